@@ -1,0 +1,32 @@
+cmake_minimum_required(VERSION 3.20)
+project(graft VERSION 0.1.0 LANGUAGES C ASM)
+
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE RelWithDebInfo)
+endif()
+
+option(GRAFT_STRICT "Treat warnings in the source as errors" OFF)
+option(GRAFT_TESTS "Build the tests, which need cmocka" OFF)
+set(GRAFT_SANITIZE "" CACHE STRING "Sanitizers for Graft's own code, as for -fsanitize")
+
+set(GRAFT_WARNINGS
+    -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes
+    -Wold-style-definition -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wpointer-arith -Wno-missing-field-initializers
+    $<$<BOOL:${GRAFT_STRICT}>:-Werror>)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET jansson libdw libxxhash)
+find_library(ZYDIS_LIBRARY Zydis REQUIRED)
+find_library(IBERTY_LIBRARY iberty REQUIRED)
+
+add_subdirectory(runtime)
+add_subdirectory(src)
+
+if(GRAFT_TESTS)
+    enable_testing()
+    add_subdirectory(tests)
+endif()

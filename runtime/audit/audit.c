@@ -1,0 +1,71 @@
+/* The loader's half of standing in, where mounts are forbidden: an LD_AUDIT library.
+ *
+ * When the loader is about to open a library that has a stand-in, this names the stand-in. When the process is a
+ * program that has one, this starts the stand-in in its place, before any of the program's code has run. The
+ * variable names a folder in which each stand-in is linked under its original's device and inode. */
+#include "../system.h"
+
+#include "launch/audit_protocol.h"
+
+#include <asm/stat.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+EXPORTED uint32_t la_version(uint32_t version);
+EXPORTED const char *la_objsearch(const char *name, const uintptr_t *cookie, uint32_t flag);
+
+static const char *folder;
+static struct text link_path;
+static char stand_in[PATH_MAX];
+
+static const char *stand_in_for(const char *path)
+{
+    struct stat status = {0};
+    if (!folder || SYSTEM_CALL(__NR_stat, path, &status) != 0)
+        return NULL;
+    text_set(&link_path, folder);
+    text_add(&link_path, "/");
+    text_add_decimal(&link_path, status.st_dev);
+    text_add(&link_path, "-");
+    text_add_decimal(&link_path, status.st_ino);
+    int64_t length = SYSTEM_CALL(__NR_readlink, link_path.bytes, stand_in, sizeof stand_in - 1);
+    if (length <= 0)
+        return NULL;
+    stand_in[length] = '\0';
+    return stand_in;
+}
+
+static const char *value_of(const char *variable, const char *prefix)
+{
+    for (; *prefix; prefix++, variable++)
+        if (*variable != *prefix)
+            return NULL;
+    return variable;
+}
+
+/* glibc passes these to constructors. */
+__attribute__((constructor)) static void start(int argument_count, char **arguments, char **environment)
+{
+    (void)argument_count;
+    for (char **variable = environment; variable && *variable && !folder; variable++)
+        folder = value_of(*variable, STAND_IN_VARIABLE "=");
+    const char *program = stand_in_for("/proc/self/exe");
+    if (program)
+        SYSTEM_CALL(__NR_execve, program, arguments, environment);
+}
+
+uint32_t la_version(uint32_t version)
+{
+    return version;
+}
+
+const char *la_objsearch(const char *name, const uintptr_t *cookie, uint32_t flag)
+{
+    (void)cookie;
+    (void)flag;
+    const char *letter = name;
+    while (*letter && *letter != '/')
+        letter++;
+    const char *replacement = *letter ? stand_in_for(name) : NULL; /* a bare name comes again, with a folder */
+    return replacement ? replacement : name;
+}

@@ -1,0 +1,106 @@
+/* What the runtime learns from /proc. */
+#include "runtime.h"
+
+#include <linux/auxvec.h>
+
+enum {
+    START_TIME_FIELD = 20 /* of /proc/PID/stat, counted from the state */
+};
+
+/* The kernel hides the auxiliary vector of a process that gained privilege, unless it is root. */
+bool is_secure_process(struct runtime_state *state)
+{
+    if (SYSTEM_CALL(__NR_getuid) != SYSTEM_CALL(__NR_geteuid) || SYSTEM_CALL(__NR_getgid) != SYSTEM_CALL(__NR_getegid))
+        return true;
+    int64_t size = system_read_file("/proc/self/auxv", state->buffer, sizeof state->buffer);
+    for (int64_t offset = 0; offset + 16 <= size; offset += 16) {
+        uint64_t entry[2];
+        __builtin_memcpy(entry, state->buffer + offset, sizeof entry);
+        if (entry[0] == AT_SECURE)
+            return entry[1];
+    }
+    return size == -EACCES;
+}
+
+static uint64_t parse_decimal(const char *digits)
+{
+    uint64_t number = 0;
+    for (; *digits >= '0' && *digits <= '9'; digits++)
+        number = number * 10 + (uint64_t)(*digits - '0');
+    return number;
+}
+
+uint64_t process_identity(struct runtime_state *state, uint64_t pid)
+{
+    struct text *path = &state->other_path;
+    text_set(path, pid ? "/proc/" : "/proc/self");
+    if (pid)
+        text_add_decimal(path, pid);
+    text_add(path, "/stat");
+    int64_t end = system_read_file(path->bytes, state->buffer, sizeof state->buffer);
+    while (end > 0 && state->buffer[end - 1] != ')') /* the name before it may hold anything */
+        end--;
+    const char *field = state->buffer + end;
+    if (end <= 0 || (pid && field[1] == 'Z'))
+        return 0;
+    for (int32_t spaces = 0; *field && spaces < START_TIME_FIELD; field++)
+        spaces += *field == ' ';
+    return parse_decimal(field) << SLOT_OWNER_PID_BITS | parse_decimal(state->buffer);
+}
+
+static uint64_t hash_bytes(uint64_t hash, const char *bytes, int64_t size)
+{
+    for (int64_t i = 0; i < size; i++)
+        hash = (hash ^ (uint8_t)bytes[i]) * TARGET_HASH_FACTOR;
+    return hash;
+}
+
+uint64_t host_identity(struct runtime_state *state)
+{
+    char *buffer = state->buffer;
+    uint64_t hash =
+        hash_bytes(0, buffer, system_read_file("/proc/sys/kernel/random/boot_id", buffer, sizeof state->buffer));
+    return hash_bytes(hash, buffer, SYSTEM_CALL(__NR_readlink, "/proc/self/ns/pid", buffer, sizeof state->buffer));
+}
+
+/* The C library's copy may not be set up yet, so this reads the kernel's. */
+static int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value)
+{
+    int64_t descriptor = system_open("/proc/self/environ", O_RDONLY);
+    if (descriptor < 0)
+        return -ESRCH;
+    const char *expected = prefix; /* NULL inside another variable */
+    text_set(value, "");
+    for (int64_t size; (size = SYSTEM_CALL(__NR_read, descriptor, state->buffer, sizeof state->buffer)) > 0;) {
+        for (const char *letter = state->buffer; letter < state->buffer + size; letter++) {
+            if (!*letter)
+                expected = value->length ? NULL : prefix;
+            else if (expected && !*expected)
+                text_add_char(value, *letter);
+            else
+                expected = expected && *expected == *letter ? expected + 1 : NULL;
+        }
+    }
+    system_close(descriptor);
+    return 0;
+}
+
+/* The path is made absolute, for a child that forks after a change of directory. */
+int64_t find_folder(struct runtime_state *state)
+{
+    struct text *name = &state->path;
+    text_set(name, config_place(graft_config.folder));
+    int64_t failure = name->length ? 0 : read_variable(state, "GRAFT_OUTPUT=", name);
+    if (failure)
+        return failure;
+    if (!name->length)
+        text_set(name, RECORDING_DEFAULT_FOLDER);
+    text_set(&state->folder, "");
+    if (name->bytes[0] != '/' &&
+        SYSTEM_CALL(__NR_getcwd, state->other_path.bytes, sizeof state->other_path.bytes) > 0) {
+        text_add(&state->folder, state->other_path.bytes);
+        text_add(&state->folder, "/");
+    }
+    text_add(&state->folder, name->bytes);
+    return 0;
+}

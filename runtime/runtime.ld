@@ -1,0 +1,10 @@
+/* Graft copies .text alone, so it holds the constants too, and there may be no writable data. */
+SECTIONS
+{
+    . = 0x1000;
+    .text : { *(.text .text.*) *(.rodata .rodata.*) }
+    .eh_frame : { KEEP(*(.eh_frame)) }
+    .data : { *(.data .data.* .bss .bss.* COMMON .got) }
+    ASSERT(SIZEOF(.data) == 0, "the runtime may have no writable data and no relocations")
+    /DISCARD/ : { *(.note.* .comment) }
+}

@@ -1,0 +1,87 @@
+#include "runtime.h"
+
+#include <linux/mman.h>
+
+enum {
+    SET_SIGNAL_MASK = 2,
+    STANDARD_ERROR = 2,
+};
+
+/* The page that a fork wipes. */
+struct gate {
+    uint8_t is_open;
+    uint8_t lock;
+};
+
+static const char *cause_of(int64_t failure)
+{
+    if (failure == -ENOENT || failure == -ENOTDIR)
+        return "no such folder";
+    if (failure == -EACCES || failure == -EPERM || failure == -EROFS)
+        return "it is not writable";
+    if (failure == -ENOSPC || failure == -EDQUOT || failure == -EFBIG)
+        return "no space left";
+    if (failure == -EPROTO)
+        return "it is a recording of another kind or version";
+    return failure == -ESRCH ? "/proc/self/environ cannot be read" : "a system call failed";
+}
+
+/* An empty file needs no disk block, so even a full disk can count the loss. */
+static void report_loss(struct runtime_state *state, int64_t failure)
+{
+    struct text *text = &state->path;
+    text_set(text, "graft: cannot record into ");
+    text_add(text, state->folder.length ? state->folder.bytes : "$GRAFT_OUTPUT");
+    text_add(text, ": ");
+    text_add(text, cause_of(failure));
+    text_add(text, "; the program runs on. Set GRAFT_OUTPUT to another folder\n");
+    SYSTEM_CALL(__NR_write, STANDARD_ERROR, text->bytes, text->length);
+    if (!state->folder.length || failure == -EPROTO)
+        return;
+
+    uint64_t identity = process_identity(state, 0);
+    text_set(text, state->folder.bytes);
+    text_add(text, "/" RECORDING_LOSS_PREFIX);
+    text_add_hex(text, identity ^ state->host ^ graft_config.key);
+    int64_t descriptor = system_open(text->bytes, O_WRONLY | O_CREAT | O_EXCL);
+    if (descriptor >= 0)
+        system_close(descriptor);
+}
+
+static enum runtime_stage start_first_time(struct runtime_state *state)
+{
+    if (is_secure_process(state))
+        return STAGE_OFF;
+    state->host = host_identity(state);
+    int64_t failure = find_folder(state);
+    if (!failure)
+        failure = prepare_folder(state);
+    if (!failure)
+        failure = claim_slot(state);
+    if (failure) {
+        report_loss(state, failure);
+        return STAGE_OFF;
+    }
+    return STAGE_RECORDING;
+}
+
+/* Other threads wait, so that none counts into memory that is about to be replaced. Signals are held back, since
+ * a handler would wait for its own thread. A child that cannot get a slot goes on in its parent's. */
+void start_recording(void)
+{
+    struct gate *gate = config_place(graft_config.memory);
+    struct runtime_state *state = config_place(graft_config.memory + RUNTIME_PRIVATE_OFFSET);
+    uint64_t all_signals = UINT64_MAX;
+    uint64_t old_mask = 0;
+    SYSTEM_CALL(__NR_rt_sigprocmask, SET_SIGNAL_MASK, &all_signals, &old_mask, sizeof old_mask);
+    SYSTEM_CALL(__NR_madvise, gate, RUNTIME_PRIVATE_OFFSET, MADV_WIPEONFORK); /* a child must not inherit the lock */
+    while (__atomic_test_and_set(&gate->lock, __ATOMIC_ACQUIRE))
+        SYSTEM_CALL(__NR_sched_yield);
+    if (!gate->is_open && state->stage == STAGE_NEW)
+        state->stage = start_first_time(state);
+    else if (!gate->is_open && state->stage == STAGE_RECORDING)
+        claim_slot(state);
+    __atomic_store_n(&gate->is_open, 1, __ATOMIC_RELEASE);
+    __atomic_clear(&gate->lock, __ATOMIC_RELEASE);
+    SYSTEM_CALL(__NR_rt_sigprocmask, SET_SIGNAL_MASK, &old_mask, NULL, sizeof old_mask);
+}

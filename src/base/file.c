@@ -1,0 +1,199 @@
+#include "base/file.h"
+
+#include "base/memory.h"
+#include "base/scratch.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct error *map_descriptor(int descriptor, const char *path, struct span *contents)
+{
+    struct stat status;
+    if (fstat(descriptor, &status) != 0)
+        return error_from_errno("%s", path);
+    if (!S_ISREG(status.st_mode))
+        return error_create("%s: is %s", path, S_ISDIR(status.st_mode) ? "a folder, not a file" : "no regular file");
+    if (status.st_size == 0)
+        return NULL;
+    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (bytes == MAP_FAILED)
+        return error_from_errno("%s", path);
+    *contents = (struct span){.bytes = bytes, .size = (size_t)status.st_size};
+    return NULL;
+}
+
+struct error *file_map(const char *path, struct span *contents)
+{
+    *contents = (struct span){0};
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return error_from_errno("%s", path);
+    struct error *error = map_descriptor(descriptor, path, contents);
+    close(descriptor);
+    return error;
+}
+
+void file_unmap(struct span contents)
+{
+    if (contents.size)
+        munmap((void *)contents.bytes, contents.size);
+}
+
+static bool write_all(int descriptor, struct span contents)
+{
+    for (size_t done = 0; done < contents.size;) {
+        ssize_t written = write(descriptor, contents.bytes + done, contents.size - done);
+        if (written < 0 && errno != EINTR)
+            return false;
+        done += written < 0 ? 0 : (size_t)written;
+    }
+    return true;
+}
+
+static struct error *write_through(char *temporary, const char *path, struct span contents, mode_t mode)
+{
+    int descriptor = scratch_create_file(temporary);
+    if (descriptor < 0)
+        return error_from_errno("%s: cannot write", path);
+    bool written = write_all(descriptor, contents) && fchmod(descriptor, mode) == 0;
+    written = close(descriptor) == 0 && written && rename(temporary, path) == 0;
+    struct error *error = written ? NULL : error_from_errno("%s: cannot write", path);
+    scratch_remove(temporary);
+    return error;
+}
+
+struct error *file_write(const char *path, struct span contents, mode_t mode)
+{
+    TRY(file_check_writable(path));
+    char *folder = path_folder(path);
+    char *temporary = text_format("%s/.graft-XXXXXX", folder);
+    struct error *error = write_through(temporary, path, contents, mode);
+    free(temporary);
+    free(folder);
+    return error;
+}
+
+struct error *file_check_writable(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return error_create("%s: cannot write: it exists and is no regular file; choose another name", path);
+    char *folder = path_folder(path);
+    char *inside = text_format("%s/.", folder);
+    struct error *error = access(inside, W_OK | X_OK) == 0 ? NULL : error_from_errno("%s: cannot write", path);
+    free(inside);
+    free(folder);
+    return error;
+}
+
+bool file_is_same(const char *path, const char *other)
+{
+    struct stat first;
+    struct stat second;
+    return stat(path, &first) == 0 && stat(other, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+static bool is_dot_entry(const char *name)
+{
+    return strcmp(name, ".") == 0 || strcmp(name, "..") == 0;
+}
+
+static int compare_names(const void *a, const void *b)
+{
+    return strcmp(*(char *const *)a, *(char *const *)b);
+}
+
+struct error *folder_list(const char *path, text_vector *names)
+{
+    DIR *folder = opendir(path);
+    if (!folder)
+        return error_from_errno("%s", path);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (!is_dot_entry(entry->d_name))
+            vector_push(names, text_copy(entry->d_name));
+    closedir(folder);
+    vector_sort(names, compare_names);
+    return NULL;
+}
+
+/* Uses getdents64 because opendir allocates, which a signal handler may not. */
+static void remove_at(int parent, const char *name)
+{
+    if (unlinkat(parent, name, 0) == 0)
+        return;
+    int folder = openat(parent, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
+    if (folder < 0)
+        return;
+    _Alignas(struct dirent64) char entries[2048];
+    for (ssize_t size; (size = getdents64(folder, entries, sizeof entries)) > 0;) {
+        for (ssize_t offset = 0; offset < size;) {
+            const struct dirent64 *entry = (const void *)(entries + offset);
+            if (!is_dot_entry(entry->d_name))
+                remove_at(folder, entry->d_name);
+            offset += entry->d_reclen;
+        }
+    }
+    close(folder);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+void path_remove(const char *path)
+{
+    remove_at(AT_FDCWD, path);
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+char *path_folder(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return text_copy(".");
+    return text_format("%.*s", slash == path ? 1 : (int)(slash - path), path);
+}
+
+char *path_absolute(const char *path)
+{
+    char *current = path[0] == '/' ? NULL : getcwd(NULL, 0);
+    char *absolute = current ? text_format("%s/%s", current, path) : text_copy(path);
+    free(current);
+    for (size_t length = strlen(absolute); length > 1 && absolute[length - 1] == '/'; length--)
+        absolute[length - 1] = '\0';
+    return absolute;
+}
+
+char *path_search(const char *name)
+{
+    if (strchr(name, '/'))
+        return text_copy(name);
+    const char *folders = getenv("PATH");
+    for (const char *folder = folders ? folders : "/bin:/usr/bin";; folder++) {
+        int length = (int)strcspn(folder, ":");
+        char *path = length ? text_format("%.*s/%s", length, folder, name) : text_format("./%s", name);
+        struct stat status;
+        if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0)
+            return path;
+        free(path);
+        folder += length;
+        if (!*folder)
+            return NULL;
+    }
+}
+
+mode_t file_default_mode(void)
+{
+    mode_t mask = umask(0);
+    umask(mask);
+    return 0666 & ~mask;
+}

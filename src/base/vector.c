@@ -1,0 +1,78 @@
+#include "base/vector.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+void *vector_grow(void *items, size_t item_size, size_t needed, size_t *capacity)
+{
+    *capacity = max_u64(max_u64(needed, 4), *capacity + *capacity / 2);
+    return reallocate(items, *capacity, item_size);
+}
+
+static uint64_t key_at(const void *items, size_t item_size, size_t index)
+{
+    uint64_t key;
+    memcpy(&key, (const char *)items + index * item_size, sizeof key);
+    return key;
+}
+
+static void merge_sort(char *items, size_t count, size_t size, char *spare)
+{
+    if (count < 2)
+        return;
+    size_t half = count / 2;
+    merge_sort(items, half, size, spare);
+    merge_sort(items + half * size, count - half, size, spare);
+    if (key_at(items, size, half - 1) <= key_at(items, size, half))
+        return;
+    memcpy(spare, items, half * size);
+    for (size_t left = 0, right = half, next = 0; left < half; next++) {
+        bool from_right = right < count && key_at(items, size, right) < key_at(spare, size, left);
+        memcpy(items + next * size, from_right ? items + right++ * size : spare + left++ * size, size);
+    }
+}
+
+void sort_by_key(void *items, size_t count, size_t item_size)
+{
+    char *spare = reallocate(NULL, count / 2, item_size);
+    merge_sort(items, count, item_size, spare);
+    free(spare);
+}
+
+size_t count_keys_below(const void *items, size_t count, size_t item_size, uint64_t key)
+{
+    size_t low = 0;
+    while (low < count) {
+        size_t middle = low + (count - low) / 2;
+        if (key_at(items, item_size, middle) < key)
+            low = middle + 1;
+        else
+            count = middle;
+    }
+    return low;
+}
+
+void *find_floor(void *items, size_t count, size_t item_size, uint64_t key)
+{
+    size_t at_most = key == UINT64_MAX ? count : count_keys_below(items, count, item_size, key + 1);
+    return at_most ? (char *)items + (at_most - 1) * item_size : NULL;
+}
+
+void addresses_sort_unique(address_vector *addresses)
+{
+    vector_sort_by_key(addresses);
+    size_t kept = 0;
+    vector_for_each (address, addresses)
+        if (!kept || addresses->items[kept - 1] != *address)
+            addresses->items[kept++] = *address;
+    addresses->count = kept;
+}
+
+void texts_deinit(text_vector *texts)
+{
+    vector_for_each (text, texts)
+        free(*text);
+    vector_deinit(texts);
+}

@@ -1,0 +1,42 @@
+/* A whole .eh_frame, parsed and sorted by the code that it covers. It borrows the section's bytes. */
+#pragma once
+
+#include "base/error.h"
+#include "base/vector.h"
+#include "cfi/rows.h"
+
+struct cfi_entry {
+    struct cfi_fde fde;
+    uint32_t cie;
+};
+
+struct cfi_table {
+    VECTOR(struct cfi_cie) cies;
+    VECTOR(struct cfi_entry) entries;
+};
+
+struct cfi_placed_row {
+    uint64_t start;
+    uint64_t end;
+    struct cfi_row row;
+};
+
+typedef VECTOR(struct cfi_placed_row) cfi_row_vector;
+
+/* Reads to the end of `section`, its terminator, or `max_fdes` FDEs, whichever is first. */
+struct error *cfi_table_init(struct span section, uint64_t max_fdes, struct cfi_table *table);
+void cfi_table_deinit(struct cfi_table *table);
+
+/* The entry that covers `address`, or NULL. */
+const struct cfi_entry *cfi_table_find(const struct cfi_table *table, uint64_t address);
+
+const struct cfi_cie *cfi_entry_cie(const struct cfi_table *table, const struct cfi_entry *entry);
+
+/* Appends all the entry's rows. Returns false if they cannot be read. */
+bool cfi_entry_rows(const struct cfi_table *table, const struct cfi_entry *entry, cfi_row_vector *rows);
+
+/* Reads .eh_frame_hdr: where .eh_frame starts, and how many FDEs it has (UINT64_MAX if that is not given). */
+bool cfi_read_header(struct span header, uint64_t *section_address, uint64_t *fde_count);
+
+/* Looks through raw bytes for an .eh_frame that nothing points to. Returns its address, or zero. */
+uint64_t cfi_search_section(struct span bytes);

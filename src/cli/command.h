@@ -1,0 +1,90 @@
+/* A command of `graft`: its options, its help, and what it does. */
+#pragma once
+
+#include "jobs/selection.h"
+
+enum exit_status {
+    EXIT_DONE = 0,
+    EXIT_FAILED = 1,
+    EXIT_WRONG_USAGE = 2,
+    EXIT_DIFFERENT = 3,
+    EXIT_RECORD_FAILED = 125,
+};
+
+enum option_id {
+    OPTION_END,
+    OPTION_OUTPUT,
+    OPTION_JSON,
+    OPTION_PROFILE,
+    OPTION_SHUFFLE,
+    OPTION_MAX_FUNCTIONS,
+    OPTION_EXACT,
+    OPTION_IN,
+    OPTION_APPEND,
+    OPTION_OUTPUT_FILE,
+    OPTION_PAIRS,
+    OPTION_LIMIT,
+    OPTION_BLOCKS,
+    OPTION_TABLES,
+    OPTION_TO,
+    OPTION_IDS,
+};
+
+/* All texts are borrowed from the command line. */
+struct arguments {
+    text_vector operands;
+    text_vector values[OPTION_IDS]; /* one for each time that the option was given */
+    struct selection selection;
+    char **command; /* what follows `--`; NULL if nothing does */
+    bool wants_help;
+};
+
+struct option_use {
+    enum option_id id;
+    const char *help;
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *usage; /* one line for each form */
+    const char *description;
+    const char *example;
+    struct option_use options[8];
+    size_t min_operands;
+    size_t max_operands;
+    bool takes_selection;
+    bool takes_command;
+    int failure_status; /* EXIT_FAILED if zero */
+
+    /* Gives the exit status, unless it fails. */
+    struct error *(*run)(struct arguments *arguments, int *status);
+};
+
+extern const struct command optimize_command;
+extern const struct command compare_command;
+extern const struct command inspect_command;
+extern const struct command instrument_command;
+extern const struct command record_command;
+extern const struct command report_command;
+extern const struct command export_command;
+extern const struct command merge_command;
+
+/* `words` starts with the command's name. The arguments need arguments_deinit even after a failure. */
+struct error *arguments_init(const struct command *command, int count, char **words, struct arguments *arguments);
+void arguments_deinit(struct arguments *arguments);
+
+bool option_given(const struct arguments *arguments, enum option_id id);
+
+/* The last value given, or `fallback`. */
+const char *option_text(const struct arguments *arguments, enum option_id id, const char *fallback);
+
+struct error *option_required(const struct arguments *arguments, enum option_id id, const char **value);
+
+/* Leaves `number` alone if the option was not given. */
+struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number);
+
+/* The first operand must be a kind of recording that can be made. */
+struct error *check_kind(const struct arguments *arguments);
+
+void print_command_help(const struct command *command);

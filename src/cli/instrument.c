@@ -1,0 +1,57 @@
+#include "jobs/instrument.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "report/names.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+static void print_summary(const char *path, const struct instrument_summary *summary)
+{
+    char *output = printable(path);
+    printf("Wrote %s: %zu of %zu functions are counted, with %" PRIu64 " counters.\n", output,
+           summary->functions_counted, summary->functions, summary->counters);
+    if (summary->functions_partial)
+        printf("%zu are partial: with no room for a patch, they miss calls that come through a pointer.\n",
+               summary->functions_partial);
+    puts("It records into $GRAFT_OUTPUT, or else ./graft.data.");
+    free(output);
+}
+
+static struct error *run(struct arguments *arguments, int *status)
+{
+    const struct instrument_options options = {&arguments->selection, &terminal_listener, NULL,
+                                               option_given(arguments, OPTION_EXACT)};
+    const char *output;
+    struct instrument_summary summary;
+    TRY(check_kind(arguments));
+    TRY(option_required(arguments, OPTION_OUTPUT, &output));
+    TRY(instrument_file(arguments->operands.items[1], output, &options, &summary));
+    selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
+    progress_end();
+    if (option_given(arguments, OPTION_JSON))
+        json_print(json_pack("{so so so so}", "functions", json_count(summary.functions), "functions_instrumented",
+                             json_count(summary.functions_counted), "functions_partial",
+                             json_count(summary.functions_partial), "counters", json_count(summary.counters)));
+    else
+        print_summary(output, &summary);
+    *status = EXIT_DONE;
+    return NULL;
+}
+
+const struct command instrument_command = {
+    .name = "instrument",
+    .summary = "write a copy of a file that records wherever it runs",
+    .usage = "graft instrument counts FILE -o OUT",
+    .description =
+        "OUT needs no Graft to run. It records into $GRAFT_OUTPUT (default ./graft.data), where runs, forks and\n"
+        "parallel jobs add up. `counts` is how often each block and edge ran, and where indirect branches went.",
+    .example = "graft instrument counts gzip -o gzip-counting && ./gzip-counting -k big.tar && graft report",
+    .options = {{OPTION_OUTPUT, "the file to write"},
+                {OPTION_EXACT, "stay exact under threads and kills too, at some cost"},
+                {OPTION_JSON, "print the summary as JSON"}},
+    .min_operands = 2,
+    .max_operands = 2,
+    .takes_selection = true,
+    .run = run,
+};

@@ -1,0 +1,93 @@
+#include "base/scratch.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+
+static const struct command *const commands[] = {
+    &optimize_command, &compare_command, &inspect_command, &instrument_command,
+    &record_command,   &report_command,  &export_command,  &merge_command,
+};
+
+static void print_overview(FILE *stream)
+{
+    fputs("Usage: graft COMMAND [OPTIONS]\n\nGraft rewrites x86-64 Linux programs and libraries as they are "
+          "shipped.\n\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
+    fprintf(stream, "\nExample:\n  %s\n\n`graft COMMAND --help` tells more.\n", optimize_command.example);
+}
+
+static const struct command *find_command(const char *name)
+{
+    for (size_t i = 0; i < COUNT_OF(commands); i++)
+        if (strcmp(commands[i]->name, name) == 0)
+            return commands[i];
+    return NULL;
+}
+
+static int status_of_error(const struct command *command, struct error *error)
+{
+    int status = command->failure_status ? command->failure_status : EXIT_FAILED;
+    if (error->code == ERROR_USAGE) {
+        say("%s: %s; see `graft %s --help`", command->name, error->message, command->name);
+        status = EXIT_WRONG_USAGE;
+    } else {
+        say("%s", error->message);
+    }
+    error_destroy(error);
+    return status;
+}
+
+static int run_command(const struct command *command, int count, char **words)
+{
+    struct arguments arguments;
+    int status = EXIT_DONE;
+    struct error *error = arguments_init(command, count, words, &arguments);
+    if (!error && arguments.wants_help)
+        print_command_help(command);
+    else if (!error)
+        error = command->run(&arguments, &status);
+    arguments_deinit(&arguments);
+    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
+        error = error_from_errno("standard output: cannot write");
+    return error ? status_of_error(command, error) : status;
+}
+
+/* With a handler, a write past the file size limit fails instead of killing; and unlike SIG_IGN, it ends at exec. */
+static void do_nothing(int number)
+{
+    (void)number;
+}
+
+int main(int count, char **words)
+{
+    if (count < 2) {
+        print_overview(stderr);
+        return EXIT_WRONG_USAGE;
+    }
+    if (strcmp(words[1], "--version") == 0) {
+        puts("graft " GRAFT_VERSION);
+        return EXIT_DONE;
+    }
+    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
+        const struct command *topic = count > 2 ? find_command(words[2]) : NULL;
+        if (topic)
+            print_command_help(topic);
+        else
+            print_overview(stdout);
+        return EXIT_DONE;
+    }
+    const struct command *command = find_command(words[1]);
+    if (!command) {
+        say("unknown command '%s'; see `graft --help`", words[1]);
+        return EXIT_WRONG_USAGE;
+    }
+    scratch_clean_up_at_end();
+    if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
+        signal(SIGXFSZ, SIG_IGN);
+    return run_command(command, count - 1, words + 1);
+}

@@ -1,0 +1,113 @@
+#include "jobs/optimize.h"
+#include "cli/command.h"
+#include "cli/messages.h"
+#include "report/names.h"
+
+#include <stdio.h>
+#include <unistd.h>
+
+/* Below this drop in taken branches per 1,000 instructions, no program measured gained more than the noise. */
+#define WORTHWHILE_DROP 5.0
+
+static double share(uint64_t part, uint64_t whole)
+{
+    return whole ? (double)part / (double)whole : 0;
+}
+
+static double per_thousand(const struct forecast *forecast, uint64_t count)
+{
+    return 1000 * share(count, forecast->instructions);
+}
+
+static bool expects_gain(const struct forecast *forecast)
+{
+    return per_thousand(forecast, forecast->taken_before) - per_thousand(forecast, forecast->taken_after) >=
+           WORTHWHILE_DROP;
+}
+
+static void print_json(const struct optimize_summary *summary)
+{
+    const struct forecast *forecast = &summary->forecast;
+    json_print(json_pack("{so so so so so sf so so sb}", "functions", json_count(summary->functions), "functions_moved",
+                         json_count(summary->functions_moved), "bytes_with_fdes", json_count(summary->bytes_with_fdes),
+                         "bytes_moved", json_count(summary->bytes_moved), "instructions",
+                         json_count(forecast->instructions), "hot_share_moved",
+                         share(forecast->instructions_in_new_code, forecast->instructions), "taken_branches_before",
+                         json_count(forecast->taken_before), "taken_branches_after", json_count(forecast->taken_after),
+                         "gain_expected", expects_gain(forecast)));
+}
+
+static void print_summary(const struct optimize_options *options, const struct optimize_summary *summary)
+{
+    const struct forecast *forecast = &summary->forecast;
+    char *output = printable(options->output);
+    printf("Wrote %s: %zu of %zu functions %s.\n", output, summary->functions_moved, summary->functions,
+           options->shuffles ? "shuffled" : "moved");
+    free(output);
+    if (options->shuffles)
+        return;
+    printf("%.2f%% of the profile's instructions now run in new code.\n",
+           100 * share(forecast->instructions_in_new_code, forecast->instructions));
+    printf("Taken branches per 1,000 instructions: %.1f before, %.1f after.\n",
+           per_thousand(forecast, forecast->taken_before), per_thousand(forecast, forecast->taken_after));
+    puts(expects_gain(forecast) ? "Measure the gain with `graft compare`."
+                                : "Expect no gain: the new layout saves too few taken branches on this profile.");
+}
+
+static struct error *read_options(struct arguments *arguments, struct optimize_options *options)
+{
+    bool is_json = option_given(arguments, OPTION_JSON);
+    *options = (struct optimize_options){
+        .input = arguments->operands.items[0],
+        .training = {arguments->command, &arguments->selection, &terminal_listener,
+                     is_json ? STDERR_FILENO : STDOUT_FILENO},
+        .profiles = &arguments->values[OPTION_PROFILE],
+        .shuffles = option_given(arguments, OPTION_SHUFFLE),
+        .max_functions = UINT64_MAX,
+    };
+    TRY(option_required(arguments, OPTION_OUTPUT, &options->output));
+    TRY(option_number(arguments, OPTION_SHUFFLE, &options->seed));
+    TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->max_functions));
+    bool has_profile = arguments->command || options->profiles->count;
+    if (has_profile && options->shuffles)
+        return error_usage("--shuffle takes no profile and no command");
+    if (!has_profile && !options->shuffles)
+        return error_usage("give a training command after --, or a recording with --profile");
+    return NULL;
+}
+
+static struct error *run(struct arguments *arguments, int *status)
+{
+    struct optimize_options options;
+    struct optimize_summary summary;
+    TRY(read_options(arguments, &options));
+    TRY(optimize(&options, &summary));
+    progress_end();
+    if (option_given(arguments, OPTION_JSON))
+        print_json(&summary);
+    else
+        print_summary(&options, &summary);
+    *status = EXIT_DONE;
+    return NULL;
+}
+
+const struct command optimize_command = {
+    .name = "optimize",
+    .summary = "make a program or library faster, from a training run",
+    .usage = "graft optimize FILE -o OUT -- COMMAND...\n"
+             "       graft optimize FILE -o OUT --profile REC",
+    .description =
+        "Runs COMMAND with a counting copy in FILE's place, then writes OUT with the hot code laid out anew.\n"
+        "COMMAND may be FILE itself, or start or load it. Ctrl-C ends the training and keeps its counts.",
+    .example = "graft optimize $(gcc -print-prog-name=cc1) -o cc1 -- gcc -O2 -c big.c",
+    .options = {{OPTION_OUTPUT, "the file to write"},
+                {OPTION_PROFILE, "use this recording; may be repeated"},
+                {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
+                {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
+                {OPTION_JSON, "print the summary as JSON; COMMAND's output goes to standard error"}},
+    .min_operands = 1,
+    .max_operands = 1,
+    .takes_selection = true,
+    .takes_command = true,
+    .run = run,
+};

@@ -1,0 +1,45 @@
+/* Writes a copy of an image with more segments behind it. Everything that was loaded keeps its address. */
+#pragma once
+
+#include "base/buffer.h"
+#include "elf/image.h"
+
+/* Sections come in address order. Each change of flags starts a segment, on a new page; the last is read-only. */
+struct new_section {
+    const char *name;
+    uint32_t type;
+    uint64_t flags;
+    uint64_t alignment;
+    struct span contents; /* of SHT_NOBITS, only the address and the size count */
+};
+
+struct new_symbol {
+    uint64_t address;
+    uint64_t size;
+    char *name;
+};
+
+/* Bytes to put over old code. */
+struct patch {
+    uint64_t address;
+    uint8_t size;
+    uint8_t bytes[7];
+};
+
+typedef VECTOR(struct patch) patch_vector;
+
+struct extension {
+    VECTOR(struct new_section) sections; /* .eh_frame and .eh_frame_hdr supersede the old ones */
+    VECTOR(struct new_symbol) symbols;
+    patch_vector patches;
+    byte_buffer sdt_notes;    /* replaces the old section's contents */
+    uint64_t first_reference; /* see room_init */
+};
+
+/* Fails if extending the file could change what it does. */
+struct error *image_check_extensible(const struct image *image);
+
+/* The result has a new build ID, which depends only on its contents. */
+struct error *image_extend(const struct image *image, const struct extension *extension, byte_buffer *file);
+
+void extension_deinit(struct extension *extension);

@@ -1,0 +1,44 @@
+/* ELF notes: the build ID, and SystemTap (SDT) probes. */
+#pragma once
+
+#include "base/buffer.h"
+#include "elf/image.h"
+
+enum {
+    BUILD_ID_MAX_SIZE = 64
+};
+
+struct build_id {
+    uint8_t size;
+    uint8_t bytes[BUILD_ID_MAX_SIZE];
+};
+
+struct build_id_text {
+    char digits[2 * BUILD_ID_MAX_SIZE + 1];
+};
+
+/* The contents of the first loaded note of this owner and type; empty if there is none. */
+struct span image_find_note(const struct image *image, const char *owner, uint32_t type);
+
+/* The build ID. A file without one gets a hash of its code, which `strip` does not change. */
+struct build_id image_build_id(const struct image *image);
+
+/* Fills `id` with a hash of `contents`. */
+void build_id_compute(struct span contents, uint8_t *id, size_t size);
+
+bool build_ids_equal(const struct build_id *a, const struct build_id *b);
+struct build_id_text build_id_format(const struct build_id *id);
+
+#define SDT_SECTION_NAME ".note.stapsdt"
+
+/* A `nop` on which a tracer may put a breakpoint. */
+struct sdt_probe {
+    uint64_t address;
+    struct span details; /* the rest of the note: base, semaphore, names, arguments */
+};
+
+typedef VECTOR(struct sdt_probe) sdt_probe_vector;
+
+/* Sorted by address. */
+void image_read_sdt_probes(const struct image *image, sdt_probe_vector *probes);
+void sdt_probe_write(const struct sdt_probe *probe, byte_buffer *section);

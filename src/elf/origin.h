@@ -1,0 +1,45 @@
+/* What a rewritten file says of its original: the build ID, and the new-to-old address map.
+ *
+ * The header opens a loaded segment, so that it outlives every `strip` and is found without sections.
+ * docs/formats.md has the layout. */
+#pragma once
+
+#include "elf/notes.h"
+
+#define ORIGIN_MAGIC "GRAFTMAP"
+#define ORIGIN_VERSION 1
+
+struct origin_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+    uint64_t code_address;
+    uint64_t code_size;
+    uint64_t map_address;
+    uint64_t map_size;
+    struct build_id original_id;
+    uint8_t unused[7];
+};
+
+/* A run of new code, and where it came from. */
+struct origin_range {
+    uint64_t address;
+    uint64_t original;
+    uint32_t size;
+    bool is_copy; /* byte for byte; otherwise all of it stands for the one instruction at `original` */
+};
+
+typedef VECTOR(struct origin_range) origin_range_vector;
+
+struct origin_header origin_header_create(const struct build_id *original_id);
+
+/* Appends one group of adjacent ranges to a map. */
+void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size_t count);
+
+bool image_is_rewritten(const struct image *image);
+
+/* Reads the header and the ranges, which come sorted by address. */
+struct error *image_read_origin(const struct image *image, struct origin_header *header, origin_range_vector *ranges);
+
+/* The original address of new code at `address`; zero if the map has none. */
+uint64_t origin_of(const origin_range_vector *ranges, uint64_t address);

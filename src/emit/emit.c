@@ -1,0 +1,180 @@
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "emit/emitter.h"
+
+#include <string.h>
+
+static struct error *out_of_reach(void)
+{
+    return error_create("its code or data lies more than 2 GiB from where copies can go, out of reach of relative "
+                        "addresses; make its static data smaller");
+}
+
+static void write_one(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    write_function(context, (uint32_t)index);
+}
+
+static struct error *write_functions(struct emitter *emitter)
+{
+    parallel_for(emitter->plan->functions.count, write_one, emitter);
+    for (size_t i = 0; i < emitter->plan->functions.count; i++)
+        if (emitter->functions[i].out_of_reach)
+            return out_of_reach();
+    return NULL;
+}
+
+static void add_jump_patch(struct emitter *emitter, uint64_t address, uint64_t target, bool is_short)
+{
+    struct x86_code code;
+    x86_code_init(&code, address, 0);
+    x86_put_jump(&code, target, is_short);
+    struct patch patch = {.address = address, .size = code.size};
+    memcpy(patch.bytes, code.bytes, code.size);
+    vector_push(&emitter->extension.patches, patch);
+}
+
+static void write_patches(struct emitter *emitter)
+{
+    vector_for_each (patch, &emitter->plan->patches) {
+        if (patch->trampoline)
+            add_jump_patch(emitter, patch->address, patch->trampoline, true);
+        add_jump_patch(emitter, patch->trampoline ? patch->trampoline : patch->address,
+                       block_address(emitter, patch->function, patch->block), false);
+    }
+}
+
+/* A probe under a patch would fire there and again in the copy. */
+static void write_sdt_notes(struct emitter *emitter)
+{
+    vector_for_each (probe, &emitter->program->sdt_probes) {
+        const struct plan_patch *patch = vector_floor(&emitter->plan->patches, probe->address);
+        if (!patch || patch->address != probe->address)
+            sdt_probe_write(probe, &emitter->extension.sdt_notes);
+    }
+    for (size_t i = 0; i < emitter->plan->functions.count; i++)
+        vector_for_each (probe, &emitter->functions[i].sdt_probes)
+            sdt_probe_write(probe, &emitter->extension.sdt_notes);
+}
+
+static void name_copies(struct emitter *emitter)
+{
+    for (size_t i = 0; i < emitter->plan->functions.count; i++) {
+        const struct function *function = emitter->plan->functions.items[i].function;
+        const struct part *hot = &emitter->functions[i].parts[PART_HOT];
+        const struct part *cold = &emitter->functions[i].parts[PART_COLD];
+        char *name = function_display_name(function->name, function->address);
+        vector_push(&emitter->extension.symbols, (struct new_symbol){hot->address, hot->size, name});
+        if (cold->size)
+            vector_push(&emitter->extension.symbols,
+                        (struct new_symbol){cold->address, cold->size, text_format("%s.cold", name)});
+    }
+}
+
+static void add_section(struct emitter *emitter, const char *name, uint64_t flags, struct span contents,
+                        uint64_t alignment)
+{
+    uint32_t type = flags & SHF_WRITE ? SHT_NOBITS : SHT_PROGBITS;
+    if (contents.size)
+        vector_push(&emitter->extension.sections,
+                    (struct new_section){name, type, SHF_ALLOC | flags, alignment, contents});
+}
+
+void add_data_section(struct emitter *emitter, const char *name, size_t start, uint64_t alignment)
+{
+    add_section(emitter, name, 0, (struct span){NULL, emitter->data.count - start, emitter->data_address + start},
+                alignment);
+}
+
+static void add_first_sections(struct emitter *emitter)
+{
+    const struct placed_runtime *runtime = &emitter->runtime;
+    add_section(emitter, ".graft.bss", SHF_WRITE, (struct span){NULL, runtime->memory_size, runtime->memory},
+                PAGE_BYTES);
+    add_section(emitter, ".graft.text", SHF_EXECINSTR, buffer_span(&emitter->code, emitter->code_address), PAGE_BYTES);
+    add_data_section(emitter, ".graft.rodata", 0, PAGE_BYTES);
+}
+
+static void write_origin(struct emitter *emitter)
+{
+    struct build_id id = image_build_id(emitter->program->image);
+    struct origin_header header = origin_header_create(&id);
+    size_t start = emitter->data.count;
+    for (size_t i = 0; i < emitter->plan->functions.count; i++)
+        buffer_append(&emitter->data, emitter->functions[i].address_map.items, emitter->functions[i].address_map.count);
+    add_data_section(emitter, ".graft.map", start, 1);
+    header.code_address = emitter->code_address;
+    header.code_size = emitter->code.count;
+    header.map_address = emitter->data_address + start;
+    header.map_size = emitter->data.count - start;
+    memcpy(emitter->data.items, &header, sizeof header);
+}
+
+static struct error *write_file(struct emitter *emitter, byte_buffer *file)
+{
+    const struct image *image = emitter->program->image;
+    if (emitter->data_address + emitter->data.count - image->base > INT32_MAX)
+        return out_of_reach();
+    vector_for_each (section, &emitter->extension.sections)
+        if (section->contents.address >= emitter->data_address)
+            section->contents.bytes = emitter->data.items + (section->contents.address - emitter->data_address);
+    emitter->extension.first_reference = emitter->program->first_data_reference;
+    TRY(image_extend(image, &emitter->extension, file));
+    vector_deinit(&emitter->code);
+    vector_deinit(&emitter->data);
+    return NULL;
+}
+
+struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byte_buffer *file)
+{
+    *emitter = (struct emitter){.plan = plan, .program = plan->program};
+    emitter->functions = allocate(plan->functions.count, sizeof *emitter->functions);
+    TRY(open_runtime(emitter));
+    place_code(emitter); /* all addresses of code and tables are final from here on */
+    add_first_sections(emitter);
+    TRY(write_functions(emitter));
+    write_patches(emitter);
+    write_sdt_notes(emitter);
+    name_copies(emitter);
+    TRY(write_frames(emitter));
+    if (plan->runtime.is_needed)
+        configure_runtime(emitter);
+    write_origin(emitter);
+    return write_file(emitter, file);
+}
+
+static void placed_function_deinit(struct placed_function *placed)
+{
+    for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++) {
+        vector_deinit(&part->unwind_program);
+        vector_deinit(&part->call_sites);
+    }
+    vector_deinit(&placed->handlers.types);
+    vector_deinit(&placed->address_map);
+    vector_deinit(&placed->sdt_probes);
+    free(placed->blocks);
+    free(placed->tables);
+}
+
+void emitter_deinit(struct emitter *emitter)
+{
+    for (size_t i = 0; i < emitter->plan->functions.count; i++)
+        placed_function_deinit(&emitter->functions[i]);
+    free(emitter->functions);
+    map_deinit(&emitter->entries);
+    image_close(&emitter->runtime.image);
+    vector_deinit(&emitter->code);
+    vector_deinit(&emitter->data);
+    extension_deinit(&emitter->extension);
+}
+
+struct error *emit_file(const struct plan *plan, byte_buffer *file)
+{
+    struct emitter emitter;
+    struct error *error = emitter_init(plan, &emitter, file);
+    if (!error)
+        error = verify_file(&emitter, buffer_span(file, 0));
+    emitter_deinit(&emitter);
+    return error_about(plan->program->image->path, error);
+}

@@ -1,0 +1,7 @@
+/* Carries out a plan. */
+#pragma once
+
+#include "plan/plan.h"
+
+/* Makes the whole rewritten file, and checks it against the plan. The same plan gives the same bytes. */
+struct error *emit_file(const struct plan *plan, byte_buffer *file);

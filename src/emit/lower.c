@@ -1,0 +1,101 @@
+/* From items and exits to instructions. */
+#include "emit/emitter.h"
+#include "recording/format.h"
+#include "recording/runtime_config.h"
+#include "x86/sequences.h"
+
+struct exit_code exit_code_at(const struct plan_function *function, uint32_t position)
+{
+    const struct plan_block *block = &function->blocks.items[function->order.items[position]];
+    if (block->exit != EXIT_GOTO && block->exit != EXIT_BRANCH)
+        return (struct exit_code){0};
+    bool ends_part = position + 1 == function->hot_count || position + 1 == function->order.count;
+    uint64_t following = target_block(ends_part ? NO_INDEX : function->order.items[position + 1]).bits;
+    struct exit_code exit = {block->taken.target, block->next.target, block->condition, block->exit == EXIT_BRANCH,
+                             true};
+
+    /* With neither target next, the likelier one gets the branch, and so one taken branch instead of two. */
+    bool prefers_opposite = exit.branch_target.bits == following || block->next.count > block->taken.count;
+    if (exit.has_branch && exit.condition < X86_COUNTING && exit.jump_target.bits != following && prefers_opposite)
+        exit = (struct exit_code){block->next.target, block->taken.target, block->condition ^ 1, true, true};
+    exit.has_jump = exit.jump_target.bits != following;
+    return exit;
+}
+
+static uint64_t counter_address(const struct emitter *emitter, const struct plan_function *function, uint64_t number)
+{
+    return emitter->runtime.memory + RUNTIME_SLOT_OFFSET + SLOT_HEADER_SIZE +
+           (function->first_counter + number) * sizeof(uint64_t);
+}
+
+static void lower_target_probe(const struct emitter *emitter, const struct plan_function *function,
+                               const struct item *item, struct x86_code *code)
+{
+    struct x86_instruction branch;
+    uint32_t site = function->first_site + (uint32_t)item->value + 1;
+    if (!x86_decode(program_code_at(emitter->program, item->origin), item->origin, &branch))
+        code->out_of_reach = true;
+    else if (item->kind == ITEM_REPORT_TARGET)
+        x86_put_report_target(code, &branch, site, emitter->runtime.report_helper);
+    else
+        x86_put_translate_target(code, &branch, site, emitter->runtime.translate_helper);
+}
+
+static void lower_table_load(const struct emitter *emitter, uint32_t function, uint32_t index, struct x86_code *code)
+{
+    const struct plan_table *table = &emitter->plan->functions.items[function].tables.items[index];
+    x86_put_table_load(code, &table->form, (int64_t)(table_address(emitter, function, index) - table->address),
+                       table->adds_base);
+}
+
+void lower_item(const struct emitter *emitter, uint32_t function, const struct item *item, struct x86_code *code)
+{
+    const struct plan_function *planned = &emitter->plan->functions.items[function];
+    switch ((enum item_kind)item->kind) {
+    case ITEM_COPY:
+        break;
+    case ITEM_RELATIVE:
+    case ITEM_CALL:
+        x86_put_relocated(code, image_bytes(emitter->program->image, item->origin, item->size), item->field_offset,
+                          item->kind == ITEM_CALL ? entry_new_address(emitter, item->value) : item->value);
+        break;
+    case ITEM_TABLE_LOAD:
+        lower_table_load(emitter, function, (uint32_t)item->value, code);
+        break;
+    case ITEM_SET_ADDRESS:
+        x86_put_set_address(code, item->reg, item->value);
+        break;
+    case ITEM_SET_INTEGER:
+        x86_put_set_integer(code, item->reg, (int32_t)item->value);
+        break;
+    case ITEM_COMPARE_ADDRESS:
+        x86_put_compare_address(code, item->reg, item->value);
+        break;
+    case ITEM_COMPARE_INTEGER:
+        x86_put_compare_integer(code, item->reg, (int32_t)item->value);
+        break;
+    case ITEM_SAVE_FLAGS:
+        x86_put_save_flags(code);
+        break;
+    case ITEM_RESTORE_FLAGS:
+        x86_put_restore_flags(code);
+        break;
+    case ITEM_COUNT:
+    case ITEM_COUNT_ATOMICALLY:
+        x86_put_increment(code, counter_address(emitter, planned, item->value), item->kind == ITEM_COUNT_ATOMICALLY);
+        break;
+    case ITEM_COUNT_THROUGH_REGISTER:
+        x86_put_increment_through(code, counter_address(emitter, planned, item->value), item->reg);
+        break;
+    case ITEM_GATE:
+        x86_put_gate(code, emitter->runtime.memory, emitter->runtime.start_helper);
+        break;
+    case ITEM_REPORT_TARGET:
+    case ITEM_TRANSLATE_TARGET:
+        lower_target_probe(emitter, planned, item, code);
+        break;
+    case ITEM_LAND:
+        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+        break;
+    }
+}

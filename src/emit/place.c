@@ -1,0 +1,176 @@
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "emit/emitter.h"
+#include "emit/relax.h"
+
+#include <string.h>
+
+enum {
+    HOT_ALIGNMENT = 16,
+    RUNTIME_ALIGNMENT = 64,
+};
+
+uint64_t block_address(const struct emitter *emitter, uint32_t function, uint32_t block)
+{
+    const struct placed_function *placed = &emitter->functions[function];
+    return placed->parts[placed->blocks[block].part].address + placed->blocks[block].offset;
+}
+
+uint64_t table_address(const struct emitter *emitter, uint32_t function, uint32_t table)
+{
+    return emitter->data_address + emitter->functions[function].tables[table].offset;
+}
+
+uint64_t entry_new_address(const struct emitter *emitter, uint64_t original)
+{
+    uint64_t entry;
+    return map_find(&emitter->entries, original, &entry)
+               ? block_address(emitter, (uint32_t)(entry >> 32), (uint32_t)entry)
+               : original;
+}
+
+uint64_t target_new_address(const struct emitter *emitter, uint32_t function, struct target target)
+{
+    uint32_t block = block_of_target(target);
+    return block == NO_INDEX ? entry_new_address(emitter, target.bits) : block_address(emitter, function, block);
+}
+
+/* The short and the long form of a jump, and where it goes if that is in the same part. */
+static struct relax_piece piece_for(const uint32_t *positions, const struct part *part, struct target target,
+                                    uint8_t short_size, uint8_t long_size)
+{
+    uint32_t block = block_of_target(target);
+    bool is_near = block != NO_INDEX && in_range(positions[block], part->first, part->end - part->first);
+    return (struct relax_piece){.target = is_near ? 2 * (positions[block] - part->first) : NO_INDEX,
+                                .short_size = short_size,
+                                .long_size = long_size};
+}
+
+static uint32_t measure_items(const struct emitter *emitter, uint32_t index, const struct plan_block *block)
+{
+    const struct plan_function *function = &emitter->plan->functions.items[index];
+    uint32_t size = 0;
+    for (const struct item *item = plan_item(function, block->first_item); item;
+         item = plan_item(function, item->next)) {
+        struct x86_code code;
+        x86_code_init(&code, 0, 0);
+        if (item->kind > ITEM_CALL)
+            lower_item(emitter, index, item, &code);
+        size += item->kind > ITEM_CALL ? code.size : item->size;
+    }
+    return size;
+}
+
+/* Each block is two pieces: its items with its branch, and its jump. */
+static void measure_part(const struct emitter *emitter, uint32_t index, enum part_kind kind, const uint32_t *positions)
+{
+    const struct plan_function *function = &emitter->plan->functions.items[index];
+    struct placed_function *placed = &emitter->functions[index];
+    struct part *part = &placed->parts[kind];
+    size_t count = 2 * (size_t)(part->end - part->first);
+    struct relax_piece *pieces = allocate(count, sizeof *pieces);
+    for (uint32_t position = part->first; position < part->end; position++) {
+        const struct plan_block *block = &function->blocks.items[function->order.items[position]];
+        struct relax_piece *pair = &pieces[2 * (size_t)(position - part->first)];
+        struct exit_code exit = exit_code_at(function, position);
+        if (exit.has_branch)
+            pair[0] = piece_for(positions, part, exit.branch_target, x86_branch_size(exit.condition, true),
+                                x86_branch_size(exit.condition, false));
+        if (exit.has_jump)
+            pair[1] = piece_for(positions, part, exit.jump_target, X86_SHORT_JUMP_SIZE, X86_JUMP_SIZE);
+        pair[0].fixed_size = measure_items(emitter, index, block);
+        pair[0].alignment = block->alignment;
+        part->alignment = (uint32_t)max_u64(part->alignment, block->alignment);
+    }
+    part->size = relax(pieces, count);
+    for (uint32_t position = part->first; position < part->end; position++) {
+        const struct relax_piece *pair = &pieces[2 * (size_t)(position - part->first)];
+        placed->blocks[function->order.items[position]] =
+            (struct placed_block){pair[0].offset, (uint8_t)kind, pair[0].is_short, pair[1].is_short};
+    }
+    free(pieces);
+}
+
+static void measure_function(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    const struct emitter *emitter = context;
+    const struct plan_function *function = &emitter->plan->functions.items[index];
+    struct placed_function *placed = &emitter->functions[index];
+    placed->blocks = allocate(function->blocks.count, sizeof *placed->blocks);
+    placed->tables = allocate(function->tables.count, sizeof *placed->tables);
+    placed->parts[PART_HOT] = (struct part){.alignment = HOT_ALIGNMENT, .end = function->hot_count};
+    placed->parts[PART_COLD] =
+        (struct part){.alignment = 1, .first = function->hot_count, .end = (uint32_t)function->order.count};
+    uint32_t *positions = allocate(function->blocks.count, sizeof *positions);
+    for (uint32_t position = 0; position < function->order.count; position++)
+        positions[function->order.items[position]] = position;
+    measure_part(emitter, (uint32_t)index, PART_HOT, positions);
+    measure_part(emitter, (uint32_t)index, PART_COLD, positions);
+    free(positions);
+}
+
+static uint64_t place_parts(struct emitter *emitter, enum part_kind kind, uint64_t address)
+{
+    for (size_t i = 0; i < emitter->plan->functions.count; i++) {
+        struct part *part = &emitter->functions[i].parts[kind];
+        part->address = align_up(address, part->alignment);
+        address = part->address + part->size;
+    }
+    return address;
+}
+
+static bool tables_equal(const struct plan_table *a, const struct plan_table *b)
+{
+    if (a->address != b->address || a->relative_to != b->relative_to || a->form.entry_size != b->form.entry_size ||
+        a->entries.count != b->entries.count)
+        return false;
+    for (size_t i = 0; i < a->entries.count; i++)
+        if (a->entries.items[i].target.bits != b->entries.items[i].target.bits)
+            return false;
+    return true;
+}
+
+/* An interpreter has one table and hundreds of dispatches through it. */
+static void place_tables(struct emitter *emitter, const struct plan_function *function, struct placed_table *placed)
+{
+    for (size_t i = 0; i < function->tables.count; i++) {
+        const struct plan_table *table = &function->tables.items[i];
+        for (size_t earlier = 0; earlier < i && !placed[i].is_shared; earlier++)
+            if (!placed[earlier].is_shared && tables_equal(table, &function->tables.items[earlier]))
+                placed[i] = (struct placed_table){placed[earlier].offset, true};
+        if (placed[i].is_shared)
+            continue;
+        buffer_align(&emitter->data, table->form.entry_size);
+        placed[i].offset = emitter->data.count;
+        buffer_extend(&emitter->data, table->entries.count * table->form.entry_size);
+    }
+}
+
+static void index_entries(struct emitter *emitter)
+{
+    for (uint64_t i = 0; i < emitter->plan->functions.count; i++)
+        vector_for_each (entry, &emitter->plan->functions.items[i].entries)
+            *map_at(&emitter->entries, entry->address) = i << 32 | entry->block;
+}
+
+void place_code(struct emitter *emitter)
+{
+    const struct plan *plan = emitter->plan;
+    parallel_for(plan->functions.count, measure_function, emitter);
+    index_entries(emitter);
+
+    emitter->runtime.memory = align_up(emitter->program->image->end, PAGE_BYTES);
+    emitter->code_address = emitter->runtime.memory + emitter->runtime.memory_size;
+    emitter->cold_address = place_parts(emitter, PART_HOT, emitter->code_address);
+    uint64_t runtime_address = align_up(place_parts(emitter, PART_COLD, emitter->cold_address) + 1, RUNTIME_ALIGNMENT);
+    size_t code_size = runtime_address + emitter->runtime.code.size - emitter->code_address;
+    memset(buffer_extend(&emitter->code, code_size), X86_FILLER, code_size);
+    if (plan->runtime.is_needed)
+        place_runtime(emitter, runtime_address);
+
+    emitter->data_address = align_up(emitter->code_address + code_size, PAGE_BYTES);
+    buffer_extend(&emitter->data, sizeof(struct origin_header));
+    for (size_t i = 0; i < plan->functions.count; i++)
+        place_tables(emitter, &plan->functions.items[i], emitter->functions[i].tables);
+}

@@ -1,0 +1,116 @@
+/* Places the runtime, which is a small position-independent ELF file inside Graft, and configures it. */
+#include "base/embed.h"
+#include "base/memory.h"
+#include "elf/symbols.h"
+#include "emit/emitter.h"
+#include "recording/format.h"
+#include "recording/runtime_config.h"
+
+#include <string.h>
+
+EMBED_FILE(runtime_file, RUNTIME_FILE)
+
+struct error *open_runtime(struct emitter *emitter)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    struct placed_runtime *runtime = &emitter->runtime;
+    if (!planned->is_needed)
+        return NULL;
+    TRY(image_open_memory("the runtime", runtime_file(), &runtime->image));
+    runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
+    runtime->memory_size = RUNTIME_SLOT_OFFSET + slot_size(planned->counter_count, planned->target_capacity);
+    return NULL;
+}
+
+void place_runtime(struct emitter *emitter, uint64_t address)
+{
+    struct placed_runtime *runtime = &emitter->runtime;
+    const struct {
+        const char *name;
+        uint64_t *address;
+    } wanted[] = {{"graft_config", &runtime->config},
+                  {"graft_start", &runtime->start_helper},
+                  {"graft_report_target", &runtime->report_helper},
+                  {"graft_translate_target", &runtime->translate_helper}};
+    runtime->shift = address - runtime->code.address;
+    memcpy(emitter->code.items + (address - emitter->code_address), runtime->code.bytes, runtime->code.size);
+
+    symbol_vector symbols = {0};
+    image_read_symbols(&runtime->image, &symbols);
+    vector_for_each (symbol, &symbols) {
+        for (size_t i = 0; i < COUNT_OF(wanted); i++)
+            if (strcmp(symbol->name, wanted[i].name) == 0)
+                *wanted[i].address = symbol->address + runtime->shift;
+        if (symbol_is_function(symbol))
+            vector_push(&emitter->extension.symbols,
+                        (struct new_symbol){
+                            symbol->address + runtime->shift, symbol->size,
+                            text_format("%s%s", strncmp(symbol->name, "graft_", 6) ? "graft_" : "", symbol->name)});
+    }
+    vector_deinit(&symbols);
+}
+
+/* Returns the table's capacity. */
+static uint64_t write_landings(struct emitter *emitter)
+{
+    const struct plan *plan = emitter->plan;
+    uint64_t base = emitter->program->image->base;
+    uint64_t count = 0;
+    uint64_t capacity = 1;
+    vector_for_each (function, &plan->functions)
+        count += function->landings.count;
+    while (capacity <= 2 * count)
+        capacity *= 2;
+    struct landing_entry *table = allocate(capacity, sizeof *table);
+    for (uint32_t i = 0; i < plan->functions.count; i++) {
+        vector_for_each (landing, &plan->functions.items[i].landings) {
+            struct landing_entry entry = {(uint32_t)(landing->address - base),
+                                          (uint32_t)(block_address(emitter, i, landing->block) - base)};
+            uint64_t index = landing_home(entry.original);
+            while (table[index & (capacity - 1)].original)
+                index++;
+            table[index & (capacity - 1)] = entry;
+        }
+    }
+    buffer_append(&emitter->data, table, capacity * sizeof *table);
+    free(table);
+    return capacity;
+}
+
+static int64_t from_config(const struct emitter *emitter, uint64_t address)
+{
+    return (int64_t)(address - emitter->runtime.config);
+}
+
+static int64_t data_end_from_config(const struct emitter *emitter)
+{
+    return from_config(emitter, emitter->data_address + emitter->data.count);
+}
+
+void configure_runtime(struct emitter *emitter)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    const struct image *image = emitter->program->image;
+    uint64_t slot = emitter->runtime.memory + RUNTIME_SLOT_OFFSET;
+    struct runtime_config config = {
+        .module = from_config(emitter, image->base),
+        .module_size = image->end - image->base,
+        .targets = from_config(emitter, slot + slot_targets_offset(planned->counter_count)),
+        .target_mask = planned->target_capacity - 1,
+        .is_exact = planned->is_exact,
+        .memory = from_config(emitter, emitter->runtime.memory),
+        .description_size = planned->description.count,
+        .key = planned->key,
+        .slot_size = slot_size(planned->counter_count, planned->target_capacity),
+    };
+    buffer_align(&emitter->data, 8);
+    size_t start = emitter->data.count;
+    config.landings = data_end_from_config(emitter);
+    config.landing_mask = write_landings(emitter) - 1;
+    config.folder = data_end_from_config(emitter);
+    buffer_text(&emitter->data, planned->folder ? planned->folder : "");
+    config.description = data_end_from_config(emitter);
+    buffer_append(&emitter->data, planned->description.items, planned->description.count);
+    add_data_section(emitter, ".graft.runtime", start, 8);
+    memcpy(emitter->code.items + (emitter->runtime.config - emitter->code_address), &config, sizeof config);
+}

@@ -1,0 +1,148 @@
+#include "jobs/input.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "elf/extension.h"
+#include "elf/origin.h"
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    GO_BUILD_ID_NOTE = 4,
+    GO_MAGIC_ALIGNMENT = 16,
+};
+
+/* As in a shell, a bare name is looked up on PATH; but a file of that name here comes first. */
+struct error *open_named_file(const char *name, struct image *image)
+{
+    *image = (struct image){0};
+    struct stat status;
+    bool is_here = stat(name, &status) == 0;
+    char *path = is_here && !S_ISDIR(status.st_mode) ? NULL : path_search(name);
+    if (!path && !is_here)
+        return error_create("%s: no such file, here or on PATH", name);
+    struct error *error = image_open(path ? path : name, image);
+    free(path);
+    return error;
+}
+
+static bool holds_text(struct span bytes, const char *text)
+{
+    return bytes.size && memmem(bytes.bytes, bytes.size, text, strlen(text));
+}
+
+/* The build information opens a block of Go's writable data. */
+static bool is_go(const struct image *image)
+{
+    static const char magic[] = "\xff Go buildinf:";
+    vector_for_each (segment, &image->segments) {
+        struct span bytes = image_segment_bytes(image, segment);
+        if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_W))
+            continue;
+        for (uint64_t offset = align_up(bytes.address, GO_MAGIC_ALIGNMENT) - bytes.address;
+             offset + sizeof magic < bytes.size; offset += GO_MAGIC_ALIGNMENT)
+            if (memcmp(bytes.bytes + offset, magic, sizeof magic - 1) == 0)
+                return true;
+    }
+    return image_section(image, ".gopclntab") || image_section(image, ".go_export") ||
+           image_find_note(image, "Go", GO_BUILD_ID_NOTE).size;
+}
+
+static bool is_packed(const struct image *image)
+{
+    uint64_t headers_end = image->header.e_phoff + image->segments.count * sizeof(Elf64_Phdr);
+    struct cursor behind_headers = cursor_at(image->file, headers_end);
+    return holds_text(cursor_take(&behind_headers, min_u64(cursor_remaining(&behind_headers), 256)), "UPX!");
+}
+
+static bool is_debug_file(const struct image *image)
+{
+    vector_for_each (section, &image->sections)
+        if ((section->header.sh_flags & SHF_EXECINSTR) && section->header.sh_type == SHT_NOBITS &&
+            section->header.sh_size)
+            return true;
+    return false;
+}
+
+static struct error *check_input(const struct image *image)
+{
+    if (image_is_rewritten(image))
+        return error_create("was already rewritten by Graft; start again from the original file");
+    if (is_go(image))
+        return error_create(
+            "is a Go program, whose runtime looks up its own addresses, so its code is never moved; use Go's own -pgo");
+    if (is_packed(image))
+        return error_create("is packed, so its code is not in the file; unpack it first with `upx -d`");
+    if (is_debug_file(image))
+        return error_create("holds only debug information; name the program that it belongs to");
+    return image_check_extensible(image);
+}
+
+struct error *open_input(const char *name, struct image *image)
+{
+    TRY(open_named_file(name, image));
+    struct error *error = error_about(image->path, check_input(image));
+    if (error)
+        image_close(image);
+    return error;
+}
+
+struct error *check_output(const struct image *input, const char *path)
+{
+    if (file_is_same(input->path, path))
+        return error_create("%s: is the input itself, which Graft never overwrites; choose another name with -o", path);
+    return file_check_writable(path);
+}
+
+/* The output belongs to whoever runs Graft, and must not run as that user unless the input did. */
+static mode_t mode_for_copy(const struct stat *input)
+{
+    mode_t mode = input->st_mode & 07777;
+    if (input->st_uid != geteuid())
+        mode &= ~(mode_t)S_ISUID;
+    if (input->st_gid != getegid())
+        mode &= ~(mode_t)S_ISGID;
+    return mode;
+}
+
+static const char *why_place_matters(const struct image *image)
+{
+    static const int64_t tags[] = {DT_RUNPATH, DT_RPATH, DT_NEEDED};
+    for (size_t i = 0; i < COUNT_OF(tags); i++) {
+        const char *text = image_dynamic_text(image, tags[i]);
+        if (text && (strstr(text, "$ORIGIN") || strstr(text, "${ORIGIN}")))
+            return "finds its libraries by $ORIGIN";
+    }
+    bool is_dynamic_program =
+        image_interpreter(image) && !image_dynamic_value(image, DT_SONAME); /* any libc has the text */
+    return is_dynamic_program && holds_text(image->file, "/proc/self/exe") ? "may find its files by /proc/self/exe"
+                                                                           : NULL;
+}
+
+static void warn_of_place(const struct image *input, const char *path, const struct listener *listener)
+{
+    char *real = realpath(input->path, NULL);
+    char *home = path_folder(real ? real : input->path);
+    char *folder = path_folder(path);
+    const char *cause = file_is_same(home, folder) ? NULL : why_place_matters(input);
+    if (cause)
+        listener->warn("%s %s, so %s may work only in %s", input->path, cause, path, home);
+    free(folder);
+    free(home);
+    free(real);
+}
+
+struct error *write_output(const struct image *input, const char *path, const byte_buffer *contents,
+                           const struct listener *listener)
+{
+    struct stat status;
+    if (stat(input->path, &status) != 0)
+        return error_from_errno("%s", input->path);
+    TRY(check_output(input, path));
+    TRY(file_write(path, buffer_span(contents, 0), mode_for_copy(&status)));
+    warn_of_place(input, path, listener);
+    return NULL;
+}

@@ -1,0 +1,144 @@
+#include "jobs/optimize.h"
+
+#include "base/memory.h"
+#include "base/parallel.h"
+#include "emit/emit.h"
+#include "jobs/input.h"
+#include "layout/layout.h"
+
+#include <inttypes.h>
+
+struct optimizer {
+    const struct optimize_options *options;
+    const struct listener *listener;
+    struct image image;
+    struct profile profile;
+    struct program program;
+    index_vector selected;
+    struct plan plan;
+    byte_buffer file;
+};
+
+static struct error *gather_profile(struct optimizer *optimizer)
+{
+    const struct optimize_options *options = optimizer->options;
+    vector_for_each (path, options->profiles)
+        TRY(profile_add_file(&optimizer->profile, *path, &optimizer->image));
+    if (options->training.command)
+        TRY(train(&optimizer->image, &options->training, &optimizer->profile));
+    if (!options->shuffles && !optimizer->profile.instructions)
+        return error_create("%s: none of its code ran in the profile; record a run that uses it",
+                            optimizer->image.path);
+    if (optimizer->profile.lost)
+        optimizer->listener->warn("the profile lost %" PRIu64 " processes or indirect branches",
+                                  optimizer->profile.lost);
+    return NULL;
+}
+
+static int compare_weights(const void *left, const void *right, void *context)
+{
+    const uint64_t *weights = context;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return weights[a] != weights[b] ? compare_u64(weights[b], weights[a]) : compare_u64(a, b);
+}
+
+/* The hottest come first, so that --max-functions always keeps the same ones. */
+static void choose_functions(struct optimizer *optimizer)
+{
+    index_vector *selected = &optimizer->selected;
+    uint64_t *weights = profile_weigh_functions(&optimizer->profile, &optimizer->program);
+    select_functions(optimizer->options->training.selection, &optimizer->program, selected);
+    if (selected->count)
+        qsort_r(selected->items, selected->count, sizeof *selected->items, compare_weights, weights);
+    while (!optimizer->options->shuffles && selected->count && !weights[*vector_last(selected)])
+        selected->count--;
+    selected->count = min_u64(selected->count, optimizer->options->max_functions);
+    free(weights);
+}
+
+/* An unresolved jump lands in the original. Where the profile saw one land, an entry with a patch leads back. */
+static void make_labels_entries(struct optimizer *optimizer)
+{
+    vector_for_each (transfer, &optimizer->profile.transfers)
+        if (transfer->kind == TRANSFER_UNRESOLVED_JUMP &&
+            (program_marks(&optimizer->program, transfer->to) & MARK_INSTRUCTION))
+            program_mark(&optimizer->program, transfer->to, MARK_CALLED);
+}
+
+static void plan_function(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    struct optimizer *optimizer = context;
+    const struct program *program = &optimizer->program;
+    struct plan_function *function = &optimizer->plan.functions.items[index];
+    struct graph graph;
+    graph_lift(program, &program->functions.items[optimizer->selected.items[index]], WORLD_CLOSED, &graph);
+    profile_weigh_graph(&optimizer->profile, program, &graph);
+    plan_function_init(program, &graph, function);
+    graph_deinit(&graph);
+    if (optimizer->options->shuffles)
+        shuffle_blocks(function, optimizer->options->seed);
+    else
+        order_blocks(function);
+    plan_function_trim(function);
+}
+
+static void lay_out(struct optimizer *optimizer)
+{
+    plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
+    parallel_for(optimizer->selected.count, plan_function, optimizer);
+    if (optimizer->options->shuffles)
+        shuffle_functions(&optimizer->plan, optimizer->options->seed);
+    else
+        order_functions(&optimizer->plan, &optimizer->profile);
+    plan_patches(&optimizer->plan);
+}
+
+static struct optimize_summary summarize(const struct optimizer *optimizer)
+{
+    const struct program *program = &optimizer->program;
+    struct optimize_summary summary = {program->functions.count, optimizer->plan.functions.count,
+                                       .forecast = forecast_plan(&optimizer->plan, &optimizer->profile)};
+    vector_for_each (fragment, &program->fragments)
+        summary.bytes_with_fdes += fragment->frame ? fragment->end - fragment->start : 0;
+    vector_for_each (planned, &optimizer->plan.functions)
+        summary.bytes_moved += function_first_fragment(program, planned->function)->frame ? planned->function->size : 0;
+    return summary;
+}
+
+static struct error *run(struct optimizer *optimizer, struct optimize_summary *summary)
+{
+    const struct optimize_options *options = optimizer->options;
+    const struct listener *listener = optimizer->listener;
+    TRY(open_input(options->input, &optimizer->image));
+    TRY(check_output(&optimizer->image, options->output));
+    TRY(gather_profile(optimizer));
+
+    listener->progress("reading", optimizer->image.path, 0, 3);
+    TRY(program_load(&optimizer->image, &optimizer->program));
+    choose_functions(optimizer);
+    selection_warn_of_unmatched(options->training.selection, listener);
+    make_labels_entries(optimizer);
+
+    listener->progress("laying out", optimizer->image.path, 1, 3);
+    lay_out(optimizer);
+    *summary = summarize(optimizer);
+
+    listener->progress("writing and checking", options->output, 2, 3);
+    TRY(emit_file(&optimizer->plan, &optimizer->file));
+    return write_output(&optimizer->image, options->output, &optimizer->file, listener);
+}
+
+struct error *optimize(const struct optimize_options *options, struct optimize_summary *summary)
+{
+    struct optimizer optimizer = {.options = options, .listener = options->training.listener};
+    struct error *error = run(&optimizer, summary);
+    vector_deinit(&optimizer.file);
+    plan_deinit(&optimizer.plan);
+    vector_deinit(&optimizer.selected);
+    program_deinit(&optimizer.program);
+    profile_deinit(&optimizer.profile);
+    image_close(&optimizer.image);
+    return error;
+}

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "jobs/train.h"
+#include "layout/forecast.h"
+
+struct optimize_options {
+    const char *input;
+    const char *output;
+    struct training training; /* its command may be NULL */
+    const text_vector *profiles;
+    bool shuffles;
+    uint64_t seed;
+    uint64_t max_functions;
+};
+
+struct optimize_summary {
+    size_t functions;
+    size_t functions_moved;
+    uint64_t bytes_with_fdes;
+    uint64_t bytes_moved; /* of those */
+    struct forecast forecast;
+};
+
+struct error *optimize(const struct optimize_options *options, struct optimize_summary *summary);

@@ -1,0 +1,75 @@
+#include "jobs/train.h"
+
+#include "base/file.h"
+#include "base/scratch.h"
+#include "jobs/record.h"
+#include "recording/recording.h"
+
+#include <sys/stat.h>
+#include <unistd.h>
+
+static struct error *run_command(const struct training *training, const struct stand_ins *stand_ins)
+{
+    struct launch launch = launch_of(training->command, stand_ins);
+    struct outcome outcome;
+    launch.streams[1] = training->output;
+    training->listener->progress(NULL, NULL, 0, 0);
+    TRY(launch_run(&launch, &outcome));
+    if (outcome.status && !outcome.was_interrupted)
+        return error_create(
+            "%s: the training command failed with status %d, so nothing was written; make it succeed first",
+            training->command[0], outcome.status);
+    return NULL;
+}
+
+static struct error *read_counts(const struct image *image, const struct training *training, const char *folder,
+                                 struct profile *profile)
+{
+    uint64_t before = profile->instructions;
+    struct recording recording = {0};
+    struct error *error = recording_add(&recording, folder);
+    if (!error && recording.modules.count)
+        error = profile_add_counts(profile, &recording, folder, image);
+    if (!error && profile->instructions == before)
+        error =
+            recording.lost
+                ? error_create("%s: could not record its training run; free some space in $TMPDIR", image->path)
+                : error_create(
+                      "%s: the training command `%s` never ran it; give a command that starts or loads this very file",
+                      image->path, training->command[0]);
+    recording_deinit(&recording);
+    return error;
+}
+
+static struct error *train_in(const struct image *image, const struct training *training, const char *scratch,
+                              const char *folder, struct profile *profile)
+{
+    struct instrument_options options = {training->selection, training->listener, folder, false};
+    struct stand_ins stand_ins;
+    TRY(recording_start(folder, false));
+    /* A server that root starts may change to another user. No one else can learn this folder's name. */
+    if (geteuid() == 0 && chmod(folder, 01777) != 0)
+        return error_from_errno("%s", folder);
+    struct error *error = stand_ins_init(scratch, "instrumented", &stand_ins);
+    if (!error)
+        error = add_instrumented_stand_in(&stand_ins, image, &options);
+    if (!error)
+        error = run_command(training, &stand_ins);
+    stand_ins_deinit(&stand_ins);
+    return error ? error : read_counts(image, training, folder, profile);
+}
+
+struct error *train(const struct image *image, const struct training *training, struct profile *profile)
+{
+    char *scratch;
+    char *folder = NULL;
+    TRY(scratch_create_folder(NULL, &scratch));
+    struct error *error = scratch_create_folder(scratch, &folder);
+    if (!error)
+        error = train_in(image, training, scratch, folder, profile);
+    scratch_remove(folder);
+    scratch_remove(scratch);
+    free(folder);
+    free(scratch);
+    return error;
+}

@@ -1,0 +1,28 @@
+/* Runs a command to its end. */
+#pragma once
+
+#include "launch/stand_in.h"
+
+struct launch {
+    char *const *command;
+    const struct stand_ins *stand_ins; /* or NULL */
+    int streams[3];                    /* the descriptors for its standard input, output and error */
+};
+
+struct outcome {
+    int status; /* as a shell gives it: 128 plus the signal's number, if one ended it */
+    bool was_interrupted;
+    double seconds;
+};
+
+/* A launch with Graft's own streams. */
+struct launch launch_of(char *const *command, const struct stand_ins *stand_ins);
+
+/* Meanwhile Ctrl-C ends only the command. SIGTERM and SIGHUP end the command, and then Graft. */
+struct error *launch_run(const struct launch *launch, struct outcome *outcome);
+
+/* The ELF file that would run for `name`: for a script, its interpreter. */
+struct error *find_program(const char *name, char **path);
+
+/* The libraries that the program's own loader would load at start-up. */
+struct error *find_libraries(const struct image *program, text_vector *paths);

@@ -1,0 +1,193 @@
+#include "launch/stand_in.h"
+
+#include "base/embed.h"
+#include "base/file.h"
+#include "base/memory.h"
+#include "launch/audit_protocol.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <sched.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define AUDIT_LIBRARY_NAME "audit.so"
+
+EMBED_FILE(audit_library, AUDIT_FILE)
+
+static bool write_setting(const char *path, char *text)
+{
+    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
+    bool written = descriptor >= 0 && write(descriptor, text, strlen(text)) > 0;
+    if (descriptor >= 0)
+        close(descriptor);
+    free(text);
+    return written;
+}
+
+/* Root gets no user namespace: in one, the command could not change to another user. */
+static bool enter_private_mounts(void)
+{
+    uid_t user = geteuid();
+    gid_t group = getegid();
+    bool entered = unshare(CLONE_NEWNS) == 0;
+    if (!entered && user != 0)
+        entered = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
+                  write_setting("/proc/self/setgroups", text_copy("deny")) &&
+                  write_setting("/proc/self/uid_map", text_format("%u %u 1", user, user)) &&
+                  write_setting("/proc/self/gid_map", text_format("%u %u 1", group, group));
+    return entered && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
+}
+
+static bool bind_mount(const char *source, const char *target)
+{
+    return mount(source, target, NULL, MS_BIND, NULL) == 0;
+}
+
+static bool mounts_are_allowed(const char *folder)
+{
+    pid_t child = fork();
+    if (child == 0)
+        _exit(enter_private_mounts() && bind_mount(folder, folder) ? EXIT_SUCCESS : EXIT_FAILURE);
+    int status = 0;
+    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+}
+
+/* Others may pass through, for a command that changes to another user. */
+static struct error *make_folder(const char *path)
+{
+    return mkdir(path, 0) == 0 && chmod(path, 0755) == 0 ? NULL : error_from_errno("%s", path);
+}
+
+struct error *stand_ins_init(const char *scratch, const char *name, struct stand_ins *stand_ins)
+{
+    *stand_ins = (struct stand_ins){.folder = text_format("%s/%s", scratch, name)};
+    if (chmod(scratch, 0711) != 0)
+        return error_from_errno("%s", scratch);
+    TRY(make_folder(stand_ins->folder));
+    stand_ins->uses_mounts = mounts_are_allowed(stand_ins->folder);
+    if (stand_ins->uses_mounts)
+        return NULL;
+    char *path = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
+    struct error *error = file_write(path, audit_library(), 0755);
+    free(path);
+    return error;
+}
+
+void stand_ins_deinit(struct stand_ins *stand_ins)
+{
+    vector_for_each (file, &stand_ins->files) {
+        free(file->original);
+        free(file->replacement);
+    }
+    vector_deinit(&stand_ins->files);
+    free(stand_ins->folder);
+}
+
+/* Makes `mirror` a real folder, with a link to everything in `folder`. A link in its place is removed first:
+ * through it, the stand-in would be written over the installed file. */
+static struct error *mirror_folder(const char *folder, const char *mirror)
+{
+    struct stat status;
+    if (lstat(mirror, &status) == 0 && S_ISDIR(status.st_mode))
+        return NULL;
+    unlink(mirror);
+    TRY(make_folder(mirror));
+    text_vector names = {0};
+    error_destroy(folder_list(*folder ? folder : "/", &names)); /* one that cannot be listed can still be passed */
+    struct error *error = NULL;
+    for (size_t i = 0; i < names.count && !error; i++) {
+        char *target = text_format("%s/%s", folder, names.items[i]);
+        char *link = text_format("%s/%s", mirror, names.items[i]);
+        error = symlink(target, link) == 0 ? NULL : error_from_errno("%s", link);
+        free(link);
+        free(target);
+    }
+    texts_deinit(&names);
+    return error;
+}
+
+static struct error *mirror_folders(const struct stand_ins *stand_ins, const char *original)
+{
+    struct error *error = NULL;
+    for (const char *slash = original; slash && !error; slash = strchr(slash + 1, '/')) {
+        char *folder = text_format("%.*s", (int)(slash - original), original);
+        char *mirror = text_format("%s/root%s", stand_ins->folder, folder);
+        error = mirror_folder(folder, mirror);
+        free(mirror);
+        free(folder);
+    }
+    return error;
+}
+
+static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file,
+                                     const struct stat *status)
+{
+    char *link =
+        text_format("%s/%" PRIu64 "-%" PRIu64, stand_ins->folder, (uint64_t)status->st_dev, (uint64_t)status->st_ino);
+    struct error *error = symlink(file->replacement, link) == 0 ? NULL : error_from_errno("%s", link);
+    free(link);
+    return error;
+}
+
+static bool needs_tracing(const struct image *image)
+{
+    const char *interpreter = image_interpreter(image);
+    if (interpreter)
+        return !strstr(path_base_name(interpreter), "ld-linux");
+    return !image_is_position_independent(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+}
+
+struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents)
+{
+    struct stat status;
+    char *path = stat(original->path, &status) == 0 ? realpath(original->path, NULL) : NULL;
+    if (!path)
+        return error_from_errno("%s", original->path);
+    struct stand_in file = {path, .needs_tracing = needs_tracing(original)};
+    file.replacement = stand_ins->uses_mounts ? text_format("%s/%zu", stand_ins->folder, stand_ins->files.count)
+                                              : text_format("%s/root%s", stand_ins->folder, path);
+    vector_push(&stand_ins->files, file);
+    if (!stand_ins->uses_mounts) {
+        TRY(mirror_folders(stand_ins, path));
+        TRY(link_for_loader(stand_ins, &file, &status));
+        unlink(file.replacement);
+    }
+    TRY(file_write(file.replacement, contents, 0755));
+    if (access(file.replacement, X_OK) != 0)
+        return error_create("%s: programs cannot run from there; set TMPDIR to a folder where they can",
+                            stand_ins->folder);
+    return NULL;
+}
+
+static bool apply_through_loader(const struct stand_ins *stand_ins)
+{
+    const char *others = getenv("LD_AUDIT");
+    char *libraries =
+        text_format("%s/" AUDIT_LIBRARY_NAME "%s%s", stand_ins->folder, others ? ":" : "", others ? others : "");
+    bool applied = setenv("LD_AUDIT", libraries, true) == 0 && setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
+    free(libraries);
+    return applied;
+}
+
+bool stand_ins_apply(const struct stand_ins *stand_ins)
+{
+    if (!stand_ins->uses_mounts)
+        return apply_through_loader(stand_ins);
+    bool applied = enter_private_mounts();
+    vector_for_each (file, &stand_ins->files)
+        applied = applied && bind_mount(file->replacement, file->original);
+    return applied;
+}
+
+const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path)
+{
+    vector_for_each (file, &stand_ins->files)
+        if (file_is_same(file->original, path))
+            return file;
+    return NULL;
+}

@@ -1,0 +1,118 @@
+/* Places the jumps from the original to its copies, only over bytes that nothing else can land on or read. */
+#include "base/map.h"
+#include "plan/plan.h"
+#include "x86/assemble.h"
+
+struct patcher {
+    struct plan *plan;
+    const struct program *program;
+    struct map taken; /* the addresses of patched bytes */
+};
+
+struct range {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* The padding behind a fragment, if it is proven to be just that; else an empty range there. */
+static struct range padding_after(const struct program *program, const struct fragment *fragment)
+{
+    struct span code = program_code_at(program, fragment->start);
+    struct range padding = {fragment->end, code.address + code.size};
+    if (fragment + 1 < program->fragments.items + program->fragments.count)
+        padding.end = min_u64(padding.end, fragment[1].start);
+    bool is_proven = fragment->ends_flow && !fragment->stay_reason;
+    struct x86_outline outline;
+    for (uint64_t address = padding.start; is_proven && address < padding.end; address += outline.size)
+        is_proven =
+            x86_decode_outline(code, address, &outline) && x86_is_padding(&outline) && x86_end(&outline) <= padding.end;
+    for (uint64_t address = padding.start; is_proven && address < padding.end; address++)
+        is_proven = !program_marks(program, address);
+    return is_proven ? padding : (struct range){fragment->end, fragment->end};
+}
+
+static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size)
+{
+    uint64_t unused;
+    for (uint64_t address = start; address < start + size; address++) {
+        uint8_t forbidden = MARK_READ | (address == start ? 0 : MARK_LANDING);
+        if ((program_marks(patcher->program, address) & forbidden) || map_find(&patcher->taken, address, &unused))
+            return false;
+    }
+    return true;
+}
+
+static bool can_cover(const struct patcher *patcher, const struct fragment *fragment, uint64_t start, uint64_t size)
+{
+    return (start + size <= fragment->end || start + size <= padding_after(patcher->program, fragment).end) &&
+           is_free(patcher, start, size);
+}
+
+static void take(struct patcher *patcher, uint64_t start, uint64_t size)
+{
+    for (uint64_t address = start; address < start + size; address++)
+        *map_at(&patcher->taken, address) = true;
+}
+
+/* Room for a long jump, in padding that a short one at `address` reaches; zero if there is none. */
+static uint64_t find_trampoline(const struct patcher *patcher, uint64_t address)
+{
+    const struct program *program = patcher->program;
+    uint64_t from = address + X86_SHORT_JUMP_SIZE;
+    const struct fragment *fragment = vector_floor(&program->fragments, from - min_u64(from, -INT8_MIN));
+    const struct fragment *end = program->fragments.items + program->fragments.count;
+    for (fragment = fragment ? fragment : program->fragments.items; fragment < end && fragment->end <= from + INT8_MAX;
+         fragment++) {
+        struct range padding = padding_after(program, fragment);
+        for (uint64_t start = padding.start; start + X86_JUMP_SIZE <= padding.end; start++)
+            if (fits_i8((int64_t)(start - from)) && is_free(patcher, start, X86_JUMP_SIZE) &&
+                (start >= from || start + X86_JUMP_SIZE <= address))
+                return start;
+    }
+    return 0;
+}
+
+/* Under CET an indirect branch must land on the endbr64, so the patch goes behind it. */
+static uint64_t patch_address(const struct program *program, uint64_t entry)
+{
+    struct x86_outline first;
+    bool is_endbranch =
+        x86_decode_outline(program_code_at(program, entry), entry, &first) && (first.traits & X86_IS_ENDBRANCH);
+    return is_endbranch ? x86_end(&first) : entry;
+}
+
+static void try_patch(struct patcher *patcher, uint32_t function, struct plan_entry *entry, bool is_short)
+{
+    const struct fragment *fragment = program_fragment_at(patcher->program, entry->address);
+    struct plan_patch patch = {patch_address(patcher->program, entry->address), 0, function, entry->patch_block};
+    uint64_t size = is_short ? X86_SHORT_JUMP_SIZE : X86_JUMP_SIZE;
+    if (patch.address >= fragment->end || !can_cover(patcher, fragment, patch.address, size))
+        return;
+    if (is_short) {
+        patch.trampoline = find_trampoline(patcher, patch.address);
+        if (!patch.trampoline)
+            return;
+        take(patcher, patch.trampoline, X86_JUMP_SIZE);
+    }
+    take(patcher, patch.address, size);
+    entry->is_patched = true;
+    vector_push(&patcher->plan->patches, patch);
+}
+
+static void patch_entries(struct patcher *patcher, bool is_short)
+{
+    for (uint32_t i = 0; i < patcher->plan->functions.count; i++)
+        vector_for_each (entry, &patcher->plan->functions.items[i].entries)
+            if (entry->patch_block != NO_INDEX && !entry->is_patched)
+                try_patch(patcher, i, entry, is_short);
+}
+
+/* Long jumps go first, so that a tiny function gets its own padding before a trampoline does. */
+void plan_patches(struct plan *plan)
+{
+    struct patcher patcher = {.plan = plan, .program = plan->program};
+    patch_entries(&patcher, false);
+    patch_entries(&patcher, true);
+    vector_sort_by_key(&plan->patches);
+    map_deinit(&patcher.taken);
+}

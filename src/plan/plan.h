@@ -1,0 +1,207 @@
+/* What the new segment will hold: copies of functions, as blocks of items, in order; and the patches that lead to
+ * them. A plan has no bytes and no new addresses. Probes and layout passes edit it, and src/emit/ carries it out. */
+#pragma once
+
+#include "base/buffer.h"
+#include "program/graph.h"
+
+/* Where control goes: a block of the same copy, or an original address. An address that is an entry of a moved
+ * function stands for its copy. */
+struct target {
+    uint64_t bits;
+};
+
+#define TARGET_IS_BLOCK (UINT64_C(1) << 63)
+
+static inline struct target target_block(uint32_t block)
+{
+    return (struct target){TARGET_IS_BLOCK | block};
+}
+
+static inline struct target target_address(uint64_t address)
+{
+    return (struct target){address & ~TARGET_IS_BLOCK};
+}
+
+/* NO_INDEX for an address. */
+static inline uint32_t block_of_target(struct target target)
+{
+    return target.bits & TARGET_IS_BLOCK ? (uint32_t)target.bits : NO_INDEX;
+}
+
+enum item_kind {
+    /* These stand for the `size` original bytes at `origin`. */
+    ITEM_COPY,       /* whole instructions, as they are */
+    ITEM_RELATIVE,   /* one instruction whose field at `field_offset` refers to the address `value` */
+    ITEM_CALL,       /* a direct call to `value`, or to its copy */
+    ITEM_TABLE_LOAD, /* the load of table number `value`, from its clone */
+
+    /* These are inserted, and unwind as the instruction at `origin` does. */
+    ITEM_SET_ADDRESS, /* these four take `reg` and `value` */
+    ITEM_SET_INTEGER,
+    ITEM_COMPARE_ADDRESS,
+    ITEM_COMPARE_INTEGER,
+    ITEM_SAVE_FLAGS,
+    ITEM_RESTORE_FLAGS,
+    ITEM_COUNT, /* these three add one to the function's counter number `value` */
+    ITEM_COUNT_ATOMICALLY,
+    ITEM_COUNT_THROUGH_REGISTER,
+    ITEM_GATE,             /* starts the runtime, in a process where it has not run yet; changes the flags */
+    ITEM_REPORT_TARGET,    /* of the indirect branch at `origin`, which is the function's site number `value` */
+    ITEM_TRANSLATE_TARGET, /* the same, and goes to the target's landing if it has one */
+    ITEM_LAND,             /* opens a landing */
+};
+
+struct item {
+    uint64_t origin;
+    uint64_t value;
+    uint32_t size;
+    uint32_t next; /* in its block, or NO_INDEX */
+    uint8_t kind;
+    uint8_t reg;
+    uint8_t field_offset;
+};
+
+enum exit_kind {
+    EXIT_NONE, /* the last item returns, or jumps to who knows where */
+    EXIT_GOTO,
+    EXIT_BRANCH,
+    EXIT_TABLE, /* the last item jumps through table number `table` */
+};
+
+struct way {
+    struct target target;
+    uint64_t count;
+};
+
+struct plan_block {
+    struct way next;  /* of a goto or a branch */
+    struct way taken; /* of a branch */
+    uint64_t count;
+    uint64_t exit_origin; /* the instruction that the exit unwinds as */
+    uint32_t first_item;
+    uint32_t last_item;
+    uint32_t table;
+    uint32_t rank; /* its place in the original order */
+    int16_t depth; /* how far inserted code has lowered the stack at its start */
+    uint8_t exit;
+    uint8_t condition;
+    uint8_t alignment; /* a power of two, or zero */
+};
+
+struct plan_table {
+    struct x86_dispatch form;
+    uint64_t address;
+    uint64_t relative_to; /* what the dispatch adds to an entry of the clone */
+    bool adds_base;       /* see x86_put_table_load */
+    uint32_t fallback;    /* the block that uses the old table when a check fails, or NO_INDEX */
+    VECTOR(struct way) entries;
+};
+
+struct plan_entry {
+    uint64_t address;
+    uint32_t block;       /* for other copies, and the unwinder */
+    uint32_t patch_block; /* for the original; NO_INDEX if it needs no patch */
+    bool is_patched;
+};
+
+/* Where a translated jump to `address` goes. */
+struct plan_landing {
+    uint64_t address;
+    uint32_t block;
+};
+
+/* The first blocks are those of the function's graph, with the same numbers. */
+struct plan_function {
+    const struct function *function;
+    VECTOR(struct plan_block) blocks;
+    VECTOR(struct item) items;
+    VECTOR(struct plan_table) tables;
+    VECTOR(struct plan_entry) entries; /* sorted */
+    VECTOR(struct plan_landing) landings;
+    index_vector order;
+    uint32_t hot_count; /* the blocks of `order` past these go to the cold end of the segment */
+    uint32_t first_counter;
+    uint32_t first_site;
+};
+
+/* A jump over old code. With a `trampoline`, it is a short one to a long one there. */
+struct plan_patch {
+    uint64_t address;
+    uint64_t trampoline;
+    uint32_t function;
+    uint32_t block;
+};
+
+/* What an instrumented file needs for its runtime. */
+struct plan_runtime {
+    bool is_needed;
+    bool is_exact;
+    byte_buffer description;
+    uint64_t key;
+    uint64_t counter_count;
+    uint64_t target_capacity;
+    const char *folder; /* where to record whatever the environment says, or NULL */
+};
+
+struct plan {
+    const struct program *program;
+    VECTOR(struct plan_function) functions; /* in their order in the segment */
+    VECTOR(struct plan_patch) patches;
+    struct plan_runtime runtime;
+};
+
+/* Makes room for the functions, which the caller then fills in. */
+void plan_init(const struct program *program, size_t function_count, struct plan *plan);
+void plan_deinit(struct plan *plan);
+
+/* Plans a plain copy, in the original order, with its jump tables cloned. */
+void plan_function_init(const struct program *program, const struct graph *graph, struct plan_function *function);
+void plan_function_deinit(struct plan_function *function);
+
+/* Gives back spare memory, once the function is complete. */
+void plan_function_trim(struct plan_function *function);
+
+/* Whether old code that calls the function misses the copy. */
+bool plan_function_is_partial(const struct plan_function *function);
+
+/* Chooses the patches. Comes last: they refer to functions by their place. */
+void plan_patches(struct plan *plan);
+
+/* Ranks leave room around each block of the graph. */
+enum rank_offset {
+    RANK_BEFORE,
+    RANK_AT = 2,
+    RANK_AFTER,
+    RANK_STEP,
+};
+#define RANK_LAST UINT32_MAX
+
+static inline uint32_t rank_of(uint32_t graph_block, enum rank_offset offset)
+{
+    return graph_block * RANK_STEP + offset;
+}
+
+/* Adds an empty block that goes on to `next`, and returns its number. Pointers to blocks become invalid. */
+uint32_t plan_add_block(struct plan_function *function, struct way next, uint64_t origin, uint32_t rank);
+
+void plan_append(struct plan_function *function, uint32_t block, struct item item);
+
+/* Puts an item before the block's original instruction at its `origin`, behind those already put there. */
+void plan_insert(struct plan_function *function, uint32_t block, struct item item);
+
+void plan_order_by_rank(struct plan_function *function);
+
+/* The entry at `address`, or NULL. */
+struct plan_entry *plan_entry_at(const struct plan_function *function, uint64_t address);
+
+static inline bool item_is_original(const struct item *item)
+{
+    return item->kind <= ITEM_TABLE_LOAD;
+}
+
+/* NULL for NO_INDEX, so that a loop can follow `next`. */
+static inline struct item *plan_item(const struct plan_function *function, uint32_t index)
+{
+    return index == NO_INDEX ? NULL : &function->items.items[index];
+}

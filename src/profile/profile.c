@@ -1,0 +1,81 @@
+#include "profile/profile.h"
+
+#include "base/memory.h"
+
+void profile_deinit(struct profile *profile)
+{
+    vector_deinit(&profile->ranges);
+    vector_deinit(&profile->transfers);
+}
+
+uint64_t *profile_weigh_functions(const struct profile *profile, const struct program *program)
+{
+    uint64_t *weights = allocate(program->functions.count, sizeof *weights);
+    vector_for_each (range, &profile->ranges) {
+        const struct fragment *fragment = program_fragment_at(program, range->address);
+        if (fragment)
+            weights[fragment->function] += range->count * range->instructions;
+    }
+    return weights;
+}
+
+struct transfer_range profile_transfers_from(const struct profile *profile, uint64_t address, uint64_t size)
+{
+    const struct transfer *transfers = profile->transfers.items;
+    if (!transfers)
+        return (struct transfer_range){0};
+    return (struct transfer_range){transfers + vector_lower_bound(&profile->transfers, address),
+                                   transfers + vector_lower_bound(&profile->transfers, address + size)};
+}
+
+static void weigh_blocks(const struct profile *profile, const struct fragment *fragment, struct graph *graph)
+{
+    for (size_t i = vector_lower_bound(&profile->ranges, fragment->start);
+         i < profile->ranges.count && profile->ranges.items[i].address < fragment->end; i++) {
+        const struct profile_range *range = &profile->ranges.items[i];
+        uint64_t next = range->address;
+        for (size_t block = vector_lower_bound(&graph->blocks, range->address);
+             block < graph->blocks.count && graph->blocks.items[block].address < range->address + range->size;
+             block++) {
+            if (graph->blocks.items[block].address < next)
+                continue; /* it starts inside an instruction of this range */
+            graph->blocks.items[block].count += range->count;
+            next = graph->blocks.items[block].address + graph->blocks.items[block].size;
+        }
+    }
+}
+
+static void weigh_edges(const struct profile *profile, const struct graph *graph, const struct block *block)
+{
+    struct edge *edges = block_edges(graph, block);
+    if (block->flow == X86_NEXT) {
+        edges[0].count = block->count;
+        return;
+    }
+    struct transfer_range range = profile_transfers_from(profile, block->address + block->size - 1, 1);
+    for (const struct transfer *transfer = range.first; transfer != range.end && block->edge_count; transfer++) {
+        struct edge *edge = NULL;
+        if (block->table != NO_INDEX)
+            edge = find_floor(edges, block->edge_count, sizeof *edges, transfer->to);
+        else if (transfer->kind == TRANSFER_FALL || transfer->kind == TRANSFER_TAKEN)
+            edge = &edges[transfer->kind == TRANSFER_FALL ? block->edge_count - 1 : 0];
+        if (edge && edge->target == transfer->to)
+            edge->count += transfer->count;
+    }
+}
+
+void profile_weigh_graph(const struct profile *profile, const struct program *program, struct graph *graph)
+{
+    for (const struct fragment *fragment = function_first_fragment(program, graph->function); fragment;
+         fragment = fragment_next(program, fragment))
+        weigh_blocks(profile, fragment, graph);
+    vector_for_each (block, &graph->blocks)
+        if (block->count)
+            weigh_edges(profile, graph, block);
+}
+
+uint64_t final_callee(const struct program *program, uint64_t callee)
+{
+    const struct relocation *import = program_import_of_stub(program, callee);
+    return import && import->target ? import->target : callee;
+}

@@ -1,0 +1,118 @@
+#include "program/program.h"
+
+#include "base/memory.h"
+#include "x86/decode.h"
+
+#include <inttypes.h>
+
+void program_deinit(struct program *program)
+{
+    vector_deinit(&program->symbols);
+    vector_deinit(&program->relocations);
+    vector_deinit(&program->sdt_probes);
+    cfi_table_deinit(&program->frames);
+    vector_deinit(&program->code);
+    vector_deinit(&program->table_starts);
+    vector_deinit(&program->fragments);
+    vector_deinit(&program->functions);
+    free((void *)program->marks);
+    *program = (struct program){0};
+}
+
+struct span program_code_at(const struct program *program, uint64_t address)
+{
+    vector_for_each (code, &program->code)
+        if (in_range(address, code->address, code->size))
+            return *code;
+    return (struct span){0};
+}
+
+struct fragment *program_fragment_at(const struct program *program, uint64_t address)
+{
+    struct fragment *fragment = vector_floor(&program->fragments, address);
+    return fragment && address < fragment->end ? fragment : NULL;
+}
+
+struct function *program_function_at(const struct program *program, uint64_t address)
+{
+    const struct fragment *fragment = program_fragment_at(program, address);
+    return fragment ? &program->functions.items[fragment->function] : NULL;
+}
+
+const struct symbol *program_symbol_at(const struct program *program, uint64_t address)
+{
+    size_t index = vector_lower_bound(&program->symbols, address);
+    const struct symbol *symbol = index < program->symbols.count ? &program->symbols.items[index] : NULL;
+    return symbol && symbol->address == address ? symbol : NULL;
+}
+
+struct span fragment_code(const struct program *program, const struct fragment *fragment)
+{
+    return image_bytes(program->image, fragment->start, fragment->end - fragment->start);
+}
+
+const struct fragment *function_first_fragment(const struct program *program, const struct function *function)
+{
+    return &program->fragments.items[function->first_fragment];
+}
+
+const struct fragment *fragment_next(const struct program *program, const struct fragment *fragment)
+{
+    return fragment->next == NO_INDEX ? NULL : &program->fragments.items[fragment->next];
+}
+
+bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
+                              struct lsda_handlers *handlers)
+{
+    const struct cfi_fde *fde = fragment->frame ? &fragment->frame->fde : NULL;
+    if (!fde || !fde->lsda) {
+        vector_push(sites, (struct lsda_site){.start = fragment->start, .end = fragment->end});
+        return true;
+    }
+    if (!lsda_read(image_cursor(program->image, fde->lsda).span, fde, sites, handlers))
+        return false;
+    /* A type that the loader fills in could not be copied. Such entries lie behind the actions. */
+    struct span actions = handlers->actions;
+    return !relocations_touch(&program->relocations, actions.address + actions.size, handlers->types.count * 4);
+}
+
+const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
+{
+    const struct fragment *fragment = program_fragment_at(program, callee);
+    if (fragment && fragment->stay_reason != STAY_LINKAGE_STUB)
+        return NULL;
+    struct span code = program_code_at(program, callee);
+    struct x86_outline first;
+    if (!x86_decode_outline(code, callee, &first) ||
+        ((first.traits & X86_IS_ENDBRANCH) && !x86_decode_outline(code, x86_end(&first), &first)) ||
+        first.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&first))
+        return NULL;
+    const struct relocation *slot = relocation_at(&program->relocations, first.target);
+    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+}
+
+char *function_display_name(const char *name, uint64_t address)
+{
+    return name && *name ? text_copy(name) : text_format("sub_%" PRIx64, address);
+}
+
+const char *stay_reason_text(enum stay_reason reason)
+{
+    static const char *const texts[] = {
+        [STAY_NONE] = "",
+        [STAY_UNKNOWN_INSTRUCTION] = "has an instruction that the decoder does not know",
+        [STAY_UNMOVABLE_INSTRUCTION] = "has a far, 16-bit or transactional branch",
+        [STAY_INNER_CALL] = "calls into its own body",
+        [STAY_RETURN_ADDRESS_USED] = "calls code that works with the return address",
+        [STAY_RETURN_ADDRESS_IN_DATA] = "its return addresses are listed in data, as for a garbage collector",
+        [STAY_SIGNAL_FRAME] = "is a signal frame",
+        [STAY_RESTARTABLE_SEQUENCE] = "holds a restartable sequence",
+        [STAY_CHANGING_CODE] = "its code is writable, or the loader relocates it",
+        [STAY_LINKAGE_STUB] = "is part of the PLT",
+        [STAY_UNWIND_RULES] = "its unwind rules cannot be read, or depend on its address",
+        [STAY_EXCEPTION_TABLE] = "its exception table cannot be copied",
+        [STAY_OVERLAPPING_FRAMES] = "its unwind information overlaps another function's",
+        [STAY_UNPROVEN_CODE] = "has no unwind information, and no known code calls it",
+    };
+    return texts[reason];
+}

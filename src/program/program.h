@@ -1,0 +1,140 @@
+/* What Graft knows of a file's code: its functions, and what may land on each byte.
+ *
+ * Loading a program surveys all its code once, with a quick decoder. A function's blocks are found only when it is
+ * to be moved (program/graph.h). */
+#pragma once
+
+#include "base/numbers.h"
+#include "cfi/lsda.h"
+#include "cfi/table.h"
+#include "elf/notes.h"
+#include "elf/relocations.h"
+#include "elf/symbols.h"
+
+enum mark {
+    MARK_INSTRUCTION = 1 << 0,
+    MARK_JUMPED_TO = 1 << 1,
+    MARK_ENTERED = 1 << 2, /* by another function's jump, or by an exception */
+    MARK_CALLED = 1 << 3,  /* or exported */
+    MARK_POINTER = 1 << 4, /* data or an immediate holds the address */
+    MARK_LABEL = 1 << 5,   /* a `lea` takes the address */
+    MARK_SUSPECT = 1 << 6, /* what may be a jump table, or code that was not understood, leads here */
+    MARK_READ = 1 << 7,    /* the byte is used as data */
+    MARK_LANDING = MARK_JUMPED_TO | MARK_ENTERED | MARK_CALLED | MARK_POINTER | MARK_LABEL | MARK_SUSPECT,
+};
+
+enum stay_reason {
+    STAY_NONE,
+    STAY_UNKNOWN_INSTRUCTION,
+    STAY_UNMOVABLE_INSTRUCTION,
+    STAY_INNER_CALL,
+    STAY_RETURN_ADDRESS_USED,
+    STAY_RETURN_ADDRESS_IN_DATA,
+    STAY_SIGNAL_FRAME,
+    STAY_RESTARTABLE_SEQUENCE,
+    STAY_CHANGING_CODE,
+    STAY_LINKAGE_STUB,
+    STAY_UNWIND_RULES,
+    STAY_EXCEPTION_TABLE,
+    STAY_OVERLAPPING_FRAMES,
+    STAY_UNPROVEN_CODE,
+};
+
+/* One contiguous range of a function: all of it, or GCC's hot or cold part. */
+struct fragment {
+    uint64_t start;
+    uint64_t end;
+    const struct cfi_entry *frame; /* NULL if it has no unwind information */
+    uint32_t function;
+    uint32_t next; /* the function's next fragment, or NO_INDEX */
+    uint32_t instruction_count;
+    enum stay_reason stay_reason;
+    bool starts_inside_frame;
+    bool ends_flow;            /* nothing runs off its end */
+    bool ignores_entry_flags;  /* it sets them before it reads any */
+    bool reads_return_address; /* as its first act */
+    bool has_indirect_jump;
+};
+
+struct function {
+    uint64_t address;
+    uint64_t size;    /* of all its fragments */
+    const char *name; /* NULL without a symbol */
+    uint32_t first_fragment;
+    enum stay_reason stay_reason;
+};
+
+struct program {
+    const struct image *image;
+    bool is_position_independent;
+    symbol_vector symbols;
+    relocation_vector relocations;
+    sdt_probe_vector sdt_probes;
+    struct cfi_table frames;
+    VECTOR(struct span) code; /* the executable ranges, in address order */
+    uint64_t code_start;
+    uint64_t code_size;
+    _Atomic uint8_t *marks;            /* one for each byte from code_start on */
+    address_vector table_starts;       /* data that an indirect jump may index */
+    uint64_t first_data_reference;     /* the lowest address above the program headers that the file refers to */
+    VECTOR(struct fragment) fragments; /* sorted, and disjoint */
+    VECTOR(struct function) functions; /* sorted */
+};
+
+/* The image must outlive the program. */
+struct error *program_load(const struct image *image, struct program *program);
+void program_deinit(struct program *program);
+
+/* The executable range that holds `address`; empty if there is none. */
+struct span program_code_at(const struct program *program, uint64_t address);
+
+/* Each gives what holds `address`, or NULL. */
+struct fragment *program_fragment_at(const struct program *program, uint64_t address);
+struct function *program_function_at(const struct program *program, uint64_t address);
+
+/* The best name for exactly this address, or NULL. */
+const struct symbol *program_symbol_at(const struct program *program, uint64_t address);
+
+struct span fragment_code(const struct program *program, const struct fragment *fragment);
+
+/* A function's fragments, the one with its entry first. Both end with NULL. */
+const struct fragment *function_first_fragment(const struct program *program, const struct function *function);
+const struct fragment *fragment_next(const struct program *program, const struct fragment *fragment);
+
+/* As lsda_read. A fragment with no exception table gets one call site that lets all exceptions pass. */
+bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
+                              struct lsda_handlers *handlers);
+
+/* The GOT slot through which a call to `callee` goes, if that is a PLT stub; else NULL. */
+const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee);
+
+/* The symbol, or `sub_` and the address. The caller frees it. */
+char *function_display_name(const char *name, uint64_t address);
+
+const char *stay_reason_text(enum stay_reason reason);
+
+static inline uint8_t program_marks(const struct program *program, uint64_t address)
+{
+    return in_range(address, program->code_start, program->code_size) ? program->marks[address - program->code_start]
+                                                                      : 0;
+}
+
+/* Any thread may add marks. Addresses outside the code are ignored. */
+static inline void program_mark(const struct program *program, uint64_t address, uint8_t marks)
+{
+    if (in_range(address, program->code_start, program->code_size) &&
+        (program_marks(program, address) & marks) != marks)
+        program->marks[address - program->code_start] |= marks;
+}
+
+static inline bool fragment_holds(const struct fragment *fragment, uint64_t address)
+{
+    return address >= fragment->start && address < fragment->end;
+}
+
+/* The first reason given is the one that the user sees. */
+static inline void fragment_pin(struct fragment *fragment, enum stay_reason reason)
+{
+    if (fragment && !fragment->stay_reason)
+        fragment->stay_reason = reason;
+}

@@ -1,0 +1,275 @@
+/* Finds the instructions of one fragment.
+ *
+ * Nearly always, decoding from start to end gives instructions on which every inner branch lands. Otherwise the
+ * fragment holds data or overlapping instructions, and is traced along its control flow instead. Taking data for
+ * code does no harm, since nothing runs it; missing a place where something lands would let a patch cover it. */
+#include "program/survey.h"
+
+#include "base/memory.h"
+#include "x86/decode.h"
+
+#include <string.h>
+
+typedef VECTOR(struct x86_outline) outline_vector;
+
+struct survey {
+    const struct program *program;
+    struct fragment *fragment;
+    struct span code;
+    outline_vector instructions;
+    link_vector *links;
+};
+
+static bool starts_instruction(const outline_vector *instructions, uint64_t address)
+{
+    const struct x86_outline *found = vector_floor(instructions, address);
+    return found && found->address == address;
+}
+
+static bool decode_straight(struct span code, uint64_t start, uint64_t end, outline_vector *instructions)
+{
+    struct x86_outline outline;
+    for (; start < end && x86_decode_outline(code, start, &outline); start += outline.size)
+        vector_push(instructions, outline);
+    return start == end;
+}
+
+static bool is_consistent(const struct survey *survey, const address_vector *landing_pads)
+{
+    vector_for_each (outline, &survey->instructions) {
+        if (!outline->field_offset || !fragment_holds(survey->fragment, outline->target))
+            continue;
+        bool reads_own_bytes = x86_has_rip_operand(outline) && !(outline->traits & X86_TAKES_ADDRESS);
+        if (reads_own_bytes || !starts_instruction(&survey->instructions, outline->target))
+            return false;
+    }
+    vector_for_each (pad, landing_pads)
+        if (fragment_holds(survey->fragment, *pad) && !starts_instruction(&survey->instructions, *pad))
+            return false;
+    return true;
+}
+
+static void trace_from(struct survey *survey, uint64_t address, bool *seen, address_vector *pending)
+{
+    struct x86_outline outline = {.flow = X86_NEXT};
+    for (; x86_continues(outline.flow) && fragment_holds(survey->fragment, address); address += outline.size) {
+        if (seen[address - survey->code.address])
+            return;
+        seen[address - survey->code.address] = true;
+        if (!x86_decode_outline(survey->code, address, &outline)) {
+            fragment_pin(survey->fragment, STAY_UNKNOWN_INSTRUCTION);
+            return;
+        }
+        vector_push(&survey->instructions, outline);
+        if (x86_is_direct(&outline))
+            vector_push(pending, outline.target);
+    }
+}
+
+/* What no direct branch reaches is data, or code behind an indirect jump. It counts as code if it decodes whole. */
+static void survey_unreached(struct survey *survey, uint64_t start, uint64_t end)
+{
+    size_t reached = survey->instructions.count;
+    if (start >= end || decode_straight(survey->code, start, end, &survey->instructions))
+        return;
+    survey->instructions.count = reached;
+    survey_unknown_bytes(survey->program, image_bytes(survey->program->image, start, end - start), survey->links);
+}
+
+static void trace_flow(struct survey *survey, address_vector *pending)
+{
+    bool *seen = allocate(survey->code.size, sizeof *seen);
+    survey->instructions.count = 0;
+    vector_push(pending, survey->fragment->start);
+    while (pending->count)
+        trace_from(survey, pending->items[--pending->count], seen, pending);
+    free(seen);
+
+    vector_sort_by_key(&survey->instructions);
+    uint64_t covered = survey->fragment->start;
+    for (size_t i = 0, reached = survey->instructions.count; i < reached; i++) {
+        struct x86_outline outline = survey->instructions.items[i];
+        survey_unreached(survey, covered, outline.address);
+        covered = max_u64(covered, x86_end(&outline));
+    }
+    survey_unreached(survey, covered, survey->fragment->end);
+    vector_sort_by_key(&survey->instructions);
+}
+
+static void mark_read(const struct program *program, const struct x86_outline *outline, uint64_t address)
+{
+    struct x86_instruction full;
+    if (!program_code_at(program, address).size ||
+        !x86_decode(program_code_at(program, outline->address), outline->address, &full))
+        return;
+    uint64_t size = max_u64(max_u64(full.destination.size, full.source.size), 1);
+    for (uint64_t i = 0; i < size; i++)
+        program_mark(program, address + i, MARK_READ);
+}
+
+/* Notes the addresses in an instruction that is no direct branch. */
+static void note_operands(const struct program *program, const struct x86_outline *outline, uint64_t source,
+                          link_vector *links)
+{
+    if (x86_has_rip_operand(outline)) {
+        if (!(outline->traits & X86_TAKES_ADDRESS))
+            mark_read(program, outline, outline->target);
+        else
+            program_mark(program, outline->target, MARK_LABEL);
+        if ((outline->traits & X86_TAKES_ADDRESS) || outline->target < program->code_start)
+            vector_push(links, (struct link){outline->target, source, LINK_DATA});
+    }
+    if (program->is_position_independent || !outline->constant)
+        return;
+    if (outline->traits & X86_INDEXES_POINTERS)
+        vector_push(links, (struct link){outline->constant, source, LINK_POINTER_TABLE});
+    program_mark(program, outline->constant, MARK_POINTER);
+}
+
+static void note_transfer(struct survey *survey, const struct x86_outline *outline)
+{
+    struct fragment *fragment = survey->fragment;
+    bool is_inner = fragment_holds(fragment, outline->target);
+    program_mark(survey->program, outline->target, outline->flow == X86_CALL ? MARK_CALLED : MARK_JUMPED_TO);
+    if (outline->flow == X86_CALL &&
+        ((is_inner && outline->target != fragment->start) || outline->target == x86_end(outline)))
+        fragment_pin(fragment, STAY_INNER_CALL);
+    if (is_inner)
+        return;
+    enum link_kind kind = outline->flow == X86_JUMP ? LINK_JUMP : LINK_BRANCH;
+    vector_push(survey->links,
+                (struct link){outline->target, fragment->start, outline->flow == X86_CALL ? LINK_CALL : kind});
+}
+
+static void note_instruction(struct survey *survey, const struct x86_outline *outline)
+{
+    struct fragment *fragment = survey->fragment;
+    program_mark(survey->program, outline->address, MARK_INSTRUCTION);
+    if (x86_is_direct(outline))
+        note_transfer(survey, outline);
+    else
+        note_operands(survey->program, outline, fragment->start, survey->links);
+    if (outline->flow == X86_UNMOVABLE) {
+        fragment_pin(fragment, STAY_UNMOVABLE_INSTRUCTION);
+        program_mark(survey->program, outline->target, MARK_SUSPECT);
+    }
+    if (outline->traits & X86_CHECKS_SPLIT_STACK) /* __morestack resumes one byte past its return address */
+        fragment_pin(fragment, STAY_RETURN_ADDRESS_USED);
+    fragment->has_indirect_jump |= outline->flow == X86_INDIRECT_JUMP;
+}
+
+static void note_entry(struct survey *survey)
+{
+    bool is_first = true;
+    vector_for_each (outline, &survey->instructions) {
+        if (is_first && (outline->traits & X86_READS_TOP_OF_STACK))
+            survey->fragment->reads_return_address = true;
+        is_first = is_first && (outline->traits & (X86_IS_ENDBRANCH | X86_IS_NOP));
+        if (!(outline->traits & X86_IGNORES_FLAGS)) {
+            survey->fragment->ignores_entry_flags = outline->traits & X86_SETS_ALL_FLAGS;
+            return;
+        }
+    }
+}
+
+/* A call or a trap at the very end hardly ever comes back, so it does not tie the next function to this one. */
+static void note_end(struct survey *survey)
+{
+    struct fragment *fragment = survey->fragment;
+    size_t last = survey->instructions.count;
+    while (last > 1 && x86_is_padding(&survey->instructions.items[last - 1]) &&
+           !(program_marks(survey->program, survey->instructions.items[last - 1].address) & MARK_JUMPED_TO))
+        last--;
+    if (!last)
+        return;
+    uint8_t flow = survey->instructions.items[last - 1].flow;
+    fragment->ends_flow = !x86_continues(flow);
+    if (!fragment->ends_flow && !x86_is_call(flow) && flow != X86_TRAP) {
+        program_mark(survey->program, fragment->end, MARK_JUMPED_TO);
+        vector_push(survey->links, (struct link){fragment->end, fragment->start, LINK_JUMP});
+    }
+}
+
+static bool is_copyable(const struct cfi_row *row)
+{
+    return row->registers[CFI_RETURN_ADDRESS].kind != CFI_UNSPECIFIED && !cfi_row_depends_on_position(row);
+}
+
+static void check_frame(const struct program *program, struct fragment *fragment)
+{
+    const struct cfi_cie *cie = cfi_entry_cie(&program->frames, fragment->frame);
+    if (cie->is_signal_frame)
+        fragment_pin(fragment, STAY_SIGNAL_FRAME);
+    struct cfi_rows rows;
+    cfi_rows_init(&rows, cie, &fragment->frame->fde);
+    while (cfi_rows_next(&rows) && is_copyable(&rows.row))
+        if (rows.start == fragment->start)
+            fragment->starts_inside_frame = !cfi_row_has_no_frame(&rows.row);
+    if (rows.failed || !is_copyable(&rows.row) || cie->return_register != CFI_RETURN_ADDRESS)
+        fragment_pin(fragment, STAY_UNWIND_RULES);
+}
+
+static void find_landing_pads(const struct program *program, struct fragment *fragment, address_vector *pads)
+{
+    lsda_site_vector sites = {0};
+    struct lsda_handlers handlers = {0};
+    if (!fragment_read_exceptions(program, fragment, &sites, &handlers))
+        fragment_pin(fragment, STAY_EXCEPTION_TABLE);
+    vector_for_each (site, &sites) {
+        if (site->landing_pad) {
+            program_mark(program, site->landing_pad, MARK_ENTERED);
+            vector_push(pads, site->landing_pad);
+        }
+    }
+    vector_deinit(&sites);
+    vector_deinit(&handlers.types);
+}
+
+static void check_place(const struct program *program, struct fragment *fragment)
+{
+    vector_for_each (section, &program->image->sections)
+        if (in_range(fragment->start, section->header.sh_addr, section->header.sh_size) &&
+            (section->header.sh_flags & SHF_EXECINSTR) &&
+            (strncmp(section->name, ".plt", 4) == 0 || strcmp(section->name, ".iplt") == 0))
+            fragment_pin(fragment, STAY_LINKAGE_STUB);
+    if ((image_segment_at(program->image, fragment->start)->p_flags & PF_W) ||
+        relocations_touch(&program->relocations, fragment->start, fragment->end - fragment->start))
+        fragment_pin(fragment, STAY_CHANGING_CODE);
+}
+
+void survey_fragment(const struct program *program, struct fragment *fragment, link_vector *links)
+{
+    struct survey survey = {program, fragment, fragment_code(program, fragment), .links = links};
+    address_vector entries = {0};
+    check_place(program, fragment);
+    if (fragment->frame) {
+        check_frame(program, fragment);
+        find_landing_pads(program, fragment, &entries);
+    }
+    vector_reserve(&survey.instructions, survey.code.size / 3);
+    if (!decode_straight(survey.code, fragment->start, fragment->end, &survey.instructions) ||
+        !is_consistent(&survey, &entries))
+        trace_flow(&survey, &entries);
+    vector_for_each (outline, &survey.instructions)
+        note_instruction(&survey, outline);
+    note_entry(&survey);
+    note_end(&survey);
+    fragment->instruction_count = (uint32_t)survey.instructions.count;
+    vector_deinit(&survey.instructions);
+    vector_deinit(&entries);
+}
+
+/* Decoding falls back into step within a few instructions after data, so one pass finds nearly every branch. */
+void survey_unknown_bytes(const struct program *program, struct span bytes, link_vector *links)
+{
+    struct span code = program_code_at(program, bytes.address);
+    struct x86_outline outline;
+    for (uint64_t address = bytes.address; address < bytes.address + bytes.size; address += outline.size) {
+        if (!x86_decode_outline(code, address, &outline))
+            outline.size = 1;
+        else if (x86_is_direct(&outline))
+            program_mark(program, outline.target, MARK_SUSPECT);
+        else
+            note_operands(program, &outline, 0, links);
+    }
+}

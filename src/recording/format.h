@@ -1,0 +1,73 @@
+/* The files of a recording, as the runtime writes them and Graft reads them. Freestanding.
+ * docs/formats.md describes the folder. Released layouts never change: a new one gets a new version. */
+#pragma once
+
+#include <stdint.h>
+
+#define RECORDING_VERSION 1
+#define RECORDING_DEFAULT_FOLDER "graft.data"
+#define RECORDING_MARKER_NAME "recording"
+#define RECORDING_LOSS_PREFIX "lost-"
+#define MODULE_SUFFIX ".module"
+#define SLOT_SUFFIX ".slot"
+
+#define RECORDING_MAGIC "GRAFTREC"
+#define MODULE_MAGIC "GRAFTMOD"
+#define SLOT_MAGIC "GRAFTSLT"
+
+enum recording_kind {
+    RECORDING_COUNTS = 1,
+};
+
+struct file_header {
+    char magic[8];
+    uint32_t version;
+    uint32_t header_size;
+};
+
+struct recording_marker {
+    struct file_header file;
+    uint32_t kind;
+    uint32_t unused;
+};
+
+/* The start of a slot's first page. The counters follow that page, and the table of targets follows them. */
+struct slot_header {
+    struct file_header file;
+    uint64_t key;     /* of the module's description */
+    uint64_t size;    /* of the file */
+    uint64_t owner;   /* the process that counts here: its ID, and above that its start time */
+    uint64_t dropped; /* indirect branches that found no room in the table of targets */
+};
+
+enum {
+    SLOT_HEADER_SIZE = 4096,
+    SLOT_OWNER_PID_BITS = 22,
+    TARGET_MAX_PROBES = 64,
+};
+
+/* An entry of an open-addressed table. The key is the site's number plus one, times 2^32, plus the target's
+ * distance from the module's lowest address, or TARGET_OUTSIDE. */
+struct target_entry {
+    uint64_t key;
+    uint64_t count;
+};
+
+#define TARGET_OUTSIDE UINT32_MAX
+#define TARGET_HASH_FACTOR 0x9e3779b97f4a7c15
+
+static inline uint64_t target_home(uint64_t key)
+{
+    return key * TARGET_HASH_FACTOR >> 32;
+}
+
+static inline uint64_t slot_targets_offset(uint64_t counter_count)
+{
+    return SLOT_HEADER_SIZE + (counter_count + 1) / 2 * sizeof(struct target_entry);
+}
+
+static inline uint64_t slot_size(uint64_t counter_count, uint64_t target_capacity)
+{
+    uint64_t size = slot_targets_offset(counter_count) + target_capacity * sizeof(struct target_entry);
+    return (size + SLOT_HEADER_SIZE - 1) / SLOT_HEADER_SIZE * SLOT_HEADER_SIZE;
+}

@@ -1,0 +1,55 @@
+/* What Graft tells the runtime that it places in a file. Both sides come from the same build, so this may change
+ * freely. Also read by the assembler. */
+#pragma once
+
+/* Offsets in struct runtime_config. */
+#define CONFIG_MODULE 0
+#define CONFIG_MODULE_SIZE 8
+#define CONFIG_TARGETS 16
+#define CONFIG_TARGET_MASK 24
+#define CONFIG_LANDINGS 32
+#define CONFIG_LANDING_MASK 40
+#define CONFIG_IS_EXACT 48
+#define CONFIG_SIZE 104
+
+#define LANDING_HASH_FACTOR 0x61c88647
+#define LANDING_HASH_SHIFT 9
+
+/* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own;
+ * then the slot. */
+#define RUNTIME_PRIVATE_OFFSET 4096
+#define RUNTIME_SLOT_OFFSET 20480
+
+#ifndef __ASSEMBLER__
+#include <stdint.h>
+
+/* Places are distances from the configuration itself, since the runtime has no relocations. */
+struct runtime_config {
+    int64_t module;
+    uint64_t module_size;
+    int64_t targets;
+    uint64_t target_mask;
+    int64_t landings;
+    uint64_t landing_mask;
+    uint64_t is_exact;
+    int64_t memory;
+    int64_t description;
+    uint64_t description_size;
+    int64_t folder; /* an empty string unless the folder is fixed */
+    uint64_t key;
+    uint64_t slot_size;
+};
+
+_Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");
+
+/* An entry of an open-addressed table that always has a free one. Both are distances from the module's start. */
+struct landing_entry {
+    uint32_t original;
+    uint32_t landing;
+};
+
+static inline uint32_t landing_home(uint32_t original)
+{
+    return original * LANDING_HASH_FACTOR >> LANDING_HASH_SHIFT;
+}
+#endif

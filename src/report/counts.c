@@ -1,0 +1,150 @@
+#include "report/counts.h"
+
+#include "base/file.h"
+#include "base/numbers.h"
+#include "report/names.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+static int compare_identities(const void *left, const void *right)
+{
+    const struct function_row *a = left;
+    const struct function_row *b = right;
+    int order = memcmp(&a->module->header.build_id, &b->module->header.build_id, sizeof(struct build_id));
+    return order ? order : compare_u64(a->function.address, b->function.address);
+}
+
+static int compare_heat(const void *left, const void *right)
+{
+    int order = compare_u64(((const struct function_row *)right)->function.instructions,
+                            ((const struct function_row *)left)->function.instructions);
+    return order ? order : compare_identities(left, right);
+}
+
+static void add_to_row(struct counted_function *sum, const struct counted_function *more)
+{
+    sum->calls += more->calls;
+    sum->instructions += more->instructions;
+    sum->is_partial |= more->is_partial;
+    sum->name = *sum->name ? sum->name : more->name;
+    vector_for_each (block, &more->blocks) {
+        struct counted_block *same = vector_floor(&sum->blocks, block->address);
+        if (same && same->address == block->address)
+            same->count += block->count;
+    }
+    vector_for_each (target, &more->targets)
+        if (target->site.block < sum->blocks.count)
+            vector_push(&sum->targets, *target);
+}
+
+static void combine_builds(struct counts_report *report)
+{
+    size_t kept = 0;
+    vector_sort(&report->rows, compare_identities);
+    vector_for_each (row, &report->rows) {
+        if (kept && compare_identities(&report->rows.items[kept - 1], row) == 0) {
+            add_to_row(&report->rows.items[kept - 1].function, &row->function);
+            counted_function_deinit(&row->function);
+        } else {
+            report->rows.items[kept++] = *row;
+        }
+    }
+    report->rows.count = kept;
+}
+
+struct error *counts_report_init(const struct recording *recording, struct counts_report *report)
+{
+    *report = (struct counts_report){.lost = recording->lost};
+    vector_for_each (module, &recording->modules) {
+        counted_function_vector functions = {0};
+        struct error *error = module_read_functions(module, false, &functions);
+        vector_for_each (function, &functions) {
+            vector_push(&report->rows, (struct function_row){module, *function});
+            report->instructions += function->instructions;
+        }
+        vector_deinit(&functions);
+        TRY(error);
+    }
+    combine_builds(report);
+    vector_sort(&report->rows, compare_heat);
+    return NULL;
+}
+
+void counts_report_deinit(struct counts_report *report)
+{
+    vector_for_each (row, &report->rows)
+        counted_function_deinit(&row->function);
+    vector_deinit(&report->rows);
+}
+
+static void print_row(const struct function_row *row, uint64_t total, int module_width)
+{
+    char *name = readable_name(row->function.name, row->function.address);
+    char *shown = printable(name);
+    char *module = printable(path_base_name(row->module->path));
+    printf("%6.2f%% %16" PRIu64 " %13" PRIu64 "  %-*s  %s%s\n",
+           100 * (double)row->function.instructions / (double)max_u64(total, 1), row->function.instructions,
+           row->function.calls, module_width, module, shown, row->function.is_partial ? " (partial)" : "");
+    free(module);
+    free(shown);
+    free(name);
+}
+
+void counts_report_print(const struct counts_report *report, size_t limit)
+{
+    size_t shown = min_u64(limit, report->rows.count);
+    size_t module_width = strlen("module");
+    for (size_t i = 0; i < shown; i++)
+        module_width = max_u64(module_width, strlen(path_base_name(report->rows.items[i].module->path)));
+    printf("%7s %16s %13s  %-*s  %s\n", "share", "instructions", "calls", (int)module_width, "module", "function");
+    for (size_t i = 0; i < shown; i++)
+        print_row(&report->rows.items[i], report->instructions, (int)module_width);
+    printf("\n%" PRIu64 " instructions in %zu functions", report->instructions, report->rows.count);
+    if (shown < report->rows.count)
+        printf("; the first %zu are shown, and --limit 0 shows all", shown);
+    putchar('\n');
+    if (report->lost)
+        printf("%" PRIu64 " lost: processes that could not record, and indirect branches that found no room\n",
+               report->lost);
+}
+
+static void add_details(json_t *object, const struct counted_function *function)
+{
+    json_t *blocks = json_array();
+    json_t *targets = json_array();
+    vector_for_each (block, &function->blocks)
+        json_array_append_new(blocks, json_pack("{so so so so}", "address", json_address(block->address), "size",
+                                                json_count(block->size), "instructions",
+                                                json_count(block->instructions), "count", json_count(block->count)));
+    vector_for_each (target, &function->targets)
+        json_array_append_new(targets, json_pack("{so so so}", "block",
+                                                 json_address(function->blocks.items[target->site.block].address),
+                                                 "target", target->target ? json_address(target->target) : json_null(),
+                                                 "count", json_count(target->count)));
+    json_object_set_new(object, "blocks", blocks);
+    json_object_set_new(object, "indirect_targets", targets);
+}
+
+static json_t *row_json(const struct function_row *row, bool with_blocks)
+{
+    const struct counted_function *function = &row->function;
+    char *name = readable_name(function->name, function->address);
+    json_t *object = json_pack("{so so so so so sb}", "module", json_text(row->module->path), "name", json_text(name),
+                               "address", json_address(function->address), "calls", json_count(function->calls),
+                               "instructions", json_count(function->instructions), "partial", function->is_partial);
+    if (with_blocks)
+        add_details(object, function);
+    free(name);
+    return object;
+}
+
+void counts_report_print_json(const struct counts_report *report, size_t limit, bool with_blocks)
+{
+    json_t *functions = json_array();
+    for (size_t i = 0; i < min_u64(limit, report->rows.count); i++)
+        json_array_append_new(functions, row_json(&report->rows.items[i], with_blocks));
+    json_print(json_pack("{ss so so so}", "kind", "counts", "lost", json_count(report->lost), "instructions",
+                         json_count(report->instructions), "functions", functions));
+}

@@ -1,0 +1,27 @@
+/* A `counts` recording as tables and exports. */
+#pragma once
+
+#include "recording/recording.h"
+
+struct function_row {
+    const struct module *module;
+    struct counted_function function;
+};
+
+/* One row for each function that ran, the hottest first. Recordings of the same build add up. */
+struct counts_report {
+    VECTOR(struct function_row) rows;
+    uint64_t instructions;
+    uint64_t lost;
+};
+
+/* The recording must outlive the report. */
+struct error *counts_report_init(const struct recording *recording, struct counts_report *report);
+void counts_report_deinit(struct counts_report *report);
+
+void counts_report_print(const struct counts_report *report, size_t limit);
+void counts_report_print_json(const struct counts_report *report, size_t limit, bool with_blocks);
+
+/* Line coverage, from the debug information of the recorded files. `skipped` gets a line for each module that has
+ * none; it is an error if no module has any. */
+struct error *export_lcov(const struct recording *recording, byte_buffer *output, text_vector *skipped);

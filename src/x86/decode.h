@@ -1,0 +1,161 @@
+/* Instructions, reduced to what the rewriter needs. An outline is cheap and says where control and addresses go.
+ * A full instruction adds which registers and flags it uses. */
+#pragma once
+
+#include "base/cursor.h"
+
+/* Registers carry their numbers in the instruction encoding. */
+enum x86_register {
+    X86_RAX = 0,
+    X86_RCX = 1,
+    X86_RSP = 4,
+    X86_RBP = 5,
+    X86_REGISTERS = 16,
+    X86_NO_REGISTER = 0xff,
+};
+
+/* A set of general registers and status flags. */
+typedef uint32_t x86_state;
+
+enum {
+    X86_ALL_REGISTERS = 0xffff,
+    X86_CALLER_SAVED = 0x0fc7,
+    X86_CARRY_FLAG = 1 << 16,
+    X86_OTHER_FLAGS = 1 << 17, /* the five that `inc` changes */
+    X86_FLAGS = X86_CARRY_FLAG | X86_OTHER_FLAGS,
+    X86_EVERYTHING = X86_ALL_REGISTERS | X86_FLAGS,
+};
+
+static inline x86_state x86_state_of(uint8_t reg)
+{
+    return reg < X86_REGISTERS ? 1U << reg : 0;
+}
+
+enum x86_flow {
+    X86_NEXT,
+    X86_JUMP,
+    X86_BRANCH,
+    X86_CALL,
+    X86_INDIRECT_JUMP,
+    X86_INDIRECT_CALL,
+    X86_SYSTEM_CALL,
+    X86_TRAP, /* a signal handler may step over it */
+    X86_RETURN,
+    X86_UNMOVABLE, /* far and transactional branches, and forms with a short instruction pointer */
+};
+
+/* Conditions 0 to 15 are those of jcc. From X86_COUNTING on they stand for `loop` and `jrcxz`, which have no
+ * opposite and no long form. */
+enum {
+    X86_BELOW = 2,
+    X86_ABOVE_OR_EQUAL = 3,
+    X86_EQUAL = 4,
+    X86_NOT_EQUAL = 5,
+    X86_BELOW_OR_EQUAL = 6,
+    X86_ABOVE = 7,
+    X86_COUNTING = 16,
+};
+
+enum x86_trait {
+    X86_IS_NOP = 1 << 0,
+    X86_IS_BREAKPOINT = 1 << 1,
+    X86_IS_ENDBRANCH = 1 << 2,
+    X86_TAKES_ADDRESS = 1 << 3,    /* a RIP-relative operand that is not read */
+    X86_INDEXES_POINTERS = 1 << 4, /* `constant` is the base of an array of 8-byte entries */
+    X86_READS_CONSTANT = 1 << 5,   /* `constant` is the address of a memory operand */
+    X86_SETS_ALL_FLAGS = 1 << 6,   /* and reads none */
+    X86_IGNORES_FLAGS = 1 << 7,
+    X86_READS_TOP_OF_STACK = 1 << 8,
+    X86_CHECKS_SPLIT_STACK = 1 << 9,
+};
+
+struct x86_outline {
+    uint64_t address;
+    uint64_t target;   /* of a direct branch, or of a RIP-relative operand */
+    uint64_t constant; /* an immediate or displacement that is wide enough for an address */
+    uint16_t traits;
+    uint8_t size;
+    uint8_t flow;
+    uint8_t condition;
+    uint8_t field_offset; /* where the distance to `target` is encoded; zero if there is no target */
+};
+
+enum x86_operand_kind {
+    X86_OPERAND_OTHER,
+    X86_OPERAND_REGISTER,
+    X86_OPERAND_MEMORY,
+    X86_OPERAND_IMMEDIATE,
+};
+
+struct x86_operand {
+    int64_t value; /* an immediate, a displacement, or the address of a RIP-relative operand */
+    uint8_t kind;
+    uint8_t size;
+    uint8_t base; /* or the register itself */
+    uint8_t index;
+    uint8_t scale;
+    uint8_t segment_prefix; /* the byte for fs or gs, or zero */
+    bool is_rip_relative;
+};
+
+enum x86_operation {
+    X86_OTHER,
+    X86_MOVE, /* also when it extends with zeros */
+    X86_MOVE_SIGNED,
+    X86_LOAD_ADDRESS,
+    X86_ADD,
+    X86_AND,
+    X86_COMPARE,
+};
+
+struct x86_instruction {
+    struct x86_outline outline;
+    struct x86_operand destination; /* the first operand, also of a branch */
+    struct x86_operand source;
+    x86_state reads;      /* may depend on these */
+    x86_state writes;     /* may change these */
+    x86_state overwrites; /* certainly replaces these, whole */
+    uint8_t operation;
+    bool writes_memory;
+};
+
+/* Both decode at `address`, and fail if no valid instruction lies whole inside `code`. Any thread may call them. */
+bool x86_decode_outline(struct span code, uint64_t address, struct x86_outline *outline);
+bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction);
+
+static inline uint64_t x86_end(const struct x86_outline *outline)
+{
+    return outline->address + outline->size;
+}
+
+static inline bool x86_is_direct(const struct x86_outline *outline)
+{
+    return outline->flow == X86_JUMP || outline->flow == X86_BRANCH || outline->flow == X86_CALL;
+}
+
+static inline bool x86_has_rip_operand(const struct x86_outline *outline)
+{
+    return outline->field_offset && !x86_is_direct(outline);
+}
+
+static inline bool x86_is_padding(const struct x86_outline *outline)
+{
+    return outline->traits & (X86_IS_NOP | X86_IS_BREAKPOINT);
+}
+
+/* Whether the next instruction may run after one with this flow. */
+static inline bool x86_continues(uint8_t flow)
+{
+    return flow != X86_JUMP && flow != X86_INDIRECT_JUMP && flow != X86_RETURN;
+}
+
+static inline bool x86_is_call(uint8_t flow)
+{
+    return flow == X86_CALL || flow == X86_INDIRECT_CALL;
+}
+
+/* Whether other code runs before the next instruction does, if it ever does. */
+static inline bool x86_suspends(uint8_t flow)
+{
+    return x86_is_call(flow) || flow == X86_SYSTEM_CALL || flow == X86_TRAP;
+}

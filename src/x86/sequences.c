@@ -1,0 +1,158 @@
+#include "x86/sequences.h"
+
+/* Opcode extensions. */
+enum {
+    INCREMENT = 0,
+    JUMP = 4,
+    PUSH = 6,
+    COMPARE = 7,
+};
+
+enum {
+    LOCK_PREFIX = 0xf0,
+    NOTRACK_PREFIX = 0x3e, /* under CET, lets a jump land where there is no endbr64 */
+};
+
+static void put_bytes(struct x86_code *code, const char *bytes)
+{
+    while (*bytes)
+        x86_put_byte(code, (uint8_t)*bytes++);
+}
+
+/* lahf and seto take a tenth of the time of pushf and popf. */
+void x86_put_save_flags(struct x86_code *code)
+{
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    x86_put_push(code, X86_RAX);
+    put_bytes(code, "\x9f\x0f\x90\xc0"); /* lahf; seto %al */
+    x86_put_push(code, X86_RAX);
+    x86_put_operation(code, X86_OPCODE_LOAD, true, X86_RAX, x86_at_offset(X86_RSP, 8), 0);
+}
+
+void x86_put_restore_flags(struct x86_code *code)
+{
+    x86_put_pop(code, X86_RAX);
+    put_bytes(code, "\x04\x7f\x9e"); /* add $127, %al, which overflows if seto gave 1; sahf */
+    x86_put_pop(code, X86_RAX);
+    x86_put_lower_stack(code, -X86_RED_ZONE);
+}
+
+void x86_put_increment(struct x86_code *code, uint64_t counter, bool is_atomic)
+{
+    if (is_atomic)
+        x86_put_byte(code, LOCK_PREFIX);
+    x86_put_operation(code, X86_OPCODE_GROUP_5, true, INCREMENT, x86_at_address(counter), 0);
+}
+
+static void borrow(struct x86_code *code, uint8_t reg)
+{
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    x86_put_push(code, reg);
+}
+
+static void give_back(struct x86_code *code, uint8_t reg)
+{
+    x86_put_pop(code, reg);
+    x86_put_lower_stack(code, -X86_RED_ZONE);
+}
+
+void x86_put_increment_through(struct x86_code *code, uint64_t counter, uint8_t scratch)
+{
+    if (scratch == X86_NO_REGISTER) {
+        borrow(code, X86_RAX);
+        x86_put_increment_through(code, counter, X86_RAX);
+        give_back(code, X86_RAX);
+        return;
+    }
+    x86_put_operation(code, X86_OPCODE_LOAD, true, scratch, x86_at_address(counter), 0);
+    x86_put_operation(code, X86_OPCODE_LEA, true, scratch, x86_at_offset(scratch, 1), 0);
+    x86_put_operation(code, X86_OPCODE_STORE, true, scratch, x86_at_address(counter), 0);
+}
+
+void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value)
+{
+    x86_put_operation(code, X86_OPCODE_IMMEDIATE_32, true, COMPARE, x86_in_register(reg), 4);
+    x86_put_i32(code, value);
+}
+
+void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address)
+{
+    uint8_t scratch = reg == X86_RAX ? X86_RCX : X86_RAX;
+    borrow(code, scratch);
+    x86_put_set_address(code, scratch, address);
+    x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_in_register(scratch), 0);
+    give_back(code, scratch);
+}
+
+void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
+{
+    x86_put_operation(code, X86_OPCODE_IMMEDIATE_8, false, COMPARE, x86_at_address(flag), 1);
+    x86_put_byte(code, 0);
+    x86_put_branch(code, X86_NOT_EQUAL, code->address, true);
+    uint8_t skipped_from = code->size;
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    x86_put_call(code, helper);
+    x86_put_lower_stack(code, -X86_RED_ZONE);
+    code->bytes[skipped_from - 1] = code->size - skipped_from;
+}
+
+static void call_with_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site,
+                             uint64_t helper)
+{
+    struct x86_operand destination = branch->destination;
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    if (destination.base == X86_RSP)
+        destination.value += X86_RED_ZONE;
+    x86_put_operation(code, X86_OPCODE_GROUP_5, false, PUSH, destination, 0);
+    x86_note_stack_change(code, 8);
+    x86_put_byte(code, 0x68); /* push an immediate */
+    x86_put_i32(code, site);
+    x86_note_stack_change(code, 8);
+    x86_put_call(code, helper);
+}
+
+void x86_put_report_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site, uint64_t helper)
+{
+    call_with_target(code, branch, site, helper);
+    x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+}
+
+static void put_untracked_jump(struct x86_code *code, struct x86_operand destination)
+{
+    x86_put_byte(code, NOTRACK_PREFIX);
+    x86_put_operation(code, X86_OPCODE_GROUP_5, false, JUMP, destination, 0);
+}
+
+/* The stack stays low across the jump: once it is raised, a signal could overwrite the address. */
+void x86_put_translate_target(struct x86_code *code, const struct x86_instruction *jump, uint32_t site, uint64_t helper)
+{
+    call_with_target(code, jump, site, helper);
+    put_untracked_jump(code, x86_at_offset(X86_RSP, 8));
+    x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+}
+
+static struct x86_operand indexed(uint8_t base, uint8_t index, uint8_t scale, int64_t displacement)
+{
+    return (struct x86_operand){
+        .kind = X86_OPERAND_MEMORY, .value = displacement, .base = base, .index = index, .scale = scale};
+}
+
+void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance, bool adds_base)
+{
+    struct x86_operand entry = indexed(dispatch->base, dispatch->index, dispatch->entry_size / dispatch->index_step,
+                                       dispatch->displacement + distance);
+    bool jumps = dispatch->loaded == X86_NO_REGISTER;
+    if (adds_base) {
+        uint8_t temporary = x86_dispatch_temporary(dispatch);
+        uint8_t result = jumps ? temporary : dispatch->loaded;
+        x86_put_operation(code, X86_OPCODE_LOAD, true, temporary, entry, 0);
+        x86_put_operation(code, X86_OPCODE_LEA, true, result, indexed(dispatch->base, temporary, 1, 0), 0);
+        if (jumps)
+            put_untracked_jump(code, x86_in_register(result));
+    } else if (jumps) {
+        put_untracked_jump(code, entry);
+    } else {
+        uint8_t opcode = dispatch->entry_size == 4 ? X86_OPCODE_LOAD_SIGNED : X86_OPCODE_LOAD;
+        x86_put_operation(code, opcode, true, dispatch->loaded, entry, 0);
+    }
+}

@@ -1,0 +1,39 @@
+/* The code that Graft inserts: probes, guards and cloned dispatches. None of it touches the red zone or a vector
+ * register. Unless a comment says otherwise, each sequence keeps all registers and flags. */
+#pragma once
+
+#include "x86/assemble.h"
+
+enum {
+    X86_SAVED_FLAGS_DEPTH = X86_RED_ZONE + 16,
+    X86_HELPER_CALL_DEPTH = X86_RED_ZONE + 16,
+};
+
+/* Between the two, the stack is X86_SAVED_FLAGS_DEPTH lower. */
+void x86_put_save_flags(struct x86_code *code);
+void x86_put_restore_flags(struct x86_code *code);
+
+/* Changes X86_OTHER_FLAGS. */
+void x86_put_increment(struct x86_code *code, uint64_t counter, bool is_atomic);
+
+/* Changes `scratch`. Given X86_NO_REGISTER, it borrows one. */
+void x86_put_increment_through(struct x86_code *code, uint64_t counter, uint8_t scratch);
+
+/* Both set the flags, as `cmp`. */
+void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value);
+void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address);
+
+/* Calls `helper` unless the byte at `flag` is set. Changes the flags. */
+void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
+
+/* Calls `helper` with `site` and the destination of an indirect branch on the stack. */
+void x86_put_report_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site, uint64_t helper);
+
+/* The same, but goes on at the address that the helper leaves in the destination's place: either just behind the
+ * five-byte jump that follows the call, or elsewhere with the stack still X86_HELPER_CALL_DEPTH lower. */
+void x86_put_translate_target(struct x86_code *code, const struct x86_instruction *jump, uint32_t site,
+                              uint64_t helper);
+
+/* The load of a dispatch, reading `distance` bytes further on; it includes the jump if the jump is the load.
+ * With `adds_base`, entries are offsets from the base register, and x86_dispatch_temporary changes too. */
+void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance, bool adds_base);
