@@ -9,8 +9,7 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 
 option(GRAFT_STRICT "Treat warnings in the source as errors" OFF)
-option(GRAFT_TESTS "Build the tests, which need cmocka" OFF)
-set(GRAFT_SANITIZE "" CACHE STRING "Sanitizers for Graft's own code, as for -fsanitize")
+option(GRAFT_TESTS "Add the tests, which need cmocka" OFF)
 
 set(GRAFT_WARNINGS
     -Wall -Wextra -Wconversion -Wsign-conversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-EMBED_FILE(runtime_file, RUNTIME_FILE)
+EMBED_FILE(runtime_file, GUEST_FOLDER "/runtime.elf")
 
 struct error *open_runtime(struct emitter *emitter)
 {

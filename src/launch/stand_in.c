@@ -17,7 +17,7 @@
 
 #define AUDIT_LIBRARY_NAME "audit.so"
 
-EMBED_FILE(audit_library, AUDIT_FILE)
+EMBED_FILE(audit_library, GUEST_FOLDER "/" AUDIT_LIBRARY_NAME)
 
 static bool write_setting(const char *path, char *text)
 {

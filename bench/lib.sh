@@ -1,0 +1,45 @@
+# shellcheck shell=bash
+# Every benchmark starts with this. It then runs in build/bench, where it may keep what is slow to make.
+set -euo pipefail
+shopt -s inherit_errexit
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+# shellcheck disable=SC2034
+workloads=$root/bench/workloads
+PATH=$root/build:$PATH
+export LC_ALL=C PYTHONHASHSEED=0 PERL_HASH_SEED=0
+mkdir -p "$root/build/bench"
+cd "$root/build/bench"
+
+# row WHAT FIGURE [TARGET]
+row() {
+    printf '%-58s %-28s %s\n' "$1" "$2" "${3:+target: $3}"
+}
+
+# compared FILE OTHER COMMAND...: the JSON of `graft compare`, which fails if the outputs differ.
+compared() {
+    graft compare "$1" "$2" --json --pairs "${PAIRS:-30}" -- "${@:3}" </dev/null
+}
+
+# Each prints a ratio and its 95% interval.
+speedup() {
+    compared "$@" | jq -r '"\(.speedup) \(.speedup_low) \(.speedup_high)"' | xargs printf '%.3f (%.3f to %.3f)'
+}
+
+slowdown() {
+    compared "$@" | jq -r '"\(1 / .speedup) \(1 / .speedup_high) \(1 / .speedup_low)"' |
+        xargs printf '%.2f (%.2f to %.2f)'
+}
+
+# cost COMMAND...: its time and its peak memory.
+cost() {
+    /usr/bin/time -o cost.txt -f '%e %U %S %M' "$@" >cost.log 2>&1
+    awk '{ printf "%.1f s, %.1f CPU s, %d MiB", $1, $2 + $3, $4 / 1024 }' cost.txt
+}
+
+# stb_source NAME...: a C file that holds these libraries of libstb-dev.
+stb_source() {
+    for name; do
+        printf '#define STB_%s_IMPLEMENTATION\n#include <stb/stb_%s.h>\n' "${name^^}" "$name"
+    done
+}
