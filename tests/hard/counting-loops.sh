@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+
+check_input() {
+    [[ $symbols == named ]] || return 0
+    objdump --disassemble=add_rounds "$1" | has jrcxz
+    fast_graft inspect "$1" | has 'yes +add_rounds'
+}
+
+hard_case "$programs/counting_loops.c"
