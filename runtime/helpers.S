@@ -77,6 +77,29 @@
 9:
 .endm
 
+/* Makes the target the site's usual one, unless the site has another. */
+.macro note_usual
+        mov SITE, %rsi
+        shl $5, %rsi
+        lea graft_config - 32(%rip), %rdx
+        add graft_config + CONFIG_USUAL_TARGETS(%rip), %rdx
+        add %rdx, %rsi
+        cmpq $0, (%rsi)
+        jne 6f
+        mov %rax, %rdx
+        xor %eax, %eax
+        lock cmpxchg %rcx, (%rsi)
+        mov %rdx, %rax
+6:      cmp %rcx, (%rsi)
+        jne 7f
+        lea graft_config(%rip), %rdx
+        mov TARGET, %rcx
+        sub %rdx, %rcx
+        sub CONFIG_MODULE(%rdx), %rcx
+        mov %rcx, 16(%rsi)
+7:
+.endm
+
 .macro leave_and_return
         .cfi_remember_state
         add $127, %al
@@ -98,15 +121,13 @@ end_function graft_start
 
 function graft_report_target
         enter_and_count
+        note_usual
         leave_and_return
 end_function graft_report_target
 
 /* Replaces the target by its landing, or else by the address behind the jump that follows the call. */
 function graft_translate_target
         enter_and_count
-        mov RETURN_ADDRESS, %rsi
-        add $5, %rsi
-        mov %rsi, TARGET
         imul $LANDING_HASH_FACTOR, %ecx, %esi
         shr $LANDING_HASH_SHIFT, %esi
         add CONFIG_LANDINGS(%rdx), %rdx
@@ -120,8 +141,12 @@ function graft_translate_target
         lea graft_config(%rip), %rdx
         add CONFIG_MODULE(%rdx), %rcx
         add %rdx, %rcx
-        mov %rcx, TARGET
-2:      leave_and_return
+3:      mov %rcx, TARGET
+        leave_and_return
+2:      note_usual
+        mov RETURN_ADDRESS, %rcx
+        add $5, %rcx
+        jmp 3b
 end_function graft_translate_target
 
         .section .rodata

@@ -10,8 +10,10 @@ struct code_writer {
     const struct plan_function *function;
     struct placed_function *placed;
     uint64_t address;
+    uint64_t host; /* of the block being written */
     int16_t depth;
     trace_vector traces;
+    trace_vector frame_traces; /* the same, but inlined code counts as its host */
 };
 
 static uint8_t *output(const struct code_writer *writer)
@@ -19,15 +21,23 @@ static uint8_t *output(const struct code_writer *writer)
     return writer->emitter->code.items + (writer->address - writer->emitter->code_address);
 }
 
+static void add_trace(trace_vector *traces, struct trace trace)
+{
+    struct trace *last = traces->count ? vector_last(traces) : NULL;
+    if (last && last->is_copy == trace.is_copy && last->depth == trace.depth &&
+        last->origin + (trace.is_copy ? last->size : 0) == trace.origin)
+        last->size += trace.size;
+    else if (trace.size)
+        vector_push(traces, trace);
+}
+
 /* Steps over `size` bytes that were just written. */
 static void advance(struct code_writer *writer, uint64_t origin, uint32_t size, bool is_copy)
 {
-    struct trace *last = writer->traces.count ? vector_last(&writer->traces) : NULL;
-    if (last && last->is_copy == is_copy && last->depth == writer->depth &&
-        last->origin + (is_copy ? last->size : 0) == origin)
-        last->size += size;
-    else if (size)
-        vector_push(&writer->traces, (struct trace){writer->address, origin, size, writer->depth, is_copy});
+    struct trace trace = {writer->address, origin, size, writer->depth, is_copy};
+    add_trace(&writer->traces, trace);
+    add_trace(&writer->frame_traces,
+              writer->host ? (struct trace){writer->address, writer->host, size, writer->depth, false} : trace);
     writer->address += size;
 }
 
@@ -55,7 +65,9 @@ static void write_item(struct code_writer *writer, const struct item *item)
     struct x86_code code;
     x86_code_init(&code, writer->address, writer->depth);
     lower_item(writer->emitter, writer->index, item, &code);
-    write_encoded(writer, &code, item->origin, item->kind <= ITEM_CALL);
+    /* A return address must lead back to the caller, whatever was inlined there. */
+    bool is_hosts_call = writer->host && item->kind == ITEM_JUMP_AS_CALL;
+    write_encoded(writer, &code, is_hosts_call ? writer->host : item->origin, item->kind <= ITEM_CALL);
 }
 
 static void write_exit(struct code_writer *writer, uint32_t position)
@@ -82,6 +94,7 @@ static void write_block(struct code_writer *writer, uint32_t position)
     const struct item *first = plan_item(function, block->first_item);
     uint32_t padding = (uint32_t)(block_address(writer->emitter, writer->index, index) - writer->address);
     writer->depth = block->depth;
+    writer->host = block->host;
     x86_fill_with_nops(output(writer), padding);
     advance(writer, first ? first->origin : block->exit_origin, padding, false);
     for (const struct item *item = first; item; item = plan_item(function, item->next))
@@ -136,10 +149,10 @@ void write_function(struct emitter *emitter, uint32_t function)
     original_frames_init(emitter->program, writer.function->function, &original, &writer.placed->handlers);
     for (struct part *part = writer.placed->parts; part < writer.placed->parts + PART_KINDS; part++) {
         writer.address = part->address;
-        writer.traces.count = 0;
+        writer.traces.count = writer.frame_traces.count = 0;
         for (uint32_t position = part->first; position < part->end; position++)
             write_block(&writer, position);
-        describe_frames(emitter, &original, &writer.traces, part);
+        describe_frames(emitter, &original, &writer.frame_traces, part);
         map_addresses(&writer);
         copy_sdt_probes(&writer);
     }
@@ -148,4 +161,5 @@ void write_function(struct emitter *emitter, uint32_t function)
             write_table(&writer, table);
     original_frames_deinit(&original);
     vector_deinit(&writer.traces);
+    vector_deinit(&writer.frame_traces);
 }

@@ -58,18 +58,26 @@ static void write_sdt_notes(struct emitter *emitter)
             sdt_probe_write(probe, &emitter->extension.sdt_notes);
 }
 
-static void name_copies(struct emitter *emitter)
+/* A debugger stops at a function's symbol, so that must lie behind a side door, where every call passes. */
+static void name_copy(struct emitter *emitter, uint32_t index)
 {
-    for (size_t i = 0; i < emitter->plan->functions.count; i++) {
-        const struct function *function = emitter->plan->functions.items[i].function;
-        const struct part *hot = &emitter->functions[i].parts[PART_HOT];
-        const struct part *cold = &emitter->functions[i].parts[PART_COLD];
-        char *name = function_display_name(function->name, function->address);
-        vector_push(&emitter->extension.symbols, (struct new_symbol){hot->address, hot->size, name});
-        if (cold->size)
+    static const char *const suffixes[PART_KINDS] = {"", ".warm", ".cold"};
+    const struct plan_function *planned = &emitter->plan->functions.items[index];
+    const struct plan_entry *door = plan_entry_at(planned, side_door(planned->function, DOOR_OF_IMPORT));
+    char *name = function_display_name(planned->function->name, planned->function->address);
+    for (size_t kind = 0; kind < PART_KINDS; kind++) {
+        const struct part *part = &emitter->functions[index].parts[kind];
+        uint64_t start = part->address;
+        if (kind == PART_HOT && door && door->block == planned->order.items[0] && part->end > 1) {
+            start = block_address(emitter, index, planned->order.items[1]);
             vector_push(&emitter->extension.symbols,
-                        (struct new_symbol){cold->address, cold->size, text_format("%s.cold", name)});
+                        (struct new_symbol){part->address, start - part->address, text_format("%s.import", name)});
+        }
+        if (part->size)
+            vector_push(&emitter->extension.symbols, (struct new_symbol){start, part->address + part->size - start,
+                                                                         text_format("%s%s", name, suffixes[kind])});
     }
+    free(name);
 }
 
 static void add_section(struct emitter *emitter, const char *name, uint64_t flags, struct span contents,
@@ -136,7 +144,8 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     TRY(write_functions(emitter));
     write_patches(emitter);
     write_sdt_notes(emitter);
-    name_copies(emitter);
+    for (uint32_t i = 0; i < plan->functions.count; i++)
+        name_copy(emitter, i);
     TRY(write_frames(emitter));
     if (plan->runtime.is_needed)
         configure_runtime(emitter);

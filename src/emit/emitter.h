@@ -10,12 +10,6 @@
 #include "emit/emit.h"
 #include "x86/assemble.h"
 
-enum part_kind {
-    PART_HOT,
-    PART_COLD,
-    PART_KINDS,
-};
-
 /* A function's blocks that lie together, under one FDE. */
 struct part {
     uint64_t address;
@@ -70,7 +64,6 @@ struct emitter {
     struct map entries; /* by original address: the function's number times 2^32, plus the block's */
     struct placed_runtime runtime;
     uint64_t code_address;
-    uint64_t cold_address;
     uint64_t data_address;
     byte_buffer code;
     byte_buffer data;

@@ -9,8 +9,7 @@ struct exit_code exit_code_at(const struct plan_function *function, uint32_t pos
     const struct plan_block *block = &function->blocks.items[function->order.items[position]];
     if (block->exit != EXIT_GOTO && block->exit != EXIT_BRANCH)
         return (struct exit_code){0};
-    bool ends_part = position + 1 == function->hot_count || position + 1 == function->order.count;
-    uint64_t following = target_block(ends_part ? NO_INDEX : function->order.items[position + 1]).bits;
+    uint64_t following = target_block(plan_block_after(function, position)).bits;
     struct exit_code exit = {block->taken.target, block->next.target, block->condition, block->exit == EXIT_BRANCH,
                              true};
 
@@ -28,13 +27,28 @@ static uint64_t counter_address(const struct emitter *emitter, const struct plan
            (function->first_counter + number) * sizeof(uint64_t);
 }
 
-static void lower_target_probe(const struct emitter *emitter, const struct plan_function *function,
-                               const struct item *item, struct x86_code *code)
+static uint64_t usual_target_address(const struct emitter *emitter, const struct plan_function *function, uint64_t site)
+{
+    return emitter->runtime.memory + RUNTIME_SLOT_OFFSET + slot_targets_offset(emitter->plan->runtime.counter_count) +
+           (function->first_site + site) * sizeof(struct usual_target);
+}
+
+/* The items that use the operand of the indirect branch at their origin. */
+static void lower_at_branch(const struct emitter *emitter, const struct plan_function *function,
+                            const struct item *item, struct x86_code *code)
 {
     struct x86_instruction branch;
     uint32_t site = function->first_site + (uint32_t)item->value + 1;
     if (!x86_decode(program_code_at(emitter->program, item->origin), item->origin, &branch))
         code->out_of_reach = true;
+    else if (item->kind == ITEM_JUMP_AS_CALL)
+        x86_put_call_through(code, branch.destination);
+    else if (item->kind == ITEM_COMPARE_TARGET)
+        x86_put_compare_operand(code, branch.destination, item->value, 0, item->reg);
+    else if (item->kind == ITEM_COMPARE_USUAL)
+        x86_put_compare_operand(
+            code, branch.destination, emitter->program->image->base,
+            usual_target_address(emitter, function, item->value) + offsetof(struct usual_target, distance), item->reg);
     else if (item->kind == ITEM_REPORT_TARGET)
         x86_put_report_target(code, &branch, site, emitter->runtime.report_helper);
     else
@@ -48,10 +62,35 @@ static void lower_table_load(const struct emitter *emitter, uint32_t function, u
                        table->adds_base);
 }
 
+static void lower_probe(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
+                        struct x86_code *code)
+{
+    switch (item->kind) {
+    case ITEM_COUNT:
+    case ITEM_COUNT_ATOMICALLY:
+        x86_put_increment(code, counter_address(emitter, function, item->value), item->kind == ITEM_COUNT_ATOMICALLY);
+        break;
+    case ITEM_COUNT_THROUGH_REGISTER:
+        x86_put_increment_through(code, counter_address(emitter, function, item->value), item->reg);
+        break;
+    case ITEM_COUNT_USUAL:
+        x86_put_increment(
+            code, usual_target_address(emitter, function, item->value) + offsetof(struct target_entry, count), false);
+        break;
+    case ITEM_GATE:
+        x86_put_gate(code, emitter->runtime.memory, emitter->runtime.start_helper);
+        break;
+    case ITEM_LAND:
+        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+        break;
+    default:
+        lower_at_branch(emitter, function, item, code);
+    }
+}
+
 void lower_item(const struct emitter *emitter, uint32_t function, const struct item *item, struct x86_code *code)
 {
-    const struct plan_function *planned = &emitter->plan->functions.items[function];
-    switch ((enum item_kind)item->kind) {
+    switch (item->kind) {
     case ITEM_COPY:
         break;
     case ITEM_RELATIVE:
@@ -74,28 +113,27 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
     case ITEM_COMPARE_INTEGER:
         x86_put_compare_integer(code, item->reg, (int32_t)item->value);
         break;
+    case ITEM_COMPARE_SLOT:
+        x86_put_compare_operand(code, x86_at_address(item->value),
+                                relocation_at(&emitter->program->relocations, item->value)->target, 0,
+                                X86_SCRATCH_FREE);
+        break;
+    case ITEM_CALL_ENTRY:
+        x86_put_call(code, entry_new_address(emitter, item->value));
+        break;
+    case ITEM_CALL_SLOT:
+        x86_put_call_through(code, x86_at_address(item->value));
+        break;
+    case ITEM_JUMP_SLOT:
+        x86_put_jump_through(code, x86_at_address(item->value));
+        break;
     case ITEM_SAVE_FLAGS:
         x86_put_save_flags(code);
         break;
     case ITEM_RESTORE_FLAGS:
         x86_put_restore_flags(code);
         break;
-    case ITEM_COUNT:
-    case ITEM_COUNT_ATOMICALLY:
-        x86_put_increment(code, counter_address(emitter, planned, item->value), item->kind == ITEM_COUNT_ATOMICALLY);
-        break;
-    case ITEM_COUNT_THROUGH_REGISTER:
-        x86_put_increment_through(code, counter_address(emitter, planned, item->value), item->reg);
-        break;
-    case ITEM_GATE:
-        x86_put_gate(code, emitter->runtime.memory, emitter->runtime.start_helper);
-        break;
-    case ITEM_REPORT_TARGET:
-    case ITEM_TRANSLATE_TARGET:
-        lower_target_probe(emitter, planned, item, code);
-        break;
-    case ITEM_LAND:
-        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
-        break;
+    default:
+        lower_probe(emitter, &emitter->plan->functions.items[function], item, code);
     }
 }

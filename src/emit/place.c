@@ -99,23 +99,28 @@ static void measure_function(void *context, size_t index, size_t worker)
     struct placed_function *placed = &emitter->functions[index];
     placed->blocks = allocate(function->blocks.count, sizeof *placed->blocks);
     placed->tables = allocate(function->tables.count, sizeof *placed->tables);
-    placed->parts[PART_HOT] = (struct part){.alignment = HOT_ALIGNMENT, .end = function->hot_count};
-    placed->parts[PART_COLD] =
-        (struct part){.alignment = 1, .first = function->hot_count, .end = (uint32_t)function->order.count};
     uint32_t *positions = allocate(function->blocks.count, sizeof *positions);
     for (uint32_t position = 0; position < function->order.count; position++)
         positions[function->order.items[position]] = position;
-    measure_part(emitter, (uint32_t)index, PART_HOT, positions);
-    measure_part(emitter, (uint32_t)index, PART_COLD, positions);
+    for (enum part_kind kind = PART_HOT; kind < PART_KINDS; kind++) {
+        placed->parts[kind] = (struct part){.alignment = kind == PART_HOT ? HOT_ALIGNMENT : 1,
+                                            .first = kind == PART_HOT ? 0 : function->part_ends[kind - 1],
+                                            .end = function->part_ends[kind]};
+        measure_part(emitter, (uint32_t)index, kind, positions);
+    }
     free(positions);
 }
 
-static uint64_t place_parts(struct emitter *emitter, enum part_kind kind, uint64_t address)
+/* Returns where the copies end. */
+static uint64_t place_parts(struct emitter *emitter)
 {
-    for (size_t i = 0; i < emitter->plan->functions.count; i++) {
-        struct part *part = &emitter->functions[i].parts[kind];
-        part->address = align_up(address, part->alignment);
-        address = part->address + part->size;
+    uint64_t address = emitter->code_address;
+    for (size_t kind = 0; kind < PART_KINDS; kind++) {
+        for (size_t i = 0; i < emitter->plan->functions.count; i++) {
+            struct part *part = &emitter->functions[i].parts[kind];
+            part->address = align_up(address, part->alignment);
+            address = part->address + part->size;
+        }
     }
     return address;
 }
@@ -162,8 +167,7 @@ void place_code(struct emitter *emitter)
 
     emitter->runtime.memory = align_up(emitter->program->image->end, PAGE_BYTES);
     emitter->code_address = emitter->runtime.memory + emitter->runtime.memory_size;
-    emitter->cold_address = place_parts(emitter, PART_HOT, emitter->code_address);
-    uint64_t runtime_address = align_up(place_parts(emitter, PART_COLD, emitter->cold_address) + 1, RUNTIME_ALIGNMENT);
+    uint64_t runtime_address = align_up(place_parts(emitter) + 1, RUNTIME_ALIGNMENT);
     size_t code_size = runtime_address + emitter->runtime.code.size - emitter->code_address;
     memset(buffer_extend(&emitter->code, code_size), X86_FILLER, code_size);
     if (plan->runtime.is_needed)

@@ -10,6 +10,12 @@
 
 EMBED_FILE(runtime_file, GUEST_FOLDER "/runtime.elf")
 
+static uint64_t planned_slot_size(const struct plan_runtime *planned)
+{
+    uint64_t usual_entries = planned->site_count * sizeof(struct usual_target) / sizeof(struct target_entry);
+    return slot_size(planned->counter_count, usual_entries + planned->target_capacity);
+}
+
 struct error *open_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
@@ -18,7 +24,7 @@ struct error *open_runtime(struct emitter *emitter)
         return NULL;
     TRY(image_open_memory("the runtime", runtime_file(), &runtime->image));
     runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
-    runtime->memory_size = RUNTIME_SLOT_OFFSET + slot_size(planned->counter_count, planned->target_capacity);
+    runtime->memory_size = RUNTIME_SLOT_OFFSET + planned_slot_size(planned);
     return NULL;
 }
 
@@ -62,8 +68,9 @@ static uint64_t write_landings(struct emitter *emitter)
     while (capacity <= 2 * count)
         capacity *= 2;
     struct landing_entry *table = allocate(capacity, sizeof *table);
-    for (uint32_t i = 0; i < plan->functions.count; i++) {
-        vector_for_each (landing, &plan->functions.items[i].landings) {
+    vector_for_each (function, &plan->functions) {
+        uint32_t i = (uint32_t)(function - plan->functions.items);
+        vector_for_each (landing, &function->landings) {
             struct landing_entry entry = {(uint32_t)(landing->address - base),
                                           (uint32_t)(block_address(emitter, i, landing->block) - base)};
             uint64_t index = landing_home(entry.original);
@@ -91,17 +98,18 @@ void configure_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
     const struct image *image = emitter->program->image;
-    uint64_t slot = emitter->runtime.memory + RUNTIME_SLOT_OFFSET;
+    uint64_t usual = emitter->runtime.memory + RUNTIME_SLOT_OFFSET + slot_targets_offset(planned->counter_count);
     struct runtime_config config = {
         .module = from_config(emitter, image->base),
         .module_size = image->end - image->base,
-        .targets = from_config(emitter, slot + slot_targets_offset(planned->counter_count)),
+        .usual_targets = from_config(emitter, usual),
+        .targets = from_config(emitter, usual + planned->site_count * sizeof(struct usual_target)),
         .target_mask = planned->target_capacity - 1,
         .is_exact = planned->is_exact,
         .memory = from_config(emitter, emitter->runtime.memory),
         .description_size = planned->description.count,
         .key = planned->key,
-        .slot_size = slot_size(planned->counter_count, planned->target_capacity),
+        .slot_size = planned_slot_size(planned),
     };
     buffer_align(&emitter->data, 8);
     size_t start = emitter->data.count;

@@ -29,6 +29,7 @@ struct checker {
     int16_t row_depth;
     uint64_t address;
     uint64_t origin;
+    uint64_t host;
     int16_t depth;
 };
 
@@ -54,9 +55,14 @@ static const struct cfi_placed_row *row_at(const cfi_row_vector *rows, const str
     return row && address < row->end ? row : NULL;
 }
 
+static uint64_t frame_origin(const struct checker *checker)
+{
+    return checker->host ? checker->host : checker->origin;
+}
+
 static bool unwinds_alike(struct checker *checker)
 {
-    const struct cfi_placed_row *old = row_at(&checker->old_frames.rows, checker->old_row, checker->origin);
+    const struct cfi_placed_row *old = row_at(&checker->old_frames.rows, checker->old_row, frame_origin(checker));
     const struct cfi_placed_row *new = row_at(&checker->new_frames.rows, checker->new_row, checker->address);
     if (!old || !new)
         return !old && !new;
@@ -80,7 +86,7 @@ static bool catches_alike(const struct checker *checker)
 {
     if (!checker->old_frames.has_exception_table)
         return !checker->new_frames.has_exception_table;
-    const struct lsda_site *old = site_at(&checker->old_frames.sites, checker->origin);
+    const struct lsda_site *old = site_at(&checker->old_frames.sites, frame_origin(checker));
     const struct lsda_site *new = site_at(&checker->new_frames.sites, checker->address);
     if (!old || !new)
         return !old && !new;
@@ -206,7 +212,6 @@ static bool leads_to(const struct checker *checker, uint64_t address, uint64_t s
 static bool check_exit(struct checker *checker, const struct plan_block *block, uint64_t end, bool ends_part)
 {
     uint64_t start = checker->address;
-    struct way taken = block->taken;
     struct way next = block->next;
     struct x86_outline outline = {0};
     checker->origin = block->exit_origin;
@@ -214,7 +219,7 @@ static bool check_exit(struct checker *checker, const struct plan_block *block, 
         if (!step(checker, &outline))
             return false;
         bool is_opposite = outline.condition == (block->condition ^ 1) && block->condition < X86_COUNTING;
-        taken = is_opposite ? block->next : block->taken;
+        struct way taken = is_opposite ? block->next : block->taken;
         next = is_opposite ? block->taken : block->next;
         start = checker->address;
         if (!expect(checker,
@@ -238,6 +243,7 @@ static bool check_block(struct checker *checker, const struct part *part, uint32
     const struct plan_block *block = &function->blocks.items[function->order.items[position]];
     checker->address = block_address(checker->emitter, checker->index, function->order.items[position]);
     checker->depth = block->depth;
+    checker->host = block->host;
     for (const struct item *item = plan_item(function, block->first_item); item; item = plan_item(function, item->next))
         if (!check_item(checker, item))
             return false;

@@ -2,6 +2,7 @@
  * are interleaved, and each side goes first in turn, so that drift and warm caches favour neither. */
 #include "jobs/compare.h"
 
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/scratch.h"
@@ -68,6 +69,16 @@ static char *find_difference(const struct comparer *comparer, const struct obser
     return NULL;
 }
 
+/* Where a file's pages happen to lie in memory is worth a few percent, so each pair gets new ones. */
+static struct error *rewrite_stand_ins(const struct comparer *comparer, size_t first)
+{
+    for (size_t turn = 0; turn < 2; turn++) {
+        size_t side = (first + turn) % 2;
+        TRY(file_write(comparer->stand_ins[side].files.items[0].replacement, comparer->images[side].file, 0755));
+    }
+    return NULL;
+}
+
 static struct error *run_side(struct comparer *comparer, size_t side, double *seconds)
 {
     struct observation seen;
@@ -115,6 +126,7 @@ static struct error *run_pairs(struct comparer *comparer)
     for (size_t pair = 0; pair < pairs && !comparer->result->difference; pair++) {
         double seconds[2];
         comparer->options->listener->progress("comparing with", comparer->options->files[1], pair, pairs);
+        TRY(rewrite_stand_ins(comparer, pair / 2));
         for (size_t turn = 0; turn < 2; turn++) {
             size_t side = (pair + turn) % 2;
             TRY(run_side(comparer, side, &seconds[side]));

@@ -5,12 +5,15 @@
 #include "base/parallel.h"
 #include "emit/emit.h"
 #include "jobs/input.h"
+#include "plan/imports.h"
 #include "probes/counts.h"
 
 struct instrumenter {
     const struct instrument_options *options;
     struct program program;
     index_vector selected;
+    struct guard_rules guard_rules;
+    struct imports imports;
     struct plan plan;
     struct counting *countings;
 };
@@ -24,9 +27,29 @@ static void plan_function(void *context, size_t index, size_t worker)
     struct graph graph;
     graph_lift(program, &program->functions.items[instrumenter->selected.items[index]], WORLD_OPEN, &graph);
     plan_function_init(program, &graph, function);
-    add_counting_probes(program, &graph, instrumenter->options->is_exact, function, &instrumenter->countings[index]);
+    add_counting_probes(&instrumenter->guard_rules, &graph, instrumenter->options->is_exact, function,
+                        &instrumenter->countings[index]);
+    add_import_door(&instrumenter->imports, 0, function);
+    bypass_linkage_table(&instrumenter->imports, function);
+    plan_order_by_rank(function);
     plan_function_trim(function);
     graph_deinit(&graph);
+}
+
+static void find_imports(struct instrumenter *instrumenter)
+{
+    const struct program *program = &instrumenter->program;
+    struct map selected = {0};
+    uint64_t unused;
+    vector_for_each (index, &instrumenter->selected)
+        *map_at(&selected, program->functions.items[*index].address) = true;
+    instrumenter->imports.program = program;
+    for (size_t i = program->relocations.count; i-- > 0;) { /* so that the PLT's slots, which come last, win */
+        const struct relocation *slot = &program->relocations.items[i];
+        if (slot->kind == RELOCATION_IMPORT && map_find(&selected, slot->target, &unused))
+            imports_add_door(&instrumenter->imports, slot);
+    }
+    map_deinit(&selected);
 }
 
 static void make_plan(struct instrumenter *instrumenter)
@@ -35,7 +58,10 @@ static void make_plan(struct instrumenter *instrumenter)
     size_t count = instrumenter->selected.count;
     plan_init(&instrumenter->program, count, &instrumenter->plan);
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
+    instrumenter->guard_rules = guard_rules_of(&instrumenter->program);
+    find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
+    imports_deinit(&instrumenter->imports);
     plan_patches(&instrumenter->plan);
 
     char *real_path = realpath(image->path, NULL);

@@ -1,7 +1,6 @@
 #include "jobs/optimize.h"
 
 #include "base/memory.h"
-#include "base/parallel.h"
 #include "emit/emit.h"
 #include "jobs/input.h"
 #include "layout/layout.h"
@@ -66,32 +65,13 @@ static void make_labels_entries(struct optimizer *optimizer)
             program_mark(&optimizer->program, transfer->to, MARK_CALLED);
 }
 
-static void plan_function(void *context, size_t index, size_t worker)
-{
-    (void)worker;
-    struct optimizer *optimizer = context;
-    const struct program *program = &optimizer->program;
-    struct plan_function *function = &optimizer->plan.functions.items[index];
-    struct graph graph;
-    graph_lift(program, &program->functions.items[optimizer->selected.items[index]], WORLD_CLOSED, &graph);
-    profile_weigh_graph(&optimizer->profile, program, &graph);
-    plan_function_init(program, &graph, function);
-    graph_deinit(&graph);
-    if (optimizer->options->shuffles)
-        shuffle_blocks(function, optimizer->options->seed);
-    else
-        order_blocks(function);
-    plan_function_trim(function);
-}
-
 static void lay_out(struct optimizer *optimizer)
 {
     plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
-    parallel_for(optimizer->selected.count, plan_function, optimizer);
     if (optimizer->options->shuffles)
-        shuffle_functions(&optimizer->plan, optimizer->options->seed);
+        lay_out_at_random(optimizer->options->seed, &optimizer->selected, &optimizer->plan);
     else
-        order_functions(&optimizer->plan, &optimizer->profile);
+        lay_out_by_profile(&optimizer->profile, &optimizer->selected, &optimizer->plan);
     plan_patches(&optimizer->plan);
 }
 

@@ -18,7 +18,9 @@ struct flow {
 struct forecaster {
     const struct plan *plan;
     const struct profile *profile;
-    struct map entries;     /* that old code may come to, by address: whether it is patched */
+    struct map entries; /* that old code may come to, by address: whether it is patched */
+    struct map doors;   /* the functions that have one for imports */
+    struct map shortcuts;
     struct map direct_flow; /* by entry: how often a copy comes straight there */
     struct map leaks;       /* by address: how often an unresolved jump goes there */
     struct forecast forecast;
@@ -36,6 +38,12 @@ static uint64_t count_in(const struct map *map, uint64_t key)
     uint64_t count = 0;
     map_find(map, key, &count);
     return count;
+}
+
+/* Code spans at most 1 GiB. */
+static uint64_t shortcut_key(uint64_t from, uint64_t to)
+{
+    return (from & INT32_MAX) << 32 | (uint32_t)to;
 }
 
 static bool is_moved(const struct forecaster *forecaster, uint64_t address)
@@ -56,40 +64,49 @@ static bool stays_inside(const struct program *program, const struct transfer *t
            program_function_at(program, transfer->from) == program_function_at(program, transfer->to);
 }
 
+static bool goes_straight_to_copy(const struct forecaster *forecaster, const struct transfer *transfer, uint64_t callee,
+                                  bool is_import)
+{
+    if (is_import)
+        return count_in(&forecaster->doors, callee);
+    return transfer->kind < TRANSFER_UNRESOLVED_JUMP ||
+           count_in(&forecaster->shortcuts, shortcut_key(transfer->from, callee));
+}
+
+/* The PLT's own jumps are in no profile. A copy makes none. */
 static void note_transfer(struct forecaster *forecaster, const struct transfer *transfer)
 {
     const struct program *program = forecaster->plan->program;
     struct forecast *forecast = &forecaster->forecast;
     bool from_copy = is_moved(forecaster, transfer->from);
     bool is_direct = transfer->kind < TRANSFER_UNRESOLVED_JUMP;
-    uint64_t callee = transfer->kind == TRANSFER_CALL ? final_callee(program, transfer->to) : transfer->to;
-    forecast->taken_before += is_jump(transfer) ? transfer->count : 0;
-    if (is_jump(transfer) && (!from_copy || !is_direct))
-        forecast->taken_after += transfer->count;
-    if (stays_inside(program, transfer))
+    bool is_inner = stays_inside(program, transfer);
+    bool is_import = !is_inner && import_of_transfer(program, transfer);
+    uint64_t jumps = transfer->count * (uint64_t)(is_jump(transfer) + (is_import && is_direct));
+    forecast->taken_before += jumps;
+    forecast->taken_after += from_copy ? 0 : jumps;
+    if (is_inner)
         return;
-    if (from_copy && is_direct && callee == transfer->to)
-        *map_at(&forecaster->direct_flow, transfer->to) += transfer->count;
+    uint64_t callee = final_target(program, transfer);
+    if (from_copy && goes_straight_to_copy(forecaster, transfer, callee, is_import))
+        *map_at(&forecaster->direct_flow, callee) += transfer->count;
     else if (count_in(&forecaster->entries, callee))
         forecast->taken_after += transfer->count;
     else if (transfer->kind == TRANSFER_UNRESOLVED_JUMP)
-        *map_at(&forecaster->leaks, transfer->to) += transfer->count;
+        *map_at(&forecaster->leaks, callee) += transfer->count;
 }
 
 static uint64_t taken_in_copy(const struct plan_function *function)
 {
     uint64_t taken = 0;
-    for (uint32_t position = 0; position < function->hot_count; position++) {
+    for (uint32_t position = 0; position < function->part_ends[PART_WARM]; position++) {
         const struct plan_block *block = &function->blocks.items[function->order.items[position]];
-        uint32_t following = position + 1 < function->hot_count ? function->order.items[position + 1] : NO_INDEX;
-        bool next_follows = following != NO_INDEX && block_of_target(block->next.target) == following;
-        bool taken_follows = following != NO_INDEX && block_of_target(block->taken.target) == following;
-        if (block->exit == EXIT_TABLE)
+        const struct item *last = plan_item(function, block->last_item);
+        uint64_t following = target_block(plan_block_after(function, position)).bits;
+        if (block->exit == EXIT_TABLE || block->flow == X86_INDIRECT_JUMP || (last && last->kind == ITEM_JUMP_SLOT))
             taken += block->count;
-        if (block->exit == EXIT_GOTO || block->exit == EXIT_BRANCH)
-            taken += next_follows ? 0 : block->next.count;
-        if (block->exit == EXIT_BRANCH)
-            taken += taken_follows ? 0 : block->taken.count;
+        for (uint32_t way = 0; way < plan_way_count(block); way++)
+            taken += plan_way(block, way)->target.bits == following ? 0 : plan_way(block, way)->count;
     }
     return taken;
 }
@@ -188,13 +205,23 @@ static void forecast_function(struct forecaster *forecaster, const struct plan_f
     free(flow.settled);
 }
 
+static void note_function(struct forecaster *forecaster, const struct plan_function *function)
+{
+    uint64_t address = function->function->address;
+    vector_for_each (entry, &function->entries)
+        if (entry->patch_block != NO_INDEX || entry->address == address)
+            *map_at(&forecaster->entries, entry->address) = entry->is_patched;
+    if (plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT)))
+        *map_at(&forecaster->doors, address) = true;
+    vector_for_each (shortcut, &function->shortcuts)
+        *map_at(&forecaster->shortcuts, shortcut_key(shortcut->from, shortcut->to)) = true;
+}
+
 struct forecast forecast_plan(const struct plan *plan, const struct profile *profile)
 {
     struct forecaster forecaster = {plan, profile, .forecast.instructions = profile->instructions};
     vector_for_each (function, &plan->functions)
-        vector_for_each (entry, &function->entries)
-            if (entry->patch_block != NO_INDEX || entry->address == function->function->address)
-                *map_at(&forecaster.entries, entry->address) = entry->is_patched;
+        note_function(&forecaster, function);
     vector_for_each (transfer, &profile->transfers)
         note_transfer(&forecaster, transfer);
     vector_for_each (function, &plan->functions)
@@ -202,5 +229,7 @@ struct forecast forecast_plan(const struct plan *plan, const struct profile *pro
     map_deinit(&forecaster.entries);
     map_deinit(&forecaster.direct_flow);
     map_deinit(&forecaster.leaks);
+    map_deinit(&forecaster.doors);
+    map_deinit(&forecaster.shortcuts);
     return forecaster.forecast;
 }

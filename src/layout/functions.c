@@ -2,7 +2,7 @@
  * frequent caller, unless that would dilute the cluster; then the clusters are sorted by density. */
 #include "base/map.h"
 #include "base/memory.h"
-#include "layout/layout.h"
+#include "layout/passes.h"
 
 enum {
     MAX_CLUSTER_SIZE = 1 << 20,
@@ -24,7 +24,7 @@ struct member {
 static struct member member_for(const struct plan_function *function, uint32_t number)
 {
     struct member member = {.size = 1, .best_caller = NO_INDEX, .cluster = number, .next = NO_INDEX, .last = number};
-    for (uint32_t position = 0; position < function->hot_count; position++) {
+    for (uint32_t position = 0; position < function->part_ends[PART_HOT]; position++) {
         const struct plan_block *block = &function->blocks.items[function->order.items[position]];
         double size = estimate_block_size(function, block);
         member.size += size;
@@ -40,15 +40,13 @@ static uint64_t number_at(const struct program *program, const struct map *numbe
     return function && map_find(numbers, function->address, &number) ? number : NO_INDEX;
 }
 
-static void find_callers(const struct plan *plan, const struct profile *profile, struct member *members)
+static void find_callers(const struct layout *layout, struct member *members)
 {
-    struct map numbers = {0};
+    const struct program *program = layout->plan->program;
     struct map calls = {0};
-    for (uint32_t i = 0; i < plan->functions.count; i++)
-        *map_at(&numbers, plan->functions.items[i].function->address) = i;
-    vector_for_each (transfer, &profile->transfers) {
-        uint64_t caller = number_at(plan->program, &numbers, transfer->from);
-        uint64_t callee = number_at(plan->program, &numbers, final_callee(plan->program, transfer->to));
+    vector_for_each (transfer, &layout->profile->transfers) {
+        uint64_t caller = number_at(program, &layout->numbers, transfer->from);
+        uint64_t callee = number_at(program, &layout->numbers, final_target(program, transfer));
         if (caller == NO_INDEX || callee == NO_INDEX || caller == callee)
             continue;
         uint64_t total = *map_at(&calls, caller << 32 | callee) += transfer->count;
@@ -59,7 +57,6 @@ static void find_callers(const struct plan *plan, const struct profile *profile,
         }
     }
     map_deinit(&calls);
-    map_deinit(&numbers);
 }
 
 static double density(const struct member *member)
@@ -98,8 +95,9 @@ static void join_caller(struct member *members, uint32_t number)
     host->size = size;
 }
 
-void order_functions(struct plan *plan, const struct profile *profile)
+void order_functions(const struct layout *layout)
 {
+    struct plan *plan = layout->plan;
     size_t count = plan->functions.count;
     struct member *members = allocate(count, sizeof *members);
     uint32_t *ranking = allocate(count, sizeof *ranking);
@@ -107,7 +105,7 @@ void order_functions(struct plan *plan, const struct profile *profile)
         members[i] = member_for(&plan->functions.items[i], i);
         ranking[i] = i;
     }
-    find_callers(plan, profile, members);
+    find_callers(layout, members);
     qsort_r(ranking, count, sizeof *ranking, compare_densities, members);
     for (size_t i = 0; i < count; i++)
         join_caller(members, ranking[i]);

@@ -1,18 +1,18 @@
-/* The passes that order a plan. */
+/* The passes that order and shorten a plan. */
 #pragma once
 
 #include "plan/plan.h"
 #include "profile/profile.h"
 
-/* Orders the blocks that ran by ExtTSP, and sends the others to the cold part. */
-void order_blocks(struct plan_function *function);
+#include <stdlib.h>
+static inline double tune(const char *name, double value)
+{
+    const char *text = getenv(name);
+    return text ? atof(text) : value;
+}
 
-/* Puts callers near their callees, and the hottest code first. */
-void order_functions(struct plan *plan, const struct profile *profile);
+/* Plans the program's functions with these numbers, in the plan's first places, and runs every pass. */
+void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan);
 
-/* Random orders, for testing the rewriter. */
-void shuffle_blocks(struct plan_function *function, uint64_t seed);
-void shuffle_functions(struct plan *plan, uint64_t seed);
-
-/* About how many bytes the block will take. */
-uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block);
+/* The same in random order, for testing the rewriter. */
+void lay_out_at_random(uint64_t seed, const index_vector *functions, struct plan *plan);

@@ -70,6 +70,7 @@ static void copy_block(struct copier *copier, uint32_t index)
     append_rest(copier, index, source, source->address);
     struct plan_block *block = &copier->function->blocks.items[index];
     block->exit = source->edge_count ? EXIT_GOTO : EXIT_NONE;
+    block->flow = source->flow == X86_JUMP || source->flow == X86_BRANCH ? X86_NEXT : source->flow;
     if (source->edge_count)
         block->next = way_of(&edges[source->edge_count - 1]);
     if (source->flow == X86_BRANCH) {
@@ -136,7 +137,7 @@ static uint32_t restorer(struct copier *copier, const struct restoration *restor
     bool is_inner = edge->block != NO_INDEX;
     uint64_t origin = is_inner ? edge->target : jump_address;
     uint32_t block =
-        plan_add_block(copier->function, way, origin, is_inner ? rank_of(edge->block, RANK_AT) - 1 : RANK_LAST);
+        plan_add_block(copier->function, way, origin, is_inner ? rank_of(edge->block, RANK_BEFORE) : RANK_LAST);
     for (uint32_t i = 0; i < restoration->count; i++) {
         struct item item = restoration->items[i];
         item.origin = origin;
@@ -183,13 +184,9 @@ static void add_check(struct plan_function *function, struct guard *guard, struc
     uint32_t rest = plan_add_block(function, (struct way){.count = guard->passed_count}, guard->origin,
                                    function->blocks.items[guard->block].rank);
     function->blocks.items[rest].depth = guard->depth;
-    struct plan_block *block = &function->blocks.items[guard->block];
-    block->exit = EXIT_BRANCH;
-    block->exit_origin = guard->origin;
-    block->condition = fails_if;
-    block->taken =
-        (struct way){target_block(guard->fallback), block->count - min_u64(block->count, guard->passed_count)};
-    block->next = (struct way){target_block(rest), guard->passed_count};
+    function->blocks.items[guard->block].exit_origin = guard->origin;
+    plan_branch(function, guard->block, fails_if ^ 1, (struct way){target_block(rest), guard->passed_count},
+                target_block(guard->fallback));
     guard->block = rest;
 }
 
@@ -234,6 +231,7 @@ static uint32_t guard_dispatch(struct copier *copier, uint32_t index, const stru
         plan_append(function, guard.fallback, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
     }
     append_rest(copier, guard.fallback, source, source->address);
+    function->blocks.items[guard.block].live = source->live;
     return guard.block;
 }
 
@@ -277,6 +275,7 @@ void plan_function_init(const struct program *program, const struct graph *graph
         const struct block *source = &graph->blocks.items[i];
         plan_add_block(function, (struct way){.count = source->count}, block_last_instruction(source),
                        rank_of(i, RANK_AT));
+        function->blocks.items[i].live = source->live;
         if (source->is_entry)
             vector_push(
                 &function->entries,

@@ -11,6 +11,7 @@ void plan_function_deinit(struct plan_function *function)
     vector_deinit(&function->tables);
     vector_deinit(&function->entries);
     vector_deinit(&function->landings);
+    vector_deinit(&function->shortcuts);
     vector_deinit(&function->order);
 }
 
@@ -28,6 +29,7 @@ uint32_t plan_add_block(struct plan_function *function, struct way next, uint64_
     vector_push(&function->blocks, (struct plan_block){.next = next,
                                                        .count = next.count,
                                                        .exit_origin = origin,
+                                                       .live = X86_EVERYTHING,
                                                        .first_item = NO_INDEX,
                                                        .last_item = NO_INDEX,
                                                        .table = NO_INDEX,
@@ -83,6 +85,83 @@ void plan_insert(struct plan_function *function, uint32_t block, struct item ite
     link_item(function, block, previous, item);
 }
 
+/* Unlinks the last original instruction, which becomes an item of its own, and returns it. */
+static struct item take_last(struct plan_function *function, uint32_t index)
+{
+    struct plan_block *block = &function->blocks.items[index];
+    struct item *last = plan_item(function, block->last_item);
+    struct item taken = *last;
+    block->flow = X86_NEXT;
+    if (last->kind == ITEM_COPY && last->origin < block->exit_origin) {
+        last->size = (uint32_t)(block->exit_origin - last->origin);
+        return (struct item){.kind = ITEM_COPY, .origin = block->exit_origin, .size = taken.size - last->size};
+    }
+    uint32_t *link = &block->first_item;
+    for (block->last_item = NO_INDEX; plan_item(function, *link) != last; link = &plan_item(function, *link)->next)
+        block->last_item = *link;
+    *link = NO_INDEX;
+    return taken;
+}
+
+uint32_t plan_split_last(struct plan_function *function, uint32_t block)
+{
+    struct plan_block tail = function->blocks.items[block];
+    struct item last = take_last(function, block);
+    uint32_t index = (uint32_t)function->blocks.count;
+    tail.first_item = tail.last_item = NO_INDEX;
+    tail.live = X86_EVERYTHING;
+    vector_push(&function->blocks, tail);
+    plan_append(function, index, last);
+    function->blocks.items[block].exit = EXIT_GOTO;
+    function->blocks.items[block].next = (struct way){target_block(index), tail.count};
+    return index;
+}
+
+void plan_replace_last(struct plan_function *function, uint32_t block, const struct item *item)
+{
+    take_last(function, block);
+    if (item)
+        plan_append(function, block, *item);
+}
+
+void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct way taken,
+                 struct target next)
+{
+    struct plan_block *source = &function->blocks.items[block];
+    source->exit = EXIT_BRANCH;
+    source->condition = condition;
+    source->taken = taken;
+    source->next = (struct way){next, source->count - min_u64(source->count, taken.count)};
+}
+
+uint32_t plan_clone_block(struct plan_function *function, const struct plan_function *source, uint32_t block)
+{
+    struct plan_block clone = source->blocks.items[block];
+    uint32_t first = clone.first_item;
+    uint32_t index = (uint32_t)function->blocks.count;
+    clone.first_item = clone.last_item = NO_INDEX;
+    vector_push(&function->blocks, clone);
+    for (uint32_t item = first; item != NO_INDEX; item = source->items.items[item].next)
+        plan_append(function, index, source->items.items[item]);
+    return index;
+}
+
+void plan_add_entry(struct plan_function *function, uint64_t address, uint32_t block)
+{
+    if (plan_entry_at(function, address))
+        return;
+    vector_push(&function->entries, (struct plan_entry){address, block, NO_INDEX, false});
+    vector_sort_by_key(&function->entries);
+}
+
+uint32_t plan_block_after(const struct plan_function *function, uint32_t position)
+{
+    for (size_t part = 0; part < PART_KINDS; part++)
+        if (position + 1 == function->part_ends[part])
+            return NO_INDEX;
+    return function->order.items[position + 1];
+}
+
 void plan_order_by_rank(struct plan_function *function)
 {
     address_vector keys = {0};
@@ -99,7 +178,8 @@ void plan_order_by_rank(struct plan_function *function)
     vector_reserve(&function->order, keys.count);
     for (size_t i = 0; i < keys.count; i++)
         vector_push(&function->order, (uint32_t)keys.items[(first + i) % keys.count]);
-    function->hot_count = (uint32_t)keys.count;
+    for (size_t part = 0; part < PART_KINDS; part++)
+        function->part_ends[part] = (uint32_t)keys.count;
     vector_deinit(&keys);
 }
 

@@ -29,6 +29,24 @@ static inline uint32_t block_of_target(struct target target)
     return target.bits & TARGET_IS_BLOCK ? (uint32_t)target.bits : NO_INDEX;
 }
 
+/* A side door is an entry of a copy that stands for no original address: only other copies use it. It has a key in
+ * the place of one. `door` is a block's number, or DOOR_OF_IMPORT. */
+enum {
+    DOOR_OF_IMPORT = (1 << 24) - 1
+};
+
+static inline uint64_t side_door(const struct function *function, uint32_t door)
+{
+    return UINT64_C(1) << 62 | (uint64_t)function->first_fragment << 24 | door;
+}
+
+/* The address of the function whose DOOR_OF_IMPORT has this key; zero for any other key or address. */
+static inline uint64_t import_door_function(const struct program *program, uint64_t key)
+{
+    bool is_door = key >> 62 == 1 && (key & DOOR_OF_IMPORT) == DOOR_OF_IMPORT;
+    return is_door ? program->fragments.items[(uint32_t)(key >> 24)].start : 0;
+}
+
 enum item_kind {
     /* These stand for the `size` original bytes at `origin`. */
     ITEM_COPY,       /* whole instructions, as they are */
@@ -41,6 +59,12 @@ enum item_kind {
     ITEM_SET_INTEGER,
     ITEM_COMPARE_ADDRESS,
     ITEM_COMPARE_INTEGER,
+    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; changes r11 */
+    ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
+    ITEM_CALL_ENTRY,     /* calls the entry `value` */
+    ITEM_CALL_SLOT,      /* these two go through the slot at `value` */
+    ITEM_JUMP_SLOT,
+    ITEM_JUMP_AS_CALL, /* the indirect jump at `origin`, made a call */
     ITEM_SAVE_FLAGS,
     ITEM_RESTORE_FLAGS,
     ITEM_COUNT, /* these three add one to the function's counter number `value` */
@@ -49,7 +73,9 @@ enum item_kind {
     ITEM_GATE,             /* starts the runtime, in a process where it has not run yet; changes the flags */
     ITEM_REPORT_TARGET,    /* of the indirect branch at `origin`, which is the function's site number `value` */
     ITEM_TRANSLATE_TARGET, /* the same, and goes to the target's landing if it has one */
-    ITEM_LAND,             /* opens a landing */
+    ITEM_COMPARE_USUAL,    /* as ITEM_COMPARE_TARGET, with the usual target of site number `value` */
+    ITEM_COUNT_USUAL,
+    ITEM_LAND, /* opens a landing */
 };
 
 struct item {
@@ -79,11 +105,14 @@ struct plan_block {
     struct way taken; /* of a branch */
     uint64_t count;
     uint64_t exit_origin; /* the instruction that the exit unwinds as */
+    uint64_t host;        /* if the block was inlined: the call that all of it unwinds as */
+    x86_state live;       /* at its start */
     uint32_t first_item;
     uint32_t last_item;
     uint32_t table;
     uint32_t rank; /* its place in the original order */
     int16_t depth; /* how far inserted code has lowered the stack at its start */
+    uint8_t flow;  /* unless it is X86_NEXT, the block still ends with the original instruction at `exit_origin` */
     uint8_t exit;
     uint8_t condition;
     uint8_t alignment; /* a power of two, or zero */
@@ -111,6 +140,20 @@ struct plan_landing {
     uint32_t block;
 };
 
+/* Each part of a copy lies with the same part of all others. */
+enum part_kind {
+    PART_HOT,
+    PART_WARM,
+    PART_COLD,
+    PART_KINDS,
+};
+
+/* A transfer through a pointer that now goes straight to the copy. */
+struct shortcut {
+    uint64_t from; /* the instruction's last byte */
+    uint64_t to;
+};
+
 /* The first blocks are those of the function's graph, with the same numbers. */
 struct plan_function {
     const struct function *function;
@@ -119,8 +162,9 @@ struct plan_function {
     VECTOR(struct plan_table) tables;
     VECTOR(struct plan_entry) entries; /* sorted */
     VECTOR(struct plan_landing) landings;
+    VECTOR(struct shortcut) shortcuts;
     index_vector order;
-    uint32_t hot_count; /* the blocks of `order` past these go to the cold end of the segment */
+    uint32_t part_ends[PART_KINDS]; /* positions in the order */
     uint32_t first_counter;
     uint32_t first_site;
 };
@@ -140,6 +184,7 @@ struct plan_runtime {
     byte_buffer description;
     uint64_t key;
     uint64_t counter_count;
+    uint64_t site_count;
     uint64_t target_capacity;
     const char *folder; /* where to record whatever the environment says, or NULL */
 };
@@ -170,8 +215,10 @@ void plan_patches(struct plan *plan);
 
 /* Ranks leave room around each block of the graph. */
 enum rank_offset {
+    RANK_GATE,
+    RANK_DOOR,
     RANK_BEFORE,
-    RANK_AT = 2,
+    RANK_AT,
     RANK_AFTER,
     RANK_STEP,
 };
@@ -190,6 +237,25 @@ void plan_append(struct plan_function *function, uint32_t block, struct item ite
 /* Puts an item before the block's original instruction at its `origin`, behind those already put there. */
 void plan_insert(struct plan_function *function, uint32_t block, struct item item);
 
+/* Moves the block's last original instruction, and its exit, to a new block behind it. Returns that one. */
+uint32_t plan_split_last(struct plan_function *function, uint32_t block);
+
+/* Puts an item in the place of the block's last original instruction; with NULL, nothing. */
+void plan_replace_last(struct plan_function *function, uint32_t block, const struct item *item);
+
+/* Makes the block end in a branch. Its count is shared out between the two ways. */
+void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct way taken,
+                 struct target next);
+
+/* Adds a copy of a block of `source`, which may be the same function. Its ways lead where the original's do. */
+uint32_t plan_clone_block(struct plan_function *function, const struct plan_function *source, uint32_t block);
+
+/* Does nothing if there is one at that address. */
+void plan_add_entry(struct plan_function *function, uint64_t address, uint32_t block);
+
+/* The block that follows this position of the order in memory, or NO_INDEX. */
+uint32_t plan_block_after(const struct plan_function *function, uint32_t position);
+
 void plan_order_by_rank(struct plan_function *function);
 
 /* The entry at `address`, or NULL. */
@@ -204,4 +270,19 @@ static inline bool item_is_original(const struct item *item)
 static inline struct item *plan_item(const struct plan_function *function, uint32_t index)
 {
     return index == NO_INDEX ? NULL : &function->items.items[index];
+}
+
+#define plan_for_each_item(item, function, block)                                                                      \
+    for (struct item * (item) = plan_item(function, (block)->first_item); (item);                                      \
+         (item) = plan_item(function, (item)->next))
+
+/* The ways out of a goto or a branch: `next`, then `taken`. */
+static inline uint32_t plan_way_count(const struct plan_block *block)
+{
+    return (block->exit == EXIT_GOTO) + 2U * (block->exit == EXIT_BRANCH);
+}
+
+static inline struct way *plan_way(const struct plan_block *block, uint32_t index)
+{
+    return (struct way *)(index ? &block->taken : &block->next);
 }

@@ -256,7 +256,7 @@ static void count_on_edge(struct counter *counter, const struct counted_edge *ed
     struct plan_function *function = counter->function;
     if (edge->kind == FLOW_ENTRY) {
         struct target stub =
-            counting_block(counter, edge, target_block(edge->to), rank_of(edge->to, RANK_AT) - 1, number);
+            counting_block(counter, edge, target_block(edge->to), rank_of(edge->to, RANK_BEFORE), number);
         plan_entry_at(function, edge->target)->block = block_of_target(stub);
     } else if (edge->kind == FLOW_RESUME) {
         count_way_out(counter, edge, counter->resumers[edge->to], number);
@@ -308,26 +308,48 @@ static void add_fork_gates(struct counter *counter)
     }
 }
 
-/* Comes after the counters, since a translated jump does not come back. */
-static void add_sites(struct counter *counter)
+/* A site's usual target is counted in line. Returns the block that is left for the helper, which counts the rest. */
+static uint32_t count_usual_target(struct plan_function *function, uint32_t block, struct item site)
 {
+    uint32_t usual = plan_add_block(function, (struct way){0}, site.origin, function->blocks.items[block].rank);
+    uint32_t other = plan_add_block(function, (struct way){0}, site.origin, RANK_LAST);
+    struct target rest = target_block(plan_split_last(function, block));
+    function->blocks.items[usual].next.target = function->blocks.items[other].next.target = rest;
+    site.kind = ITEM_COMPARE_USUAL;
+    plan_append(function, block, site);
+    plan_branch(function, block, X86_NOT_EQUAL, (struct way){.target = target_block(other)}, target_block(usual));
+    site.kind = ITEM_COUNT_USUAL;
+    plan_append(function, usual, site);
+    return other;
+}
+
+/* Comes after the counters, since a translated jump does not come back. */
+static void add_sites(struct counter *counter, const struct guard_rules *file_rules)
+{
+    struct guard_site_rules rules = {file_rules, counter->graph->function};
     for (uint32_t i = 0; i < counter->graph->blocks.count; i++) {
         const struct block *block = &counter->graph->blocks.items[i];
         bool is_call = block->flow == X86_INDIRECT_CALL;
         if (!is_call && !has_unresolved_jump(counter->graph, block))
             continue;
-        plan_insert(counter->function, block_with_indirect_branch(counter, i),
-                    (struct item){.kind = is_call ? ITEM_REPORT_TARGET : ITEM_TRANSLATE_TARGET,
-                                  .origin = block_last_instruction(block),
-                                  .value = counter->flow.sites.count});
+        struct item site = {.kind = is_call ? ITEM_REPORT_TARGET : ITEM_TRANSLATE_TARGET,
+                            .origin = block_last_instruction(block),
+                            .value = counter->flow.sites.count};
+        uint32_t place = block_with_indirect_branch(counter, i);
+        enum x86_scratch scratch;
+        if (!counter->is_exact && block->table == NO_INDEX && guard_is_allowed(&rules, site.origin, false, &scratch)) {
+            site.reg = (uint8_t)scratch;
+            place = count_usual_target(counter->function, i, site);
+        }
+        plan_insert(counter->function, place, site);
         vector_push(&counter->flow.sites, (struct counted_site){i, is_call});
     }
 }
 
-void add_counting_probes(const struct program *program, const struct graph *graph, bool is_exact,
+void add_counting_probes(const struct guard_rules *rules, const struct graph *graph, bool is_exact,
                          struct plan_function *function, struct counting *counting)
 {
-    struct counter counter = {program, graph, function, is_exact, .flow.address = graph->function->address};
+    struct counter counter = {rules->program, graph, function, is_exact, .flow.address = graph->function->address};
     counter.ways_in = allocate(graph->blocks.count, sizeof *counter.ways_in);
     counter.ways_out = allocate(graph->blocks.count, sizeof *counter.ways_out);
     counter.resumers = allocate(graph->blocks.count, sizeof *counter.resumers);
@@ -340,9 +362,8 @@ void add_counting_probes(const struct program *program, const struct graph *grap
     }
     add_fork_gates(&counter);
     *counting = (struct counting){.counter_count = add_counters(&counter)};
-    add_sites(&counter);
+    add_sites(&counter, rules);
     add_entry_gates(graph, function);
-    plan_order_by_rank(function);
 
     counting->site_count = (uint32_t)counter.flow.sites.count;
     module_put_graph(&counting->description, &counter.flow);
@@ -365,6 +386,7 @@ static void number_counters(struct plan *plan, const struct counting *countings)
         sites += countings[i].site_count;
         landings += plan->functions.items[i].landings.count;
     }
+    runtime->site_count = sites;
     runtime->target_capacity = MIN_TARGET_CAPACITY;
     while (runtime->target_capacity < (uint64_t)TARGETS_PER_SITE * sites + landings)
         runtime->target_capacity *= 2;

@@ -46,5 +46,5 @@ void add_entry_gates(const struct graph *graph, struct plan_function *function)
     vector_for_each (entry, &function->entries)
         if (entry->patch_block != NO_INDEX)
             entry->patch_block = add_gate(graph, function, target_block(entry->block), entry->address,
-                                          rank_of(graph_block_at(graph, entry->address), RANK_BEFORE));
+                                          rank_of(graph_block_at(graph, entry->address), RANK_GATE));
 }

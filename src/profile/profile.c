@@ -1,6 +1,7 @@
 #include "profile/profile.h"
 
 #include "base/memory.h"
+#include "x86/assemble.h"
 
 void profile_deinit(struct profile *profile)
 {
@@ -74,8 +75,25 @@ void profile_weigh_graph(const struct profile *profile, const struct program *pr
             weigh_edges(profile, graph, block);
 }
 
-uint64_t final_callee(const struct program *program, uint64_t callee)
+const struct relocation *import_of_transfer(const struct program *program, const struct transfer *transfer)
 {
-    const struct relocation *import = program_import_of_stub(program, callee);
-    return import && import->target ? import->target : callee;
+    if (transfer->kind == TRANSFER_FALL)
+        return NULL;
+    if (transfer->kind == TRANSFER_TAKEN || transfer->kind == TRANSFER_CALL)
+        return program_import_of_stub(program, transfer->to);
+    struct x86_outline branch;
+    uint64_t address = transfer->from;
+    while (transfer->from - address < X86_MAX_SIZE && !(program_marks(program, address) & MARK_INSTRUCTION))
+        address--;
+    const struct relocation *slot =
+        x86_decode_outline(program_code_at(program, address), address, &branch) && x86_has_rip_operand(&branch)
+            ? relocation_at(&program->relocations, branch.target)
+            : NULL;
+    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+}
+
+uint64_t final_target(const struct program *program, const struct transfer *transfer)
+{
+    const struct relocation *import = import_of_transfer(program, transfer);
+    return import && import->target ? import->target : transfer->to;
 }

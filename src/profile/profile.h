@@ -55,5 +55,8 @@ struct transfer_range {
 
 struct transfer_range profile_transfers_from(const struct profile *profile, uint64_t address, uint64_t size);
 
-/* Where a call to `callee` ends up: past the PLT, if the file has its own definition. */
-uint64_t final_callee(const struct program *program, uint64_t callee);
+/* The GOT slot that the transfer goes through, with or without the PLT; or NULL. */
+const struct relocation *import_of_transfer(const struct program *program, const struct transfer *transfer);
+
+/* Where the transfer ends up: past the PLT, if the file has its own definition. */
+uint64_t final_target(const struct program *program, const struct transfer *transfer);

@@ -53,6 +53,14 @@ struct target_entry {
     uint64_t count;
 };
 
+/* The table opens with one of these for each site, which the probe itself counts in. A reader need not know: it takes
+ * the second half for an unused entry. */
+struct usual_target {
+    struct target_entry entry; /* the first target that the site had */
+    uint64_t distance;         /* of that target from the module's lowest address, also when it lies outside */
+    uint64_t zero;
+};
+
 #define TARGET_OUTSIDE UINT32_MAX
 #define TARGET_HASH_FACTOR 0x9e3779b97f4a7c15
 

@@ -10,7 +10,8 @@
 #define CONFIG_LANDINGS 32
 #define CONFIG_LANDING_MASK 40
 #define CONFIG_IS_EXACT 48
-#define CONFIG_SIZE 104
+#define CONFIG_USUAL_TARGETS 56
+#define CONFIG_SIZE 112
 
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
@@ -32,6 +33,7 @@ struct runtime_config {
     int64_t landings;
     uint64_t landing_mask;
     uint64_t is_exact;
+    int64_t usual_targets;
     int64_t memory;
     int64_t description;
     uint64_t description_size;

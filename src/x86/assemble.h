@@ -7,8 +7,10 @@
 enum {
     X86_SHORT_JUMP_SIZE = 2,
     X86_JUMP_SIZE = 5,
+    X86_MAX_SIZE = 15,
     X86_RED_ZONE = 128,
     X86_FILLER = 0xcc,
+    X86_NOTRACK_PREFIX = 0x3e, /* under CET, lets a jump land where there is no endbr64 */
 };
 
 /* From `offset` on, the stack pointer is `depth` bytes below where the program has it. */
@@ -51,10 +53,12 @@ void x86_put_pop(struct x86_code *code, uint8_t reg);
 /* The parts from which x86/sequences.c builds. */
 
 enum x86_opcode {
+    X86_OPCODE_ADD = 0x03,
     X86_OPCODE_COMPARE = 0x3b,
     X86_OPCODE_LOAD_SIGNED = 0x63,
     X86_OPCODE_IMMEDIATE_8 = 0x80,
     X86_OPCODE_IMMEDIATE_32 = 0x81,
+    X86_OPCODE_SIGNED_8 = 0x83,
     X86_OPCODE_STORE = 0x89,
     X86_OPCODE_LOAD = 0x8b,
     X86_OPCODE_LEA = 0x8d,

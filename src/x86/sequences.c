@@ -1,8 +1,11 @@
 #include "x86/sequences.h"
 
+#include "base/numbers.h"
+
 /* Opcode extensions. */
 enum {
     INCREMENT = 0,
+    CALL = 2,
     JUMP = 4,
     PUSH = 6,
     COMPARE = 7,
@@ -10,7 +13,6 @@ enum {
 
 enum {
     LOCK_PREFIX = 0xf0,
-    NOTRACK_PREFIX = 0x3e, /* under CET, lets a jump land where there is no endbr64 */
 };
 
 static void put_bytes(struct x86_code *code, const char *bytes)
@@ -71,8 +73,13 @@ void x86_put_increment_through(struct x86_code *code, uint64_t counter, uint8_t 
 
 void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value)
 {
-    x86_put_operation(code, X86_OPCODE_IMMEDIATE_32, true, COMPARE, x86_in_register(reg), 4);
-    x86_put_i32(code, value);
+    bool is_short = fits_i8(value);
+    x86_put_operation(code, is_short ? X86_OPCODE_SIGNED_8 : X86_OPCODE_IMMEDIATE_32, true, COMPARE,
+                      x86_in_register(reg), 0);
+    if (is_short)
+        x86_put_byte(code, (uint8_t)value);
+    else
+        x86_put_i32(code, value);
 }
 
 void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address)
@@ -82,6 +89,34 @@ void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t addres
     x86_put_set_address(code, scratch, address);
     x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_in_register(scratch), 0);
     give_back(code, scratch);
+}
+
+void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, uint64_t address, uint64_t addend,
+                             enum x86_scratch scratch)
+{
+    if (scratch == X86_SCRATCH_NONE) {
+        x86_put_operation(code, X86_OPCODE_IMMEDIATE_32, true, COMPARE, operand, 4);
+        x86_put_i32(code, (int64_t)address);
+        return;
+    }
+    if (scratch == X86_SCRATCH_SPILLED)
+        x86_put_operation(code, X86_OPCODE_STORE, true, X86_GUARD_REGISTER, x86_at_offset(X86_RSP, -8), 0);
+    x86_put_set_address(code, X86_GUARD_REGISTER, address);
+    if (addend)
+        x86_put_operation(code, X86_OPCODE_ADD, true, X86_GUARD_REGISTER, x86_at_address(addend), 0);
+    x86_put_operation(code, X86_OPCODE_COMPARE, true, X86_GUARD_REGISTER, operand, 0);
+    if (scratch == X86_SCRATCH_SPILLED)
+        x86_put_operation(code, X86_OPCODE_LOAD, true, X86_GUARD_REGISTER, x86_at_offset(X86_RSP, -8), 0);
+}
+
+void x86_put_call_through(struct x86_code *code, struct x86_operand operand)
+{
+    x86_put_operation(code, X86_OPCODE_GROUP_5, false, CALL, operand, 0);
+}
+
+void x86_put_jump_through(struct x86_code *code, struct x86_operand operand)
+{
+    x86_put_operation(code, X86_OPCODE_GROUP_5, false, JUMP, operand, 0);
 }
 
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
@@ -119,8 +154,8 @@ void x86_put_report_target(struct x86_code *code, const struct x86_instruction *
 
 static void put_untracked_jump(struct x86_code *code, struct x86_operand destination)
 {
-    x86_put_byte(code, NOTRACK_PREFIX);
-    x86_put_operation(code, X86_OPCODE_GROUP_5, false, JUMP, destination, 0);
+    x86_put_byte(code, X86_NOTRACK_PREFIX);
+    x86_put_jump_through(code, destination);
 }
 
 /* The stack stays low across the jump: once it is raised, a signal could overwrite the address. */

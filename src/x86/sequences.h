@@ -23,6 +23,24 @@ void x86_put_increment_through(struct x86_code *code, uint64_t counter, uint8_t 
 void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value);
 void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address);
 
+/* How a guard before an indirect branch gets a register. */
+enum x86_scratch {
+    X86_SCRATCH_NONE,    /* the address to compare with is a 32-bit constant */
+    X86_SCRATCH_FREE,    /* it may change X86_GUARD_REGISTER */
+    X86_SCRATCH_SPILLED, /* it keeps that register where the call is about to put its return address */
+};
+
+enum {
+    X86_GUARD_REGISTER = 11 /* r11, in which no convention passes anything, as the lazy binder changes it */
+};
+
+/* Sets the flags by comparing `operand` with `address`, plus the word at `addend` unless that is zero. */
+void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, uint64_t address, uint64_t addend,
+                             enum x86_scratch scratch);
+
+void x86_put_call_through(struct x86_code *code, struct x86_operand operand);
+void x86_put_jump_through(struct x86_code *code, struct x86_operand operand);
+
 /* Calls `helper` unless the byte at `flag` is set. Changes the flags. */
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
 

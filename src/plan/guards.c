@@ -1,0 +1,126 @@
+#include "plan/guards.h"
+
+#include "base/parallel.h"
+
+#include <stdatomic.h>
+
+enum {
+    SEARCH_BUDGET = 32, /* instructions */
+    GUARD_STATE = X86_FLAGS | 1U << X86_GUARD_REGISTER,
+};
+
+static x86_state search_reads(const struct program *program, uint64_t address, x86_state wanted, uint32_t *budget)
+{
+    x86_state read = 0;
+    struct x86_instruction instruction;
+    while (wanted && *budget && x86_decode(program_code_at(program, address), address, &instruction)) {
+        const struct x86_outline *outline = &instruction.outline;
+        --*budget;
+        if (instruction.reads == X86_EVERYTHING && outline->flow != X86_CALL)
+            break;
+        if (outline->flow != X86_CALL) {
+            read |= instruction.reads & wanted;
+            wanted &= ~instruction.writes;
+        }
+        if (outline->flow == X86_INDIRECT_JUMP)
+            break;
+        if (outline->flow == X86_BRANCH)
+            read |= search_reads(program, x86_end(outline), wanted, budget);
+        address = x86_is_direct(outline) ? outline->target : x86_end(outline);
+    }
+    return read;
+}
+
+x86_state state_read_at(const struct program *program, uint64_t address, x86_state wanted)
+{
+    uint32_t budget = SEARCH_BUDGET;
+    return search_reads(program, address, wanted, &budget);
+}
+
+struct entry_search {
+    const struct program *program;
+    _Atomic x86_state read;
+};
+
+static void search_entry(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    struct entry_search *search = context;
+    const struct program *program = search->program;
+    const struct function *function = &program->functions.items[index];
+    if (!(program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)) ||
+        function_first_fragment(program, function)->starts_inside_frame)
+        return;
+    x86_state read = state_read_at(program, function->address, GUARD_STATE);
+    if (read)
+        search->read |= read;
+}
+
+struct guard_rules guard_rules_of(const struct program *program)
+{
+    struct entry_search search = {.program = program};
+    parallel_for(program->functions.count, search_entry, &search);
+    return (struct guard_rules){program, search.read};
+}
+
+static void scan_function(struct guard_site_rules *rules)
+{
+    const struct program *program = rules->file->program;
+    rules->is_scanned = true;
+    for (const struct fragment *fragment = function_first_fragment(program, rules->function); fragment;
+         fragment = fragment_next(program, fragment)) {
+        struct span code = fragment_code(program, fragment);
+        for (uint64_t address = fragment->start; address < fragment->end; address++) {
+            uint8_t marks = program_marks(program, address);
+            struct x86_instruction instruction;
+            if (!(marks & MARK_INSTRUCTION) || !x86_decode(code, address, &instruction))
+                continue;
+            rules->has_labels |= address != rules->function->address && (marks & (MARK_POINTER | MARK_LABEL));
+            rules->uses_guard_register |= instruction.reads != X86_EVERYTHING &&
+                                          ((instruction.reads | instruction.writes) & x86_state_of(X86_GUARD_REGISTER));
+        }
+    }
+}
+
+static bool has_no_frame_at(const struct program *program, uint64_t address)
+{
+    const struct cfi_entry *frame = program_fragment_at(program, address)->frame;
+    struct cfi_rows rows;
+    if (!frame)
+        return false;
+    cfi_rows_init(&rows, cfi_entry_cie(&program->frames, frame), &frame->fde);
+    while (cfi_rows_next(&rows))
+        if (address < rows.end)
+            return cfi_row_has_no_frame(&rows.row);
+    return false;
+}
+
+/* `call *(%rax)` may be a TLS descriptor's, across which the compiler keeps every other register. */
+static bool may_be_descriptor_call(const struct x86_operand *operand)
+{
+    return operand->kind == X86_OPERAND_MEMORY && operand->base == X86_RAX && !operand->value;
+}
+
+bool guard_is_allowed(struct guard_site_rules *rules, uint64_t branch, bool is_constant, enum x86_scratch *scratch)
+{
+    const struct program *program = rules->file->program;
+    struct x86_instruction instruction;
+    if ((rules->file->read_on_entry & X86_FLAGS) || !x86_decode(program_code_at(program, branch), branch, &instruction))
+        return false;
+    const struct x86_operand *operand = &instruction.destination;
+    bool is_call = instruction.outline.flow == X86_INDIRECT_CALL;
+    bool needs_register = !is_constant || program->is_position_independent || program->image->end > INT32_MAX;
+    if (!rules->is_scanned && (needs_register || !is_call))
+        scan_function(rules);
+    if (is_call ? state_read_at(program, x86_end(&instruction.outline), X86_FLAGS)
+                : rules->has_labels || !has_no_frame_at(program, branch))
+        return false;
+    *scratch = X86_SCRATCH_NONE;
+    if (!needs_register)
+        return true;
+    bool is_free =
+        !rules->uses_guard_register && !rules->file->read_on_entry && !(is_call && may_be_descriptor_call(operand));
+    *scratch = is_free ? X86_SCRATCH_FREE : X86_SCRATCH_SPILLED;
+    return is_free || (is_call && operand->base != X86_GUARD_REGISTER && operand->index != X86_GUARD_REGISTER &&
+                       !(operand->base == X86_RSP && operand->value < 0));
+}

@@ -1,0 +1,109 @@
+#include "plan/imports.h"
+
+#include "plan/guards.h"
+
+void imports_add_door(struct imports *imports, const struct relocation *slot)
+{
+    const struct program *program = imports->program;
+    const struct function *function = program_function_at(program, slot->target);
+    const struct symbol *symbol = program_symbol_at(program, slot->target);
+    uint64_t known;
+    if (function && function->address == slot->target && symbol && symbol->type == STT_FUNC &&
+        !map_find(&imports->slots, slot->target, &known) &&
+        !state_read_at(program, slot->target, X86_FLAGS | x86_state_of(X86_GUARD_REGISTER)))
+        *map_at(&imports->slots, slot->target) = slot->address;
+}
+
+void imports_deinit(struct imports *imports)
+{
+    map_deinit(&imports->slots);
+}
+
+const struct relocation *import_of_branch(const struct program *program, uint64_t address)
+{
+    struct x86_outline branch;
+    if (!x86_decode_outline(program_code_at(program, address), address, &branch) || !branch.field_offset)
+        return NULL;
+    if (x86_is_direct(&branch))
+        return program_import_of_stub(program, branch.target);
+    const struct relocation *slot = relocation_at(&program->relocations, branch.target);
+    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+}
+
+static uint32_t add_jump_through(struct plan_function *function, uint64_t slot, uint64_t origin, uint64_t count,
+                                 uint32_t rank)
+{
+    uint32_t block = plan_add_block(function, (struct way){.count = count}, origin, rank);
+    function->blocks.items[block].exit = EXIT_NONE;
+    plan_append(function, block, (struct item){.kind = ITEM_JUMP_SLOT, .origin = origin, .value = slot});
+    return block;
+}
+
+void add_import_door(const struct imports *imports, uint64_t count, struct plan_function *function)
+{
+    uint64_t address = function->function->address;
+    uint64_t slot;
+    if (!map_find(&imports->slots, address, &slot))
+        return;
+    uint32_t entry = plan_entry_at(function, address)->block;
+    uint32_t interposed = add_jump_through(function, slot, address, 0, RANK_LAST);
+    uint32_t door = plan_add_block(function, (struct way){.count = count}, address,
+                                   function->blocks.items[entry].rank / RANK_STEP * RANK_STEP + RANK_DOOR);
+    plan_append(function, door, (struct item){.kind = ITEM_COMPARE_SLOT, .origin = address, .value = slot});
+    plan_branch(function, door, X86_NOT_EQUAL, (struct way){.target = target_block(interposed)}, target_block(entry));
+    plan_add_entry(function, side_door(function->function, DOOR_OF_IMPORT), door);
+}
+
+/* The side door for calls through the slot, or zero. */
+static uint64_t door_of(const struct imports *imports, const struct relocation *slot)
+{
+    uint64_t chosen;
+    return slot->target && map_find(&imports->slots, slot->target, &chosen) && chosen == slot->address
+               ? side_door(program_function_at(imports->program, slot->target), DOOR_OF_IMPORT)
+               : 0;
+}
+
+static void bypass_last(const struct imports *imports, struct plan_function *function, uint32_t index)
+{
+    struct plan_block *block = &function->blocks.items[index];
+    const struct relocation *slot = import_of_branch(imports->program, block->exit_origin);
+    uint64_t door = slot ? door_of(imports, slot) : 0;
+    struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .value = door};
+    if (door && block->flow == X86_INDIRECT_JUMP) {
+        block->exit = EXIT_GOTO;
+        block->next = (struct way){target_address(door), block->count};
+        plan_replace_last(function, index, NULL);
+    } else if (door) {
+        plan_replace_last(function, index, &call);
+    } else if (slot && block->flow == X86_CALL) {
+        call.kind = ITEM_CALL_SLOT;
+        call.value = slot->address;
+        plan_replace_last(function, index, &call);
+    }
+}
+
+static void bypass_way(const struct imports *imports, struct plan_function *function, uint32_t index, uint32_t number)
+{
+    const struct plan_block block = function->blocks.items[index];
+    struct way way = *plan_way(&block, number);
+    const struct relocation *slot =
+        block_of_target(way.target) == NO_INDEX ? program_import_of_stub(imports->program, way.target.bits) : NULL;
+    if (!slot)
+        return;
+    if (door_of(imports, slot))
+        way.target = target_address(door_of(imports, slot));
+    else if (block.exit == EXIT_GOTO)
+        way.target = target_block(add_jump_through(function, slot->address, block.exit_origin, way.count, block.rank));
+    *plan_way(&function->blocks.items[index], number) = way;
+}
+
+void bypass_linkage_table(const struct imports *imports, struct plan_function *function)
+{
+    for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
+        uint8_t flow = function->blocks.items[i].flow;
+        for (uint32_t way = 0; way < plan_way_count(&function->blocks.items[i]); way++)
+            bypass_way(imports, function, i, way);
+        if (x86_is_call(flow) || flow == X86_INDIRECT_JUMP)
+            bypass_last(imports, function, i);
+    }
+}
