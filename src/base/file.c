@@ -82,7 +82,10 @@ struct error *file_write(const char *path, struct span contents, mode_t mode)
 struct error *file_check_writable(const char *path)
 {
     struct stat status;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+    bool exists = stat(path, &status) == 0;
+    if (!exists && errno != ENOENT)
+        return error_from_errno("%s: cannot write", path);
+    if (exists && !S_ISREG(status.st_mode))
         return error_create("%s: cannot write: it exists and is no regular file; choose another name", path);
     char *folder = path_folder(path);
     char *inside = text_format("%s/.", folder);

@@ -67,10 +67,30 @@ static bool is_debug_file(const struct image *image)
     return false;
 }
 
+/* Such a file has no count in its header, so the image shows no sections at all. */
+static bool has_extended_section_count(const struct image *image)
+{
+    Elf64_Shdr first;
+    struct cursor sections = cursor_at(image->file, image->header.e_shoff);
+    return image->header.e_shoff && !image->header.e_shnum && cursor_read(&sections, &first, sizeof first) &&
+           first.sh_size >= SHN_LORESERVE;
+}
+
+static struct error *check_size(const struct image *image)
+{
+    if (image->end - image->base > INT32_MAX)
+        return error_create("spans more than Graft's limit of 2 GiB in memory, out of reach of relative addresses; "
+                            "make its static data smaller");
+    if (has_extended_section_count(image))
+        return error_create("has more sections than Graft's limit of %d", SHN_LORESERVE / 2);
+    return NULL;
+}
+
 static struct error *check_input(const struct image *image)
 {
     if (image_is_rewritten(image))
         return error_create("was already rewritten by Graft; start again from the original file");
+    TRY(check_size(image));
     if (is_go(image))
         return error_create(
             "is a Go program, whose runtime looks up its own addresses, so its code is never moved; use Go's own -pgo");

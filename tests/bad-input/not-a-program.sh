@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../bad_input.sh"
+
+gcc -c program.c
+expect_file_refused program.o 'is an object file; link it'
+
+gdb -nx -batch -ex starti -ex 'generate-core-file dump' ./program &>/dev/null
+readelf -h dump | has 'Type: +CORE'
+expect_file_refused dump 'is a core dump'
+
+objcopy --only-keep-debug program program.debug
+expect_file_refused program.debug 'holds only debug information'
+
+graft optimize program -o rewritten --shuffle 1
+expect_file_refused rewritten 'was already rewritten'
