@@ -70,12 +70,13 @@ static bool read_sites(struct reader *reader, const struct cfi_fde *fde, lsda_si
         uint64_t action = cursor_uleb(&table);
         if (offset < covered || offset > fde->size || size > fde->size - offset)
             return false;
+        covered = offset + size;
+        if (!size)
+            continue;
         if (action && !follow_actions(reader, action))
             return false;
-        covered = offset + size;
-        if (size)
-            vector_push(
-                sites, (struct lsda_site){fde->start + offset, fde->start + covered, pad ? pad_base + pad : 0, action});
+        vector_push(sites,
+                    (struct lsda_site){fde->start + offset, fde->start + covered, pad ? pad_base + pad : 0, action});
     }
     return !header.failed && !table.failed && encoding <= 0x0f;
 }

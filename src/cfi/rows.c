@@ -172,7 +172,8 @@ static uint64_t run_to_advance(struct cfi_rows *rows)
 
 void cfi_rows_init(struct cfi_rows *rows, const struct cfi_cie *cie, const struct cfi_fde *fde)
 {
-    rows->row = rows->initial = (struct cfi_row){0};
+    /* To unwinders, no rule means the same value. Spelled out, it survives under a CIE that does have a rule. */
+    rows->row = rows->initial = (struct cfi_row){.registers[CFI_RETURN_ADDRESS].kind = CFI_SAME_VALUE};
     rows->start = rows->end = fde->start;
     rows->limit = fde->start + fde->size;
     rows->failed = false;

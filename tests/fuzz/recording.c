@@ -1,0 +1,64 @@
+/* A module file, then a slot file from its magic on. The hash and the size that tie them together are made right
+ * first, or nearly every mutation would end there. */
+#include "recording/recording.h"
+#include "fuzz.h"
+
+#include <string.h>
+
+static void copy_exactly(const uint8_t *bytes, size_t size, byte_buffer *copy)
+{
+    buffer_append(copy, bytes, size);
+    vector_trim(copy); /* so that a read past the end is seen */
+}
+
+static void tie_together(byte_buffer *description, byte_buffer *slot)
+{
+    if (description->count < sizeof(struct module_header))
+        return;
+    uint64_t key = module_end(description);
+    uint64_t size = slot->count;
+    if (size >= sizeof(struct slot_header)) {
+        memcpy(slot->items + offsetof(struct slot_header, key), &key, sizeof key);
+        memcpy(slot->items + offsetof(struct slot_header, size), &size, sizeof size);
+    }
+}
+
+static void check_function(const struct counted_function *function)
+{
+    size_t blocks = function->blocks.count;
+    vector_for_each (edge, &function->edges)
+        require((edge->from < blocks || edge->from == UINT32_MAX) && (edge->to < blocks || edge->to == UINT32_MAX),
+                "an edge joins blocks of its function");
+    vector_for_each (target, &function->targets)
+        require(target->site.block < blocks, "a site lies in its function");
+}
+
+static void read_counts(struct module *module, struct span slot)
+{
+    struct recording recording = {.modules = {module, 1, 1}};
+    counted_function_vector functions = {0};
+    bool has_counts = succeeds(recording_add_slot(&recording, slot));
+    if (succeeds(module_read_functions(module, !has_counts, &functions)))
+        vector_for_each (function, &functions)
+            check_function(function);
+    counted_functions_deinit(&functions);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    const uint8_t *magic = memmem(bytes, size, SLOT_MAGIC, strlen(SLOT_MAGIC));
+    size_t description_size = magic ? (size_t)(magic - bytes) : size;
+    byte_buffer description = {0};
+    byte_buffer slot = {0};
+    copy_exactly(bytes, description_size, &description);
+    copy_exactly(bytes + description_size, size - description_size, &slot);
+    tie_together(&description, &slot);
+    struct module module;
+    if (succeeds(module_init(buffer_span(&description, 0), &module))) {
+        read_counts(&module, buffer_span(&slot, 0));
+        module_deinit(&module);
+    }
+    vector_deinit(&slot);
+    vector_deinit(&description);
+    return 0;
+}
