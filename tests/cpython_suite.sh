@@ -1,0 +1,44 @@
+# shellcheck shell=bash
+# CPython's regression suite as a workload. The results are each module's verdict and the names of the cases that fail,
+# since a few do fail on an interpreter that runs outside its installed place.
+#
+#     cpython_suite MODULE...
+. "$(dirname "${BASH_SOURCE[0]}")/real_suite.sh"
+
+interpreter=/usr/bin/python3.11
+
+# regrtest JOBS MODULE...: the caller judges the log, not the status.
+regrtest() {
+    LC_ALL=C.UTF-8 "${unprivileged[@]}" "$subjects/python3.11" -m test --verbose3 --timeout 1800 -j "$@" 2>&1 || true
+}
+
+verdicts() {
+    sed -nE 's/^[0-9:]+ load avg: [0-9.]+ \[[ 0-9/]+\] (test[a-z0-9_.]+) ([a-z]+( [a-z]+)*).*/\1 \2/ip' "$1"
+}
+
+# Many cases wait for a fixed time, so a module that fails on a busy machine gets a second run, alone.
+workload() {
+    local failed
+    regrtest $((2 * $(nproc))) "${modules[@]}" >first.log
+    expect_equal "$(verdicts first.log | wc -l)" "${#modules[@]}"
+    mapfile -t failed < <(verdicts first.log | awk '$2 != "passed" && $2 != "skipped" { print $1 }')
+    if ((${#failed[@]})); then regrtest 1 "${failed[@]}"; fi >second.log
+    cat second.log >&2
+    {
+        verdicts first.log | awk '$2 == "passed" || $2 == "skipped"'
+        verdicts second.log
+        sed -nE 's/^(FAIL|ERROR): ([^ ]+ [^ ]+).*/\1 \2/p' second.log
+    } | sort -u
+}
+
+check_results() {
+    local passed
+    passed=$(grep -c ' passed$' "$1")
+    echo "the original passes $passed of ${#modules[@]} modules"
+    expect_true "$passed >= 0.85 * ${#modules[@]}"
+}
+
+cpython_suite() {
+    modules=("$@")
+    real_suite "$interpreter"
+}

@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# labels: real long
+. "$(dirname "$0")/../cpython_suite.sh"
+
+network='asyncio|asynchat|asyncore|ftplib|http|imaplib|_nis$|nntplib|poplib|robotparser|smtp|socket|ssl'
+network+='|syslog|telnetlib|_timeout$|urllib|wsgiref|xmlrpc'
+mapfile -t all < <("$interpreter" -m test --list-tests | grep -vE "$network")
+expect_true "${#all[@]} > 350"
+cpython_suite "${all[@]}"

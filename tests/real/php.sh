@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# labels: real
+. "$(dirname "$0")/../real_suite.sh"
+
+workload() {
+    "$subjects/php" -n "$workloads/tour.php"
+}
+
+check_results() {
+    has '^caught 3000$' "$1"
+    has '^fiber gave 55$' "$1"
+}
+
+real_suite "$(command -v php)"
