@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+. "$tests/recorded.sh"
+
+check_input() {
+    nm "$named_build" | has longjmp
+    nm "$named_build" | has swapcontext
+}
+
+check_rewritten() {
+    expect_moved "$1" descend leave_handler produce yield
+    expect_calls "$2" descend=50 landed=5 leave_handler=1 produce=1 yield=5
+}
+
+lean_hard_case "$programs/abandoned_frames.c"

@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+. "$tests/recorded.sh"
+
+link_modes=(pie fixed static static-pie) # a library has no entry point
+
+check_input() {
+    not grep -qE '\((INIT|FINI|NEEDED)' < <(readelf -d "$1")
+    not grep -q TLS < <(readelf -lW "$1")
+}
+
+check_rewritten() {
+    expect_moved "$1" run put_line
+    expect_calls "$2" run=1 put_line=3
+}
+
+lean_hard_case "$programs/no_start_files.c" -nostartfiles -nostdlib -fno-stack-protector

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+. "$tests/recorded.sh"
+
+check_input() {
+    has 'traps 3 faults 3' < <(run_subject . run)
+}
+
+check_rewritten() {
+    expect_moved "$1" on_trap on_fault trap_and_fault
+    expect_calls "$2" on_trap=3 on_fault=3 show_signals=3
+}
+
+lean_hard_case "$programs/own_signals.c"

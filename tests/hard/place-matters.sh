@@ -1,0 +1,19 @@
+#!/usr/bin/env bash
+# OUT cannot find what lay beside FILE, unless it is put there.
+. "$(dirname "$0")/../lib.sh"
+
+mkdir -p app/bin app/share
+echo greeting >app/share/text
+gcc -O2 -DSTATIC "$programs/application.c" -o app/bin/by-exe
+# shellcheck disable=SC2016
+gcc -O2 "$programs/call_chain.c" -Wl,-rpath,'$ORIGIN/../lib' -o app/bin/by-origin
+gcc -O2 "$programs/call_chain.c" -o app/bin/anywhere
+
+warnings() { { graft optimize "app/bin/$1" -o "$2" -- "app/bin/$1" >/dev/null; } 2>&1; }
+
+warnings by-exe away | has "by /proc/self/exe, so away may work only in $PWD/app/bin$"
+not ./away
+warnings by-origin away | has "by .ORIGIN, so away may work only in $PWD/app/bin$"
+expect_equal "$(warnings anywhere away)" ""
+expect_equal "$(warnings by-exe app/bin/beside)" ""
+app/bin/beside | has greeting

@@ -1,0 +1,34 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+. "$tests/recorded.sh"
+
+compilers=(gcc)              # only the linker matters
+rewrites=(counts optimize) # with and without a writable segment
+
+# The segments that must not change, without their file offsets; then every note but the build ID.
+kept_parts() {
+    readelf -lW "$1" | awk '$1 ~ /^(GNU_STACK|GNU_RELRO|TLS)$/ { $2 = ""; print }
+                            $1 ~ /^(NOTE|GNU_PROPERTY|INTERP)$/ { print $1, $5 }'
+    readelf -nW "$1" | sed 's/Build ID: .*//'
+}
+
+build_id() { readelf -n "$1" | grep 'Build ID'; }
+
+check_input() {
+    chmod 751 "$1"
+    has 'RELRO r--' < <(run_subject . run)
+    has "stack $stack" < <(run_subject . run)
+    kept_parts "$1" | has '^NOTE'
+}
+
+check_rewritten() {
+    diff <(kept_parts subject) <(kept_parts "$1")
+    not grep -qE 'LOAD .* RWE' < <(readelf -lW "$1")
+    expect_equal "$(stat -c %a "$1")" 751
+    not test "$(build_id subject)" = "$(build_id "$1")"
+}
+
+stack=rw-
+hard_case "$programs/own_mappings.c" -Wl,-z,relro,-z,now
+stack=rwx link_modes=(pie)
+hard_case "$programs/own_mappings.c" -Wl,-z,execstack

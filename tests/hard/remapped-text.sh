@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../hard_case.sh"
+. "$tests/recorded.sh"
+
+compilers=(gcc) link_modes=(pie fixed static shared) # only the segments matter
+
+check_input() {
+    has '^remapped all: 1' < <(run_subject . run)
+}
+
+check_rewritten() {
+    expect_moved "$1" work remap
+    expect_calls "$2" work=3 remap=3 # the old segment twice, and the new one
+}
+
+hard_case "$programs/remapped_text.c" -D_GNU_SOURCE
