@@ -1,10 +1,13 @@
 #include "runtime.h"
 
 #include <linux/mman.h>
+#include <linux/time_types.h>
 
 enum {
     SET_SIGNAL_MASK = 2,
     STANDARD_ERROR = 2,
+    SIGNAL_BROKEN_PIPE = 13,
+    SIGNAL_FILE_TOO_LARGE = 25,
 };
 
 /* The page that a fork wipes. */
@@ -26,6 +29,21 @@ static const char *cause_of(int64_t failure)
     return failure == -ESRCH ? "/proc/self/environ cannot be read" : "a system call failed";
 }
 
+/* A write that fails may raise a deadly signal. All are blocked here, so it can be taken back, unless the program
+ * had one pending already. */
+static void warn(const struct text *message)
+{
+    uint64_t pending = 0;
+    SYSTEM_CALL(__NR_rt_sigpending, &pending, sizeof pending);
+    int64_t result = SYSTEM_CALL(__NR_write, STANDARD_ERROR, message->bytes, message->length);
+    if (result != -EPIPE && result != -EFBIG)
+        return;
+    uint64_t raised = UINT64_C(1) << ((result == -EPIPE ? SIGNAL_BROKEN_PIPE : SIGNAL_FILE_TOO_LARGE) - 1);
+    const struct __kernel_timespec at_once = {0};
+    if (!(pending & raised))
+        SYSTEM_CALL(__NR_rt_sigtimedwait, &raised, NULL, &at_once, sizeof raised);
+}
+
 /* An empty file needs no disk block, so even a full disk can count the loss. */
 static void report_loss(struct runtime_state *state, int64_t failure)
 {
@@ -35,7 +53,7 @@ static void report_loss(struct runtime_state *state, int64_t failure)
     text_add(text, ": ");
     text_add(text, cause_of(failure));
     text_add(text, "; the program runs on. Set GRAFT_OUTPUT to another folder\n");
-    SYSTEM_CALL(__NR_write, STANDARD_ERROR, text->bytes, text->length);
+    warn(text);
     if (!state->folder.length || failure == -EPROTO)
         return;
 
