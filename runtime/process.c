@@ -4,15 +4,25 @@
 #include <linux/auxvec.h>
 
 enum {
-    START_TIME_FIELD = 20 /* of /proc/PID/stat, counted from the state */
+    START_TIME_FIELD = 20,             /* of /proc/PID/stat, counted from the state */
+    GET_AUXILIARY_VECTOR = 0x41555856, /* PR_GET_AUXV, since Linux 6.4 */
 };
 
-/* The kernel hides the auxiliary vector of a process that gained privilege, unless it is root. */
+/* /proc hides it from a process that gained privilege, but also from one that changed user or hid itself. */
+static int64_t read_auxiliary_vector(struct runtime_state *state)
+{
+    int64_t size = system_read_file("/proc/self/auxv", state->buffer, sizeof state->buffer);
+    if (size != -EACCES)
+        return size;
+    size = SYSTEM_CALL(__NR_prctl, GET_AUXILIARY_VECTOR, state->buffer, sizeof state->buffer);
+    return size > 0 && (uint64_t)size <= sizeof state->buffer ? size : -EACCES;
+}
+
 bool is_secure_process(struct runtime_state *state)
 {
     if (SYSTEM_CALL(__NR_getuid) != SYSTEM_CALL(__NR_geteuid) || SYSTEM_CALL(__NR_getgid) != SYSTEM_CALL(__NR_getegid))
         return true;
-    int64_t size = system_read_file("/proc/self/auxv", state->buffer, sizeof state->buffer);
+    int64_t size = read_auxiliary_vector(state);
     for (int64_t offset = 0; offset + 16 <= size; offset += 16) {
         uint64_t entry[2];
         __builtin_memcpy(entry, state->buffer + offset, sizeof entry);
