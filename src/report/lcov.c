@@ -28,10 +28,16 @@ struct placed_count {
     const struct counted_function *function;
 };
 
+struct placed_name {
+    uint64_t address;
+    const char *name;
+};
+
 struct coverage {
     text_vector files;
     VECTOR(struct hit) hits;
     VECTOR(struct placed_count) blocks; /* of the module being read */
+    VECTOR(struct placed_name) names;   /* likewise */
     uint64_t module_number;
 };
 
@@ -50,9 +56,25 @@ static const char *intern_file(struct coverage *coverage, const char *folder, co
     return path;
 }
 
+/* A stripped file's names are in its debug file. They are read once, since libdw searches them all at each look-up. */
+static void read_names(struct coverage *coverage, Dwfl_Module *module)
+{
+    coverage->names.count = 0;
+    for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
+        GElf_Sym symbol;
+        GElf_Addr address;
+        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
+        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
+            vector_push(&coverage->names, (struct placed_name){address, name});
+    }
+    vector_sort_by_key(&coverage->names);
+}
+
 static void add_function_hit(struct coverage *coverage, struct hit hit, const struct counted_function *function)
 {
-    char *name = function_display_name(function->name, function->address);
+    const struct placed_name *known = vector_floor(&coverage->names, function->address);
+    bool is_debug_name = !*function->name && known && known->address == function->address;
+    char *name = function_display_name(is_debug_name ? known->name : function->name, function->address);
     hit.name = printable(name);
     hit.count = function->calls;
     vector_push(&coverage->hits, hit);
@@ -112,9 +134,11 @@ static struct error *add_lines(struct coverage *coverage, const char *path)
     Dwfl_Module *module = session ? dwfl_report_elf(session, path, path, -1, 0, true) : NULL;
     size_t hits_before = coverage->hits.count;
     Dwarf_Addr bias;
-    if (module && dwfl_report_end(session, NULL, NULL) == 0)
+    if (module && dwfl_report_end(session, NULL, NULL) == 0) {
+        read_names(coverage, module);
         for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));)
             add_unit(coverage, unit);
+    }
     dwfl_end(session);
     if (coverage->hits.count == hits_before)
         return error_create("%s: has no debug information; build it with -g, or install its debug package", path);
@@ -219,6 +243,7 @@ struct error *export_lcov(const struct recording *recording, byte_buffer *output
         free(hit->name);
     vector_deinit(&coverage.hits);
     vector_deinit(&coverage.blocks);
+    vector_deinit(&coverage.names);
     texts_deinit(&coverage.files);
     if (output->count)
         return NULL;
