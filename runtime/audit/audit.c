@@ -14,7 +14,14 @@
 EXPORTED uint32_t la_version(uint32_t version);
 EXPORTED const char *la_objsearch(const char *name, const uintptr_t *cookie, uint32_t flag);
 
+/* The start of the loader's struct link_map, which is what a cookie points to. */
+struct loaded_file {
+    uintptr_t bias;
+    const char *path; /* empty for the program */
+};
+
 static const char *folder;
+static struct text expanded_path;
 static struct text link_path;
 static char stand_in[PATH_MAX];
 
@@ -59,13 +66,33 @@ uint32_t la_version(uint32_t version)
     return version;
 }
 
+/* The loader expands $ORIGIN in a name that was given to dlopen only after it has asked here. */
+static const char *expand_origin(const char *name, const struct loaded_file *caller)
+{
+    const char *rest = value_of(name, "$ORIGIN/");
+    rest = rest ? rest : value_of(name, "${ORIGIN}/");
+    if (!rest)
+        return name;
+    struct text *path = &expanded_path;
+    text_set(path, caller->path);
+    if (!path->length) {
+        int64_t length = SYSTEM_CALL(__NR_readlink, "/proc/self/exe", path->bytes, sizeof path->bytes - 1);
+        path->length = length > 0 ? (size_t)length : 0;
+    }
+    while (path->length && path->bytes[path->length - 1] != '/')
+        path->length--;
+    text_add(path, rest);
+    return path->bytes;
+}
+
 const char *la_objsearch(const char *name, const uintptr_t *cookie, uint32_t flag)
 {
-    (void)cookie;
     (void)flag;
     const char *letter = name;
     while (*letter && *letter != '/')
         letter++;
-    const char *replacement = *letter ? stand_in_for(name) : NULL; /* a bare name comes again, with a folder */
+    if (!*letter)
+        return name; /* a bare name comes again, with a folder */
+    const char *replacement = stand_in_for(expand_origin(name, (const struct loaded_file *)*cookie));
     return replacement ? replacement : name;
 }

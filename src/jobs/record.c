@@ -5,11 +5,25 @@
 #include "jobs/input.h"
 #include "recording/recording.h"
 
+#include <sys/stat.h>
+#include <unistd.h>
+
 struct recorder {
     const struct record_options *options;
     struct instrument_options instrument;
     struct stand_ins stand_ins;
 };
+
+static void warn_of_lost_privilege(const char *path, const struct listener *listener)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return;
+    bool changes_user = (status.st_mode & S_ISUID) && status.st_uid != geteuid();
+    if (changes_user || ((status.st_mode & S_ISGID) && status.st_gid != getegid()))
+        listener->warn("%s is set-%s-ID, but its stand-in gains no privilege; if it needs any, run Graft as that %s",
+                       path, changes_user ? "user" : "group", changes_user ? "user" : "group");
+}
 
 struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,
                                         const struct instrument_options *options)
@@ -19,6 +33,8 @@ struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struc
     struct error *error = instrument_image(image, options, &file, &summary);
     if (!error)
         error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
+    if (!error)
+        warn_of_lost_privilege(image->path, options->listener);
     vector_deinit(&file);
     return error;
 }
@@ -65,21 +81,22 @@ static struct error *add_command_files(struct recorder *recorder)
     return error;
 }
 
-static void warn_if_empty(const struct record_options *options)
+static void warn_if_empty(const struct record_options *options, const struct stand_ins *stand_ins)
 {
     text_vector names = {0};
     error_destroy(folder_list(options->output, &names));
     if (names.count == 1)
         options->instrument.listener->warn("%s: nothing was recorded, since the command ran none of the instrumented "
-                                           "code; name the right file with --in",
-                                           options->output);
+                                           "code; name the right file with --in%s",
+                                           options->output, stand_ins_caveat(stand_ins));
     texts_deinit(&names);
 }
 
 static struct error *record_in(struct recorder *recorder, const char *scratch, struct outcome *outcome)
 {
     const struct record_options *options = recorder->options;
-    TRY(recording_check_place(options->output));
+    if (!options->append || !folder_is_recording(options->output))
+        TRY(recording_check_place(options->output));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));
@@ -91,7 +108,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
     struct launch launch = launch_of(options->command, &recorder->stand_ins);
     TRY(launch_run(&launch, outcome));
-    warn_if_empty(options);
+    warn_if_empty(options, &recorder->stand_ins);
     return NULL;
 }
 

@@ -23,7 +23,7 @@ static struct error *run_command(const struct training *training, const struct s
 }
 
 static struct error *read_counts(const struct image *image, const struct training *training, const char *folder,
-                                 struct profile *profile)
+                                 const char *caveat, struct profile *profile)
 {
     uint64_t before = profile->instructions;
     struct recording recording = {0};
@@ -31,12 +31,11 @@ static struct error *read_counts(const struct image *image, const struct trainin
     if (!error && recording.modules.count)
         error = profile_add_counts(profile, &recording, folder, image);
     if (!error && profile->instructions == before)
-        error =
-            recording.lost
-                ? error_create("%s: could not record its training run; free some space in $TMPDIR", image->path)
-                : error_create(
-                      "%s: the training command `%s` never ran it; give a command that starts or loads this very file",
-                      image->path, training->command[0]);
+        error = recording.lost
+                    ? error_create("%s: could not record its training run; free some space in $TMPDIR", image->path)
+                    : error_create("%s: the training command `%s` never ran it; give a command that starts or loads "
+                                   "this very file%s",
+                                   image->path, training->command[0], caveat);
     recording_deinit(&recording);
     return error;
 }
@@ -55,8 +54,10 @@ static struct error *train_in(const struct image *image, const struct training *
         error = add_instrumented_stand_in(&stand_ins, image, &options);
     if (!error)
         error = run_command(training, &stand_ins);
+    if (!error)
+        error = read_counts(image, training, folder, stand_ins_caveat(&stand_ins), profile);
     stand_ins_deinit(&stand_ins);
-    return error ? error : read_counts(image, training, folder, profile);
+    return error;
 }
 
 struct error *train(const struct image *image, const struct training *training, struct profile *profile)

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "launch/launch.h"
 
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -76,6 +77,8 @@ struct error *find_libraries(const struct image *program, text_vector *paths)
     launch.streams[1] = launch.streams[2] = fileno(listing);
     struct outcome outcome;
     struct error *error = error_about(program->path, launch_run(&launch, &outcome));
+    if (outcome.was_interrupted)
+        raise(SIGINT); /* this was not the user's command, so there is nothing to go on with */
     rewind(listing);
     parse_listing(listing, paths);
     fclose(listing);

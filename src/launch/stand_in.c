@@ -184,10 +184,21 @@ bool stand_ins_apply(const struct stand_ins *stand_ins)
     return applied;
 }
 
+const char *stand_ins_caveat(const struct stand_ins *stand_ins)
+{
+    return stand_ins->uses_mounts ? ""
+                                  : " (namespaces are forbidden here, so the command must also pass on LD_AUDIT "
+                                    "and " STAND_IN_VARIABLE ", or for a static program allow ptrace)";
+}
+
+/* A mount covers one name of a file, but the loader's way covers all its hard links. */
 const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path)
 {
+    char *name = stand_ins->uses_mounts ? realpath(path, NULL) : NULL;
+    const struct stand_in *found = NULL;
     vector_for_each (file, &stand_ins->files)
-        if (file_is_same(file->original, path))
-            return file;
-    return NULL;
+        if (name ? strcmp(file->original, name) == 0 : file_is_same(file->original, path))
+            found = file;
+    free(name);
+    return found;
 }

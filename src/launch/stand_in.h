@@ -30,5 +30,8 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
 /* Puts the stand-ins in force for this process and its children. For a child that is about to exec. */
 bool stand_ins_apply(const struct stand_ins *stand_ins);
 
+/* What to add to a message that the command never ran a stand-in; it may be empty. */
+const char *stand_ins_caveat(const struct stand_ins *stand_ins);
+
 /* The replacement of the file at `path`, or NULL. */
 const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path);

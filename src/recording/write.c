@@ -39,10 +39,36 @@ static bool is_absent_or_empty(const char *path)
     return is_empty;
 }
 
+/* The marker, a note of a loss, or a file named after a module's key; each maybe still being written aside. */
+static bool is_part_of_recording(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdef");
+    return strncmp(name, RECORDING_MARKER_NAME ".", strlen(RECORDING_MARKER_NAME ".")) == 0 ||
+           strcmp(name, RECORDING_MARKER_NAME) == 0 ||
+           strncmp(name, RECORDING_LOSS_PREFIX, strlen(RECORDING_LOSS_PREFIX)) == 0 ||
+           (digits == 2 * sizeof(uint64_t) && (name[digits] == '.' || name[digits] == '-'));
+}
+
+/* An instrumented program puts a marker into whichever folder it is given, even a home folder. */
+static struct error *check_only_recording(const char *path)
+{
+    text_vector names = {0};
+    struct error *error = folder_list(path, &names);
+    for (size_t i = 0; !error && i < names.count; i++)
+        if (!is_part_of_recording(names.items[i]))
+            error = error_create("%s: holds %s, which is no part of a recording, so it is left alone; move that out, "
+                                 "or choose another name with -o",
+                                 path, names.items[i]);
+    texts_deinit(&names);
+    return error;
+}
+
 struct error *recording_check_place(const char *path)
 {
-    if (is_absent_or_empty(path) || folder_is_recording(path))
+    if (is_absent_or_empty(path))
         return NULL;
+    if (folder_is_recording(path))
+        return check_only_recording(path);
     return error_create("%s: exists and is no recording, so it is left alone; move it, or choose another name with -o",
                         path);
 }
