@@ -1,0 +1,30 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/recorded.sh"
+
+slots() { find "$1" -name '*.slot' | wc -l; }
+
+gcc -O2 "$programs/endings.c" -o subject
+graft instrument counts subject -o counting
+
+# One after another, even the killed share a slot.
+for _ in {1..10}; do
+    ./counting return 3
+    expect_status 137 ./counting kill 4
+done >/dev/null 2>&1
+expect_recorded graft.data work=70 main=20
+expect_equal "$(slots graft.data)" 1
+
+# A living process keeps its own.
+./counting wait 100 >ready &
+wait_for test -s ready
+./counting return 1000
+expect_recorded graft.data work=1170
+expect_equal "$(slots graft.data)" 2
+
+# All start at once, in a folder that does not exist yet.
+printf 'all: %s\njob%%:\n\t@./counting return 200000\n' "$(echo job{1..60})" >Makefile
+GRAFT_OUTPUT=parallel.data make -j4 >/dev/null
+expect_recorded parallel.data work=12000000 main=60
+expect_true "$(slots parallel.data) <= 8"
+expect_equal "$(find parallel.data -type f ! -name '*.slot' | wc -l)" 2
