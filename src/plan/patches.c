@@ -42,10 +42,37 @@ static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size
     return true;
 }
 
+/* What follows a return or a jump, with nothing landing on it, is padding or else data. */
+static bool holds_only_code(const struct program *program, uint64_t start, uint64_t size)
+{
+    struct span code = program_code_at(program, start);
+    struct x86_outline outline;
+    bool is_reached = true;
+    for (uint64_t address = start; address < start + size; address += outline.size) {
+        if (!x86_decode_outline(code, address, &outline) || !(is_reached || x86_is_padding(&outline)))
+            return false;
+        is_reached = is_reached && x86_continues(outline.flow);
+    }
+    return true;
+}
+
+/* As behind a `lock` prefix that is an entry of its own. */
+static bool is_inside_instruction(const struct program *program, uint64_t address)
+{
+    struct span code = program_code_at(program, address);
+    struct x86_outline outline;
+    for (uint64_t start = address - min_u64(address, X86_MAX_INSTRUCTION_SIZE - 1); start < address; start++)
+        if ((program_marks(program, start) & (MARK_INSTRUCTION | (MARK_LANDING & ~MARK_SUSPECT))) &&
+            x86_decode_outline(code, start, &outline) && x86_end(&outline) > address)
+            return true;
+    return false;
+}
+
 static bool can_cover(const struct patcher *patcher, const struct fragment *fragment, uint64_t start, uint64_t size)
 {
     return (start + size <= fragment->end || start + size <= padding_after(patcher->program, fragment).end) &&
-           is_free(patcher, start, size);
+           is_free(patcher, start, size) && holds_only_code(patcher->program, start, size) &&
+           !is_inside_instruction(patcher->program, start);
 }
 
 static void take(struct patcher *patcher, uint64_t start, uint64_t size)

@@ -44,6 +44,17 @@ static void decode_fragment(struct lifter *lifter, const struct fragment *fragme
     }
 }
 
+/* A register that the function does not save is none of its own. It may be a global variable, which callees change. */
+static void note_shared_registers(struct lifter *lifter)
+{
+    x86_state shared = X86_ALL_REGISTERS;
+    vector_for_each (instruction, &lifter->instructions)
+        shared &= ~x86_pushed(instruction);
+    vector_for_each (instruction, &lifter->instructions)
+        if (x86_is_call(instruction->outline.flow))
+            instruction->writes |= shared;
+}
+
 static void decode_function(struct lifter *lifter)
 {
     const struct program *program = lifter->program;
@@ -185,6 +196,7 @@ void graph_lift(const struct program *program, const struct function *function, 
     index_vector first_instructions = {0};
 
     decode_function(&lifter);
+    note_shared_registers(&lifter);
     add_direct_arrows(&lifter);
     find_jump_tables(&lifter);
     prove_jump_tables(&lifter);
@@ -193,6 +205,7 @@ void graph_lift(const struct program *program, const struct function *function, 
         open_labels(&lifter);
         prove_jump_tables(&lifter);
     }
+    lifter.labels_read_flags = some_label_reads_flags(&lifter);
     form_blocks(&lifter, &first_instructions);
     connect_blocks(graph);
     find_liveness(&lifter, first_instructions.items);

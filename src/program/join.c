@@ -8,13 +8,14 @@
 
 #include <string.h>
 
-static bool may_be_cold(const struct program *program, const struct fragment *fragment)
+/* A pointer to its start speaks against it, unless that is the entry of a jump table. */
+static bool may_be_cold(const struct program *program, const struct fragment *fragment, bool is_in_table)
 {
     const struct symbol *symbol = program_symbol_at(program, fragment->start);
     uint8_t marks = program_marks(program, fragment->start);
     if ((marks & MARK_CALLED) || (symbol && symbol_is_function(symbol) && !strstr(symbol->name, ".cold")))
         return false;
-    return fragment->starts_inside_frame || symbol || !(marks & (MARK_POINTER | MARK_LABEL));
+    return fragment->starts_inside_frame || symbol || is_in_table || !(marks & (MARK_POINTER | MARK_LABEL));
 }
 
 /* A plain jump to a frameless start is a tail call. */
@@ -47,12 +48,12 @@ static bool can_share_frame(const struct program *program, const struct fragment
 }
 
 /* While joining, `function` holds the index of the fragment that has the entry. */
-static void try_join(struct program *program, struct fragment *parent, struct fragment *cold)
+static void try_join(struct program *program, struct fragment *parent, struct fragment *cold, bool is_in_table)
 {
     struct fragment *fragments = program->fragments.items;
     struct fragment *first = &fragments[parent->function];
     bool is_alone = &fragments[cold->function] == cold && cold->next == NO_INDEX;
-    if (!is_alone || first == cold || first->starts_inside_frame || !may_be_cold(program, cold) ||
+    if (!is_alone || first == cold || first->starts_inside_frame || !may_be_cold(program, cold, is_in_table) ||
         !can_share_frame(program, first, cold))
         return;
     cold->function = parent->function;
@@ -79,6 +80,23 @@ static void keep_jumps(link_vector *links)
     vector_sort(links, compare_links);
 }
 
+/* A cold part has one parent, so a frameless start that two fragments branch to is a function's. */
+static void mark_shared_tails(const struct program *program, const link_vector *links)
+{
+    uint64_t *sources = allocate(program->fragments.count, sizeof *sources);
+    vector_for_each (link, links) {
+        const struct fragment *target = program_fragment_at(program, link->target);
+        if (link->kind == LINK_TABLE_ENTRY || !target || target->start != link->target || target->starts_inside_frame ||
+            program_symbol_at(program, target->start))
+            continue;
+        uint64_t *source = &sources[target - program->fragments.items];
+        if (*source && *source != link->source)
+            program_mark(program, target->start, MARK_CALLED);
+        *source = link->source;
+    }
+    free(sources);
+}
+
 /* A fragment that only an exception or an unknown table reaches still gives itself away by jumping back. */
 static void join_by_links(struct program *program, const link_vector *links, bool by_jumps_back)
 {
@@ -88,9 +106,9 @@ static void join_by_links(struct program *program, const link_vector *links, boo
         if (!source || !target || source->stay_reason == STAY_LINKAGE_STUB || target->stay_reason == STAY_LINKAGE_STUB)
             continue;
         if (!by_jumps_back && suggests_cold(program, link, target))
-            try_join(program, source, target);
+            try_join(program, source, target, link->kind == LINK_TABLE_ENTRY);
         if (by_jumps_back && link->target != target->start)
-            try_join(program, target, source);
+            try_join(program, target, source, false);
     }
 }
 
@@ -124,6 +142,7 @@ void join_fragments(struct program *program, link_vector *links)
     for (uint32_t i = 0; i < program->fragments.count; i++)
         program->fragments.items[i].function = i;
     keep_jumps(links);
+    mark_shared_tails(program, links);
     join_by_links(program, links, false);
     join_by_links(program, links, true);
     number_functions(program);

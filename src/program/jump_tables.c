@@ -178,7 +178,7 @@ static bool guess_anchor(struct lifter *lifter, uint32_t jump, struct jump_table
     const struct x86_dispatch *form = &table->form;
     uint32_t add = jump - form->add_position;
     bool is_set_late = is_written_between(lifter, jump - form->load_position, add, form->anchor);
-    table->anchor = table->base;
+    table->anchor = form->fixed_anchor ? (uint64_t)form->fixed_anchor : table->base;
     if (form->anchor == X86_NO_REGISTER || (form->anchor == form->base && !is_set_late))
         return true;
     address_vector values = guess_values(lifter, add, form->anchor);
@@ -208,7 +208,7 @@ static bool can_be_redirected(const struct program *program, const struct x86_di
         return true;
     bool needs_index =
         form->entry_size == 8 && x86_dispatch_temporary(form) == form->index && form->loaded != form->index;
-    return form->base != X86_NO_REGISTER && (!needs_index || form->index_is_spare);
+    return form->base != X86_NO_REGISTER && !form->fixed_anchor && (!needs_index || form->index_is_spare);
 }
 
 static void try_jump(struct lifter *lifter, uint32_t jump)

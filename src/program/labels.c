@@ -3,6 +3,10 @@
  * instruction where the frame is as it is at the jump. */
 #include "program/lifter.h"
 
+enum {
+    MAX_FLAG_DISTANCE = 64
+};
+
 static bool same_frame(const struct cfi_row *a, const struct cfi_row *b)
 {
     return a->cfa_register == b->cfa_register && a->cfa_offset == b->cfa_offset;
@@ -16,7 +20,6 @@ static bool is_table_target(const struct lifter *lifter, uint32_t index)
     return false;
 }
 
-/* Many functions take their own entry's address, as a callback. It counts only beside a jump to a sum. */
 static bool jumps_to_sum(const struct lifter *lifter, uint32_t jump)
 {
     const struct x86_instruction *instructions = lifter->instructions.items;
@@ -27,11 +30,28 @@ static bool jumps_to_sum(const struct lifter *lifter, uint32_t jump)
     return false;
 }
 
+static bool takes_address(const struct lifter *lifter, uint64_t address)
+{
+    vector_for_each (instruction, &lifter->instructions) {
+        const struct x86_outline *outline = &instruction->outline;
+        if (outline->traits & X86_TAKES_ADDRESS ? outline->target == address : outline->constant == address)
+            return true;
+    }
+    return false;
+}
+
+/* Many functions have their entry's address taken, as callbacks. That counts only beside a jump to a sum, or where the
+ * function takes it itself and has a jump with no table. */
 static bool holds_own_label(const struct lifter *lifter, const index_vector *jumps)
 {
+    bool takes_entry = takes_address(lifter, lifter->graph->function->address);
     bool entry_counts = false;
-    vector_for_each (jump, jumps)
-        entry_counts |= jumps_to_sum(lifter, *jump);
+    vector_for_each (jump, jumps) {
+        uint32_t table = lifter->nodes[*jump].table;
+        if (table != NO_INDEX && lifter_index_of(lifter, lifter->graph->tables.items[table].anchor) != NO_INDEX)
+            return true;
+        entry_counts |= jumps_to_sum(lifter, *jump) || (takes_entry && table == NO_INDEX);
+    }
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;
         uint8_t marks = program_marks(lifter->program, address);
@@ -85,4 +105,31 @@ void mark_possible_labels(const struct lifter *lifter)
     if (jumps.count && holds_own_label(lifter, &jumps))
         mark_same_frames(lifter, &jumps);
     vector_deinit(&jumps);
+}
+
+static bool reads_flags_from(const struct lifter *lifter, uint32_t index)
+{
+    x86_state flags = X86_FLAGS;
+    for (uint32_t steps = 0; flags && index != NO_INDEX && steps < MAX_FLAG_DISTANCE; steps++) {
+        const struct x86_instruction *instruction = &lifter->instructions.items[index];
+        const struct x86_outline *outline = &instruction->outline;
+        if (outline->flow != X86_NEXT && outline->flow != X86_BRANCH && outline->flow != X86_JUMP)
+            return false;
+        if (instruction->reads & flags)
+            return true;
+        flags &= ~instruction->writes;
+        index = lifter_index_of(lifter, outline->flow == X86_JUMP ? outline->target : x86_end(outline));
+    }
+    return false;
+}
+
+bool some_label_reads_flags(const struct lifter *lifter)
+{
+    for (uint32_t i = 0; lifter->graph->tables.count && i < lifter->instructions.count; i++) {
+        uint8_t marks = program_marks(lifter->program, lifter->instructions.items[i].outline.address);
+        bool is_orphan = lifter->nodes[i].first_arrow == NO_INDEX && !lifter_falls_into(lifter, i);
+        if ((is_orphan || (marks & (MARK_POINTER | MARK_LABEL))) && reads_flags_from(lifter, i))
+            return true;
+    }
+    return false;
 }

@@ -25,6 +25,7 @@ struct lifter {
     struct node *nodes; /* one for each instruction */
     VECTOR(struct arrow) arrows;
     uint32_t searches;
+    bool labels_read_flags;
 };
 
 /* The instruction that starts at `address`, or NO_INDEX. */
@@ -46,6 +47,9 @@ bool lifter_jump_is_unresolved(const struct lifter *lifter, uint32_t index);
 
 /* Marks in the program where the function's unresolved jumps may land. */
 void mark_possible_labels(const struct lifter *lifter);
+
+/* Whether a dispatch that fails its checks may come to an instruction that needs the flags. */
+bool some_label_reads_flags(const struct lifter *lifter);
 
 /* Fills in the blocks' liveness and free places. `first_instructions` has each block's first instruction. */
 void find_liveness(const struct lifter *lifter, const uint32_t *first_instructions);

@@ -22,7 +22,7 @@ static x86_state live_at_end(const struct lifter *lifter, const struct block *bl
     if (block->flow == X86_INDIRECT_JUMP && block->table == NO_INDEX)
         return X86_EVERYTHING;
     if (block->table != NO_INDEX && jump_table_is_guarded(&graph->tables.items[block->table]))
-        live = X86_ALL_REGISTERS;
+        live = lifter->labels_read_flags ? X86_EVERYTHING : X86_ALL_REGISTERS;
     for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
          edge++)
         live |= edge->block == NO_INDEX ? live_outside(lifter->program, edge->target)

@@ -112,6 +112,7 @@ static void find_functions(struct program *program)
     survey_framed_fragments(program, &links);
     mark_pointers(program, &pointer_slots);
     discover_functions(program, &links);
+    mark_hidden_code(program);
     mark_tables(program, &links);
     pin_address_bound_code(program, &links, &pointer_slots);
     join_fragments(program, &links);

@@ -44,11 +44,20 @@ static void scan_words(struct program *program, struct span bytes, address_vecto
     }
 }
 
+/* Assembly often gives a symbol no type, and then it may name a table as well as a function. */
+static uint8_t mark_of_symbol(const struct program *program, const struct symbol *symbol)
+{
+    const struct fragment *fragment = program_fragment_at(program, symbol->address);
+    if (!symbol->is_exported)
+        return MARK_SUSPECT;
+    return symbol_is_function(symbol) || (fragment && fragment->start == symbol->address) ? MARK_CALLED : MARK_POINTER;
+}
+
 static void mark_symbols(const struct program *program)
 {
     vector_for_each (symbol, &program->symbols) {
         if (symbol->type != STT_OBJECT)
-            program_mark(program, symbol->address, symbol->is_exported ? MARK_CALLED : MARK_SUSPECT);
+            program_mark(program, symbol->address, mark_of_symbol(program, symbol));
         for (uint64_t i = 0; symbol->type == STT_OBJECT && i < symbol->size &&
                              in_range(symbol->address + i, program->code_start, program->code_size);
              i++)

@@ -79,7 +79,8 @@ bool fragment_read_exceptions(const struct program *program, const struct fragme
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
 {
     const struct fragment *fragment = program_fragment_at(program, callee);
-    if (fragment && fragment->stay_reason != STAY_LINKAGE_STUB)
+    /* With no section headers, the PLT is known only by unwind rules that depend on the address. */
+    if (fragment && fragment->stay_reason != STAY_LINKAGE_STUB && fragment->stay_reason != STAY_UNWIND_RULES)
         return NULL;
     struct span code = program_code_at(program, callee);
     struct x86_outline first;

@@ -1,8 +1,9 @@
 /* Finds the instructions of one fragment.
  *
  * Nearly always, decoding from start to end gives instructions on which every inner branch lands. Otherwise the
- * fragment holds data or overlapping instructions, and is traced along its control flow instead. Taking data for
- * code does no harm, since nothing runs it; missing a place where something lands would let a patch cover it. */
+ * fragment holds data or overlapping instructions, and is traced along its control flow instead. Missing a place
+ * where something lands would let a patch cover it. Taking data for code does no harm, since nothing runs it, as long
+ * as its branches are no evidence that other bytes are functions. */
 #include "program/survey.h"
 
 #include "base/memory.h"
@@ -18,6 +19,8 @@ struct survey {
     struct span code;
     outline_vector instructions;
     link_vector *links;
+    address_vector entries; /* the landing pads, until the flow is traced */
+    bool *reached;          /* by direct branches, for each byte; NULL until then */
 };
 
 static bool starts_instruction(const outline_vector *instructions, uint64_t address)
@@ -34,7 +37,7 @@ static bool decode_straight(struct span code, uint64_t start, uint64_t end, outl
     return start == end;
 }
 
-static bool is_consistent(const struct survey *survey, const address_vector *landing_pads)
+static bool is_consistent(const struct survey *survey)
 {
     vector_for_each (outline, &survey->instructions) {
         if (!outline->field_offset || !fragment_holds(survey->fragment, outline->target))
@@ -43,27 +46,50 @@ static bool is_consistent(const struct survey *survey, const address_vector *lan
         if (reads_own_bytes || !starts_instruction(&survey->instructions, outline->target))
             return false;
     }
-    vector_for_each (pad, landing_pads)
+    vector_for_each (pad, &survey->entries)
         if (fragment_holds(survey->fragment, *pad) && !starts_instruction(&survey->instructions, *pad))
             return false;
     return true;
 }
 
-static void trace_from(struct survey *survey, uint64_t address, bool *seen, address_vector *pending)
+static void trace_from(struct survey *survey, uint64_t address, outline_vector *instructions)
 {
     struct x86_outline outline = {.flow = X86_NEXT};
     for (; x86_continues(outline.flow) && fragment_holds(survey->fragment, address); address += outline.size) {
-        if (seen[address - survey->code.address])
+        if (survey->reached[address - survey->code.address])
             return;
-        seen[address - survey->code.address] = true;
+        survey->reached[address - survey->code.address] = true;
         if (!x86_decode_outline(survey->code, address, &outline)) {
             fragment_pin(survey->fragment, STAY_UNKNOWN_INSTRUCTION);
+            program_mark(survey->program, address, MARK_JUMPED_TO); /* it may reach into the next function */
             return;
         }
-        vector_push(&survey->instructions, outline);
+        vector_push(instructions, outline);
         if (x86_is_direct(&outline))
-            vector_push(pending, outline.target);
+            vector_push(&survey->entries, outline.target);
     }
+}
+
+static void trace_entries(struct survey *survey, outline_vector *instructions)
+{
+    survey->reached = allocate(survey->code.size, sizeof *survey->reached);
+    vector_push(&survey->entries, survey->fragment->start);
+    while (survey->entries.count)
+        trace_from(survey, survey->entries.items[--survey->entries.count], instructions);
+}
+
+/* Whether the instruction may be data. Behind a jump table or in a cold part, direct branches do not reach all the
+ * code; but there a long branch counts, since data hardly ever makes one that ends within the file. */
+static bool is_doubtful(struct survey *survey, const struct x86_outline *outline)
+{
+    const struct fragment *fragment = survey->fragment;
+    if (x86_is_direct(outline) && outline->size >= 5 && (fragment->has_indirect_jump || fragment->starts_inside_frame))
+        return false;
+    outline_vector traced = {0};
+    if (!survey->reached)
+        trace_entries(survey, &traced);
+    vector_deinit(&traced);
+    return !survey->reached[outline->address - survey->code.address];
 }
 
 /* What no direct branch reaches is data, or code behind an indirect jump. It counts as code if it decodes whole. */
@@ -76,15 +102,10 @@ static void survey_unreached(struct survey *survey, uint64_t start, uint64_t end
     survey_unknown_bytes(survey->program, image_bytes(survey->program->image, start, end - start), survey->links);
 }
 
-static void trace_flow(struct survey *survey, address_vector *pending)
+static void trace_flow(struct survey *survey)
 {
-    bool *seen = allocate(survey->code.size, sizeof *seen);
     survey->instructions.count = 0;
-    vector_push(pending, survey->fragment->start);
-    while (pending->count)
-        trace_from(survey, pending->items[--pending->count], seen, pending);
-    free(seen);
-
+    trace_entries(survey, &survey->instructions);
     vector_sort_by_key(&survey->instructions);
     uint64_t covered = survey->fragment->start;
     for (size_t i = 0, reached = survey->instructions.count; i < reached; i++) {
@@ -122,14 +143,30 @@ static void note_operands(const struct program *program, const struct x86_outlin
     if (program->is_position_independent || !outline->constant)
         return;
     if (outline->traits & X86_INDEXES_POINTERS)
-        vector_push(links, (struct link){outline->constant, source, LINK_POINTER_TABLE});
+        vector_push(links, (struct link){outline->displacement, source, LINK_POINTER_TABLE});
+    if (outline->traits & X86_READS_CONSTANT)
+        mark_read(program, outline, outline->displacement);
     program_mark(program, outline->constant, MARK_POINTER);
+    program_mark(program, outline->displacement, MARK_POINTER);
+}
+
+/* A branch to unknown bytes, or a call into a function's middle, brings a patch there. So if it may be data, it counts
+ * for no more than a pointer. Returns whether it does count. */
+static bool confirm_transfer(struct survey *survey, const struct x86_outline *outline, uint64_t target)
+{
+    const struct fragment *known = program_fragment_at(survey->program, target);
+    if ((known && (known->start == target || outline->flow != X86_CALL)) || !is_doubtful(survey, outline))
+        return true;
+    program_mark(survey->program, target, known ? MARK_SUSPECT : MARK_POINTER);
+    return false;
 }
 
 static void note_transfer(struct survey *survey, const struct x86_outline *outline)
 {
     struct fragment *fragment = survey->fragment;
     bool is_inner = fragment_holds(fragment, outline->target);
+    if (!is_inner && !confirm_transfer(survey, outline, outline->target))
+        return;
     program_mark(survey->program, outline->target, outline->flow == X86_CALL ? MARK_CALLED : MARK_JUMPED_TO);
     if (outline->flow == X86_CALL &&
         ((is_inner && outline->target != fragment->start) || outline->target == x86_end(outline)))
@@ -182,9 +219,10 @@ static void note_end(struct survey *survey)
         last--;
     if (!last)
         return;
-    uint8_t flow = survey->instructions.items[last - 1].flow;
-    fragment->ends_flow = !x86_continues(flow);
-    if (!fragment->ends_flow && !x86_is_call(flow) && flow != X86_TRAP) {
+    const struct x86_outline *outline = &survey->instructions.items[last - 1];
+    fragment->ends_flow = !x86_continues(outline->flow);
+    if (!fragment->ends_flow && !x86_is_call(outline->flow) && outline->flow != X86_TRAP &&
+        confirm_transfer(survey, outline, fragment->end)) {
         program_mark(survey->program, fragment->end, MARK_JUMPED_TO);
         vector_push(survey->links, (struct link){fragment->end, fragment->start, LINK_JUMP});
     }
@@ -240,34 +278,41 @@ static void check_place(const struct program *program, struct fragment *fragment
 void survey_fragment(const struct program *program, struct fragment *fragment, link_vector *links)
 {
     struct survey survey = {program, fragment, fragment_code(program, fragment), .links = links};
-    address_vector entries = {0};
     check_place(program, fragment);
     if (fragment->frame) {
         check_frame(program, fragment);
-        find_landing_pads(program, fragment, &entries);
+        find_landing_pads(program, fragment, &survey.entries);
     }
     vector_reserve(&survey.instructions, survey.code.size / 3);
-    if (!decode_straight(survey.code, fragment->start, fragment->end, &survey.instructions) ||
-        !is_consistent(&survey, &entries))
-        trace_flow(&survey, &entries);
+    if (!decode_straight(survey.code, fragment->start, fragment->end, &survey.instructions) || !is_consistent(&survey))
+        trace_flow(&survey);
     vector_for_each (outline, &survey.instructions)
         note_instruction(&survey, outline);
     note_entry(&survey);
     note_end(&survey);
     fragment->instruction_count = (uint32_t)survey.instructions.count;
     vector_deinit(&survey.instructions);
-    vector_deinit(&entries);
+    vector_deinit(&survey.entries);
+    free(survey.reached);
 }
 
-/* Decoding falls back into step within a few instructions after data, so one pass finds nearly every branch. */
+/* Decoding falls back into step within a few instructions after data, so one pass finds nearly every branch. What does
+ * not decode may be an instruction of any length, so every way on from there is tried. */
 void survey_unknown_bytes(const struct program *program, struct span bytes, link_vector *links)
 {
+    const uint32_t any_length = (2U << X86_MAX_INSTRUCTION_SIZE) - 1;
     struct span code = program_code_at(program, bytes.address);
-    struct x86_outline outline;
-    for (uint64_t address = bytes.address; address < bytes.address + bytes.size; address += outline.size) {
-        if (!x86_decode_outline(code, address, &outline))
-            outline.size = 1;
-        else if (x86_is_direct(&outline))
+    uint32_t starts = 1; /* a bit for each byte from `address` on */
+    for (uint64_t address = bytes.address; address < bytes.address + bytes.size; address++, starts >>= 1) {
+        struct x86_outline outline;
+        if (!(starts & 1))
+            continue;
+        if (!x86_decode_outline(code, address, &outline)) {
+            starts |= any_length;
+            continue;
+        }
+        starts |= 1U << outline.size;
+        if (x86_is_direct(&outline))
             program_mark(program, outline.target, MARK_SUSPECT);
         else
             note_operands(program, &outline, 0, links);

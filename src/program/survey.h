@@ -33,6 +33,9 @@ void mark_pointers(struct program *program, address_vector *slots);
 /* Adds and surveys functions that have no FDE, then surveys the bytes that are left. */
 void discover_functions(struct program *program, link_vector *links);
 
+/* Marks where code leads that starts at no known instruction. */
+void mark_hidden_code(const struct program *program);
+
 /* Marks the targets of all that looks like a jump table, and links fragments through them. */
 void mark_tables(struct program *program, link_vector *links);
 

@@ -2,13 +2,14 @@
  * table, so the marks are a superset, and they hold even for functions that are never lifted. */
 #include "program/survey.h"
 
-static void link_entry(const struct program *program, struct link table, uint64_t target, link_vector *links)
+static void link_entry(const struct program *program, struct link table, uint64_t target, bool is_among_labels,
+                       link_vector *links)
 {
     const struct fragment *source = program_fragment_at(program, table.source);
     const struct fragment *destination = program_fragment_at(program, target);
     /* An array of function pointers is no jump table. */
     bool is_function = destination && target == destination->start && !destination->starts_inside_frame &&
-                       (program_marks(program, target) & (MARK_CALLED | MARK_POINTER));
+                       (program_marks(program, target) & (MARK_CALLED | (is_among_labels ? 0 : MARK_POINTER)));
     if (source && destination && source != destination && !is_function)
         vector_push(links, (struct link){target, table.source, LINK_TABLE_ENTRY});
 }
@@ -25,15 +26,21 @@ static void walk_offsets(const struct program *program, struct link table, uint6
             return;
         program_mark(program, target, MARK_SUSPECT);
         if (is_own && is_code)
-            link_entry(program, table, target, links);
+            link_entry(program, table, target, false, links);
     }
 }
 
+/* Up to the last label of the function's own, the entries are surely a jump table's. Other pointers may follow. */
 static void walk_pointers(const struct program *program, struct link table, uint64_t limit, link_vector *links)
 {
-    for (uint64_t slot = table.target, target;
-         slot < limit && (program_marks(program, target = pointer_in(program, slot)) & MARK_INSTRUCTION); slot += 8)
-        link_entry(program, table, target, links);
+    const struct fragment *source = program_fragment_at(program, table.source);
+    uint64_t last_label = 0;
+    uint64_t end = table.target;
+    for (uint64_t target; end < limit && (program_marks(program, target = pointer_in(program, end)) & MARK_INSTRUCTION);
+         end += 8)
+        last_label = target != source->start && fragment_holds(source, target) ? end : last_label;
+    for (uint64_t slot = table.target; slot < end; slot += 8)
+        link_entry(program, table, pointer_in(program, slot), slot < last_label, links);
 }
 
 static bool may_be_table(const struct program *program, const struct link *link)

@@ -5,6 +5,7 @@
 enum {
     MODRM_NO_BASE = 5,
     MODRM_HAS_SIB = 4,
+    SIB_NO_INDEX = 4,
     FS_PREFIX = 0x64,
     GS_PREFIX = 0x65,
     SPLIT_STACK_LIMIT_OFFSET = 0x70, /* in the thread control block */
@@ -116,6 +117,14 @@ static uint16_t traits_of_mnemonic(const ZydisDecodedInstruction *decoded)
     }
 }
 
+static void outline_displacement(const ZydisDecodedInstruction *decoded, bool is_alone, struct x86_outline *outline)
+{
+    outline->displacement = (uint64_t)decoded->raw.disp.value;
+    outline->constant = outline->constant ? outline->constant : outline->displacement;
+    if (is_alone && decoded->mnemonic != ZYDIS_MNEMONIC_LEA)
+        outline->traits |= X86_READS_CONSTANT;
+}
+
 static void outline_memory_operand(const ZydisDecodedInstruction *decoded, struct x86_outline *outline)
 {
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
@@ -126,10 +135,10 @@ static void outline_memory_operand(const ZydisDecodedInstruction *decoded, struc
         outline->field_offset = raw->disp.offset;
         outline->traits |= is_lea ? X86_TAKES_ADDRESS : 0;
         outline->flow = decoded->address_width == 64 ? outline->flow : X86_UNMOVABLE;
-    } else if (raw->disp.size == 32 && !outline->constant) {
-        outline->constant = (uint64_t)raw->disp.value;
-        outline->traits |= is_lea ? 0 : X86_READS_CONSTANT;
-        if (has_sib && raw->modrm.mod == 0 && raw->sib.scale == 3)
+    } else if (raw->disp.size == 32) {
+        bool has_no_base = has_sib && raw->modrm.mod == 0;
+        outline_displacement(decoded, has_no_base && raw->sib.index == SIB_NO_INDEX && !raw->rex.X, outline);
+        if (has_no_base && raw->sib.scale == 3)
             outline->traits |= X86_INDEXES_POINTERS;
         if (raw->disp.value == SPLIT_STACK_LIMIT_OFFSET && has_prefix(decoded, FS_PREFIX))
             outline->traits |= X86_CHECKS_SPLIT_STACK;
@@ -153,6 +162,8 @@ static void make_outline(const ZydisDecodedInstruction *decoded, uint64_t addres
         outline->constant = raw->imm[0].value.u;
     if ((decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) && raw->modrm.mod != 3 && !(outline->traits & X86_IS_NOP))
         outline_memory_operand(decoded, outline);
+    else if (!(decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) && raw->disp.size) /* movabs */
+        outline_displacement(decoded, true, outline);
 }
 
 static bool decode_with(const ZydisDecoder *decoder, struct span code, uint64_t address, ZydisDecoderContext *context,

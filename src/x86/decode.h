@@ -31,6 +31,10 @@ static inline x86_state x86_state_of(uint8_t reg)
     return reg < X86_REGISTERS ? 1U << reg : 0;
 }
 
+enum {
+    X86_MAX_INSTRUCTION_SIZE = 15
+};
+
 enum x86_flow {
     X86_NEXT,
     X86_JUMP,
@@ -61,8 +65,8 @@ enum x86_trait {
     X86_IS_BREAKPOINT = 1 << 1,
     X86_IS_ENDBRANCH = 1 << 2,
     X86_TAKES_ADDRESS = 1 << 3,    /* a RIP-relative operand that is not read */
-    X86_INDEXES_POINTERS = 1 << 4, /* `constant` is the base of an array of 8-byte entries */
-    X86_READS_CONSTANT = 1 << 5,   /* `constant` is the address of a memory operand */
+    X86_INDEXES_POINTERS = 1 << 4, /* `displacement` is the base of an array of 8-byte entries */
+    X86_READS_CONSTANT = 1 << 5,   /* `displacement` is the whole address of a memory operand */
     X86_SETS_ALL_FLAGS = 1 << 6,   /* and reads none */
     X86_IGNORES_FLAGS = 1 << 7,
     X86_READS_TOP_OF_STACK = 1 << 8,
@@ -71,8 +75,9 @@ enum x86_trait {
 
 struct x86_outline {
     uint64_t address;
-    uint64_t target;   /* of a direct branch, or of a RIP-relative operand */
-    uint64_t constant; /* an immediate or displacement that is wide enough for an address */
+    uint64_t target;       /* of a direct branch, or of a RIP-relative operand */
+    uint64_t constant;     /* an immediate or displacement that is wide enough for an address */
+    uint64_t displacement; /* such a displacement, even beside such an immediate */
     uint16_t traits;
     uint8_t size;
     uint8_t flow;
@@ -141,6 +146,14 @@ static inline bool x86_has_rip_operand(const struct x86_outline *outline)
 static inline bool x86_is_padding(const struct x86_outline *outline)
 {
     return outline->traits & (X86_IS_NOP | X86_IS_BREAKPOINT);
+}
+
+/* The register that the instruction pushes, as a set. */
+static inline x86_state x86_pushed(const struct x86_instruction *instruction)
+{
+    bool is_push = instruction->writes == x86_state_of(X86_RSP) && instruction->writes_memory &&
+                   instruction->destination.kind == X86_OPERAND_REGISTER;
+    return is_push ? x86_state_of(instruction->destination.base) : 0;
 }
 
 /* Whether the next instruction may run after one with this flow. */

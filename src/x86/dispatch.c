@@ -85,6 +85,17 @@ static bool match_sum(const struct x86_instruction *sum, uint8_t terms[2])
            !source->value && terms[0] != X86_NO_REGISTER && terms[1] != X86_NO_REGISTER;
 }
 
+/* The register to which an `add` or a `lea` adds a constant. */
+static bool match_fixed_sum(const struct x86_instruction *sum, uint8_t *term)
+{
+    const struct x86_operand *source = &sum->source;
+    *term = sum->operation == X86_ADD ? sum->destination.base : source->base;
+    if (sum->operation == X86_ADD)
+        return source->kind == X86_OPERAND_IMMEDIATE;
+    return sum->operation == X86_LOAD_ADDRESS && source->kind == X86_OPERAND_MEMORY &&
+           source->base != X86_NO_REGISTER && source->index == X86_NO_REGISTER;
+}
+
 static bool match_through_register(const struct x86_instruction *jump, size_t preceding, struct x86_dispatch *dispatch)
 {
     dispatch->result = jump->destination.base;
@@ -99,6 +110,10 @@ static bool match_through_register(const struct x86_instruction *jump, size_t pr
     }
     uint8_t terms[2];
     dispatch->add_position = position;
+    if (match_fixed_sum(last, terms)) {
+        dispatch->fixed_anchor = (int32_t)last->source.value;
+        return dispatch->fixed_anchor > 0 && match_offset_load(jump, preceding, terms[0], X86_NO_REGISTER, dispatch);
+    }
     return match_sum(last, terms) && (match_offset_load(jump, preceding, terms[1], terms[0], dispatch) ||
                                       match_offset_load(jump, preceding, terms[0], terms[1], dispatch));
 }

@@ -4,15 +4,17 @@
  *     mov table(base, index, 8), loaded;    jmp *loaded                  pointers
  *     movslq (base, index, 4), loaded;    add anchor, loaded;    jmp *loaded    offsets from an anchor
  *
- * Unrelated instructions may lie between them. The base and the anchor are usually the table's own address. */
+ * Unrelated instructions may lie between them. The base and the anchor are usually the table's own address.
+ * For differences of labels the anchor is a label, which code at a fixed address adds as a constant. */
 #pragma once
 
 #include "x86/decode.h"
 
 struct x86_dispatch {
     int32_t displacement;
-    uint8_t entry_size; /* 8 for pointers, 4 for offsets */
-    uint8_t index_step; /* 1, or the entry's size when the index counts bytes */
+    int32_t fixed_anchor; /* what is added to an offset when `anchor` is no register */
+    uint8_t entry_size;   /* 8 for pointers, 4 for offsets */
+    uint8_t index_step;   /* 1, or the entry's size when the index counts bytes */
     uint8_t base;
     uint8_t index;
     uint8_t loaded; /* X86_NO_REGISTER when the jump itself loads */
