@@ -99,6 +99,27 @@ static uint64_t find_trampoline(const struct patcher *patcher, uint64_t address)
     return 0;
 }
 
+/* The same inside a function, where a label that nothing names may lie ahead of the padding. So the jump hides in the
+ * operand of a long `nop`, which may still be run. */
+static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address)
+{
+    const struct program *program = patcher->program;
+    uint64_t from = address + X86_SHORT_JUMP_SIZE;
+    for (uint64_t at = from - min_u64(from, X86_MAX_INSTRUCTION_SIZE - INT8_MIN); at < from + INT8_MAX; at++) {
+        const struct fragment *fragment =
+            program_marks(program, at) & MARK_INSTRUCTION ? program_fragment_at(program, at) : NULL;
+        struct x86_outline nop;
+        if (!fragment || fragment->stay_reason || !x86_decode_outline(fragment_code(program, fragment), at, &nop) ||
+            !(nop.traits & X86_HAS_ROOM_FOR_JUMP))
+            continue;
+        uint64_t start = x86_end(&nop) - X86_JUMP_SIZE;
+        if (fits_i8((int64_t)(start - from)) && (start >= from || x86_end(&nop) <= address) &&
+            is_free(patcher, at, nop.size) && !is_inside_instruction(program, at))
+            return start;
+    }
+    return 0;
+}
+
 /* Under CET an indirect branch must land on the endbr64, so the patch goes behind it. */
 static uint64_t patch_address(const struct program *program, uint64_t entry)
 {
@@ -117,6 +138,7 @@ static void try_patch(struct patcher *patcher, uint32_t function, struct plan_en
         return;
     if (is_short) {
         patch.trampoline = find_trampoline(patcher, patch.address);
+        patch.trampoline = patch.trampoline ? patch.trampoline : find_room_in_nop(patcher, patch.address);
         if (!patch.trampoline)
             return;
         take(patcher, patch.trampoline, X86_JUMP_SIZE);

@@ -158,6 +158,8 @@ static void make_outline(const ZydisDecodedInstruction *decoded, uint64_t addres
         outline->condition = condition_of(decoded);
         return;
     }
+    if ((outline->traits & X86_IS_NOP) && raw->modrm.mod == 2 && raw->modrm.rm == MODRM_HAS_SIB && !raw->disp.value)
+        outline->traits |= X86_HAS_ROOM_FOR_JUMP; /* in its SIB byte and its displacement */
     if (raw->imm[0].size >= 32)
         outline->constant = raw->imm[0].value.u;
     if ((decoded->attributes & ZYDIS_ATTRIB_HAS_MODRM) && raw->modrm.mod != 3 && !(outline->traits & X86_IS_NOP))

@@ -71,6 +71,7 @@ enum x86_trait {
     X86_IGNORES_FLAGS = 1 << 7,
     X86_READS_TOP_OF_STACK = 1 << 8,
     X86_CHECKS_SPLIT_STACK = 1 << 9,
+    X86_HAS_ROOM_FOR_JUMP = 1 << 10, /* a `nop` that stays one if a long jump is written over its last bytes */
 };
 
 struct x86_outline {
