@@ -1,0 +1,115 @@
+# shellcheck shell=bash
+# Checks for a hard case's check_input and check_rewritten. They take symbols' names, and look them up in the build
+# from before `strip`, so that stripped files meet the same checks.
+. "$(dirname "${BASH_SOURCE[0]}")/hard_case.sh"
+
+# hard_assembly_case SOURCE_OR_FLAG...: for a program that lists its functions for programs/call_cases.c.
+hard_assembly_case() {
+    hard_case "$programs/call_cases.c" -nostartfiles -fno-stack-protector -Wl,--no-as-needed "$@"
+}
+
+# named SUFFIX COMMAND...: what the command says of the unstripped build, which it is asked only once.
+named() {
+    local answer=$scratch/$compiler-$mode.$1
+    [[ -e $answer ]] || "${@:2}" "$scratch/subject" >"$answer"
+    cat "$answer"
+}
+
+declare -A address_of
+addresses_read_for=
+
+# find_address NAME: sets $address.
+find_address() {
+    local value name
+    if [[ $addresses_read_for != "$compiler $mode" ]]; then
+        address_of=()
+        while read -r value _ name; do
+            address_of[$name]=$value
+        done < <(nm --defined-only "$scratch/subject")
+        addresses_read_for="$compiler $mode"
+    fi
+    [[ -n ${address_of[$1]-} ]] || fail "no symbol $1"
+    printf -v address '%#x' "0x${address_of[$1]}"
+}
+
+code_of() {
+    named "$1.code" objdump --no-show-raw-insn --disassemble="$1"
+}
+
+# bytes_at FILE ADDRESS COUNT: in hexadecimal, as the loader would map them.
+bytes_at() {
+    local type offset start size
+    while read -r type offset start _ size _; do
+        if [[ $type == LOAD ]] && (($2 >= start && $2 < start + size)); then
+            od -An -v -tx1 -w"$3" -j $(($2 - start + offset)) -N "$3" "$1" | tr -d ' '
+        fi
+    done < <(readelf -lW "$1" 2>/dev/null)
+}
+
+# expect_functions FACTS CONDITION NAME...: a function starts at each name, and meets the awk condition.
+# Each line of FACTS holds one function's, as awk statements; jq is too slow to start for every check.
+expect_functions() {
+    local name address facts
+    for name in "${@:3}"; do
+        find_address "$name"
+        facts=$(grep "^address=\"$address\";" "$1") || fail "no function starts at $name"
+        awk "BEGIN { $facts; exit !($2) }" || fail "$name does not meet '$2': $facts"
+    done
+}
+
+write_facts() {
+    jq -r '.functions[] | {address} + . + {
+               table_count: (.tables | length), guarded: (.tables[0].guarded // false),
+               entries: (.tables[0].targets | length)
+           } | del(.tables, .name, .module) | to_entries
+           | map("\(.key)=\(.value | if . == true then 1 elif . == false then 0 else tojson end)") | join("; ")'
+}
+
+# expect_inspected CONDITION NAME...: `guarded` and `entries` describe the first jump table.
+expect_inspected() {
+    [[ -e inspected ]] || fast_graft inspect subject --json --tables | tee inspected.json | write_facts >inspected
+    expect_functions inspected "$@"
+}
+
+# expect_stays REASON NAME...
+expect_stays() {
+    expect_inspected "!movable && reason ~ /$1/" "${@:2}"
+}
+
+# expect_counted KIND CONDITION NAME...: of the kinds of rewrite that count.
+expect_counted() {
+    [[ $1 == counts || $1 == exact ]] || return 0
+    [[ -e $1.counted ]] || fast_graft report "$1.data" --json | write_facts >"$1.counted"
+    expect_functions "$1.counted" "${@:2}"
+}
+
+# expect_untouched FILE FIRST END: the bytes between two symbols are the original's.
+expect_untouched() {
+    local address first end original
+    find_address "$2" && first=$address
+    find_address "$3" && end=$address
+    original=$(bytes_at subject "$first" $((end - first)))
+    expect_equal "${#original}" $((2 * (end - first)))
+    expect_equal "$(bytes_at "$1" "$first" $((end - first)))" "$original"
+}
+
+# expect_bytes FILE NAME PATTERN: the 16 bytes there, in hexadecimal, start with the pattern.
+expect_bytes() {
+    local address
+    find_address "$2"
+    bytes_at "$1" "$address" 16 | has "^($3)"
+}
+
+# expect_hot_share LEAST NAME: of the function's instructions in training, this share runs in new code once optimized.
+# Its caller, main, is counted too, since the function's entry may have no room for a patch.
+expect_hot_share() {
+    local address share names="main|$2"
+    find_address main && names+="|sub_${address#0x}"
+    find_address "$2" && names+="|sub_${address#0x}"
+    mkdir "$2"
+    fast_graft instrument counts subject -o "$2/subject" --function-restrict "^($names)$" &>/dev/null
+    run_subject "$2" train | has 'status 0'
+    share=$(fast_graft optimize subject -o "$2/optimized" --profile "$2.data" --json | jq .hot_share_moved)
+    echo "$2: $share in new code"
+    expect_true "$share >= $1"
+}

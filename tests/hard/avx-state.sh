@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../code_checks.sh"
+
+grep -qw avx /proc/cpuinfo || skip 'the processor has no AVX'
+
+check_input() {
+    code_of runs_round | has 'vmovdqu.*%ymm15'
+}
+
+check_rewritten() {
+    expect_counted "$2" 'calls == 2048' runs_round
+}
+
+hard_assembly_case "$programs/machine_state.S" -DWIDE

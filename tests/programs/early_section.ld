@@ -1,0 +1,1 @@
+SECTIONS { .early : { *(.early) } } INSERT BEFORE .text;
