@@ -23,6 +23,27 @@ static int compare_heat(const void *left, const void *right)
     return order ? order : compare_identities(left, right);
 }
 
+static int compare_targets(const void *left, const void *right)
+{
+    const struct counted_target *a = left;
+    const struct counted_target *b = right;
+    return a->site.block != b->site.block ? compare_u64(a->site.block, b->site.block)
+                                          : compare_u64(a->target, b->target);
+}
+
+static void combine_targets(struct counted_function *function)
+{
+    size_t kept = 0;
+    vector_sort(&function->targets, compare_targets);
+    vector_for_each (target, &function->targets) {
+        if (kept && compare_targets(&function->targets.items[kept - 1], target) == 0)
+            function->targets.items[kept - 1].count += target->count;
+        else
+            function->targets.items[kept++] = *target;
+    }
+    function->targets.count = kept;
+}
+
 static void add_to_row(struct counted_function *sum, const struct counted_function *more)
 {
     sum->calls += more->calls;
@@ -68,6 +89,8 @@ struct error *counts_report_init(const struct recording *recording, struct count
         TRY(error);
     }
     combine_builds(report);
+    vector_for_each (row, &report->rows)
+        combine_targets(&row->function);
     vector_sort(&report->rows, compare_heat);
     return NULL;
 }
