@@ -52,7 +52,10 @@ static void report_loss(struct runtime_state *state, int64_t failure)
     text_add(text, state->folder.length ? state->folder.bytes : "$GRAFT_OUTPUT");
     text_add(text, ": ");
     text_add(text, cause_of(failure));
-    text_add(text, "; the program runs on. Set GRAFT_OUTPUT to another folder\n");
+    text_add(text, "; the program runs on. ");
+    bool is_fixed = *(const char *)config_place(graft_config.folder);
+    text_add(text,
+             is_fixed ? "Have Graft record where this process can write\n" : "Set GRAFT_OUTPUT to another folder\n");
     warn(text);
     if (!state->folder.length || failure == -EPROTO)
         return;

@@ -24,6 +24,9 @@ expect_warning 'no space left' limited prlimit --fsize=65536
 graft report limited --json | jq -e '.lost == 1 and .functions == []'
 graft report limited | has '^1 lost'
 
+# Under `record`, GRAFT_OUTPUT is no remedy.
+graft record counts --in subject -- prlimit --fsize=4096 ./subject train 2>&1 | has 'runs on. Have Graft record where'
+
 # The warning itself must not end the program, when no one reads standard error or its file may not grow.
 GRAFT_OUTPUT=absent/data perl -e 'pipe READER, WRITER; close READER; open STDERR, ">&WRITER"; $SIG{PIPE} = "DEFAULT";
     exec @ARGV' ./counting train | diff expected -
