@@ -31,12 +31,14 @@ installed_state() {
 expect_counted() {
     echo "standing in for $1 under ${*:4}"
     "${@:4}" >expected
-    "${runner[@]}" ./graft record counts --in "$1" -- "${@:4}" 2>&1 | diff expected -
+    "${runner[@]}" "${tool:-./graft}" record counts --in "$1" -- "${@:4}" 2>&1 | diff expected -
     expect_equal "$(figure graft.data "$2" calls)" "$3"
 }
 
+# A static program holds a whole C library, which is slow to rewrite under the sanitizers.
 check_programs() {
-    local program
+    local program tool=./fast-graft
+    cp "$build/graft" $tool
     for program in dynamic static static-pie musl; do
         expect_counted app/bin/$program show_text 1 links/$program
         expect_counted links/$program show_text 3 sh -c "links/$program; (cd app/bin && ./$program) | cat &&
@@ -69,7 +71,7 @@ check_other_jobs() {
     "${runner[@]}" ./graft optimize app/bin/dynamic -o optimized -- sh -c links/dynamic 2>warnings | has '^greeting'
     has 'finds its libraries by .ORIGIN, so optimized may work only in .*/app/bin$' warnings
     "${runner[@]}" ./graft compare app/bin/dynamic optimized --pairs 1 -- sh -c links/dynamic | has '^Same output'
-    "${runner[@]}" ./graft optimize app/bin/static -o optimized -- sh -c links/static | has '^greeting'
+    "${runner[@]}" ./fast-graft optimize app/bin/static -o optimized -- sh -c links/static | has '^greeting'
     "${runner[@]}" ./graft compare app/bin/static optimized --pairs 1 -- sh -c links/static | has '^Same output'
     expect_status 3 "${runner[@]}" ./graft compare app/bin/static /bin/true --pairs 1 -- sh -c links/static
 }

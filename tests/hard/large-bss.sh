@@ -18,7 +18,7 @@ hard_case "$programs/large_bss.c"
 for flag in -pie -no-pie; do
     gcc -O2 $flag -mcmodel=medium -DGIBIBYTES=3 "$programs/large_bss.c" -o far
     expect_true "$(size far | awk 'NR == 2 { print $3 }') > 2^31"
-    expect_error 1 'far: .*more than 2 GiB' graft optimize far -o out --shuffle 1
-    expect_error 1 'far: .*more than 2 GiB' graft instrument counts far -o out
+    expect_error 1 'far: .*2 GiB.*out of reach' graft optimize far -o out --shuffle 1
+    expect_error 1 'far: .*2 GiB.*out of reach' graft instrument counts far -o out
     not test -e out
 done

@@ -5,7 +5,7 @@
 link_modes=(pie fixed static static-pie) # a library has no entry point
 
 check_input() {
-    not grep -qE '\((INIT|FINI|NEEDED)' < <(readelf -d "$1")
+    not grep -qE '\((INIT|FINI)' < <(readelf -d "$1")
     not grep -q TLS < <(readelf -lW "$1")
 }
 
@@ -15,3 +15,7 @@ check_rewritten() {
 }
 
 lean_hard_case "$programs/no_start_files.c" -nostartfiles -nostdlib -fno-stack-protector
+
+# With the C library loaded, but never started by the program.
+compilers=(gcc) link_modes=(pie)
+hard_case "$programs/no_start_files.c" -nostartfiles -Wl,--no-as-needed -lc

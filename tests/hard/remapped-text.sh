@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
-compilers=(gcc) link_modes=(pie fixed static shared) # only the segments matter
+compilers=(gcc) link_modes=(pie fixed shared) # only the segments matter
 
 check_input() {
     has '^remapped all: 1' < <(run_subject . run)

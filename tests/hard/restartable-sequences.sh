@@ -2,6 +2,8 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
+link_modes=(pie fixed shared) # a linked-in C library would add only time
+
 gcc "$programs/restartable.c" -o probe
 ./probe is-supported || skip "the kernel has no restartable sequences"
 

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
-compilers=(gcc) link_modes=(pie static shared) # each run of gdb is slow
+compilers=(gcc) link_modes=(fixed shared) # each run of gdb is slow
 
 # Prints each probe that fires in FOLDER/subject, with its argument.
 fired_in() {

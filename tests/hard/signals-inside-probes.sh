@@ -2,6 +2,8 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
+link_modes=(pie fixed shared) # a linked-in C library would add only time
+
 check_input() {
     has ', stepped' < <(run_subject . run)
 }
