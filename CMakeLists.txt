@@ -16,11 +16,8 @@ set(GRAFT_WARNINGS
     -Wold-style-definition -Wwrite-strings -Wformat=2 -Wundef -Wvla -Wpointer-arith -Wno-missing-field-initializers
     $<$<BOOL:${GRAFT_STRICT}>:-Werror>)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET jansson libdw libxxhash)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+include(GNUInstallDirs)
+include(cmake/dependencies.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(src)

@@ -24,9 +24,15 @@ function(add_graft name)
 endfunction()
 
 add_graft(graft)
+set_target_properties(graft-core PROPERTIES POSITION_INDEPENDENT_CODE ON)
+target_compile_options(graft-core PRIVATE -fno-semantic-interposition -ffunction-sections)
 install(TARGETS graft)
 
 if(GRAFT_TESTS)
     add_graft(graft-sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
     set_target_properties(graft-sanitized PROPERTIES EXCLUDE_FROM_ALL ON)
+endif()
+
+if(PROJECT_NAME STREQUAL graft)
+    include(libraries.cmake)
 endif()

@@ -1,7 +1,7 @@
 # Every script in a folder here is a test, and so is every file in unit/. A script's `# labels:` line gives its
 # labels: `real` for `make test-real`, and `long` to keep it out of `make test`.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-add_custom_target(test-programs DEPENDS graft graft-sanitized)
+add_custom_target(test-programs DEPENDS graft graft-sanitized unwind unwind-static symbolize)
 
 file(GLOB UNIT_TESTS CONFIGURE_DEPENDS unit/*.c)
 foreach(source ${UNIT_TESTS})

@@ -1,5 +1,6 @@
 #include "base/buffer.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 
 #include <string.h>
@@ -62,4 +63,14 @@ void buffer_set_u32(byte_buffer *buffer, size_t offset, uint32_t value)
 struct span buffer_span(const byte_buffer *buffer, uint64_t address)
 {
     return (struct span){buffer->items, buffer->count, address};
+}
+
+void buffer_print(byte_buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = text_format_list(format, arguments);
+    va_end(arguments);
+    buffer_append(buffer, text, strlen(text));
+    free(text);
 }

@@ -18,6 +18,9 @@ void buffer_sleb(byte_buffer *buffer, int64_t value);
 /* Appends a string with its terminator, and returns its offset. */
 uint32_t buffer_text(byte_buffer *buffer, const char *text);
 
+/* Without a terminator. */
+__attribute__((format(printf, 2, 3))) void buffer_print(byte_buffer *buffer, const char *format, ...);
+
 void buffer_align(byte_buffer *buffer, size_t alignment);
 void buffer_set_u32(byte_buffer *buffer, size_t offset, uint32_t value);
 

@@ -87,7 +87,7 @@ static bool keep_longer(struct span *kept, struct span memory, uint64_t start, u
     struct cursor cursor = cursor_at(memory, start);
     struct span other = cursor_take(&cursor, end - start);
     size_t common = min_u64(kept->size, other.size);
-    if (common && memcmp(kept->bytes, other.bytes, common) != 0)
+    if (common && other.bytes && memcmp(kept->bytes, other.bytes, common) != 0)
         return false;
     if (other.size > kept->size)
         *kept = other;

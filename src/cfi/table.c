@@ -85,23 +85,3 @@ bool cfi_read_header(struct span header, uint64_t *section_address, uint64_t *fd
     *fde_count = count_encoding == DW_EH_PE_omit ? UINT64_MAX : cfi_read_number(&cursor, count_encoding);
     return version == 1 && !cursor.failed;
 }
-
-static bool starts_section(struct span bytes, uint64_t address)
-{
-    struct cursor cursor = cursor_at(bytes, address);
-    struct cfi_record first = cfi_next_record(&cursor);
-    struct cfi_record second = cfi_next_record(&cursor);
-    struct cfi_cie cie;
-    return cfi_parse_cie(&first, &cie) && cie.return_register == CFI_RETURN_ADDRESS &&
-           (second.kind == CFI_RECORD_CIE || (second.kind == CFI_RECORD_FDE && second.cie_address == address));
-}
-
-uint64_t cfi_search_section(struct span bytes)
-{
-    static const uint8_t cie_start[] = {0, 0, 0, 0, 1, 'z'};
-    for (size_t offset = 0; offset + 4 + sizeof cie_start < bytes.size; offset += 4)
-        if (memcmp(bytes.bytes + offset + 4, cie_start, sizeof cie_start) == 0 &&
-            starts_section(bytes, bytes.address + offset))
-            return bytes.address + offset;
-    return 0;
-}

@@ -37,6 +37,3 @@ bool cfi_entry_rows(const struct cfi_table *table, const struct cfi_entry *entry
 
 /* Reads .eh_frame_hdr: where .eh_frame starts, and how many FDEs it has (UINT64_MAX if that is not given). */
 bool cfi_read_header(struct span header, uint64_t *section_address, uint64_t *fde_count);
-
-/* Looks through raw bytes for an .eh_frame that nothing points to. Returns its address, or zero. */
-uint64_t cfi_search_section(struct span bytes);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/selection.h"
+#include "recording/folder.h"
 
 enum exit_status {
     EXIT_DONE = 0,
@@ -27,6 +28,19 @@ enum option_id {
     OPTION_BLOCKS,
     OPTION_TABLES,
     OPTION_TO,
+    OPTION_PID,
+    OPTION_DURATION,
+    OPTION_FREQUENCY,
+    OPTION_TREE,
+    OPTION_BY,
+    OPTION_SKIP,
+    OPTION_EXE,
+    OPTION_FUNCTIONS,
+    OPTION_DEMANGLE,
+    OPTION_INLINES,
+    OPTION_ADDRESSES,
+    OPTION_PRETTY,
+    OPTION_BASE_NAMES,
     OPTION_IDS,
 };
 
@@ -50,7 +64,7 @@ struct command {
     const char *usage; /* one line for each form */
     const char *description;
     const char *example;
-    struct option_use options[8];
+    struct option_use options[16];
     size_t min_operands;
     size_t max_operands;
     bool takes_selection;
@@ -69,6 +83,7 @@ extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command export_command;
 extern const struct command merge_command;
+extern const struct command symbolize_command;
 
 /* `words` starts with the command's name. The arguments need arguments_deinit even after a failure. */
 struct error *arguments_init(const struct command *command, int count, char **words, struct arguments *arguments);
@@ -84,7 +99,16 @@ struct error *option_required(const struct arguments *arguments, enum option_id 
 /* Leaves `number` alone if the option was not given. */
 struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number);
 
-/* The first operand must be a kind of recording that can be made. */
-struct error *check_kind(const struct arguments *arguments);
+/* From the first operand. */
+struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind);
+
+/* Of those that `instrument` and `record` share. */
+struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind);
+
+/* The first operand, or the default folder. */
+const char *operand_recording(const struct arguments *arguments);
+
+/* Fails if the option was given, unless `applies`; `where` says what it goes with. */
+struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where);
 
 void print_command_help(const struct command *command);

@@ -1,45 +1,41 @@
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "report/counts.h"
+#include "jobs/reading.h"
 
 #include <string.h>
 
-static struct error *check_not_a_module(const struct recording *recording, const char *output)
+static char *names_of_formats(uint32_t kinds)
 {
-    vector_for_each (module, &recording->modules)
-        if (file_is_same(module->path, output))
-            return error_create("%s: is a recorded program, which Graft never overwrites; choose another name with -o",
-                                output);
-    return NULL;
+    byte_buffer names = {0};
+    for (const struct export_format *format = export_formats; format->name; format++)
+        if (format->kinds & kinds)
+            buffer_print(&names, "%s%s", names.count ? ", " : "", format->name);
+    buffer_u8(&names, 0);
+    return (char *)names.items;
 }
 
 static struct error *run(struct arguments *arguments, int *status)
 {
-    const char *format;
+    const char *name;
     const char *output;
-    TRY(option_required(arguments, OPTION_TO, &format));
+    const char *path = operand_recording(arguments);
+    TRY(option_required(arguments, OPTION_TO, &name));
     TRY(option_required(arguments, OPTION_OUTPUT, &output));
-    if (strcmp(format, "lcov") != 0)
-        return error_usage("unknown format '%s'; the format is `lcov`", format);
-
-    struct recording recording = {0};
-    byte_buffer contents = {0};
-    text_vector skipped = {0};
-    struct error *error =
-        recording_add(&recording, arguments->operands.count ? arguments->operands.items[0] : RECORDING_DEFAULT_FOLDER);
-    if (!error)
-        error = check_not_a_module(&recording, output);
-    if (!error)
-        error = export_lcov(&recording, &contents, &skipped);
-    if (!error)
-        error = file_write(output, buffer_span(&contents, 0), file_default_mode());
-    for (size_t i = 0; !error && i < skipped.count; i++)
-        terminal_listener.warn("left out: %s", skipped.items[i]);
-    texts_deinit(&skipped);
-    vector_deinit(&contents);
-    recording_deinit(&recording);
+    const struct export_format *format = export_formats;
+    while (format->name && strcmp(format->name, name) != 0)
+        format++;
+    enum recording_kind kind = RECORDING_KINDS;
+    if (format->name)
+        TRY(recording_kind_of(path, &kind));
     *status = EXIT_DONE;
+    if (format->kinds >> kind & 1)
+        return format->write(path, kind, output, &terminal_listener);
+
+    char *names = names_of_formats(format->name ? 1U << kind : UINT32_MAX);
+    struct error *error = format->name ? error_create("%s: %s cannot hold a `%s` recording; choose from %s", path, name,
+                                                      recording_kind_name(kind), names)
+                                       : error_usage("unknown format '%s'; choose from %s", name, names);
+    free(names);
     return error;
 }
 
@@ -47,11 +43,12 @@ const struct command export_command = {
     .name = "export",
     .summary = "write a recording in another tool's format",
     .usage = "graft export [REC] --to FORMAT -o OUT",
-    .description =
-        "`lcov` gives line and function coverage. It needs the recorded files where they were, with their debug\n"
-        "information inside or beside them.",
+    .description = "The formats, by the kind of recording:\n"
+                   "  counts           lcov: coverage; needs the recorded files, and their debug information\n"
+                   "  calls            perfetto, chrome: timelines, for ui.perfetto.dev\n"
+                   "  calls, samples   folded: stacks for flame graphs; pprof",
     .example = "graft export graft.data --to lcov -o coverage.info && genhtml coverage.info -o coverage",
-    .options = {{OPTION_TO, "lcov"}, {OPTION_OUTPUT, "the file to write"}},
+    .options = {{OPTION_TO, "one of those above"}, {OPTION_OUTPUT, "the file to write"}},
     .max_operands = 1,
     .run = run,
 };

@@ -7,17 +7,10 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-struct inspection {
-    const struct program *program;
-    struct arguments *arguments;
-};
-
-/* Why the function would not be rewritten; NULL if it would. */
-static const char *obstacle(const struct inspection *inspection, const struct function *function)
+static char *name_of(struct judge *judge, const struct function *function)
 {
-    const char *rule =
-        selection_judge_function(&inspection->arguments->selection, inspection->program->image->path, function);
-    return function->stay_reason ? stay_reason_text(function->stay_reason) : rule;
+    const struct symbol *symbol = judge_symbol(judge, function);
+    return readable_name(symbol ? symbol->name : NULL, function->address);
 }
 
 static json_t *tables_json(const struct program *program, const struct function *function)
@@ -42,62 +35,69 @@ static json_t *tables_json(const struct program *program, const struct function 
     return tables;
 }
 
-static json_t *function_json(const struct inspection *inspection, const struct function *function)
+static json_t *function_json(struct judge *judge, const struct function *function, bool with_tables)
 {
-    const char *reason = obstacle(inspection, function);
-    char *name = readable_name(function->name, function->address);
+    struct verdict verdict = judge_function(judge, function);
+    char *name = name_of(judge, function);
     json_t *object = json_pack("{so so so sb sb ss}", "name", json_text(name), "address",
                                json_address(function->address), "size", json_count(function->size), "movable",
-                               !function->stay_reason, "selected", !reason, "reason", reason ? reason : "");
-    if (option_given(inspection->arguments, OPTION_TABLES))
-        json_object_set_new(object, "tables", tables_json(inspection->program, function));
+                               !function->stay_reason, "selected", verdict.is_selected, "reason", verdict.rule);
+    if (with_tables)
+        json_object_set_new(object, "tables", tables_json(judge->program, function));
     free(name);
     return object;
 }
 
-static void print_json(const struct inspection *inspection)
+static void print_json(struct judge *judge, bool with_tables)
 {
     json_t *functions = json_array();
-    vector_for_each (function, &inspection->program->functions)
-        json_array_append_new(functions, function_json(inspection, function));
-    struct build_id id = image_build_id(inspection->program->image);
+    vector_for_each (function, &judge->program->functions)
+        json_array_append_new(functions, function_json(judge, function, with_tables));
+    struct build_id id = image_build_id(judge->program->image);
     json_print(json_pack("{ss so}", "build_id", build_id_format(&id).digits, "functions", functions));
 }
 
-static void print_table(const struct inspection *inspection)
+static void print_table(struct judge *judge)
 {
     size_t movable = 0;
+    size_t selected = 0;
     uint64_t bytes = 0;
     uint64_t movable_bytes = 0;
-    printf("%12s %9s  %-5s  %s\n", "address", "size", "moves", "function");
-    vector_for_each (function, &inspection->program->functions) {
-        const char *reason = obstacle(inspection, function);
-        char *name = readable_name(function->name, function->address);
+    printf("%12s %9s  %-8s  %-5s  %s\n", "address", "size", "selected", "moves", "function");
+    vector_for_each (function, &judge->program->functions) {
+        struct verdict verdict = judge_function(judge, function);
+        char *name = name_of(judge, function);
         char *shown = printable(name);
-        printf("%#12" PRIx64 " %9" PRIu64 "  %-5s  %s%s%s\n", function->address, function->size, reason ? "no" : "yes",
-               shown, reason ? ": " : "", reason ? reason : "");
+        printf("%#12" PRIx64 " %9" PRIu64 "  %-8s  %-5s  %s%s%s\n", function->address, function->size,
+               verdict.is_selected ? "yes" : "no", function->stay_reason ? "no" : "yes", shown,
+               verdict.is_default ? "" : ": ", verdict.is_default ? "" : verdict.rule);
         free(shown);
         free(name);
         bytes += function->size;
+        selected += verdict.is_selected;
         movable += !function->stay_reason;
         movable_bytes += function->stay_reason ? 0 : function->size;
     }
-    printf("\n%zu of %zu functions can move, with %.2f%% of their %" PRIu64 " bytes\n", movable,
-           inspection->program->functions.count, 100 * (double)movable_bytes / (double)max_u64(bytes, 1), bytes);
+    printf("\n%zu of %zu functions can move, with %.2f%% of their %" PRIu64 " bytes; %zu are selected for `calls`\n",
+           movable, judge->program->functions.count, percent(movable_bytes, bytes), bytes, selected);
 }
 
 static struct error *run(struct arguments *arguments, int *status)
 {
-    if (option_given(arguments, OPTION_TABLES) && !option_given(arguments, OPTION_JSON))
-        return error_usage("--tables goes with --json");
+    TRY(option_only_if(arguments, OPTION_TABLES, option_given(arguments, OPTION_JSON), "--json"));
     struct image image;
     struct program program;
     TRY(open_input(arguments->operands.items[0], &image));
     struct error *error = program_load(&image, &program);
     if (!error) {
-        const struct inspection inspection = {&program, arguments};
-        (option_given(arguments, OPTION_JSON) ? print_json : print_table)(&inspection);
+        struct judge judge;
+        judge_init(&arguments->selection, &program, SELECT_FOR_CALLS, &judge);
+        if (option_given(arguments, OPTION_JSON))
+            print_json(&judge, option_given(arguments, OPTION_TABLES));
+        else
+            print_table(&judge);
         selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
+        judge_deinit(&judge);
         program_deinit(&program);
     }
     image_close(&image);
@@ -109,7 +109,9 @@ const struct command inspect_command = {
     .name = "inspect",
     .summary = "list a file's functions, which can be moved, and why not",
     .usage = "graft inspect FILE",
-    .description = "Lists the functions of a program or library. One that stays in place comes with the reason.",
+    .description =
+        "Lists the functions of a program or library: whether each can move, whether its calls would be traced, and\n"
+        "why. The other kinds of rewrite also take the tiny and the internal ones.",
     .example = "graft inspect perl --function-restrict '^Perl_sv_'",
     .options = {{OPTION_JSON, "print JSON"}, {OPTION_TABLES, "with --json: add each function's jump tables"}},
     .min_operands = 1,

@@ -20,11 +20,15 @@ static void print_summary(const char *path, const struct instrument_summary *sum
 
 static struct error *run(struct arguments *arguments, int *status)
 {
-    const struct instrument_options options = {&arguments->selection, &terminal_listener, NULL,
-                                               option_given(arguments, OPTION_EXACT)};
+    struct instrument_options options = {.selection = &arguments->selection,
+                                         .listener = &terminal_listener,
+                                         .is_exact = option_given(arguments, OPTION_EXACT)};
     const char *output;
     struct instrument_summary summary;
-    TRY(check_kind(arguments));
+    TRY(operand_kind(arguments, &options.kind));
+    if (options.kind == RECORDING_SAMPLES)
+        return error_usage("`samples` needs no rewritten file; use `graft record samples`");
+    TRY(check_probe_options(arguments, options.kind));
     TRY(option_required(arguments, OPTION_OUTPUT, &output));
     TRY(instrument_file(arguments->operands.items[1], output, &options, &summary));
     selection_warn_of_unmatched(&arguments->selection, &terminal_listener);

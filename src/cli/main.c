@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "base/scratch.h"
 #include "cli/command.h"
 #include "cli/messages.h"
@@ -7,8 +8,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &optimize_command, &compare_command, &inspect_command, &instrument_command,
-    &record_command,   &report_command,  &export_command,  &merge_command,
+    &optimize_command, &compare_command, &inspect_command, &instrument_command, &record_command,
+    &report_command,   &export_command,  &merge_command,   &symbolize_command,
 };
 
 static void print_overview(FILE *stream)
@@ -65,6 +66,8 @@ static void do_nothing(int number)
 
 int main(int count, char **words)
 {
+    if (count > 0 && strcmp(path_base_name(words[0]), "addr2line") == 0)
+        return run_command(&symbolize_command, count, words);
     if (count < 2) {
         print_overview(stderr);
         return EXIT_WRONG_USAGE;

@@ -5,6 +5,10 @@
 #include <stdio.h>
 #include <string.h>
 
+enum {
+    HELP_COLUMN = 37
+};
+
 /* What getopt returns. */
 enum {
     CODE_OPERAND = 1,
@@ -15,8 +19,9 @@ enum {
 static const struct {
     const char *name;
     const char *value; /* its name in the help; NULL for a switch */
+    char letter;
 } spellings[OPTION_IDS] = {
-    [OPTION_OUTPUT] = {"output", "PATH"},
+    [OPTION_OUTPUT] = {"output", "PATH", 'o'},
     [OPTION_JSON] = {"json", NULL},
     [OPTION_PROFILE] = {"profile", "REC"},
     [OPTION_SHUFFLE] = {"shuffle", "SEED"},
@@ -30,31 +35,46 @@ static const struct {
     [OPTION_BLOCKS] = {"blocks", NULL},
     [OPTION_TABLES] = {"tables", NULL},
     [OPTION_TO] = {"to", "FORMAT"},
+    [OPTION_PID] = {"pid", "PID"},
+    [OPTION_DURATION] = {"duration", "SECONDS"},
+    [OPTION_FREQUENCY] = {"frequency", "HZ"},
+    [OPTION_TREE] = {"tree", NULL},
+    [OPTION_BY] = {"by", "GROUP"},
+    [OPTION_SKIP] = {"skip", "N"},
+    [OPTION_EXE] = {"exe", "FILE", 'e'},
+    [OPTION_FUNCTIONS] = {"functions", NULL, 'f'},
+    [OPTION_DEMANGLE] = {"demangle", NULL, 'C'},
+    [OPTION_INLINES] = {"inlines", NULL, 'i'},
+    [OPTION_ADDRESSES] = {"addresses", NULL, 'a'},
+    [OPTION_PRETTY] = {"pretty-print", NULL, 'p'},
+    [OPTION_BASE_NAMES] = {"basenames", NULL, 's'},
 };
 
 typedef VECTOR(struct option) option_vector;
 
-static bool takes_option(const struct command *command, enum option_id id)
+static int argument_need(enum option_id id)
 {
-    for (const struct option_use *use = command->options; use->id; use++)
-        if (use->id == id)
-            return true;
-    return false;
+    if (id == OPTION_DEMANGLE)
+        return optional_argument; /* addr2line takes a style there */
+    return spellings[id].value ? required_argument : no_argument;
 }
 
-static option_vector long_options(const struct command *command)
+static void list_options(const struct command *command, option_vector *options, byte_buffer *letters)
 {
-    option_vector options = {0};
-    for (const struct option_use *use = command->options; use->id; use++)
-        vector_push(&options,
-                    (struct option){spellings[use->id].name, spellings[use->id].value ? required_argument : no_argument,
-                                    NULL, CODE_FIRST_OPTION + (int)use->id});
+    buffer_print(letters, "-:h");
+    for (const struct option_use *use = command->options; use->id; use++) {
+        vector_push(options, (struct option){spellings[use->id].name, argument_need(use->id), NULL,
+                                             CODE_FIRST_OPTION + (int)use->id});
+        if (spellings[use->id].letter)
+            buffer_print(letters, "%c%s", spellings[use->id].letter, spellings[use->id].value ? ":" : "");
+    }
     for (int kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
-        vector_push(&options, (struct option){rule_option_name((enum rule_kind)kind), required_argument, NULL,
-                                              CODE_FIRST_RULE + kind});
-    vector_push(&options, (struct option){"help", no_argument, NULL, 'h'});
-    vector_push(&options, (struct option){0});
-    return options;
+        vector_push(options, (struct option){rule_spellings[kind].name,
+                                             rule_spellings[kind].value ? required_argument : no_argument, NULL,
+                                             CODE_FIRST_RULE + kind});
+    vector_push(options, (struct option){"help", no_argument, NULL, 'h'});
+    vector_push(options, (struct option){0});
+    buffer_u8(letters, 0);
 }
 
 static struct error *take_word(int code, const char *word, struct arguments *arguments)
@@ -65,12 +85,12 @@ static struct error *take_word(int code, const char *word, struct arguments *arg
         return error_usage("%s needs a value", word);
     if (code >= CODE_FIRST_RULE)
         return selection_add(&arguments->selection, (enum rule_kind)(code - CODE_FIRST_RULE), optarg);
-    if (code == 'h')
-        arguments->wants_help = true;
-    else if (code == CODE_OPERAND)
+    arguments->wants_help |= code == 'h';
+    if (code == CODE_OPERAND)
         vector_push(&arguments->operands, optarg);
-    else
-        vector_push(&arguments->values[code == 'o' ? OPTION_OUTPUT : code - CODE_FIRST_OPTION], optarg);
+    for (int id = 0; id < OPTION_IDS; id++)
+        if (code == CODE_FIRST_OPTION + id || code == spellings[id].letter)
+            vector_push(&arguments->values[id], optarg);
     return NULL;
 }
 
@@ -93,13 +113,15 @@ static struct error *take_rest(const struct command *command, char **rest, struc
 struct error *arguments_init(const struct command *command, int count, char **words, struct arguments *arguments)
 {
     *arguments = (struct arguments){0};
-    option_vector options = long_options(command);
-    const char *letters = takes_option(command, OPTION_OUTPUT) ? "-:ho:" : "-:h";
+    option_vector options = {0};
+    byte_buffer letters = {0};
+    list_options(command, &options, &letters);
     struct error *error = NULL;
-    for (int at = 1, code; !error && (code = getopt_long(count, words, letters, options.items, NULL)) != -1;
-         at = optind)
+    for (int at = 1, code;
+         !error && (code = getopt_long(count, words, (char *)letters.items, options.items, NULL)) != -1; at = optind)
         error = take_word(code, words[at], arguments);
     vector_deinit(&options);
+    vector_deinit(&letters);
     return error ? error : take_rest(command, words + optind, arguments);
 }
 
@@ -143,34 +165,48 @@ struct error *option_number(const struct arguments *arguments, enum option_id id
     return NULL;
 }
 
-struct error *check_kind(const struct arguments *arguments)
+struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
 {
-    const char *kind = arguments->operands.items[0];
-    return strcmp(kind, "counts") == 0 ? NULL : error_usage("unknown kind '%s'; the kind is `counts`", kind);
+    return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", spellings[id].name, where);
 }
 
-static void print_option(const char *letter, const char *name, const char *value, const char *help)
+struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind)
 {
-    int width = printf("  %s--%s %s", letter, name, value ? value : "");
-    printf("%*s%s\n", width < 30 ? 30 - width : 1, "", help);
+    const char *name = arguments->operands.items[0];
+    for (*kind = RECORDING_COUNTS; *kind < RECORDING_KINDS; ++*kind)
+        if (strcmp(name, recording_kind_name(*kind)) == 0)
+            return NULL;
+    return error_usage("unknown kind '%s'; the kinds are `counts`, `calls` and `samples`", name);
+}
+
+struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind)
+{
+    if ((arguments->selection.given >> RULE_STACKS & 1) && kind != RECORDING_CALLS)
+        return error_usage("--stacks goes with `calls`");
+    return option_only_if(arguments, OPTION_EXACT, kind == RECORDING_COUNTS, "`counts`");
+}
+
+const char *operand_recording(const struct arguments *arguments)
+{
+    return arguments->operands.count ? arguments->operands.items[0] : RECORDING_DEFAULT_FOLDER;
+}
+
+static void print_option(char letter, const char *name, const char *value, const char *help)
+{
+    int width = letter ? printf("  -%c, ", letter) : printf("  ");
+    width += printf("--%s %s", name, value ? value : "");
+    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", help);
 }
 
 void print_command_help(const struct command *command)
 {
-    static const char *const rule_help[RULE_KINDS] = {"admit matching functions that a default leaves out",
-                                                      "leave out matching functions",
-                                                      "admit only matching functions",
-                                                      "admit matching files that a default leaves out",
-                                                      "leave out matching files",
-                                                      "admit only matching files"};
     printf("Usage: %s\n\n%s\n\nOptions:\n", command->usage, command->description);
     for (const struct option_use *use = command->options; use->id; use++)
-        print_option(use->id == OPTION_OUTPUT ? "-o, " : "", spellings[use->id].name, spellings[use->id].value,
-                     use->help);
-    print_option("-h, ", "help", NULL, "show this help");
+        print_option(spellings[use->id].letter, spellings[use->id].name, spellings[use->id].value, use->help);
+    print_option('h', "help", NULL, "show this help");
     if (command->takes_selection)
         puts("\nSelection (extended regular expressions, tried on raw and demangled names; each may be repeated):");
-    for (int kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
-        print_option("", rule_option_name((enum rule_kind)kind), "REGEX", rule_help[kind]);
+    for (size_t kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
+        print_option(0, rule_spellings[kind].name, rule_spellings[kind].value, rule_spellings[kind].help);
     printf("\nExample:\n  %s\n", command->example);
 }

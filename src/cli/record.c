@@ -1,40 +1,94 @@
 #include "jobs/record.h"
+#include "base/process.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "recording/format.h"
+
+#include <limits.h>
+
+enum {
+    DEFAULT_FREQUENCY = 1000,
+    MAX_FREQUENCY = 20000,
+};
+
+static struct error *read_target(const struct arguments *arguments, struct record_options *options)
+{
+    uint64_t process = 0;
+    TRY(option_number(arguments, OPTION_PID, &process));
+    TRY(option_only_if(arguments, OPTION_DURATION, option_given(arguments, OPTION_PID), "--pid"));
+    if (option_given(arguments, OPTION_PID) == (options->command != NULL))
+        return error_usage("give either the command to run after --, or --pid");
+    if (option_given(arguments, OPTION_PID) && (!process || process > INT_MAX))
+        return error_usage("--pid needs the number of a process");
+    options->process = (pid_t)process;
+
+    const char *text = option_text(arguments, OPTION_DURATION, "0");
+    char *end;
+    double seconds = strtod(text, &end);
+    if (option_given(arguments, OPTION_DURATION) && (*end || !(seconds >= 1e-6 && seconds < 1e9)))
+        return error_usage("--duration needs a number of seconds, such as 2.5, not '%s'", text);
+    options->duration = (uint64_t)(seconds * NANOSECONDS);
+    return NULL;
+}
+
+static struct error *check_options_of_kind(const struct arguments *arguments, enum recording_kind kind)
+{
+    bool samples = kind == RECORDING_SAMPLES;
+    TRY(check_probe_options(arguments, kind));
+    TRY(option_only_if(arguments, OPTION_FREQUENCY, samples, "`samples`"));
+    TRY(option_only_if(arguments, OPTION_IN, !samples, "a kind that instruments files, which `samples` does not"));
+    return samples && arguments->selection.given ? error_usage("`samples` takes whole stacks, and so no selection")
+                                                 : NULL;
+}
 
 static struct error *run(struct arguments *arguments, int *status)
 {
-    const struct record_options options = {
-        .instrument = {&arguments->selection, &terminal_listener, NULL, option_given(arguments, OPTION_EXACT)},
+    struct record_options options = {
+        .instrument = {.selection = &arguments->selection,
+                       .listener = &terminal_listener,
+                       .is_exact = option_given(arguments, OPTION_EXACT)},
         .command = arguments->command,
         .files = &arguments->values[OPTION_IN],
         .output = option_text(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER),
+        .frequency = DEFAULT_FREQUENCY,
         .append = option_given(arguments, OPTION_APPEND),
     };
-    TRY(check_kind(arguments));
-    if (!options.command)
-        return error_usage("give the command to run after --");
+    TRY(operand_kind(arguments, &options.instrument.kind));
+    TRY(check_options_of_kind(arguments, options.instrument.kind));
+    TRY(read_target(arguments, &options));
+    TRY(option_number(arguments, OPTION_FREQUENCY, &options.frequency));
+    if (!options.frequency || options.frequency > MAX_FREQUENCY)
+        return error_usage("--frequency lies between 1 and %d", MAX_FREQUENCY);
     if (!*options.output)
         return error_usage("-o needs a folder's name");
-    struct outcome outcome;
-    TRY(record(&options, &outcome));
+    struct outcome outcome = {0};
+    if (options.instrument.kind == RECORDING_SAMPLES)
+        TRY(record_samples(&options, &outcome));
+    else
+        TRY(record_command_run(&options, &outcome));
     *status = outcome.status;
     return NULL;
 }
 
 const struct command record_command = {
     .name = "record",
-    .summary = "run a command and record what its code does",
-    .usage = "graft record counts [-o REC] [--in FILE]... -- COMMAND...",
+    .summary = "record what a command, or a running process, does",
+    .usage = "graft record KIND [-o REC] [--in FILE]... -- COMMAND...\n"
+             "       graft record KIND [-o REC] --pid PID [--duration SECONDS]",
     .description =
-        "Runs COMMAND with instrumented copies in the place of its program and libraries (but for the C library\n"
-        "and its kin). Exits with COMMAND's status, or 125 if Graft fails. The last recording is kept as REC.old.",
-    .example = "graft record counts -- perl script.pl && graft report",
+        "KIND is one of:\n"
+        "  counts    how often each block and edge ran; a profile for `graft optimize`\n"
+        "  calls     a timeline of function entries and exits\n"
+        "  samples   call stacks taken on a timer; nothing is rewritten\n"
+        "Graft exits with COMMAND's status, or 125 if it fails itself. From a running process it lets go after\n"
+        "the duration, or at Ctrl-C. The last recording is kept as REC.old.",
+    .example = "graft record samples -- perl script.pl && graft report",
     .options = {{OPTION_OUTPUT, "the recording's folder (default " RECORDING_DEFAULT_FOLDER ")"},
-                {OPTION_IN, "instrument just this program or library; may be repeated"},
                 {OPTION_APPEND, "add to the recording that is there"},
-                {OPTION_EXACT, "stay exact under threads and kills too, at some cost"}},
+                {OPTION_PID, "attach to this process"},
+                {OPTION_DURATION, "with --pid: let go after this long"},
+                {OPTION_IN, "instrument just this program or library; may be repeated"},
+                {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
+                {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"}},
     .min_operands = 1,
     .max_operands = 1,
     .takes_selection = true,

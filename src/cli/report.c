@@ -1,33 +1,67 @@
 #include "cli/command.h"
+#include "jobs/reading.h"
 #include "report/counts.h"
+
+#include <string.h>
 
 enum {
     DEFAULT_ROWS = 30
 };
 
-static struct error *run(struct arguments *arguments, int *status)
+static struct error *report_counts(const struct arguments *arguments, size_t limit)
 {
-    bool is_json = option_given(arguments, OPTION_JSON);
-    uint64_t limit = is_json ? 0 : DEFAULT_ROWS;
-    TRY(option_number(arguments, OPTION_LIMIT, &limit));
-    if (option_given(arguments, OPTION_BLOCKS) && !is_json)
-        return error_usage("--blocks goes with --json");
-    limit = limit ? limit : UINT64_MAX;
-
     struct recording recording = {0};
     struct counts_report report = {0};
-    struct error *error =
-        recording_add(&recording, arguments->operands.count ? arguments->operands.items[0] : RECORDING_DEFAULT_FOLDER);
+    struct error *error = recording_add(&recording, operand_recording(arguments));
     if (!error)
         error = counts_report_init(&recording, &report);
-    if (!error && is_json)
+    if (!error && option_given(arguments, OPTION_JSON))
         counts_report_print_json(&report, limit, option_given(arguments, OPTION_BLOCKS));
     else if (!error)
         counts_report_print(&report, limit);
     counts_report_deinit(&report);
     recording_deinit(&recording);
-    *status = EXIT_DONE;
     return error;
+}
+
+static struct error *read_grouping(const struct arguments *arguments, enum grouping *grouping)
+{
+    static const char *const names[] = {
+        [GROUP_ALL] = "", [GROUP_BY_THREAD] = "thread", [GROUP_BY_PROCESS] = "process", [GROUP_BY_RANK] = "rank"};
+    const char *name = option_text(arguments, OPTION_BY, "");
+    for (*grouping = GROUP_ALL; *grouping < COUNT_OF(names); ++*grouping)
+        if (strcmp(name, names[*grouping]) == 0)
+            return NULL;
+    return error_usage("--by takes thread, process or rank, not '%s'", name);
+}
+
+static struct error *report_tree(const struct arguments *arguments, enum recording_kind kind,
+                                 const struct tree_view *view)
+{
+    struct call_tree tree;
+    struct error *error = read_call_tree(operand_recording(arguments), kind, &tree);
+    if (!error)
+        (option_given(arguments, OPTION_JSON) ? call_tree_print_json : call_tree_print)(&tree, view);
+    call_tree_deinit(&tree);
+    return error;
+}
+
+static struct error *run(struct arguments *arguments, int *status)
+{
+    bool is_json = option_given(arguments, OPTION_JSON);
+    struct tree_view view = {is_json ? 0 : DEFAULT_ROWS, .shows_tree = option_given(arguments, OPTION_TREE)};
+    enum recording_kind kind;
+    TRY(option_number(arguments, OPTION_LIMIT, &view.limit));
+    TRY(option_only_if(arguments, OPTION_BLOCKS, is_json, "--json"));
+    TRY(read_grouping(arguments, &view.grouping));
+    TRY(recording_kind_of(operand_recording(arguments), &kind));
+    bool has_stacks = kind == RECORDING_CALLS || kind == RECORDING_SAMPLES;
+    TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
+    TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
+    TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
+    view.limit = view.limit ? view.limit : UINT64_MAX;
+    *status = EXIT_DONE;
+    return has_stacks ? report_tree(arguments, kind, &view) : report_counts(arguments, view.limit);
 }
 
 const struct command report_command = {
@@ -35,12 +69,14 @@ const struct command report_command = {
     .summary = "show what was hot in a recording",
     .usage = "graft report [REC]",
     .description =
-        "Lists the functions that ran, by their instructions. REC is " RECORDING_DEFAULT_FOLDER " unless it is named.\n"
-        "A `partial` function had no room for a patch, so it misses calls that came through a pointer.",
+        "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named.\n"
+        "A `partial` function had no room for a patch, so it misses calls from code that was not instrumented.",
     .example = "graft report graft.data --limit 10",
     .options = {{OPTION_LIMIT, "show N functions; 0 shows all (default 30, and all with --json)"},
+                {OPTION_TREE, "for calls and samples: show who called whom"},
+                {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
                 {OPTION_JSON, "print JSON"},
-                {OPTION_BLOCKS, "with --json: add each function's blocks and indirect targets"}},
+                {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},
     .max_operands = 1,
     .run = run,
 };

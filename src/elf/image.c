@@ -188,11 +188,16 @@ uint64_t image_dynamic_value(const struct image *image, int64_t tag)
     return 0;
 }
 
+const char *image_dynamic_string(const struct image *image, uint64_t offset)
+{
+    struct cursor cursor = image_cursor(image, image_dynamic_value(image, DT_STRTAB) + offset);
+    return cursor_text(&cursor);
+}
+
 const char *image_dynamic_text(const struct image *image, int64_t tag)
 {
     uint64_t offset = image_dynamic_value(image, tag);
-    struct cursor cursor = image_cursor(image, image_dynamic_value(image, DT_STRTAB) + offset);
-    return offset ? cursor_text(&cursor) : NULL;
+    return offset ? image_dynamic_string(image, offset) : NULL;
 }
 
 const char *image_interpreter(const struct image *image)

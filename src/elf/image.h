@@ -55,6 +55,9 @@ uint64_t image_dynamic_value(const struct image *image, int64_t tag);
 /* The string that a dynamic tag such as DT_SONAME names, or NULL. */
 const char *image_dynamic_text(const struct image *image, int64_t tag);
 
+/* The string at this offset in the dynamic table; "" if there is none. */
+const char *image_dynamic_string(const struct image *image, uint64_t offset);
+
 /* The path of the program's loader, or NULL. */
 const char *image_interpreter(const struct image *image);
 

@@ -34,15 +34,20 @@ static bool next_note(struct cursor *notes, uint64_t alignment, const char *owne
     return false;
 }
 
+struct span notes_find(struct span notes, uint64_t alignment, const char *owner, uint32_t type)
+{
+    struct cursor cursor = cursor_over(notes);
+    struct span contents;
+    return next_note(&cursor, alignment == 8 ? 8 : 4, owner, type, &contents) ? contents : (struct span){0};
+}
+
 struct span image_find_note(const struct image *image, const char *owner, uint32_t type)
 {
-    vector_for_each (segment, &image->segments) {
-        struct cursor notes = cursor_over(image_segment_bytes(image, segment));
-        struct span contents;
-        if (segment->p_type == PT_NOTE && next_note(&notes, segment->p_align == 8 ? 8 : 4, owner, type, &contents))
-            return contents;
-    }
-    return (struct span){0};
+    struct span contents = {0};
+    vector_for_each (segment, &image->segments)
+        if (segment->p_type == PT_NOTE && !contents.size)
+            contents = notes_find(image_segment_bytes(image, segment), segment->p_align, owner, type);
+    return contents;
 }
 
 void build_id_compute(struct span contents, uint8_t *id, size_t size)

@@ -26,13 +26,15 @@ void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size
     }
 }
 
-static bool find_header(const struct image *image, struct origin_header *header)
+bool image_find_origin(const struct image *image, struct origin_header *header)
 {
     vector_for_each (segment, &image->segments) {
         struct cursor cursor = cursor_over(image_segment_bytes(image, segment));
         if (segment->p_type == PT_LOAD && cursor_read(&cursor, header, sizeof *header) &&
-            memcmp(header->magic, ORIGIN_MAGIC, sizeof header->magic) == 0)
+            memcmp(header->magic, ORIGIN_MAGIC, sizeof header->magic) == 0) {
+            header->original_id.size = (uint8_t)min_u64(header->original_id.size, BUILD_ID_MAX_SIZE);
             return true;
+        }
     }
     return false;
 }
@@ -40,7 +42,7 @@ static bool find_header(const struct image *image, struct origin_header *header)
 bool image_is_rewritten(const struct image *image)
 {
     struct origin_header header;
-    return find_header(image, &header);
+    return image_find_origin(image, &header);
 }
 
 static void read_group(struct cursor *map, origin_range_vector *ranges)
@@ -58,7 +60,7 @@ static void read_group(struct cursor *map, origin_range_vector *ranges)
 
 struct error *image_read_origin(const struct image *image, struct origin_header *header, origin_range_vector *ranges)
 {
-    if (!find_header(image, header))
+    if (!image_find_origin(image, header))
         return error_create("%s: was not written by Graft", image->path);
     if (header->version > ORIGIN_VERSION)
         return error_create("%s: was written by a newer Graft; upgrade to read it", image->path);
@@ -66,7 +68,7 @@ struct error *image_read_origin(const struct image *image, struct origin_header 
     while (cursor_remaining(&map))
         read_group(&map, ranges);
     vector_sort_by_key(ranges);
-    if (map.failed || map.span.size != header->map_size || header->original_id.size > BUILD_ID_MAX_SIZE)
+    if (map.failed || map.span.size != header->map_size)
         return error_create("%s: its address map is damaged; rewrite the original again", image->path);
     return NULL;
 }

@@ -36,6 +36,7 @@ struct origin_header origin_header_create(const struct build_id *original_id);
 /* Appends one group of adjacent ranges to a map. */
 void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size_t count);
 
+bool image_find_origin(const struct image *image, struct origin_header *header);
 bool image_is_rewritten(const struct image *image);
 
 /* Reads the header and the ranges, which come sorted by address. */

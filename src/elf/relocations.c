@@ -15,7 +15,8 @@ static struct relocation classify(const Elf64_Rela *entry, const struct symbol_t
         return (struct relocation){entry->r_offset, addend, RELOCATION_OTHER};
     case R_X86_64_GLOB_DAT:
     case R_X86_64_JUMP_SLOT:
-        return (struct relocation){entry->r_offset, definition, RELOCATION_IMPORT};
+        return (struct relocation){entry->r_offset, definition, RELOCATION_IMPORT,
+                                   (uint32_t)ELF64_R_SYM(entry->r_info)};
     case R_X86_64_64:
         return (struct relocation){entry->r_offset, definition, RELOCATION_OTHER};
     default:
@@ -87,4 +88,11 @@ bool relocations_touch(const relocation_vector *relocations, uint64_t address, u
 {
     const struct relocation *last = vector_floor(relocations, address + size - 1);
     return size && last && last->address + 8 > address;
+}
+
+const char *import_name(const struct image *image, const struct relocation *import)
+{
+    struct symbol_table symbols = image_dynamic_symbols(image);
+    Elf64_Sym symbol = symbol_table_entry(&symbols, import->symbol);
+    return symbol_table_name(&symbols, &symbol);
 }

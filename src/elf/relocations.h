@@ -13,6 +13,7 @@ struct relocation {
     uint64_t address;
     uint64_t target;
     enum relocation_kind kind;
+    uint32_t symbol; /* of an import: its number in the dynamic table */
 };
 
 typedef VECTOR(struct relocation) relocation_vector;
@@ -24,3 +25,5 @@ const struct relocation *relocation_at(const relocation_vector *relocations, uin
 
 /* Whether the loader writes any of these bytes. */
 bool relocations_touch(const relocation_vector *relocations, uint64_t address, uint64_t size);
+
+const char *import_name(const struct image *image, const struct relocation *import);

@@ -84,8 +84,9 @@ static void add_symbols(struct symbol_table table, bool is_dynamic, symbol_vecto
         if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || type == STT_TLS || type == STT_SECTION ||
             !*name)
             continue;
-        vector_push(symbols, (struct symbol){entry.st_value, entry.st_size, name, type,
-                                             (uint8_t)ELF64_ST_BIND(entry.st_info), is_dynamic});
+        vector_push(symbols,
+                    (struct symbol){entry.st_value, entry.st_size, name, type, (uint8_t)ELF64_ST_BIND(entry.st_info),
+                                    ELF64_ST_VISIBILITY(entry.st_other), is_dynamic});
     }
 }
 

@@ -14,6 +14,7 @@ struct symbol {
     const char *name;
     uint8_t type;
     uint8_t binding;
+    uint8_t visibility;
     bool is_exported;
 };
 

@@ -87,7 +87,7 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     struct instrumenter instrumenter = {.options = options};
     options->listener->progress("reading", image->path, 0, 3);
     TRY(program_load(image, &instrumenter.program));
-    select_functions(options->selection, &instrumenter.program, &instrumenter.selected);
+    select_functions(options->selection, &instrumenter.program, SELECT_ALL, &instrumenter.selected, NULL);
     options->listener->progress("placing counters in", image->path, 1, 3);
     make_plan(&instrumenter);
     *summary = summarize(&instrumenter.plan);

@@ -2,8 +2,10 @@
 
 #include "base/buffer.h"
 #include "jobs/selection.h"
+#include "recording/format.h"
 
 struct instrument_options {
+    enum recording_kind kind;
     struct selection *selection;
     const struct listener *listener;
     const char *folder; /* where to record whatever the environment says, or NULL */

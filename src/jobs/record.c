@@ -51,6 +51,15 @@ static struct error *add_file(struct recorder *recorder, const char *name)
 }
 
 /* The user did not ask for these by name, so one that is refused does not stop the rest. */
+static struct error *add_if_admitted(struct recorder *recorder, const char *path)
+{
+    struct image image;
+    TRY(image_open(path, &image));
+    bool is_admitted = selection_admits_file(recorder->instrument.selection, &image);
+    image_close(&image);
+    return is_admitted ? add_file(recorder, path) : NULL;
+}
+
 static struct error *add_libraries(struct recorder *recorder, const char *program)
 {
     struct image image;
@@ -58,8 +67,7 @@ static struct error *add_libraries(struct recorder *recorder, const char *progra
     TRY(image_open(program, &image));
     struct error *error = find_libraries(&image, &paths);
     vector_for_each (path, &paths) {
-        struct error *refusal =
-            selection_admits_library(recorder->instrument.selection, *path) ? add_file(recorder, *path) : NULL;
+        struct error *refusal = add_if_admitted(recorder, *path);
         if (refusal)
             recorder->instrument.listener->warn("not counted: %s", refusal->message);
         error_destroy(refusal);
@@ -73,8 +81,8 @@ static struct error *add_command_files(struct recorder *recorder)
 {
     char *program = NULL;
     struct error *error = find_program(recorder->options->command[0], &program);
-    if (!error && !selection_judge_module(recorder->instrument.selection, program))
-        error = add_file(recorder, program);
+    if (!error)
+        error = add_if_admitted(recorder, program);
     if (!error)
         error = add_libraries(recorder, program);
     free(program);
@@ -95,8 +103,7 @@ static void warn_if_empty(const struct record_options *options, const struct sta
 static struct error *record_in(struct recorder *recorder, const char *scratch, struct outcome *outcome)
 {
     const struct record_options *options = recorder->options;
-    if (!options->append || !folder_is_recording(options->output))
-        TRY(recording_check_place(options->output));
+    TRY(recording_check_place(options->output, options->instrument.kind, options->append));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));
@@ -104,7 +111,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
         TRY(add_command_files(recorder));
     selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
 
-    TRY(recording_start(options->output, options->append));
+    TRY(recording_start(options->output, options->instrument.kind, options->append));
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
     struct launch launch = launch_of(options->command, &recorder->stand_ins);
     TRY(launch_run(&launch, outcome));
@@ -112,7 +119,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     return NULL;
 }
 
-struct error *record(const struct record_options *options, struct outcome *outcome)
+struct error *record_command_run(const struct record_options *options, struct outcome *outcome)
 {
     char *scratch;
     TRY(scratch_create_folder(NULL, &scratch));

@@ -5,13 +5,18 @@
 
 struct record_options {
     struct instrument_options instrument; /* its folder is set by the job */
-    char *const *command;
-    const text_vector *files; /* if empty: the command's program and its libraries */
+    char *const *command;                 /* NULL to attach instead */
+    pid_t process;
+    uint64_t duration;        /* in nanoseconds; zero for no limit */
+    const text_vector *files; /* if empty: the program and its libraries */
     const char *output;
+    uint64_t frequency; /* of samples */
     bool append;
 };
 
-struct error *record(const struct record_options *options, struct outcome *outcome);
+/* One for each way of recording. */
+struct error *record_command_run(const struct record_options *options, struct outcome *outcome);
+struct error *record_samples(const struct record_options *options, struct outcome *outcome);
 
 /* Instruments the image, to stand in for itself. */
 struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,

@@ -1,20 +1,40 @@
-/* Which modules and functions a command works on. Exclude beats restrict and include. */
+/* Which modules and functions a command works on. docs/selection.md has the order of the rules. */
 #pragma once
 
+#include "jobs/internal.h"
 #include "jobs/listener.h"
-#include "program/program.h"
+#include "symbolize/source.h"
 
 #include <regex.h>
 
 enum rule_kind {
-    RULE_FUNCTION_INCLUDE,
+    RULE_FUNCTION_INCLUDE, /* these take a pattern */
     RULE_FUNCTION_EXCLUDE,
     RULE_FUNCTION_RESTRICT,
     RULE_MODULE_INCLUDE,
     RULE_MODULE_EXCLUDE,
     RULE_MODULE_RESTRICT,
+    RULE_CALLER_INCLUDE,
+    RULE_INSTRUCTION_EXCLUDE,
+    RULE_INTERNAL_FUNCTION_INCLUDE,
+    RULE_INTERNAL_MODULE_INCLUDE,
+    RULE_STACKS, /* selects nothing, but is matched as the others are */
+    RULE_LINKAGE,
+    RULE_VISIBILITY,
+    RULE_MIN_INSTRUCTIONS,
+    RULE_INTERNAL_LIBRARY_APPEND,
+    RULE_INTERNAL_LIBRARY_REMOVE,
+    RULE_INTERNAL_LIBRARY_DEPS,
     RULE_KINDS,
 };
+
+struct rule_spelling {
+    const char *name;  /* without its dashes */
+    const char *value; /* its name in the help; NULL for a switch */
+    const char *help;
+};
+
+extern const struct rule_spelling rule_spellings[RULE_KINDS];
 
 struct pattern {
     regex_t expression;
@@ -23,27 +43,59 @@ struct pattern {
     bool has_matched;
 };
 
-/* A zeroed selection admits every function. For one thread. */
+/* A zeroed selection has no rules. For one thread. */
 struct selection {
     VECTOR(struct pattern) patterns;
+    uint32_t given;    /* a bit for each kind of rule */
+    uint32_t linkages; /* a bit for each that is admitted, in the order of the help */
+    uint32_t visibilities;
+    uint64_t min_instructions;
+    struct internal_libraries internal;
 };
 
-/* Without its dashes. */
-const char *rule_option_name(enum rule_kind kind);
-
-/* The text, an extended regular expression, must outlive the selection. */
+/* The text must outlive the selection. */
 struct error *selection_add(struct selection *selection, enum rule_kind kind, const char *text);
 void selection_deinit(struct selection *selection);
 
-/* These give the rule that leaves it out, or NULL if it is admitted. */
-const char *selection_judge_module(struct selection *selection, const char *path);
-const char *selection_judge_function(struct selection *selection, const char *module_path,
-                                     const struct function *function);
-
-/* For a file that the user did not name: the C library and its kin are left out too, unless included. */
-bool selection_admits_library(struct selection *selection, const char *path);
-
-/* The numbers of the functions that are movable and admitted. */
-void select_functions(struct selection *selection, const struct program *program, index_vector *functions);
+/* For a file that the user did not name. The image may hold no function that is selected, even so. */
+bool selection_admits_file(struct selection *selection, const struct image *image);
 
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener);
+
+enum selection_defaults {
+    SELECT_ALL,
+    SELECT_FOR_CALLS,    /* but for tiny and internal functions */
+    SELECT_IN_NAMED_FILE /* the same, in a file that is wanted even if it is an internal library */
+};
+
+/* Applies a selection to one program. */
+struct judge {
+    struct selection *selection;
+    const struct program *program;
+    struct source_map source; /* opened when first needed */
+    uint32_t file_matches;
+    bool has_source;
+    bool traces_calls;
+    bool is_internal_library;
+    bool *is_internal; /* by function; NULL if none is */
+};
+
+void judge_init(struct selection *selection, const struct program *program, enum selection_defaults defaults,
+                struct judge *judge);
+void judge_deinit(struct judge *judge);
+
+/* The function's own symbol, or the one in its debug information, or NULL. */
+const struct symbol *judge_symbol(struct judge *judge, const struct function *function);
+
+struct verdict {
+    bool is_selected;
+    bool wants_stacks;
+    bool is_default;  /* no rule had a say */
+    const char *rule; /* that decided, or why the function cannot move */
+};
+
+struct verdict judge_function(struct judge *judge, const struct function *function);
+
+/* The numbers of the selected functions. Unless it is NULL, `wants_stacks` gets a flag for each. */
+void select_functions(struct selection *selection, const struct program *program, enum selection_defaults defaults,
+                      index_vector *functions, byte_buffer *wants_stacks);

@@ -2,6 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "launch/tracee.h"
 
 #include <limits.h>
 #include <signal.h>
@@ -54,8 +55,5 @@ void exec_tracer_resume(const struct stand_ins *stand_ins, pid_t process, int st
             exec_again(process, file->replacement);
         free(program);
     }
-    if (event == PTRACE_EVENT_STOP && WSTOPSIG(status) != SIGTRAP)
-        ptrace(PTRACE_LISTEN, process, NULL, NULL); /* stopped by job control */
-    else
-        ptrace(PTRACE_CONT, process, NULL, (uintptr_t)(event ? 0 : WSTOPSIG(status)));
+    tracee_resume(process, status);
 }

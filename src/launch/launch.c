@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "base/process.h"
 #include "launch/exec_tracer.h"
 
 #include <errno.h>
@@ -9,7 +10,6 @@
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
-#include <time.h>
 #include <unistd.h>
 
 static const int relayed_signals[] = {SIGINT, SIGTERM, SIGHUP};
@@ -111,25 +111,26 @@ static int wait_for(const struct launch *launch, pid_t child, bool is_traced)
         if (process > 0 && WIFSTOPPED(status))
             exec_tracer_resume(launch->stand_ins, process, status);
         else if (process == child || (process < 0 && errno != EINTR))
-            return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+            return status;
     }
-}
-
-static double now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static struct error *supervise(const struct launch *launch, pid_t child, int channel, struct outcome *outcome)
 {
     char word = 0;
     bool is_traced = read(channel, &word, 1) == 1 && needs_tracer(launch) && exec_tracer_attach(child);
-    double start = now();
+    const struct companion *companion = launch->companion;
+    struct error *error = companion ? companion->start(companion->context, child) : NULL;
+    if (error) {
+        kill(child, SIGKILL);
+        waitpid(child, NULL, 0);
+        return error;
+    }
+    uint64_t start = monotonic_nanoseconds();
     send(channel, &word, 1, MSG_NOSIGNAL);
-    outcome->status = wait_for(launch, child, is_traced);
-    outcome->seconds = now() - start;
+    int status = companion ? companion->wait(companion->context, child) : wait_for(launch, child, is_traced);
+    outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    outcome->seconds = (double)(monotonic_nanoseconds() - start) / NANOSECONDS;
 
     struct start_failure failure;
     if (recv(channel, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure)

@@ -3,10 +3,18 @@
 
 #include "launch/stand_in.h"
 
+/* Work that Graft does beside the command. */
+struct companion {
+    void *context;
+    struct error *(*start)(void *context, pid_t child); /* before the child's exec */
+    int (*wait)(void *context, pid_t child);            /* gives the status, as waitpid does */
+};
+
 struct launch {
     char *const *command;
     const struct stand_ins *stand_ins; /* or NULL */
     int streams[3];                    /* the descriptors for its standard input, output and error */
+    const struct companion *companion; /* or NULL */
 };
 
 struct outcome {
@@ -26,3 +34,6 @@ struct error *find_program(const char *name, char **path);
 
 /* The libraries that the program's own loader would load at start-up. */
 struct error *find_libraries(const struct image *program, text_vector *paths);
+
+/* Opens the library that the loader would find for `user` under this name, which may lack its version. */
+bool open_library(const struct image *user, const char *name, struct image *library);

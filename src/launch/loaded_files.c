@@ -85,3 +85,71 @@ struct error *find_libraries(const struct image *program, text_vector *paths)
     free(path);
     return error;
 }
+
+static bool open_if_library(char *path, struct image *library)
+{
+    struct error *error = image_open(path, library);
+    bool is_open = !error;
+    error_destroy(error);
+    free(path);
+    return is_open;
+}
+
+static bool search_folders(const char *folders, const struct image *user, const char *name, struct image *library)
+{
+    char *real = realpath(user->path, NULL);
+    char *origin = path_folder(real ? real : user->path);
+    bool is_open = false;
+    for (const char *rest = folders; !is_open && rest && *rest; rest += *rest == ':') {
+        size_t skipped = strncmp(rest, "$ORIGIN", strlen("$ORIGIN")) == 0 ? strlen("$ORIGIN") : 0;
+        skipped = strncmp(rest, "${ORIGIN}", strlen("${ORIGIN}")) == 0 ? strlen("${ORIGIN}") : skipped;
+        size_t length = strcspn(rest, ":");
+        is_open = open_if_library(
+            text_format("%s%.*s/%s", skipped ? origin : "", (int)(length - skipped), rest + skipped, name), library);
+        rest += length;
+    }
+    free(origin);
+    free(real);
+    return is_open;
+}
+
+/* The loader's cache holds whole paths among its strings. */
+static bool search_cache(const char *name, struct image *library)
+{
+    struct span cache;
+    error_destroy(file_map("/etc/ld.so.cache", &cache));
+    struct cursor cursor = cursor_over(cache);
+    bool is_open = false;
+    while (!is_open && cursor_remaining(&cursor)) {
+        const char *path = cursor_text(&cursor);
+        const char *rest = path_base_name(path) + strnlen(path_base_name(path), strlen(name));
+        is_open = path[0] == '/' && strncmp(path_base_name(path), name, strlen(name)) == 0 &&
+                  (!*rest || strncmp(rest, strstr(name, ".so") ? "." : ".so", strstr(name, ".so") ? 1 : 3) == 0) &&
+                  open_if_library(text_copy(path), library);
+    }
+    file_unmap(cache);
+    return is_open;
+}
+
+static const char *needed_name(const struct image *user, const char *name)
+{
+    vector_for_each (entry, &user->dynamic) {
+        const char *needed = entry->d_tag == DT_NEEDED ? image_dynamic_string(user, entry->d_un.d_val) : "";
+        if (strncmp(needed, name, strlen(name)) == 0 && needed[strlen(name)] == '.')
+            return needed;
+    }
+    return name;
+}
+
+bool open_library(const struct image *user, const char *name, struct image *library)
+{
+    if (strchr(name, '/'))
+        return open_if_library(text_copy(name), library);
+    name = needed_name(user, name);
+    const char *run_path = image_dynamic_text(user, DT_RUNPATH);
+    return search_folders(run_path ? NULL : image_dynamic_text(user, DT_RPATH), user, name, library) ||
+           search_folders(getenv("LD_LIBRARY_PATH"), user, name, library) ||
+           search_folders(run_path, user, name, library) || search_cache(name, library) ||
+           search_folders("/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib", user, name,
+                          library);
+}

@@ -67,18 +67,15 @@ static void scan_function(struct guard_site_rules *rules)
 {
     const struct program *program = rules->file->program;
     rules->is_scanned = true;
-    for (const struct fragment *fragment = function_first_fragment(program, rules->function); fragment;
-         fragment = fragment_next(program, fragment)) {
-        struct span code = fragment_code(program, fragment);
-        for (uint64_t address = fragment->start; address < fragment->end; address++) {
-            uint8_t marks = program_marks(program, address);
-            struct x86_instruction instruction;
-            if (!(marks & MARK_INSTRUCTION) || !x86_decode(code, address, &instruction))
-                continue;
-            rules->has_labels |= address != rules->function->address && (marks & (MARK_POINTER | MARK_LABEL));
-            rules->uses_guard_register |= instruction.reads != X86_EVERYTHING &&
-                                          ((instruction.reads | instruction.writes) & x86_state_of(X86_GUARD_REGISTER));
-        }
+    struct instruction_walk walk = {program, function_first_fragment(program, rules->function)};
+    for (struct x86_outline outline; next_instruction(&walk, &outline);) {
+        struct x86_instruction instruction;
+        rules->has_labels |= outline.address != rules->function->address &&
+                             (program_marks(program, outline.address) & (MARK_POINTER | MARK_LABEL));
+        rules->uses_guard_register |=
+            x86_decode(program_code_at(program, outline.address), outline.address, &instruction) &&
+            instruction.reads != X86_EVERYTHING &&
+            ((instruction.reads | instruction.writes) & x86_state_of(X86_GUARD_REGISTER));
     }
 }
 

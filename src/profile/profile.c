@@ -1,7 +1,6 @@
 #include "profile/profile.h"
 
 #include "base/memory.h"
-#include "x86/assemble.h"
 
 void profile_deinit(struct profile *profile)
 {
@@ -83,7 +82,7 @@ const struct relocation *import_of_transfer(const struct program *program, const
         return program_import_of_stub(program, transfer->to);
     struct x86_outline branch;
     uint64_t address = transfer->from;
-    while (transfer->from - address < X86_MAX_SIZE && !(program_marks(program, address) & MARK_INSTRUCTION))
+    while (transfer->from - address < X86_MAX_INSTRUCTION_SIZE && !(program_marks(program, address) & MARK_INSTRUCTION))
         address--;
     const struct relocation *slot =
         x86_decode_outline(program_code_at(program, address), address, &branch) && x86_has_rip_operand(&branch)

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "cfi/search.h"
 #include "program/survey.h"
 
 static struct error *read_frames(struct program *program)

@@ -61,6 +61,19 @@ const struct fragment *fragment_next(const struct program *program, const struct
     return fragment->next == NO_INDEX ? NULL : &program->fragments.items[fragment->next];
 }
 
+bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline)
+{
+    for (; walk->fragment; walk->fragment = fragment_next(walk->program, walk->fragment), walk->address = 0) {
+        for (walk->address = max_u64(walk->address, walk->fragment->start); walk->address < walk->fragment->end;) {
+            uint64_t address = walk->address++;
+            if ((program_marks(walk->program, address) & MARK_INSTRUCTION) &&
+                x86_decode_outline(program_code_at(walk->program, address), address, outline))
+                return true;
+        }
+    }
+    return false;
+}
+
 bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
                               struct lsda_handlers *handlers)
 {

@@ -101,6 +101,17 @@ struct span fragment_code(const struct program *program, const struct fragment *
 const struct fragment *function_first_fragment(const struct program *program, const struct function *function);
 const struct fragment *fragment_next(const struct program *program, const struct fragment *fragment);
 
+struct x86_outline;
+
+/* Steps through a function's instructions. Zero it and set the first two. */
+struct instruction_walk {
+    const struct program *program;
+    const struct fragment *fragment;
+    uint64_t address;
+};
+
+bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline);
+
 /* As lsda_read. A fragment with no exception table gets one call site that lets all exceptions pass. */
 bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
                               struct lsda_handlers *handlers);

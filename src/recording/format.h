@@ -10,13 +10,18 @@
 #define RECORDING_LOSS_PREFIX "lost-"
 #define MODULE_SUFFIX ".module"
 #define SLOT_SUFFIX ".slot"
+#define SAMPLES_SUFFIX ".samples"
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
 #define SLOT_MAGIC "GRAFTSLT"
+#define SAMPLES_MAGIC "GRAFTSMP"
 
 enum recording_kind {
     RECORDING_COUNTS = 1,
+    RECORDING_SAMPLES,
+    RECORDING_CALLS,
+    RECORDING_KINDS,
 };
 
 struct file_header {

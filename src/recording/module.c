@@ -14,31 +14,6 @@ enum {
     EDGE_KIND_SHIFT = 2,
 };
 
-struct file_header file_header_create(const char *magic, size_t header_size)
-{
-    struct file_header header = {.version = RECORDING_VERSION, .header_size = (uint32_t)header_size};
-    memcpy(header.magic, magic, sizeof header.magic);
-    return header;
-}
-
-static struct error *damaged(void)
-{
-    return error_create("is damaged; record again, or remove this file to read the rest");
-}
-
-struct error *file_header_read(struct cursor *file, const char *magic, void *header, size_t size)
-{
-    struct file_header common;
-    struct cursor start = *file;
-    if (!cursor_read(&start, &common, sizeof common) || memcmp(common.magic, magic, sizeof common.magic) != 0)
-        return damaged();
-    if (common.version > RECORDING_VERSION)
-        return error_create("has format version %u, from a newer Graft; upgrade to read it", common.version);
-    cursor_read(file, header, size);
-    cursor_take(file, common.header_size - size);
-    return file->failed || !common.version ? damaged() : NULL;
-}
-
 void module_begin(byte_buffer *description, const struct module_header *header, const char *path)
 {
     struct module_header whole = *header;
@@ -113,7 +88,7 @@ struct error *module_init(struct span description, struct module *module)
     module->path = cursor_text(&cursor);
     if (cursor.failed || module->header.key != key_of(description) || module->header.counter_count > description.size ||
         module->header.build_id.size > BUILD_ID_MAX_SIZE)
-        return damaged();
+        return recording_file_is_damaged();
     module->counters = allocate(module->header.counter_count, sizeof *module->counters);
     return NULL;
 }

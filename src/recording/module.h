@@ -7,7 +7,7 @@
 
 #include "base/map.h"
 #include "elf/notes.h"
-#include "recording/format.h"
+#include "recording/folder.h"
 
 enum flow_kind {
     FLOW_FALL,    /* on to the next instruction */
@@ -98,8 +98,3 @@ struct error *module_read_functions(const struct module *module, bool all, count
 
 void counted_function_deinit(struct counted_function *function);
 void counted_functions_deinit(counted_function_vector *functions);
-
-struct file_header file_header_create(const char *magic, size_t header_size);
-
-/* Reads a header of `size` bytes that starts with a struct file_header, and steps past all of it. */
-struct error *file_header_read(struct cursor *file, const char *magic, void *header, size_t size);

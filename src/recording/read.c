@@ -1,26 +1,5 @@
 #include "base/file.h"
-#include "base/memory.h"
 #include "recording/recording.h"
-
-#include <string.h>
-#include <sys/stat.h>
-
-static bool has_suffix(const char *name, const char *suffix)
-{
-    return strlen(name) > strlen(suffix) && strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
-}
-
-bool folder_is_recording(const char *path)
-{
-    char *marker = text_format("%s/" RECORDING_MARKER_NAME, path);
-    struct span bytes;
-    error_destroy(file_map(marker, &bytes));
-    bool is_recording =
-        bytes.size >= strlen(RECORDING_MAGIC) && memcmp(bytes.bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
-    file_unmap(bytes);
-    free(marker);
-    return is_recording;
-}
 
 static struct module *module_with_key(const struct recording *recording, uint64_t key)
 {
@@ -30,22 +9,10 @@ static struct module *module_with_key(const struct recording *recording, uint64_
     return NULL;
 }
 
-/* Each reader takes one file's bytes. It keeps the mapping by emptying `bytes`. */
-typedef struct error *file_reader(struct recording *recording, struct span *bytes);
-
-static struct error *read_marker(struct recording *recording, struct span *bytes)
+static struct error *read_module(void *context, const char *name, struct span *bytes)
 {
-    (void)recording;
-    struct cursor cursor = cursor_over(*bytes);
-    struct recording_marker marker;
-    TRY(file_header_read(&cursor, RECORDING_MAGIC, &marker, sizeof marker));
-    return marker.kind == RECORDING_COUNTS
-               ? NULL
-               : error_create("is of a kind that this Graft does not know; upgrade to read it");
-}
-
-static struct error *read_module(struct recording *recording, struct span *bytes)
-{
+    (void)name;
+    struct recording *recording = context;
     struct module module;
     TRY(module_init(*bytes, &module));
     if (module_with_key(recording, module.header.key)) {
@@ -83,51 +50,18 @@ struct error *recording_add_slot(struct recording *recording, struct span slot)
     return NULL;
 }
 
-static struct error *read_slot(struct recording *recording, struct span *bytes)
+static struct error *read_slot(void *recording, const char *name, struct span *bytes)
 {
+    (void)name;
     return recording_add_slot(recording, *bytes);
-}
-
-static struct error *read_file(struct recording *recording, const char *folder, const char *name, file_reader *reader)
-{
-    char *path = text_format("%s/%s", folder, name);
-    struct span bytes;
-    struct error *error = file_map(path, &bytes);
-    if (!error)
-        error = error_about(path, reader(recording, &bytes));
-    file_unmap(bytes);
-    free(path);
-    return error;
-}
-
-static struct error *read_files(struct recording *recording, const char *folder, const text_vector *names)
-{
-    TRY(read_file(recording, folder, RECORDING_MARKER_NAME, read_marker));
-    vector_for_each (name, names)
-        if (has_suffix(*name, MODULE_SUFFIX))
-            TRY(read_file(recording, folder, *name, read_module));
-    vector_for_each (name, names) {
-        if (has_suffix(*name, SLOT_SUFFIX))
-            TRY(read_file(recording, folder, *name, read_slot));
-        recording->lost += strncmp(*name, RECORDING_LOSS_PREFIX, strlen(RECORDING_LOSS_PREFIX)) == 0;
-    }
-    return NULL;
 }
 
 struct error *recording_add(struct recording *recording, const char *path)
 {
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return error_from_errno("%s", path);
-    if (!folder_is_recording(path))
-        return error_create("%s: is no recording; name a folder made by `graft record` or by an instrumented program",
-                            path);
-    text_vector names = {0};
-    struct error *error = folder_list(path, &names);
-    if (!error)
-        error = read_files(recording, path, &names);
-    texts_deinit(&names);
-    return error;
+    TRY(recording_expect_kind(path, RECORDING_COUNTS));
+    TRY(recording_read_files(path, MODULE_SUFFIX, read_module, recording));
+    recording->lost += recording_count_losses(path);
+    return recording_read_files(path, SLOT_SUFFIX, read_slot, recording);
 }
 
 void recording_deinit(struct recording *recording)

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "report/namer.h"
 #include "report/names.h"
 
 #include <inttypes.h>
@@ -91,28 +92,33 @@ struct error *counts_report_init(const struct recording *recording, struct count
     combine_builds(report);
     vector_for_each (row, &report->rows)
         combine_targets(&row->function);
+    struct namer namer = {0};
+    vector_for_each (row, &report->rows)
+        row->name = namer_function(&namer, row->module->path, &row->module->header.build_id, row->function.address,
+                                   row->function.name);
+    namer_deinit(&namer);
     vector_sort(&report->rows, compare_heat);
     return NULL;
 }
 
 void counts_report_deinit(struct counts_report *report)
 {
-    vector_for_each (row, &report->rows)
+    vector_for_each (row, &report->rows) {
         counted_function_deinit(&row->function);
+        free(row->name);
+    }
     vector_deinit(&report->rows);
 }
 
 static void print_row(const struct function_row *row, uint64_t total, int module_width)
 {
-    char *name = readable_name(row->function.name, row->function.address);
-    char *shown = printable(name);
+    char *shown = printable(row->name);
     char *module = printable(path_base_name(row->module->path));
-    printf("%6.2f%% %16" PRIu64 " %13" PRIu64 "  %-*s  %s%s\n",
-           100 * (double)row->function.instructions / (double)max_u64(total, 1), row->function.instructions,
-           row->function.calls, module_width, module, shown, row->function.is_partial ? " (partial)" : "");
+    printf("%6.2f%% %16" PRIu64 " %13" PRIu64 "  %-*s  %s%s\n", percent(row->function.instructions, total),
+           row->function.instructions, row->function.calls, module_width, module, shown,
+           row->function.is_partial ? " (partial)" : "");
     free(module);
     free(shown);
-    free(name);
 }
 
 void counts_report_print(const struct counts_report *report, size_t limit)
@@ -153,13 +159,12 @@ static void add_details(json_t *object, const struct counted_function *function)
 static json_t *row_json(const struct function_row *row, bool with_blocks)
 {
     const struct counted_function *function = &row->function;
-    char *name = readable_name(function->name, function->address);
-    json_t *object = json_pack("{so so so so so sb}", "module", json_text(row->module->path), "name", json_text(name),
-                               "address", json_address(function->address), "calls", json_count(function->calls),
-                               "instructions", json_count(function->instructions), "partial", function->is_partial);
+    json_t *object =
+        json_pack("{so so so so so sb}", "module", json_text(row->module->path), "name", json_text(row->name),
+                  "address", json_address(function->address), "calls", json_count(function->calls), "instructions",
+                  json_count(function->instructions), "partial", function->is_partial);
     if (with_blocks)
         add_details(object, function);
-    free(name);
     return object;
 }
 

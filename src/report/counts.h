@@ -6,6 +6,7 @@
 struct function_row {
     const struct module *module;
     struct counted_function function;
+    char *name; /* readable */
 };
 
 /* One row for each function that ran, the hottest first. Recordings of the same build add up. */

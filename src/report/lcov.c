@@ -9,7 +9,6 @@
 #include <dwarf.h>
 #include <elfutils/libdwfl.h>
 #include <inttypes.h>
-#include <stdarg.h>
 #include <string.h>
 
 /* A line's count in one function; or, with a name, a function's calls. */
@@ -193,37 +192,28 @@ static bool is_same_record(const struct hit *a, const struct hit *b)
            (a->name && b->name ? strcmp(a->name, b->name) == 0 : a->name == b->name);
 }
 
-PRINTF_LIKE(2) static void print(byte_buffer *output, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = text_format_list(format, arguments);
-    va_end(arguments);
-    buffer_append(output, text, strlen(text));
-    free(text);
-}
-
 /* Returns the first hit of the next file. */
 static const struct hit *write_file(const struct hit *hit, const struct hit *end, byte_buffer *output)
 {
     const char *file = hit->file;
     uint64_t found[2] = {0}; /* lines, and functions */
     uint64_t run[2] = {0};
-    print(output, "TN:\nSF:%s\n", file);
+    buffer_print(output, "TN:\nSF:%s\n", file);
     while (hit < end && hit->file == file) {
         const struct hit *first = hit;
         uint64_t count = 0;
         for (; hit < end && is_same_record(hit, first); hit++)
             count += hit == first || hit->function != hit[-1].function ? hit->count : 0;
         if (first->name)
-            print(output, "FN:%" PRIu64 ",%s\nFNDA:%" PRIu64 ",%s\n", first->line, first->name, count, first->name);
+            buffer_print(output, "FN:%" PRIu64 ",%s\nFNDA:%" PRIu64 ",%s\n", first->line, first->name, count,
+                         first->name);
         else
-            print(output, "DA:%" PRIu64 ",%" PRIu64 "\n", first->line, count);
+            buffer_print(output, "DA:%" PRIu64 ",%" PRIu64 "\n", first->line, count);
         found[first->name != NULL]++;
         run[first->name != NULL] += count > 0;
     }
-    print(output, "FNF:%" PRIu64 "\nFNH:%" PRIu64 "\nLF:%" PRIu64 "\nLH:%" PRIu64 "\nend_of_record\n", found[1], run[1],
-          found[0], run[0]);
+    buffer_print(output, "FNF:%" PRIu64 "\nFNH:%" PRIu64 "\nLF:%" PRIu64 "\nLH:%" PRIu64 "\nend_of_record\n", found[1],
+                 run[1], found[0], run[0]);
     return hit;
 }
 

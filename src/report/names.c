@@ -3,19 +3,11 @@
 #include "base/buffer.h"
 #include "base/memory.h"
 #include "program/program.h"
+#include "symbolize/source.h"
 
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
-
-#define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
-
-char *demangled(const char *symbol)
-{
-    char *name = cplus_demangle(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
-    return name ? name : text_copy(symbol);
-}
 
 char *readable_name(const char *symbol, uint64_t address)
 {
@@ -53,6 +45,22 @@ char *printable(const char *text)
     }
     buffer_u8(&result, 0);
     return (char *)result.items;
+}
+
+struct short_text duration_text(uint64_t nanoseconds)
+{
+    static const char *const units[] = {"us", "ms", "s "};
+    size_t unit = (size_t)(nanoseconds >= 1000000) + (nanoseconds >= 1000000000);
+    uint64_t thousandths = nanoseconds / (unit == 0 ? 1 : (unit == 1 ? 1000 : 1000000));
+    struct short_text text;
+    snprintf(text.letters, sizeof text.letters, "%" PRIu64 ".%03" PRIu64 " %s", thousandths / 1000, thousandths % 1000,
+             units[unit]);
+    return text;
+}
+
+double percent(uint64_t part, uint64_t whole)
+{
+    return whole ? 100 * (double)part / (double)whole : 0;
 }
 
 json_t *json_text(const char *text)

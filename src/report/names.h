@@ -4,14 +4,20 @@
 #include <jansson.h>
 #include <stdint.h>
 
-/* The C++ or Rust name behind a symbol; the symbol itself if it is not mangled. */
-char *demangled(const char *symbol);
-
 /* The demangled symbol, or `sub_` and the address. */
 char *readable_name(const char *symbol, uint64_t address);
 
 /* With control characters, and bytes that are no UTF-8, as \xNN. */
 char *printable(const char *text);
+
+struct short_text {
+    char letters[32];
+};
+
+/* With three decimals, in the largest unit that fits. */
+struct short_text duration_text(uint64_t nanoseconds);
+
+double percent(uint64_t part, uint64_t whole);
 
 json_t *json_text(const char *text);
 json_t *json_address(uint64_t address);

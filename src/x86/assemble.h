@@ -7,7 +7,6 @@
 enum {
     X86_SHORT_JUMP_SIZE = 2,
     X86_JUMP_SIZE = 5,
-    X86_MAX_SIZE = 15,
     X86_RED_ZONE = 128,
     X86_FILLER = 0xcc,
     X86_NOTRACK_PREFIX = 0x3e, /* under CET, lets a jump land where there is no endbr64 */

@@ -2,11 +2,7 @@
 cmake_minimum_required(VERSION 3.20)
 project(graft-fuzz LANGUAGES C)
 
-find_package(PkgConfig REQUIRED)
-find_package(Threads REQUIRED)
-pkg_check_modules(PACKAGES REQUIRED IMPORTED_TARGET jansson libdw libxxhash)
-find_library(ZYDIS_LIBRARY Zydis REQUIRED)
-find_library(IBERTY_LIBRARY iberty REQUIRED)
+include(../../cmake/dependencies.cmake)
 
 # The code that runs inside other programs is the usual build's, which the script links in as runtime/.
 add_custom_target(guests)

@@ -1,0 +1,53 @@
+/* libgraft-symbolize: from addresses to functions, files, lines and inline frames.
+ *
+ * It reads DWARF from the file itself, or from a debug file found by build ID, by debuglink, or through debuginfod if
+ * DEBUGINFOD_URLS is set; without DWARF it gives symbols alone. A symbolizer serves one thread at a time. It allocates,
+ * so it is not for signal handlers. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct graft_symbolizer graft_symbolizer;
+
+/* For addresses as they are in this ELF file. On failure it returns NULL and, unless `message` is NULL, a line there
+ * for the caller to free. */
+graft_symbolizer *graft_symbolizer_open(const char *path, char **message);
+
+/* For addresses in this process. Each batch sees the libraries that are loaded at its time. */
+graft_symbolizer *graft_symbolizer_open_process(void);
+
+void graft_symbolizer_close(graft_symbolizer *symbolizer);
+
+enum graft_symbolize_flag {
+    GRAFT_DEMANGLE = 1,         /* C++ and Rust names */
+    GRAFT_INLINE_FRAMES = 2,    /* the functions into which the code was inlined, too */
+    GRAFT_RETURN_ADDRESSES = 4, /* look one byte earlier, at the call */
+};
+
+/* What is not known is NULL or zero. */
+struct graft_frame {
+    size_t index; /* of the address in its batch */
+    const char *function;
+    const char *file;
+    const char *module;
+    uint64_t module_address; /* the address as it is in that file */
+    uint32_t line;
+    uint32_t column;
+    uint32_t discriminator;
+    bool is_inlined; /* into the next frame */
+};
+
+/* Gives at least one frame for each address, in order, the innermost first. The frames and their texts hold until the
+ * next call with this symbolizer. */
+const struct graft_frame *graft_symbolize(graft_symbolizer *symbolizer, const uint64_t *addresses, size_t count,
+                                          uint32_t flags, size_t *frame_count);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,74 @@
+#include "base/process.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/uio.h>
+#include <time.h>
+#include <unistd.h>
+
+char *process_read_text(pid_t process, const char *name)
+{
+    char *path = text_format("/proc/%d/%s", process, name);
+    char *text = allocate(PAGE_BYTES, 1);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    if (descriptor >= 0 && read(descriptor, text, PAGE_BYTES - 1) < 0)
+        text[0] = '\0';
+    if (descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return text;
+}
+
+uint64_t process_status_number(pid_t process, const char *field)
+{
+    char *status = process_read_text(process, "status");
+    char *label = text_format("\n%s:", field);
+    const char *line = strstr(status, label);
+    uint64_t number = line ? strtoull(line + strlen(label), NULL, 10) : 0;
+    free(label);
+    free(status);
+    return number;
+}
+
+char process_state(pid_t process)
+{
+    char *fields = process_read_text(process, "stat");
+    const char *name_end = strrchr(fields, ')');
+    char state = (char)(name_end && name_end[1] ? name_end[2] : 0);
+    free(fields);
+    return state;
+}
+
+bool process_is_alive(pid_t process)
+{
+    char state = process_state(process);
+    return state && state != 'X' && (state != 'Z' || process_status_number(process, "Threads") > 1);
+}
+
+void process_list_threads(pid_t process, index_vector *threads)
+{
+    char *path = text_format("/proc/%d/task", process);
+    text_vector names = {0};
+    error_destroy(folder_list(path, &names));
+    vector_for_each (name, &names)
+        vector_push(threads, (uint32_t)strtoul(*name, NULL, 10));
+    texts_deinit(&names);
+    free(path);
+}
+
+size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size)
+{
+    ssize_t done = process_vm_readv(process, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+    return done < 0 ? 0 : (size_t)done;
+}
+
+uint64_t monotonic_nanoseconds(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
+}

@@ -1,0 +1,28 @@
+/* Other processes, through /proc; and the clock. */
+#pragma once
+
+#include "base/vector.h"
+
+#include <stdbool.h>
+#include <sys/types.h>
+
+#define NANOSECONDS UINT64_C(1000000000)
+
+/* The start of a file in a process's or thread's folder; "" if it cannot be read. The caller frees it. */
+char *process_read_text(pid_t process, const char *name);
+
+/* A field of /proc/PID/status, such as "Tgid"; zero if there is none. */
+uint64_t process_status_number(pid_t process, const char *field);
+
+/* The letter of its state; zero if it is gone. */
+char process_state(pid_t process);
+
+/* Whether some thread of it has not ended. */
+bool process_is_alive(pid_t process);
+
+void process_list_threads(pid_t process, index_vector *threads);
+
+/* Returns how many bytes could be read. */
+size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size);
+
+uint64_t monotonic_nanoseconds(void);

@@ -1,0 +1,179 @@
+#include "jobs/internal.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "launch/launch.h"
+#include "x86/decode.h"
+
+#include <string.h>
+#include <xxhash.h>
+
+/* Those that have a version are also looked for, to tell their functions in a static link. */
+static const char *const default_names[] = {
+    "libc.so.6",   "libm.so.6",      "libstdc++.so.6", "libgcc_s.so.1",  "ld-linux-x86-64.so.2",
+    "libc++.so.1", "libc++abi.so.1", "libunwind",      "ld-musl-x86_64", "libmvec",
+    "libpthread",  "libdl",          "librt",          "libutil",        "libresolv",
+    "libanl",      "libnsl",         "libnss_files",   "libnss_dns",     "libnss_compat",
+    "libatomic",   "libasan",        "libubsan",       "libtsan",        "liblsan",
+    "libgraft",
+};
+
+/* Whether the two are the same up to ".so". */
+static bool same_library(const char *name, const char *other)
+{
+    name = path_base_name(name);
+    other = path_base_name(other);
+    size_t length = strstr(name, ".so") ? (size_t)(strstr(name, ".so") - name) : strlen(name);
+    return strncmp(name, other, length) == 0 && (!other[length] || strncmp(other + length, ".so", 3) == 0);
+}
+
+static bool is_listed(const text_vector *names, const char *name)
+{
+    vector_for_each (listed, names)
+        if (same_library(*listed, name))
+            return true;
+    return false;
+}
+
+static const char *library_name(const struct image *image)
+{
+    const char *name = image_dynamic_text(image, DT_SONAME);
+    return name ? name : image->path;
+}
+
+static void add_library(struct internal_libraries *libraries, const struct image *user, const char *name)
+{
+    struct image image;
+    vector_for_each (known, &libraries->images)
+        if (same_library(library_name(known), name))
+            return;
+    if (!is_listed(&libraries->removed, name) && open_library(user, name, &image))
+        vector_push(&libraries->images, image);
+}
+
+static void resolve(struct internal_libraries *libraries, const struct image *user)
+{
+    if (libraries->is_resolved)
+        return;
+    libraries->is_resolved = true;
+    for (size_t i = 0; i < COUNT_OF(default_names); i++)
+        if (strstr(default_names[i], ".so"))
+            add_library(libraries, user, default_names[i]);
+    libraries->default_count = libraries->images.count;
+    vector_for_each (name, &libraries->appended)
+        add_library(libraries, user, *name);
+    for (size_t i = 0; libraries->takes_needed && i < libraries->images.count; i++) {
+        struct image library = libraries->images.items[i];
+        vector_for_each (entry, &library.dynamic)
+            if (entry->d_tag == DT_NEEDED)
+                add_library(libraries, &library, image_dynamic_string(&library, entry->d_un.d_val));
+    }
+}
+
+void internal_libraries_deinit(struct internal_libraries *libraries)
+{
+    vector_for_each (image, &libraries->images)
+        image_close(image);
+    vector_deinit(&libraries->images);
+    vector_deinit(&libraries->appended);
+    vector_deinit(&libraries->removed);
+}
+
+bool library_is_internal(struct internal_libraries *libraries, const struct image *image)
+{
+    const char *name = library_name(image);
+    bool is_internal = is_listed(&libraries->appended, name) || is_listed(&libraries->appended, image->path);
+    for (size_t i = 0; i < COUNT_OF(default_names); i++)
+        is_internal |= same_library(default_names[i], name);
+    resolve(libraries, image);
+    vector_for_each (known, &libraries->images)
+        is_internal |= same_library(library_name(known), name);
+    return is_internal && !is_listed(&libraries->removed, name) && !is_listed(&libraries->removed, image->path);
+}
+
+static uint64_t hash_name(const char *name)
+{
+    return XXH3_64bits(name, strcspn(name, "@")) >> 1;
+}
+
+static void hash_definitions(const struct image *library, struct map *names)
+{
+    struct symbol_table table = image_dynamic_symbols(library);
+    for (size_t i = 1; i < symbol_table_count(&table); i++) {
+        Elf64_Sym symbol = symbol_table_entry(&table, i);
+        uint8_t type = ELF64_ST_TYPE(symbol.st_info);
+        if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
+            *map_at(names, hash_name(symbol_table_name(&table, &symbol))) = true;
+    }
+}
+
+enum standing {
+    STANDING_OWN,
+    STANDING_DEFINED, /* by an internal library */
+    STANDING_HELPER,  /* such a function uses it */
+};
+
+/* Gives the standing `to` to all that the pending functions lead to, through those that have the standing `from`. */
+static void spread(const struct program *program, index_vector *pending, uint8_t *standings, enum standing from,
+                   enum standing to)
+{
+    while (pending->count) {
+        const struct function *user = &program->functions.items[pending->items[--pending->count]];
+        struct instruction_walk walk = {program, function_first_fragment(program, user)};
+        for (struct x86_outline outline; next_instruction(&walk, &outline);) {
+            uint64_t target = outline.target || program->is_position_independent ? outline.target : outline.constant;
+            const struct function *used = target ? program_function_at(program, target) : NULL;
+            size_t number = used ? (size_t)(used - program->functions.items) : 0;
+            if (used && used->address == target && standings[number] == from) {
+                standings[number] = (uint8_t)to;
+                vector_push(pending, (uint32_t)number);
+            }
+        }
+    }
+}
+
+/* A static link also brings the library's private functions, which its exports do not name. */
+static void find_helpers(const struct program *program, index_vector *defined, uint8_t *standings)
+{
+    spread(program, defined, standings, STANDING_OWN, STANDING_HELPER);
+    index_vector own = {0};
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const char *name = program->functions.items[i].name;
+        bool is_reserved = name && name[0] == '_' && name[1] != 'Z' && name[1] != 'R'; /* for the implementation */
+        standings[i] = name && strcmp(name, "main") == 0 ? STANDING_OWN : standings[i];
+        if (standings[i] == STANDING_OWN && !is_reserved)
+            vector_push(&own, i);
+    }
+    spread(program, &own, standings, STANDING_HELPER, STANDING_OWN);
+    vector_deinit(&own);
+}
+
+bool *find_internal_functions(struct internal_libraries *libraries, const struct program *program,
+                              const symbol_vector *symbols, bool with_defaults)
+{
+    struct map names = {0};
+    index_vector defined = {0};
+    uint8_t *standings = allocate(program->functions.count, sizeof *standings);
+    resolve(libraries, program->image);
+    for (size_t i = with_defaults ? 0 : libraries->default_count; i < libraries->images.count; i++)
+        hash_definitions(&libraries->images.items[i], &names);
+    vector_for_each (symbol, symbols) {
+        const struct function *function = program_function_at(program, symbol->address);
+        uint64_t unused;
+        bool is_static = symbol->binding == STB_LOCAL && image_interpreter(program->image) && symbol->name[0] != '_';
+        if (function && function->address == symbol->address && !is_static &&
+            map_find(&names, hash_name(symbol->name), &unused)) {
+            standings[function - program->functions.items] = STANDING_DEFINED;
+            vector_push(&defined, (uint32_t)(function - program->functions.items));
+        }
+    }
+    bool *is_internal = defined.count ? allocate(program->functions.count, sizeof *is_internal) : NULL;
+    if (is_internal && !image_dynamic_value(program->image, DT_NEEDED))
+        find_helpers(program, &defined, standings);
+    for (size_t i = 0; is_internal && i < program->functions.count; i++)
+        is_internal[i] = standings[i] != STANDING_OWN;
+    free(standings);
+    vector_deinit(&defined);
+    map_deinit(&names);
+    return is_internal;
+}

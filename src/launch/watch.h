@@ -1,0 +1,34 @@
+/* How long Graft stays with a process: until a child ends; or, for one that it attached to, until that ends, the time
+ * is up, or Ctrl-C. */
+#pragma once
+
+#include "base/error.h"
+
+#include <signal.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+struct watch {
+    pid_t process;
+    bool is_child;
+    bool has_ended;
+    int status;        /* of a child, as waitpid gives it */
+    uint64_t deadline; /* zero if there is none */
+    sigset_t mask;     /* to go back to */
+};
+
+struct watch watch_of_child(pid_t child);
+
+/* Checks that the process can be attached to. Holds back the signals that would end Graft, until watch_finish. */
+struct error *watch_begin(pid_t process, struct watch *watch);
+
+/* Counts `nanoseconds` from now; zero sets no limit. */
+void watch_set_duration(struct watch *watch, uint64_t nanoseconds);
+
+bool watch_goes_on(struct watch *watch);
+
+/* Forgets a Ctrl-C, which only ends the watch. Graft dies here of SIGTERM or SIGHUP. */
+void watch_finish(const struct watch *watch);
+
+/* For errno from a refused ptrace. */
+struct error *ptrace_refusal(pid_t process);

@@ -1,0 +1,264 @@
+#include "recording/folder.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "base/process.h"
+#include "base/scratch.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+const char *recording_kind_name(enum recording_kind kind)
+{
+    static const char *const names[RECORDING_KINDS] = {"", "counts", "samples", "calls"};
+    return names[kind];
+}
+
+struct file_header file_header_create(const char *magic, size_t header_size)
+{
+    struct file_header header = {.version = RECORDING_VERSION, .header_size = (uint32_t)header_size};
+    memcpy(header.magic, magic, sizeof header.magic);
+    return header;
+}
+
+struct error *recording_file_is_damaged(void)
+{
+    return error_create("is damaged; record again, or remove this file to read the rest");
+}
+
+struct error *file_header_read(struct cursor *file, const char *magic, void *header, size_t size)
+{
+    struct file_header common;
+    struct cursor start = *file;
+    if (!cursor_read(&start, &common, sizeof common) || memcmp(common.magic, magic, sizeof common.magic) != 0)
+        return recording_file_is_damaged();
+    if (common.version > RECORDING_VERSION)
+        return error_create("has format version %u, from a newer Graft; upgrade to read it", common.version);
+    cursor_read(file, header, size);
+    cursor_take(file, common.header_size - size);
+    return file->failed || !common.version ? recording_file_is_damaged() : NULL;
+}
+
+static bool has_suffix(const char *name, const char *suffix)
+{
+    return strlen(name) > strlen(suffix) && strcmp(name + strlen(name) - strlen(suffix), suffix) == 0;
+}
+
+bool folder_is_recording(const char *path)
+{
+    char *marker = text_format("%s/" RECORDING_MARKER_NAME, path);
+    struct span bytes;
+    error_destroy(file_map(marker, &bytes));
+    bool is_recording =
+        bytes.size >= strlen(RECORDING_MAGIC) && memcmp(bytes.bytes, RECORDING_MAGIC, strlen(RECORDING_MAGIC)) == 0;
+    file_unmap(bytes);
+    free(marker);
+    return is_recording;
+}
+
+static struct error *read_file(const char *folder, const char *name, recording_file_reader *reader, void *context)
+{
+    char *path = text_format("%s/%s", folder, name);
+    struct span bytes;
+    struct error *error = file_map(path, &bytes);
+    if (!error)
+        error = error_about(path, reader(context, name, &bytes));
+    file_unmap(bytes);
+    free(path);
+    return error;
+}
+
+static struct error *read_marker(void *kind, const char *name, struct span *bytes)
+{
+    (void)name;
+    struct cursor cursor = cursor_over(*bytes);
+    struct recording_marker marker;
+    TRY(file_header_read(&cursor, RECORDING_MAGIC, &marker, sizeof marker));
+    *(enum recording_kind *)kind = marker.kind;
+    return marker.kind && marker.kind < RECORDING_KINDS
+               ? NULL
+               : error_create("is of a kind that this Graft does not know; upgrade to read it");
+}
+
+struct error *recording_kind_of(const char *path, enum recording_kind *kind)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return error_from_errno("%s", path);
+    if (!folder_is_recording(path))
+        return error_create("%s: is no recording; name a folder made by `graft record` or by an instrumented program",
+                            path);
+    return read_file(path, RECORDING_MARKER_NAME, read_marker, kind);
+}
+
+struct error *recording_expect_kind(const char *path, enum recording_kind kind)
+{
+    enum recording_kind found = kind;
+    TRY(recording_kind_of(path, &found));
+    if (found == kind)
+        return NULL;
+    return error_create("%s: is a `%s` recording, and kinds never mix; name a `%s` one", path,
+                        recording_kind_name(found), recording_kind_name(kind));
+}
+
+struct error *recording_read_files(const char *path, const char *suffix, recording_file_reader *reader, void *context)
+{
+    text_vector names = {0};
+    struct error *error = folder_list(path, &names);
+    for (size_t i = 0; !error && i < names.count; i++)
+        if (has_suffix(names.items[i], suffix))
+            error = read_file(path, names.items[i], reader, context);
+    texts_deinit(&names);
+    return error;
+}
+
+uint64_t recording_count_losses(const char *path)
+{
+    text_vector names = {0};
+    uint64_t losses = 0;
+    error_destroy(folder_list(path, &names));
+    vector_for_each (name, &names)
+        losses += strncmp(*name, RECORDING_LOSS_PREFIX, strlen(RECORDING_LOSS_PREFIX)) == 0;
+    texts_deinit(&names);
+    return losses;
+}
+
+struct error *recording_put_file(const char *path, const char *name, struct span contents)
+{
+    char *file = text_format("%s/%s", path, name);
+    struct error *error = file_write(file, contents, file_default_mode());
+    free(file);
+    return error;
+}
+
+struct error *recording_add_file(const char *path, const char *suffix, struct span contents)
+{
+    uint64_t seed = monotonic_nanoseconds() ^ (uint64_t)getpid() << 40;
+    char *name = text_format("%016" PRIx64 "%s", random_next(&seed), suffix);
+    struct error *error = recording_put_file(path, name, contents);
+    free(name);
+    return error;
+}
+
+static struct error *write_marker(const char *folder, enum recording_kind kind)
+{
+    struct recording_marker marker = {file_header_create(RECORDING_MAGIC, sizeof marker), .kind = kind};
+    return recording_put_file(folder, RECORDING_MARKER_NAME, (struct span){(const uint8_t *)&marker, sizeof marker, 0});
+}
+
+static bool is_absent_or_empty(const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return true;
+    text_vector names = {0};
+    struct error *error = folder_list(path, &names);
+    bool is_empty = !error && !names.count;
+    error_destroy(error);
+    texts_deinit(&names);
+    return is_empty;
+}
+
+/* The marker, a note of a loss, or a file named by 16 hexadecimal digits; each maybe still being written aside. */
+static bool is_part_of_recording(const char *name)
+{
+    size_t digits = strspn(name, "0123456789abcdef");
+    return strncmp(name, ".graft-", strlen(".graft-")) == 0 ||
+           strncmp(name, RECORDING_MARKER_NAME ".", strlen(RECORDING_MARKER_NAME ".")) == 0 ||
+           strcmp(name, RECORDING_MARKER_NAME) == 0 ||
+           strncmp(name, RECORDING_LOSS_PREFIX, strlen(RECORDING_LOSS_PREFIX)) == 0 ||
+           (digits == 2 * sizeof(uint64_t) && (name[digits] == '.' || name[digits] == '-'));
+}
+
+/* An instrumented program puts a marker into whichever folder it is given, even a home folder. */
+static struct error *check_only_recording(const char *path)
+{
+    text_vector names = {0};
+    struct error *error = folder_list(path, &names);
+    for (size_t i = 0; !error && i < names.count; i++)
+        if (!is_part_of_recording(names.items[i]))
+            error = error_create("%s: holds %s, which is no part of a recording, so it is left alone; move that out, "
+                                 "or choose another name with -o",
+                                 path, names.items[i]);
+    texts_deinit(&names);
+    return error;
+}
+
+static struct error *check_replaceable(const char *path)
+{
+    if (is_absent_or_empty(path))
+        return NULL;
+    if (folder_is_recording(path))
+        return check_only_recording(path);
+    return error_create("%s: exists and is no recording, so it is left alone; move it, or choose another name with -o",
+                        path);
+}
+
+static struct error *keep_as_old(const char *path)
+{
+    TRY(check_replaceable(path));
+    if (!folder_is_recording(path))
+        return NULL;
+    char *absolute = path_absolute(path);
+    char *old = text_format("%s.old", absolute);
+    struct error *error = check_replaceable(old);
+    if (!error) {
+        path_remove(old);
+        error = rename(absolute, old) == 0 ? NULL : error_from_errno("%s: cannot keep it as %s", path, old);
+    }
+    free(old);
+    free(absolute);
+    return error;
+}
+
+struct error *recording_check_place(const char *path, enum recording_kind kind, bool append)
+{
+    return append && folder_is_recording(path) ? recording_expect_kind(path, kind) : check_replaceable(path);
+}
+
+/* Several may append to a folder that is not there yet, as the ranks of an MPI job do. */
+struct error *recording_start(const char *path, enum recording_kind kind, bool append)
+{
+    if (append && folder_is_recording(path))
+        return recording_expect_kind(path, kind);
+    if (!append)
+        TRY(keep_as_old(path));
+    if (mkdir(path, 0777) != 0 && errno != EEXIST)
+        return error_from_errno("%s: cannot make the folder", path);
+    return write_marker(path, kind);
+}
+
+static struct error *put_in_place(const char *staged, const char *path)
+{
+    TRY(keep_as_old(path));
+    mode_t mode = file_default_mode();
+    if (chmod(staged, mode | (mode & 0444) >> 2) != 0 || rename(staged, path) != 0)
+        return error_from_errno("%s: cannot write", path);
+    return NULL;
+}
+
+struct error *recording_create(const char *path, enum recording_kind kind,
+                               struct error *(*fill)(const void *context, const char *folder), const void *context)
+{
+    TRY(check_replaceable(path));
+    char *absolute = path_absolute(path);
+    char *parent = path_folder(absolute);
+    char *staged = NULL;
+    struct error *error = scratch_create_folder(parent, &staged);
+    if (!error)
+        error = write_marker(staged, kind);
+    if (!error)
+        error = fill(context, staged);
+    if (!error)
+        error = put_in_place(staged, path);
+    scratch_remove(staged);
+    free(staged);
+    free(parent);
+    free(absolute);
+    return error;
+}

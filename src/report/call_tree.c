@@ -1,0 +1,247 @@
+#include "report/call_tree.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <string.h>
+
+uint32_t call_tree_module(struct call_tree *tree, const char *path, const struct build_id *id)
+{
+    vector_for_each (module, &tree->modules)
+        if (build_ids_equal(&module->id, id) && (id->size || strcmp(module->path, path) == 0))
+            return (uint32_t)(module - tree->modules.items);
+    vector_push(&tree->modules, (struct tree_module){text_copy(path), *id});
+    return (uint32_t)tree->modules.count - 1;
+}
+
+uint32_t call_tree_function(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol)
+{
+    uint64_t *known = map_at(&tree->function_numbers, ((uint64_t)module << 40 ^ address) & INT64_MAX);
+    if (!*known) {
+        const struct tree_module *file = module == NO_INDEX ? NULL : &tree->modules.items[module];
+        char *name = file ? namer_function(&tree->namer, file->path, &file->id, address, symbol) : text_copy(symbol);
+        vector_push(&tree->functions, (struct tree_function){address, module, name, false});
+        *known = tree->functions.count;
+    }
+    return (uint32_t)*known - 1;
+}
+
+static uint32_t add_node(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    vector_push(&tree->nodes, (struct tree_node){.parent = parent, .function = function});
+    return (uint32_t)tree->nodes.count - 1;
+}
+
+uint32_t call_tree_root(struct call_tree *tree, struct tree_thread thread)
+{
+    thread.host = text_copy(thread.host ? thread.host : "");
+    thread.name = text_copy(thread.name);
+    vector_push(&tree->threads, thread);
+    return add_node(tree, NO_INDEX, (uint32_t)tree->threads.count - 1);
+}
+
+uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function)
+{
+    uint64_t *known = map_at(&tree->node_numbers, (uint64_t)parent << 32 | function);
+    if (!*known)
+        *known = add_node(tree, parent, function);
+    return (uint32_t)*known;
+}
+
+static uint32_t function_of_place(struct call_tree *tree, const struct sample_set *samples,
+                                  const struct sampled_place *place)
+{
+    if (place->file >= PLACE_OF_CUT)
+        return call_tree_function(tree, NO_INDEX, place->file == PLACE_OF_CUT,
+                                  place->file == PLACE_OF_CUT ? "[cut stack]" : "[unknown]");
+    const struct sampled_file *file = &samples->files.items[place->file];
+    return call_tree_function(tree, call_tree_module(tree, file->path, &file->id), place->function, place->name);
+}
+
+/* Samples of another period are scaled to the first one's. */
+void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples)
+{
+    uint32_t *functions = allocate(samples->places.count, sizeof *functions);
+    uint32_t *nodes = allocate(samples->nodes.count, sizeof *nodes);
+    bool *is_cut = allocate(samples->nodes.count, sizeof *is_cut);
+    tree->period = tree->period ? tree->period : samples->period;
+    tree->lost += samples->lost;
+    double scale = samples->period ? (double)samples->period / (double)tree->period : 1;
+    double owed = 0.5;
+    for (size_t i = 0; i < samples->places.count; i++)
+        functions[i] = function_of_place(tree, samples, &samples->places.items[i]);
+    for (size_t i = 0; i < samples->nodes.count; i++) {
+        const struct sampled_node *node = &samples->nodes.items[i];
+        if (node->parent == NO_INDEX) {
+            const struct sampled_thread *thread = &samples->threads.items[node->place];
+            nodes[i] = call_tree_root(tree, (struct tree_thread){NULL, thread->name, thread->process, thread->thread, NO_RANK});
+            continue;
+        }
+        nodes[i] = call_tree_child(tree, nodes[node->parent], functions[node->place]);
+        is_cut[i] = is_cut[node->parent] || samples->places.items[node->place].file == PLACE_OF_CUT;
+        owed += scale * (double)(uint32_t)node->count;
+        uint64_t count = (uint64_t)owed;
+        owed -= (double)count;
+        tree->nodes.items[nodes[i]].self += count;
+        tree->cut += is_cut[i] ? count : 0;
+    }
+    free(is_cut);
+    free(nodes);
+    free(functions);
+}
+
+struct weighed_node {
+    uint64_t weight;
+    uint32_t node;
+};
+
+void call_tree_finish(struct call_tree *tree)
+{
+    struct tree_node *nodes = tree->nodes.items;
+    VECTOR(struct weighed_node) lightest_first = {0};
+    tree->total = 0;
+    vector_for_each (node, &tree->nodes) {
+        node->total = node->self;
+        node->first_child = node->next_sibling = NO_INDEX;
+        tree->total += node->self;
+    }
+    for (uint32_t i = (uint32_t)tree->nodes.count; i-- > 0;) {
+        if (nodes[i].parent != NO_INDEX) {
+            nodes[nodes[i].parent].total += nodes[i].total;
+            vector_push(&lightest_first, (struct weighed_node){nodes[i].total, i});
+        }
+    }
+    vector_sort_by_key(&lightest_first);
+    vector_for_each (child, &lightest_first) {
+        struct tree_node *parent = &nodes[nodes[child->node].parent];
+        nodes[child->node].next_sibling = parent->first_child;
+        parent->first_child = child->node;
+    }
+    vector_deinit(&lightest_first);
+}
+
+void call_tree_deinit(struct call_tree *tree)
+{
+    vector_for_each (module, &tree->modules)
+        free(module->path);
+    vector_for_each (function, &tree->functions)
+        free(function->name);
+    vector_for_each (thread, &tree->threads) {
+        free(thread->host);
+        free(thread->name);
+    }
+    vector_deinit(&tree->modules);
+    vector_deinit(&tree->functions);
+    vector_deinit(&tree->threads);
+    vector_deinit(&tree->nodes);
+    map_deinit(&tree->function_numbers);
+    map_deinit(&tree->node_numbers);
+    namer_deinit(&tree->namer);
+}
+
+static uint64_t group_key(const struct tree_thread *thread, enum grouping grouping)
+{
+    uint64_t key = grouping == GROUP_BY_RANK ? thread->rank : 0;
+    if (grouping == GROUP_ALL || grouping == GROUP_BY_RANK)
+        return key;
+    for (const char *letter = thread->host; *letter; letter++)
+        key = key * 31 + (uint8_t)*letter;
+    return (key & INT16_MAX) << 48 | (uint64_t)thread->process << 24 | (grouping == GROUP_BY_THREAD ? thread->thread : 0);
+}
+
+void call_tree_group(struct call_tree *tree, enum grouping grouping)
+{
+    __typeof__(tree->nodes) old = tree->nodes;
+    uint32_t *numbers = allocate(old.count, sizeof *numbers);
+    VECTOR(struct weighed_node) roots = {0};
+    tree->nodes = (__typeof__(old)){0};
+    map_deinit(&tree->node_numbers);
+    for (uint32_t i = 0; i < old.count; i++)
+        if (old.items[i].parent == NO_INDEX)
+            vector_push(&roots, (struct weighed_node){group_key(&tree->threads.items[old.items[i].function], grouping), i});
+    vector_sort_by_key(&roots);
+    vector_for_each (root, &roots)
+        numbers[root->node] = root > roots.items && root[-1].weight == root->weight
+                                  ? numbers[root[-1].node]
+                                  : add_node(tree, NO_INDEX, old.items[root->node].function);
+    for (size_t i = 0; i < old.count; i++) {
+        if (old.items[i].parent != NO_INDEX)
+            numbers[i] = call_tree_child(tree, numbers[old.items[i].parent], old.items[i].function);
+        tree->nodes.items[numbers[i]].self += old.items[i].self;
+        tree->nodes.items[numbers[i]].calls += old.items[i].calls;
+    }
+    call_tree_finish(tree);
+    vector_deinit(&roots);
+    vector_deinit(&old);
+    free(numbers);
+}
+
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, bool descends, uint32_t *depth)
+{
+    const struct tree_node *nodes = tree->nodes.items;
+    if (descends && nodes[node].first_child != NO_INDEX) {
+        ++*depth;
+        return nodes[node].first_child;
+    }
+    for (; node != root && nodes[node].next_sibling == NO_INDEX; --*depth)
+        node = nodes[node].parent;
+    return node == root ? NO_INDEX : nodes[node].next_sibling;
+}
+
+char *thread_label(const struct tree_thread *thread, enum grouping grouping)
+{
+    if (grouping == GROUP_BY_RANK)
+        return thread->rank == NO_RANK ? text_copy("no rank") : text_format("rank %u", thread->rank);
+    char *rank = thread->rank == NO_RANK ? text_copy("") : text_format(", rank %u on %s", thread->rank, thread->host);
+    char *label = grouping == GROUP_BY_THREAD
+                      ? text_format("thread %u of process %u (%s%s)", thread->thread, thread->process, thread->name, rank)
+                      : text_format("process %u (%s%s)", thread->process, thread->name, rank);
+    free(rank);
+    return label;
+}
+
+static void add_totals(const struct call_tree *tree, uint32_t root, struct function_total *totals, uint32_t *open)
+{
+    index_vector path = {0};
+    uint32_t depth = 0;
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, true, &depth)) != NO_INDEX;) {
+        const struct tree_node *node = &tree->nodes.items[index];
+        while (path.count && path.count >= depth)
+            open[path.items[--path.count]]--;
+        vector_push(&path, node->function);
+        totals[node->function].self += node->self;
+        totals[node->function].calls += node->calls;
+        totals[node->function].total += open[node->function]++ ? 0 : node->total;
+    }
+    vector_for_each (function, &path)
+        open[*function]--;
+    vector_deinit(&path);
+}
+
+static int compare_totals(const void *left, const void *right)
+{
+    const struct function_total *a = left;
+    const struct function_total *b = right;
+    int order = compare_u64(b->self, a->self);
+    order = order ? order : compare_u64(b->total, a->total);
+    return order ? order : compare_u64(a->function, b->function);
+}
+
+function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root)
+{
+    struct function_total *totals = allocate(tree->functions.count, sizeof *totals);
+    uint32_t *open = allocate(tree->functions.count, sizeof *open);
+    function_total_vector rows = {0};
+    for (uint32_t i = 0; i < tree->nodes.count; i++)
+        if (tree->nodes.items[i].parent == NO_INDEX && (root == NO_INDEX || root == i))
+            add_totals(tree, i, totals, open);
+    for (uint32_t i = 0; i < tree->functions.count; i++) {
+        totals[i].function = i;
+        if (totals[i].total || totals[i].calls)
+            vector_push(&rows, totals[i]);
+    }
+    vector_sort(&rows, compare_totals);
+    free(open);
+    free(totals);
+    return rows;
+}

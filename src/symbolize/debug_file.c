@@ -1,0 +1,142 @@
+#include "symbolize/debug_file.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <dlfcn.h>
+#include <libdeflate.h>
+#include <string.h>
+#include <unistd.h>
+
+#define SYSTEM_FOLDER "/usr/lib/debug"
+
+bool image_has_dwarf(const struct image *image)
+{
+    return image_section_bytes(image, image_section(image, ".debug_info")).size ||
+           image_section_bytes(image, image_section(image, ".zdebug_info")).size;
+}
+
+static void list_folders(text_vector *folders)
+{
+    for (const char *rest = secure_getenv("GRAFT_DEBUG_PATH"); rest && *rest;) {
+        size_t length = strcspn(rest, ":");
+        if (length)
+            vector_push(folders, text_format("%.*s", (int)length, rest));
+        rest += length + (rest[length] == ':');
+    }
+    vector_push(folders, text_copy(SYSTEM_FOLDER));
+}
+
+static void add_paths_by_id(const text_vector *folders, const struct build_id *id, text_vector *paths)
+{
+    struct build_id_text text = build_id_format(id);
+    for (size_t i = 0; id->size > 1 && i < folders->count; i++)
+        vector_push(paths, text_format("%s/.build-id/%.2s/%s.debug", folders->items[i], text.digits, text.digits + 2));
+}
+
+static char *real_folder(const char *path)
+{
+    char *real = realpath(path, NULL);
+    char *folder = path_folder(real ? real : path);
+    free(real);
+    return folder;
+}
+
+/* Returns the checksum that the link gives. */
+static uint32_t add_paths_by_link(const text_vector *folders, const struct image *owner, text_vector *paths)
+{
+    struct cursor link = cursor_over(image_section_bytes(owner, image_section(owner, ".gnu_debuglink")));
+    const char *name = cursor_text(&link);
+    if (!*name)
+        return 0;
+    char *folder = real_folder(owner->path);
+    vector_push(paths, text_format("%s/%s", folder, name));
+    vector_push(paths, text_format("%s/.debug/%s", folder, name));
+    vector_for_each (root, folders)
+        vector_push(paths, text_format("%s%s/%s", *root, folder, name));
+    free(folder);
+    cursor_take(&link, align_up(link.offset, 4) - link.offset);
+    return cursor_u32(&link);
+}
+
+/* The client library brings curl and TLS with it, so it is loaded only for those who have named a server. */
+static char *download(const struct build_id *id)
+{
+    const char *servers = secure_getenv("DEBUGINFOD_URLS");
+    void *library = servers && *servers ? dlopen("libdebuginfod.so.1", RTLD_LAZY | RTLD_NODELETE) : NULL;
+    if (!library)
+        return NULL;
+    void *(*begin)(void) = dlsym(library, "debuginfod_begin");
+    int (*find)(void *, const uint8_t *, int, char **) = dlsym(library, "debuginfod_find_debuginfo");
+    void (*end)(void *) = dlsym(library, "debuginfod_end");
+    void *client = begin && find && end ? begin() : NULL;
+    char *path = NULL;
+    int descriptor = client ? find(client, id->bytes, id->size, &path) : -1;
+    if (descriptor >= 0)
+        close(descriptor);
+    if (client)
+        end(client);
+    dlclose(library);
+    return path;
+}
+
+static bool try_open(const char *path, const struct build_id *id, uint32_t checksum, struct image *debug)
+{
+    struct error *error = image_open(path, debug);
+    bool matches = !error;
+    if (!error && image_find_note(debug, ELF_NOTE_GNU, NT_GNU_BUILD_ID).size) {
+        struct build_id other = image_build_id(debug);
+        matches = build_ids_equal(id, &other);
+    } else if (!error) {
+        matches = libdeflate_crc32(0, debug->file.bytes, debug->file.size) == checksum;
+    }
+    if (!error && !matches)
+        image_close(debug);
+    if (!matches)
+        *debug = (struct image){0};
+    error_destroy(error);
+    return matches;
+}
+
+bool debug_file_open(const struct build_id *id, const struct image *owner, struct image *debug)
+{
+    text_vector folders = {0};
+    text_vector paths = {0};
+    list_folders(&folders);
+    add_paths_by_id(&folders, id, &paths);
+    uint32_t checksum = owner ? add_paths_by_link(&folders, owner, &paths) : 0;
+    bool found = false;
+    *debug = (struct image){0};
+    vector_for_each (path, &paths)
+        found = found || (!(owner && file_is_same(*path, owner->path)) && try_open(*path, id, checksum, debug));
+    char *downloaded = found ? NULL : download(id);
+    found = found || (downloaded && try_open(downloaded, id, checksum, debug));
+    free(downloaded);
+    texts_deinit(&paths);
+    texts_deinit(&folders);
+    return found;
+}
+
+char *debug_file_supplement(const struct image *debug)
+{
+    struct cursor link = cursor_over(image_section_bytes(debug, image_section(debug, ".gnu_debugaltlink")));
+    const char *name = cursor_text(&link);
+    struct build_id id = {(uint8_t)min_u64(cursor_remaining(&link), BUILD_ID_MAX_SIZE)};
+    if (!*name || !cursor_read(&link, id.bytes, id.size))
+        return NULL;
+    text_vector folders = {0};
+    text_vector paths = {0};
+    char *folder = real_folder(debug->path);
+    list_folders(&folders);
+    add_paths_by_id(&folders, &id, &paths);
+    vector_push(&paths, name[0] == '/' ? text_copy(name) : text_format("%s/%s", folder, name));
+    char *found = NULL;
+    vector_for_each (path, &paths)
+        if (!found && access(*path, R_OK) == 0)
+            found = text_copy(*path);
+    free(folder);
+    texts_deinit(&paths);
+    texts_deinit(&folders);
+    return found ? found : download(&id);
+}

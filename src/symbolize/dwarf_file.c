@@ -1,0 +1,117 @@
+/* libdw would inflate every section, one after the other, and does not know zstd. Locations of variables are the
+ * largest, and no use here. So the sections are prepared before it sees them. */
+#include "symbolize/dwarf_file.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "symbolize/debug_file.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <libdeflate.h>
+#include <string.h>
+#include <unistd.h>
+#include <zstd.h>
+
+enum {
+    COMPRESSED_WITH_ZSTD = 2,
+    MAX_RATIO = 1100, /* deflate can do no better, and DWARF is nowhere near it */
+};
+
+static bool is_needless(const char *name)
+{
+    static const char *const prefixes[] = {".debug_loc",   ".debug_mac",   ".debug_pub",    ".debug_gnu_pub",
+                                           ".debug_frame", ".debug_names", ".debug_aranges"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
+}
+
+static bool inflate_bytes(uint32_t method, struct span packed, void *bytes, size_t size)
+{
+    if (method == COMPRESSED_WITH_ZSTD)
+        return ZSTD_decompress(bytes, size, packed.bytes, packed.size) == size;
+    struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
+    bool is_whole = inflater && method == ELFCOMPRESS_ZLIB &&
+                    libdeflate_zlib_decompress(inflater, packed.bytes, packed.size, bytes, size, NULL) == 0;
+    libdeflate_free_decompressor(inflater);
+    return is_whole;
+}
+
+static bool inflate_section(struct dwarf_file *file, Elf_Scn *section, const GElf_Shdr *header)
+{
+    Elf_Data *data = elf_getdata(section, NULL);
+    struct cursor cursor = cursor_over((struct span){data ? data->d_buf : NULL, data ? data->d_size : 0, 0});
+    Elf64_Chdr packing;
+    if (!data || !cursor_read(&cursor, &packing, sizeof packing) || packing.ch_size / MAX_RATIO > header->sh_size)
+        return false;
+    void *bytes = reallocate(NULL, packing.ch_size + 1, 1);
+    vector_push(&file->inflated, bytes);
+    if (!inflate_bytes(packing.ch_type, cursor_take(&cursor, cursor_remaining(&cursor)), bytes, packing.ch_size))
+        return false;
+    data->d_buf = bytes;
+    data->d_size = packing.ch_size;
+    data->d_type = ELF_T_BYTE;
+    return true;
+}
+
+static void prepare_sections(struct dwarf_file *file)
+{
+    size_t names = 0;
+    elf_getshdrstrndx(file->elf, &names);
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        GElf_Shdr header;
+        const char *name = gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
+        if (!name || strncmp(name, ".debug_", strlen(".debug_")) != 0)
+            continue;
+        if (is_needless(name) || ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section, &header)))
+            header.sh_type = SHT_NOBITS;
+        header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
+        gelf_update_shdr(section, &header);
+    }
+}
+
+static void open_path(const char *path, struct dwarf_file *file)
+{
+    elf_version(EV_CURRENT);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    *file = (struct dwarf_file){.elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL),
+                                .descriptor = descriptor};
+    if (!file->elf) {
+        if (descriptor >= 0)
+            close(descriptor);
+        return;
+    }
+    prepare_sections(file);
+    file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
+}
+
+void dwarf_file_open(const struct image *image, struct dwarf_file *file)
+{
+    open_path(image->path, file);
+    char *supplement = file->dwarf ? debug_file_supplement(image) : NULL;
+    if (supplement) {
+        file->supplement = allocate(1, sizeof *file->supplement);
+        open_path(supplement, file->supplement);
+        if (file->supplement->dwarf)
+            dwarf_setalt(file->dwarf, file->supplement->dwarf);
+    }
+    free(supplement);
+}
+
+void dwarf_file_close(struct dwarf_file *file)
+{
+    dwarf_end(file->dwarf);
+    if (file->elf) {
+        elf_end(file->elf);
+        close(file->descriptor);
+    }
+    if (file->supplement)
+        dwarf_file_close(file->supplement);
+    free(file->supplement);
+    vector_for_each (bytes, &file->inflated)
+        free(*bytes);
+    vector_deinit(&file->inflated);
+    *file = (struct dwarf_file){0};
+}

@@ -1,0 +1,246 @@
+#include "symbolize/index.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <dwarf.h>
+
+enum {
+    MAX_NESTING = 512
+};
+
+/* The linker leaves zero, or one, in the ranges of code that it dropped. */
+static bool add_ranges(Dwarf_Die *entry, uint32_t owner, indexed_range_vector *ranges)
+{
+    size_t before = ranges->count;
+    Dwarf_Addr base;
+    Dwarf_Addr start;
+    Dwarf_Addr end;
+    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(entry, offset, &base, &start, &end)) > 0;)
+        if (start > 1 && start < end)
+            vector_push(ranges, (struct indexed_range){start, end, owner});
+    return ranges->count > before;
+}
+
+static void add_piece(indexed_range_vector *pieces, uint64_t start, uint64_t end, uint32_t owner)
+{
+    if (start < end)
+        vector_push(pieces, (struct indexed_range){start, end, owner});
+}
+
+/* Makes nested ranges disjoint. Of two that start alike, the later is the inner. */
+static void flatten(indexed_range_vector *ranges)
+{
+    indexed_range_vector open = {0};
+    indexed_range_vector pieces = {0};
+    uint64_t done = 0;
+    vector_sort_by_key(ranges);
+    for (size_t i = 0; i <= ranges->count; i++) {
+        uint64_t next = i < ranges->count ? ranges->items[i].start : UINT64_MAX;
+        while (open.count && done < next) {
+            const struct indexed_range *inner = vector_last(&open);
+            add_piece(&pieces, done, min_u64(inner->end, next), inner->owner);
+            done = max_u64(done, min_u64(inner->end, next));
+            open.count -= inner->end <= next;
+        }
+        done = next;
+        if (i < ranges->count)
+            vector_push(&open, ranges->items[i]);
+    }
+    vector_deinit(&open);
+    vector_deinit(ranges);
+    vector_trim(&pieces);
+    *ranges = pieces;
+}
+
+void dwarf_index_init(const struct image *image, struct dwarf_index *index)
+{
+    *index = (struct dwarf_index){0};
+    dwarf_file_open(image, &index->file);
+    struct indexed_unit unit = {0};
+    uint8_t type;
+    for (Dwarf_CU *next = NULL;
+         index->file.dwarf && dwarf_get_units(index->file.dwarf, next, &next, NULL, &type, &unit.entry, NULL) == 0;)
+        if (type != DW_UT_type && unit.entry.addr && add_ranges(&unit.entry, (uint32_t)index->units.count, &index->ranges))
+            vector_push(&index->units, unit);
+    flatten(&index->ranges);
+}
+
+void dwarf_index_deinit(struct dwarf_index *index)
+{
+    vector_for_each (unit, &index->units) {
+        vector_deinit(&unit->scopes);
+        vector_deinit(&unit->innermost);
+    }
+    map_for_each (slot, &index->paths)
+        free((char *)slot->value);
+    map_deinit(&index->paths);
+    vector_deinit(&index->units);
+    vector_deinit(&index->ranges);
+    dwarf_file_close(&index->file);
+}
+
+static bool may_hold_code(int tag)
+{
+    return tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine || tag == DW_TAG_lexical_block ||
+           tag == DW_TAG_namespace || tag == DW_TAG_module || tag == DW_TAG_class_type ||
+           tag == DW_TAG_structure_type || tag == DW_TAG_union_type || tag == DW_TAG_enumeration_type ||
+           tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
+}
+
+static void read_scopes(struct indexed_unit *unit, Dwarf_Die *outer, uint32_t parent, uint32_t nesting)
+{
+    Dwarf_Die entry;
+    for (int status = dwarf_child(outer, &entry); status == 0; status = dwarf_siblingof(&entry, &entry)) {
+        int tag = dwarf_tag(&entry);
+        uint32_t scope = parent;
+        if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
+            add_ranges(&entry, (uint32_t)unit->scopes.count, &unit->innermost)) {
+            scope = (uint32_t)unit->scopes.count;
+            vector_push(&unit->scopes, (struct indexed_scope){.entry = dwarf_dieoffset(&entry),
+                                                              .parent = tag == DW_TAG_subprogram ? NO_INDEX : parent});
+        }
+        if (may_hold_code(tag) && nesting < MAX_NESTING)
+            read_scopes(unit, &entry, scope, nesting + 1);
+    }
+}
+
+static const struct indexed_range *range_at(const indexed_range_vector *ranges, uint64_t address)
+{
+    const struct indexed_range *range = vector_floor(ranges, address);
+    return range && address < range->end ? range : NULL;
+}
+
+static struct indexed_unit *unit_at(struct dwarf_index *index, uint64_t address)
+{
+    const struct indexed_range *range = range_at(&index->ranges, address);
+    struct indexed_unit *unit = range ? &index->units.items[range->owner] : NULL;
+    if (!unit || unit->is_read)
+        return unit;
+    uint8_t type;
+    if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL) != 0 ||
+        type != DW_UT_skeleton || !unit->body.addr)
+        unit->body = unit->entry;
+    read_scopes(unit, &unit->body, NO_INDEX, 0);
+    flatten(&unit->innermost);
+    vector_trim(&unit->scopes);
+    unit->is_read = true;
+    return unit;
+}
+
+static const char *text_of(Dwarf_Die *entry, uint32_t name)
+{
+    Dwarf_Attribute attribute;
+    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+}
+
+static uint32_t number_of(Dwarf_Die *entry, uint32_t name)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word value = 0;
+    return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) == 0 ? (uint32_t)value : 0;
+}
+
+static const char *absolute_path(struct dwarf_index *index, struct indexed_unit *unit, const char *path)
+{
+    if (!path || path[0] == '/')
+        return path;
+    uint64_t *known = map_at(&index->paths, (uintptr_t)path);
+    const char *folder = *known ? NULL : text_of(&unit->entry, DW_AT_comp_dir);
+    if (!*known)
+        *known = (uintptr_t)(folder ? text_format("%s/%s", folder, path) : text_copy(path));
+    return (const char *)*known;
+}
+
+static void find_line(struct dwarf_index *index, struct indexed_unit *unit, uint64_t address,
+                      struct source_frame *frame)
+{
+    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
+    int line = 0;
+    int column = 0;
+    if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0)
+        return;
+    dwarf_linediscriminator(row, &frame->discriminator);
+    frame->file = absolute_path(index, unit, dwarf_linesrc(row, NULL, NULL));
+    frame->line = (uint32_t)line;
+    frame->column = (uint32_t)column;
+}
+
+static struct source_frame call_site(struct dwarf_index *index, struct indexed_unit *unit, Dwarf_Die *inlined)
+{
+    Dwarf_Files *files;
+    size_t count;
+    const char *path = dwarf_hasattr(inlined, DW_AT_call_file) && dwarf_getsrcfiles(&unit->entry, &files, &count) == 0
+                           ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL)
+                           : NULL;
+    return (struct source_frame){.file = absolute_path(index, unit, path),
+                                 .line = number_of(inlined, DW_AT_call_line),
+                                 .column = number_of(inlined, DW_AT_call_column)};
+}
+
+static void name_scope(Dwarf_Die *entry, struct indexed_scope *scope)
+{
+    scope->name = text_of(entry, DW_AT_linkage_name);
+    scope->name = scope->name ? scope->name : text_of(entry, DW_AT_MIPS_linkage_name);
+    scope->has_final_name = scope->name || scope->parent != NO_INDEX;
+    scope->name = scope->name ? scope->name : text_of(entry, DW_AT_name);
+}
+
+void dwarf_index_find(struct dwarf_index *index, uint64_t address, source_frame_vector *frames)
+{
+    struct indexed_unit *unit = unit_at(index, address);
+    if (!unit)
+        return;
+    const struct indexed_range *range = range_at(&unit->innermost, address);
+    struct source_frame frame = {.scope = NO_INDEX};
+    find_line(index, unit, address, &frame);
+    if (!range)
+        vector_push(frames, frame);
+    Dwarf_Die entry;
+    for (uint32_t number = range ? range->owner : NO_INDEX;
+         number != NO_INDEX && dwarf_offdie(dwarf_cu_getdwarf(unit->body.cu), unit->scopes.items[number].entry, &entry);
+         number = unit->scopes.items[number].parent) {
+        struct indexed_scope *scope = &unit->scopes.items[number];
+        if (!scope->name)
+            name_scope(&entry, scope);
+        frame.function = scope->name;
+        frame.has_final_name = scope->has_final_name;
+        frame.scope = number;
+        vector_push(frames, frame);
+        if (scope->parent != NO_INDEX)
+            frame = call_site(index, unit, &entry);
+    }
+}
+
+static uint64_t next_boundary(const indexed_range_vector *ranges, uint64_t address)
+{
+    const struct indexed_range *range = range_at(ranges, address);
+    size_t next = vector_lower_bound(ranges, address);
+    if (range)
+        return range->end;
+    return next < ranges->count ? ranges->items[next].start : UINT64_MAX;
+}
+
+static uint64_t next_row(struct indexed_unit *unit, uint64_t address)
+{
+    Dwarf_Lines *lines;
+    size_t end;
+    uint64_t next = UINT64_MAX;
+    if (dwarf_getsrclines(&unit->entry, &lines, &end) != 0)
+        return next;
+    for (size_t first = 0; first < end;) {
+        size_t middle = first + (end - first) / 2;
+        Dwarf_Addr start = 0;
+        dwarf_lineaddr(dwarf_onesrcline(lines, middle), &start);
+        next = start > address ? start : next;
+        *(start > address ? &end : &first) = middle + (start <= address);
+    }
+    return next;
+}
+
+uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
+{
+    struct indexed_unit *unit = unit_at(index, address);
+    uint64_t next = next_boundary(&index->ranges, address);
+    return unit ? min_u64(next, min_u64(next_boundary(&unit->innermost, address), next_row(unit, address))) : next;
+}

@@ -1,0 +1,200 @@
+#include <graft/symbolize.h>
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "symbolize/source.h"
+
+#include <link.h>
+#include <string.h>
+#include <sys/auxv.h>
+
+struct known_file {
+    char *path;
+    struct build_id id;
+    struct source_map map;
+};
+
+struct loaded_range {
+    uint64_t start;
+    uint64_t size;
+    uint64_t bias;
+    char *path;
+    struct build_id id;
+    struct known_file *file; /* NULL until an address needs it */
+};
+
+struct graft_symbolizer {
+    bool is_for_process;
+    VECTOR(struct known_file *) files;
+    VECTOR(struct loaded_range) loaded;
+    struct map readable_names; /* by the mangled text's address */
+    source_frame_vector found;
+    VECTOR(struct graft_frame) frames;
+};
+
+static struct known_file *add_file(graft_symbolizer *symbolizer, const char *path)
+{
+    struct known_file *file = allocate(1, sizeof *file);
+    file->path = text_copy(path);
+    vector_push(&symbolizer->files, file);
+    return file;
+}
+
+graft_symbolizer *graft_symbolizer_open(const char *path, char **message)
+{
+    graft_symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
+    struct error *error = source_map_open(path, &add_file(symbolizer, path)->map);
+    if (message)
+        *message = error ? text_copy(error->message) : NULL;
+    if (!error)
+        return symbolizer;
+    error_destroy(error);
+    graft_symbolizer_close(symbolizer);
+    return NULL;
+}
+
+graft_symbolizer *graft_symbolizer_open_process(void)
+{
+    graft_symbolizer *symbolizer = allocate(1, sizeof *symbolizer);
+    symbolizer->is_for_process = true;
+    return symbolizer;
+}
+
+static void forget_loaded(graft_symbolizer *symbolizer)
+{
+    vector_for_each (range, &symbolizer->loaded)
+        free(range->path);
+    vector_deinit(&symbolizer->loaded);
+}
+
+void graft_symbolizer_close(graft_symbolizer *symbolizer)
+{
+    if (!symbolizer)
+        return;
+    vector_for_each (file, &symbolizer->files) {
+        source_map_close(&(*file)->map);
+        free((*file)->path);
+        free(*file);
+    }
+    map_for_each (slot, &symbolizer->readable_names)
+        free((char *)slot->value);
+    forget_loaded(symbolizer);
+    map_deinit(&symbolizer->readable_names);
+    vector_deinit(&symbolizer->files);
+    vector_deinit(&symbolizer->found);
+    vector_deinit(&symbolizer->frames);
+    free(symbolizer);
+}
+
+static int note_loaded(struct dl_phdr_info *module, size_t size, void *context)
+{
+    (void)size;
+    graft_symbolizer *symbolizer = context;
+    struct loaded_range range = {.start = UINT64_MAX, .bias = module->dlpi_addr};
+    uint64_t end = 0;
+    for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
+        uint64_t start = range.bias + segment->p_vaddr;
+        struct span notes = {(const uint8_t *)start, segment->p_type == PT_NOTE ? segment->p_filesz : 0, start};
+        struct span id = notes_find(notes, segment->p_align, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
+        if (id.size && id.size <= BUILD_ID_MAX_SIZE)
+            memcpy(range.id.bytes, id.bytes, range.id.size = (uint8_t)id.size);
+        if (segment->p_type == PT_LOAD) {
+            range.start = min_u64(range.start, start);
+            end = max_u64(end, start + segment->p_memsz);
+        }
+    }
+    char *real = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", NULL);
+    range.path = real ? real : text_copy(module->dlpi_name);
+    range.size = end > range.start ? end - range.start : 0;
+    vector_push(&symbolizer->loaded, range);
+    return 0;
+}
+
+static void open_loaded(const struct loaded_range *range, struct known_file *file)
+{
+    struct image image;
+    if (range->start == getauxval(AT_SYSINFO_EHDR)) {
+        struct span bytes = {(const uint8_t *)range->start, align_up(range->size, PAGE_BYTES), 0};
+        struct error *error = image_open_memory(range->path, bytes, &image);
+        if (!error)
+            source_map_init(image, &file->map);
+        error_destroy(error);
+    } else if (range->id.size) {
+        source_map_open_build(range->path, &range->id, &file->map);
+    } else {
+        error_destroy(source_map_open(range->path, &file->map));
+    }
+}
+
+static struct known_file *file_of(graft_symbolizer *symbolizer, struct loaded_range *range)
+{
+    for (size_t i = 0; !range->file && i < symbolizer->files.count; i++) {
+        struct known_file *file = symbolizer->files.items[i];
+        if (strcmp(file->path, range->path) == 0 && build_ids_equal(&file->id, &range->id))
+            range->file = file;
+    }
+    if (!range->file) {
+        range->file = add_file(symbolizer, range->path);
+        range->file->id = range->id;
+        open_loaded(range, range->file);
+    }
+    return range->file;
+}
+
+/* Turns the address into one of the file that is returned; NULL if it lies in none. */
+static struct known_file *locate(graft_symbolizer *symbolizer, uint64_t *address)
+{
+    if (!symbolizer->is_for_process)
+        return symbolizer->files.items[0];
+    struct loaded_range *range = vector_floor(&symbolizer->loaded, *address);
+    if (!range || !in_range(*address, range->start, range->size))
+        return NULL;
+    *address -= range->bias;
+    return file_of(symbolizer, range);
+}
+
+static const char *readable(graft_symbolizer *symbolizer, const char *name)
+{
+    if (!name || name[0] != '_')
+        return name;
+    uint64_t *known = map_at(&symbolizer->readable_names, (uintptr_t)name);
+    if (!*known)
+        *known = (uintptr_t)demangled(name);
+    return (const char *)*known;
+}
+
+static void add_frames(graft_symbolizer *symbolizer, size_t index, uint64_t address, uint32_t flags)
+{
+    uint64_t step_back = flags & GRAFT_RETURN_ADDRESSES ? 1 : 0;
+    address -= step_back;
+    struct known_file *file = locate(symbolizer, &address);
+    source_frame_vector *found = &symbolizer->found;
+    found->count = 0;
+    if (!file) {
+        vector_push(&symbolizer->frames, (struct graft_frame){.index = index});
+        return;
+    }
+    source_map_find(&file->map, address, found);
+    for (size_t i = 0; i < (flags & GRAFT_INLINE_FRAMES ? found->count : 1); i++) {
+        const struct source_frame *frame = &found->items[i];
+        vector_push(&symbolizer->frames,
+                    (struct graft_frame){index, flags & GRAFT_DEMANGLE ? readable(symbolizer, frame->function) : frame->function,
+                                         frame->file, file->path, address + step_back, frame->line, frame->column,
+                                         frame->discriminator, (flags & GRAFT_INLINE_FRAMES) && i + 1 < found->count});
+    }
+}
+
+const struct graft_frame *graft_symbolize(graft_symbolizer *symbolizer, const uint64_t *addresses, size_t count,
+                                          uint32_t flags, size_t *frame_count)
+{
+    if (symbolizer->is_for_process) {
+        forget_loaded(symbolizer);
+        dl_iterate_phdr(note_loaded, symbolizer);
+        vector_sort_by_key(&symbolizer->loaded);
+    }
+    symbolizer->frames.count = 0;
+    for (size_t i = 0; i < count; i++)
+        add_frames(symbolizer, i, addresses[i], flags);
+    *frame_count = symbolizer->frames.count;
+    return symbolizer->frames.items;
+}

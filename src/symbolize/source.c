@@ -1,0 +1,125 @@
+#include "symbolize/source.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "symbolize/debug_file.h"
+
+#include <string.h>
+
+#define HAVE_DECL_BASENAME 1
+#include <libiberty/demangle.h>
+
+char *demangled(const char *symbol)
+{
+    char *name = symbol[0] == '_' ? cplus_demangle(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO) : NULL;
+    return name ? name : text_copy(symbol);
+}
+
+struct build_id image_original_id(const struct image *image)
+{
+    struct origin_header header;
+    return image_find_origin(image, &header) ? header.original_id : image_build_id(image);
+}
+
+static void read_symbols(struct source_map *map)
+{
+    bool has_full_table = map->debug.path && image_static_symbols(&map->debug).entries.size;
+    if (has_full_table || map->image.path)
+        image_read_symbols(has_full_table ? &map->debug : &map->image, &map->symbols);
+}
+
+void source_map_init(struct image image, struct source_map *map)
+{
+    *map = (struct source_map){.image = image};
+    struct origin_header header;
+    struct build_id id = image_original_id(&image);
+    if (image_is_rewritten(&image))
+        error_destroy(image_read_origin(&image, &header, &map->origins)); /* the copies have symbols too */
+    if (!image_has_dwarf(&image) || image_is_rewritten(&image))
+        debug_file_open(&id, &image, &map->debug);
+    read_symbols(map);
+}
+
+struct error *source_map_open(const char *path, struct source_map *map)
+{
+    struct image image;
+    *map = (struct source_map){0};
+    TRY(image_open(path, &image));
+    source_map_init(image, map);
+    return NULL;
+}
+
+void source_map_open_build(const char *path, const struct build_id *id, struct source_map *map)
+{
+    struct image image;
+    struct error *error = image_open(path, &image);
+    if (!error) {
+        struct build_id own = image_build_id(&image);
+        struct build_id original = image_original_id(&image);
+        if (build_ids_equal(id, &own) || build_ids_equal(id, &original)) {
+            source_map_init(image, map);
+            return;
+        }
+        image_close(&image);
+    }
+    error_destroy(error);
+    *map = (struct source_map){0};
+    debug_file_open(id, NULL, &map->debug);
+    read_symbols(map);
+}
+
+void source_map_close(struct source_map *map)
+{
+    dwarf_index_deinit(&map->index);
+    vector_deinit(&map->symbols);
+    vector_deinit(&map->origins);
+    image_close(&map->debug);
+    image_close(&map->image);
+}
+
+struct dwarf_index *source_map_index(struct source_map *map)
+{
+    const struct image *holder = map->debug.path ? &map->debug : &map->image;
+    if (!map->has_index && holder->path && image_has_dwarf(holder))
+        dwarf_index_init(holder, &map->index);
+    map->has_index = true;
+    return &map->index;
+}
+
+/* A symbol with no size, as assembly leaves them, reaches to the next one. */
+static const struct symbol *symbol_holding(const struct source_map *map, uint64_t address)
+{
+    const struct symbol *nearest = vector_floor(&map->symbols, address);
+    const struct image *image = map->image.path ? &map->image : &map->debug;
+    if (!nearest)
+        return NULL;
+    const struct symbol *best = &map->symbols.items[vector_lower_bound(&map->symbols, nearest->address)];
+    for (const struct symbol *symbol = best; symbol <= nearest; symbol++)
+        if (in_range(address, symbol->address, symbol->size))
+            return symbol;
+    const Elf64_Phdr *segment = image_segment_at(image, address);
+    bool is_code = segment && (segment->p_flags & PF_X) && segment == image_segment_at(image, best->address);
+    return is_code && !best->size && !best->is_exported ? best : NULL;
+}
+
+const struct symbol *source_map_function_at(struct source_map *map, uint64_t address)
+{
+    const struct symbol *symbol = symbol_holding(map, address);
+    return symbol && symbol->address == address ? symbol : NULL;
+}
+
+void source_map_find(struct source_map *map, uint64_t address, source_frame_vector *frames)
+{
+    uint64_t original = origin_of(&map->origins, address);
+    size_t before = frames->count;
+    dwarf_index_find(source_map_index(map), original ? original : address, frames);
+    if (frames->count == before)
+        vector_push(frames, (struct source_frame){.scope = NO_INDEX});
+    struct source_frame *outermost = vector_last(frames);
+    const struct symbol *symbol = outermost->has_final_name ? NULL : symbol_holding(map, original ? original : address);
+    if (!symbol && !outermost->function && original)
+        symbol = symbol_holding(map, address);
+    /* DWARF leaves out the mangled name of a function that is local to its file. */
+    if (symbol && (!outermost->function || strncmp(symbol->name, "_Z", 2) == 0))
+        outermost->function = symbol->name;
+}

@@ -1,0 +1,144 @@
+#include "unwind/library/process.h"
+
+#include "cfi/search.h"
+#include "unwind/probe.h"
+
+#include <dlfcn.h>
+#include <link.h>
+#include <sys/auxv.h>
+#include <unistd.h>
+
+#define MAX_STACK_SIZE (UINT64_C(1) << 30)
+
+__thread struct known_stack known_stack;
+static struct unwind_cache cache;
+
+/* A thread's descriptor lies at the top of its stack. The first thread's does not; there, the kernel's bytes do. */
+static uint64_t top_of_own_stack(uint64_t address)
+{
+    uint64_t descriptor = (uint64_t)__builtin_thread_pointer();
+    bool is_first_thread = address > descriptor || gettid() == getpid();
+    return is_first_thread ? getauxval(AT_RANDOM) : descriptor;
+}
+
+/* Only the thread's own stack is remembered, since any other memory may be unmapped before the next walk. A signal
+ * may come between the stores, so every state on the way holds. */
+static bool extend_known_stack(uint64_t page)
+{
+    if (page < known_stack.floor || page + PAGE_BYTES <= (uint64_t)__builtin_frame_address(0))
+        return false;
+    uint64_t top = known_stack.end ? known_stack.end : align_up(top_of_own_stack(page), PAGE_BYTES);
+    uint64_t known = known_stack.end ? known_stack.start : top;
+    if (page >= known || known - page > MAX_STACK_SIZE)
+        return false;
+    for (uint64_t next = page; next < known; next += PAGE_BYTES) {
+        if (!page_is_readable(next)) {
+            known_stack.floor = next;
+            return false;
+        }
+    }
+    known_stack.start = page;
+    __atomic_signal_fence(__ATOMIC_RELEASE);
+    known_stack.end = top;
+    return true;
+}
+
+static bool open_window(const struct unwind_space *space, uint64_t address, struct unwind_window *window)
+{
+    (void)space;
+    uint64_t page = address / PAGE_BYTES * PAGE_BYTES;
+    if ((address >= known_stack.start && address < known_stack.end) || extend_known_stack(page))
+        *window = (struct unwind_window){known_stack.start, known_stack.end, 0};
+    else if (page_is_readable(page))
+        *window = (struct unwind_window){page, page + PAGE_BYTES, 0};
+    else
+        return false;
+    return true;
+}
+
+static uint32_t hash_build_id(struct span notes, uint64_t alignment)
+{
+    struct cursor cursor = cursor_over(notes);
+    for (Elf64_Nhdr note; cursor_read(&cursor, &note, sizeof note);) {
+        cursor_take(&cursor, align_up(cursor.offset + note.n_namesz, alignment) - cursor.offset);
+        struct cursor id = cursor_over(cursor_take(&cursor, align_up(note.n_descsz, alignment)));
+        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz >= sizeof(uint64_t)) {
+            uint64_t hash = cursor_u64(&id) ^ notes.address;
+            hash = random_next(&hash) ^ cursor_u64(&id);
+            return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
+        }
+    }
+    return 0;
+}
+
+/* The loader may give a new library the address and even the link map of an old one, so only a build ID will do. */
+static uint32_t identify_module(const struct unwind_space *space, uint64_t address)
+{
+    (void)space;
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0 || (uint64_t)object.dlfo_map_start % PAGE_BYTES)
+        return 0;
+    const Elf64_Ehdr *header = object.dlfo_map_start;
+    if (__builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > PAGE_BYTES ||
+        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+        return 0;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
+    uint32_t identity = 0;
+    for (const Elf64_Phdr *segment = segments; !identity && segment < segments + header->e_phnum; segment++) {
+        uint64_t notes = object.dlfo_link_map->l_addr + segment->p_vaddr;
+        if (segment->p_type == PT_NOTE && segment->p_align <= 4)
+            identity = hash_build_id((struct span){(const uint8_t *)notes, segment->p_filesz, notes}, 4);
+    }
+    return identity;
+}
+
+static const struct link_map *link_map_at(uint64_t address)
+{
+    struct dl_find_object object;
+    return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
+}
+
+/* dlopen adds to the end of the list, so all up to the loader itself came with the program and is never freed. */
+static bool is_permanent(const struct link_map *module)
+{
+    const struct link_map *program = link_map_at(getauxval(AT_ENTRY));
+    const struct link_map *loader = link_map_at(getauxval(AT_BASE));
+    const struct link_map *other = program;
+    while (loader && other && other != loader && other != module)
+        other = other->l_next;
+    return other == module;
+}
+
+/* A static program has no header that leads to its .eh_frame. */
+static uint64_t search_program_for_frames(uint64_t bias)
+{
+    static uint64_t found; /* one more than the address */
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
+    uint64_t frames = __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (frames)
+        return frames - 1;
+    for (size_t i = getauxval(AT_PHNUM); !frames && i-- > 0;) {
+        uint64_t start = bias + segments[i].p_vaddr;
+        if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_R))
+            frames = cfi_search_section((struct span){(const uint8_t *)start, segments[i].p_filesz, start});
+    }
+    __atomic_store_n(&found, frames + 1, __ATOMIC_RELAXED);
+    return frames;
+}
+
+/* As libgcc does, this trusts the tables of what the loader has loaded. */
+static bool describe_module(const struct unwind_space *space, uint64_t address, struct unwind_module *module)
+{
+    (void)space;
+    struct dl_find_object object;
+    if (_dl_find_object((void *)address, &object) != 0)
+        return false;
+    *module = (struct unwind_module){.memory = {(const uint8_t *)PAGE_BYTES, INT64_MAX, PAGE_BYTES},
+                                     .search_table = (uint64_t)object.dlfo_eh_frame,
+                                     .is_permanent = is_permanent(object.dlfo_link_map)};
+    if (!module->search_table && object.dlfo_link_map == link_map_at(getauxval(AT_ENTRY)))
+        module->frames = search_program_for_frames(object.dlfo_link_map->l_addr);
+    return true;
+}
+
+const struct unwind_space this_process = {&cache, identify_module, describe_module, open_window};

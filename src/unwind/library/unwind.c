@@ -1,0 +1,91 @@
+#include <graft/unwind.h>
+
+#include "base/numbers.h"
+#include "unwind/library/process.h"
+
+#include <string.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
+enum {
+    TALLY_BITS = 7
+};
+
+/* Threads count in different cache lines, or they would take turns. */
+static struct tally {
+    _Alignas(128) uint64_t frames;
+    uint64_t misses;
+    uint64_t evictions;
+    uint64_t cut_stacks;
+} tallies[1 << TALLY_BITS];
+
+static __thread struct tally *own_tally __attribute__((tls_model("initial-exec")));
+
+static void add(uint64_t *total, uint64_t count)
+{
+    if (count)
+        __atomic_fetch_add(total, count, __ATOMIC_RELAXED);
+}
+
+static void count_walk(const struct unwind_walk *walk)
+{
+    static uint32_t threads;
+    if (!own_tally)
+        own_tally = &tallies[__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % COUNT_OF(tallies)];
+    add(&own_tally->frames, max_u64(walk->count, walk->misses));
+    add(&own_tally->misses, walk->misses);
+    add(&own_tally->evictions, walk->evictions);
+    add(&own_tally->cut_stacks, walk->end != UNWIND_COMPLETE);
+}
+
+static struct graft_unwind_result unwind(const struct unwind_registers *registers, bool is_interrupted, void **frames,
+                                         bool *is_exact, size_t capacity)
+{
+    struct unwind_walk walk = {&this_process, (uint64_t *)frames, is_exact, capacity,
+                               .window = {known_stack.start, known_stack.end, 0}};
+    if (is_exact)
+        memset(is_exact, false, capacity);
+    unwind_stack(&walk, registers, is_interrupted);
+    count_walk(&walk);
+    return (struct graft_unwind_result){walk.count, (enum graft_unwind_end)walk.end, walk.has_guessed};
+}
+
+/* These two are called from entry.S. */
+size_t unwind_caller(void **frames, size_t capacity, uint64_t, uint64_t, const struct unwind_registers *caller);
+struct graft_unwind_result unwind_in_detail(const ucontext_t *context, void **frames, bool *is_exact, size_t capacity,
+                                            const struct unwind_registers *caller);
+
+size_t unwind_caller(void **frames, size_t capacity, uint64_t unused, uint64_t also_unused,
+                     const struct unwind_registers *caller)
+{
+    (void)unused;
+    (void)also_unused;
+    return unwind(caller, false, frames, NULL, capacity).count;
+}
+
+struct graft_unwind_result unwind_in_detail(const ucontext_t *context, void **frames, bool *is_exact, size_t capacity,
+                                            const struct unwind_registers *caller)
+{
+    struct unwind_registers interrupted;
+    if (context)
+        unwind_registers_from_context((const uint64_t *)context->uc_mcontext.gregs, &interrupted);
+    return unwind(context ? &interrupted : caller, context, frames, is_exact, capacity);
+}
+
+EXPORTED size_t graft_unwind_context(const ucontext_t *context, void **frames, size_t capacity)
+{
+    return context ? unwind_in_detail(context, frames, NULL, capacity, NULL).count : 0;
+}
+
+EXPORTED struct graft_unwind_statistics graft_unwind_get_statistics(void)
+{
+    struct graft_unwind_statistics total = {0};
+    for (const struct tally *tally = tallies; tally < tallies + COUNT_OF(tallies); tally++) {
+        total.misses += __atomic_load_n(&tally->misses, __ATOMIC_ACQUIRE);
+        total.hits += __atomic_load_n(&tally->frames, __ATOMIC_RELAXED);
+        total.resets += __atomic_load_n(&tally->evictions, __ATOMIC_RELAXED);
+        total.cut_stacks += __atomic_load_n(&tally->cut_stacks, __ATOMIC_RELAXED);
+    }
+    total.hits -= min_u64(total.hits, total.misses);
+    return total;
+}

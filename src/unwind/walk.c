@@ -1,0 +1,293 @@
+#include "base/numbers.h"
+#include "unwind/rule.h"
+
+enum {
+    CACHE_MASK = (1 << UNWIND_CACHE_BITS) - 1,
+    QUICK_REGISTERS = 1 << CFI_STACK_POINTER | 1 << UNWIND_FRAME_POINTER | 1 << CFI_RETURN_ADDRESS,
+    MAX_DESCENTS = 16, /* steps that do not raise the stack pointer, as from one stack to another */
+};
+
+typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
+
+struct walker {
+    struct unwind_walk *walk;
+    struct unwind_registers registers; /* of the last frame stored */
+    uint32_t identity;                 /* of the last module met; zero for the permanent ones */
+    uint32_t earlier_identity;
+    uint32_t descents;
+    bool is_exact;
+    bool keeps_all_registers;
+};
+
+static bool open_window(struct unwind_walk *walk, uint64_t address)
+{
+    return (address >= walk->window.start && address < walk->window.end) ||
+           walk->space->open_window(walk->space, address, &walk->window);
+}
+
+bool unwind_read(struct unwind_walk *walk, uint64_t address, size_t size, uint64_t *value)
+{
+    if (!open_window(walk, address))
+        return false;
+    if (walk->window.end - address >= sizeof *value && size == sizeof *value) {
+        *value = *(const loose_word *)(address + walk->window.shift);
+        return true;
+    }
+    uint64_t bytes = 0;
+    for (size_t i = 0; i < size; i++) {
+        if (!open_window(walk, address + i))
+            return false;
+        bytes |= (uint64_t) * (const uint8_t *)(address + i + walk->window.shift) << 8 * i;
+    }
+    *value = bytes;
+    return true;
+}
+
+void unwind_registers_from_context(const uint64_t *saved, struct unwind_registers *registers)
+{
+    static const uint8_t places[UNWIND_REGISTERS] = {13, 12, 14, 11, 9, 8, 10, 15, 0, 1, 2, 3, 4, 5, 6, 7, 16};
+    for (size_t number = 0; number < UNWIND_REGISTERS; number++)
+        registers->values[number] = saved[places[number]];
+    registers->known = UNWIND_ALL_KNOWN;
+}
+
+static uint64_t key_of(const struct walker *walker)
+{
+    return walker->registers.values[CFI_RETURN_ADDRESS] + walker->is_exact;
+}
+
+/* The hot loop. It works with this process's addresses, and reads the frame pointer only where a rule needs it. */
+static void step_while_cached(struct walker *walker)
+{
+    struct unwind_walk *walk = walker->walk;
+    uint64_t *values = walker->registers.values;
+    const uint64_t *cache = walk->space->cache->ways[0];
+    const uint64_t shift = walk->window.shift;
+    const uint64_t limit = walk->window.end + shift;
+    const uint64_t expected = (uint64_t)walker->identity << 8 | RULE_FROM_STACK_POINTER;
+    const loose_word *frame_pointer = &values[UNWIND_FRAME_POINTER];
+    uint64_t *frame = walk->frames + walk->count;
+    uint64_t *const end = walk->frames + walk->capacity;
+    uint64_t stack = values[CFI_STACK_POINTER] + shift;
+    uint64_t key = key_of(walker);
+    for (; frame < end; frame++) {
+        uint64_t rule = __atomic_load_n(&cache[key & CACHE_MASK], __ATOMIC_RELAXED);
+        uint64_t difference = rule >> RULE_KIND_SHIFT ^ key >> UNWIND_CACHE_BITS << 8 ^ expected;
+        uint64_t base = stack;
+        if (__builtin_expect(difference != 0, false)) {
+            base = *frame_pointer + shift;
+            if (difference != (RULE_FROM_STACK_POINTER ^ RULE_FROM_FRAME_POINTER) || base < stack || base > limit)
+                break;
+        }
+        const loose_word *cfa = (const loose_word *)base + (uint16_t)rule;
+        if ((uint64_t)cfa > limit)
+            break;
+        *frame = key = ((const loose_word *)base)[(int64_t)(uint16_t)rule - 1];
+        uint8_t slot = (uint8_t)(rule >> RULE_SLOT_SHIFT);
+        frame_pointer = __builtin_expect_with_probability(slot != 0, true, 0.5) ? cfa - slot : frame_pointer;
+        stack = (uint64_t)cfa;
+    }
+    if (frame == walk->frames + walk->count)
+        return;
+    walk->count = (size_t)(frame - walk->frames);
+    values[UNWIND_FRAME_POINTER] = *frame_pointer;
+    values[CFI_STACK_POINTER] = stack - shift;
+    values[CFI_RETURN_ADDRESS] = key;
+    walker->registers.known = QUICK_REGISTERS;
+    walker->is_exact = false;
+}
+
+static uint64_t tag_of(uint64_t key, uint32_t identity)
+{
+    return key >> UNWIND_CACHE_BITS ^ identity;
+}
+
+/* Zero if the rule is not there. */
+static uint32_t cached_rule(struct walker *walker, uint64_t key, uint32_t identity)
+{
+    for (size_t way = 0; way < UNWIND_CACHE_WAYS; way++) {
+        uint64_t word = __atomic_load_n(&walker->walk->space->cache->ways[way][key & CACHE_MASK], __ATOMIC_RELAXED);
+        if (!word)
+            break;
+        if (word >> RULE_TAG_SHIFT != tag_of(key, identity))
+            continue;
+        if (walker->identity && walker->identity != identity)
+            walker->earlier_identity = walker->identity;
+        walker->identity = identity;
+        return (uint32_t)word;
+    }
+    return 0;
+}
+
+/* A full set loses any of its ways, so that rules of unloaded code do not stay for good. */
+static void cache_rule(struct unwind_walk *walk, uint64_t key, uint32_t identity, uint32_t rule)
+{
+    struct unwind_cache *cache = walk->space->cache;
+    uint64_t word = tag_of(key, identity) << RULE_TAG_SHIFT | rule;
+    uint64_t hash = word;
+    size_t way = 0;
+    for (uint64_t other; way < UNWIND_CACHE_WAYS &&
+                         (other = __atomic_load_n(&cache->ways[way][key & CACHE_MASK], __ATOMIC_RELAXED));
+         way++)
+        hash = random_next(&hash) ^ other;
+    walk->evictions += way == UNWIND_CACHE_WAYS;
+    way = way == UNWIND_CACHE_WAYS ? random_next(&hash) % UNWIND_CACHE_WAYS : way;
+    if (tag_of(key, identity) <= UINT32_MAX)
+        __atomic_store_n(&cache->ways[way][key & CACHE_MASK], word, __ATOMIC_RELAXED);
+}
+
+__attribute__((noinline)) static uint32_t read_rule(struct walker *walker, uint64_t key, uint32_t identity)
+{
+    struct unwind_walk *walk = walker->walk;
+    struct unwind_module module;
+    struct found_row found;
+    walk->misses++;
+    if (!walk->space->describe_module(walk->space, key - 1, &module))
+        return rule_of_kind(RULE_GUESS);
+    uint32_t rule = find_row(&module, key - 1, &found) ? rule_of_row(&found) : rule_of_kind(RULE_GUESS);
+    if (module.is_permanent || identity)
+        cache_rule(walk, key, module.is_permanent ? 0 : identity, rule);
+    return rule;
+}
+
+static uint32_t find_rule(struct walker *walker)
+{
+    uint64_t key = key_of(walker);
+    uint32_t rule = cached_rule(walker, key, walker->identity);
+    if (!rule && walker->identity)
+        rule = cached_rule(walker, key, 0);
+    if (!rule && walker->earlier_identity)
+        rule = cached_rule(walker, key, walker->earlier_identity);
+    if (rule)
+        return rule;
+    uint32_t identity = walker->walk->space->identify_module(walker->walk->space, key - 1);
+    rule = identity ? cached_rule(walker, key, identity) : 0;
+    return rule ? rule : read_rule(walker, key, identity);
+}
+
+static enum unwind_end step_by_rule(struct walker *walker, uint32_t rule)
+{
+    uint64_t *values = walker->registers.values;
+    uint32_t base = rule >> RULE_KIND_SHIFT == RULE_FROM_STACK_POINTER ? CFI_STACK_POINTER : UNWIND_FRAME_POINTER;
+    uint64_t cfa = values[base] + UINT64_C(8) * (uint16_t)rule;
+    uint64_t slot = UINT64_C(8) * (uint8_t)(rule >> RULE_SLOT_SHIFT);
+    if (!register_is_known(&walker->registers, base))
+        return UNWIND_NEEDS_REGISTER;
+    if ((slot && !unwind_read(walker->walk, cfa - slot, 8, &values[UNWIND_FRAME_POINTER])) ||
+        !unwind_read(walker->walk, cfa - 8, 8, &values[CFI_RETURN_ADDRESS]))
+        return UNWIND_BAD_STACK;
+    values[CFI_STACK_POINTER] = cfa;
+    walker->registers.known = QUICK_REGISTERS & (slot ? QUICK_REGISTERS : walker->registers.known);
+    return UNWIND_GOES_ON;
+}
+
+static enum unwind_end step_through_context(struct walker *walker)
+{
+    uint64_t saved[UNWIND_REGISTERS];
+    uint64_t address = walker->registers.values[CFI_STACK_POINTER] + CONTEXT_REGISTERS_OFFSET;
+    for (size_t i = 0; i < UNWIND_REGISTERS; i++)
+        if (!unwind_read(walker->walk, address + 8 * i, 8, &saved[i]))
+            return UNWIND_BAD_STACK;
+    unwind_registers_from_context(saved, &walker->registers);
+    return UNWIND_GOES_ON;
+}
+
+__attribute__((noinline)) static enum unwind_end step_in_full(struct walker *walker, bool *is_signal_frame)
+{
+    struct unwind_walk *walk = walker->walk;
+    struct unwind_module module;
+    struct found_row found;
+    if (!walk->space->describe_module(walk->space, key_of(walker) - 1, &module) ||
+        !find_row(&module, key_of(walker) - 1, &found))
+        return UNWIND_NO_RULE;
+    *is_signal_frame = found.is_signal_frame;
+    return step_by_row(walk, &found.row, &walker->registers);
+}
+
+/* Whether the bytes before the address end in a call: e8 and a distance, or ff with 2 in its ModRM's middle. */
+static bool follows_call(struct unwind_walk *walk, uint64_t address)
+{
+    uint64_t before = 0;
+    bool follows = unwind_read(walk, address - 8, 8, &before) && (uint8_t)(before >> 24) == 0xe8;
+    for (uint32_t size = 2; size < 8; size++)
+        follows |= (before >> (64 - 8 * size) & 0x38ff) == 0x10ff;
+    return follows;
+}
+
+/* For code without unwind information. A call to nowhere has only pushed its return address. */
+static enum unwind_end step_by_guess(struct walker *walker)
+{
+    struct unwind_walk *walk = walker->walk;
+    const uint64_t *values = walker->registers.values;
+    uint64_t byte;
+    uint32_t rule = rule_of_kind(RULE_FROM_FRAME_POINTER) | 2 << RULE_SLOT_SHIFT | 2;
+    if (walker->is_exact && !unwind_read(walk, values[CFI_RETURN_ADDRESS], 1, &byte))
+        rule = rule_of_kind(RULE_FROM_STACK_POINTER) | 1;
+    else if (values[UNWIND_FRAME_POINTER] < values[CFI_STACK_POINTER] ||
+             (!walker->is_exact && !follows_call(walk, values[CFI_RETURN_ADDRESS])))
+        return UNWIND_NO_RULE;
+    if (step_by_rule(walker, rule) != UNWIND_GOES_ON || !follows_call(walk, values[CFI_RETURN_ADDRESS]))
+        return UNWIND_NO_RULE;
+    walk->has_guessed = true;
+    return UNWIND_GOES_ON;
+}
+
+static enum unwind_end step(struct walker *walker)
+{
+    const uint64_t *values = walker->registers.values;
+    uint64_t stack = values[CFI_STACK_POINTER];
+    uint32_t rule = find_rule(walker);
+    enum rule_kind kind = rule >> RULE_KIND_SHIFT;
+    bool is_signal_frame = kind == RULE_SIGNAL;
+    enum unwind_end end;
+    if (kind == RULE_OUTERMOST)
+        return UNWIND_COMPLETE;
+    if (kind == RULE_SIGNAL)
+        end = step_through_context(walker);
+    else if (kind == RULE_GUESS)
+        end = step_by_guess(walker);
+    else if (kind == RULE_FULL || walker->keeps_all_registers)
+        end = step_in_full(walker, &is_signal_frame);
+    else
+        end = step_by_rule(walker, rule);
+    walker->is_exact = is_signal_frame;
+    if (end == UNWIND_GOES_ON && values[CFI_STACK_POINTER] <= stack &&
+        (kind <= RULE_FROM_FRAME_POINTER || ++walker->descents > MAX_DESCENTS))
+        return UNWIND_BAD_STACK;
+    return end;
+}
+
+static enum unwind_end walk_frames(struct walker *walker)
+{
+    struct unwind_walk *walk = walker->walk;
+    const uint64_t *values = walker->registers.values;
+    enum unwind_end end = UNWIND_GOES_ON;
+    while (end == UNWIND_GOES_ON) {
+        if (!values[CFI_RETURN_ADDRESS] && !walker->is_exact)
+            return UNWIND_COMPLETE;
+        if (walk->count == walk->capacity)
+            return UNWIND_FULL;
+        if (walk->is_exact && walker->is_exact)
+            walk->is_exact[walk->count] = true;
+        walk->frames[walk->count++] = values[CFI_RETURN_ADDRESS];
+        if (!walker->keeps_all_registers && register_is_known(&walker->registers, UNWIND_FRAME_POINTER) &&
+            open_window(walk, values[CFI_STACK_POINTER]))
+            step_while_cached(walker);
+        if (!values[CFI_RETURN_ADDRESS] && !walker->is_exact)
+            walk->count--;
+        else
+            end = step(walker);
+    }
+    return end;
+}
+
+void unwind_stack(struct unwind_walk *walk, const struct unwind_registers *registers, bool is_exact)
+{
+    walk->end = UNWIND_NEEDS_REGISTER;
+    for (uint32_t attempt = 0; attempt < 2 && walk->end == UNWIND_NEEDS_REGISTER; attempt++) {
+        struct walker walker = {walk, *registers, .is_exact = is_exact, .keeps_all_registers = attempt};
+        walk->count = 0;
+        walk->end = walk_frames(&walker);
+    }
+    walk->end = walk->end == UNWIND_NEEDS_REGISTER ? UNWIND_NO_RULE : walk->end;
+}
