@@ -124,26 +124,15 @@ bool lsda_read(struct span memory, const struct cfi_fde *fde, lsda_site_vector *
            keep_longer(&handlers->specifications, memory, reader.types_end, reader.specifications_end);
 }
 
-/* A landing pad is an unsigned offset, and zero means none. So the base must lie below every pad, and they may be
- * in another fragment. */
-static uint64_t landing_pad_base(uint64_t code_start, const lsda_site_vector *sites)
-{
-    uint64_t base = code_start;
-    vector_for_each (site, sites)
-        if (site->landing_pad)
-            base = min_u64(base, site->landing_pad - 1);
-    return base;
-}
-
-/* Everything from the call-site encoding to the end of the actions. */
-static void put_tables(byte_buffer *tables, uint64_t code_start, uint64_t pad_base, const lsda_site_vector *sites,
-                       struct span actions)
+/* Everything from the call-site encoding to the end of the actions. The offset of a landing pad that lies below
+ * the code, in another fragment, wraps around. */
+static void put_tables(byte_buffer *tables, uint64_t code_start, const lsda_site_vector *sites, struct span actions)
 {
     byte_buffer table = {0};
     vector_for_each (site, sites) {
         buffer_uleb(&table, site->start - code_start);
         buffer_uleb(&table, site->end - site->start);
-        buffer_uleb(&table, site->landing_pad ? site->landing_pad - pad_base : 0);
+        buffer_uleb(&table, site->landing_pad ? site->landing_pad - code_start : 0);
         buffer_uleb(&table, site->action);
     }
     buffer_u8(tables, DW_EH_PE_uleb128);
@@ -157,13 +146,11 @@ uint64_t lsda_write(byte_buffer *section, uint64_t section_address, uint64_t cod
                     const struct lsda_handlers *handlers)
 {
     uint64_t address = section_address + section->count;
-    uint64_t pad_base = landing_pad_base(code_start, sites);
-    buffer_u8(section, pad_base == code_start ? DW_EH_PE_omit : CFI_RELATIVE_POINTER);
-    if (pad_base != code_start)
-        buffer_u32(section, (uint32_t)(pad_base - section_address - section->count));
+    /* No base for the landing pads: Rust 1.63's personality routine reads a relative one four bytes too high. */
+    buffer_u8(section, DW_EH_PE_omit);
 
     byte_buffer tables = {0};
-    put_tables(&tables, code_start, pad_base, sites, handlers->actions);
+    put_tables(&tables, code_start, sites, handlers->actions);
     if (handlers->has_type_table) {
         buffer_u8(section, CFI_RELATIVE_POINTER | (handlers->types_are_indirect ? DW_EH_PE_indirect : 0));
         buffer_uleb(section, tables.count + 4 * handlers->types.count);

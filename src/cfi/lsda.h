@@ -32,6 +32,7 @@ struct lsda_handlers {
  * Returns false if it cannot be read, or contradicts the handlers that are there. */
 bool lsda_read(struct span memory, const struct cfi_fde *fde, lsda_site_vector *sites, struct lsda_handlers *handlers);
 
-/* Appends an LSDA for code at `code_start` to a section at `section_address`, and returns its address. */
+/* Appends an LSDA for code at `code_start` to a section at `section_address`, and returns its address.
+ * No landing pad may lie at `code_start` itself, since an offset of zero means none. */
 uint64_t lsda_write(byte_buffer *section, uint64_t section_address, uint64_t code_start, const lsda_site_vector *sites,
                     const struct lsda_handlers *handlers);

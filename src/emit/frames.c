@@ -38,11 +38,22 @@ static uint64_t moved(const struct trace *trace, uint64_t original)
     return trace->address + (original < origin_end(trace) ? original - trace->origin : trace->size);
 }
 
+/* A landing pad is an offset from the FDE's start, and zero means none. So the FDE of a part that opens with one of
+ * its own landing pads starts at the spare byte before it. */
+static uint64_t frame_start(const struct part *part)
+{
+    vector_for_each (site, &part->call_sites)
+        if (site->landing_pad == part->address && part->first)
+            return part->address - 1;
+    return part->address;
+}
+
 static void encode_rows(const cfi_row_vector *rows, const trace_vector *traces, struct part *part)
 {
     struct cfi_encoder encoder;
     const struct cfi_placed_row *current = NULL;
     int16_t current_depth = 0;
+    uint64_t start = frame_start(part);
     cfi_encoder_init(&encoder, &part->unwind_program);
     vector_for_each (trace, traces) {
         for (const struct cfi_placed_row *row = vector_floor(rows, trace->origin);
@@ -51,7 +62,7 @@ static void encode_rows(const cfi_row_vector *rows, const trace_vector *traces, 
                 continue;
             struct cfi_row deepened = row->row;
             cfi_row_deepen(&deepened, trace->depth);
-            cfi_encode_row(&encoder, moved(trace, row->start) - part->address, &deepened);
+            cfi_encode_row(&encoder, moved(trace, row->start) - start, &deepened);
             current = row;
             current_depth = trace->depth;
         }
@@ -83,9 +94,9 @@ static void move_call_sites(const struct emitter *emitter, const lsda_site_vecto
 void describe_frames(const struct emitter *emitter, const struct original_frames *original, const trace_vector *traces,
                      struct part *part)
 {
-    encode_rows(&original->rows, traces, part);
     if (original->has_exception_table)
         move_call_sites(emitter, &original->sites, traces, part);
+    encode_rows(&original->rows, traces, part);
     part->has_exception_table = original->has_exception_table;
 }
 
@@ -96,7 +107,7 @@ static void write_exception_tables(struct emitter *emitter)
         struct placed_function *placed = &emitter->functions[i];
         for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++)
             if (part->size && part->has_exception_table)
-                part->lsda = lsda_write(&emitter->data, emitter->data_address, part->address, &part->call_sites,
+                part->lsda = lsda_write(&emitter->data, emitter->data_address, frame_start(part), &part->call_sites,
                                         &placed->handlers);
     }
     add_data_section(emitter, ".graft.except_table", start, 1);
@@ -112,11 +123,13 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
             continue;
         struct cfi_cie cie = cfi_standard_cie(cfi_entry_cie(&program->frames, model));
         for (const struct part *part = emitter->functions[i].parts; part < emitter->functions[i].parts + PART_KINDS;
-             part++)
+             part++) {
+            uint64_t start = frame_start(part);
+            struct cfi_fde fde = {start, part->address + part->size - start, part->lsda,
+                                  buffer_span(&part->unwind_program, 0)};
             if (part->size)
-                cfi_writer_add(
-                    writer, &cie,
-                    &(struct cfi_fde){part->address, part->size, part->lsda, buffer_span(&part->unwind_program, 0)});
+                cfi_writer_add(writer, &cie, &fde);
+        }
     }
 }
 

@@ -118,7 +118,8 @@ static uint64_t place_parts(struct emitter *emitter)
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
         for (size_t i = 0; i < emitter->plan->functions.count; i++) {
             struct part *part = &emitter->functions[i].parts[kind];
-            part->address = align_up(address, part->alignment);
+            bool needs_spare_byte = kind != PART_HOT && part->size; /* its FDE may have to start there */
+            part->address = align_up(address + needs_spare_byte, part->alignment);
             address = part->address + part->size;
         }
     }

@@ -29,12 +29,12 @@ static void exceptions_deinit(struct exceptions *exceptions)
     vector_deinit(&exceptions->handlers.types);
 }
 
-/* In a real file, landing pads and types lie within reach of a relative pointer. */
+/* In a real file, no landing pad is at the very start, and types lie within reach of a relative pointer. */
 static bool is_in_reach(const struct exceptions *exceptions)
 {
     bool is_near = true;
     vector_for_each (site, &exceptions->sites)
-        is_near &= !site->landing_pad || (site->landing_pad >= CODE_ADDRESS / 2 && site->landing_pad < TABLE_ADDRESS);
+        is_near &= site->landing_pad != CODE_ADDRESS;
     vector_for_each (type, &exceptions->handlers.types)
         is_near &= *type < COPY_ADDRESS;
     return is_near;

@@ -17,8 +17,8 @@ frames_of() {
         END { print range, lsda }'
 }
 
-# Each part of a function with handlers has its own FDE and table. The table's landing-pad base is left out, or is not
-# zero: unwinders disagree on what an explicit zero means.
+# Each part of a function with handlers has its own FDE and table. The table gives no landing-pad base, since
+# personality routines disagree on how to read one.
 check_tables() {
     local frames part lsda header parts=0
     frames=$(frames_of "$1")
@@ -27,7 +27,7 @@ check_tables() {
         has '^[0-9a-f]{16}$' <<<"$lsda"
         header=$(objdump -s --start-address=$((16#$lsda)) --stop-address=$((16#$lsda + 5)) "$1" |
             awk '/^ / { print $2 $3; exit }')
-        has '^(ff|..0*[1-9a-f])' <<<"$header"
+        has '^ff' <<<"$header"
         parts=$((parts + 1))
     done
     expect_true "$parts > 3"
