@@ -135,10 +135,22 @@ static void collect_branch_targets(struct discovery *discovery, address_vector *
     }
 }
 
+/* Then what is taken may be the address of a whole block of code, which only happens to start with a function. */
+static bool has_plain_label(const struct program *program, uint64_t address)
+{
+    const symbol_vector *symbols = &program->symbols;
+    for (size_t i = vector_lower_bound(symbols, address); i < symbols->count && symbols->items[i].address == address;
+         i++)
+        if (!symbol_is_function(&symbols->items[i]))
+            return true;
+    return false;
+}
+
 static bool is_convincing(const struct discovery *discovery, uint64_t address)
 {
     struct extent extent = measure(discovery, address);
-    bool is_named_leaf = function_symbol_at(discovery->program, address) && !extent.calls;
+    bool is_named_leaf = function_symbol_at(discovery->program, address) && !extent.calls &&
+                         !has_plain_label(discovery->program, address);
     return extent.is_valid && (extent.reaches_known_code || is_named_leaf);
 }
 

@@ -11,17 +11,17 @@
         .globl builtins_start, builtins_end, builtin_offsets
         .hidden builtins_start, builtins_end, builtin_offsets
 builtins_start:
-builtin builtin_quadruple
-        call builtin_double
-        mov %rax, %rdi
-        jmp builtin_double
-        .size builtin_quadruple, . - builtin_quadruple
-
 builtin builtin_double
         lea (%rdi, %rdi), %rax
         add $0, %rax
         ret
         .size builtin_double, . - builtin_double
+
+builtin builtin_quadruple
+        call builtin_double
+        mov %rax, %rdi
+        jmp builtin_double
+        .size builtin_quadruple, . - builtin_quadruple
 
 /* Calls back, as for a garbage collection, which looks up the return address. */
 builtin builtin_call_runtime
