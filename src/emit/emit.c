@@ -58,20 +58,31 @@ static void write_sdt_notes(struct emitter *emitter)
             sdt_probe_write(probe, &emitter->extension.sdt_notes);
 }
 
-/* A debugger stops at a function's symbol, so that must lie behind a side door, where every call passes. */
+/* The suffix for the function's first block, if only some calls pass through that; else NULL. */
+static const char *forecourt_suffix(const struct plan_function *planned)
+{
+    const struct plan_entry *door = plan_entry_at(planned, side_door(planned->function, DOOR_OF_IMPORT));
+    const struct plan_entry *entry = plan_entry_at(planned, planned->function->address);
+    uint32_t first = planned->order.items[0];
+    if (door && door->block == first)
+        return ".import";
+    return entry && entry->patch_block == first && entry->block != first ? ".gate" : NULL;
+}
+
+/* A debugger stops at a function's symbol, so that must lie behind a side door or a gate, where every call passes. */
 static void name_copy(struct emitter *emitter, uint32_t index)
 {
     static const char *const suffixes[PART_KINDS] = {"", ".warm", ".cold"};
     const struct plan_function *planned = &emitter->plan->functions.items[index];
-    const struct plan_entry *door = plan_entry_at(planned, side_door(planned->function, DOOR_OF_IMPORT));
+    const char *forecourt = forecourt_suffix(planned);
     char *name = function_display_name(planned->function->name, planned->function->address);
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
         const struct part *part = &emitter->functions[index].parts[kind];
         uint64_t start = part->address;
-        if (kind == PART_HOT && door && door->block == planned->order.items[0] && part->end > 1) {
+        if (kind == PART_HOT && forecourt && part->end > 1) {
             start = block_address(emitter, index, planned->order.items[1]);
-            vector_push(&emitter->extension.symbols,
-                        (struct new_symbol){part->address, start - part->address, text_format("%s.import", name)});
+            vector_push(&emitter->extension.symbols, (struct new_symbol){part->address, start - part->address,
+                                                                         text_format("%s%s", name, forecourt)});
         }
         if (part->size)
             vector_push(&emitter->extension.symbols, (struct new_symbol){start, part->address + part->size - start,

@@ -40,7 +40,7 @@ for flag in -no-pie -static; do
             expect_in_copies $file "${innermost_frames[@]}"
             expect_equal "$(in_gdb $file "watch $spins if $spins % 2")" "$chain"
             tail -n 1 frames | has ' (_start|sub_[0-9a-f]+) '
+            expect_equal "$(in_gdb $file "break ${chain%% *}")" "$chain"
         done
-        expect_equal "$(in_gdb optimized "break ${chain%% *}")" "$chain"
     done
 done
