@@ -31,10 +31,32 @@ slowdown() {
         xargs printf '%.2f (%.2f to %.2f)'
 }
 
+# seconds COMMAND...
+seconds() {
+    local start=$EPOCHREALTIME
+    "$@" >/dev/null
+    awk "BEGIN { print $EPOCHREALTIME - $start }"
+}
+
+# median_ratio FIRST SECOND: of what the two functions print, over interleaved pairs; with its 95% interval.
+median_ratio() {
+    local pair first second
+    for ((pair = 0; pair < ${PAIRS:-30}; pair++)); do
+        if ((pair % 2)); then first=$($1) second=$($2); else second=$($2) first=$($1); fi
+        awk "BEGIN { print $first / $second }"
+    done | sort -g | awk '
+        { ratios[NR] = $1 }
+        END {
+            edge = int((NR - 1.96 * sqrt(NR)) / 2); edge = edge < 0 ? 0 : edge
+            median = (ratios[int((NR + 1) / 2)] + ratios[int(NR / 2) + 1]) / 2
+            printf "%.3f (%.3f to %.3f)", median, ratios[edge + 1], ratios[NR - edge]
+        }'
+}
+
 # cost COMMAND...: its time and its peak memory.
 cost() {
     /usr/bin/time -o cost.txt -f '%e %U %S %M' "$@" >cost.log 2>&1
-    awk '{ printf "%.1f s, %.1f CPU s, %d MiB", $1, $2 + $3, $4 / 1024 }' cost.txt
+    awk '{ printf "%.2f s, %.2f CPU s, %d MiB", $1, $2 + $3, $4 / 1024 }' cost.txt
 }
 
 # stb_source NAME...: a C file that holds these libraries of libstb-dev.

@@ -24,7 +24,7 @@ static const struct workload training = {
      "SELECT i.name, s.amount FROM item i JOIN sale s ON s.item = i.id WHERE i.shelf = ?3 ORDER BY 2 LIMIT 3",
      "DELETE FROM sale WHERE item = ?3 AND amount > ?1",
      "SELECT shelf, max(price) FROM item WHERE id IN (?1, ?2, ?3) AND name LIKE 'it%' GROUP BY shelf"},
-    4000};
+    2000};
 
 static const struct workload measured = {
     "CREATE TABLE person(id INTEGER PRIMARY KEY, town INT, mail TEXT, score INT); CREATE INDEX t ON person(town);"
@@ -36,7 +36,7 @@ static const struct workload measured = {
      "SELECT p.mail, count(*) FROM person p, post WHERE author = p.id AND p.id IN (?1, ?3) GROUP BY p.id",
      "SELECT min(votes), sum(votes) FROM post WHERE author >= ?2 AND author < ?2 + 4",
      "DELETE FROM post WHERE author = ?1 AND votes < ?2", "SELECT title FROM post WHERE author = ?3 LIMIT 2"},
-    8000};
+    5000};
 
 static int add_row(void *context, int count, char **values, char **names)
 {
