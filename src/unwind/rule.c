@@ -114,7 +114,7 @@ uint32_t rule_of_row(const struct found_row *found)
                     (row->cfa_register == CFI_STACK_POINTER || row->cfa_register == UNWIND_FRAME_POINTER) &&
                     return_address->kind == CFI_AT_OFFSET && return_address->value == -8 &&
                     is_unchanged(&row->registers[CFI_STACK_POINTER]) && (slot > 0 || is_unchanged(frame_pointer));
-    if (!is_plain || size <= 0 || size / 8 > UINT16_MAX || slot > size || slot / 8 > UINT8_MAX || (size | slot) % 8)
+    if (!is_plain || size <= 0 || size / 8 > UINT16_MAX || slot > size || slot / 8 > RULE_MAX_SLOT || (size | slot) % 8)
         return rule_of_kind(RULE_FULL);
     return rule_of_kind(row->cfa_register == CFI_STACK_POINTER ? RULE_FROM_STACK_POINTER : RULE_FROM_FRAME_POINTER) |
            (uint32_t)(slot / 8 << RULE_SLOT_SHIFT | size / 8);

@@ -1,9 +1,9 @@
 /* A frame's rule in one word, and the steps that need a whole row. Private to this folder.
  *
  *     bits 0 to 15    the CFA, in words above the stack pointer or the frame pointer
- *     bits 16 to 23   where the caller's frame pointer is, in words below the CFA; zero if it is still in its register
- *     bits 24 to 31   the kind
- *     bits 32 to 63   in the cache: the bits of the key that its place does not give, XOR the module's identity
+ *     bits 16 to 21   where the caller's frame pointer is, in words below the CFA; zero if it is still in its register
+ *     bits 22 to 24   the kind
+ *     bits 25 to 63   in the cache: the bits of the key that its place does not give, XOR the module's identity
  *
  * A key is one more than the address that is looked up, which makes a return address its own key. A module that can
  * be unloaded has an identity, so its rules simply stop matching once something else is in its place. */
@@ -22,8 +22,9 @@ enum rule_kind {
 
 enum {
     RULE_SLOT_SHIFT = 16,
-    RULE_KIND_SHIFT = 24,
-    RULE_TAG_SHIFT = 32,
+    RULE_MAX_SLOT = 63,
+    RULE_KIND_SHIFT = 22,
+    RULE_TAG_SHIFT = 25,
     CONTEXT_REGISTERS_OFFSET = 40,
 };
 

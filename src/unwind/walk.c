@@ -2,7 +2,8 @@
 #include "unwind/rule.h"
 
 enum {
-    CACHE_MASK = (1 << UNWIND_CACHE_BITS) - 1,
+    KIND_BITS = RULE_TAG_SHIFT - RULE_KIND_SHIFT,
+    ADDRESS_BITS = 47,
     QUICK_REGISTERS = 1 << CFI_STACK_POINTER | 1 << UNWIND_FRAME_POINTER | 1 << CFI_RETURN_ADDRESS,
     MAX_DESCENTS = 16, /* steps that do not raise the stack pointer, as from one stack to another */
 };
@@ -56,35 +57,59 @@ static uint64_t key_of(const struct walker *walker)
     return walker->registers.values[CFI_RETURN_ADDRESS] + walker->is_exact;
 }
 
+static uint64_t tag_of(uint64_t key, uint32_t identity)
+{
+    return key >> UNWIND_NEAR_BITS ^ identity;
+}
+
+static uint64_t *place_of(struct unwind_cache *cache, uint64_t key, size_t way)
+{
+    return way ? &cache->far[key % COUNT_OF(cache->far)][way - 1] : &cache->near[key % COUNT_OF(cache->near)];
+}
+
+static uint64_t load_word(struct unwind_cache *cache, uint64_t key, size_t way)
+{
+    return __atomic_load_n(place_of(cache, key, way), __ATOMIC_RELAXED);
+}
+
+/* A branch here would be taken at random. */
+static const loose_word *choose(uint64_t condition, const loose_word *if_set, const loose_word *otherwise)
+{
+    __asm__("test %2, %2; cmovnz %1, %0" : "+r"(otherwise) : "r"(if_set), "r"(condition) : "cc");
+    return otherwise;
+}
+
 /* The hot loop. It works with this process's addresses, and reads the frame pointer only where a rule needs it. */
 static void step_while_cached(struct walker *walker)
 {
     struct unwind_walk *walk = walker->walk;
     uint64_t *values = walker->registers.values;
-    const uint64_t *cache = walk->space->cache->ways[0];
+    struct unwind_cache *cache = walk->space->cache;
     const uint64_t shift = walk->window.shift;
     const uint64_t limit = walk->window.end + shift;
-    const uint64_t expected = (uint64_t)walker->identity << 8 | RULE_FROM_STACK_POINTER;
+    const uint32_t identity = walker->identity;
     const loose_word *frame_pointer = &values[UNWIND_FRAME_POINTER];
     uint64_t *frame = walk->frames + walk->count;
     uint64_t *const end = walk->frames + walk->capacity;
     uint64_t stack = values[CFI_STACK_POINTER] + shift;
     uint64_t key = key_of(walker);
     for (; frame < end; frame++) {
-        uint64_t rule = __atomic_load_n(&cache[key & CACHE_MASK], __ATOMIC_RELAXED);
-        uint64_t difference = rule >> RULE_KIND_SHIFT ^ key >> UNWIND_CACHE_BITS << 8 ^ expected;
+        uint64_t expected = tag_of(key, identity) << KIND_BITS | RULE_FROM_STACK_POINTER;
+        uint64_t rule = load_word(cache, key, 0);
         uint64_t base = stack;
-        if (__builtin_expect(difference != 0, false)) {
-            base = *frame_pointer + shift;
-            if (difference != (RULE_FROM_STACK_POINTER ^ RULE_FROM_FRAME_POINTER) || base < stack || base > limit)
+        if (__builtin_expect(rule >> RULE_KIND_SHIFT != expected, false)) {
+            rule = (rule >> RULE_KIND_SHIFT ^ expected) > 1 ? load_word(cache, key, 1) : rule;
+            uint64_t uses_frame_pointer = rule >> RULE_KIND_SHIFT ^ expected;
+            base = uses_frame_pointer ? *frame_pointer + shift : stack;
+            if (uses_frame_pointer > 1 || base < stack || base > limit)
                 break;
         }
         const loose_word *cfa = (const loose_word *)base + (uint16_t)rule;
         if ((uint64_t)cfa > limit)
             break;
         *frame = key = ((const loose_word *)base)[(int64_t)(uint16_t)rule - 1];
-        uint8_t slot = (uint8_t)(rule >> RULE_SLOT_SHIFT);
-        frame_pointer = __builtin_expect_with_probability(slot != 0, true, 0.5) ? cfa - slot : frame_pointer;
+        uint64_t slot = rule >> RULE_SLOT_SHIFT & RULE_MAX_SLOT;
+        frame_pointer = choose(slot, cfa - slot, frame_pointer);
         stack = (uint64_t)cfa;
     }
     if (frame == walk->frames + walk->count)
@@ -97,16 +122,11 @@ static void step_while_cached(struct walker *walker)
     walker->is_exact = false;
 }
 
-static uint64_t tag_of(uint64_t key, uint32_t identity)
-{
-    return key >> UNWIND_CACHE_BITS ^ identity;
-}
-
 /* Zero if the rule is not there. */
 static uint32_t cached_rule(struct walker *walker, uint64_t key, uint32_t identity)
 {
     for (size_t way = 0; way < UNWIND_CACHE_WAYS; way++) {
-        uint64_t word = __atomic_load_n(&walker->walk->space->cache->ways[way][key & CACHE_MASK], __ATOMIC_RELAXED);
+        uint64_t word = load_word(walker->walk->space->cache, key, way);
         if (!word)
             break;
         if (word >> RULE_TAG_SHIFT != tag_of(key, identity))
@@ -114,7 +134,7 @@ static uint32_t cached_rule(struct walker *walker, uint64_t key, uint32_t identi
         if (walker->identity && walker->identity != identity)
             walker->earlier_identity = walker->identity;
         walker->identity = identity;
-        return (uint32_t)word;
+        return word % (1 << RULE_TAG_SHIFT);
     }
     return 0;
 }
@@ -126,14 +146,12 @@ static void cache_rule(struct unwind_walk *walk, uint64_t key, uint32_t identity
     uint64_t word = tag_of(key, identity) << RULE_TAG_SHIFT | rule;
     uint64_t hash = word;
     size_t way = 0;
-    for (uint64_t other; way < UNWIND_CACHE_WAYS &&
-                         (other = __atomic_load_n(&cache->ways[way][key & CACHE_MASK], __ATOMIC_RELAXED));
-         way++)
+    for (uint64_t other; way < UNWIND_CACHE_WAYS && (other = load_word(cache, key, way)); way++)
         hash = random_next(&hash) ^ other;
     walk->evictions += way == UNWIND_CACHE_WAYS;
     way = way == UNWIND_CACHE_WAYS ? random_next(&hash) % UNWIND_CACHE_WAYS : way;
-    if (tag_of(key, identity) <= UINT32_MAX)
-        __atomic_store_n(&cache->ways[way][key & CACHE_MASK], word, __ATOMIC_RELAXED);
+    if (!(key >> ADDRESS_BITS))
+        __atomic_store_n(place_of(cache, key, way), word, __ATOMIC_RELAXED);
 }
 
 __attribute__((noinline)) static uint32_t read_rule(struct walker *walker, uint64_t key, uint32_t identity)
@@ -170,7 +188,7 @@ static enum unwind_end step_by_rule(struct walker *walker, uint32_t rule)
     uint64_t *values = walker->registers.values;
     uint32_t base = rule >> RULE_KIND_SHIFT == RULE_FROM_STACK_POINTER ? CFI_STACK_POINTER : UNWIND_FRAME_POINTER;
     uint64_t cfa = values[base] + UINT64_C(8) * (uint16_t)rule;
-    uint64_t slot = UINT64_C(8) * (uint8_t)(rule >> RULE_SLOT_SHIFT);
+    uint64_t slot = UINT64_C(8) * (rule >> RULE_SLOT_SHIFT & RULE_MAX_SLOT);
     if (!register_is_known(&walker->registers, base))
         return UNWIND_NEEDS_REGISTER;
     if ((slot && !unwind_read(walker->walk, cfa - slot, 8, &values[UNWIND_FRAME_POINTER])) ||

@@ -11,8 +11,9 @@ enum {
     UNWIND_FRAME_POINTER = 6,
     UNWIND_REGISTERS = CFI_RETURN_ADDRESS + 1,
     UNWIND_ALL_KNOWN = (1 << UNWIND_REGISTERS) - 1,
-    UNWIND_CACHE_BITS = 15,
-    UNWIND_CACHE_WAYS = 3,
+    UNWIND_NEAR_BITS = 15,
+    UNWIND_FAR_BITS = 15,
+    UNWIND_CACHE_WAYS = 4,
 };
 
 /* By DWARF number; the return address stands for the instruction pointer. */
@@ -23,7 +24,8 @@ struct unwind_registers {
 
 /* Zeroed, it is empty. Threads and address spaces may share one, since each word is read and written whole. */
 struct unwind_cache {
-    uint64_t ways[UNWIND_CACHE_WAYS][1 << UNWIND_CACHE_BITS];
+    uint64_t near[1 << UNWIND_NEAR_BITS]; /* the first way: small, to spare the processor's caches and TLB */
+    uint64_t far[1 << UNWIND_FAR_BITS][UNWIND_CACHE_WAYS - 1];
 };
 
 /* Readable memory. The byte at `address` lies at `address + shift` in this process. */
