@@ -78,6 +78,26 @@ struct error *image_read_relocations(const struct image *image, relocation_vecto
     return NULL;
 }
 
+static uint64_t reach_of_table(const struct image *image, int64_t address_tag, int64_t size_tag)
+{
+    struct cursor table;
+    open_table(image, address_tag, size_tag, &table);
+    struct symbol_table symbols = image_dynamic_symbols(image);
+    uint64_t reach = 0;
+    for (Elf64_Rela entry; cursor_read(&table, &entry, sizeof entry);) {
+        uint64_t size = symbol_table_entry(&symbols, ELF64_R_SYM(entry.r_info)).st_size;
+        if (entry.r_offset < image->end && size < image->end - image->base)
+            reach = max_u64(reach, entry.r_offset + size + 1);
+    }
+    return reach;
+}
+
+uint64_t image_first_free_address(const struct image *image)
+{
+    uint64_t reach = max_u64(reach_of_table(image, DT_RELA, DT_RELASZ), reach_of_table(image, DT_JMPREL, DT_PLTRELSZ));
+    return align_up(max_u64(image->end, reach), PAGE_BYTES);
+}
+
 const struct relocation *relocation_at(const relocation_vector *relocations, uint64_t address)
 {
     const struct relocation *relocation = vector_floor(relocations, address);

@@ -20,6 +20,10 @@ typedef VECTOR(struct relocation) relocation_vector;
 
 struct error *image_read_relocations(const struct image *image, relocation_vector *relocations);
 
+/* Where new segments may start. eu-elflint takes a relocation to write as many bytes as its symbol has, and reports a
+ * text relocation if those reach a read-only segment. */
+uint64_t image_first_free_address(const struct image *image);
+
 /* The relocation of exactly this slot, or NULL. */
 const struct relocation *relocation_at(const relocation_vector *relocations, uint64_t address);
 

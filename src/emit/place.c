@@ -166,7 +166,7 @@ void place_code(struct emitter *emitter)
     parallel_for(plan->functions.count, measure_function, emitter);
     index_entries(emitter);
 
-    emitter->runtime.memory = align_up(emitter->program->image->end, PAGE_BYTES);
+    emitter->runtime.memory = image_first_free_address(emitter->program->image);
     emitter->code_address = emitter->runtime.memory + emitter->runtime.memory_size;
     uint64_t runtime_address = align_up(place_parts(emitter) + 1, RUNTIME_ALIGNMENT);
     size_t code_size = runtime_address + emitter->runtime.code.size - emitter->code_address;
