@@ -36,9 +36,12 @@ static void walk_pointers(const struct program *program, struct link table, uint
     const struct fragment *source = program_fragment_at(program, table.source);
     uint64_t last_label = 0;
     uint64_t end = table.target;
-    for (uint64_t target; end < limit && (program_marks(program, target = pointer_in(program, end)) & MARK_INSTRUCTION);
-         end += 8)
+    for (; end < limit; end += 8) {
+        uint64_t target = pointer_in(program, end); /* zero for none, even where code lies at zero */
+        if (!target || !(program_marks(program, target) & MARK_INSTRUCTION))
+            break;
         last_label = target != source->start && fragment_holds(source, target) ? end : last_label;
+    }
     for (uint64_t slot = table.target; slot < end; slot += 8)
         link_entry(program, table, pointer_in(program, slot), slot < last_label, links);
 }
