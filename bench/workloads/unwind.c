@@ -128,22 +128,30 @@ static void measure(const char *name, walker *walk, uint32_t stacks)
     printf("%s %.2f\n", name, median(costs));
 }
 
-static void *take_many_stacks(void *unused)
+static void *take_many_stacks(void *walk)
 {
     size_t frames = 0;
-    time_stacks(graft_unwind, 10 * STACKS, &frames);
-    return unused;
+    time_stacks(walk, 10 * STACKS, &frames);
+    return NULL;
 }
 
-static double time_threads(size_t count)
+static double time_threads(walker *walk, size_t count)
 {
     pthread_t threads[2];
     double start = now();
     for (size_t i = 0; i < count; i++)
-        pthread_create(&threads[i], NULL, take_many_stacks, NULL);
+        pthread_create(&threads[i], NULL, take_many_stacks, walk);
     for (size_t i = 0; i < count; i++)
         pthread_join(threads[i], NULL);
     return now() - start;
+}
+
+static void measure_threads(const char *name, walker *walk)
+{
+    double gains[ROUNDS];
+    for (size_t round = 0; round < ROUNDS; round++)
+        gains[round] = 2 * time_threads(walk, 1) / time_threads(walk, 2);
+    printf("%s %.2f\n", name, median(gains));
 }
 
 int main(int count, char **words)
@@ -158,9 +166,7 @@ int main(int count, char **words)
     measure("graft_unwind", graft_unwind, STACKS);
     measure("unw_backtrace", walk_with_libunwind, STACKS);
     measure("backtrace", walk_with_glibc, STACKS / 20);
-    double gains[ROUNDS];
-    for (size_t round = 0; round < ROUNDS; round++)
-        gains[round] = 2 * time_threads(1) / time_threads(2);
-    printf("two-threads %.2f\n", median(gains));
+    measure_threads("two-threads", graft_unwind);
+    measure_threads("two-idle-threads", walk_nothing);
     return 0;
 }

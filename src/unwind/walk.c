@@ -79,7 +79,25 @@ static const loose_word *choose(uint64_t condition, const loose_word *if_set, co
     return otherwise;
 }
 
-/* The hot loop. It works with this process's addresses, and reads the frame pointer only where a rule needs it. */
+/* Keeps the compiler from using the value that this one is found equal to, which arrives later. */
+static uint64_t opaque(uint64_t value)
+{
+    __asm__("" : "+r"(value));
+    return value;
+}
+
+/* As one instruction, with no arithmetic before or behind it. */
+static uint64_t load_low_bits(uint64_t words, uint64_t index)
+{
+    uint64_t bits;
+    __asm__ volatile("movzwl (%1, %2, 8), %k0" : "=r"(bits) : "r"(words), "r"(index));
+    return bits;
+}
+
+/* The hot loop. It works with this process's addresses, and reads the frame pointer only where a rule needs it.
+ *
+ * Its time is the chain of loads from one return address to the next. So only a likely size is on that chain, and the
+ * processor runs ahead while the rule itself is fetched and checked. */
 static void step_while_cached(struct walker *walker)
 {
     struct unwind_walk *walk = walker->walk;
@@ -93,21 +111,25 @@ static void step_while_cached(struct walker *walker)
     uint64_t *const end = walk->frames + walk->capacity;
     uint64_t stack = values[CFI_STACK_POINTER] + shift;
     uint64_t key = key_of(walker);
+    uint64_t low_bits = (uint16_t)key;
     for (; frame < end; frame++) {
+        uint64_t size = __atomic_load_n(&cache->likely_sizes[low_bits], __ATOMIC_RELAXED);
         uint64_t expected = tag_of(key, identity) << KIND_BITS | RULE_FROM_STACK_POINTER;
         uint64_t rule = load_word(cache, key, 0);
         uint64_t base = stack;
-        if (__builtin_expect(rule >> RULE_KIND_SHIFT != expected, false)) {
+        if (__builtin_expect(rule >> RULE_KIND_SHIFT != expected || opaque(size) != (uint16_t)rule, false)) {
             rule = (rule >> RULE_KIND_SHIFT ^ expected) > 1 ? load_word(cache, key, 1) : rule;
             uint64_t uses_frame_pointer = rule >> RULE_KIND_SHIFT ^ expected;
+            size = (uint16_t)rule;
             base = uses_frame_pointer ? *frame_pointer + shift : stack;
             if (uses_frame_pointer > 1 || base < stack || base > limit)
                 break;
         }
-        const loose_word *cfa = (const loose_word *)base + (uint16_t)rule;
+        const loose_word *cfa = (const loose_word *)base + size;
         if ((uint64_t)cfa > limit)
             break;
-        *frame = key = ((const loose_word *)base)[(int64_t)(uint16_t)rule - 1];
+        low_bits = load_low_bits(base - 8, size);
+        *frame = key = cfa[-1];
         uint64_t slot = rule >> RULE_SLOT_SHIFT & RULE_MAX_SLOT;
         frame_pointer = choose(slot, cfa - slot, frame_pointer);
         stack = (uint64_t)cfa;
@@ -150,6 +172,8 @@ static void cache_rule(struct unwind_walk *walk, uint64_t key, uint32_t identity
         hash = random_next(&hash) ^ other;
     walk->evictions += way == UNWIND_CACHE_WAYS;
     way = way == UNWIND_CACHE_WAYS ? random_next(&hash) % UNWIND_CACHE_WAYS : way;
+    if (!way && rule >> RULE_KIND_SHIFT == RULE_FROM_STACK_POINTER)
+        __atomic_store_n(&cache->likely_sizes[(uint16_t)key], (uint8_t)rule, __ATOMIC_RELAXED);
     if (!(key >> ADDRESS_BITS))
         __atomic_store_n(place_of(cache, key, way), word, __ATOMIC_RELAXED);
 }

@@ -24,7 +24,8 @@ struct unwind_registers {
 
 /* Zeroed, it is empty. Threads and address spaces may share one, since each word is read and written whole. */
 struct unwind_cache {
-    uint64_t near[1 << UNWIND_NEAR_BITS]; /* the first way: small, to spare the processor's caches and TLB */
+    uint8_t likely_sizes[UINT16_MAX + 1]; /* of frames, in words, by the low bits of their keys */
+    uint64_t near[1 << UNWIND_NEAR_BITS]; /* the first way, on its own so as to be dense */
     uint64_t far[1 << UNWIND_FAR_BITS][UNWIND_CACHE_WAYS - 1];
 };
 
