@@ -18,21 +18,26 @@ static int64_t read_auxiliary_vector(struct runtime_state *state)
     return size > 0 && (uint64_t)size <= sizeof state->buffer ? size : -EACCES;
 }
 
-bool is_secure_process(struct runtime_state *state)
+uint64_t auxiliary_value(struct runtime_state *state, uint64_t type)
 {
-    if (SYSTEM_CALL(__NR_getuid) != SYSTEM_CALL(__NR_geteuid) || SYSTEM_CALL(__NR_getgid) != SYSTEM_CALL(__NR_getegid))
-        return true;
     int64_t size = read_auxiliary_vector(state);
     for (int64_t offset = 0; offset + 16 <= size; offset += 16) {
         uint64_t entry[2];
         __builtin_memcpy(entry, state->buffer + offset, sizeof entry);
-        if (entry[0] == AT_SECURE)
+        if (entry[0] == type)
             return entry[1];
     }
-    return size == -EACCES;
+    return 0;
 }
 
-static uint64_t parse_decimal(const char *digits)
+bool is_secure_process(struct runtime_state *state)
+{
+    return SYSTEM_CALL(__NR_getuid) != SYSTEM_CALL(__NR_geteuid) ||
+           SYSTEM_CALL(__NR_getgid) != SYSTEM_CALL(__NR_getegid) || read_auxiliary_vector(state) == -EACCES ||
+           auxiliary_value(state, AT_SECURE);
+}
+
+uint64_t parse_decimal(const char *digits)
 {
     uint64_t number = 0;
     for (; *digits >= '0' && *digits <= '9'; digits++)
@@ -58,10 +63,10 @@ uint64_t process_identity(struct runtime_state *state, uint64_t pid)
     return parse_decimal(field) << SLOT_OWNER_PID_BITS | parse_decimal(state->buffer);
 }
 
-static uint64_t hash_bytes(uint64_t hash, const char *bytes, int64_t size)
+uint64_t hash_bytes(uint64_t hash, const void *bytes, int64_t size)
 {
     for (int64_t i = 0; i < size; i++)
-        hash = (hash ^ (uint8_t)bytes[i]) * TARGET_HASH_FACTOR;
+        hash = (hash ^ ((const uint8_t *)bytes)[i]) * TARGET_HASH_FACTOR;
     return hash;
 }
 
@@ -74,7 +79,7 @@ uint64_t host_identity(struct runtime_state *state)
 }
 
 /* The C library's copy may not be set up yet, so this reads the kernel's. */
-static int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value)
+int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value)
 {
     int64_t descriptor = system_open("/proc/self/environ", O_RDONLY);
     if (descriptor < 0)

@@ -11,15 +11,17 @@
 
 extern const struct runtime_config graft_config;
 
-enum runtime_stage {
-    STAGE_NEW,
-    STAGE_RECORDING,
-    STAGE_OFF,
+/* The page that a fork wipes. */
+struct gate {
+    uint8_t is_open;
+    uint8_t lock;
+    uint32_t first_function; /* these two serve calls */
+    struct thread **threads;
 };
 
-/* A forked child inherits this. Only the thread that holds the start lock touches it. */
+/* A forked child inherits this. Only the thread that holds the gate's lock changes it. */
 struct runtime_state {
-    enum runtime_stage stage;
+    struct runtime_control control;
     uint64_t host; /* tells apart the machines, boots and containers that share a folder */
     struct text folder;
     struct text path;
@@ -37,22 +39,63 @@ static inline void *config_place(int64_t distance)
     return place + distance;
 }
 
-static inline struct slot_header *current_slot(void)
+static inline struct gate *module_gate(void)
 {
-    return config_place(graft_config.memory + RUNTIME_SLOT_OFFSET);
+    return config_place(graft_config.memory);
 }
 
-/* Called from helpers.S. */
+static inline struct runtime_state *module_state(void)
+{
+    return config_place(graft_config.memory + RUNTIME_PRIVATE_OFFSET);
+}
+
+/* Signals must be held back, since a handler would wait for its own thread. */
+static inline void take_lock(uint8_t *lock)
+{
+    while (__atomic_test_and_set(lock, __ATOMIC_ACQUIRE))
+        SYSTEM_CALL(__NR_sched_yield);
+}
+
+static inline void release_lock(uint8_t *lock)
+{
+    __atomic_clear(lock, __ATOMIC_RELEASE);
+}
+
+/* Each kind's runtime defines these. The second runs in each process, once the folder is ready. */
+extern const enum recording_kind runtime_kind;
+int64_t begin_process(struct runtime_state *state, bool is_forked);
+
+/* Opens the gate. */
 void start_recording(void);
-void add_target(uint64_t key);
+
+/* Warns, and leaves a note of the loss in the folder. */
+void report_loss(struct runtime_state *state, int64_t failure);
 
 /* Whether the process has more privilege than whoever started it. */
 bool is_secure_process(struct runtime_state *state);
 
+/* Zero if there is none. */
+uint64_t auxiliary_value(struct runtime_state *state, uint64_t type);
+
 /* Those that return a number give zero, or minus an errno. */
 int64_t find_folder(struct runtime_state *state);
 int64_t prepare_folder(struct runtime_state *state);
-int64_t claim_slot(struct runtime_state *state);
+int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value);
+
+/* Creates the file at state->path, whole or not at all. */
+int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size);
+int64_t write_all(int64_t descriptor, const void *bytes, uint64_t size);
+
+/* Space is reserved before it is mapped, since a store into a hole on a full disk would raise SIGBUS. */
+int64_t reserve_space(int64_t descriptor, uint64_t offset, uint64_t size);
+
+/* Sets state->path to the folder's file that is named after `key`, so far. */
+void start_path(struct runtime_state *state, uint64_t key);
+
+void fill_file_header(struct file_header *header, const char *magic, uint32_t header_size);
+bool path_exists(const char *path);
+uint64_t hash_bytes(uint64_t hash, const void *bytes, int64_t size);
+uint64_t parse_decimal(const char *digits);
 
 /* The process's ID and start time, as in a slot's owner; zero if it is gone. Process zero is this one. */
 uint64_t process_identity(struct runtime_state *state, uint64_t pid);

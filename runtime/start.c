@@ -4,16 +4,9 @@
 #include <linux/time_types.h>
 
 enum {
-    SET_SIGNAL_MASK = 2,
     STANDARD_ERROR = 2,
     SIGNAL_BROKEN_PIPE = 13,
     SIGNAL_FILE_TOO_LARGE = 25,
-};
-
-/* The page that a fork wipes. */
-struct gate {
-    uint8_t is_open;
-    uint8_t lock;
 };
 
 static const char *cause_of(int64_t failure)
@@ -24,6 +17,8 @@ static const char *cause_of(int64_t failure)
         return "it is not writable";
     if (failure == -ENOSPC || failure == -EDQUOT || failure == -EFBIG)
         return "no space left";
+    if (failure == -E2BIG)
+        return "the process has more traced functions than events can number";
     if (failure == -EPROTO)
         return "it is a recording of another kind or version";
     return failure == -ESRCH ? "/proc/self/environ cannot be read" : "a system call failed";
@@ -45,7 +40,7 @@ static void warn(const struct text *message)
 }
 
 /* An empty file needs no disk block, so even a full disk can count the loss. */
-static void report_loss(struct runtime_state *state, int64_t failure)
+void report_loss(struct runtime_state *state, int64_t failure)
 {
     struct text *text = &state->path;
     text_set(text, "graft: cannot record into ");
@@ -78,7 +73,7 @@ static enum runtime_stage start_first_time(struct runtime_state *state)
     if (!failure)
         failure = prepare_folder(state);
     if (!failure)
-        failure = claim_slot(state);
+        failure = begin_process(state, false);
     if (failure) {
         report_loss(state, failure);
         return STAGE_OFF;
@@ -86,23 +81,25 @@ static enum runtime_stage start_first_time(struct runtime_state *state)
     return STAGE_RECORDING;
 }
 
-/* Other threads wait, so that none counts into memory that is about to be replaced. Signals are held back, since
- * a handler would wait for its own thread. A child that cannot get a slot goes on in its parent's. */
+static enum runtime_stage start_after_fork(struct runtime_state *state)
+{
+    int64_t failure = begin_process(state, true);
+    if (failure)
+        report_loss(state, failure);
+    return failure ? STAGE_OFF : STAGE_RECORDING;
+}
+
+/* Other threads wait, so that none counts into memory that is about to be replaced. */
 void start_recording(void)
 {
-    struct gate *gate = config_place(graft_config.memory);
-    struct runtime_state *state = config_place(graft_config.memory + RUNTIME_PRIVATE_OFFSET);
-    uint64_t all_signals = UINT64_MAX;
-    uint64_t old_mask = 0;
-    SYSTEM_CALL(__NR_rt_sigprocmask, SET_SIGNAL_MASK, &all_signals, &old_mask, sizeof old_mask);
+    struct gate *gate = module_gate();
+    struct runtime_state *state = module_state();
+    uint64_t mask = hold_signals();
     SYSTEM_CALL(__NR_madvise, gate, RUNTIME_PRIVATE_OFFSET, MADV_WIPEONFORK); /* a child must not inherit the lock */
-    while (__atomic_test_and_set(&gate->lock, __ATOMIC_ACQUIRE))
-        SYSTEM_CALL(__NR_sched_yield);
-    if (!gate->is_open && state->stage == STAGE_NEW)
-        state->stage = start_first_time(state);
-    else if (!gate->is_open && state->stage == STAGE_RECORDING)
-        claim_slot(state);
+    take_lock(&gate->lock);
+    if (!gate->is_open && state->control.stage != STAGE_OFF)
+        state->control.stage = state->control.stage == STAGE_NEW ? start_first_time(state) : start_after_fork(state);
     __atomic_store_n(&gate->is_open, 1, __ATOMIC_RELEASE);
-    __atomic_clear(&gate->lock, __ATOMIC_RELEASE);
-    SYSTEM_CALL(__NR_rt_sigprocmask, SET_SIGNAL_MASK, &old_mask, NULL, sizeof old_mask);
+    release_lock(&gate->lock);
+    restore_signals(mask);
 }

@@ -37,6 +37,25 @@ static inline void system_close(int64_t descriptor)
     SYSTEM_CALL(__NR_close, descriptor);
 }
 
+static inline uint64_t swap_signal_mask(uint64_t mask)
+{
+    const int32_t set_mask = 2;
+    uint64_t old = 0;
+    SYSTEM_CALL(__NR_rt_sigprocmask, set_mask, &mask, &old, sizeof old);
+    return old;
+}
+
+/* Returns what to give to restore_signals. */
+static inline uint64_t hold_signals(void)
+{
+    return swap_signal_mask(UINT64_MAX);
+}
+
+static inline void restore_signals(uint64_t mask)
+{
+    swap_signal_mask(mask);
+}
+
 /* Reads the start of a file, with a terminator behind it. Returns how many bytes were read. */
 static inline int64_t system_read_file(const char *path, char *buffer, size_t capacity)
 {

@@ -61,3 +61,10 @@ void error_destroy(struct error *error)
         free(error->message);
     free(error);
 }
+
+struct error *error_first(struct error *first, struct error *second)
+{
+    if (first)
+        error_destroy(second);
+    return first ? first : second;
+}

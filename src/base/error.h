@@ -24,6 +24,9 @@ MAKES_ERROR PRINTF_LIKE(1) struct error *error_from_errno(const char *format, ..
 /* Puts "subject: " before the message. NULL passes through. */
 struct error *error_about(const char *subject, struct error *error);
 
+/* The first, or if that is NULL the second. Takes both. */
+struct error *error_first(struct error *first, struct error *second);
+
 void error_destroy(struct error *error);
 
 #define TRY(call)                                                                                                      \

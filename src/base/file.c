@@ -1,6 +1,7 @@
 #include "base/file.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "base/scratch.h"
 
 #include <dirent.h>
@@ -45,38 +46,46 @@ void file_unmap(struct span contents)
         munmap((void *)contents.bytes, contents.size);
 }
 
-static bool write_all(int descriptor, struct span contents)
+void file_release(struct span contents, size_t size)
 {
-    for (size_t done = 0; done < contents.size;) {
-        ssize_t written = write(descriptor, contents.bytes + done, contents.size - done);
-        if (written < 0 && errno != EINTR)
-            return false;
-        done += written < 0 ? 0 : (size_t)written;
-    }
-    return true;
+    madvise((void *)contents.bytes, size / PAGE_BYTES * PAGE_BYTES, MADV_DONTNEED);
 }
 
-static struct error *write_through(char *temporary, const char *path, struct span contents, mode_t mode)
+struct error *file_output_begin(const char *path, struct file_output *output)
 {
-    int descriptor = scratch_create_file(temporary);
-    if (descriptor < 0)
-        return error_from_errno("%s: cannot write", path);
-    bool written = write_all(descriptor, contents) && fchmod(descriptor, mode) == 0;
-    written = close(descriptor) == 0 && written && rename(temporary, path) == 0;
-    struct error *error = written ? NULL : error_from_errno("%s: cannot write", path);
-    scratch_remove(temporary);
+    *output = (struct file_output){.path = path};
+    TRY(file_check_writable(path));
+    char *folder = path_folder(path);
+    output->temporary = text_format("%s/.graft-XXXXXX", folder);
+    free(folder);
+    int descriptor = scratch_create_file(output->temporary);
+    output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (output->stream)
+        return NULL;
+    struct error *error = error_from_errno("%s: cannot write", path);
+    free(output->temporary);
+    return error;
+}
+
+struct error *file_output_end(struct file_output *output, mode_t mode, struct error *error)
+{
+    bool is_written =
+        !ferror(output->stream) && fflush(output->stream) == 0 && fchmod(fileno(output->stream), mode) == 0;
+    is_written = fclose(output->stream) == 0 && is_written;
+    if (!error && (!is_written || rename(output->temporary, output->path) != 0))
+        error = error_from_errno("%s: cannot write", output->path);
+    scratch_remove(output->temporary);
+    free(output->temporary);
     return error;
 }
 
 struct error *file_write(const char *path, struct span contents, mode_t mode)
 {
-    TRY(file_check_writable(path));
-    char *folder = path_folder(path);
-    char *temporary = text_format("%s/.graft-XXXXXX", folder);
-    struct error *error = write_through(temporary, path, contents, mode);
-    free(temporary);
-    free(folder);
-    return error;
+    struct file_output output;
+    TRY(file_output_begin(path, &output));
+    if (contents.size)
+        fwrite(contents.bytes, 1, contents.size, output.stream);
+    return file_output_end(&output, mode, NULL);
 }
 
 struct error *file_check_writable(const char *path)
@@ -174,6 +183,18 @@ char *path_absolute(const char *path)
     for (size_t length = strlen(absolute); length > 1 && absolute[length - 1] == '/'; length--)
         absolute[length - 1] = '\0';
     return absolute;
+}
+
+char *path_resolved(const char *path)
+{
+    char *absolute = path_absolute(path);
+    char *folder = path_folder(absolute);
+    char *real = realpath(folder, NULL);
+    char *resolved = real ? text_format("%s/%s", real[1] ? real : "", path_base_name(absolute)) : text_copy(absolute);
+    free(real);
+    free(folder);
+    free(absolute);
+    return resolved;
 }
 
 char *path_search(const char *name)

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/vector.h"
 
+#include <stdio.h>
 #include <sys/types.h>
 
 /* Maps a regular file read-only. The span's address is zero. */
@@ -13,6 +14,21 @@ void file_unmap(struct span contents);
 
 /* Writes aside and renames, so that `path` holds the old file or the whole new one, even after a signal. */
 struct error *file_write(const char *path, struct span contents, mode_t mode);
+
+/* The same for a file that is written bit by bit. */
+struct file_output {
+    FILE *stream;
+    const char *path;
+    char *temporary;
+};
+
+struct error *file_output_begin(const char *path, struct file_output *output);
+
+/* Puts the file in place, unless there is an `error`, which is passed on. */
+struct error *file_output_end(struct file_output *output, mode_t mode, struct error *error);
+
+/* Gives back the memory of a mapped file's first `size` bytes. They can still be read. */
+void file_release(struct span contents, size_t size);
 
 /* The mode of a new data file, under the umask. */
 mode_t file_default_mode(void);
@@ -31,6 +47,9 @@ void path_remove(const char *path);
 const char *path_base_name(const char *path);
 char *path_folder(const char *path);
 char *path_absolute(const char *path);
+
+/* With the links and dots in its folder resolved. The file itself need not exist. */
+char *path_resolved(const char *path);
 
 /* Where execvp would find `name`, or NULL. A name with a slash is a path already. */
 char *path_search(const char *name);

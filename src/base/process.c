@@ -6,6 +6,7 @@
 
 #include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/uio.h>
 #include <time.h>
 #include <unistd.h>
@@ -60,10 +61,42 @@ void process_list_threads(pid_t process, index_vector *threads)
     free(path);
 }
 
+void process_list_children(pid_t process, index_vector *children)
+{
+    text_vector names = {0};
+    error_destroy(folder_list("/proc", &names));
+    vector_for_each (name, &names) {
+        pid_t other = (pid_t)strtol(*name, NULL, 10);
+        if (other > 0 && process_status_number(other, "PPid") == (uint64_t)process)
+            vector_push(children, (uint32_t)other);
+    }
+    texts_deinit(&names);
+}
+
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size)
 {
-    ssize_t done = process_vm_readv(process, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
+    ssize_t done =
+        process_vm_readv(process, &(struct iovec){bytes, size}, 1, &(struct iovec){(void *)address, size}, 1, 0);
     return done < 0 ? 0 : (size_t)done;
+}
+
+uint64_t own_pid_space(void)
+{
+    struct stat status;
+    return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : UINT64_MAX;
+}
+
+uint64_t process_identity(pid_t process)
+{
+    const uint32_t start_time_field = 20; /* counted from the state */
+    const uint32_t pid_bits = 22;
+    char *fields = process_read_text(process, "stat");
+    const char *field = process_is_alive(process) ? strrchr(fields, ')') : NULL;
+    for (uint32_t i = 0; field && i < start_time_field; i++)
+        field = strchr(field + 1, ' ');
+    uint64_t identity = field ? (uint64_t)strtoull(field, NULL, 10) << pid_bits | (uint64_t)process : 0;
+    free(fields);
+    return identity;
 }
 
 uint64_t monotonic_nanoseconds(void)

@@ -21,8 +21,15 @@ char process_state(pid_t process);
 bool process_is_alive(pid_t process);
 
 void process_list_threads(pid_t process, index_vector *threads);
+void process_list_children(pid_t process, index_vector *children);
 
 /* Returns how many bytes could be read. */
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size);
+
+/* The inode of this process's PID namespace. */
+uint64_t own_pid_space(void);
+
+/* Its ID and start time, as the runtime has them in a slot's owner; zero if it is gone. */
+uint64_t process_identity(pid_t process);
 
 uint64_t monotonic_nanoseconds(void);

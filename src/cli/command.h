@@ -81,6 +81,7 @@ extern const struct command inspect_command;
 extern const struct command instrument_command;
 extern const struct command record_command;
 extern const struct command report_command;
+extern const struct command view_command;
 extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command symbolize_command;

@@ -29,7 +29,7 @@ static struct error *run(struct arguments *arguments, int *status)
         TRY(recording_kind_of(path, &kind));
     *status = EXIT_DONE;
     if (format->kinds >> kind & 1)
-        return format->write(path, kind, output, &terminal_listener);
+        return format->write(path, output, &terminal_listener);
 
     char *names = names_of_formats(format->name ? 1U << kind : UINT32_MAX);
     struct error *error = format->name ? error_create("%s: %s cannot hold a `%s` recording; choose from %s", path, name,

@@ -6,11 +6,14 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static void print_summary(const char *path, const struct instrument_summary *summary)
+static void print_summary(enum recording_kind kind, const char *path, const struct instrument_summary *summary)
 {
     char *output = printable(path);
-    printf("Wrote %s: %zu of %zu functions are counted, with %" PRIu64 " counters.\n", output,
-           summary->functions_counted, summary->functions, summary->counters);
+    printf("Wrote %s: %zu of %zu functions are ", output, summary->functions_instrumented, summary->functions);
+    if (kind == RECORDING_COUNTS)
+        printf("counted, with %" PRIu64 " counters.\n", summary->counters);
+    else
+        puts("traced; `graft inspect` says why the others are not.");
     if (summary->functions_partial)
         printf("%zu are partial: with no room for a patch, they miss calls that come through a pointer.\n",
                summary->functions_partial);
@@ -22,7 +25,8 @@ static struct error *run(struct arguments *arguments, int *status)
 {
     struct instrument_options options = {.selection = &arguments->selection,
                                          .listener = &terminal_listener,
-                                         .is_exact = option_given(arguments, OPTION_EXACT)};
+                                         .is_exact = option_given(arguments, OPTION_EXACT),
+                                         .is_named = true};
     const char *output;
     struct instrument_summary summary;
     TRY(operand_kind(arguments, &options.kind));
@@ -35,10 +39,10 @@ static struct error *run(struct arguments *arguments, int *status)
     progress_end();
     if (option_given(arguments, OPTION_JSON))
         json_print(json_pack("{so so so so}", "functions", json_count(summary.functions), "functions_instrumented",
-                             json_count(summary.functions_counted), "functions_partial",
+                             json_count(summary.functions_instrumented), "functions_partial",
                              json_count(summary.functions_partial), "counters", json_count(summary.counters)));
     else
-        print_summary(output, &summary);
+        print_summary(options.kind, output, &summary);
     *status = EXIT_DONE;
     return NULL;
 }
@@ -46,13 +50,15 @@ static struct error *run(struct arguments *arguments, int *status)
 const struct command instrument_command = {
     .name = "instrument",
     .summary = "write a copy of a file that records wherever it runs",
-    .usage = "graft instrument counts FILE -o OUT",
+    .usage = "graft instrument KIND FILE -o OUT",
     .description =
         "OUT needs no Graft to run. It records into $GRAFT_OUTPUT (default ./graft.data), where runs, forks and\n"
-        "parallel jobs add up. `counts` is how often each block and edge ran, and where indirect branches went.",
+        "parallel jobs add up. KIND is one of:\n"
+        "  counts    how often each block and edge ran; a profile for `graft optimize`\n"
+        "  calls     a timeline of function entries and exits",
     .example = "graft instrument counts gzip -o gzip-counting && ./gzip-counting -k big.tar && graft report",
     .options = {{OPTION_OUTPUT, "the file to write"},
-                {OPTION_EXACT, "stay exact under threads and kills too, at some cost"},
+                {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
                 {OPTION_JSON, "print the summary as JSON"}},
     .min_operands = 2,
     .max_operands = 2,

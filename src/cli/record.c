@@ -64,7 +64,7 @@ static struct error *run(struct arguments *arguments, int *status)
     if (options.instrument.kind == RECORDING_SAMPLES)
         TRY(record_samples(&options, &outcome));
     else
-        TRY(record_command_run(&options, &outcome));
+        TRY(options.command ? record_command_run(&options, &outcome) : record_process(&options));
     *status = outcome.status;
     return NULL;
 }

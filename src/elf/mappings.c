@@ -47,6 +47,7 @@ static struct mapped_region parse_region(char *line)
     struct mapped_region region = {.start = strtoull(line, &line, 16)};
     region.end = strtoull(line + 1, &line, 16);
     region.is_code = line[3] == 'x';
+    region.is_read_only = strncmp(line, " r--", strlen(" r--")) == 0;
     region.offset = strtoull(line + strlen(" rwxp"), &line, 16);
     region.inode = strtoull(line + 1 + strcspn(line + 1, " "), &line, 10);
     line += strspn(line, " ");

@@ -27,6 +27,7 @@ struct mapped_region {
     uint64_t offset;
     uint64_t inode;
     bool is_code;
+    bool is_read_only;
     char *path; /* "" for anonymous memory */
 };
 

@@ -3,15 +3,7 @@
 
 #include "base/buffer.h"
 #include "elf/image.h"
-
-enum {
-    BUILD_ID_MAX_SIZE = 64
-};
-
-struct build_id {
-    uint8_t size;
-    uint8_t bytes[BUILD_ID_MAX_SIZE];
-};
+#include "elf/origin_format.h"
 
 struct build_id_text {
     char digits[2 * BUILD_ID_MAX_SIZE + 1];

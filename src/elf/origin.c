@@ -58,17 +58,23 @@ static void read_group(struct cursor *map, origin_range_vector *ranges)
     }
 }
 
+bool origin_map_read(struct span bytes, origin_range_vector *ranges)
+{
+    struct cursor map = cursor_over(bytes);
+    while (cursor_remaining(&map))
+        read_group(&map, ranges);
+    vector_sort_by_key(ranges);
+    return !map.failed;
+}
+
 struct error *image_read_origin(const struct image *image, struct origin_header *header, origin_range_vector *ranges)
 {
     if (!image_find_origin(image, header))
         return error_create("%s: was not written by Graft", image->path);
     if (header->version > ORIGIN_VERSION)
         return error_create("%s: was written by a newer Graft; upgrade to read it", image->path);
-    struct cursor map = cursor_over(image_bytes(image, header->map_address, header->map_size));
-    while (cursor_remaining(&map))
-        read_group(&map, ranges);
-    vector_sort_by_key(ranges);
-    if (map.failed || map.span.size != header->map_size)
+    struct span map = image_bytes(image, header->map_address, header->map_size);
+    if (!origin_map_read(map, ranges) || map.size != header->map_size)
         return error_create("%s: its address map is damaged; rewrite the original again", image->path);
     return NULL;
 }

@@ -6,21 +6,6 @@
 
 #include "elf/notes.h"
 
-#define ORIGIN_MAGIC "GRAFTMAP"
-#define ORIGIN_VERSION 1
-
-struct origin_header {
-    char magic[8];
-    uint32_t version;
-    uint32_t header_size;
-    uint64_t code_address;
-    uint64_t code_size;
-    uint64_t map_address;
-    uint64_t map_size;
-    struct build_id original_id;
-    uint8_t unused[7];
-};
-
 /* A run of new code, and where it came from. */
 struct origin_range {
     uint64_t address;
@@ -38,6 +23,9 @@ void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size
 
 bool image_find_origin(const struct image *image, struct origin_header *header);
 bool image_is_rewritten(const struct image *image);
+
+/* The ranges come sorted by address. Returns false if the map is damaged. */
+bool origin_map_read(struct span bytes, origin_range_vector *ranges);
 
 /* Reads the header and the ranges, which come sorted by address. */
 struct error *image_read_origin(const struct image *image, struct origin_header *header, origin_range_vector *ranges);

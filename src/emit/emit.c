@@ -158,7 +158,7 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     for (uint32_t i = 0; i < plan->functions.count; i++)
         name_copy(emitter, i);
     TRY(write_frames(emitter));
-    if (plan->runtime.is_needed)
+    if (plan->runtime.kind)
         configure_runtime(emitter);
     write_origin(emitter);
     return write_file(emitter, file);

@@ -55,6 +55,8 @@ struct placed_runtime {
     uint64_t start_helper;
     uint64_t report_helper;
     uint64_t translate_helper;
+    uint64_t event_helper;
+    uint64_t resume_helper;
 };
 
 struct emitter {

@@ -65,7 +65,15 @@ static void lower_table_load(const struct emitter *emitter, uint32_t function, u
 static void lower_probe(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
                         struct x86_code *code)
 {
+    uint32_t probe = (uint32_t)item->value | (uint32_t)(function - emitter->plan->functions.items);
     switch (item->kind) {
+    case ITEM_TRACE:
+        x86_put_helper_call(code, (const uint32_t[]){probe}, 1, emitter->runtime.event_helper);
+        break;
+    case ITEM_TRACE_RESUME:
+        x86_put_helper_call(code, (const uint32_t[]){2 * item->size + (item->reg == X86_RBP), probe}, 2,
+                            emitter->runtime.resume_helper);
+        break;
     case ITEM_COUNT:
     case ITEM_COUNT_ATOMICALLY:
         x86_put_increment(code, counter_address(emitter, function, item->value), item->kind == ITEM_COUNT_ATOMICALLY);
@@ -117,6 +125,9 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
         x86_put_compare_operand(code, x86_at_address(item->value),
                                 relocation_at(&emitter->program->relocations, item->value)->target, 0,
                                 X86_SCRATCH_FREE);
+        break;
+    case ITEM_PUSH_ADDRESS:
+        x86_put_push_address(code, item->value);
         break;
     case ITEM_CALL_ENTRY:
         x86_put_call(code, entry_new_address(emitter, item->value));

@@ -26,7 +26,7 @@ uint64_t entry_new_address(const struct emitter *emitter, uint64_t original)
     uint64_t entry;
     return map_find(&emitter->entries, original, &entry)
                ? block_address(emitter, (uint32_t)(entry >> 32), (uint32_t)entry)
-               : original;
+               : original & ~TARGET_IS_ORIGINAL;
 }
 
 uint64_t target_new_address(const struct emitter *emitter, uint32_t function, struct target target)
@@ -166,12 +166,13 @@ void place_code(struct emitter *emitter)
     parallel_for(plan->functions.count, measure_function, emitter);
     index_entries(emitter);
 
-    emitter->runtime.memory = image_first_free_address(emitter->program->image);
+    emitter->runtime.memory =
+        plan->live_address ? plan->live_address : image_first_free_address(emitter->program->image);
     emitter->code_address = emitter->runtime.memory + emitter->runtime.memory_size;
     uint64_t runtime_address = align_up(place_parts(emitter) + 1, RUNTIME_ALIGNMENT);
     size_t code_size = runtime_address + emitter->runtime.code.size - emitter->code_address;
     memset(buffer_extend(&emitter->code, code_size), X86_FILLER, code_size);
-    if (plan->runtime.is_needed)
+    if (plan->runtime.kind)
         place_runtime(emitter, runtime_address);
 
     emitter->data_address = align_up(emitter->code_address + code_size, PAGE_BYTES);

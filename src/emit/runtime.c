@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-EMBED_FILE(runtime_file, GUEST_FOLDER "/runtime.elf")
+EMBED_FILE(counts_runtime, GUEST_FOLDER "/counts.elf")
+EMBED_FILE(calls_runtime, GUEST_FOLDER "/calls.elf")
 
 static uint64_t planned_slot_size(const struct plan_runtime *planned)
 {
@@ -20,9 +21,10 @@ struct error *open_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
     struct placed_runtime *runtime = &emitter->runtime;
-    if (!planned->is_needed)
+    if (!planned->kind)
         return NULL;
-    TRY(image_open_memory("the runtime", runtime_file(), &runtime->image));
+    TRY(image_open_memory("the runtime", planned->kind == RECORDING_COUNTS ? counts_runtime() : calls_runtime(),
+                          &runtime->image));
     runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
     runtime->memory_size = RUNTIME_SLOT_OFFSET + planned_slot_size(planned);
     return NULL;
@@ -36,6 +38,8 @@ void place_runtime(struct emitter *emitter, uint64_t address)
         uint64_t *address;
     } wanted[] = {{"graft_config", &runtime->config},
                   {"graft_start", &runtime->start_helper},
+                  {"graft_trace_event", &runtime->event_helper},
+                  {"graft_trace_resume", &runtime->resume_helper},
                   {"graft_report_target", &runtime->report_helper},
                   {"graft_translate_target", &runtime->translate_helper}};
     runtime->shift = address - runtime->code.address;
@@ -109,6 +113,7 @@ void configure_runtime(struct emitter *emitter)
         .memory = from_config(emitter, emitter->runtime.memory),
         .description_size = planned->description.count,
         .key = planned->key,
+        .function_count = emitter->plan->functions.count,
         .slot_size = planned_slot_size(planned),
     };
     buffer_align(&emitter->data, 8);

@@ -6,12 +6,15 @@
 #include "emit/emit.h"
 #include "jobs/input.h"
 #include "plan/imports.h"
+#include "probes/calls.h"
 #include "probes/counts.h"
+#include "probes/live.h"
 
 struct instrumenter {
     const struct instrument_options *options;
     struct program program;
     index_vector selected;
+    byte_buffer wants_stacks; /* for each of those */
     struct guard_rules guard_rules;
     struct imports imports;
     struct plan plan;
@@ -24,13 +27,21 @@ static void plan_function(void *context, size_t index, size_t worker)
     struct instrumenter *instrumenter = context;
     const struct program *program = &instrumenter->program;
     struct plan_function *function = &instrumenter->plan.functions.items[index];
+    const struct instrument_options *options = instrumenter->options;
     struct graph graph;
     graph_lift(program, &program->functions.items[instrumenter->selected.items[index]], WORLD_OPEN, &graph);
     plan_function_init(program, &graph, function);
-    add_counting_probes(&instrumenter->guard_rules, &graph, instrumenter->options->is_exact, function,
-                        &instrumenter->countings[index]);
-    add_import_door(&instrumenter->imports, 0, function);
-    bypass_linkage_table(&instrumenter->imports, function);
+    if (options->kind == RECORDING_COUNTS)
+        add_counting_probes(&instrumenter->guard_rules, &graph, options->is_exact, function,
+                            &instrumenter->countings[index]);
+    else
+        add_call_probes(program, &graph, instrumenter->wants_stacks.items[index], function);
+    if (options->live) {
+        leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
+    } else {
+        add_import_door(&instrumenter->imports, 0, function);
+        bypass_linkage_table(&instrumenter->imports, function);
+    }
     plan_order_by_rank(function);
     plan_function_trim(function);
     graph_deinit(&graph);
@@ -54,22 +65,33 @@ static void find_imports(struct instrumenter *instrumenter)
 
 static void make_plan(struct instrumenter *instrumenter)
 {
-    const struct image *image = instrumenter->program.image;
+    const struct instrument_options *options = instrumenter->options;
+    struct plan *plan = &instrumenter->plan;
     size_t count = instrumenter->selected.count;
-    plan_init(&instrumenter->program, count, &instrumenter->plan);
+    plan_init(&instrumenter->program, count, plan);
+    plan->live_address = options->live ? options->live->address : 0;
+    plan->runtime.folder = options->folder;
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
-    instrumenter->guard_rules = guard_rules_of(&instrumenter->program);
+    if (options->kind == RECORDING_COUNTS)
+        instrumenter->guard_rules = guard_rules_of(&instrumenter->program);
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     imports_deinit(&instrumenter->imports);
-    plan_patches(&instrumenter->plan);
-
-    char *real_path = realpath(image->path, NULL);
-    finish_counting(&instrumenter->plan, instrumenter->countings, real_path ? real_path : image->path,
-                    instrumenter->options->is_exact);
-    instrumenter->plan.runtime.folder = instrumenter->options->folder;
-    free(real_path);
+    plan_patches(plan);
+    if (options->kind == RECORDING_COUNTS)
+        finish_counting(plan, instrumenter->countings, options->is_exact);
+    else
+        finish_call_tracing(plan);
     free(instrumenter->countings);
+    for (size_t i = 0; options->live && i < plan->patches.count; i++)
+        vector_push(&options->live->patches, plan->patches.items[i]);
+}
+
+static enum selection_defaults defaults_for(const struct instrument_options *options)
+{
+    if (options->kind != RECORDING_CALLS)
+        return SELECT_ALL;
+    return options->is_named ? SELECT_IN_NAMED_FILE : SELECT_FOR_CALLS;
 }
 
 static struct instrument_summary summarize(const struct plan *plan)
@@ -87,8 +109,9 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     struct instrumenter instrumenter = {.options = options};
     options->listener->progress("reading", image->path, 0, 3);
     TRY(program_load(image, &instrumenter.program));
-    select_functions(options->selection, &instrumenter.program, SELECT_ALL, &instrumenter.selected, NULL);
-    options->listener->progress("placing counters in", image->path, 1, 3);
+    select_functions(options->selection, &instrumenter.program, defaults_for(options), &instrumenter.selected,
+                     &instrumenter.wants_stacks);
+    options->listener->progress("placing probes in", image->path, 1, 3);
     make_plan(&instrumenter);
     *summary = summarize(&instrumenter.plan);
     options->listener->progress("writing and checking", image->path, 2, 3);
@@ -96,6 +119,7 @@ struct error *instrument_image(const struct image *image, const struct instrumen
 
     plan_deinit(&instrumenter.plan);
     vector_deinit(&instrumenter.selected);
+    vector_deinit(&instrumenter.wants_stacks);
     program_deinit(&instrumenter.program);
     return error;
 }

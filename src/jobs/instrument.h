@@ -1,8 +1,13 @@
 #pragma once
 
-#include "base/buffer.h"
 #include "jobs/selection.h"
-#include "recording/format.h"
+#include "plan/plan.h"
+
+/* A rewrite for a running process. */
+struct live_rewrite {
+    uint64_t address;                  /* where its new segments go, in the file's addresses */
+    VECTOR(struct plan_patch) patches; /* a result */
+};
 
 struct instrument_options {
     enum recording_kind kind;
@@ -10,16 +15,18 @@ struct instrument_options {
     const struct listener *listener;
     const char *folder; /* where to record whatever the environment says, or NULL */
     bool is_exact;
+    bool is_named;             /* the user asked for this very file */
+    struct live_rewrite *live; /* or NULL */
 };
 
 struct instrument_summary {
     size_t functions;
-    size_t functions_counted;
+    size_t functions_instrumented;
     size_t functions_partial;
     uint64_t counters;
 };
 
-/* Makes a file that records counts. */
+/* Makes a file that records. */
 struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
                                struct instrument_summary *summary);
 

@@ -1,13 +1,63 @@
 #include "jobs/reading.h"
 
 #include "base/file.h"
-#include "base/memory.h"
+#include "base/numbers.h"
 #include "report/counts.h"
+#include "report/timeline.h"
 
+#include <inttypes.h>
 #include <string.h>
+
+struct open_trace {
+    struct calls_recording recording;
+    struct trace_names names;
+};
+
+static struct error *open_trace(const char *path, struct call_tree *tree, struct open_trace *trace)
+{
+    *tree = (struct call_tree){.kind = RECORDING_CALLS};
+    struct error *error = calls_recording_read(path, &trace->recording);
+    trace_names_init(&trace->recording, tree, &trace->names);
+    return error;
+}
+
+static struct error *close_trace(struct open_trace *trace, struct error *error)
+{
+    trace_names_deinit(&trace->names);
+    calls_recording_deinit(&trace->recording);
+    return error;
+}
+
+static void warn_of_loss(const char *path, uint64_t lost, const struct listener *listener)
+{
+    if (lost)
+        listener->warn("%s: lacks %" PRIu64 " records or processes, which were lost", path, lost);
+}
+
+struct error *view_recording(const char *path, uint64_t skip, uint64_t limit, const struct listener *listener)
+{
+    enum recording_kind kind = RECORDING_CALLS;
+    TRY(recording_kind_of(path, &kind));
+    if (kind != RECORDING_CALLS)
+        return error_create("%s: a `%s` recording has totals, not records; read it with `graft report`", path,
+                            recording_kind_name(kind));
+    struct call_tree tree;
+    struct open_trace trace;
+    struct error *error = open_trace(path, &tree, &trace);
+    if (!error)
+        warn_of_loss(path, trace.recording.lost, listener);
+    error = close_trace(&trace, error ? error : print_timeline(&trace.names, skip, limit));
+    call_tree_deinit(&tree);
+    return error;
+}
 
 struct error *read_call_tree(const char *path, enum recording_kind kind, struct call_tree *tree)
 {
+    if (kind == RECORDING_CALLS) {
+        struct open_trace trace;
+        struct error *error = open_trace(path, tree, &trace);
+        return close_trace(&trace, error ? error : call_tree_add_calls(&trace.names));
+    }
     *tree = (struct call_tree){.kind = kind};
     sample_set_vector sets = {0};
     struct error *error = sample_sets_read(path, &sets);
@@ -33,10 +83,8 @@ static struct error *write_unless(struct error *error, const char *output, byte_
     return error;
 }
 
-static struct error *write_lcov(const char *path, enum recording_kind kind, const char *output,
-                                const struct listener *listener)
+static struct error *write_lcov(const char *path, const char *output, const struct listener *listener)
 {
-    (void)kind;
     struct recording recording = {0};
     byte_buffer contents = {0};
     text_vector skipped = {0};
@@ -51,36 +99,71 @@ static struct error *write_lcov(const char *path, enum recording_kind kind, cons
     return error;
 }
 
-static struct error *write_tree(const char *path, enum recording_kind kind, const char *output,
+static struct error *write_tree(const char *path, const char *output, const struct listener *listener,
                                 void (*export)(struct call_tree *, byte_buffer *))
 {
     struct call_tree tree;
     byte_buffer contents = {0};
+    enum recording_kind kind = RECORDING_CALLS;
+    TRY(recording_kind_of(path, &kind));
     struct error *error = read_call_tree(path, kind, &tree);
     for (size_t i = 0; !error && i < tree.modules.count; i++)
         error = check_not_recorded(tree.modules.items[i].path, output);
-    if (!error)
+    if (!error) {
+        warn_of_loss(path, tree.lost, listener);
         export(&tree, &contents);
+    }
     call_tree_deinit(&tree);
     return write_unless(error, output, &contents);
 }
 
-static struct error *write_folded(const char *path, enum recording_kind kind, const char *output,
-                                  const struct listener *listener)
+static struct error *write_folded(const char *path, const char *output, const struct listener *listener)
 {
-    (void)listener;
-    return write_tree(path, kind, output, export_folded);
+    return write_tree(path, output, listener, export_folded);
 }
 
-static struct error *write_pprof(const char *path, enum recording_kind kind, const char *output,
-                                 const struct listener *listener)
+static struct error *write_pprof(const char *path, const char *output, const struct listener *listener)
 {
-    (void)listener;
-    return write_tree(path, kind, output, export_pprof);
+    return write_tree(path, output, listener, export_pprof);
+}
+
+static struct error *stream_timeline(const struct trace_names *names, const char *path,
+                                     struct error *(*export)(const struct trace_names *, FILE *))
+{
+    struct file_output output;
+    vector_for_each (traced, &names->recording->modules)
+        TRY(check_not_recorded(traced->module.path, path));
+    TRY(file_output_begin(path, &output));
+    return file_output_end(&output, file_default_mode(), export(names, output.stream));
+}
+
+static struct error *write_timeline(const char *path, const char *output, const struct listener *listener,
+                                    struct error *(*export)(const struct trace_names *, FILE *))
+{
+    struct call_tree tree;
+    struct open_trace trace;
+    struct error *error = open_trace(path, &tree, &trace);
+    if (!error)
+        warn_of_loss(path, trace.recording.lost, listener);
+    error = close_trace(&trace, error ? error : stream_timeline(&trace.names, output, export));
+    call_tree_deinit(&tree);
+    return error;
+}
+
+static struct error *write_perfetto(const char *path, const char *output, const struct listener *listener)
+{
+    return write_timeline(path, output, listener, export_perfetto);
+}
+
+static struct error *write_chrome(const char *path, const char *output, const struct listener *listener)
+{
+    return write_timeline(path, output, listener, export_chrome);
 }
 
 const struct export_format export_formats[] = {
     {"lcov", 1 << RECORDING_COUNTS, write_lcov},
+    {"perfetto", 1 << RECORDING_CALLS, write_perfetto},
+    {"chrome", 1 << RECORDING_CALLS, write_chrome},
     {"folded", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_folded},
     {"pprof", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_pprof},
     {0},
@@ -110,9 +193,33 @@ static struct error *copy_samples(const void *paths, const char *folder)
     return error;
 }
 
+static struct error *copy_file(void *folder, const char *name, struct span *bytes)
+{
+    return recording_put_file(folder, name, *bytes);
+}
+
+/* Names are unique to a process, and times are the clock's, so the files need only lie together. */
+static struct error *copy_calls(const void *paths, const char *folder)
+{
+    static const char *const suffixes[] = {MODULE_SUFFIX, PROCESS_SUFFIX, CALLS_SUFFIX, ORIGINS_SUFFIX};
+    uint64_t losses = 0;
+    vector_for_each (path, (const text_vector *)paths) {
+        struct calls_recording recording;
+        struct error *error = calls_recording_read(*path, &recording);
+        calls_recording_deinit(&recording);
+        TRY(error);
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+            TRY(recording_read_files(*path, suffixes[i], copy_file, (void *)folder));
+        losses += recording_count_losses(*path);
+    }
+    return recording_put_losses(folder, losses);
+}
+
 struct error *merge_recordings(const text_vector *paths, const char *output)
 {
     enum recording_kind kind = RECORDING_COUNTS;
     TRY(recording_kind_of(paths->items[0], &kind));
-    return kind == RECORDING_COUNTS ? merge_counts(paths, output) : recording_create(output, kind, copy_samples, paths);
+    return kind == RECORDING_COUNTS
+               ? merge_counts(paths, output)
+               : recording_create(output, kind, kind == RECORDING_CALLS ? copy_calls : copy_samples, paths);
 }

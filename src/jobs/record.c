@@ -1,10 +1,13 @@
 #include "jobs/record.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/input.h"
-#include "recording/recording.h"
+#include "launch/requests.h"
+#include "recording/calls.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -12,6 +15,8 @@ struct recorder {
     const struct record_options *options;
     struct instrument_options instrument;
     struct stand_ins stand_ins;
+    struct request_server server;
+    bool opens_libraries; /* some file of the command's may call dlopen */
 };
 
 static void warn_of_lost_privilege(const char *path, const struct listener *listener)
@@ -31,9 +36,9 @@ struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struc
     byte_buffer file = {0};
     struct instrument_summary summary;
     struct error *error = instrument_image(image, options, &file, &summary);
-    if (!error)
+    if (!error && (summary.functions_instrumented || options->is_named))
         error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
-    if (!error)
+    if (!error && summary.functions_instrumented)
         warn_of_lost_privilege(image->path, options->listener);
     vector_deinit(&file);
     return error;
@@ -50,14 +55,58 @@ static struct error *add_file(struct recorder *recorder, const char *name)
     return error;
 }
 
-/* The user did not ask for these by name, so one that is refused does not stop the rest. */
+static bool imports_dlopen(const struct image *image)
+{
+    struct symbol_table symbols = image_dynamic_symbols(image);
+    for (size_t i = 1; i < symbol_table_count(&symbols); i++) {
+        Elf64_Sym symbol = symbol_table_entry(&symbols, i);
+        if (symbol.st_shndx == SHN_UNDEF && strcmp(symbol_table_name(&symbols, &symbol), "dlopen") == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_program(const struct image *image)
+{
+    return image_interpreter(image) && !image_dynamic_value(image, DT_SONAME);
+}
+
 static struct error *add_if_admitted(struct recorder *recorder, const char *path)
 {
     struct image image;
     TRY(image_open(path, &image));
-    bool is_admitted = selection_admits_file(recorder->instrument.selection, &image);
+    const Elf64_Phdr *tls = image_segment(&image, PT_TLS);
+    bool is_late = recorder->stand_ins.takes_requests;
+    bool is_admitted = !(is_late && is_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
+                       selection_admits_file(recorder->instrument.selection, &image);
+    recorder->opens_libraries |= imports_dlopen(&image);
+    if (tls && !is_late && !is_program(&image))
+        recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;
     image_close(&image);
     return is_admitted ? add_file(recorder, path) : NULL;
+}
+
+/* The user did not ask for it by name, so a file that is refused does not stop the rest. */
+static void add_unnamed(void *context, const char *path)
+{
+    struct recorder *recorder = context;
+    struct error *refusal = add_if_admitted(recorder, path);
+    if (refusal)
+        recorder->instrument.listener->warn("not recorded: %s", refusal->message);
+    error_destroy(refusal);
+}
+
+/* The loader also asks about files that it then passes over, such as libraries for another architecture. */
+static void add_requested(void *context, const char *path)
+{
+    const struct recorder *recorder = context;
+    struct image image;
+    struct error *error = image_open(path, &image);
+    image_close(&image);
+    if (!error)
+        add_unnamed(context, path);
+    error_destroy(error);
+    recorder->instrument.listener->progress(NULL, NULL, 0, 0);
 }
 
 static struct error *add_libraries(struct recorder *recorder, const char *program)
@@ -66,17 +115,14 @@ static struct error *add_libraries(struct recorder *recorder, const char *progra
     text_vector paths = {0};
     TRY(image_open(program, &image));
     struct error *error = find_libraries(&image, &paths);
-    vector_for_each (path, &paths) {
-        struct error *refusal = add_if_admitted(recorder, *path);
-        if (refusal)
-            recorder->instrument.listener->warn("not counted: %s", refusal->message);
-        error_destroy(refusal);
-    }
+    vector_for_each (path, &paths)
+        add_unnamed(recorder, *path);
     texts_deinit(&paths);
     image_close(&image);
     return error;
 }
 
+/* What the command loads or starts later is instrumented when the loader asks. Counts leave other programs alone. */
 static struct error *add_command_files(struct recorder *recorder)
 {
     char *program = NULL;
@@ -86,17 +132,22 @@ static struct error *add_command_files(struct recorder *recorder)
     if (!error)
         error = add_libraries(recorder, program);
     free(program);
+    if (!error && (recorder->opens_libraries || recorder->instrument.kind != RECORDING_COUNTS))
+        error = request_server_start(&recorder->stand_ins, add_requested, recorder, &recorder->server);
     return error;
 }
 
-static void warn_if_empty(const struct record_options *options, const struct stand_ins *stand_ins)
+void warn_if_empty(const struct record_options *options, const char *caveat)
 {
     text_vector names = {0};
+    size_t modules = 0;
     error_destroy(folder_list(options->output, &names));
-    if (names.count == 1)
-        options->instrument.listener->warn("%s: nothing was recorded, since the command ran none of the instrumented "
+    vector_for_each (name, &names)
+        modules += strstr(*name, MODULE_SUFFIX) || strstr(*name, RECORDING_LOSS_PREFIX);
+    if (!modules)
+        options->instrument.listener->warn("%s: nothing was recorded, since the %s ran none of the instrumented "
                                            "code; name the right file with --in%s",
-                                           options->output, stand_ins_caveat(stand_ins));
+                                           options->output, options->command ? "command" : "process", caveat);
     texts_deinit(&names);
 }
 
@@ -109,13 +160,20 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
         TRY(add_file(recorder, *name));
     if (!options->files->count)
         TRY(add_command_files(recorder));
-    selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
+    if (!recorder->server.make)
+        selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
 
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
     struct launch launch = launch_of(options->command, &recorder->stand_ins);
     TRY(launch_run(&launch, outcome));
-    warn_if_empty(options, &recorder->stand_ins);
+    if (recorder->server.make) {
+        request_server_stop(&recorder->server);
+        selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
+    }
+    warn_if_empty(options, stand_ins_caveat(&recorder->stand_ins));
+    if (options->instrument.kind == RECORDING_CALLS)
+        calls_recording_trim(options->output);
     return NULL;
 }
 
@@ -126,7 +184,9 @@ struct error *record_command_run(const struct record_options *options, struct ou
     char *folder = path_absolute(options->output);
     struct recorder recorder = {options, .instrument = options->instrument};
     recorder.instrument.folder = folder;
+    recorder.instrument.is_named = options->files->count;
     struct error *error = record_in(&recorder, scratch, outcome);
+    request_server_stop(&recorder.server);
     stand_ins_deinit(&recorder.stand_ins);
     scratch_remove(scratch);
     free(scratch);

@@ -18,6 +18,10 @@ struct record_options {
 struct error *record_command_run(const struct record_options *options, struct outcome *outcome);
 struct error *record_samples(const struct record_options *options, struct outcome *outcome);
 
+struct error *record_process(const struct record_options *options);
+
+void warn_if_empty(const struct record_options *options, const char *caveat);
+
 /* Instruments the image, to stand in for itself. */
 struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,
                                         const struct instrument_options *options);

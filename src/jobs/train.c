@@ -43,7 +43,8 @@ static struct error *read_counts(const struct image *image, const struct trainin
 static struct error *train_in(const struct image *image, const struct training *training, const char *scratch,
                               const char *folder, struct profile *profile)
 {
-    struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener, .folder = folder};
+    struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener, .folder = folder,
+                                         .is_named = true};
     struct stand_ins stand_ins;
     TRY(recording_start(folder, RECORDING_COUNTS, false));
     /* A server that root starts may change to another user. No one else can learn this folder's name. */

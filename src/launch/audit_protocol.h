@@ -2,3 +2,7 @@
 #pragma once
 
 #define STAND_IN_VARIABLE "GRAFT_STAND_INS"
+
+/* If this socket is in the folder, a process sends it the path of each file that has no stand-in, and waits until it
+ * is closed. By then the file may have one. */
+#define STAND_IN_SOCKET_NAME "requests"

@@ -63,6 +63,20 @@ static struct error *make_folder(const char *path)
     return mkdir(path, 0) == 0 && chmod(path, 0755) == 0 ? NULL : error_from_errno("%s", path);
 }
 
+static struct error *write_audit_library(const struct stand_ins *stand_ins)
+{
+    char *path = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
+    struct error *error = file_write(path, audit_library(), 0755);
+    free(path);
+    return error;
+}
+
+struct error *stand_ins_take_requests(struct stand_ins *stand_ins)
+{
+    stand_ins->takes_requests = true;
+    return write_audit_library(stand_ins);
+}
+
 struct error *stand_ins_init(const char *scratch, const char *name, struct stand_ins *stand_ins)
 {
     *stand_ins = (struct stand_ins){.folder = text_format("%s/%s", scratch, name)};
@@ -70,12 +84,7 @@ struct error *stand_ins_init(const char *scratch, const char *name, struct stand
         return error_from_errno("%s", scratch);
     TRY(make_folder(stand_ins->folder));
     stand_ins->uses_mounts = mounts_are_allowed(stand_ins->folder);
-    if (stand_ins->uses_mounts)
-        return NULL;
-    char *path = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
-    struct error *error = file_write(path, audit_library(), 0755);
-    free(path);
-    return error;
+    return stand_ins->uses_mounts ? NULL : write_audit_library(stand_ins);
 }
 
 void stand_ins_deinit(struct stand_ins *stand_ins)
@@ -148,20 +157,33 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     char *path = stat(original->path, &status) == 0 ? realpath(original->path, NULL) : NULL;
     if (!path)
         return error_from_errno("%s", original->path);
-    struct stand_in file = {path, .needs_tracing = needs_tracing(original)};
-    file.replacement = stand_ins->uses_mounts ? text_format("%s/%zu", stand_ins->folder, stand_ins->files.count)
-                                              : text_format("%s/root%s", stand_ins->folder, path);
+    struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
+                            .needs_tracing = needs_tracing(original)};
+    file.replacement = file.is_mounted ? text_format("%s/%zu", stand_ins->folder, stand_ins->files.count)
+                                       : text_format("%s/root%s", stand_ins->folder, path);
     vector_push(&stand_ins->files, file);
-    if (!stand_ins->uses_mounts) {
+    if (!file.is_mounted) {
         TRY(mirror_folders(stand_ins, path));
-        TRY(link_for_loader(stand_ins, &file, &status));
         unlink(file.replacement);
     }
     TRY(file_write(file.replacement, contents, 0755));
     if (access(file.replacement, X_OK) != 0)
         return error_create("%s: programs cannot run from there; set TMPDIR to a folder where they can",
                             stand_ins->folder);
-    return NULL;
+    return file.is_mounted ? NULL : link_for_loader(stand_ins, &file, &status);
+}
+
+/* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. */
+static bool make_room_for_tls(const struct stand_ins *stand_ins)
+{
+    const uint64_t for_other_programs = 4096;
+    const char *others = getenv("GLIBC_TUNABLES");
+    char *tunables =
+        text_format("glibc.rtld.optional_static_tls=%" PRIu64 "%s%s", stand_ins->static_tls_size + for_other_programs,
+                    others ? ":" : "", others ? others : "");
+    bool is_set = setenv("GLIBC_TUNABLES", tunables, true) == 0;
+    free(tunables);
+    return is_set;
 }
 
 static bool apply_through_loader(const struct stand_ins *stand_ins)
@@ -171,7 +193,7 @@ static bool apply_through_loader(const struct stand_ins *stand_ins)
         text_format("%s/" AUDIT_LIBRARY_NAME "%s%s", stand_ins->folder, others ? ":" : "", others ? others : "");
     bool applied = setenv("LD_AUDIT", libraries, true) == 0 && setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
     free(libraries);
-    return applied;
+    return applied && make_room_for_tls(stand_ins);
 }
 
 bool stand_ins_apply(const struct stand_ins *stand_ins)
@@ -180,8 +202,8 @@ bool stand_ins_apply(const struct stand_ins *stand_ins)
         return apply_through_loader(stand_ins);
     bool applied = enter_private_mounts();
     vector_for_each (file, &stand_ins->files)
-        applied = applied && bind_mount(file->replacement, file->original);
-    return applied;
+        applied = applied && (!file->is_mounted || bind_mount(file->replacement, file->original));
+    return applied && (!stand_ins->takes_requests || apply_through_loader(stand_ins));
 }
 
 const char *stand_ins_caveat(const struct stand_ins *stand_ins)

@@ -12,12 +12,15 @@
 struct stand_in {
     char *original; /* absolute, with links resolved */
     char *replacement;
+    bool is_mounted;
     bool needs_tracing; /* no loader that knows LD_AUDIT starts it */
 };
 
 struct stand_ins {
     char *folder;
     bool uses_mounts;
+    bool takes_requests;      /* files that are added from now on go through the loader */
+    uint64_t static_tls_size; /* of the command's libraries */
     VECTOR(struct stand_in) files;
 };
 
@@ -26,6 +29,9 @@ struct error *stand_ins_init(const char *scratch, const char *name, struct stand
 void stand_ins_deinit(struct stand_ins *stand_ins);
 
 struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents);
+
+/* Installs the loader's half, for launch/requests.h. */
+struct error *stand_ins_take_requests(struct stand_ins *stand_ins);
 
 /* Puts the stand-ins in force for this process and its children. For a child that is about to exec. */
 bool stand_ins_apply(const struct stand_ins *stand_ins);

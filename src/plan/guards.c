@@ -81,15 +81,8 @@ static void scan_function(struct guard_site_rules *rules)
 
 static bool has_no_frame_at(const struct program *program, uint64_t address)
 {
-    const struct cfi_entry *frame = program_fragment_at(program, address)->frame;
-    struct cfi_rows rows;
-    if (!frame)
-        return false;
-    cfi_rows_init(&rows, cfi_entry_cie(&program->frames, frame), &frame->fde);
-    while (cfi_rows_next(&rows))
-        if (address < rows.end)
-            return cfi_row_has_no_frame(&rows.row);
-    return false;
+    struct cfi_row row;
+    return program_row_at(program, address, &row) && cfi_row_has_no_frame(&row);
 }
 
 /* `call *(%rax)` may be a TLS descriptor's, across which the compiler keeps every other register. */

@@ -6,7 +6,8 @@
 struct patcher {
     struct plan *plan;
     const struct program *program;
-    struct map taken; /* the addresses of patched bytes */
+    struct map taken;  /* the addresses of patched bytes */
+    size_t long_count; /* of the plan's patches: these come first, sorted */
 };
 
 struct range {
@@ -34,6 +35,8 @@ static struct range padding_after(const struct program *program, const struct fr
 static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size)
 {
     uint64_t unused;
+    if (patcher->plan->live_address && start / PAGE_BYTES != (start + size - 1) / PAGE_BYTES)
+        return false; /* a running process is patched a page at a time */
     for (uint64_t address = start; address < start + size; address++) {
         uint8_t forbidden = MARK_READ | (address == start ? 0 : MARK_LANDING);
         if ((program_marks(patcher->program, address) & forbidden) || map_find(&patcher->taken, address, &unused))
@@ -120,6 +123,32 @@ static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address
     return 0;
 }
 
+/* A running process needs a patch behind each call, many with room for a short one only. Their trampolines go into
+ * the code behind a long patch, which nothing reaches any more. */
+static void find_room_in_dead_code(const struct patcher *patcher, struct plan_patch *patch)
+{
+    const struct plan *plan = patcher->plan;
+    uint64_t from = patch->address + X86_SHORT_JUMP_SIZE;
+    for (size_t i =
+             count_keys_below(plan->patches.items, patcher->long_count, sizeof *patch, from - min_u64(from, 256));
+         i < patcher->long_count && plan->patches.items[i].address < from + INT8_MAX; i++) {
+        uint64_t dead = plan->patches.items[i].address;
+        const struct fragment *fragment = program_fragment_at(patcher->program, dead);
+        for (uint64_t start = dead + X86_JUMP_SIZE;
+             start < from + INT8_MAX && start + X86_JUMP_SIZE <= fragment->end &&
+             !(program_marks(patcher->program, start) & (MARK_LANDING | MARK_READ));
+             start++) {
+            if (fits_i8((int64_t)(start - from)) && is_free(patcher, start, X86_JUMP_SIZE) &&
+                (start >= from || start + X86_JUMP_SIZE <= patch->address) &&
+                holds_only_code(patcher->program, dead, start + X86_JUMP_SIZE - dead)) {
+                patch->trampoline = start;
+                patch->cut_off_by = dead;
+                return;
+            }
+        }
+    }
+}
+
 /* Under CET an indirect branch must land on the endbr64, so the patch goes behind it. */
 static uint64_t patch_address(const struct program *program, uint64_t entry)
 {
@@ -132,13 +161,16 @@ static uint64_t patch_address(const struct program *program, uint64_t entry)
 static void try_patch(struct patcher *patcher, uint32_t function, struct plan_entry *entry, bool is_short)
 {
     const struct fragment *fragment = program_fragment_at(patcher->program, entry->address);
-    struct plan_patch patch = {patch_address(patcher->program, entry->address), 0, function, entry->patch_block};
+    struct plan_patch patch = {patch_address(patcher->program, entry->address), .function = function,
+                               .block = entry->patch_block};
     uint64_t size = is_short ? X86_SHORT_JUMP_SIZE : X86_JUMP_SIZE;
     if (patch.address >= fragment->end || !can_cover(patcher, fragment, patch.address, size))
         return;
     if (is_short) {
         patch.trampoline = find_trampoline(patcher, patch.address);
         patch.trampoline = patch.trampoline ? patch.trampoline : find_room_in_nop(patcher, patch.address);
+        if (!patch.trampoline && patcher->plan->live_address)
+            find_room_in_dead_code(patcher, &patch);
         if (!patch.trampoline)
             return;
         take(patcher, patch.trampoline, X86_JUMP_SIZE);
@@ -161,6 +193,8 @@ void plan_patches(struct plan *plan)
 {
     struct patcher patcher = {.plan = plan, .program = plan->program};
     patch_entries(&patcher, false);
+    vector_sort_by_key(&plan->patches);
+    patcher.long_count = plan->patches.count;
     patch_entries(&patcher, true);
     vector_sort_by_key(&plan->patches);
     map_deinit(&patcher.taken);

@@ -4,6 +4,7 @@
 
 #include "base/buffer.h"
 #include "program/graph.h"
+#include "recording/format.h"
 
 /* Where control goes: a block of the same copy, or an original address. An address that is an entry of a moved
  * function stands for its copy. */
@@ -22,6 +23,9 @@ static inline struct target target_address(uint64_t address)
 {
     return (struct target){address & ~TARGET_IS_BLOCK};
 }
+
+/* The original code, even if a copy has an entry there. */
+#define TARGET_IS_ORIGINAL (UINT64_C(1) << 61)
 
 /* NO_INDEX for an address. */
 static inline uint32_t block_of_target(struct target target)
@@ -61,6 +65,7 @@ enum item_kind {
     ITEM_COMPARE_INTEGER,
     ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; changes r11 */
     ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
+    ITEM_PUSH_ADDRESS,   /* `value`, as a call would */
     ITEM_CALL_ENTRY,     /* calls the entry `value` */
     ITEM_CALL_SLOT,      /* these two go through the slot at `value` */
     ITEM_JUMP_SLOT,
@@ -75,7 +80,9 @@ enum item_kind {
     ITEM_TRANSLATE_TARGET, /* the same, and goes to the target's landing if it has one */
     ITEM_COMPARE_USUAL,    /* as ITEM_COMPARE_TARGET, with the usual target of site number `value` */
     ITEM_COUNT_USUAL,
-    ITEM_LAND, /* opens a landing */
+    ITEM_TRACE,        /* an entry or an exit; `value` is what the probe passes, but for the function */
+    ITEM_TRACE_RESUME, /* the same; the return address lies `size` bytes above register `reg` */
+    ITEM_LAND,         /* opens a landing */
 };
 
 struct item {
@@ -173,13 +180,14 @@ struct plan_function {
 struct plan_patch {
     uint64_t address;
     uint64_t trampoline;
+    uint64_t cut_off_by; /* the patch behind which the trampoline lies in dead code; zero if it lies in padding */
     uint32_t function;
     uint32_t block;
 };
 
 /* What an instrumented file needs for its runtime. */
 struct plan_runtime {
-    bool is_needed;
+    enum recording_kind kind; /* zero if the file needs no runtime */
     bool is_exact;
     byte_buffer description;
     uint64_t key;
@@ -194,6 +202,7 @@ struct plan {
     VECTOR(struct plan_function) functions; /* in their order in the segment */
     VECTOR(struct plan_patch) patches;
     struct plan_runtime runtime;
+    uint64_t live_address; /* for a running process: where the new segments go, in the file's addresses; else zero */
 };
 
 /* Makes room for the functions, which the caller then fills in. */

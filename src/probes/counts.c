@@ -7,8 +7,7 @@
 #include "base/memory.h"
 #include "probes/frequency.h"
 #include "probes/gates.h"
-#include "recording/module.h"
-#include "x86/sequences.h"
+#include "probes/module.h"
 
 #include <string.h>
 
@@ -48,12 +47,6 @@ static void add_edge(struct counter *counter, enum flow_kind kind, uint32_t from
         counter->ways_out[from]++;
     if (to != NO_INDEX)
         counter->ways_in[to]++;
-}
-
-static bool has_unresolved_jump(const struct graph *graph, const struct block *block)
-{
-    return block->flow == X86_INDIRECT_JUMP &&
-           (block->table == NO_INDEX || jump_table_is_guarded(&graph->tables.items[block->table]));
 }
 
 static void add_ways_out(struct counter *counter, uint32_t index, float frequency)
@@ -233,12 +226,6 @@ static void count_table_entries(struct counter *counter, const struct counted_ed
     map_deinit(&counted);
 }
 
-static uint32_t block_with_indirect_branch(const struct counter *counter, uint32_t index)
-{
-    uint32_t table = counter->function->blocks.items[index].table;
-    return table == NO_INDEX ? index : counter->function->tables.items[table].fallback;
-}
-
 static void count_way_out(struct counter *counter, const struct counted_edge *edge, uint32_t from, uint32_t number)
 {
     struct plan_function *function = counter->function;
@@ -261,23 +248,13 @@ static void count_on_edge(struct counter *counter, const struct counted_edge *ed
     } else if (edge->kind == FLOW_RESUME) {
         count_way_out(counter, edge, counter->resumers[edge->to], number);
     } else if (edge->kind == FLOW_EXIT) {
-        count_at(counter, block_with_indirect_branch(counter, edge->from),
+        count_at(counter, block_with_indirect_branch(counter->function, edge->from),
                  block_last_instruction(&counter->graph->blocks.items[edge->from]), X86_EVERYTHING, number);
     } else if (counter->graph->blocks.items[edge->from].table != NO_INDEX) {
         count_table_entries(counter, edge, number);
     } else {
         count_way_out(counter, edge, edge->from, number);
     }
-}
-
-static void add_landing(struct counter *counter, const struct counted_edge *edge, uint32_t number)
-{
-    struct plan_function *function = counter->function;
-    uint32_t block = plan_add_block(function, (struct way){.target = target_block(edge->to)}, edge->target, RANK_LAST);
-    function->blocks.items[block].depth = X86_HELPER_CALL_DEPTH;
-    plan_append(function, block, (struct item){.kind = ITEM_LAND, .origin = edge->target});
-    count_at(counter, block, edge->target, live_on_edge(counter, edge), number);
-    vector_push(&function->landings, (struct plan_landing){edge->target, block});
 }
 
 static uint32_t add_counters(struct counter *counter)
@@ -289,7 +266,8 @@ static uint32_t add_counters(struct counter *counter)
         uint32_t cost;
         enum place place = cheapest_place(counter, edge, &cost);
         if (edge->kind == FLOW_LANDING)
-            add_landing(counter, edge, count++);
+            count_at(counter, add_landing(counter->function, edge->to, edge->target), edge->target,
+                     live_on_edge(counter, edge), count++);
         else if (place == ON_EDGE)
             count_on_edge(counter, edge, count++);
         else
@@ -335,7 +313,7 @@ static void add_sites(struct counter *counter, const struct guard_rules *file_ru
         struct item site = {.kind = is_call ? ITEM_REPORT_TARGET : ITEM_TRANSLATE_TARGET,
                             .origin = block_last_instruction(block),
                             .value = counter->flow.sites.count};
-        uint32_t place = block_with_indirect_branch(counter, i);
+        uint32_t place = block_with_indirect_branch(counter->function, i);
         enum x86_scratch scratch;
         if (!counter->is_exact && block->table == NO_INDEX && guard_is_allowed(&rules, site.origin, false, &scratch)) {
             site.reg = (uint8_t)scratch;
@@ -392,27 +370,16 @@ static void number_counters(struct plan *plan, const struct counting *countings)
         runtime->target_capacity *= 2;
 }
 
-void finish_counting(struct plan *plan, struct counting *countings, const char *path, bool is_exact)
+void finish_counting(struct plan *plan, struct counting *countings, bool is_exact)
 {
-    struct plan_runtime *runtime = &plan->runtime;
-    runtime->is_needed = true;
-    runtime->is_exact = is_exact;
+    plan->runtime.kind = RECORDING_COUNTS;
+    plan->runtime.is_exact = is_exact;
     number_counters(plan, countings);
-    struct module_header header = {.base = plan->program->image->base,
-                                   .counter_count = runtime->counter_count,
-                                   .function_count = plan->functions.count,
-                                   .build_id = image_build_id(plan->program->image),
-                                   .is_exact = is_exact};
-    module_begin(&runtime->description, &header, path);
+    begin_description(plan);
     vector_for_each (planned, &plan->functions) {
-        const struct function *function = planned->function;
-        struct counted_function head = {.address = function->address,
-                                        .name = function->name ? function->name : "",
-                                        .is_partial = plan_function_is_partial(planned)};
-        module_put_head(&runtime->description, &head);
-        buffer_append(&runtime->description, countings->description.items, countings->description.count);
+        describe_function(plan, planned, &countings->description);
         vector_deinit(&countings->description);
         countings++;
     }
-    runtime->key = module_end(&runtime->description);
+    plan->runtime.key = module_end(&plan->runtime.description);
 }

@@ -15,4 +15,4 @@ void add_counting_probes(const struct guard_rules *rules, const struct graph *gr
                          struct plan_function *function, struct counting *counting);
 
 /* Numbers the counters and describes the module, once the plan has its patches. Frees each function's counting. */
-void finish_counting(struct plan *plan, struct counting *countings, const char *path, bool is_exact);
+void finish_counting(struct plan *plan, struct counting *countings, bool is_exact);

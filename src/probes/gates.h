@@ -5,6 +5,10 @@
 
 #include "plan/plan.h"
 
+/* Returns a new block, which leads to `next`. */
+uint32_t add_gate(const struct graph *graph, struct plan_function *function, struct target next, uint64_t address,
+                  uint32_t rank);
+
 /* If the call that ends the block may fork, adds a gate behind it. Returns the block that now leads to the next. */
 uint32_t add_fork_gate(const struct program *program, const struct graph *graph, uint32_t block,
                        struct plan_function *function);

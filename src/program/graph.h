@@ -100,3 +100,9 @@ static inline bool jump_table_is_guarded(const struct jump_table *table)
 {
     return table->needs_bound_check || table->needs_base_check || table->needs_anchor_check;
 }
+
+static inline bool has_unresolved_jump(const struct graph *graph, const struct block *block)
+{
+    return block->flow == X86_INDIRECT_JUMP &&
+           (block->table == NO_INDEX || jump_table_is_guarded(&graph->tables.items[block->table]));
+}

@@ -89,6 +89,39 @@ bool fragment_read_exceptions(const struct program *program, const struct fragme
     return !relocations_touch(&program->relocations, actions.address + actions.size, handlers->types.count * 4);
 }
 
+address_vector function_landing_pads(const struct program *program, const struct function *function)
+{
+    lsda_site_vector sites = {0};
+    struct lsda_handlers handlers = {0};
+    address_vector pads = {0};
+    for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
+         fragment = fragment_next(program, fragment))
+        fragment_read_exceptions(program, fragment, &sites, &handlers);
+    vector_for_each (site, &sites)
+        if (site->landing_pad)
+            vector_push(&pads, site->landing_pad);
+    addresses_sort_unique(&pads);
+    vector_deinit(&sites);
+    vector_deinit(&handlers.types);
+    return pads;
+}
+
+bool program_row_at(const struct program *program, uint64_t address, struct cfi_row *row)
+{
+    const struct fragment *fragment = program_fragment_at(program, address);
+    struct cfi_rows rows;
+    if (!fragment || !fragment->frame)
+        return false;
+    cfi_rows_init(&rows, cfi_entry_cie(&program->frames, fragment->frame), &fragment->frame->fde);
+    while (cfi_rows_next(&rows)) {
+        if (address < rows.end) {
+            *row = rows.row;
+            return true;
+        }
+    }
+    return false;
+}
+
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
 {
     const struct fragment *fragment = program_fragment_at(program, callee);

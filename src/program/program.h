@@ -116,6 +116,12 @@ bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline
 bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
                               struct lsda_handlers *handlers);
 
+/* Sorted. */
+address_vector function_landing_pads(const struct program *program, const struct function *function);
+
+/* The unwind row at `address`. Returns false if there is none. */
+bool program_row_at(const struct program *program, uint64_t address, struct cfi_row *row);
+
 /* The GOT slot through which a call to `callee` goes, if that is a PLT stub; else NULL. */
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee);
 

@@ -7,11 +7,14 @@
 #include "base/scratch.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 const char *recording_kind_name(enum recording_kind kind)
 {
@@ -136,6 +139,16 @@ struct error *recording_put_file(const char *path, const char *name, struct span
     return error;
 }
 
+struct error *recording_put_losses(const char *path, uint64_t count)
+{
+    for (uint64_t i = 0; i < count; i++) {
+        char name[64];
+        snprintf(name, sizeof name, RECORDING_LOSS_PREFIX "%" PRIu64, i);
+        TRY(recording_put_file(path, name, (struct span){0}));
+    }
+    return NULL;
+}
+
 struct error *recording_add_file(const char *path, const char *suffix, struct span contents)
 {
     uint64_t seed = monotonic_nanoseconds() ^ (uint64_t)getpid() << 40;
@@ -216,21 +229,63 @@ static struct error *keep_as_old(const char *path)
     return error;
 }
 
-struct error *recording_check_place(const char *path, enum recording_kind kind, bool append)
+/* The name of a file that stands for the MPI job of which this process is a rank; NULL outside one. */
+static char *name_of_job(void)
 {
-    return append && folder_is_recording(path) ? recording_expect_kind(path, kind) : check_replaceable(path);
+    static const char *const variables[] = {"OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE", "PMI_JOBID",
+                                            "PMI_KVSNAME", "SLURM_STEP_ID"};
+    uint64_t hash = 0;
+    for (size_t i = 0; i < COUNT_OF(variables); i++) {
+        const char *value = getenv(variables[i]);
+        if (value)
+            hash = XXH3_64bits_withSeed(value, strlen(value), hash) | 1;
+    }
+    const char *allocation = getenv("SLURM_JOB_ID");
+    if (hash && allocation)
+        hash = XXH3_64bits_withSeed(allocation, strlen(allocation), hash);
+    return hash ? text_format("%016" PRIx64 ".job", hash) : NULL;
 }
 
-/* Several may append to a folder that is not there yet, as the ranks of an MPI job do. */
-struct error *recording_start(const char *path, enum recording_kind kind, bool append)
+struct error *recording_check_place(const char *path, enum recording_kind kind, bool append)
 {
+    char *job = name_of_job();
+    bool may_be_in_the_making = job; /* by another rank */
+    free(job);
     if (append && folder_is_recording(path))
         return recording_expect_kind(path, kind);
-    if (!append)
-        TRY(keep_as_old(path));
+    return may_be_in_the_making ? NULL : check_replaceable(path);
+}
+
+static struct error *start_alone(const char *path, enum recording_kind kind, bool append, const char *job)
+{
+    char *job_path = job ? text_format("%s/%s", path, job) : NULL;
+    append |= job_path && access(job_path, F_OK) == 0;
+    free(job_path);
+    if (append && folder_is_recording(path))
+        return recording_expect_kind(path, kind);
+    TRY(keep_as_old(path));
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return error_from_errno("%s: cannot make the folder", path);
-    return write_marker(path, kind);
+    TRY(write_marker(path, kind));
+    return job ? recording_put_file(path, job, (struct span){0}) : NULL;
+}
+
+/* Each rank of an MPI job may run Graft. They take turns, and all but the first append. */
+struct error *recording_start(const char *path, enum recording_kind kind, bool append)
+{
+    char *job = name_of_job();
+    char *absolute = path_absolute(path);
+    char *parent = path_folder(absolute);
+    int lock = job || append ? open(parent, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (lock >= 0)
+        flock(lock, LOCK_EX);
+    struct error *error = start_alone(path, kind, append, job);
+    if (lock >= 0)
+        close(lock);
+    free(parent);
+    free(absolute);
+    free(job);
+    return error;
 }
 
 static struct error *put_in_place(const char *staged, const char *path)

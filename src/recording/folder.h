@@ -26,6 +26,7 @@ struct error *recording_read_files(const char *path, const char *suffix, recordi
 
 /* Of processes that could not record. */
 uint64_t recording_count_losses(const char *path);
+struct error *recording_put_losses(const char *path, uint64_t count);
 
 /* Fails if recording_start would. */
 struct error *recording_check_place(const char *path, enum recording_kind kind, bool append);
@@ -33,7 +34,7 @@ struct error *recording_check_place(const char *path, enum recording_kind kind, 
 /* Makes an empty recording at `path`. One that is there is kept as `path`.old, or, with `append`, stays. */
 struct error *recording_start(const char *path, enum recording_kind kind, bool append);
 
-/* Both free nothing. The second makes up a new name. */
+/* The second makes up a new name. */
 struct error *recording_put_file(const char *path, const char *name, struct span contents);
 struct error *recording_add_file(const char *path, const char *suffix, struct span contents);
 

@@ -11,11 +11,16 @@
 #define MODULE_SUFFIX ".module"
 #define SLOT_SUFFIX ".slot"
 #define SAMPLES_SUFFIX ".samples"
+#define PROCESS_SUFFIX ".process"
+#define CALLS_SUFFIX ".calls"
+#define ORIGINS_SUFFIX ".origins"
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
 #define SLOT_MAGIC "GRAFTSLT"
 #define SAMPLES_MAGIC "GRAFTSMP"
+#define PROCESS_MAGIC "GRAFTPRC"
+#define CALLS_MAGIC "GRAFTCAL"
 
 enum recording_kind {
     RECORDING_COUNTS = 1,

@@ -11,18 +11,41 @@
 #define CONFIG_LANDING_MASK 40
 #define CONFIG_IS_EXACT 48
 #define CONFIG_USUAL_TARGETS 56
-#define CONFIG_SIZE 112
+#define CONFIG_MEMORY 64
+#define CONFIG_SIZE 120
 
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
 
 /* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own;
  * then the slot. */
+#define GATE_FIRST_FUNCTION 4
+#define GATE_THREADS 8
 #define RUNTIME_PRIVATE_OFFSET 4096
 #define RUNTIME_SLOT_OFFSET 20480
 
+/* What a probe for calls passes, beside an event's kind and its function's number in the module. */
+#define PROBE_KIND_SHIFT 22
+#define PROBE_CHECKS_THREAD (1 << 24) /* another thread may have come to be here, as behind vfork */
+#define PROBE_TAKES_STACK (1 << 25)
+
+#define CALLS_HUB_SIZE (64 << 20)
+
 #ifndef __ASSEMBLER__
 #include <stdint.h>
+
+enum runtime_stage {
+    STAGE_NEW,
+    STAGE_RECORDING,
+    STAGE_OFF,
+};
+
+/* The start of the runtime's own pages. Graft writes here when it attaches to a process, and when it lets go. */
+struct runtime_control {
+    uint64_t stage;
+    uint64_t hub;     /* what the process's modules share; zero if the runtime is to find it */
+    uint64_t watcher; /* as a slot's owner: the process without which recording stops; or zero */
+};
 
 /* Places are distances from the configuration itself, since the runtime has no relocations. */
 struct runtime_config {
@@ -40,6 +63,7 @@ struct runtime_config {
     int64_t folder; /* an empty string unless the folder is fixed */
     uint64_t key;
     uint64_t slot_size;
+    uint64_t function_count;
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -36,9 +36,7 @@ static struct error *write_modules(const void *context, const char *folder)
     const struct recording *recording = context;
     vector_for_each (module, &recording->modules)
         TRY(write_module(folder, module, module == recording->modules.items ? recording->lost : 0));
-    for (uint64_t i = 0; !recording->modules.count && i < recording->lost; i++)
-        TRY(write_in(folder, text_format(RECORDING_LOSS_PREFIX "%" PRIu64, i), (struct span){0}));
-    return NULL;
+    return recording_put_losses(folder, recording->modules.count ? 0 : recording->lost);
 }
 
 struct error *recording_write(const struct recording *recording, const char *path)

@@ -3,7 +3,7 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-#include "recording/format.h"
+#include "recording/calls_format.h"
 #include "recording/samples.h"
 #include "report/namer.h"
 
@@ -19,8 +19,6 @@ struct tree_function {
     bool is_partial;
 };
 
-#define NO_RANK UINT32_MAX
-
 struct tree_thread {
     char *host;
     char *name;
@@ -34,8 +32,8 @@ struct tree_node {
     uint64_t self;
     uint64_t total;
     uint64_t calls;
-    uint32_t parent;   /* an earlier node; NO_INDEX at a root */
-    uint32_t function; /* at a root: the thread's number */
+    uint32_t parent;      /* an earlier node; NO_INDEX at a root */
+    uint32_t function;    /* at a root: the thread's number */
     uint32_t first_child; /* the heaviest */
     uint32_t next_sibling;
 };

@@ -131,6 +131,29 @@ void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
     code->bytes[skipped_from - 1] = code->size - skipped_from;
 }
 
+static void push_word(struct x86_code *code, uint32_t word)
+{
+    x86_put_byte(code, 0x68);
+    x86_put_i32(code, (int32_t)word);
+    x86_note_stack_change(code, 8);
+}
+
+void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t count, uint64_t helper)
+{
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    for (size_t i = 0; i < count; i++)
+        push_word(code, words[i]);
+    x86_put_call(code, helper);
+    x86_put_lower_stack(code, (int16_t) - (X86_RED_ZONE + 8 * (int32_t)count));
+}
+
+void x86_put_push_address(struct x86_code *code, uint64_t address)
+{
+    x86_put_push(code, X86_RAX);
+    x86_put_set_address(code, X86_RAX, address);
+    x86_put_operation(code, X86_OPCODE_EXCHANGE, true, X86_RAX, x86_at_offset(X86_RSP, 0), 0);
+}
+
 static void call_with_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site,
                              uint64_t helper)
 {
@@ -140,9 +163,7 @@ static void call_with_target(struct x86_code *code, const struct x86_instruction
         destination.value += X86_RED_ZONE;
     x86_put_operation(code, X86_OPCODE_GROUP_5, false, PUSH, destination, 0);
     x86_note_stack_change(code, 8);
-    x86_put_byte(code, 0x68); /* push an immediate */
-    x86_put_i32(code, site);
-    x86_note_stack_change(code, 8);
+    push_word(code, site);
     x86_put_call(code, helper);
 }
 

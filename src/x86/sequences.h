@@ -44,6 +44,12 @@ void x86_put_jump_through(struct x86_code *code, struct x86_operand operand);
 /* Calls `helper` unless the byte at `flag` is set. Changes the flags. */
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
 
+/* Calls `helper` with the words on the stack, the last one on top. */
+void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t count, uint64_t helper);
+
+/* Leaves the stack one word lower. */
+void x86_put_push_address(struct x86_code *code, uint64_t address);
+
 /* Calls `helper` with `site` and the destination of an indirect branch on the stack. */
 void x86_put_report_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site, uint64_t helper);
 

@@ -1,4 +1,4 @@
-#include "runtime.h"
+#include "counts.h"
 
 /* The slow path of the helpers: a new pair, one that is not in its first place, or an exact recording. */
 void add_target(uint64_t key)

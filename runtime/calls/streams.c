@@ -1,0 +1,191 @@
+/* A thread's stream: a file that grows behind a window of memory. No descriptor stays open. */
+#include "calls.h"
+
+#include <linux/mman.h>
+#include <linux/prctl.h>
+#include <linux/time.h>
+
+enum {
+    PAGE_SIZE = 4096,
+    WINDOW_SIZE = 4 << 20,
+    LARGEST_STEP = 256 << 10,
+    POPULATE_FOR_WRITING = 23,                      /* MADV_POPULATE_WRITE */
+    WATCH_INTERVAL = 50000000,                      /* nanoseconds */
+    ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
+};
+
+void close_stream(struct thread *thread)
+{
+    if (thread->window)
+        SYSTEM_CALL(__NR_munmap, thread->window, WINDOW_SIZE);
+    thread->cursor = thread->limit = thread->window = thread->dropped = NULL;
+    thread->window_offset = thread->ticks = thread->frame_base = 0;
+}
+
+static int64_t open_stream(const struct thread *thread)
+{
+    struct runtime_state *state = module_state();
+    take_lock(&module_gate()->lock);
+    start_path(state, process_hub()->key);
+    text_add(&state->path, "-");
+    text_add_decimal(&state->path, thread->number);
+    text_add(&state->path, CALLS_SUFFIX);
+    int64_t descriptor = system_open(state->path.bytes, O_RDWR | O_CREAT | O_NOFOLLOW);
+    release_lock(&module_gate()->lock);
+    return descriptor;
+}
+
+static int64_t map_file(int64_t descriptor, void *address, uint64_t offset, uint64_t size)
+{
+    return SYSTEM_CALL(__NR_mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
+                       descriptor, offset);
+}
+
+/* The window keeps its address, since a probe that a signal has interrupted may still hold a cursor into it. */
+static int64_t move_window(struct thread *thread, int64_t descriptor, uint64_t offset)
+{
+    int64_t window = map_file(descriptor, thread->window, offset, WINDOW_SIZE);
+    if (window < 0)
+        return window;
+    thread->cursor = thread->limit = thread->window = (uint64_t *)window;
+    thread->window_offset = offset;
+    if (!offset) {
+        struct calls_header *header = (struct calls_header *)window;
+        header->thread = thread->id;
+        fill_file_header(&header->file, CALLS_MAGIC, sizeof *header);
+        thread->cursor = (uint64_t *)(header + 1);
+    }
+    return 0;
+}
+
+static int64_t grow_stream(struct thread *thread, int64_t descriptor)
+{
+    uint64_t size = thread->window_offset + (uint64_t)(thread->limit - thread->window) * sizeof(uint64_t);
+    uint64_t step = size < PAGE_SIZE ? PAGE_SIZE : (size < LARGEST_STEP ? size : LARGEST_STEP);
+    int64_t failure = reserve_space(descriptor, size, step);
+    if (!failure && size % WINDOW_SIZE == 0)
+        failure = move_window(thread, descriptor, size);
+    if (failure)
+        return failure;
+    char name[sizeof((struct calls_header){0}).name] = {0}; /* threads get their names after they start */
+    SYSTEM_CALL(__NR_prctl, PR_GET_NAME, name);
+    SYSTEM_CALL(__NR_pwrite64, descriptor, name, sizeof name, offsetof(struct calls_header, name));
+    SYSTEM_CALL(__NR_madvise, thread->limit, step, POPULATE_FOR_WRITING);
+    __atomic_store_n(&thread->limit, thread->limit + step / sizeof(uint64_t), __ATOMIC_RELEASE);
+    return 0;
+}
+
+/* From here on the thread's events are only counted: in its header, or else as one loss. */
+static void give_up(struct thread *thread, int64_t descriptor, int64_t failure)
+{
+    struct hub *hub = process_hub();
+    int64_t header = thread->window && descriptor >= 0 ? map_file(descriptor, NULL, 0, PAGE_SIZE) : -ENOENT;
+    thread->dropped = header < 0 ? &hub->dropped : &((struct calls_header *)header)->dropped;
+    take_lock(&module_gate()->lock);
+    if (!__atomic_exchange_n(&hub->has_warned, true, __ATOMIC_RELAXED))
+        report_loss(module_state(), failure);
+    release_lock(&module_gate()->lock);
+}
+
+static bool make_room(struct thread *thread)
+{
+    if (thread->dropped)
+        return false;
+    int64_t descriptor = open_stream(thread);
+    int64_t failure = descriptor < 0 ? descriptor : grow_stream(thread, descriptor);
+    if (failure)
+        give_up(thread, descriptor, failure);
+    if (descriptor >= 0)
+        system_close(descriptor);
+    return !failure;
+}
+
+bool append_word(struct thread *thread, uint64_t word)
+{
+    for (uint64_t *place = thread->cursor;; place++) {
+        uint64_t unused = 0;
+        if (place >= thread->limit) {
+            thread->cursor = thread->limit;
+            if (!make_room(thread))
+                return false;
+            place = thread->cursor;
+        }
+        if (__atomic_compare_exchange_n(place, &unused, word, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
+            thread->cursor = place + 1;
+            return true;
+        }
+    }
+}
+
+/* If Graft is killed while it is attached, nothing else would ever stop the recording. */
+static void check_watcher(struct hub *hub, uint64_t now)
+{
+    struct runtime_state *state = module_state();
+    uint64_t watcher = state->control.watcher;
+    if (!watcher || now - hub->last_watch < WATCH_INTERVAL)
+        return;
+    take_lock(&module_gate()->lock);
+    if (process_identity(state, watcher % (1 << SLOT_OWNER_PID_BITS)) == watcher) {
+        hub->last_watch = now;
+    } else {
+        state->control.stage = STAGE_OFF;
+        module_gate()->threads = NULL;
+    }
+    release_lock(&module_gate()->lock);
+}
+
+/* Returns a time that the base covers. */
+static uint64_t move_time_base(struct thread *thread)
+{
+    struct hub *hub = process_hub();
+    uint64_t ticks = __builtin_ia32_rdtsc();
+    if (!((ticks - thread->ticks) >> EVENT_TIME_BITS))
+        return ticks;
+    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+    ticks = __builtin_ia32_rdtsc();
+    append_word(thread, control_word(CONTROL_TICKS, ticks - hub->start_ticks));
+    append_word(thread, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
+    thread->ticks = ticks;
+    check_watcher(hub, now);
+    return ticks;
+}
+
+static void append_event(struct thread *thread, uint64_t probe, const uint64_t *frame_and_saved)
+{
+    uint64_t frame = frame_and_saved[0] / sizeof(uint64_t);
+    if ((frame - thread->frame_base) >> EVENT_FRAME_BITS) {
+        uint64_t top = frame + ROOM_ABOVE_FRAME;
+        uint64_t base = top > 1 << EVENT_FRAME_BITS ? top - (1 << EVENT_FRAME_BITS) : 0;
+        append_word(thread, control_word(CONTROL_FRAME_BASE, base));
+        thread->frame_base = base;
+    }
+    uint64_t ticks = move_time_base(thread);
+    uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
+    if (!append_word(thread, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
+                                 ticks % (1 << EVENT_TIME_BITS)))
+        __atomic_fetch_add(thread->dropped, 1, __ATOMIC_RELAXED);
+    else if (probe & PROBE_TAKES_STACK)
+        append_stack(thread, (const uint64_t *)frame_and_saved[0], frame_and_saved + 1);
+}
+
+void note_event(uint64_t probe, const uint64_t *frame_and_saved)
+{
+    if (!__atomic_load_n(&module_gate()->is_open, __ATOMIC_ACQUIRE))
+        start_recording();
+    if (module_state()->control.stage != STAGE_RECORDING)
+        return;
+    struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
+    if (thread && thread->dropped) {
+        __atomic_fetch_add(thread->dropped, 1, __ATOMIC_RELAXED);
+        return;
+    }
+    uint64_t mask = hold_signals();
+    if (!module_gate()->is_open) /* a handler has forked meanwhile */
+        start_recording();
+    thread = module_state()->control.stage == STAGE_RECORDING ? lock_own_thread() : NULL;
+    if (thread) {
+        append_event(thread, probe, frame_and_saved);
+        release_lock(&thread->lock);
+    }
+    restore_signals(mask);
+}

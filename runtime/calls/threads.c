@@ -1,0 +1,130 @@
+/* The table of threads. Probes walk it with no lock, so an entry never leaves its chain; it is only used again. */
+#include "calls.h"
+
+#include "unwind/probe.h"
+
+#include <asm/prctl.h>
+#include <linux/prctl.h>
+
+enum {
+    MAX_THREADS = (CALLS_HUB_SIZE - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
+    THREADS_BETWEEN_SWEEPS = 256,
+};
+
+static uint64_t own_base(void)
+{
+    uint64_t base = 0;
+    if (module_gate()->threads)
+        __asm__ volatile("rdfsbase %0" : "=r"(base));
+    else
+        SYSTEM_CALL(__NR_arch_prctl, ARCH_GET_FS, &base);
+    return base;
+}
+
+static struct thread **bucket_of(uint64_t base)
+{
+    return &process_hub()->buckets[(uint32_t)base * THREAD_HASH_FACTOR >> (32 - THREAD_BUCKET_BITS)];
+}
+
+struct thread *thread_by_base(void)
+{
+    uint64_t base = own_base();
+    struct thread *thread = __atomic_load_n(bucket_of(base), __ATOMIC_ACQUIRE);
+    while (thread && thread->base != base)
+        thread = thread->next;
+    return thread && *thread->id_word == thread->expected_id ? thread : NULL;
+}
+
+static bool is_alive(const struct thread *thread)
+{
+    return SYSTEM_CALL(__NR_tkill, thread->id, 0) != -ESRCH;
+}
+
+static void free_thread(struct thread *thread)
+{
+    __atomic_store_n(&thread->base, NO_BASE, __ATOMIC_RELEASE);
+    close_stream(thread);
+    thread->id = 0;
+}
+
+/* Nothing tells the runtime that a thread has ended. */
+static void free_dead_threads(struct hub *hub)
+{
+    for (struct thread *thread = hub->threads; thread < hub->threads + hub->thread_count; thread++)
+        if (thread->id && !is_alive(thread))
+            free_thread(thread);
+}
+
+static struct thread *add_thread(struct hub *hub, uint64_t base, uint32_t id)
+{
+    if (hub->stream_count % THREADS_BETWEEN_SWEEPS == 0)
+        free_dead_threads(hub);
+    struct thread *thread = *bucket_of(base);
+    while (thread && thread->id && is_alive(thread))
+        thread = thread->next;
+    if (!thread && hub->thread_count == MAX_THREADS)
+        return NULL;
+    if (thread) {
+        free_thread(thread);
+    } else {
+        thread = &hub->threads[hub->thread_count++];
+        thread->base = NO_BASE;
+        thread->next = *bucket_of(base);
+        __atomic_store_n(bucket_of(base), thread, __ATOMIC_RELEASE);
+    }
+    thread->real_base = base;
+    thread->id = id;
+    thread->number = hub->stream_count++;
+    thread->id_word = NULL;
+    return thread;
+}
+
+/* Before the C library has set up its thread, a process has no base and no such word, and needs none. */
+static const uint32_t *find_id_word(const struct thread *thread)
+{
+    const uint32_t *word = NULL;
+    SYSTEM_CALL(__NR_prctl, PR_GET_TID_ADDRESS, &word);
+    if (word && page_is_readable((uint64_t)word) && *word == thread->id)
+        return word;
+    return thread->id == SYSTEM_CALL(__NR_getpid) && !word ? &thread->id : NULL;
+}
+
+/* Gives the base to this thread, if it is the one that the base was made for, and takes it from any other. */
+static void claim_base(struct thread *own, bool is_shared)
+{
+    for (struct thread *other = *bucket_of(own->real_base); other; other = other->next)
+        if (other != own && other->real_base == own->real_base)
+            other->base = NO_BASE;
+    if (!own->id_word && !is_shared) {
+        own->id_word = find_id_word(own);
+        own->expected_id = own->id;
+    }
+    if (own->id_word)
+        __atomic_store_n(&own->base, own->real_base, __ATOMIC_RELEASE);
+}
+
+struct thread *lock_own_thread(void)
+{
+    struct hub *hub = process_hub();
+    uint64_t base = own_base();
+    uint32_t id = (uint32_t)SYSTEM_CALL(__NR_gettid);
+    struct thread *own = thread_by_base();
+    if (!own || own->id != id) {
+        take_lock(&hub->lock);
+        bool is_shared = false;
+        own = NULL;
+        for (struct thread *thread = *bucket_of(base); thread; thread = thread->next) {
+            if (thread->real_base == base && thread->id == id)
+                own = thread;
+            else if (thread->real_base == base && thread->id && thread->id_word)
+                is_shared |= *thread->id_word == thread->expected_id;
+        }
+        own = own ? own : add_thread(hub, base, id);
+        if (own)
+            claim_base(own, is_shared);
+        release_lock(&hub->lock);
+    }
+    if (own)
+        take_lock(&own->lock);
+    return own;
+}

@@ -1,0 +1,10 @@
+#include "recording/runtime_config.h"
+
+        .section .rodata
+        .balign 64
+        .globl graft_config
+        .hidden graft_config
+graft_config:
+        .zero CONFIG_SIZE
+
+        .section .note.GNU-stack, "", @progbits

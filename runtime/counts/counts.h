@@ -1,0 +1,11 @@
+#pragma once
+
+#include "../runtime.h"
+
+static inline struct slot_header *current_slot(void)
+{
+    return config_place(graft_config.memory + RUNTIME_SLOT_OFFSET);
+}
+
+/* Called from helpers.S. */
+void add_target(uint64_t key);

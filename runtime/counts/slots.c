@@ -1,0 +1,82 @@
+/* Maps a slot file over the counters, so that counts go straight into the recording. */
+#include "counts.h"
+
+#include <linux/mman.h>
+
+enum {
+    MAX_SLOTS = 1 << 16,
+    SEEK_FROM_END = 2,
+};
+
+const enum recording_kind runtime_kind = RECORDING_COUNTS;
+
+static int64_t reserve(int64_t descriptor)
+{
+    uint64_t size = graft_config.slot_size;
+    return (uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, SEEK_FROM_END) == size ? 0
+                                                                                   : reserve_space(descriptor, 0, size);
+}
+
+/* A lock would do, but on overlayfs a mapping does not keep one. After an exec the owner is this very process. */
+static bool take_over(struct runtime_state *state, struct slot_header *header, uint64_t self)
+{
+    uint64_t owner = __atomic_load_n(&header->owner, __ATOMIC_ACQUIRE);
+    uint64_t pid = owner & ((UINT64_C(1) << SLOT_OWNER_PID_BITS) - 1);
+    if ((owner && owner != self && process_identity(state, pid) == owner) ||
+        !__atomic_compare_exchange_n(&header->owner, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
+        return false;
+    header->key = graft_config.key;
+    header->size = graft_config.slot_size;
+    fill_file_header(&header->file, SLOT_MAGIC, SLOT_HEADER_SIZE);
+    return true;
+}
+
+static int64_t map_slot(int64_t descriptor, void *address, uint64_t size)
+{
+    return SYSTEM_CALL(__NR_mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
+                       descriptor, 0);
+}
+
+/* Returns -EBUSY if a living process has the slot. */
+static int64_t use_slot(struct runtime_state *state, int64_t descriptor, uint64_t self)
+{
+    int64_t result = reserve(descriptor);
+    if (!result)
+        result = map_slot(descriptor, NULL, SLOT_HEADER_SIZE);
+    if (result < 0)
+        return result;
+    bool is_ours = take_over(state, (struct slot_header *)result, self);
+    SYSTEM_CALL(__NR_munmap, result, SLOT_HEADER_SIZE);
+    result = is_ours ? map_slot(descriptor, current_slot(), graft_config.slot_size) : -EBUSY;
+    return result < 0 ? result : 0;
+}
+
+static int64_t claim_slot(struct runtime_state *state)
+{
+    uint64_t self = process_identity(state, 0);
+    int64_t failure = -EBUSY;
+    for (uint64_t number = 0; failure == -EBUSY && number < MAX_SLOTS; number++) {
+        start_path(state, graft_config.key);
+        text_add(&state->path, "-");
+        text_add_hex(&state->path, state->host);
+        text_add(&state->path, "-");
+        text_add_decimal(&state->path, number);
+        text_add(&state->path, SLOT_SUFFIX);
+        int64_t descriptor = system_open(state->path.bytes, O_RDWR | O_CREAT | O_NOFOLLOW);
+        if (descriptor < 0) {
+            failure =
+                descriptor == -EACCES && path_exists(state->path.bytes) ? -EBUSY : descriptor; /* another user's */
+            continue;
+        }
+        failure = use_slot(state, descriptor, self);
+        system_close(descriptor);
+    }
+    return failure;
+}
+
+/* A child that cannot get a slot goes on in its parent's. */
+int64_t begin_process(struct runtime_state *state, bool is_forked)
+{
+    int64_t failure = claim_slot(state);
+    return is_forked ? 0 : failure;
+}

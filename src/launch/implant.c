@@ -1,0 +1,271 @@
+#include "launch/implant.h"
+
+#include "base/memory.h"
+#include "base/process.h"
+#include "launch/ledger.h"
+#include "x86/assemble.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#define REACH (INT32_MAX - (UINT64_C(16) << 20))
+
+enum {
+    GROWTH = 24,         /* a generous bound on the new bytes for each old byte of code */
+    LEDGER_GROWTH = 16,  /* the same for the ledger */
+    HEADROOM = 64 << 20, /* left for the first thread's stack to grow into */
+    ATTEMPTS = 200,
+};
+
+typedef VECTOR(struct change) change_vector;
+
+static uint64_t code_size(const struct image *image)
+{
+    uint64_t size = 0;
+    vector_for_each (segment, &image->segments)
+        size += segment->p_type == PT_LOAD && (segment->p_flags & PF_X) ? segment->p_filesz : 0;
+    return size;
+}
+
+static uint64_t ledger_room(const struct image *image)
+{
+    return align_up(sizeof(struct ledger) + LEDGER_GROWTH * code_size(image), PAGE_BYTES);
+}
+
+/* The highest place in reach, which leaves the most to a heap that grows up from the program. */
+struct error *implant_find_room(struct implant *implant, region_vector *regions, uint64_t *address)
+{
+    const struct image *image = &implant->original;
+    uint64_t start = implant->bias + image->base;
+    uint64_t highest =
+        min_u64(start + REACH, image_is_position_independent(image) ? UINT64_MAX : REACH) / PAGE_BYTES * PAGE_BYTES;
+    implant->room = ledger_room(image) + align_up(GROWTH * code_size(image) + image->file.size + (4 << 20), PAGE_BYTES);
+    for (size_t i = regions->count; i-- > 1 && regions->items[i].start > start;) {
+        const struct mapped_region *above = &regions->items[i];
+        uint64_t margin = strcmp(above->path, "[stack]") == 0 ? HEADROOM : PAGE_BYTES;
+        uint64_t end = min_u64(above->start - margin, highest);
+        if (end < max_u64(regions->items[i - 1].end, implant->bias + image->end) + PAGE_BYTES + implant->room)
+            continue;
+        implant->ledger = end - implant->room;
+        *address = implant->ledger + ledger_room(image) - implant->bias;
+        vector_push(regions, (struct mapped_region){implant->ledger, end, .path = text_copy("")});
+        vector_sort_by_key(regions);
+        return NULL;
+    }
+    return error_create(
+        "%s: the process has no free addresses within 2 GiB above it; start it under `graft record` instead",
+        image->path);
+}
+
+void implant_deinit(struct implant *implant)
+{
+    image_close(&implant->original);
+    vector_deinit(&implant->rewritten);
+    vector_deinit(&implant->patches);
+}
+
+/* One implant on its way in. */
+struct insertion {
+    const struct implant *implant;
+    struct image rewritten;
+    origin_range_vector origins;
+    change_vector changes;
+};
+
+typedef VECTOR(struct insertion) insertion_vector;
+
+static void add_change(struct insertion *insertion, uint64_t address, uint8_t size, uint64_t reached_from,
+                       uint64_t dead_from)
+{
+    uint64_t bias = insertion->implant->bias;
+    struct change change = {bias + address, reached_from ? bias + reached_from : 0, bias + dead_from, size};
+    memcpy(change.old_bytes, image_bytes(&insertion->implant->original, address, size).bytes, size);
+    memcpy(change.new_bytes, image_bytes(&insertion->rewritten, address, size).bytes, size);
+    vector_push(&insertion->changes, change);
+}
+
+/* Long jumps first, since they make room for trampolines; those before the short jumps that lead to them. */
+static void list_changes(struct insertion *insertion)
+{
+    vector_for_each (patch, &insertion->implant->patches)
+        if (!patch->trampoline)
+            add_change(insertion, patch->address, X86_JUMP_SIZE, 0, patch->address + 1);
+    vector_for_each (patch, &insertion->implant->patches)
+        if (patch->trampoline)
+            add_change(insertion, patch->trampoline, X86_JUMP_SIZE, patch->address,
+                       patch->cut_off_by ? patch->cut_off_by + 1 : patch->trampoline);
+    vector_for_each (patch, &insertion->implant->patches)
+        if (patch->trampoline)
+            add_change(insertion, patch->address, X86_SHORT_JUMP_SIZE, 0, patch->address + 1);
+}
+
+static struct error *prepare(const struct implant *implant, struct insertion *insertion)
+{
+    struct origin_header header;
+    *insertion = (struct insertion){.implant = implant};
+    TRY(image_open_memory(implant->original.path, buffer_span(&implant->rewritten, 0), &insertion->rewritten));
+    TRY(image_read_origin(&insertion->rewritten, &header, &insertion->origins));
+    list_changes(insertion);
+    if (implant->bias + insertion->rewritten.end > implant->ledger + implant->room ||
+        sizeof(struct ledger) + insertion->changes.count * sizeof(struct change) > ledger_room(&implant->original))
+        return error_create("%s: needs more room than Graft set aside; select fewer functions", implant->original.path);
+    return NULL;
+}
+
+static struct error *failed_call(const struct frozen_process *process, int64_t result)
+{
+    errno = (int)-result;
+    return error_from_errno("process %d: cannot map code into it", process->id);
+}
+
+/* Reads a page at a time: there are many changes, and the process is waiting. */
+static struct error *check_code(const struct frozen_process *process, const struct insertion *insertion)
+{
+    uint8_t page[2 * PAGE_BYTES];
+    uint64_t loaded = 0;
+    vector_for_each (change, &insertion->changes) {
+        uint64_t start = change->address / PAGE_BYTES * PAGE_BYTES;
+        bool is_read =
+            start == loaded || pread(process->memory, page, sizeof page, (off_t)(loaded = start)) >= PAGE_BYTES;
+        if (!is_read || memcmp(page + (change->address - start), change->old_bytes, change->size) != 0)
+            return error_create("%s: its code at 0x%" PRIx64 " in process %d is not the file's; remove breakpoints and "
+                                "probes, or leave it out with --function-exclude",
+                                insertion->implant->original.path, change->address - insertion->implant->bias,
+                                process->id);
+    }
+    return NULL;
+}
+
+static struct error *load_segment(struct frozen_process *process, const struct insertion *insertion,
+                                  const Elf64_Phdr *segment)
+{
+    uint64_t address = insertion->implant->bias + segment->p_vaddr;
+    struct span bytes = image_segment_bytes(&insertion->rewritten, segment);
+    uint64_t protection =
+        PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0U) | (segment->p_flags & PF_X ? PROT_EXEC : 0U);
+    int64_t result = frozen_call(process, SYS_mprotect,
+                                 (const uint64_t[6]){address, align_up(segment->p_memsz, PAGE_BYTES), protection});
+    if (!result && bytes.size && !frozen_write(process, address, bytes.bytes, bytes.size))
+        result = -errno;
+    return result ? failed_call(process, result) : NULL;
+}
+
+static struct error *load(struct frozen_process *process, const struct insertion *insertion, struct ledger *ledger)
+{
+    const struct implant *implant = insertion->implant;
+    ledger->size = align_up(implant->bias + insertion->rewritten.end - implant->ledger, PAGE_BYTES);
+    ledger->memory = implant->ledger + ledger_room(&implant->original);
+    ledger->change_count = insertion->changes.count;
+    int64_t result =
+        frozen_call(process, SYS_mmap,
+                    (const uint64_t[6]){implant->ledger, ledger->size, PROT_READ,
+                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, UINT64_MAX});
+    if (result < 0)
+        return failed_call(process, result);
+    if (!frozen_write(process, implant->ledger + sizeof *ledger, insertion->changes.items,
+                      insertion->changes.count * sizeof(struct change)) ||
+        !frozen_write(process, implant->ledger, ledger, sizeof *ledger))
+        return failed_call(process, -errno);
+    vector_for_each (segment, &insertion->rewritten.segments)
+        if (segment->p_type == PT_LOAD && implant->bias + segment->p_vaddr >= ledger->memory)
+            TRY(load_segment(process, insertion, segment));
+    const struct runtime_control control = {STAGE_NEW, ledger->hub, ledger->watcher};
+    return frozen_write(process, ledger->memory + RUNTIME_PRIVATE_OFFSET, &control, sizeof control)
+               ? NULL
+               : failed_call(process, -errno);
+}
+
+static struct error *load_all(struct frozen_process *process, const insertion_vector *insertions, const char *folder,
+                              bool needs_hub)
+{
+    struct ledger ledger = {.watcher = process_identity(getpid())};
+    memcpy(ledger.magic, LEDGER_MAGIC, sizeof ledger.magic);
+    snprintf(ledger.folder, sizeof ledger.folder, "%s", folder);
+    vector_for_each (insertion, insertions)
+        TRY(check_code(process, insertion));
+    vector_for_each (insertion, insertions)
+        TRY(load(process, insertion, &ledger));
+    if (!needs_hub)
+        return NULL;
+    int64_t hub = frozen_call(process, SYS_mmap,
+                              (const uint64_t[6]){0, CALLS_HUB_SIZE, PROT_READ | PROT_WRITE,
+                                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX});
+    vector_for_each (insertion, insertions) {
+        uint64_t start = insertion->implant->ledger;
+        uint64_t control = start + ledger_room(&insertion->implant->original) + RUNTIME_PRIVATE_OFFSET;
+        if (hub < 0 || !frozen_write(process, start + offsetof(struct ledger, hub), &hub, sizeof hub) ||
+            !frozen_write(process, control + offsetof(struct runtime_control, hub), &hub, sizeof hub))
+            return failed_call(process, hub < 0 ? hub : -errno);
+    }
+    return NULL;
+}
+
+/* Where the same instruction lies in the copy; zero if it was not copied as it is. */
+static uint64_t same_place_in_copy(const struct insertion *insertion, uint64_t address)
+{
+    uint64_t bias = insertion->implant->bias;
+    vector_for_each (range, &insertion->origins)
+        if (range->is_copy && in_range(address - bias, range->original, range->size))
+            return bias + range->address + (address - bias - range->original);
+    return 0;
+}
+
+/* A thread inside bytes that are about to change goes on in the copy. Returns false if one cannot. */
+static bool clear_the_way(struct frozen_process *process, const insertion_vector *insertions)
+{
+    resume_point_vector points = find_resume_points(process);
+    bool is_clear = true;
+    vector_for_each (insertion, insertions) {
+        vector_for_each (change, &insertion->changes) {
+            for (size_t i = vector_lower_bound(&points, change->dead_from);
+                 i < points.count && points.items[i].address < change->address + change->size; i++) {
+                uint64_t place = same_place_in_copy(insertion, points.items[i].address);
+                is_clear &= place && move_resume_point(process, &points.items[i], place);
+            }
+        }
+    }
+    vector_deinit(&points);
+    return is_clear;
+}
+
+static struct error *patch_all(struct frozen_process *process, const insertion_vector *insertions)
+{
+    for (uint32_t attempt = 0; !clear_the_way(process, insertions); attempt++) {
+        if (attempt == ATTEMPTS)
+            return error_create("process %d: a thread stays inside code that must be patched; try again later",
+                                process->id);
+        thaw(process);
+        usleep(1000);
+        TRY(freeze(process->id, process));
+    }
+    vector_for_each (insertion, insertions)
+        TRY(write_changes(process, insertion->changes.items, insertion->changes.count, false));
+    return NULL;
+}
+
+struct error *implants_insert(pid_t process, const implant_vector *implants, const char *folder, bool needs_hub)
+{
+    insertion_vector insertions = {0};
+    struct frozen_process frozen = {.memory = -1};
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < implants->count; i++) {
+        vector_push(&insertions, (struct insertion){0});
+        error = prepare(&implants->items[i], vector_last(&insertions));
+    }
+    error = error ? error : freeze(process, &frozen);
+    error = error ? error : load_all(&frozen, &insertions, folder, needs_hub);
+    error = error ? error : patch_all(&frozen, &insertions);
+    thaw(&frozen);
+    vector_for_each (insertion, &insertions) {
+        image_close(&insertion->rewritten);
+        vector_deinit(&insertion->origins);
+        vector_deinit(&insertion->changes);
+    }
+    vector_deinit(&insertions);
+    return error;
+}

@@ -1,0 +1,34 @@
+/* Puts a rewritten file's new segments and patches into a running process, and takes them out again.
+ *
+ * Before the segments lies a ledger that says how to undo it all. Removal goes by the ledger alone, so it also serves
+ * a forked child, and a process that a killed Graft has left behind. */
+#pragma once
+
+#include "base/buffer.h"
+#include "elf/origin.h"
+#include "launch/frozen.h"
+#include "plan/plan.h"
+
+struct implant {
+    struct image original;
+    uint64_t bias;
+    uint64_t ledger; /* where that goes, in the process; the segments follow */
+    uint64_t room;   /* for all of it */
+    byte_buffer rewritten;
+    VECTOR(struct plan_patch) patches;
+};
+
+typedef VECTOR(struct implant) implant_vector;
+
+/* Chooses `ledger` and `room` among the free addresses, and adds them to `regions`. Gives where the new segments go,
+ * in the file's addresses. */
+struct error *implant_find_room(struct implant *implant, region_vector *regions, uint64_t *address);
+
+/* With `needs_hub`, the runtimes get memory to share. After a failure, implants_remove takes out what went in. */
+struct error *implants_insert(pid_t process, const implant_vector *implants, const char *folder, bool needs_hub);
+
+/* Those of this Graft, and of any that has ended. It fails if another that is alive has some there. Memory that a
+ * thread does not leave in time stays mapped, idle. */
+struct error *implants_remove(pid_t process);
+
+void implant_deinit(struct implant *implant);

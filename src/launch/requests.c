@@ -1,0 +1,90 @@
+#include "launch/requests.h"
+
+#include "base/memory.h"
+#include "launch/audit_protocol.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/un.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+/* Root's command may change to another user, who must not get root to copy out what that user cannot read. */
+static bool may_read(int channel, const char *path)
+{
+    struct ucred asker;
+    struct stat status;
+    return getsockopt(channel, SOL_SOCKET, SO_PEERCRED, &asker, &(socklen_t){sizeof asker}) == 0 &&
+           stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
+           (asker.uid == geteuid() || (!geteuid() && (status.st_mode & S_IROTH)));
+}
+
+static void answer(struct request_server *server, int channel)
+{
+    char path[PATH_MAX] = {0};
+    setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
+    char *real = recv(channel, path, sizeof path - 1, MSG_WAITALL) > 0 ? realpath(path, NULL) : NULL;
+    const char *own = server->stand_ins->folder;
+    if (real && strncmp(real, own, strlen(own)) != 0 && may_read(channel, real) &&
+        !(*map_at(&server->answered, XXH3_64bits(real, strlen(real)) >> 1))++ && !stand_in_for(server->stand_ins, real))
+        server->make(server->context, real);
+    free(real);
+    close(channel);
+}
+
+static void *serve(void *context)
+{
+    struct request_server *server = context;
+    for (int channel; (channel = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0 || errno == ECONNABORTED;)
+        if (channel >= 0)
+            answer(server, channel);
+    return NULL;
+}
+
+/* Signals stay with the main thread. */
+static bool start_thread(struct request_server *server)
+{
+    sigset_t all;
+    sigset_t mask;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &mask);
+    errno = pthread_create(&server->thread, NULL, serve, server);
+    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    return !errno;
+}
+
+struct error *request_server_start(struct stand_ins *stand_ins, stand_in_maker *make, void *context,
+                                   struct request_server *server)
+{
+    struct sockaddr_un address = {.sun_family = AF_UNIX};
+    if (snprintf(address.sun_path, sizeof address.sun_path, "%s/" STAND_IN_SOCKET_NAME, stand_ins->folder) >=
+        (int)sizeof address.sun_path)
+        return error_create("%s: is too long a path for a socket; set TMPDIR to a shorter one", stand_ins->folder);
+    TRY(stand_ins_take_requests(stand_ins));
+    *server = (struct request_server){stand_ins, make, context, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)};
+    if (server->listener >= 0 && bind(server->listener, (const struct sockaddr *)&address, sizeof address) == 0 &&
+        chmod(address.sun_path, geteuid() ? 0600 : 0666) == 0 && listen(server->listener, SOMAXCONN) == 0 &&
+        start_thread(server))
+        return NULL;
+    struct error *error = error_from_errno("%s", address.sun_path);
+    if (server->listener >= 0)
+        close(server->listener);
+    *server = (struct request_server){0};
+    return error;
+}
+
+void request_server_stop(struct request_server *server)
+{
+    if (!server->make)
+        return;
+    shutdown(server->listener, SHUT_RDWR);
+    pthread_join(server->thread, NULL);
+    close(server->listener);
+    map_deinit(&server->answered);
+    *server = (struct request_server){0};
+}

@@ -1,0 +1,83 @@
+/* One thread's events, made into frames that nest.
+ *
+ * An event names its frame by the place of the return address. An event in an outer frame shows that the inner ones
+ * were left, by an exception, a longjmp or a switch to another stack; they are closed there. If one of them turns up
+ * again, as a coroutine's does, it is opened again with its callers, which counts as no call. */
+#pragma once
+
+#include "recording/calls.h"
+#include "report/call_tree.h"
+
+#include <stdio.h>
+
+enum step_kind {
+    STEP_CALL,
+    STEP_REOPEN,
+    STEP_RETURN,
+    STEP_LEAVE,      /* without returning */
+    STEP_UNFINISHED, /* the stream ends inside it */
+};
+
+struct timeline_step {
+    enum step_kind kind;
+    uint32_t function;
+    uint32_t depth; /* of the frame; the outermost has zero */
+    uint64_t time;
+    uint64_t duration; /* of a frame that closes */
+};
+
+struct open_frame {
+    uint64_t place;
+    uint64_t start;
+    uint32_t function;
+};
+
+struct timeline {
+    struct event_reader reader; /* its callers belong to the last STEP_CALL */
+    const struct traced_thread_file *thread;
+    VECTOR(struct open_frame) frames;
+    struct map left; /* by place: the function plus one, times 2^32, plus the distance to its caller's place */
+    VECTOR(struct timeline_step) steps; /* of the event at hand */
+    size_t next_step;
+};
+
+/* The timeline needs timeline_close even after a failure. */
+struct error *timeline_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
+                            struct timeline *timeline);
+
+/* NULL at the end. The step holds until the next call. */
+const struct timeline_step *timeline_next(struct timeline *timeline);
+
+/* Fails if the stream turned out to be damaged. */
+struct error *timeline_close(struct timeline *timeline);
+
+static inline bool step_opens(const struct timeline_step *step)
+{
+    return step->kind <= STEP_REOPEN;
+}
+
+/* A recording, and a tree that names its functions. */
+struct trace_names {
+    const struct calls_recording *recording;
+    struct call_tree *tree;
+    uint32_t *numbers; /* in the tree, plus one */
+};
+
+void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, struct trace_names *names);
+void trace_names_deinit(struct trace_names *names);
+uint32_t trace_function_number(const struct trace_names *names, uint32_t function);
+const char *trace_function_name(const struct trace_names *names, uint32_t function);
+
+/* The native stack of the last call, the innermost first, as "function at file:line" where that is known. */
+void trace_describe_stack(const struct trace_names *names, const struct event_reader *reader, text_vector *lines);
+
+/* The texts are borrowed from the recording. */
+struct tree_thread trace_thread(const struct calls_recording *recording, const struct traced_thread_file *thread);
+
+struct error *call_tree_add_calls(const struct trace_names *names);
+
+/* Prints all threads' steps in the order of time, one a line. */
+struct error *print_timeline(const struct trace_names *names, uint64_t skip, uint64_t limit);
+
+struct error *export_chrome(const struct trace_names *names, FILE *output);
+struct error *export_perfetto(const struct trace_names *names, FILE *output);
