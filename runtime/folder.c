@@ -25,8 +25,7 @@ bool path_exists(const char *path)
     return SYSTEM_CALL(__NR_access, path, 0) == 0;
 }
 
-/* Going past the limit would raise SIGXFSZ. */
-static bool is_within_size_limit(uint64_t size)
+bool is_within_size_limit(uint64_t size)
 {
     struct rlimit64 limit = {0};
     return SYSTEM_CALL(__NR_prlimit64, 0, RLIMIT_FSIZE, NULL, &limit) != 0 || size <= limit.rlim_cur;

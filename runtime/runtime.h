@@ -93,6 +93,9 @@ int64_t reserve_space(int64_t descriptor, uint64_t offset, uint64_t size);
 void start_path(struct runtime_state *state, uint64_t key);
 
 void fill_file_header(struct file_header *header, const char *magic, uint32_t header_size);
+/* Going past the limit would raise SIGXFSZ. */
+bool is_within_size_limit(uint64_t size);
+
 bool path_exists(const char *path);
 uint64_t hash_bytes(uint64_t hash, const void *bytes, int64_t size);
 uint64_t parse_decimal(const char *digits);

@@ -35,10 +35,9 @@ struct thread {
     struct thread *next;
 
     uint64_t real_base;
-    uint64_t *window; /* onto the file */
-    uint64_t window_offset;
-    uint64_t *dropped; /* set once the stream has failed */
-    uint32_t id;       /* zero if the entry is free */
+    struct calls_header *buffer; /* the start of the file */
+    uint64_t *dropped;           /* set once the stream has failed */
+    uint32_t id;                 /* zero if the entry is free */
     uint32_t number;
     uint8_t lock;
 };

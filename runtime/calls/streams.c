@@ -1,4 +1,5 @@
-/* A thread's stream: a file that grows behind a window of memory. No descriptor stays open. */
+/* A thread's stream. Its buffer is a mapping of the file, so a kill loses nothing. It is used again and again, since
+ * a fresh page of a file costs as much as a hundred events. No descriptor stays open. */
 #include "calls.h"
 
 #include <linux/mman.h>
@@ -7,19 +8,17 @@
 
 enum {
     PAGE_SIZE = 4096,
-    WINDOW_SIZE = 4 << 20,
-    LARGEST_STEP = 256 << 10,
-    POPULATE_FOR_WRITING = 23,                      /* MADV_POPULATE_WRITE */
     WATCH_INTERVAL = 50000000,                      /* nanoseconds */
     ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
 };
 
 void close_stream(struct thread *thread)
 {
-    if (thread->window)
-        SYSTEM_CALL(__NR_munmap, thread->window, WINDOW_SIZE);
-    thread->cursor = thread->limit = thread->window = thread->dropped = NULL;
-    thread->window_offset = thread->ticks = thread->frame_base = 0;
+    if (thread->buffer)
+        SYSTEM_CALL(__NR_munmap, thread->buffer, CALLS_BUFFER_SIZE);
+    thread->cursor = thread->limit = thread->dropped = NULL;
+    thread->buffer = NULL;
+    thread->ticks = thread->frame_base = 0;
 }
 
 static int64_t open_stream(const struct thread *thread)
@@ -35,52 +34,66 @@ static int64_t open_stream(const struct thread *thread)
     return descriptor;
 }
 
-static int64_t map_file(int64_t descriptor, void *address, uint64_t offset, uint64_t size)
+static int64_t map_buffer(struct thread *thread, int64_t descriptor)
 {
-    return SYSTEM_CALL(__NR_mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
-                       descriptor, offset);
+    int64_t result = reserve_space(descriptor, 0, PAGE_SIZE);
+    if (!result)
+        result = SYSTEM_CALL(__NR_mmap, NULL, CALLS_BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (result < 0)
+        return result;
+    thread->buffer = (struct calls_header *)result;
+    thread->buffer->thread = thread->id;
+    fill_file_header(&thread->buffer->file, CALLS_MAGIC, sizeof *thread->buffer);
+    thread->cursor = (uint64_t *)(thread->buffer + 1);
+    __atomic_store_n(&thread->limit, (uint64_t *)(result + PAGE_SIZE), __ATOMIC_RELEASE);
+    return 0;
 }
 
-/* The window keeps its address, since a probe that a signal has interrupted may still hold a cursor into it. */
-static int64_t move_window(struct thread *thread, int64_t descriptor, uint64_t offset)
+/* The buffer starts small, for the many threads that do little. */
+static int64_t grow_buffer(struct thread *thread, int64_t descriptor, uint64_t size)
 {
-    int64_t window = map_file(descriptor, thread->window, offset, WINDOW_SIZE);
-    if (window < 0)
-        return window;
-    thread->cursor = thread->limit = thread->window = (uint64_t *)window;
-    thread->window_offset = offset;
-    if (!offset) {
-        struct calls_header *header = (struct calls_header *)window;
-        header->thread = thread->id;
-        fill_file_header(&header->file, CALLS_MAGIC, sizeof *header);
-        thread->cursor = (uint64_t *)(header + 1);
-    }
+    int64_t failure = reserve_space(descriptor, size, size);
+    if (!failure)
+        __atomic_store_n(&thread->limit, thread->limit + size / sizeof(uint64_t), __ATOMIC_RELEASE);
+    return failure;
+}
+
+/* A probe that a signal has interrupted may still hold a cursor from before. It then leaves a gap, and no more. */
+static int64_t flush_buffer(struct thread *thread, int64_t descriptor)
+{
+    struct calls_header *header = thread->buffer;
+    uint64_t size = CALLS_BUFFER_SIZE - sizeof *header;
+    uint64_t offset = CALLS_BUFFER_SIZE + header->flushed;
+    if (!is_within_size_limit(offset + size))
+        return -EFBIG;
+    int64_t written = SYSTEM_CALL(__NR_pwrite64, descriptor, header + 1, size, offset);
+    if (written != (int64_t)size)
+        return written < 0 ? written : -ENOSPC;
+    __atomic_store_n(&header->flushed, header->flushed + size + 1, __ATOMIC_RELEASE);
+    __builtin_memset(header + 1, 0, size);
+    __atomic_store_n(&header->flushed, header->flushed - 1, __ATOMIC_RELEASE);
+    thread->cursor = (uint64_t *)(header + 1);
     return 0;
 }
 
 static int64_t grow_stream(struct thread *thread, int64_t descriptor)
 {
-    uint64_t size = thread->window_offset + (uint64_t)(thread->limit - thread->window) * sizeof(uint64_t);
-    uint64_t step = size < PAGE_SIZE ? PAGE_SIZE : (size < LARGEST_STEP ? size : LARGEST_STEP);
-    int64_t failure = reserve_space(descriptor, size, step);
-    if (!failure && size % WINDOW_SIZE == 0)
-        failure = move_window(thread, descriptor, size);
-    if (failure)
-        return failure;
-    char name[sizeof((struct calls_header){0}).name] = {0}; /* threads get their names after they start */
-    SYSTEM_CALL(__NR_prctl, PR_GET_NAME, name);
-    SYSTEM_CALL(__NR_pwrite64, descriptor, name, sizeof name, offsetof(struct calls_header, name));
-    SYSTEM_CALL(__NR_madvise, thread->limit, step, POPULATE_FOR_WRITING);
-    __atomic_store_n(&thread->limit, thread->limit + step / sizeof(uint64_t), __ATOMIC_RELEASE);
-    return 0;
+    uint64_t size = (uintptr_t)thread->limit - (uintptr_t)thread->buffer;
+    int64_t failure = 0;
+    if (!thread->buffer)
+        failure = map_buffer(thread, descriptor);
+    else
+        failure = size < CALLS_BUFFER_SIZE ? grow_buffer(thread, descriptor, size) : flush_buffer(thread, descriptor);
+    if (thread->buffer) /* threads get their names after they start */
+        SYSTEM_CALL(__NR_prctl, PR_GET_NAME, thread->buffer->name);
+    return failure;
 }
 
 /* From here on the thread's events are only counted: in its header, or else as one loss. */
-static void give_up(struct thread *thread, int64_t descriptor, int64_t failure)
+static void give_up(struct thread *thread, int64_t failure)
 {
     struct hub *hub = process_hub();
-    int64_t header = thread->window && descriptor >= 0 ? map_file(descriptor, NULL, 0, PAGE_SIZE) : -ENOENT;
-    thread->dropped = header < 0 ? &hub->dropped : &((struct calls_header *)header)->dropped;
+    thread->dropped = thread->buffer ? &thread->buffer->dropped : &hub->dropped;
     take_lock(&module_gate()->lock);
     if (!__atomic_exchange_n(&hub->has_warned, true, __ATOMIC_RELAXED))
         report_loss(module_state(), failure);
@@ -94,7 +107,7 @@ static bool make_room(struct thread *thread)
     int64_t descriptor = open_stream(thread);
     int64_t failure = descriptor < 0 ? descriptor : grow_stream(thread, descriptor);
     if (failure)
-        give_up(thread, descriptor, failure);
+        give_up(thread, failure);
     if (descriptor >= 0)
         system_close(descriptor);
     return !failure;

@@ -89,7 +89,8 @@ static struct error *read_thread(void *context, const char *name, struct span *b
     const struct traced_process *process = vector_floor(&recording->processes, key);
     if (!process || process->key != key)
         return error_create("has no " PROCESS_SUFFIX " file beside it; record again, or remove it to read the rest");
-    if (cursor_remaining(&cursor) % sizeof(uint64_t))
+    if (thread.header.flushed ? thread.header.flushed / 2 * 2 > bytes->size - min_u64(bytes->size, CALLS_BUFFER_SIZE)
+                              : bytes->size % sizeof(uint64_t))
         return recording_file_is_damaged();
     thread.header.name[sizeof thread.header.name - 1] = '\0';
     thread.order = (uint64_t)(process - recording->processes.items) << 32 | (uint32_t)strtoul(rest + 1, NULL, 10);
@@ -164,7 +165,7 @@ void calls_recording_trim(const char *folder)
     for (size_t i = 0; !error && i < recording.threads.count; i++) {
         const struct traced_thread_file *thread = &recording.threads.items[i];
         const struct process_header *process = &process_of_thread(&recording, thread)->header;
-        if (process->pid_space == own_pid_space() && strcmp(process->host, host) == 0 &&
+        if (!thread->header.flushed && process->pid_space == own_pid_space() && strcmp(process->host, host) == 0 &&
             !process_is_alive((pid_t)process->process) && !process_is_alive((pid_t)thread->header.thread))
             trim_stream(thread->path);
     }

@@ -68,7 +68,7 @@ void calls_recording_deinit(struct calls_recording *recording);
 /* Adds a process's file. Its modules must be there already. */
 struct error *calls_recording_add_process(struct calls_recording *recording, uint64_t key, struct span bytes);
 
-/* Cuts off the space that streams of ended threads had reserved. */
+/* Cuts off the unused buffers of ended threads that did little. */
 void calls_recording_trim(const char *folder);
 
 static inline const struct traced_process *process_of_thread(const struct calls_recording *recording,
@@ -94,6 +94,7 @@ struct event_reader {
     const struct traced_process *process;
     struct span file;
     struct cursor words;
+    struct span buffer; /* comes behind those */
     size_t released;
     const struct numbered_module *module; /* of the last event */
     uint64_t ticks;

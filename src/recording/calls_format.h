@@ -31,6 +31,7 @@ enum control_type {
 };
 
 enum {
+    CALLS_BUFFER_SIZE = 64 << 10,
     CONTROL_VALUE_BITS = 56,
     CALLER_ADDRESS_BITS = 40,
     CALLER_IN_NO_FILE = UINT16_MAX,
@@ -64,9 +65,12 @@ struct process_note {
     uint8_t id[35];
 };
 
+/* The first CALLS_BUFFER_SIZE bytes of a stream's file, with this header, are the thread's buffer. Each time that it
+ * is full, its words are appended to the file. So the stream is what follows the buffer, and then the buffer. */
 struct calls_header {
     struct file_header file;
     uint64_t dropped; /* events that found no room */
+    uint64_t flushed; /* bytes behind the buffer; plus one while the buffer still holds the last of them */
     uint32_t thread;
     uint32_t unused;
     char name[16];

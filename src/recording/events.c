@@ -13,8 +13,25 @@ struct error *event_reader_open(const struct calls_recording *recording, const s
     struct calls_header header;
     *reader = (struct event_reader){recording, process_of_thread(recording, thread)};
     TRY(file_map(thread->path, &reader->file));
-    reader->words = cursor_over(reader->file);
-    return error_about(thread->path, file_header_read(&reader->words, CALLS_MAGIC, &header, sizeof header));
+    struct cursor file = cursor_over(reader->file);
+    TRY(error_about(thread->path, file_header_read(&file, CALLS_MAGIC, &header, sizeof header)));
+    reader->buffer = cursor_take(&file, min_u64(cursor_remaining(&file), CALLS_BUFFER_SIZE - file.offset));
+    reader->buffer.size = header.flushed % 2 ? 0 : reader->buffer.size;
+    reader->words = cursor_over(cursor_take(&file, header.flushed / 2 * 2));
+    return file.failed ? error_about(thread->path, recording_file_is_damaged()) : NULL;
+}
+
+/* Zero at the end. */
+static uint64_t peek_word(struct event_reader *reader)
+{
+    for (;;) {
+        struct cursor ahead = reader->words;
+        uint64_t word = cursor_u64(&ahead);
+        if (word || (ahead.failed && !reader->buffer.size))
+            return word;
+        reader->words = ahead.failed ? cursor_over(reader->buffer) : ahead;
+        reader->buffer.size = ahead.failed ? 0 : reader->buffer.size;
+    }
 }
 
 void event_reader_close(struct event_reader *reader)
@@ -69,7 +86,7 @@ static void take_control(struct event_reader *reader, uint64_t word)
         reader->is_stack_cut = true;
         break;
     default:
-        reader->is_damaged |= word != 0;
+        reader->is_damaged = true;
     }
 }
 
@@ -96,22 +113,18 @@ static uint64_t time_of(struct event_reader *reader, uint64_t word)
 
 static void read_callers(struct event_reader *reader)
 {
-    for (struct cursor ahead = reader->words;; reader->words = ahead) {
-        uint64_t word = cursor_u64(&ahead);
-        if (word >> CONTROL_VALUE_BITS != CONTROL_CALLER && word >> CONTROL_VALUE_BITS != CONTROL_CUT)
-            return;
-        take_control(reader, word);
-    }
+    for (uint64_t type; (type = peek_word(reader) >> CONTROL_VALUE_BITS) == CONTROL_CALLER || type == CONTROL_CUT;)
+        take_control(reader, cursor_u64(&reader->words));
 }
 
 bool event_reader_next(struct event_reader *reader, struct call_event *event)
 {
     uint64_t word = 0;
-    while (!reader->is_damaged && cursor_read(&reader->words, &word, sizeof word) && !(word >> EVENT_KIND_SHIFT))
+    while (!reader->is_damaged && (word = peek_word(reader)) && !(cursor_u64(&reader->words) >> EVENT_KIND_SHIFT))
         take_control(reader, word);
-    if (reader->is_damaged || reader->words.failed)
+    if (reader->is_damaged || !word)
         return false;
-    if (reader->words.offset - reader->released > RELEASE_STEP)
+    if (reader->words.offset > reader->released + RELEASE_STEP)
         file_release(reader->file, reader->released = reader->words.offset);
     event->kind = word >> EVENT_KIND_SHIFT;
     event->frame = widen(reader->frame_base, word >> EVENT_TIME_BITS, EVENT_FRAME_BITS) * sizeof(uint64_t);
