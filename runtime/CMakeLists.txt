@@ -20,7 +20,7 @@ function(add_runtime kind)
 endfunction()
 
 add_runtime(counts)
-add_runtime(calls ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
+add_runtime(calls hub/*.c ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
 
 add_custom_command(
     OUTPUT audit.so

@@ -10,6 +10,7 @@
 
 enum {
     MAX_FILES = 4096,
+    MAX_STACK_FRAMES = 1024,
     FINGERPRINT_SIZE = 1024, /* holds the headers and the build ID */
 };
 
@@ -32,11 +33,11 @@ struct stacks {
     struct text path;
 };
 
-_Static_assert(sizeof(struct stacks) <= HUB_STACKS_SIZE, "the hub must hold it");
+_Static_assert(sizeof(struct stacks) <= HUB_WORKSPACE_SIZE, "the hub must hold it");
 
 static struct stacks *hub_stacks(void)
 {
-    return (struct stacks *)process_hub()->stacks;
+    return (struct stacks *)process_hub()->workspace;
 }
 
 static uint64_t parse_hex(const char **text)
@@ -225,7 +226,7 @@ static uint64_t caller_value(const struct stacks *stacks, uint64_t address)
     return (uint64_t)(file - stacks->files) << CALLER_ADDRESS_BITS | (address - file->frames.bias);
 }
 
-void append_stack(struct thread *thread, const uint64_t *frame, const uint64_t *saved)
+void append_stack(struct stream *stream, const uint64_t *frame, const uint64_t *saved)
 {
     static const uint8_t saved_numbers[] = {3, 6, 12, 13, 14, 15};
     struct stacks *stacks = hub_stacks();
@@ -239,13 +240,13 @@ void append_stack(struct thread *thread, const uint64_t *frame, const uint64_t *
     const struct unwind_space space = {&stacks->cache, identify_module, describe_module, open_window};
     struct unwind_walk walk = {&space, stacks->frames, stacks->is_exact, MAX_STACK_FRAMES};
 
-    take_lock(&process_hub()->stacks_lock);
+    take_lock(&process_hub()->workspace_lock);
     stacks->walks++;
     __builtin_memset(stacks->is_exact, false, sizeof stacks->is_exact);
     unwind_stack(&walk, &registers, false);
     for (size_t i = 0; i < walk.count; i++)
-        append_word(thread, control_word(CONTROL_CALLER, caller_value(stacks, walk.frames[i] - !walk.is_exact[i])));
+        append_word(stream, control_word(CONTROL_CALLER, caller_value(stacks, walk.frames[i] - !walk.is_exact[i])));
     if (walk.end != UNWIND_COMPLETE)
-        append_word(thread, control_word(CONTROL_CUT, 0));
-    release_lock(&process_hub()->stacks_lock);
+        append_word(stream, control_word(CONTROL_CUT, 0));
+    release_lock(&process_hub()->workspace_lock);
 }

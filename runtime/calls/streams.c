@@ -1,5 +1,5 @@
 /* A thread's stream. Its buffer is a mapping of the file, so a kill loses nothing. It is used again and again, since
- * a fresh page of a file costs as much as a hundred events. No descriptor stays open. */
+ * a fresh page of a file costs as much as a hundred events. */
 #include "calls.h"
 
 #include <linux/mman.h>
@@ -12,56 +12,50 @@ enum {
     ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
 };
 
-void close_stream(struct thread *thread)
+const enum recording_kind runtime_kind = RECORDING_CALLS;
+
+void note_module(struct hub *hub)
 {
-    if (thread->buffer)
-        SYSTEM_CALL(__NR_munmap, thread->buffer, CALLS_BUFFER_SIZE);
-    thread->cursor = thread->limit = thread->dropped = NULL;
-    thread->buffer = NULL;
-    thread->ticks = thread->frame_base = 0;
+    (void)hub;
 }
 
-static int64_t open_stream(const struct thread *thread)
+void close_stream(struct stream *stream)
 {
-    struct runtime_state *state = module_state();
-    take_lock(&module_gate()->lock);
-    start_path(state, process_hub()->key);
-    text_add(&state->path, "-");
-    text_add_decimal(&state->path, thread->number);
-    text_add(&state->path, CALLS_SUFFIX);
-    int64_t descriptor = system_open(state->path.bytes, O_RDWR | O_CREAT | O_NOFOLLOW);
-    release_lock(&module_gate()->lock);
-    return descriptor;
+    if (stream->buffer)
+        SYSTEM_CALL(__NR_munmap, stream->buffer, CALLS_BUFFER_SIZE);
+    stream->cursor = stream->limit = stream->dropped = NULL;
+    stream->buffer = NULL;
+    stream->ticks = stream->frame_base = 0;
 }
 
-static int64_t map_buffer(struct thread *thread, int64_t descriptor)
+static int64_t map_buffer(struct stream *stream, int64_t descriptor)
 {
     int64_t result = reserve_space(descriptor, 0, PAGE_SIZE);
     if (!result)
         result = SYSTEM_CALL(__NR_mmap, NULL, CALLS_BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (result < 0)
         return result;
-    thread->buffer = (struct calls_header *)result;
-    thread->buffer->thread = thread->id;
-    fill_file_header(&thread->buffer->file, CALLS_MAGIC, sizeof *thread->buffer);
-    thread->cursor = (uint64_t *)(thread->buffer + 1);
-    __atomic_store_n(&thread->limit, (uint64_t *)(result + PAGE_SIZE), __ATOMIC_RELEASE);
+    struct calls_header *header = stream->buffer = (void *)result;
+    header->thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
+    fill_file_header(&header->file, CALLS_MAGIC, sizeof *header);
+    stream->cursor = (uint64_t *)(header + 1);
+    __atomic_store_n(&stream->limit, (uint64_t *)(result + PAGE_SIZE), __ATOMIC_RELEASE);
     return 0;
 }
 
 /* The buffer starts small, for the many threads that do little. */
-static int64_t grow_buffer(struct thread *thread, int64_t descriptor, uint64_t size)
+static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t size)
 {
     int64_t failure = reserve_space(descriptor, size, size);
     if (!failure)
-        __atomic_store_n(&thread->limit, thread->limit + size / sizeof(uint64_t), __ATOMIC_RELEASE);
+        __atomic_store_n(&stream->limit, stream->limit + size / sizeof(uint64_t), __ATOMIC_RELEASE);
     return failure;
 }
 
 /* A probe that a signal has interrupted may still hold a cursor from before. It then leaves a gap, and no more. */
-static int64_t flush_buffer(struct thread *thread, int64_t descriptor)
+static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
 {
-    struct calls_header *header = thread->buffer;
+    struct calls_header *header = stream->buffer;
     uint64_t size = CALLS_BUFFER_SIZE - sizeof *header;
     uint64_t offset = CALLS_BUFFER_SIZE + header->flushed;
     if (!is_within_size_limit(offset + size))
@@ -72,59 +66,48 @@ static int64_t flush_buffer(struct thread *thread, int64_t descriptor)
     __atomic_store_n(&header->flushed, header->flushed + size + 1, __ATOMIC_RELEASE);
     __builtin_memset(header + 1, 0, size);
     __atomic_store_n(&header->flushed, header->flushed - 1, __ATOMIC_RELEASE);
-    thread->cursor = (uint64_t *)(header + 1);
+    stream->cursor = (uint64_t *)(header + 1);
     return 0;
 }
 
-static int64_t grow_stream(struct thread *thread, int64_t descriptor)
+static int64_t grow_stream(struct stream *stream, int64_t descriptor)
 {
-    uint64_t size = (uintptr_t)thread->limit - (uintptr_t)thread->buffer;
+    uint64_t size = (uintptr_t)stream->limit - (uintptr_t)stream->buffer;
     int64_t failure = 0;
-    if (!thread->buffer)
-        failure = map_buffer(thread, descriptor);
+    if (!stream->buffer)
+        failure = map_buffer(stream, descriptor);
     else
-        failure = size < CALLS_BUFFER_SIZE ? grow_buffer(thread, descriptor, size) : flush_buffer(thread, descriptor);
-    if (thread->buffer) /* threads get their names after they start */
-        SYSTEM_CALL(__NR_prctl, PR_GET_NAME, thread->buffer->name);
+        failure = size < CALLS_BUFFER_SIZE ? grow_buffer(stream, descriptor, size) : flush_buffer(stream, descriptor);
+    if (stream->buffer) /* threads get their names after they start */
+        SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ((struct calls_header *)stream->buffer)->name);
     return failure;
 }
 
-/* From here on the thread's events are only counted: in its header, or else as one loss. */
-static void give_up(struct thread *thread, int64_t failure)
+static bool make_room(struct stream *stream)
 {
-    struct hub *hub = process_hub();
-    thread->dropped = thread->buffer ? &thread->buffer->dropped : &hub->dropped;
-    take_lock(&module_gate()->lock);
-    if (!__atomic_exchange_n(&hub->has_warned, true, __ATOMIC_RELAXED))
-        report_loss(module_state(), failure);
-    release_lock(&module_gate()->lock);
-}
-
-static bool make_room(struct thread *thread)
-{
-    if (thread->dropped)
+    if (stream->dropped)
         return false;
-    int64_t descriptor = open_stream(thread);
-    int64_t failure = descriptor < 0 ? descriptor : grow_stream(thread, descriptor);
+    int64_t descriptor = open_stream(stream, CALLS_SUFFIX);
+    int64_t failure = descriptor < 0 ? descriptor : grow_stream(stream, descriptor);
     if (failure)
-        give_up(thread, failure);
+        give_up_stream(stream, stream->buffer ? &((struct calls_header *)stream->buffer)->dropped : NULL, failure);
     if (descriptor >= 0)
         system_close(descriptor);
     return !failure;
 }
 
-bool append_word(struct thread *thread, uint64_t word)
+bool append_word(struct stream *stream, uint64_t word)
 {
-    for (uint64_t *place = thread->cursor;; place++) {
+    for (uint64_t *place = stream->cursor;; place++) {
         uint64_t unused = 0;
-        if (place >= thread->limit) {
-            thread->cursor = thread->limit;
-            if (!make_room(thread))
+        if (place >= stream->limit) {
+            stream->cursor = stream->limit;
+            if (!make_room(stream))
                 return false;
-            place = thread->cursor;
+            place = stream->cursor;
         }
         if (__atomic_compare_exchange_n(place, &unused, word, false, __ATOMIC_RELEASE, __ATOMIC_RELAXED)) {
-            thread->cursor = place + 1;
+            stream->cursor = place + 1;
             return true;
         }
     }
@@ -148,37 +131,37 @@ static void check_watcher(struct hub *hub, uint64_t now)
 }
 
 /* Returns a time that the base covers. */
-static uint64_t move_time_base(struct thread *thread)
+static uint64_t move_time_base(struct stream *stream)
 {
     struct hub *hub = process_hub();
     uint64_t ticks = __builtin_ia32_rdtsc();
-    if (!((ticks - thread->ticks) >> EVENT_TIME_BITS))
+    if (!((ticks - stream->ticks) >> EVENT_TIME_BITS))
         return ticks;
     uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
     ticks = __builtin_ia32_rdtsc();
-    append_word(thread, control_word(CONTROL_TICKS, ticks - hub->start_ticks));
-    append_word(thread, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
-    thread->ticks = ticks;
+    append_word(stream, control_word(CONTROL_TICKS, ticks - hub->start_ticks));
+    append_word(stream, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
+    stream->ticks = ticks;
     check_watcher(hub, now);
     return ticks;
 }
 
-static void append_event(struct thread *thread, uint64_t probe, const uint64_t *frame_and_saved)
+static void append_event(struct stream *stream, uint64_t probe, const uint64_t *frame_and_saved)
 {
     uint64_t frame = frame_and_saved[0] / sizeof(uint64_t);
-    if ((frame - thread->frame_base) >> EVENT_FRAME_BITS) {
+    if ((frame - stream->frame_base) >> EVENT_FRAME_BITS) {
         uint64_t top = frame + ROOM_ABOVE_FRAME;
         uint64_t base = top > 1 << EVENT_FRAME_BITS ? top - (1 << EVENT_FRAME_BITS) : 0;
-        append_word(thread, control_word(CONTROL_FRAME_BASE, base));
-        thread->frame_base = base;
+        append_word(stream, control_word(CONTROL_FRAME_BASE, base));
+        stream->frame_base = base;
     }
-    uint64_t ticks = move_time_base(thread);
+    uint64_t ticks = move_time_base(stream);
     uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
-    if (!append_word(thread, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
+    if (!append_word(stream, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
                                  ticks % (1 << EVENT_TIME_BITS)))
-        __atomic_fetch_add(thread->dropped, 1, __ATOMIC_RELAXED);
+        __atomic_fetch_add(stream->dropped, 1, __ATOMIC_RELAXED);
     else if (probe & PROBE_TAKES_STACK)
-        append_stack(thread, (const uint64_t *)frame_and_saved[0], frame_and_saved + 1);
+        append_stack(stream, (const uint64_t *)frame_and_saved[0], frame_and_saved + 1);
 }
 
 void note_event(uint64_t probe, const uint64_t *frame_and_saved)
@@ -188,8 +171,8 @@ void note_event(uint64_t probe, const uint64_t *frame_and_saved)
     if (module_state()->control.stage != STAGE_RECORDING)
         return;
     struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
-    if (thread && thread->dropped) {
-        __atomic_fetch_add(thread->dropped, 1, __ATOMIC_RELAXED);
+    if (thread && thread->stream.dropped) {
+        __atomic_fetch_add(thread->stream.dropped, 1, __ATOMIC_RELAXED);
         return;
     }
     uint64_t mask = hold_signals();
@@ -197,7 +180,7 @@ void note_event(uint64_t probe, const uint64_t *frame_and_saved)
         start_recording();
     thread = module_state()->control.stage == STAGE_RECORDING ? lock_own_thread() : NULL;
     if (thread) {
-        append_event(thread, probe, frame_and_saved);
+        append_event(&thread->stream, probe, frame_and_saved);
         release_lock(&thread->lock);
     }
     restore_signals(mask);

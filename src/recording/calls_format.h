@@ -60,6 +60,7 @@ struct process_note {
     uint32_t type;
     uint32_t size;           /* of all of it */
     uint64_t key;            /* of a module's description, or of the address map of a file that Graft wrote */
+    uint64_t start;          /* of a module, in the process */
     uint32_t first_function; /* the number that events give to the module's first */
     uint8_t id_size;
     uint8_t id[35];

@@ -1,5 +1,5 @@
 /* Finds the hub, describes the process, and enters this module. */
-#include "calls.h"
+#include "hub.h"
 
 #include "unwind/probe.h"
 
@@ -17,8 +17,6 @@ enum {
     PATIENCE = 1000,
     HAS_FS_BASE_INSTRUCTIONS = 2, /* in AT_HWCAP2 */
 };
-
-const enum recording_kind runtime_kind = RECORDING_CALLS;
 
 uint64_t clock_nanoseconds(int32_t clock)
 {
@@ -122,13 +120,17 @@ static int64_t enter_module(struct runtime_state *state, struct hub *hub)
     if (!failure && hub->function_count + graft_config.function_count > 1 << EVENT_FUNCTION_BITS)
         failure = -E2BIG;
     if (!failure)
-        failure = add_process_note(
-            state, (struct process_note){NOTE_MODULE, .key = graft_config.key, .first_function = hub->function_count},
-            NULL);
+        failure = add_process_note(state,
+                                   (struct process_note){NOTE_MODULE, .key = graft_config.key,
+                                                         .start = (uint64_t)config_place(graft_config.module),
+                                                         .first_function = hub->function_count},
+                                   NULL);
     if (failure)
         return failure;
     module_gate()->first_function = hub->function_count;
     hub->function_count += (uint32_t)graft_config.function_count;
+    note_module(hub);
+    hub->module_count++;
     if (auxiliary_value(state, AT_HWCAP2) & HAS_FS_BASE_INSTRUCTIONS)
         __atomic_store_n(&module_gate()->threads, hub->buckets, __ATOMIC_RELEASE);
     return 0;

@@ -1,5 +1,5 @@
 /* The table of threads. Probes walk it with no lock, so an entry never leaves its chain; it is only used again. */
-#include "calls.h"
+#include "hub.h"
 
 #include "unwind/probe.h"
 
@@ -43,7 +43,7 @@ static bool is_alive(const struct thread *thread)
 static void free_thread(struct thread *thread)
 {
     __atomic_store_n(&thread->base, NO_BASE, __ATOMIC_RELEASE);
-    close_stream(thread);
+    close_stream(&thread->stream);
     thread->id = 0;
 }
 
@@ -53,6 +53,20 @@ static void free_dead_threads(struct hub *hub)
     for (struct thread *thread = hub->threads; thread < hub->threads + hub->thread_count; thread++)
         if (thread->id && !is_alive(thread))
             free_thread(thread);
+}
+
+/* The first thread starts with no base. */
+static bool adopt_stream(struct thread *thread)
+{
+    for (struct thread *earlier = *bucket_of(0); earlier; earlier = earlier->next) {
+        if (!earlier->real_base && earlier->id == thread->id) {
+            thread->stream = earlier->stream;
+            earlier->stream = (struct stream){0};
+            free_thread(earlier);
+            return true;
+        }
+    }
+    return false;
 }
 
 static struct thread *add_thread(struct hub *hub, uint64_t base, uint32_t id)
@@ -74,8 +88,9 @@ static struct thread *add_thread(struct hub *hub, uint64_t base, uint32_t id)
     }
     thread->real_base = base;
     thread->id = id;
-    thread->number = hub->stream_count++;
     thread->id_word = NULL;
+    if (!base || !adopt_stream(thread))
+        thread->stream = (struct stream){.number = hub->stream_count++};
     return thread;
 }
 
