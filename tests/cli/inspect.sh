@@ -13,14 +13,14 @@ entry() {
         "\(.address) \(.size) \(.movable) \(.selected) \(.reason)"'
 }
 
-expect_equal "$(entry attempt subject)" "$address $size true true "
-expect_equal "$(entry "sub_${address#0x}" stripped)" "$address $size true true "
+expect_equal "$(entry attempt subject --min-instructions 0)" "$address $size true true no rule leaves it out"
+expect_equal "$(entry "sub_${address#0x}" stripped --min-instructions 0)" "$address $size true true no rule leaves it out"
 entry is_aborted subject | has ' false false holds a restartable sequence$'
 entry attempt subject --function-exclude '^att' | has ' true false matches --function-exclude$'
 entry attempt subject --function-restrict '^main$' | has ' true false does not match --function-restrict$'
 
-graft inspect subject >table
-has "^ +$address +$size +yes +attempt$" table
+graft inspect subject --min-instructions 0 >table
+has "^ +$address +$size +yes +yes +attempt$" table
 has ' no +is_aborted: holds a restartable sequence$' table
 has "^$(grep -c ' yes ' table) of $(grep -c '^ *0x' table) functions can move" table
 

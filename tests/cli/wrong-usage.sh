@@ -9,7 +9,7 @@ has '^Usage: ' err
 rm out err
 expect_error 2 "unknown command 'polish'" graft polish
 
-for command in optimize compare inspect instrument record report export merge; do
+for command in optimize compare inspect instrument record report view export merge; do
     wrong "unknown option '--polish'" $command --polish
 done
 wrong 'too few arguments' optimize
@@ -21,7 +21,7 @@ wrong '--shuffle takes no profile' optimize gzip -o out --shuffle 1 -- true
 wrong "needs a whole number, not '-1'" optimize gzip -o out --shuffle 1 --max-functions -1
 wrong 'regular expression' inspect gzip --function-exclude '('
 wrong "unexpected 'two'" inspect one two
-wrong 'give the command' compare gzip gzip
+wrong 'give either the command' compare gzip gzip
 wrong '--pairs must be from 1' compare gzip gzip --pairs 0 -- true
 wrong "unknown kind 'colours'" instrument colours gzip -o out
 wrong "unknown kind 'colours'" record colours -- true
