@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* Below this drop in taken branches per 1,000 instructions, no program measured gained more than the noise. */
+/* In taken branches per 1,000 instructions. A smaller drop does not outweigh the jumps from the old entries. */
 #define WORTHWHILE_DROP 5.0
 
 static double share(uint64_t part, uint64_t whole)

@@ -79,8 +79,6 @@ static void measure_part(const struct emitter *emitter, uint32_t index, enum par
         if (exit.has_jump)
             pair[1] = piece_for(positions, part, exit.jump_target, X86_SHORT_JUMP_SIZE, X86_JUMP_SIZE);
         pair[0].fixed_size = measure_items(emitter, index, block);
-        pair[0].alignment = block->alignment;
-        part->alignment = (uint32_t)max_u64(part->alignment, block->alignment);
     }
     part->size = relax(pieces, count);
     for (uint32_t position = part->first; position < part->end; position++) {

@@ -2,6 +2,10 @@
 #include "layout/exttsp.h"
 #include "layout/passes.h"
 
+enum {
+    RAREST_HOT_PATH = 16
+}; /* one in this many calls */
+
 /* Blocks that can only run one after the other are one node. */
 struct orderer {
     struct plan_function *function;
@@ -124,7 +128,7 @@ static void order_part(struct orderer orderer, index_vector *order)
 static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t hot_count)
 {
     uint64_t entries = function->blocks.items[plan_entry_at(function, function->function->address)->block].count;
-    return max_u64(1, min_u64(hot_count, entries / (uint64_t)tune("RARE", 16)));
+    return max_u64(1, min_u64(hot_count, entries / RAREST_HOT_PATH));
 }
 
 void order_blocks(uint64_t hot_count, struct plan_function *function)

@@ -14,6 +14,8 @@ enum {
     RAREST_BLOCK = 16, /* one in this many calls */
 };
 
+static const double MIN_SAVED_BRANCHES = 0.8; /* per call */
+
 struct inline_body {
     struct plan_function code; /* the blocks, with ways among them or to entries */
     index_vector originals;    /* of each block */
@@ -86,7 +88,7 @@ static bool choose_blocks(const struct layout *layout, const struct plan_functio
         return true;
     const struct plan_block *block = &function->blocks.items[index];
     uint32_t size = estimate_block_size(function, block);
-    if (block->count * RAREST_BLOCK < body->calls || body->size + size > tune("BODY", MAX_BODY_SIZE) ||
+    if (block->count * RAREST_BLOCK < body->calls || body->size + size > MAX_BODY_SIZE ||
         !can_inline_block(layout->plan->program, function, block))
         return false;
     size_t chosen = body->originals.count;
@@ -150,7 +152,7 @@ struct inline_body *inline_body_create(const struct layout *layout, struct plan_
     body->calls = function->blocks.items[entry].count;
     if (!has_tied_code(layout->plan->program, function->function) && choose_blocks(layout, function, entry, body))
         weigh_exits(function, body);
-    if (body->saved < tune("SAVED", 0.8)) {
+    if (body->saved < MIN_SAVED_BRANCHES) {
         inline_body_destroy(body, function);
         return NULL;
     }
@@ -259,8 +261,8 @@ static void try_inline(const struct layout *layout, struct plan_function *functi
     uint64_t number;
     struct inline_body *body =
         map_find(&layout->numbers, callee ? callee : call->value, &number) ? layout->bodies[number] : NULL;
-    if (body && pays_for_bytes(layout, tune("IWORTH", 1) * body->saved * (double)block->count,
-                               body->size + (callee ? IMPORT_DOOR_SIZE : 0)))
+    if (body &&
+        pays_for_bytes(layout, body->saved * (double)block->count, body->size + (callee ? IMPORT_DOOR_SIZE : 0)))
         inline_call(function, index, body, callee);
 }
 

@@ -8,6 +8,9 @@ enum {
     CASE_TEST_SIZE = 8,
 };
 
+static const double MIN_CASE_SHARE = 0.5; /* of a dispatch's runs, for a case to be tested first */
+static const double MIN_JUMP_SHARE = 0.5; /* of a tail's runs that end in a jump: a copy of it always does */
+
 static void subtract(uint64_t *count, uint64_t part)
 {
     *count -= min_u64(*count, part);
@@ -94,7 +97,7 @@ void peel_hot_cases(const struct layout *layout, struct plan_function *function)
         const struct plan_table *table = &function->tables.items[block->table];
         for (uint32_t peeled = 0, dispatch = i; peeled < MAX_CASES; peeled++) {
             struct way *hot = hottest_case(function, table);
-            if (!hot || (double)hot->count < tune("CASE", 0.5) * (double)function->blocks.items[dispatch].count ||
+            if (!hot || (double)hot->count < MIN_CASE_SHARE * (double)function->blocks.items[dispatch].count ||
                 !pays_for_bytes(layout, (double)hot->count, CASE_TEST_SIZE))
                 break;
             dispatch = peel_case(function, dispatch, hot, (uint64_t)(hot - table->entries.items));
@@ -137,7 +140,7 @@ static bool pays_to_copy_tail(const struct layout *layout, const struct plan_fun
     const struct plan_block *tail = &function->blocks.items[index];
     uint32_t size = estimate_block_size(function, tail);
     double share = share_left_by_jump(tail, followers[index]);
-    return tail != block && size <= tune("TAIL", MAX_TAIL_SIZE) && share >= tune("TSHARE", 0.5) &&
+    return tail != block && size <= MAX_TAIL_SIZE && share >= MIN_JUMP_SHARE &&
            pays_for_bytes(layout, share * (double)block->next.count, size);
 }
 
@@ -162,17 +165,4 @@ void duplicate_tails(const struct layout *layout, struct plan_function *function
     vector_deinit(&followers);
     vector_deinit(&function->order);
     function->order = order;
-}
-
-void align_loops(const struct layout *layout, struct plan_function *function)
-{
-    for (uint32_t position = 1; position < function->part_ends[PART_HOT]; position++) {
-        uint32_t index = function->order.items[position];
-        struct plan_block *block = &function->blocks.items[index];
-        const struct plan_block *before = &function->blocks.items[function->order.items[position - 1]];
-        double falls = (1 - share_left_by_jump(before, index)) * (double)before->count;
-        if (falls * tune("LFALL", 5) <= (double)block->count &&
-            pays_for_bytes(layout, (double)block->count / tune("LWORTH", 20), 16))
-            block->alignment = (uint8_t)tune("LOOPS", 0);
-    }
 }

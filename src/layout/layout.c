@@ -7,9 +7,14 @@ enum {
     TYPICAL_BRANCH_SIZE = 3,
 };
 
+/* A byte of hot code takes room in the caches. It must save one taken branch in this many instructions. */
+static const double INSTRUCTIONS_PER_BYTE = 2e7;
+/* Of all instructions run, the share that blocks outside the hot part may add up to. */
+static const double WARM_SHARE = 0.002;
+
 bool pays_for_bytes(const struct layout *layout, double saved, uint32_t size)
 {
-    return saved * tune("BYTE", 2e7) >= (double)layout->profile->instructions * size;
+    return saved * INSTRUCTIONS_PER_BYTE >= (double)layout->profile->instructions * size;
 }
 
 uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block)
@@ -42,8 +47,7 @@ static uint64_t find_hot_count(const struct profile *profile)
         by_magnitude[63 - __builtin_clzll(range->count | 1)] += range->count * range->instructions;
     uint64_t below = 0;
     uint32_t magnitude = 0;
-    while (magnitude < 63 &&
-           (double)(below += by_magnitude[magnitude]) < tune("WARM", 0.002) * (double)profile->instructions)
+    while (magnitude < 63 && (double)(below += by_magnitude[magnitude]) < WARM_SHARE * (double)profile->instructions)
         magnitude++;
     return UINT64_C(1) << magnitude;
 }
@@ -64,13 +68,10 @@ static void copy_function(void *context, size_t index, size_t worker)
     map_find(&layout->import_calls, function->function->address, &import_calls);
     add_import_door(&layout->imports, import_calls, function);
     bypass_linkage_table(&layout->imports, function);
-    if (tune("PROMOTE", 1))
-        promote_indirect_branches(layout, function);
-    if (tune("PEEL", 1))
-        peel_hot_cases(layout, function);
+    promote_indirect_branches(layout, function);
+    peel_hot_cases(layout, function);
     thread_jumps(function);
-    if (tune("INLINE", 1))
-        layout->bodies[index] = inline_body_create(layout, function);
+    layout->bodies[index] = inline_body_create(layout, function);
     plan_function_trim(function);
 }
 
@@ -90,10 +91,7 @@ static void order_function(void *context, size_t index, size_t worker)
     thread_jumps(function);
     plan_order_by_rank(function);
     order_blocks(layout->hot_count, function);
-    if (tune("TAILS", 1))
-        duplicate_tails(layout, function);
-    if (tune("LOOPS", 0))
-        align_loops(layout, function);
+    duplicate_tails(layout, function);
     plan_function_trim(function);
 }
 

@@ -4,13 +4,6 @@
 #include "plan/plan.h"
 #include "profile/profile.h"
 
-#include <stdlib.h>
-static inline double tune(const char *name, double value)
-{
-    const char *text = getenv(name);
-    return text ? atof(text) : value;
-}
-
 /* Plans the program's functions with these numbers, in the plan's first places, and runs every pass. */
 void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan);
 

@@ -48,7 +48,5 @@ void order_blocks(uint64_t hot_count, struct plan_function *function);
 /* Replaces a hot jump to a short block by a copy of that block. */
 void duplicate_tails(const struct layout *layout, struct plan_function *function);
 
-void align_loops(const struct layout *layout, struct plan_function *function);
-
 /* Puts callers near their callees, and the hottest code first. */
 void order_functions(const struct layout *layout);

@@ -5,7 +5,10 @@
 enum {
     MAX_TARGETS = 4,
     GUARD_SIZE = 20,
+    GUARD_WORTH = 4, /* in taken branches, for each hit */
 };
+
+static const double MIN_TARGET_SHARE = 0.3; /* of the runs that get past the earlier guards */
 
 struct choice {
     uint64_t count;
@@ -70,10 +73,10 @@ static void promote(const struct layout *layout, struct guard_site_rules *rules,
         return;
     choice_vector choices = find_choices(layout, x86_end(&branch) - 1);
     enum x86_scratch scratch;
-    for (size_t i = 0; i < tune("TARGETS", MAX_TARGETS) && i < choices.count; i++) {
+    for (size_t i = 0; i < MAX_TARGETS && i < choices.count; i++) {
         struct choice choice = choices.items[choices.count - 1 - i];
-        if ((double)choice.count < tune("SHARE", 0.3) * (double)function->blocks.items[index].count ||
-            !pays_for_bytes(layout, tune("PWORTH", 4) * (double)choice.count, GUARD_SIZE) ||
+        if ((double)choice.count < MIN_TARGET_SHARE * (double)function->blocks.items[index].count ||
+            !pays_for_bytes(layout, GUARD_WORTH * (double)choice.count, GUARD_SIZE) ||
             !guard_is_allowed(rules, origin, true, &scratch))
             break;
         index = add_guard(function, index, choice, scratch);

@@ -122,7 +122,6 @@ struct plan_block {
     uint8_t flow;  /* unless it is X86_NEXT, the block still ends with the original instruction at `exit_origin` */
     uint8_t exit;
     uint8_t condition;
-    uint8_t alignment; /* a power of two, or zero */
 };
 
 struct plan_table {
