@@ -1,7 +1,7 @@
 /* libgraft: takes the call stack of a thread, with or without frame pointers.
  *
  * No function needs a set-up call, takes a lock, allocates or changes errno. So all may be called in a signal handler,
- * inside malloc, and from any number of threads. A walk needs about 6 KiB of stack, and never faults on a bad one. */
+ * inside malloc, and from any number of threads. A walk needs up to 8 KiB of stack, and never faults on a bad one. */
 #pragma once
 
 #include <stdbool.h>

@@ -102,13 +102,14 @@ static uint64_t combine(struct machine *machine, uint8_t opcode)
 static uint64_t read_constant(struct cursor *program, uint8_t opcode)
 {
     bool is_signed = (opcode - DW_OP_const1u) % 2;
-    size_t size = (size_t)1 << (opcode - DW_OP_const1u) / 2;
     if (opcode >= DW_OP_constu)
         return cursor_leb(program, is_signed);
+    uint32_t bits = 8U << (opcode - DW_OP_const1u) / 2;
     uint64_t value = 0;
-    for (size_t i = 0; i < size; i++)
-        value |= (uint64_t)cursor_u8(program) << 8 * i;
-    return is_signed ? (uint64_t)((int64_t)(value << (64 - 8 * size)) >> (64 - 8 * size)) : value;
+    for (uint32_t shift = 0; shift < bits; shift += 8)
+        value |= (uint64_t)cursor_u8(program) << shift;
+    uint64_t sign = is_signed ? UINT64_C(1) << (bits - 1) % 64 : 0;
+    return (value ^ sign) - sign;
 }
 
 /* Moves the top of the stack below the next `count` values. */
@@ -120,6 +121,11 @@ static void sink(struct machine *machine, uint32_t count)
         machine->stack[machine->depth - i] = machine->stack[machine->depth - i - 1];
         machine->stack[machine->depth - i - 1] = top;
     }
+}
+
+static void duplicate(struct machine *machine, uint8_t opcode)
+{
+    push(machine, peek(machine, opcode == DW_OP_pick ? cursor_u8(&machine->program) : opcode == DW_OP_over));
 }
 
 static void branch(struct machine *machine, bool is_taken)
@@ -152,11 +158,11 @@ static void run_operation(struct machine *machine, uint8_t opcode)
     } else if (opcode == DW_OP_deref || opcode == DW_OP_deref_size) {
         dereference(machine, opcode == DW_OP_deref ? 8 : cursor_u8(program));
     } else if (opcode == DW_OP_dup || opcode == DW_OP_over || opcode == DW_OP_pick) {
-        push(machine, peek(machine, opcode == DW_OP_pick ? cursor_u8(program) : opcode == DW_OP_over));
+        duplicate(machine, opcode);
     } else if (opcode == DW_OP_drop) {
         pop(machine);
     } else if (opcode == DW_OP_swap || opcode == DW_OP_rot) {
-        sink(machine, opcode == DW_OP_swap ? 1 : 2);
+        sink(machine, 1U + (opcode == DW_OP_rot));
     } else if (opcode == DW_OP_skip || opcode == DW_OP_bra) {
         branch(machine, opcode == DW_OP_skip || pop(machine));
     } else if (opcode == DW_OP_plus_uconst || opcode == DW_OP_not || opcode == DW_OP_neg || opcode == DW_OP_abs) {

@@ -10,7 +10,8 @@
 
 #define MAX_STACK_SIZE (UINT64_C(1) << 30)
 
-__thread struct known_stack known_stack;
+/* Any other model goes through __tls_get_addr, which may allocate after a dlopen. */
+__thread struct known_stack known_stack __attribute__((tls_model("initial-exec")));
 static struct unwind_cache cache;
 
 /* A thread's descriptor lies at the top of its stack. The first thread's does not; there, the kernel's bytes do. */
@@ -23,32 +24,33 @@ static uint64_t top_of_own_stack(uint64_t address)
 
 /* Only the thread's own stack is remembered, since any other memory may be unmapped before the next walk. A signal
  * may come between the stores, so every state on the way holds. */
-static bool extend_known_stack(uint64_t page)
+static void extend_known_stack(uint64_t page)
 {
     if (page < known_stack.floor || page + PAGE_BYTES <= (uint64_t)__builtin_frame_address(0))
-        return false;
+        return;
     uint64_t top = known_stack.end ? known_stack.end : align_up(top_of_own_stack(page), PAGE_BYTES);
     uint64_t known = known_stack.end ? known_stack.start : top;
     if (page >= known || known - page > MAX_STACK_SIZE)
-        return false;
+        return;
     for (uint64_t next = page; next < known; next += PAGE_BYTES) {
         if (!page_is_readable(next)) {
             known_stack.floor = next;
-            return false;
+            return;
         }
     }
     known_stack.start = page;
     __atomic_signal_fence(__ATOMIC_RELEASE);
     known_stack.end = top;
-    return true;
 }
 
 static bool open_window(const struct unwind_space *space, uint64_t address, struct unwind_window *window)
 {
     (void)space;
     uint64_t page = address / PAGE_BYTES * PAGE_BYTES;
-    if ((address >= known_stack.start && address < known_stack.end) || extend_known_stack(page))
-        *window = (struct unwind_window){known_stack.start, known_stack.end, 0};
+    extend_known_stack(page);
+    struct unwind_window known = known_window();
+    if (address >= known.start && address < known.end)
+        *window = known;
     else if (page_is_readable(page))
         *window = (struct unwind_window){page, page + PAGE_BYTES, 0};
     else
@@ -136,8 +138,9 @@ static bool describe_module(const struct unwind_space *space, uint64_t address, 
     *module = (struct unwind_module){.memory = {(const uint8_t *)PAGE_BYTES, INT64_MAX, PAGE_BYTES},
                                      .search_table = (uint64_t)object.dlfo_eh_frame,
                                      .is_permanent = is_permanent(object.dlfo_link_map)};
-    if (!module->search_table && object.dlfo_link_map == link_map_at(getauxval(AT_ENTRY)))
-        module->frames = search_program_for_frames(object.dlfo_link_map->l_addr);
+    const struct link_map *program = module->search_table ? NULL : link_map_at(getauxval(AT_ENTRY));
+    if (program && program == object.dlfo_link_map)
+        module->frames = search_program_for_frames(program->l_addr);
     return true;
 }
 

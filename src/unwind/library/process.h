@@ -13,3 +13,14 @@ struct known_stack {
 };
 
 extern __thread struct known_stack known_stack __attribute__((tls_model("initial-exec")));
+
+/* What lies below the running frame may have been another stack, with no guard between, and be gone by now.
+ * The end is read first, since a signal handler may fill in both. */
+static inline struct unwind_window known_window(void)
+{
+    uint64_t here = (uint64_t)__builtin_frame_address(0);
+    uint64_t end = known_stack.end;
+    __atomic_signal_fence(__ATOMIC_ACQUIRE);
+    uint64_t start = known_stack.start;
+    return (struct unwind_window){here > start && here < end ? here : start, end, 0};
+}

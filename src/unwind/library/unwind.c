@@ -41,8 +41,7 @@ static void count_walk(const struct unwind_walk *walk)
 static struct graft_unwind_result unwind(const struct unwind_registers *registers, bool is_interrupted, void **frames,
                                          bool *is_exact, size_t capacity)
 {
-    struct unwind_walk walk = {&this_process, (uint64_t *)frames, is_exact, capacity,
-                               .window = {known_stack.start, known_stack.end, 0}};
+    struct unwind_walk walk = {&this_process, (uint64_t *)frames, is_exact, capacity, known_window()};
     if (is_exact)
         memset(is_exact, false, capacity);
     unwind_stack(&walk, registers, is_interrupted);

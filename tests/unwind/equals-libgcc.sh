@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+# Sampled all through real programs, before and after optimizing, every stack is libgcc's.
+. "$(dirname "$0")/../lib.sh"
+. "$tests/unwinding.sh"
+
+compare_in_real_programs 500 quick
