@@ -35,3 +35,7 @@ typedef VECTOR(struct mapped_region) region_vector;
 
 struct error *regions_read(pid_t process, region_vector *regions);
 void regions_deinit(region_vector *regions);
+
+/* Changes when the file is written or replaced. Zero if it is not there; or has another inode, unless `inode` is zero.
+ */
+uint64_t file_version(const char *path, uint64_t inode);

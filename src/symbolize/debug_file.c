@@ -5,6 +5,8 @@
 #include "base/numbers.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
+#include <gelf.h>
 #include <libdeflate.h>
 #include <string.h>
 #include <unistd.h>
@@ -118,12 +120,43 @@ bool debug_file_open(const struct build_id *id, const struct image *owner, struc
     return found;
 }
 
+/* dwz writes GNU's section, or DWARF 5's. The name is "" if there is neither. */
+static const char *read_supplement_link(const struct image *debug, struct build_id *id)
+{
+    const struct section *standard = image_section(debug, ".debug_sup");
+    struct cursor link =
+        cursor_over(image_section_bytes(debug, standard ? standard : image_section(debug, ".gnu_debugaltlink")));
+    cursor_take(&link, standard ? 3 : 0); /* the version, and a flag */
+    const char *name = cursor_text(&link);
+    id->size = (uint8_t)min_u64(standard ? cursor_uleb(&link) : cursor_remaining(&link), BUILD_ID_MAX_SIZE);
+    return cursor_read(&link, id->bytes, id->size) ? name : "";
+}
+
+/* A supplement has no segments, so it is no image. It carries its ID in a note or in .debug_sup. */
+static bool supplement_has_id(const char *path, const struct build_id *id)
+{
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (descriptor < 0)
+        return false;
+    elf_version(EV_CURRENT);
+    Elf *elf = elf_begin(descriptor, ELF_C_READ_MMAP, NULL);
+    bool has_id = false;
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
+        const char *name = section_name(elf, section);
+        bool may_hold_id = strcmp(name, ".note.gnu.build-id") == 0 || strcmp(name, ".debug_sup") == 0;
+        const Elf_Data *data = may_hold_id ? elf_rawdata(section, NULL) : NULL;
+        has_id |= data && data->d_buf && memmem(data->d_buf, data->d_size, id->bytes, id->size);
+    }
+    elf_end(elf);
+    close(descriptor);
+    return has_id;
+}
+
 char *debug_file_supplement(const struct image *debug)
 {
-    struct cursor link = cursor_over(image_section_bytes(debug, image_section(debug, ".gnu_debugaltlink")));
-    const char *name = cursor_text(&link);
-    struct build_id id = {(uint8_t)min_u64(cursor_remaining(&link), BUILD_ID_MAX_SIZE)};
-    if (!*name || !cursor_read(&link, id.bytes, id.size))
+    struct build_id id = {0};
+    const char *name = read_supplement_link(debug, &id);
+    if (!*name)
         return NULL;
     text_vector folders = {0};
     text_vector paths = {0};
@@ -131,12 +164,24 @@ char *debug_file_supplement(const struct image *debug)
     list_folders(&folders);
     add_paths_by_id(&folders, &id, &paths);
     vector_push(&paths, name[0] == '/' ? text_copy(name) : text_format("%s/%s", folder, name));
+    vector_for_each (root, &folders)
+        if (strncmp(name, SYSTEM_FOLDER "/", strlen(SYSTEM_FOLDER "/")) == 0)
+            vector_push(&paths, text_format("%s%s", *root, name + strlen(SYSTEM_FOLDER)));
     char *found = NULL;
     vector_for_each (path, &paths)
-        if (!found && access(*path, R_OK) == 0)
+        if (!found && supplement_has_id(*path, &id))
             found = text_copy(*path);
     free(folder);
     texts_deinit(&paths);
     texts_deinit(&folders);
     return found ? found : download(&id);
+}
+
+const char *section_name(Elf *elf, Elf_Scn *section)
+{
+    size_t names = 0;
+    GElf_Shdr header;
+    elf_getshdrstrndx(elf, &names);
+    const char *name = gelf_getshdr(section, &header) ? elf_strptr(elf, names, header.sh_name) : NULL;
+    return name ? name : "";
 }

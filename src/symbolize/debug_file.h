@@ -3,6 +3,8 @@
 
 #include "elf/notes.h"
 
+#include <libelf.h>
+
 /* Tries /usr/lib/debug and the folders in GRAFT_DEBUG_PATH by build ID, then the debuglink of `owner`, which may be
  * NULL, then debuginfod. Returns false, with `debug` zeroed, if there is none. */
 bool debug_file_open(const struct build_id *id, const struct image *owner, struct image *debug);
@@ -11,3 +13,6 @@ bool debug_file_open(const struct build_id *id, const struct image *owner, struc
 char *debug_file_supplement(const struct image *debug);
 
 bool image_has_dwarf(const struct image *image);
+
+/* "" if it cannot be read. */
+const char *section_name(Elf *elf, Elf_Scn *section);

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "symbolize/debug_file.h"
 
+#include <dwarf.h>
 #include <fcntl.h>
 #include <gelf.h>
 #include <libdeflate.h>
@@ -18,10 +19,11 @@ enum {
     MAX_RATIO = 1100, /* deflate can do no better, and DWARF is nowhere near it */
 };
 
+/* Given the link to a supplement, libdw would open that file even if it is of another build. */
 static bool is_needless(const char *name)
 {
-    static const char *const prefixes[] = {".debug_loc",   ".debug_mac",   ".debug_pub",    ".debug_gnu_pub",
-                                           ".debug_frame", ".debug_names", ".debug_aranges"};
+    static const char *const prefixes[] = {".debug_loc",   ".debug_mac",   ".debug_pub",     ".debug_gnu_pub",
+                                           ".debug_frame", ".debug_names", ".debug_aranges", ".gnu_debugaltlink"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
@@ -58,12 +60,12 @@ static bool inflate_section(struct dwarf_file *file, Elf_Scn *section, const GEl
 
 static void prepare_sections(struct dwarf_file *file)
 {
-    size_t names = 0;
-    elf_getshdrstrndx(file->elf, &names);
     for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
         GElf_Shdr header;
-        const char *name = gelf_getshdr(section, &header) ? elf_strptr(file->elf, names, header.sh_name) : NULL;
-        if (!name || strncmp(name, ".debug_", strlen(".debug_")) != 0)
+        const char *name = section_name(file->elf, section);
+        if (strcmp(name, ".debug_line") == 0 || strcmp(name, ".zdebug_line") == 0)
+            file->lines = section;
+        if (!gelf_getshdr(section, &header) || (strncmp(name, ".debug_", strlen(".debug_")) != 0 && !is_needless(name)))
             continue;
         if (is_needless(name) || ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section, &header)))
             header.sh_type = SHT_NOBITS;
@@ -98,6 +100,23 @@ void dwarf_file_open(const struct image *image, struct dwarf_file *file)
             dwarf_setalt(file->dwarf, file->supplement->dwarf);
     }
     free(supplement);
+}
+
+void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset)
+{
+    static const uint8_t start_at_zero[3 + sizeof(uint64_t)] = {0, 1 + sizeof(uint64_t), DW_LNE_set_address};
+    const Elf_Data *data = elf_getdata(file->lines, NULL);
+    if (!data || !data->d_buf)
+        return;
+    struct cursor cursor = cursor_at((struct span){data->d_buf, data->d_size, 0}, offset);
+    uint64_t size = cursor_u32(&cursor);
+    struct span table = cursor_take(&cursor, size == UINT32_MAX ? cursor_u64(&cursor) : size);
+    if (!table.bytes)
+        return;
+    const uint8_t *end = table.bytes + table.size;
+    for (uint8_t *next = (uint8_t *)table.bytes;
+         (next = memmem(next, (size_t)(end - next), start_at_zero, sizeof start_at_zero));)
+        next[sizeof start_at_zero - 1] = 0x40; /* far above any code */
 }
 
 void dwarf_file_close(struct dwarf_file *file)

@@ -10,6 +10,7 @@
 struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf;
+    Elf_Scn *lines;
     int descriptor;
     VECTOR(void *) inflated;
     struct dwarf_file *supplement;
@@ -18,3 +19,7 @@ struct dwarf_file {
 /* Leaves `dwarf` NULL if the image's file has none that can be read. Needs dwarf_file_close either way. */
 void dwarf_file_open(const struct image *image, struct dwarf_file *file);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* The linker leaves the lines of a function that it dropped at address zero. libdw sorts all of a unit's lines into one
+ * list, where those would mix with the lines of low code. This moves them away, in the table at `offset`. */
+void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset);

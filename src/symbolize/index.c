@@ -6,7 +6,8 @@
 #include <dwarf.h>
 
 enum {
-    MAX_NESTING = 512
+    MAX_NESTING = 512,
+    MAX_LINKS = 16,
 };
 
 /* The linker leaves zero, or one, in the ranges of code that it dropped. */
@@ -61,7 +62,8 @@ void dwarf_index_init(const struct image *image, struct dwarf_index *index)
     uint8_t type;
     for (Dwarf_CU *next = NULL;
          index->file.dwarf && dwarf_get_units(index->file.dwarf, next, &next, NULL, &type, &unit.entry, NULL) == 0;)
-        if (type != DW_UT_type && unit.entry.addr && add_ranges(&unit.entry, (uint32_t)index->units.count, &index->ranges))
+        if (type != DW_UT_type && unit.entry.addr &&
+            add_ranges(&unit.entry, (uint32_t)index->units.count, &index->ranges))
             vector_push(&index->units, unit);
     flatten(&index->ranges);
 }
@@ -117,6 +119,10 @@ static struct indexed_unit *unit_at(struct dwarf_index *index, uint64_t address)
     struct indexed_unit *unit = range ? &index->units.items[range->owner] : NULL;
     if (!unit || unit->is_read)
         return unit;
+    Dwarf_Attribute attribute;
+    Dwarf_Word lines;
+    if (dwarf_formudata(dwarf_attr(&unit->entry, DW_AT_stmt_list, &attribute), &lines) == 0)
+        dwarf_file_hide_dropped_lines(&index->file, lines);
     uint8_t type;
     if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton || !unit->body.addr)
@@ -128,10 +134,29 @@ static struct indexed_unit *unit_at(struct dwarf_index *index, uint64_t address)
     return unit;
 }
 
-static const char *text_of(Dwarf_Die *entry, uint32_t name)
+/* To the entry that this one is an instance or a definition of. libdw 0.188 looks for the target of a DWARF 5
+ * reference to the supplement in the wrong file. */
+static bool move_to_origin(Dwarf_Die *entry)
 {
+    Dwarf_Attribute link;
+    if (!dwarf_attr(entry, DW_AT_abstract_origin, &link) && !dwarf_attr(entry, DW_AT_specification, &link))
+        return false;
+    if (link.form != DW_FORM_ref_sup4)
+        return dwarf_formref_die(&link, entry);
+    Dwarf_Word offset;
+    link.form = DW_FORM_data4;
+    return dwarf_formudata(&link, &offset) == 0 &&
+           dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(link.cu)), offset, entry);
+}
+
+static const char *text_of(const Dwarf_Die *start, uint32_t name)
+{
+    Dwarf_Die entry = *start;
     Dwarf_Attribute attribute;
-    return dwarf_formstring(dwarf_attr_integrate(entry, name, &attribute));
+    for (uint32_t links = 0; !dwarf_attr(&entry, name, &attribute); links++)
+        if (links == MAX_LINKS || !move_to_origin(&entry))
+            return NULL;
+    return dwarf_formstring(&attribute);
 }
 
 static uint32_t number_of(Dwarf_Die *entry, uint32_t name)

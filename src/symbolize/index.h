@@ -12,7 +12,7 @@ struct source_frame {
     uint32_t line;
     uint32_t column;
     uint32_t discriminator;
-    uint32_t scope; /* with the unit, tells one inlined call from another */
+    uint32_t scope;      /* with the unit, tells one inlined call from another */
     bool has_final_name; /* no symbol can name it better */
 };
 

@@ -2,15 +2,19 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "elf/mappings.h"
 #include "symbolize/source.h"
 
 #include <link.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct known_file {
     char *path;
     struct build_id id;
+    uint64_t version; /* of a file with no ID */
     struct source_map map;
 };
 
@@ -18,7 +22,7 @@ struct loaded_range {
     uint64_t start;
     uint64_t size;
     uint64_t bias;
-    char *path;
+    char *path; /* as the loader has it */
     struct build_id id;
     struct known_file *file; /* NULL until an address needs it */
 };
@@ -27,6 +31,7 @@ struct graft_symbolizer {
     bool is_for_process;
     VECTOR(struct known_file *) files;
     VECTOR(struct loaded_range) loaded;
+    uint64_t loader_changes;   /* how many files it had loaded and unloaded when that list was made */
     struct map readable_names; /* by the mangled text's address */
     source_frame_vector found;
     VECTOR(struct graft_frame) frames;
@@ -46,8 +51,10 @@ graft_symbolizer *graft_symbolizer_open(const char *path, char **message)
     struct error *error = source_map_open(path, &add_file(symbolizer, path)->map);
     if (message)
         *message = error ? text_copy(error->message) : NULL;
-    if (!error)
+    if (!error) {
+        source_map_index(&symbolizer->files.items[0]->map); /* while the path still leads to that file */
         return symbolizer;
+    }
     error_destroy(error);
     graft_symbolizer_close(symbolizer);
     return NULL;
@@ -90,6 +97,7 @@ static int note_loaded(struct dl_phdr_info *module, size_t size, void *context)
 {
     (void)size;
     graft_symbolizer *symbolizer = context;
+    symbolizer->loader_changes = module->dlpi_adds + module->dlpi_subs;
     struct loaded_range range = {.start = UINT64_MAX, .bias = module->dlpi_addr};
     uint64_t end = 0;
     for (const Elf64_Phdr *segment = module->dlpi_phdr; segment < module->dlpi_phdr + module->dlpi_phnum; segment++) {
@@ -103,11 +111,44 @@ static int note_loaded(struct dl_phdr_info *module, size_t size, void *context)
             end = max_u64(end, start + segment->p_memsz);
         }
     }
-    char *real = realpath(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe", NULL);
-    range.path = real ? real : text_copy(module->dlpi_name);
+    range.path = text_copy(*module->dlpi_name ? module->dlpi_name : "/proc/self/exe");
     range.size = end > range.start ? end - range.start : 0;
     vector_push(&symbolizer->loaded, range);
     return 0;
+}
+
+static int count_changes(struct dl_phdr_info *module, size_t size, void *changes)
+{
+    (void)size;
+    *(uint64_t *)changes = module->dlpi_adds + module->dlpi_subs;
+    return 1;
+}
+
+static void follow_loader(graft_symbolizer *symbolizer)
+{
+    uint64_t changes = 0;
+    dl_iterate_phdr(count_changes, &changes);
+    if (symbolizer->loaded.count && changes == symbolizer->loader_changes)
+        return;
+    forget_loaded(symbolizer);
+    dl_iterate_phdr(note_loaded, symbolizer);
+    vector_sort_by_key(&symbolizer->loaded);
+}
+
+/* The loader's name may be relative to a folder that the process has left, or lead to a newer file. So it serves only
+ * where the kernel's does not, as for a removed file. */
+static char *find_path(const struct loaded_range *range)
+{
+    region_vector regions = {0};
+    error_destroy(regions_read(gettid(), &regions));
+    const struct mapped_region *region = vector_floor(&regions, range->start);
+    struct stat status;
+    bool is_mapped = region && region->path[0] == '/';
+    bool is_there = is_mapped && stat(region->path, &status) == 0;
+    bool is_replaced = is_mapped && (stat(range->path, &status) != 0 || status.st_ino != region->inode);
+    char *path = text_copy(is_there || is_replaced ? region->path : range->path);
+    regions_deinit(&regions);
+    return path;
 }
 
 static void open_loaded(const struct loaded_range *range, struct known_file *file)
@@ -120,24 +161,30 @@ static void open_loaded(const struct loaded_range *range, struct known_file *fil
             source_map_init(image, &file->map);
         error_destroy(error);
     } else if (range->id.size) {
-        source_map_open_build(range->path, &range->id, &file->map);
+        source_map_open_build(file->path, &range->id, &file->map);
     } else {
-        error_destroy(source_map_open(range->path, &file->map));
+        error_destroy(source_map_open(file->path, &file->map));
     }
 }
 
 static struct known_file *file_of(graft_symbolizer *symbolizer, struct loaded_range *range)
 {
+    if (range->file)
+        return range->file;
+    char *path = find_path(range);
+    uint64_t version = range->id.size ? 0 : file_version(path, 0);
     for (size_t i = 0; !range->file && i < symbolizer->files.count; i++) {
         struct known_file *file = symbolizer->files.items[i];
-        if (strcmp(file->path, range->path) == 0 && build_ids_equal(&file->id, &range->id))
+        if (strcmp(file->path, path) == 0 && file->version == version && build_ids_equal(&file->id, &range->id))
             range->file = file;
     }
     if (!range->file) {
-        range->file = add_file(symbolizer, range->path);
+        range->file = add_file(symbolizer, path);
         range->file->id = range->id;
+        range->file->version = version;
         open_loaded(range, range->file);
     }
+    free(path);
     return range->file;
 }
 
@@ -178,20 +225,18 @@ static void add_frames(graft_symbolizer *symbolizer, size_t index, uint64_t addr
     for (size_t i = 0; i < (flags & GRAFT_INLINE_FRAMES ? found->count : 1); i++) {
         const struct source_frame *frame = &found->items[i];
         vector_push(&symbolizer->frames,
-                    (struct graft_frame){index, flags & GRAFT_DEMANGLE ? readable(symbolizer, frame->function) : frame->function,
-                                         frame->file, file->path, address + step_back, frame->line, frame->column,
-                                         frame->discriminator, (flags & GRAFT_INLINE_FRAMES) && i + 1 < found->count});
+                    (struct graft_frame){
+                        index, flags & GRAFT_DEMANGLE ? readable(symbolizer, frame->function) : frame->function,
+                        frame->file, file->path, address + step_back, frame->line, frame->column, frame->discriminator,
+                        (flags & GRAFT_INLINE_FRAMES) && i + 1 < found->count});
     }
 }
 
 const struct graft_frame *graft_symbolize(graft_symbolizer *symbolizer, const uint64_t *addresses, size_t count,
                                           uint32_t flags, size_t *frame_count)
 {
-    if (symbolizer->is_for_process) {
-        forget_loaded(symbolizer);
-        dl_iterate_phdr(note_loaded, symbolizer);
-        vector_sort_by_key(&symbolizer->loaded);
-    }
+    if (symbolizer->is_for_process)
+        follow_loader(symbolizer);
     symbolizer->frames.count = 0;
     for (size_t i = 0; i < count; i++)
         add_frames(symbolizer, i, addresses[i], flags);

@@ -11,8 +11,15 @@
 
 char *demangled(const char *symbol)
 {
-    char *name = symbol[0] == '_' ? cplus_demangle(symbol, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO) : NULL;
-    return name ? name : text_copy(symbol);
+    if (symbol[0] != '_')
+        return text_copy(symbol);
+    const char *version = strchrnul(symbol, '@');
+    char *mangled = text_format("%.*s", (int)(version - symbol), symbol);
+    char *name = cplus_demangle(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+    char *whole = text_format("%s%s", name ? name : mangled, version);
+    free(name);
+    free(mangled);
+    return whole;
 }
 
 struct build_id image_original_id(const struct image *image)
