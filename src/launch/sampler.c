@@ -33,7 +33,8 @@ void sampler_init(uint64_t frequency, struct sampler *sampler)
         .size = sizeof sampler->attributes,
         .config = PERF_COUNT_SW_CPU_CLOCK,
         .sample_period = sampler->period,
-        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
+        .sample_type =
+            PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER,
         .sample_regs_user = GENERAL_REGISTERS,
         .sample_stack_user = STACK_COPY_SIZE,
         .disabled = true,
@@ -151,7 +152,8 @@ static struct span peek_event(const struct sample_ring *ring, uint8_t *spare)
 
 static struct span body_of(struct span event)
 {
-    return (struct span){event.bytes + sizeof(struct perf_event_header), event.size - sizeof(struct perf_event_header), 0};
+    return (struct span){event.bytes + sizeof(struct perf_event_header), event.size - sizeof(struct perf_event_header),
+                         0};
 }
 
 static void take_event(struct sampler *sampler, const struct sample_ring *ring, struct span event)
@@ -179,9 +181,10 @@ static void drain(struct sampler *sampler, uint8_t *spare)
             earliest = time <= earliest_time ? ring : earliest;
             earliest_time = min_u64(time, earliest_time);
         }
-        if (!earliest)
+        struct span next = earliest ? peek_event(earliest, spare) : (struct span){0};
+        if (!next.bytes)
             return;
-        take_event(sampler, earliest, peek_event(earliest, spare));
+        take_event(sampler, earliest, next);
     }
 }
 

@@ -14,6 +14,7 @@ enum {
     MAX_FRAMES = 1 << 16,
     READ_SIZE = 1 << 14,
     MAX_VDSO_SIZE = 1 << 16,
+    MAX_COPIED_SIZE = 1 << 22, /* copying takes time, in which the kernel's buffers fill */
 };
 
 static struct stack_collector *collector_of(const struct unwind_space *space)
@@ -24,7 +25,8 @@ static struct stack_collector *collector_of(const struct unwind_space *space)
 static struct code_file *file_at(struct stack_collector *collector, uint64_t address, uint64_t *bias)
 {
     const struct mapping *mapping = mapping_at(process_mappings(&collector->processes, collector->process), address);
-    struct code_file *file = mapping && mapping->file < collector->files.count ? &collector->files.items[mapping->file] : NULL;
+    struct code_file *file =
+        mapping && mapping->file < collector->files.count ? &collector->files.items[mapping->file] : NULL;
     if (file && !file->image.path)
         *bias = mapping->start - mapping->offset;
     return file && (!file->image.path || mapping_bias(mapping, &file->image, bias)) ? file : NULL;
@@ -71,7 +73,7 @@ static bool open_window(const struct unwind_space *space, uint64_t address, stru
         /* Below the copy lies only the red zone, which has long changed. */
         bool may_read = collector->is_live && !(stack.size && in_range(stack.address - address, 0, PAGE_BYTES));
         uint64_t page = address / PAGE_BYTES * PAGE_BYTES;
-        size_t size = may_read ? process_read_memory((pid_t)collector->process, page, collector->memory, READ_SIZE) : 0;
+        size_t size = may_read ? process_read_memory((pid_t)collector->thread, page, collector->memory, READ_SIZE) : 0;
         collector->has_read_live_stack |= size && stack.size;
         set_window((struct span){collector->memory, size, 0}, page, window);
         return size;
@@ -94,6 +96,7 @@ void stack_collector_deinit(struct stack_collector *collector)
 {
     vector_for_each (file, &collector->files) {
         image_close(&file->image);
+        free(file->copy);
         vector_deinit(&file->origins);
     }
     vector_deinit(&collector->files);
@@ -144,12 +147,32 @@ static struct unwind_module find_frames(const struct image *image)
     return module;
 }
 
+/* A mapping shows whatever is written over its file later, and faults where that is cut short. */
+static void copy_if_small(struct code_file *file)
+{
+    struct image mapped = file->image;
+    if (!mapped.owns_mapping || mapped.file.size > MAX_COPIED_SIZE)
+        return;
+    file->copy = memcpy(reallocate(NULL, mapped.file.size, 1), mapped.file.bytes, mapped.file.size);
+    error_destroy(image_open_memory(mapped.path, (struct span){file->copy, mapped.file.size, 0}, &file->image));
+    image_close(&mapped);
+}
+
+/* For a large file. One that was removed or renamed over is still sound. */
+static bool was_overwritten(const struct stack_collector *collector, const struct code_file *file)
+{
+    const struct mapped_file *mapped = &collector->processes.files.items[file - collector->files.items];
+    uint64_t version = file->image.owns_mapping && mapped->version ? file_version(mapped->path, mapped->inode) : 0;
+    return version && version != mapped->version;
+}
+
 void collect_files(struct stack_collector *collector)
 {
     while (collector->files.count < collector->processes.files.count) {
         struct code_file file = {.number = NO_INDEX};
         struct origin_header header;
         open_image(collector, &collector->processes.files.items[collector->files.count], &file.image);
+        copy_if_small(&file);
         if (file.image.path)
             file.frames = find_frames(&file.image);
         if (file.image.path && image_is_rewritten(&file.image))
@@ -176,7 +199,8 @@ static uint32_t add_frame(struct stack_collector *collector, uint32_t parent, ui
 static void add_stack(struct stack_collector *collector, uint32_t thread, size_t count, bool is_cut)
 {
     struct sample_set *samples = &collector->samples;
-    uint32_t node = sample_set_root(samples, collector->process, thread, process_thread_name(&collector->processes, thread));
+    uint32_t node =
+        sample_set_root(samples, collector->process, thread, process_thread_name(&collector->processes, thread));
     if (is_cut)
         node = sample_set_child(samples, node, PLACE_OF_CUT, 0);
     for (size_t i = count; i-- > 0;)
@@ -199,6 +223,7 @@ void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t
                    const struct unwind_registers *registers, struct span stack)
 {
     collector->process = process;
+    collector->thread = thread;
     collector->stack = (struct span){stack.bytes, stack.size, registers->values[CFI_STACK_POINTER]};
     struct unwind_walk walk = walk_stack(collector, registers);
     if (walk.end != UNWIND_COMPLETE && collector->has_read_live_stack) {
@@ -212,8 +237,8 @@ void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t
 static struct unwind_registers registers_of(uint64_t mask, struct span words)
 {
     /* By the kernel's numbers, which have the flags and the segments in the middle. */
-    static const uint8_t numbers[] = {0,  3,  2,  1,  4,  5,  6,  7,  16, 17, 17, 17,
-                                      17, 17, 17, 17, 8,  9,  10, 11, 12, 13, 14, 15};
+    static const uint8_t numbers[] = {0,  3,  2,  1,  4, 5, 6,  7,  16, 17, 17, 17,
+                                      17, 17, 17, 17, 8, 9, 10, 11, 12, 13, 14, 15};
     struct cursor cursor = cursor_over(words);
     struct unwind_registers registers = {0};
     for (size_t bit = 0; bit < COUNT_OF(numbers); bit++) {
@@ -267,7 +292,7 @@ void collect_functions(struct stack_collector *collector)
     bool *is_done = allocate(collector->samples.files.count, sizeof *is_done);
     vector_for_each (file, &collector->files) {
         struct program program;
-        if (file->number == NO_INDEX || !file->image.path || is_done[file->number])
+        if (file->number == NO_INDEX || !file->image.path || is_done[file->number] || was_overwritten(collector, file))
             continue;
         is_done[file->number] = true;
         error_destroy(program_load(&file->image, &program));

@@ -8,6 +8,7 @@
 
 struct code_file {
     struct image image; /* zeroed if the file cannot be read */
+    void *copy;         /* of a small file, which the image then reads */
     struct unwind_module frames;
     origin_range_vector origins;
     uint32_t number; /* in the sample set; NO_INDEX until a sample needs it */
@@ -23,6 +24,7 @@ struct stack_collector {
     uint8_t *memory; /* last read from the process */
 
     uint32_t process; /* of the sample at hand */
+    uint32_t thread;
     struct span stack;
     bool is_live;
     bool has_read_live_stack;

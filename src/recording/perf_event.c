@@ -70,10 +70,9 @@ uint64_t perf_event_time(const struct perf_event_attr *attributes, uint32_t type
     uint64_t behind = fields & (PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | PERF_SAMPLE_IDENTIFIER);
     if (!(fields & PERF_SAMPLE_TIME) || (type != PERF_RECORD_SAMPLE && !attributes->sample_id_all))
         return 0;
-    struct cursor cursor =
-        cursor_at(body, body.address + (type == PERF_RECORD_SAMPLE
-                                            ? 8 * (uint64_t)__builtin_popcountll(before)
-                                            : body.size - 8 - 8 * (uint64_t)__builtin_popcountll(behind)));
+    struct cursor cursor = cursor_at(
+        body, body.address + (type == PERF_RECORD_SAMPLE ? 8 * (uint64_t)__builtin_popcountll(before)
+                                                         : body.size - 8 - 8 * (uint64_t)__builtin_popcountll(behind)));
     return cursor_u64(&cursor);
 }
 
@@ -103,9 +102,13 @@ static uint32_t number_file(struct process_table *table, struct mapped_file file
 {
     if (strcmp(file.path, "[vdso]") != 0 && (file.path[0] != '/' || strcmp(file.path, "//anon") == 0))
         return NO_INDEX;
-    vector_for_each (other, &table->files)
-        if (other->inode == file.inode && strcmp(other->path, file.path) == 0 && build_ids_equal(&other->id, &file.id))
-            return (uint32_t)(other - table->files.items);
+    file.version = file.inode ? file_version(file.path, file.inode) : 0; /* `cp` over a file keeps its inode */
+    for (uint32_t number = (uint32_t)table->files.count; number-- > 0;) {
+        const struct mapped_file *other = &table->files.items[number];
+        if (other->inode == file.inode && (!file.version || other->version == file.version) &&
+            strcmp(other->path, file.path) == 0 && build_ids_equal(&other->id, &file.id))
+            return number;
+    }
     file.path = text_copy(file.path);
     vector_push(&table->files, file);
     return (uint32_t)table->files.count - 1;
@@ -165,16 +168,30 @@ void process_table_apply(struct process_table *table, const struct perf_event_he
     }
 }
 
+/* Once the first thread has ended, only the others show the process's memory. Returns the one that did. */
+static pid_t read_regions_of_others(pid_t process, region_vector *regions)
+{
+    index_vector threads = {0};
+    pid_t thread = process;
+    process_list_threads(process, &threads);
+    while (!regions->count && threads.count)
+        error_destroy(regions_read(thread = (pid_t)threads.items[--threads.count], regions));
+    vector_deinit(&threads);
+    return thread;
+}
+
 struct error *process_table_read_live(struct process_table *table, pid_t process)
 {
     region_vector regions = {0};
     TRY(regions_read(process, &regions));
+    pid_t thread = regions.count ? process : read_regions_of_others(process, &regions);
     mapping_vector *mappings = process_mappings(table, (uint32_t)process);
     mappings->count = 0;
     vector_for_each (region, &regions) {
-        struct mapped_file file = {region->path, region->inode, .process = (uint32_t)process};
+        struct mapped_file file = {region->path, region->inode, .process = (uint32_t)thread};
         if (region->is_code)
-            vector_push(mappings, (struct mapping){region->start, region->end, region->offset, number_file(table, file)});
+            vector_push(mappings,
+                        (struct mapping){region->start, region->end, region->offset, number_file(table, file)});
     }
     regions_deinit(&regions);
     return NULL;

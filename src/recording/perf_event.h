@@ -31,6 +31,7 @@ struct mapped_file {
     uint64_t inode;
     struct build_id id; /* its size is zero unless the events gave it */
     uint32_t process;   /* the first that mapped it */
+    uint64_t version;   /* from file_version, at that time */
 };
 
 /* A zeroed table is empty. */

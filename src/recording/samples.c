@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+#define MAX_PERIOD UINT64_C(3600000000000) /* an hour */
+
 struct samples_header {
     struct file_header file;
     uint64_t period;
@@ -144,6 +146,7 @@ static void read_trees(struct cursor *cursor, struct sample_set *set)
         struct sampled_node node = {.parent = (uint32_t)cursor_uleb(cursor) - 1};
         node.place = (uint32_t)cursor_uleb(cursor);
         node.count = cursor_uleb(cursor);
+        cursor->failed |= node.count > UINT32_MAX;
         cursor->failed |= node.parent == NO_INDEX ? node.place >= set->threads.count
                                                   : node.parent >= set->nodes.count || node.place >= set->places.count;
         vector_push(&set->nodes, node);
@@ -158,6 +161,7 @@ struct error *sample_set_parse(struct span bytes, struct sample_set *set)
     TRY(file_header_read(&cursor, SAMPLES_MAGIC, &header, sizeof header));
     set->period = header.period;
     set->lost = header.lost;
+    cursor.failed |= header.period > MAX_PERIOD;
     read_files(&cursor, set);
     read_places(&cursor, set);
     read_trees(&cursor, set);

@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+#define MAX_WEIGHT 0x1p40 /* of a node, so that sums cannot overflow */
+
 uint32_t call_tree_module(struct call_tree *tree, const char *path, const struct build_id *id)
 {
     vector_for_each (module, &tree->modules)
@@ -74,12 +76,14 @@ void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samp
         const struct sampled_node *node = &samples->nodes.items[i];
         if (node->parent == NO_INDEX) {
             const struct sampled_thread *thread = &samples->threads.items[node->place];
-            nodes[i] = call_tree_root(tree, (struct tree_thread){NULL, thread->name, thread->process, thread->thread, NO_RANK});
+            nodes[i] = call_tree_root(
+                tree, (struct tree_thread){NULL, thread->name, thread->process, thread->thread, NO_RANK});
             continue;
         }
         nodes[i] = call_tree_child(tree, nodes[node->parent], functions[node->place]);
         is_cut[i] = is_cut[node->parent] || samples->places.items[node->place].file == PLACE_OF_CUT;
-        owed += scale * (double)(uint32_t)node->count;
+        owed += scale * (double)node->count;
+        owed = owed < MAX_WEIGHT ? owed : MAX_WEIGHT;
         uint64_t count = (uint64_t)owed;
         owed -= (double)count;
         tree->nodes.items[nodes[i]].self += count;
@@ -146,7 +150,21 @@ static uint64_t group_key(const struct tree_thread *thread, enum grouping groupi
         return key;
     for (const char *letter = thread->host; *letter; letter++)
         key = key * 31 + (uint8_t)*letter;
-    return (key & INT16_MAX) << 48 | (uint64_t)thread->process << 24 | (grouping == GROUP_BY_THREAD ? thread->thread : 0);
+    return (key & INT16_MAX) << 48 | (uint64_t)thread->process << 24 |
+           (grouping == GROUP_BY_THREAD ? thread->thread : 0);
+}
+
+/* A thread gets its last name, since before an exec it has its parent's. A process gets that of its main thread. */
+static bool names_group_better(const struct tree_thread *later, const struct tree_thread *chosen)
+{
+    return later->process == chosen->process && (later->thread == chosen->thread || later->thread == later->process);
+}
+
+static uint32_t join_root(struct call_tree *tree, uint32_t root, uint32_t thread)
+{
+    uint32_t *chosen = &tree->nodes.items[root].function;
+    *chosen = names_group_better(&tree->threads.items[thread], &tree->threads.items[*chosen]) ? thread : *chosen;
+    return root;
 }
 
 void call_tree_group(struct call_tree *tree, enum grouping grouping)
@@ -158,11 +176,12 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
     map_deinit(&tree->node_numbers);
     for (uint32_t i = 0; i < old.count; i++)
         if (old.items[i].parent == NO_INDEX)
-            vector_push(&roots, (struct weighed_node){group_key(&tree->threads.items[old.items[i].function], grouping), i});
+            vector_push(&roots,
+                        (struct weighed_node){group_key(&tree->threads.items[old.items[i].function], grouping), i});
     vector_sort_by_key(&roots);
     vector_for_each (root, &roots)
         numbers[root->node] = root > roots.items && root[-1].weight == root->weight
-                                  ? numbers[root[-1].node]
+                                  ? join_root(tree, numbers[root[-1].node], old.items[root->node].function)
                                   : add_node(tree, NO_INDEX, old.items[root->node].function);
     for (size_t i = 0; i < old.count; i++) {
         if (old.items[i].parent != NO_INDEX)
@@ -193,9 +212,9 @@ char *thread_label(const struct tree_thread *thread, enum grouping grouping)
     if (grouping == GROUP_BY_RANK)
         return thread->rank == NO_RANK ? text_copy("no rank") : text_format("rank %u", thread->rank);
     char *rank = thread->rank == NO_RANK ? text_copy("") : text_format(", rank %u on %s", thread->rank, thread->host);
-    char *label = grouping == GROUP_BY_THREAD
-                      ? text_format("thread %u of process %u (%s%s)", thread->thread, thread->process, thread->name, rank)
-                      : text_format("process %u (%s%s)", thread->process, thread->name, rank);
+    char *label = grouping == GROUP_BY_THREAD ? text_format("thread %u of process %u (%s%s)", thread->thread,
+                                                            thread->process, thread->name, rank)
+                                              : text_format("process %u (%s%s)", thread->process, thread->name, rank);
     free(rank);
     return label;
 }

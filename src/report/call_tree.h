@@ -73,8 +73,8 @@ enum grouping {
     GROUP_BY_RANK,
 };
 
-/* Joins the threads of each group under one root, which keeps its first thread. Roots then come first, and the
- * tree is finished. */
+/* Joins the threads of each group under one root, which keeps the thread that names it best. Roots then come
+ * first, and the tree is finished. */
 void call_tree_group(struct call_tree *tree, enum grouping grouping);
 
 /* The next node below `root`, callers first; NO_INDEX at the end. Keeps `depth` up to date. */

@@ -1,0 +1,15 @@
+#!/usr/bin/env bash
+# A stack of 300 KB, far more than the kernel copies, is whole; one that cannot be followed is marked.
+. "$(dirname "$0")/../lib.sh"
+. "$tests/sampling.sh"
+
+spinner -fno-asynchronous-unwind-tables -o no-tables
+for way in "${ways[@]}"; do
+    record "$way" -- ./spinner deep
+    expect_share '^_start.*;main;(descend;){301}heavy;spin' 0.5
+    expect_true "$(figure rec descend total_samples) <= $(samples .)"
+
+    record "$way" -- ./no-tables
+    expect_share '^\[cut stack\];spin' 0.5
+    graft report rec 2>&1 | has cut
+done

@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+# A program that is overwritten or removed during the recording keeps its own stacks and names.
+. "$(dirname "$0")/../lib.sh"
+. "$tests/sampling.sh"
+
+spinner -DHEAVY=successor -O0 -o second
+for way in "${ways[@]}"; do
+    record "$way" -- sh -c 'cp spinner same; ./same; cp second same; ./same; : >same'
+    expect_share '^_start.*main;heavy;spin' 0.15 0.6
+    expect_share '^_start.*main;successor;spin' 0.15 0.6
+
+    record "$way" -- sh -c 'cp spinner gone; ./gone; rm gone'
+    expect_share '^_start.*main;heavy;spin' 0.4
+done
+
+# A large file is not kept in memory, so its names are lost with it.
+truncate -s 8M spinner
+record env -- sh -c 'cp spinner large; ./large; : >large; ./second'
+expect_share '^_start.*main;successor;spin' 0.15 0.6
+expect_share '^sub_' 0.25 0.75
