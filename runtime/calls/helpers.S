@@ -1,6 +1,7 @@
 #include "../helpers.inc"
 #include "calls.h"
 
+#define TRAP_FLAG 0x100
 #define PROBE 64(%rsp)
 #define FRAME_DISTANCE 72(%rsp)
 
@@ -97,6 +98,16 @@ function graft_trace_event
 
 .Lslowly:
         mov PROBE, %ecx
+        /* A program that steps itself would die of its own trap while signals are held back. */
+        pushfq
+        .cfi_adjust_cfa_offset 8
+        testl $TRAP_FLAG, (%rsp)
+        jz 1f
+        save (%rsp)
+        andl $~TRAP_FLAG, (%rsp)
+        popfq
+        .cfi_adjust_cfa_offset -8
+1:
         .irp register, %r15, %r14, %r13, %r12, %rbp, %rbx, %r8
         save \register
         .endr
@@ -104,6 +115,8 @@ function graft_trace_event
         call_c note_event, %rcx, %rdx
         lea 56(%rsp), %rsp
         .cfi_adjust_cfa_offset -56
+        popfq
+        .cfi_adjust_cfa_offset -8
         jmp .Lleave
 end_function graft_trace_event
 

@@ -244,9 +244,12 @@ void append_stack(struct stream *stream, const uint64_t *frame, const uint64_t *
     stacks->walks++;
     __builtin_memset(stacks->is_exact, false, sizeof stacks->is_exact);
     unwind_stack(&walk, &registers, false);
-    for (size_t i = 0; i < walk.count; i++)
-        append_word(stream, control_word(CONTROL_CALLER, caller_value(stacks, walk.frames[i] - !walk.is_exact[i])));
-    if (walk.end != UNWIND_COMPLETE)
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < walk.count; i++) {
+        uint64_t caller = caller_value(stacks, walk.frames[i] - !walk.is_exact[i]);
+        has_room = append_word(stream, control_word(CONTROL_CALLER, caller));
+    }
+    if (has_room && walk.end != UNWIND_COMPLETE)
         append_word(stream, control_word(CONTROL_CUT, 0));
     release_lock(&process_hub()->workspace_lock);
 }

@@ -8,6 +8,8 @@
 
 enum {
     PAGE_SIZE = 4096,
+    MAY_WRITE = 2, /* for access */
+    DROPS_BETWEEN_TRIES = 4096,
     WATCH_INTERVAL = 50000000,                      /* nanoseconds */
     ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
 };
@@ -21,7 +23,8 @@ void note_module(struct hub *hub)
 
 void close_stream(struct stream *stream)
 {
-    if (stream->buffer)
+    const struct calls_header *header = stream->buffer;
+    if (header && &header->dropped != process_hub()->mapped_losses)
         SYSTEM_CALL(__NR_munmap, stream->buffer, CALLS_BUFFER_SIZE);
     stream->cursor = stream->limit = stream->dropped = NULL;
     stream->buffer = NULL;
@@ -38,6 +41,8 @@ static int64_t map_buffer(struct stream *stream, int64_t descriptor)
     struct calls_header *header = stream->buffer = (void *)result;
     header->thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
     fill_file_header(&header->file, CALLS_MAGIC, sizeof *header);
+    if (!process_hub()->mapped_losses)
+        process_hub()->mapped_losses = &header->dropped;
     stream->cursor = (uint64_t *)(header + 1);
     __atomic_store_n(&stream->limit, (uint64_t *)(result + PAGE_SIZE), __ATOMIC_RELEASE);
     return 0;
@@ -52,7 +57,8 @@ static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t s
     return failure;
 }
 
-/* A probe that a signal has interrupted may still hold a cursor from before. It then leaves a gap, and no more. */
+/* A probe that a signal has interrupted may still hold a cursor from before, and an event that is made for the bases
+ * of that time. So the second half stays taken until it is needed: the probe fails there, and starts again. */
 static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
 {
     struct calls_header *header = stream->buffer;
@@ -64,10 +70,20 @@ static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
     if (written != (int64_t)size)
         return written < 0 ? written : -ENOSPC;
     __atomic_store_n(&header->flushed, header->flushed + size + 1, __ATOMIC_RELEASE);
-    __builtin_memset(header + 1, 0, size);
+    header->stale = CALLS_BUFFER_SIZE / 2;
+    stream->limit -= header->stale / sizeof(uint64_t);
+    __builtin_memset(header + 1, 0, size - header->stale);
     __atomic_store_n(&header->flushed, header->flushed - 1, __ATOMIC_RELEASE);
     stream->cursor = (uint64_t *)(header + 1);
     return 0;
+}
+
+static void free_stale_half(struct stream *stream, struct calls_header *header)
+{
+    uint64_t *end = stream->limit + header->stale / sizeof(uint64_t);
+    __builtin_memset(stream->limit, 0, header->stale);
+    __atomic_store_n(&header->stale, 0, __ATOMIC_RELEASE);
+    __atomic_store_n(&stream->limit, end, __ATOMIC_RELEASE);
 }
 
 static int64_t grow_stream(struct stream *stream, int64_t descriptor)
@@ -83,16 +99,33 @@ static int64_t grow_stream(struct stream *stream, int64_t descriptor)
     return failure;
 }
 
+/* After a change of user, the thread may still be allowed a file of its own. The old buffer stays mapped, for a probe
+ * that was interrupted. */
+static void start_new_stream(struct stream *stream)
+{
+    take_lock(&process_hub()->lock);
+    *stream = (struct stream){.number = process_hub()->stream_count++};
+    release_lock(&process_hub()->lock);
+}
+
 static bool make_room(struct stream *stream)
 {
+    struct calls_header *header = stream->buffer;
     if (stream->dropped)
         return false;
-    int64_t descriptor = open_stream(stream, CALLS_SUFFIX);
+    if (header && header->stale) {
+        free_stale_half(stream, header);
+        return true;
+    }
+    int64_t descriptor = borrow_descriptor(stream, CALLS_SUFFIX);
+    if (descriptor == -EACCES && header && SYSTEM_CALL(__NR_access, module_state()->folder.bytes, MAY_WRITE) == 0) {
+        start_new_stream(stream);
+        return false;
+    }
     int64_t failure = descriptor < 0 ? descriptor : grow_stream(stream, descriptor);
+    return_descriptor(descriptor);
     if (failure)
-        give_up_stream(stream, stream->buffer ? &((struct calls_header *)stream->buffer)->dropped : NULL, failure);
-    if (descriptor >= 0)
-        system_close(descriptor);
+        give_up_stream(stream, header ? &header->dropped : process_hub()->mapped_losses, failure);
     return !failure;
 }
 
@@ -130,35 +163,54 @@ static void check_watcher(struct hub *hub, uint64_t now)
     release_lock(&module_gate()->lock);
 }
 
-/* Returns a time that the base covers. */
-static uint64_t move_time_base(struct stream *stream)
+/* Gives a time that the base covers. */
+static bool move_time_base(struct stream *stream, uint64_t *ticks)
 {
     struct hub *hub = process_hub();
-    uint64_t ticks = __builtin_ia32_rdtsc();
-    if (!((ticks - stream->ticks) >> EVENT_TIME_BITS))
-        return ticks;
-    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
-    ticks = __builtin_ia32_rdtsc();
-    append_word(stream, control_word(CONTROL_TICKS, ticks - hub->start_ticks));
-    append_word(stream, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
-    stream->ticks = ticks;
+    *ticks = __builtin_ia32_rdtsc();
+    if (!((*ticks - stream->ticks) >> EVENT_TIME_BITS))
+        return true;
+    uint64_t now = read_clocks(ticks);
     check_watcher(hub, now);
-    return ticks;
+    stream->ticks = *ticks;
+    return append_word(stream, control_word(CONTROL_TICKS, *ticks - hub->start_ticks)) &&
+           append_word(stream, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
+}
+
+static bool move_frame_base(struct stream *stream, uint64_t frame)
+{
+    if (!((frame - stream->frame_base) >> EVENT_FRAME_BITS))
+        return true;
+    uint64_t top = frame + ROOM_ABOVE_FRAME;
+    stream->frame_base = top > 1 << EVENT_FRAME_BITS ? top - (1 << EVENT_FRAME_BITS) : 0;
+    return append_word(stream, control_word(CONTROL_FRAME_BASE, stream->frame_base));
+}
+
+static bool append_with_bases(struct stream *stream, uint64_t probe, uint64_t frame)
+{
+    uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
+    uint64_t ticks;
+    return move_frame_base(stream, frame) && move_time_base(stream, &ticks) &&
+           append_word(stream, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
+                                   ticks % (1 << EVENT_TIME_BITS));
+}
+
+/* A stream that has failed tries again now and then: the disk, or the table of descriptors, may have room by now. */
+static bool only_counts(const struct stream *stream)
+{
+    const uint64_t *dropped = stream->dropped;
+    return dropped && *dropped % DROPS_BETWEEN_TRIES;
 }
 
 static void append_event(struct stream *stream, uint64_t probe, const uint64_t *frame_and_saved)
 {
-    uint64_t frame = frame_and_saved[0] / sizeof(uint64_t);
-    if ((frame - stream->frame_base) >> EVENT_FRAME_BITS) {
-        uint64_t top = frame + ROOM_ABOVE_FRAME;
-        uint64_t base = top > 1 << EVENT_FRAME_BITS ? top - (1 << EVENT_FRAME_BITS) : 0;
-        append_word(stream, control_word(CONTROL_FRAME_BASE, base));
-        stream->frame_base = base;
+    if (stream->dropped && !only_counts(stream)) {
+        stream->dropped = NULL;
+        stream->ticks = stream->frame_base = 0;
     }
-    uint64_t ticks = move_time_base(stream);
-    uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
-    if (!append_word(stream, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
-                                 ticks % (1 << EVENT_TIME_BITS)))
+    while (!stream->dropped && !append_with_bases(stream, probe, frame_and_saved[0] / sizeof(uint64_t)))
+        ; /* a new stream has been started */
+    if (stream->dropped)
         __atomic_fetch_add(stream->dropped, 1, __ATOMIC_RELAXED);
     else if (probe & PROBE_TAKES_STACK)
         append_stack(stream, (const uint64_t *)frame_and_saved[0], frame_and_saved + 1);
@@ -171,8 +223,9 @@ void note_event(uint64_t probe, const uint64_t *frame_and_saved)
     if (module_state()->control.stage != STAGE_RECORDING)
         return;
     struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
-    if (thread && thread->stream.dropped) {
-        __atomic_fetch_add(thread->stream.dropped, 1, __ATOMIC_RELAXED);
+    uint64_t *dropped = thread ? thread->stream.dropped : NULL;
+    if (dropped && only_counts(&thread->stream)) {
+        __atomic_fetch_add(dropped, 1, __ATOMIC_RELAXED);
         return;
     }
     uint64_t mask = hold_signals();
@@ -182,6 +235,8 @@ void note_event(uint64_t probe, const uint64_t *frame_and_saved)
     if (thread) {
         append_event(&thread->stream, probe, frame_and_saved);
         release_lock(&thread->lock);
+    } else if (module_state()->control.stage == STAGE_RECORDING) {
+        give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
     }
     restore_signals(mask);
 }

@@ -15,6 +15,8 @@
 enum {
     HUB_ADDRESSES = 16,
     PATIENCE = 1000,
+    CLOCK_TRIES = 4,
+    CLOCK_TOLERANCE = 20000,      /* ticks */
     HAS_FS_BASE_INSTRUCTIONS = 2, /* in AT_HWCAP2 */
 };
 
@@ -23,6 +25,18 @@ uint64_t clock_nanoseconds(int32_t clock)
     struct __kernel_timespec time = {0};
     SYSTEM_CALL(__NR_clock_gettime, clock, &time);
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
+/* The thread may lose the processor between the two. */
+uint64_t read_clocks(uint64_t *ticks)
+{
+    for (uint32_t tries = 1;; tries++) {
+        uint64_t before = __builtin_ia32_rdtsc();
+        uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+        *ticks = __builtin_ia32_rdtsc();
+        if (*ticks - before < CLOCK_TOLERANCE || tries == CLOCK_TRIES)
+            return now;
+    }
 }
 
 static int64_t map_hub(uint64_t address)
@@ -84,9 +98,10 @@ static int64_t describe_process(struct runtime_state *state, struct hub *hub)
     system_read_file("/proc/self/comm", header.name, sizeof header.name);
     for (char *letter = header.name; *letter; letter++)
         *letter = (char)(*letter == '\n' ? '\0' : *letter);
+    hub->start_nanoseconds = read_clocks(&hub->start_ticks);
+    header.start_ticks = hub->start_ticks;
     header.start_time = clock_nanoseconds(CLOCK_REALTIME);
-    hub->start_nanoseconds = clock_nanoseconds(CLOCK_MONOTONIC);
-    hub->start_ticks = header.start_ticks = __builtin_ia32_rdtsc();
+    header.start_time -= clock_nanoseconds(CLOCK_MONOTONIC) - hub->start_nanoseconds;
     fill_file_header(&header.file, PROCESS_MAGIC, sizeof header);
 
     uint64_t key = hash_bytes(state->host, &header, sizeof header) | 1;
@@ -114,21 +129,36 @@ int64_t add_process_note(struct runtime_state *state, struct process_note note, 
     return failure;
 }
 
+/* A library that is loaded again and again keeps its numbers, or it would use them all up. */
+static int64_t number_functions(struct hub *hub)
+{
+    struct remembered_module *module = &hub->remembered[graft_config.key % REMEMBERED_MODULES];
+    uint64_t tag = graft_config.key ^ hub->key;
+    if (runtime_kind != RECORDING_CALLS || module->tag != tag) {
+        if (hub->function_count + graft_config.function_count > 1 << EVENT_FUNCTION_BITS)
+            return -E2BIG;
+        *module = (struct remembered_module){tag, hub->function_count};
+        hub->function_count += (uint32_t)graft_config.function_count;
+    }
+    module_gate()->first_function = module->first_function;
+    return 0;
+}
+
 static int64_t enter_module(struct runtime_state *state, struct hub *hub)
 {
     int64_t failure = hub->key ? 0 : describe_process(state, hub);
-    if (!failure && hub->function_count + graft_config.function_count > 1 << EVENT_FUNCTION_BITS)
-        failure = -E2BIG;
+    if (!failure)
+        failure = number_functions(hub);
     if (!failure)
         failure = add_process_note(state,
                                    (struct process_note){NOTE_MODULE, .key = graft_config.key,
                                                          .start = (uint64_t)config_place(graft_config.module),
-                                                         .first_function = hub->function_count},
+                                                         .first_function = module_gate()->first_function},
                                    NULL);
+    if ((failure == -EACCES || failure == -EMFILE) && hub->mapped_losses) /* nor can a file tell of the loss */
+        __atomic_fetch_add(hub->mapped_losses, 1, __ATOMIC_RELAXED);
     if (failure)
         return failure;
-    module_gate()->first_function = hub->function_count;
-    hub->function_count += (uint32_t)graft_config.function_count;
     note_module(hub);
     hub->module_count++;
     if (auxiliary_value(state, AT_HWCAP2) & HAS_FS_BASE_INSTRUCTIONS)

@@ -55,15 +55,24 @@ _Static_assert(offsetof(struct thread, stream.modules) == THREAD_MODULES &&
                "the assembler knows these");
 
 enum {
-    HUB_WORKSPACE_SIZE = 2 << 20
+    HUB_WORKSPACE_SIZE = 2 << 20,
+    REMEMBERED_MODULES = 251,
+};
+
+struct remembered_module {
+    uint64_t tag; /* of the module and the process */
+    uint32_t first_function;
 };
 
 /* A fork wipes all but the first page. */
 struct hub {
     uint64_t signature;
+    uint64_t *mapped_losses; /* in a file that stays mapped, for a thread or forked child that can create none */
+    struct remembered_module remembered[REMEMBERED_MODULES];
     _Alignas(4096) uint8_t lock; /* the order of locks: a thread's, the workspace's, a gate's, this one */
     uint8_t workspace_lock;
     bool has_warned;
+    uint32_t open_streams;
     uint64_t key; /* names the process's files; zero until they are there */
     uint64_t start_ticks;
     uint64_t start_nanoseconds;
@@ -85,6 +94,9 @@ static inline struct hub *process_hub(void)
 
 uint64_t clock_nanoseconds(int32_t clock);
 
+/* The monotonic clock, and the time-stamp counter at the same moment. */
+uint64_t read_clocks(uint64_t *ticks);
+
 /* Appends to the process's file. The caller holds the gate's lock. `path` may be NULL. */
 int64_t add_process_note(struct runtime_state *state, struct process_note note, const char *path);
 
@@ -96,6 +108,10 @@ struct thread *thread_by_base(void);
 
 /* Opens the thread's file, which has this suffix. Returns the descriptor, or minus an errno. */
 int64_t open_stream(const struct stream *stream, const char *suffix);
+
+/* As open_stream and system_close, but a thread that finds no free descriptor waits for those of other streams. */
+int64_t borrow_descriptor(const struct stream *stream, const char *suffix);
+void return_descriptor(int64_t descriptor);
 
 /* From here on the thread's records are only counted, in `dropped` or else as one loss. */
 void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure);

@@ -9,6 +9,7 @@
 enum {
     MAX_THREADS = (CALLS_HUB_SIZE - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
     THREADS_BETWEEN_SWEEPS = 256,
+    CONTROL_BLOCK_WORDS = 256,
 };
 
 static uint64_t own_base(void)
@@ -94,6 +95,19 @@ static struct thread *add_thread(struct hub *hub, uint64_t base, uint32_t id)
     return thread;
 }
 
+/* musl gives the kernel another word to clear, and not every kernel tells which it was given. */
+static const uint32_t *search_control_block(const struct thread *thread)
+{
+    const uint32_t *words = (const uint32_t *)thread->real_base;
+    if (!words || !page_is_readable(thread->real_base))
+        return NULL;
+    bool goes_on = page_is_readable((uint64_t)(words + CONTROL_BLOCK_WORDS));
+    for (size_t i = 0; i < CONTROL_BLOCK_WORDS && (goes_on || !i || (uint64_t)(words + i) % PAGE_BYTES); i++)
+        if (words[i] == thread->id)
+            return words + i;
+    return NULL;
+}
+
 /* Before the C library has set up its thread, a process has no base and no such word, and needs none. */
 static const uint32_t *find_id_word(const struct thread *thread)
 {
@@ -101,7 +115,7 @@ static const uint32_t *find_id_word(const struct thread *thread)
     SYSTEM_CALL(__NR_prctl, PR_GET_TID_ADDRESS, &word);
     if (word && page_is_readable((uint64_t)word) && *word == thread->id)
         return word;
-    return thread->id == SYSTEM_CALL(__NR_getpid) && !word ? &thread->id : NULL;
+    return thread->id == SYSTEM_CALL(__NR_getpid) && !word ? &thread->id : search_control_block(thread);
 }
 
 /* Gives the base to this thread, if it is the one that the base was made for, and takes it from any other. */

@@ -110,5 +110,9 @@ struct event_reader {
 /* The reader needs event_reader_close even after a failure. */
 struct error *event_reader_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
                                 struct event_reader *reader);
+
+/* The same for a stream's file in memory, which stays the caller's. */
+struct error *event_reader_init(const struct calls_recording *recording, const struct traced_thread_file *thread,
+                                struct span bytes, struct event_reader *reader);
 bool event_reader_next(struct event_reader *reader, struct call_event *event);
 void event_reader_close(struct event_reader *reader);

@@ -73,7 +73,7 @@ struct calls_header {
     uint64_t dropped; /* events that found no room */
     uint64_t flushed; /* bytes behind the buffer; plus one while the buffer still holds the last of them */
     uint32_t thread;
-    uint32_t unused;
+    uint32_t stale; /* bytes at the buffer's end that are left from the last time that it was full */
     char name[16];
 };
 

@@ -7,18 +7,28 @@ enum {
     RELEASE_STEP = 8 << 20
 };
 
+struct error *event_reader_init(const struct calls_recording *recording, const struct traced_thread_file *thread,
+                                struct span bytes, struct event_reader *reader)
+{
+    struct calls_header header;
+    struct cursor file = cursor_over(bytes);
+    *reader = (struct event_reader){recording, process_of_thread(recording, thread)};
+    TRY(error_about(thread->path, file_header_read(&file, CALLS_MAGIC, &header, sizeof header)));
+    reader->buffer = cursor_take(&file, min_u64(cursor_remaining(&file), CALLS_BUFFER_SIZE - file.offset));
+    reader->buffer.size -= header.flushed % 2 ? reader->buffer.size : min_u64(header.stale, reader->buffer.size);
+    reader->words = cursor_over(cursor_take(&file, header.flushed / 2 * 2));
+    return file.failed ? error_about(thread->path, recording_file_is_damaged()) : NULL;
+}
+
 struct error *event_reader_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
                                 struct event_reader *reader)
 {
-    struct calls_header header;
-    *reader = (struct event_reader){recording, process_of_thread(recording, thread)};
-    TRY(file_map(thread->path, &reader->file));
-    struct cursor file = cursor_over(reader->file);
-    TRY(error_about(thread->path, file_header_read(&file, CALLS_MAGIC, &header, sizeof header)));
-    reader->buffer = cursor_take(&file, min_u64(cursor_remaining(&file), CALLS_BUFFER_SIZE - file.offset));
-    reader->buffer.size = header.flushed % 2 ? 0 : reader->buffer.size;
-    reader->words = cursor_over(cursor_take(&file, header.flushed / 2 * 2));
-    return file.failed ? error_about(thread->path, recording_file_is_damaged()) : NULL;
+    struct span file;
+    *reader = (struct event_reader){0};
+    TRY(file_map(thread->path, &file));
+    struct error *error = event_reader_init(recording, thread, file, reader);
+    reader->file = file;
+    return error;
 }
 
 /* Zero at the end. */
@@ -124,7 +134,7 @@ bool event_reader_next(struct event_reader *reader, struct call_event *event)
         take_control(reader, word);
     if (reader->is_damaged || !word)
         return false;
-    if (reader->words.offset > reader->released + RELEASE_STEP)
+    if (reader->file.size && reader->words.offset > reader->released + RELEASE_STEP)
         file_release(reader->file, reader->released = reader->words.offset);
     event->kind = word >> EVENT_KIND_SHIFT;
     event->frame = widen(reader->frame_base, word >> EVENT_TIME_BITS, EVENT_FRAME_BITS) * sizeof(uint64_t);

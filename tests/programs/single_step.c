@@ -30,9 +30,11 @@ SEPARATE static long compute(long value)
 
 SEPARATE static void on_step(int number, siginfo_t *details, void *context)
 {
-    (void)details;
     greg_t *flags = &((ucontext_t *)context)->uc_mcontext.gregs[REG_EFL];
-    *flags = is_stepping ? *flags | TRAP_FLAG : *flags & ~TRAP_FLAG;
+    if (details->si_code == SI_KERNEL) /* int3 */
+        *flags |= TRAP_FLAG;
+    if (!is_stepping)
+        *flags &= ~TRAP_FLAG;
     steps += compute(number) > 0;
 }
 
