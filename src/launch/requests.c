@@ -12,7 +12,6 @@
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 /* Root's command may change to another user, who must not get root to copy out what that user cannot read. */
 static bool may_read(int channel, const char *path)
@@ -31,7 +30,7 @@ static void answer(struct request_server *server, int channel)
     char *real = recv(channel, path, sizeof path - 1, MSG_WAITALL) > 0 ? realpath(path, NULL) : NULL;
     const char *own = server->stand_ins->folder;
     if (real && strncmp(real, own, strlen(own)) != 0 && may_read(channel, real) &&
-        !(*map_at(&server->answered, XXH3_64bits(real, strlen(real)) >> 1))++ && !stand_in_for(server->stand_ins, real))
+        !(*map_at(&server->answered, version_of_file(real)))++ && !stand_in_for(server->stand_ins, real))
         server->make(server->context, real);
     free(real);
     close(channel);
@@ -43,6 +42,7 @@ static void *serve(void *context)
     for (int channel; (channel = accept4(server->listener, NULL, NULL, SOCK_CLOEXEC)) >= 0 || errno == ECONNABORTED;)
         if (channel >= 0)
             answer(server, channel);
+    shutdown(server->listener, SHUT_RDWR); /* after a failure, no later asker may wait for an answer */
     return NULL;
 }
 

@@ -16,7 +16,7 @@ struct request_server {
     void *context;
     int listener;
     pthread_t thread;
-    struct map answered; /* by a hash of the real path */
+    struct map answered; /* by version_of_file */
 };
 
 struct error *request_server_start(struct stand_ins *stand_ins, stand_in_maker *make, void *context,

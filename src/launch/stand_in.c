@@ -3,8 +3,11 @@
 #include "base/embed.h"
 #include "base/file.h"
 #include "base/memory.h"
+#include "base/numbers.h"
+#include "base/process.h"
 #include "launch/audit_protocol.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <sched.h>
@@ -14,6 +17,7 @@
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
+#include <xxhash.h>
 
 #define AUDIT_LIBRARY_NAME "audit.so"
 
@@ -97,22 +101,39 @@ void stand_ins_deinit(struct stand_ins *stand_ins)
     free(stand_ins->folder);
 }
 
+static uint64_t time_of_change(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * NANOSECONDS + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+uint64_t version_of_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const uint64_t identity[] = {status.st_dev, status.st_ino, time_of_change(&status)};
+    return XXH3_64bits(identity, sizeof identity) >> 1;
+}
+
 /* Makes `mirror` a real folder, with a link to everything in `folder`. A link in its place is removed first:
  * through it, the stand-in would be written over the installed file. */
 static struct error *mirror_folder(const char *folder, const char *mirror)
 {
     struct stat status;
-    if (lstat(mirror, &status) == 0 && S_ISDIR(status.st_mode))
+    struct stat original;
+    if (lstat(mirror, &status) != 0 || !S_ISDIR(status.st_mode)) {
+        unlink(mirror);
+        TRY(make_folder(mirror));
+    } else if (stat(*folder ? folder : "/", &original) != 0 || time_of_change(&original) < time_of_change(&status)) {
         return NULL;
-    unlink(mirror);
-    TRY(make_folder(mirror));
+    }
     text_vector names = {0};
     error_destroy(folder_list(*folder ? folder : "/", &names)); /* one that cannot be listed can still be passed */
     struct error *error = NULL;
     for (size_t i = 0; i < names.count && !error; i++) {
         char *target = text_format("%s/%s", folder, names.items[i]);
         char *link = text_format("%s/%s", mirror, names.items[i]);
-        error = symlink(target, link) == 0 ? NULL : error_from_errno("%s", link);
+        error = symlink(target, link) == 0 || errno == EEXIST ? NULL : error_from_errno("%s", link);
         free(link);
         free(target);
     }
@@ -136,9 +157,10 @@ static struct error *mirror_folders(const struct stand_ins *stand_ins, const cha
 static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file,
                                      const struct stat *status)
 {
-    char *link =
-        text_format("%s/%" PRIu64 "-%" PRIu64, stand_ins->folder, (uint64_t)status->st_dev, (uint64_t)status->st_ino);
-    struct error *error = symlink(file->replacement, link) == 0 ? NULL : error_from_errno("%s", link);
+    char *link = text_format("%s/%" PRIu64 "-%" PRIu64 "-%" PRIu64, stand_ins->folder, (uint64_t)status->st_dev,
+                             (uint64_t)status->st_ino, time_of_change(status));
+    struct error *error =
+        symlink(file->replacement, link) == 0 || errno == EEXIST ? NULL : error_from_errno("%s", link);
     free(link);
     return error;
 }
@@ -158,7 +180,7 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     if (!path)
         return error_from_errno("%s", original->path);
     struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
-                            .needs_tracing = needs_tracing(original)};
+                            .needs_tracing = needs_tracing(original), .version = version_of_file(path)};
     file.replacement = file.is_mounted ? text_format("%s/%zu", stand_ins->folder, stand_ins->files.count)
                                        : text_format("%s/root%s", stand_ins->folder, path);
     vector_push(&stand_ins->files, file);
@@ -173,7 +195,8 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     return file.is_mounted ? NULL : link_for_loader(stand_ins, &file, &status);
 }
 
-/* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. */
+/* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. This spares most
+ * programs a second start; see runtime/audit/. */
 static bool make_room_for_tls(const struct stand_ins *stand_ins)
 {
     const uint64_t for_other_programs = 4096;
@@ -218,8 +241,9 @@ const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const cha
 {
     char *name = stand_ins->uses_mounts ? realpath(path, NULL) : NULL;
     const struct stand_in *found = NULL;
+    uint64_t version = version_of_file(path);
     vector_for_each (file, &stand_ins->files)
-        if (name ? strcmp(file->original, name) == 0 : file_is_same(file->original, path))
+        if ((!name || strcmp(file->original, name) == 0) && file->version == version)
             found = file;
     free(name);
     return found;

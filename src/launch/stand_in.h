@@ -14,6 +14,7 @@ struct stand_in {
     char *replacement;
     bool is_mounted;
     bool needs_tracing; /* no loader that knows LD_AUDIT starts it */
+    uint64_t version;   /* of the original */
 };
 
 struct stand_ins {
@@ -39,5 +40,8 @@ bool stand_ins_apply(const struct stand_ins *stand_ins);
 /* What to add to a message that the command never ran a stand-in; it may be empty. */
 const char *stand_ins_caveat(const struct stand_ins *stand_ins);
 
-/* The replacement of the file at `path`, or NULL. */
+/* Differs once the file has been written or replaced. Zero if there is none. */
+uint64_t version_of_file(const char *path);
+
+/* The replacement of the file that is now at `path`, or NULL. */
 const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path);
