@@ -11,9 +11,12 @@ enum {
     MAX_INDENT = 200
 };
 
+/* It is open only from its first step to its last, since a process may map only so many files. */
 struct lane {
+    const struct traced_thread_file *thread;
+    uint64_t time; /* of its next step */
     struct timeline timeline;
-    const struct timeline_step *step;
+    const struct timeline_step *step; /* NULL while it is closed */
 };
 
 /* A heap of the lanes that have a step, the earliest on top. */
@@ -24,7 +27,7 @@ struct merger {
 
 static bool is_earlier(const struct lane *a, const struct lane *b)
 {
-    return a->step->time != b->step->time ? a->step->time < b->step->time : a < b;
+    return a->time != b->time ? a->time < b->time : a < b;
 }
 
 static void sift_down(struct merger *merger, size_t index)
@@ -74,19 +77,43 @@ static void print_step(const struct trace_names *names, const struct lane *lane)
     free(name);
 }
 
-static void print_steps(const struct trace_names *names, struct merger *merger, uint64_t skip, uint64_t limit)
+static struct error *advance_lane(struct lane *lane)
+{
+    lane->step = timeline_next(&lane->timeline);
+    lane->time = lane->step ? lane->step->time : 0;
+    return lane->step ? NULL : timeline_close(&lane->timeline);
+}
+
+static struct error *open_lane(const struct calls_recording *recording, struct lane *lane)
+{
+    struct error *error = timeline_open(recording, lane->thread, &lane->timeline);
+    return error ? error_first(error, timeline_close(&lane->timeline)) : advance_lane(lane);
+}
+
+static struct error *close_lane(struct lane *lane)
+{
+    bool is_open = lane->step;
+    lane->step = NULL;
+    return is_open ? timeline_close(&lane->timeline) : NULL;
+}
+
+static struct error *print_steps(const struct trace_names *names, struct merger *merger, uint64_t skip, uint64_t limit)
 {
     for (size_t i = merger->count / 2; i-- > 0;)
         sift_down(merger, i);
     for (uint64_t number = 0; merger->count && (number < skip || number - skip < limit) && !ferror(stdout); number++) {
         struct lane *lane = merger->lanes[0];
-        if (number >= skip)
+        if (!lane->step)
+            TRY(open_lane(names->recording, lane));
+        if (lane->step && number >= skip)
             print_step(names, lane);
-        lane->step = timeline_next(&lane->timeline);
+        if (lane->step)
+            TRY(advance_lane(lane));
         if (!lane->step)
             merger->lanes[0] = merger->lanes[--merger->count];
         sift_down(merger, 0);
     }
+    return NULL;
 }
 
 struct error *print_timeline(const struct trace_names *names, uint64_t skip, uint64_t limit)
@@ -96,15 +123,16 @@ struct error *print_timeline(const struct trace_names *names, uint64_t skip, uin
     struct merger merger = {allocate(recording->threads.count, sizeof *merger.lanes), 0};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < recording->threads.count; i++) {
-        error = timeline_open(recording, &recording->threads.items[i], &lanes[i].timeline);
-        lanes[i].step = error ? NULL : timeline_next(&lanes[i].timeline);
+        lanes[i].thread = &recording->threads.items[i];
+        error = open_lane(recording, &lanes[i]);
         if (lanes[i].step)
             merger.lanes[merger.count++] = &lanes[i];
+        error = error_first(error, close_lane(&lanes[i]));
     }
     if (!error)
-        print_steps(names, &merger, skip, limit);
+        error = print_steps(names, &merger, skip, limit);
     for (size_t i = 0; i < recording->threads.count; i++)
-        error = error_first(error, timeline_close(&lanes[i].timeline));
+        error = error_first(error, close_lane(&lanes[i]));
     free(merger.lanes);
     free(lanes);
     return error;

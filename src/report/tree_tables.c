@@ -45,8 +45,8 @@ static void print_row(const struct call_tree *tree, struct function_total row, u
     print_weight(tree, row.self);
     printf(" %6.2f%%", percent(row.total, whole));
     print_weight(tree, row.total);
-    printf(" %11" PRIu64 "  %-*s  %*s%s%s\n", tree->kind == RECORDING_CALLS ? row.calls : row.self, module_width, module,
-           (int)min_u64(indent, MAX_INDENT), "", name, function->is_partial ? " (partial)" : "");
+    printf(" %11" PRIu64 "  %-*s  %*s%s%s\n", tree->kind == RECORDING_CALLS ? row.calls : row.self, module_width,
+           module, (int)min_u64(indent, MAX_INDENT), "", name, function->is_partial ? " (partial)" : "");
     free(name);
     free(module);
 }
@@ -72,7 +72,8 @@ static uint64_t lightest_shown(const struct call_tree *tree, uint32_t root, size
 }
 
 /* Returns whether some were left out. */
-static bool choose_rows(const struct call_tree *tree, uint32_t root, const struct tree_view *view, shown_row_vector *rows)
+static bool choose_rows(const struct call_tree *tree, uint32_t root, const struct tree_view *view,
+                        shown_row_vector *rows)
 {
     if (!view->shows_tree) {
         function_total_vector totals = call_tree_totals(tree, root);
@@ -171,8 +172,8 @@ static void print_imbalance(const struct call_tree *tree)
 {
     spread_vector rows = find_imbalance(tree);
     if (rows.count)
-        printf("Imbalance of self time over the ranks:\n %11s %11s %11s %9s %8s  function\n", "lowest", "mean", "highest",
-               "over mean", "at rank");
+        printf("Imbalance of self time over the ranks:\n %11s %11s %11s %9s %8s  function\n", "lowest", "mean",
+               "highest", "over mean", "at rank");
     for (size_t i = 0; i < min_u64(rows.count, IMBALANCE_ROWS); i++) {
         const struct spread *row = &rows.items[i];
         char *name = printable(tree->functions.items[row->function].name);
@@ -226,12 +227,14 @@ static json_t *row_json(const struct call_tree *tree, const struct shown_row *ro
     const struct tree_function *function = &tree->functions.items[total->function];
     uint64_t unit = tree->kind == RECORDING_SAMPLES ? tree->period : 1;
     json_t *object = json_pack("{so so so so so}", "module", json_text(module_path(tree, total->function)), "name",
-                               json_text(function->name), "address", json_address(function->module == NO_INDEX ? 0 : function->address), "self_ns",
+                               json_text(function->name), "address",
+                               json_address(function->module == NO_INDEX ? 0 : function->address), "self_ns",
                                json_count(total->self * unit), "total_ns", json_count(total->total * unit));
-    json_object_update_new(object, tree->kind == RECORDING_CALLS
-                                       ? json_pack("{so sb}", "calls", json_count(total->calls), "partial", function->is_partial)
-                                       : json_pack("{so so}", "self_samples", json_count(total->self), "total_samples",
-                                                   json_count(total->total)));
+    json_object_update_new(
+        object,
+        tree->kind == RECORDING_CALLS
+            ? json_pack("{so sb}", "calls", json_count(total->calls), "partial", function->is_partial)
+            : json_pack("{so so}", "self_samples", json_count(total->self), "total_samples", json_count(total->total)));
     return object;
 }
 
@@ -260,8 +263,8 @@ static json_t *groups_json(const struct call_tree *tree, const struct tree_view 
     json_t *groups = json_array();
     for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++) {
         const struct tree_thread *thread = &tree->threads.items[tree->nodes.items[root].function];
-        json_t *group = json_pack("{so so so so}", "host", json_text(thread->host), "name", json_text(thread->name), "process",
-                                  json_count(thread->process), "rank",
+        json_t *group = json_pack("{so so so so}", "host", json_text(thread->host), "name", json_text(thread->name),
+                                  "process", json_count(thread->process), "rank",
                                   thread->rank == NO_RANK ? json_null() : json_count(thread->rank));
         if (view->grouping == GROUP_BY_THREAD)
             json_object_set_new(group, "thread", json_count(thread->thread));
@@ -276,10 +279,10 @@ static json_t *imbalance_json(const struct call_tree *tree)
     spread_vector rows = find_imbalance(tree);
     json_t *list = json_array();
     vector_for_each (row, &rows)
-        json_array_append_new(list, json_pack("{so so so so so}", "name", json_text(tree->functions.items[row->function].name),
-                                              "lowest_ns", json_count(row->lowest), "mean_ns", json_count(row->mean),
-                                              "highest_ns", json_count(row->highest), "slowest_rank",
-                                              json_count(row->slowest_rank)));
+        json_array_append_new(list, json_pack("{so so so so so}", "name",
+                                              json_text(tree->functions.items[row->function].name), "lowest_ns",
+                                              json_count(row->lowest), "mean_ns", json_count(row->mean), "highest_ns",
+                                              json_count(row->highest), "slowest_rank", json_count(row->slowest_rank)));
     vector_deinit(&rows);
     return list;
 }
