@@ -27,12 +27,31 @@ static bool same_library(const char *name, const char *other)
     return strncmp(name, other, length) == 0 && (!other[length] || strncmp(other + length, ".so", 3) == 0);
 }
 
-static bool is_listed(const text_vector *names, const char *name)
+static bool is_default(const char *name)
 {
-    vector_for_each (listed, names)
-        if (same_library(*listed, name))
+    for (size_t i = 0; i < COUNT_OF(default_names); i++)
+        if (same_library(default_names[i], name))
             return true;
     return false;
+}
+
+bool library_name_has_matched(const struct internal_libraries *libraries, const char *name)
+{
+    vector_for_each (matched, &libraries->matched)
+        if (*matched == name)
+            return true;
+    return is_default(name);
+}
+
+static bool is_listed(struct internal_libraries *libraries, const text_vector *names, const char *name)
+{
+    bool is_found = false;
+    vector_for_each (listed, names) {
+        is_found |= same_library(*listed, name);
+        if (same_library(*listed, name) && !library_name_has_matched(libraries, *listed))
+            vector_push(&libraries->matched, *listed);
+    }
+    return is_found;
 }
 
 static const char *library_name(const struct image *image)
@@ -47,7 +66,12 @@ static void add_library(struct internal_libraries *libraries, const struct image
     vector_for_each (known, &libraries->images)
         if (same_library(library_name(known), name))
             return;
-    if (!is_listed(&libraries->removed, name) && open_library(user, name, &image))
+    if (!open_library(user, name, &image))
+        return;
+    is_listed(libraries, &libraries->appended, name);
+    if (is_listed(libraries, &libraries->removed, name))
+        vector_push(&libraries->removed_images, image);
+    else
         vector_push(&libraries->images, image);
 }
 
@@ -74,21 +98,25 @@ void internal_libraries_deinit(struct internal_libraries *libraries)
 {
     vector_for_each (image, &libraries->images)
         image_close(image);
+    vector_for_each (image, &libraries->removed_images)
+        image_close(image);
     vector_deinit(&libraries->images);
+    vector_deinit(&libraries->removed_images);
     vector_deinit(&libraries->appended);
     vector_deinit(&libraries->removed);
+    vector_deinit(&libraries->matched);
 }
 
 bool library_is_internal(struct internal_libraries *libraries, const struct image *image)
 {
     const char *name = library_name(image);
-    bool is_internal = is_listed(&libraries->appended, name) || is_listed(&libraries->appended, image->path);
-    for (size_t i = 0; i < COUNT_OF(default_names); i++)
-        is_internal |= same_library(default_names[i], name);
+    bool is_internal = is_listed(libraries, &libraries->appended, name) ||
+                       is_listed(libraries, &libraries->appended, image->path) || is_default(name);
     resolve(libraries, image);
     vector_for_each (known, &libraries->images)
         is_internal |= same_library(library_name(known), name);
-    return is_internal && !is_listed(&libraries->removed, name) && !is_listed(&libraries->removed, image->path);
+    return is_internal && !is_listed(libraries, &libraries->removed, name) &&
+           !is_listed(libraries, &libraries->removed, image->path);
 }
 
 static uint64_t hash_name(const char *name)
@@ -96,22 +124,25 @@ static uint64_t hash_name(const char *name)
     return XXH3_64bits(name, strcspn(name, "@")) >> 1;
 }
 
-static void hash_definitions(const struct image *library, struct map *names)
+enum standing {
+    STANDING_OWN,
+    STANDING_DEFINED, /* by an internal library */
+    STANDING_HELPER,  /* such a function uses it, or it lies among such */
+    STANDING_SPARED,  /* a library that was removed from the list defines it */
+};
+
+static void hash_definitions(const struct image *library, bool only_reserved, enum standing standing, struct map *names)
 {
     struct symbol_table table = image_dynamic_symbols(library);
     for (size_t i = 1; i < symbol_table_count(&table); i++) {
         Elf64_Sym symbol = symbol_table_entry(&table, i);
         uint8_t type = ELF64_ST_TYPE(symbol.st_info);
-        if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC))
-            *map_at(names, hash_name(symbol_table_name(&table, &symbol))) = true;
+        const char *name = symbol_table_name(&table, &symbol);
+        if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC) &&
+            (!only_reserved || name[0] == '_'))
+            *map_at(names, hash_name(name)) = standing;
     }
 }
-
-enum standing {
-    STANDING_OWN,
-    STANDING_DEFINED, /* by an internal library */
-    STANDING_HELPER,  /* such a function uses it */
-};
 
 /* Gives the standing `to` to all that the pending functions lead to, through those that have the standing `from`. */
 static void spread(const struct program *program, index_vector *pending, uint8_t *standings, enum standing from,
@@ -132,46 +163,99 @@ static void spread(const struct program *program, index_vector *pending, uint8_t
     }
 }
 
+/* For the implementation. Mangled names are not, and the compiler gives the last kind to a program's constructors. */
+static bool is_reserved(const char *name)
+{
+    return name && name[0] == '_' && name[1] != 'Z' && name[1] != 'R' && strncmp(name, "_GLOBAL_", 8) != 0;
+}
+
+static bool may_be_private(const struct program *program, const struct function *function)
+{
+    const struct symbol *symbol = program_symbol_at(program, function->address);
+    return symbol && (is_reserved(symbol->name) || (symbol->binding == STB_LOCAL && symbol->name[0] != '_'));
+}
+
+/* Some are reached only through tables. A linker keeps a library's code together, so their place gives them away. */
+static void find_enclosed(const struct program *program, index_vector *found, uint8_t *standings)
+{
+    bool is_enclosed = false;
+    for (uint32_t i = 0, start = 0; i < program->functions.count; i++) {
+        if (standings[i] != STANDING_DEFINED && standings[i] != STANDING_HELPER) {
+            is_enclosed &= standings[i] == STANDING_OWN && may_be_private(program, &program->functions.items[i]);
+            continue;
+        }
+        for (; is_enclosed && start < i; start++) {
+            standings[start] = STANDING_HELPER;
+            vector_push(found, start);
+        }
+        is_enclosed = true;
+        start = i + 1;
+    }
+}
+
+/* What the pending functions use is a helper, unless the program's own code uses it too. */
+static void spread_helpers(const struct program *program, index_vector *pending, uint8_t *standings)
+{
+    spread(program, pending, standings, STANDING_OWN, STANDING_HELPER);
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const char *name = program->functions.items[i].name;
+        standings[i] = name && strcmp(name, "main") == 0 ? STANDING_OWN : standings[i];
+        if ((standings[i] == STANDING_OWN && !is_reserved(name)) || standings[i] == STANDING_SPARED)
+            vector_push(pending, i);
+    }
+    spread(program, pending, standings, STANDING_HELPER, STANDING_OWN);
+}
+
 /* A static link also brings the library's private functions, which its exports do not name. */
 static void find_helpers(const struct program *program, index_vector *defined, uint8_t *standings)
 {
-    spread(program, defined, standings, STANDING_OWN, STANDING_HELPER);
-    index_vector own = {0};
-    for (uint32_t i = 0; i < program->functions.count; i++) {
-        const char *name = program->functions.items[i].name;
-        bool is_reserved = name && name[0] == '_' && name[1] != 'Z' && name[1] != 'R'; /* for the implementation */
-        standings[i] = name && strcmp(name, "main") == 0 ? STANDING_OWN : standings[i];
-        if (standings[i] == STANDING_OWN && !is_reserved)
-            vector_push(&own, i);
-    }
-    spread(program, &own, standings, STANDING_HELPER, STANDING_OWN);
-    vector_deinit(&own);
+    spread_helpers(program, defined, standings);
+    find_enclosed(program, defined, standings);
+    spread_helpers(program, defined, standings);
+}
+
+static bool is_linked_statically(const struct image *image)
+{
+    return !image_interpreter(image) &&
+           (!image_is_position_independent(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE));
+}
+
+/* A file that is not linked statically shares the C library, so its own `error` or `index` is only a namesake. */
+static struct map standings_by_name(const struct internal_libraries *libraries, bool with_defaults, bool is_static_link)
+{
+    struct map names = {0};
+    for (size_t i = with_defaults ? 0 : libraries->default_count; i < libraries->images.count; i++)
+        hash_definitions(&libraries->images.items[i], !is_static_link && i < libraries->default_count, STANDING_DEFINED,
+                         &names);
+    vector_for_each (removed, &libraries->removed_images)
+        hash_definitions(removed, false, STANDING_SPARED, &names);
+    return names;
 }
 
 bool *find_internal_functions(struct internal_libraries *libraries, const struct program *program,
                               const symbol_vector *symbols, bool with_defaults)
 {
-    struct map names = {0};
     index_vector defined = {0};
     uint8_t *standings = allocate(program->functions.count, sizeof *standings);
+    bool is_static_link = is_linked_statically(program->image);
     resolve(libraries, program->image);
-    for (size_t i = with_defaults ? 0 : libraries->default_count; i < libraries->images.count; i++)
-        hash_definitions(&libraries->images.items[i], &names);
+    struct map names = standings_by_name(libraries, with_defaults, is_static_link);
     vector_for_each (symbol, symbols) {
         const struct function *function = program_function_at(program, symbol->address);
-        uint64_t unused;
-        bool is_static = symbol->binding == STB_LOCAL && image_interpreter(program->image) && symbol->name[0] != '_';
-        if (function && function->address == symbol->address && !is_static &&
-            map_find(&names, hash_name(symbol->name), &unused)) {
-            standings[function - program->functions.items] = STANDING_DEFINED;
+        uint64_t standing;
+        bool is_static = symbol->binding == STB_LOCAL && !is_static_link && symbol->name[0] != '_';
+        if (!function || function->address != symbol->address || is_static ||
+            !map_find(&names, hash_name(symbol->name), &standing))
+            continue;
+        standings[function - program->functions.items] = (uint8_t)standing;
+        if (standing == STANDING_DEFINED)
             vector_push(&defined, (uint32_t)(function - program->functions.items));
-        }
     }
     bool *is_internal = defined.count ? allocate(program->functions.count, sizeof *is_internal) : NULL;
-    if (is_internal && !image_dynamic_value(program->image, DT_NEEDED))
+    if (is_internal && is_static_link)
         find_helpers(program, &defined, standings);
     for (size_t i = 0; is_internal && i < program->functions.count; i++)
-        is_internal[i] = standings[i] != STANDING_OWN;
+        is_internal[i] = standings[i] == STANDING_DEFINED || standings[i] == STANDING_HELPER;
     free(standings);
     vector_deinit(&defined);
     map_deinit(&names);

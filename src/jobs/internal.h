@@ -8,13 +8,18 @@
 struct internal_libraries {
     text_vector appended;
     text_vector removed;
+    text_vector matched; /* those of both that turned out to name a library */
     bool takes_needed;
     bool is_resolved;
     VECTOR(struct image) images; /* as the loader would find them for the first file that asks */
     size_t default_count;        /* of those; the rest were appended, or are needed */
+    VECTOR(struct image) removed_images;
 };
 
 void internal_libraries_deinit(struct internal_libraries *libraries);
+
+/* Whether an appended or removed name has meant any library so far. */
+bool library_name_has_matched(const struct internal_libraries *libraries, const char *name);
 
 bool library_is_internal(struct internal_libraries *libraries, const struct image *image);
 

@@ -42,7 +42,8 @@ static struct error *add_pattern(struct selection *selection, enum rule_kind kin
 static struct error *add_choices(enum rule_kind kind, const char *text, uint32_t *chosen)
 {
     const char *choices = strrchr(rule_spellings[kind].help, ' ') + 1;
-    for (const char *word = text + strspn(text, ", "); *word || word == text; word += strspn(word, ", ")) {
+    const char *first = text + strspn(text, ", ");
+    for (const char *word = first; *word || word == first; word += strspn(word, ", ")) {
         size_t length = strcspn(word, ", ");
         uint32_t bit = 1;
         const char *choice = choices;
@@ -95,10 +96,21 @@ void selection_deinit(struct selection *selection)
     internal_libraries_deinit(&selection->internal);
 }
 
+static void warn_of_unknown_libraries(const struct selection *selection, enum rule_kind kind, const text_vector *names,
+                                      const struct listener *listener)
+{
+    vector_for_each (name, names)
+        if (!library_name_has_matched(&selection->internal, *name))
+            listener->warn("--%s '%s' matches nothing; give a library's name, such as libz.so.1, or its path",
+                           rule_spellings[kind].name, *name);
+}
+
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener)
 {
     vector_for_each (pattern, &selection->patterns)
         if (!pattern->has_matched)
             listener->warn("--%s '%s' matches nothing; `graft inspect` lists the names",
                            rule_spellings[pattern->kind].name, pattern->text);
+    warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_APPEND, &selection->internal.appended, listener);
+    warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_REMOVE, &selection->internal.removed, listener);
 }

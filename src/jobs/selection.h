@@ -18,7 +18,7 @@ enum rule_kind {
     RULE_INSTRUCTION_EXCLUDE,
     RULE_INTERNAL_FUNCTION_INCLUDE,
     RULE_INTERNAL_MODULE_INCLUDE,
-    RULE_STACKS, /* selects nothing, but is matched as the others are */
+    RULE_STACKS, /* admits, as an include does */
     RULE_LINKAGE,
     RULE_VISIBILITY,
     RULE_MIN_INSTRUCTIONS,
