@@ -76,9 +76,11 @@ expect_stays() {
     expect_inspected "!movable && reason ~ /$1/" "${@:2}"
 }
 
-# expect_counted KIND CONDITION NAME...: of the kinds of rewrite that count.
+# expect_counted KIND CONDITION NAME...: of the kinds of rewrite that count. A condition on instructions comes last,
+# since `calls` has none.
 expect_counted() {
-    [[ $1 == counts || $1 == exact ]] || return 0
+    [[ $1 == @(counts|exact|calls) ]] || return 0
+    [[ $1 != calls ]] || set -- "$1" "${2%% && instructions*}" "${@:3}"
     [[ -e $1.counted ]] || fast_graft report "$1.data" --json | write_facts >"$1.counted"
     expect_functions "$1.counted" "${@:2}"
 }

@@ -1,7 +1,8 @@
 # shellcheck shell=bash
 # Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
 # leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
-# different paths, so that cold code runs too.
+# different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn;
+# with GRAFT_FULL_MATRIX=1 it sees both.
 #
 #     hard_case SOURCE_OR_FLAG...
 #
@@ -13,7 +14,7 @@
 
 compilers=(gcc clang)
 link_modes=(pie fixed static static-pie shared)
-rewrites=(shuffle counts exact optimize)
+rewrites=(shuffle counts exact optimize calls)
 
 check_input() { :; }
 check_rewritten() { :; }
@@ -39,14 +40,15 @@ run_subject() {
     echo "status $status"
 }
 
-# The sanitizers see each case once.
+# The sanitizers see each case's first build.
 rewrite_subject() {
     local tool=fast_graft
-    [[ $compiler-$mode-$symbols == "${compilers[0]}-${link_modes[0]}-stripped" ]] && tool=graft
+    [[ $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] && tool=graft
     mkdir "$1"
     case $1 in
     shuffle) $tool optimize subject -o "$1/subject" --shuffle "${GRAFT_SEED:-1}" ;;
     exact) $tool instrument counts subject -o "$1/subject" --exact ;;
+    calls) $tool instrument calls subject -o "$1/subject" --min-instructions 0 --internal-module-include . ;;
     optimize)
         rm -r counts.data
         run_subject counts train
@@ -56,12 +58,13 @@ rewrite_subject() {
     esac >/dev/null
 }
 
+# check_rewrites KIND...
 check_rewrites() {
     local kind
     check_input subject
     run_subject . run >expected
     grep -qx "status ${expected_status:-0}" expected || fail "the original fails: $(cat expected)"
-    for kind in "${rewrites[@]}"; do
+    for kind; do
         echo "$compiler $mode $symbols $kind"
         rewrite_subject "$kind"
         run_subject "$kind" run | diff expected -
@@ -69,22 +72,33 @@ check_rewrites() {
     done
 }
 
+# check_turn NUMBER: the kinds of rewrite whose turn it is. `optimize` trains with `counts`, so they go together.
+check_turn() {
+    local kind kinds=() folder side
+    for kind in "${rewrites[@]}"; do
+        side=0
+        [[ $kind != @(counts|optimize|memory) ]] || side=1
+        [[ -z ${GRAFT_FULL_MATRIX-} && $side != $(($1 % 2)) ]] || kinds+=("$kind")
+    done
+    ((${#kinds[@]})) || return 0
+    folder=$(mktemp -d "$scratch/$compiler-$mode-$symbols-XXX")
+    cp subject "$folder"
+    [[ $mode != shared ]] || cp launcher "$folder"
+    [[ $symbols == named ]] || strip "$folder/subject"
+    pushd "$folder" >/dev/null || exit
+    check_rewrites "${kinds[@]}"
+    popd >/dev/null || exit
+    rm -r "$folder"
+}
+
 hard_case() {
-    local compiler mode symbols
+    local compiler mode symbols first_turn=0 turn
     for compiler in "${compilers[@]}"; do
+        turn=$((first_turn++))
         for mode in "${link_modes[@]}"; do
             build_subject "$@"
-            for symbols in named stripped; do
-                local folder
-                folder=$(mktemp -d "$scratch/$compiler-$mode-$symbols-XXX")
-                cp subject "$folder"
-                [[ $mode != shared ]] || cp launcher "$folder"
-                [[ $symbols == named ]] || strip "$folder/subject"
-                pushd "$folder" >/dev/null || exit
-                check_rewrites
-                popd >/dev/null || exit
-                rm -r "$folder"
-            done
+            symbols=named check_turn $turn
+            symbols=stripped check_turn $((++turn))
         done
     done
 }

@@ -9,7 +9,7 @@
 #     check_results FILE   proves from the originals' results that the workload did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-rewrites=(shuffle counts optimize)
+rewrites=(shuffle counts optimize calls)
 subjects=$scratch/subjects
 recordings=$scratch/recordings
 # shellcheck disable=SC2034
@@ -49,6 +49,7 @@ rewrite() {
     case $kind in
     shuffle) fast_graft optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
     optimize) fast_graft optimize "$file" -o "$output" --profile "$recordings/counts" ;;
+    calls) fast_graft instrument calls "$file" -o "$output" --min-instructions 0 ;;
     *) fast_graft instrument "$kind" "$file" -o "$output" ;;
     esac
 }
@@ -93,6 +94,13 @@ expect_new_code_runs() {
     mv intact "$1"
 }
 
+# Traces are large, so each goes once it has been read.
+expect_whole_trace() {
+    fast_graft report "$recordings/calls" --json --limit 1 | jq -c '{calls, lost, threads}' | tee trace.json
+    jq -e '.calls > 1000 and .lost == 0' trace.json >/dev/null || fail "the trace is not whole"
+    rm -r "$recordings/calls"
+}
+
 real_suite() {
     local kind file
     mkdir -m 1777 "$subjects" "$recordings"
@@ -103,6 +111,7 @@ real_suite() {
         for file; do rewrite "$kind" "$file" "$subjects/${file##*/}"; done
         expect_success "$kind"
         diff original.out "$kind.out" || fail "$kind: the results differ: $(tail -n 30 "$kind.err")"
+        [[ $kind != calls ]] || expect_whole_trace
         for file; do expect_new_code_runs "$subjects/${file##*/}"; done
         echo "$kind: the same $(wc -l <original.out) lines of results"
     done

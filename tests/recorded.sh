@@ -36,7 +36,7 @@ expect_recorded() {
 
 # expect_calls KIND FUNCTION=CALLS...: for check_rewritten, where only some kinds count.
 expect_calls() {
-    [[ $1 != counts && $1 != exact ]] || expect_recorded "$1.data" "${@:2}"
+    [[ $1 != @(counts|exact|calls) ]] || expect_recorded "$1.data" "${@:2}"
 }
 
 # The names of the copies in a rewritten file.

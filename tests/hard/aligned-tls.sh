@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
-compilers=(gcc) rewrites=(counts optimize) # only the segments matter
+compilers=(gcc) rewrites=(counts optimize calls) # only the segments matter
 
 check_input() {
     readelf -lW "$1" | has 'TLS .* 0x11[0-9a-f]{4} R +0x1000'

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../hard_case.sh"
 . "$tests/recorded.sh"
 
-compilers=(gcc) rewrites=(counts optimize) # only the segments matter
+compilers=(gcc) rewrites=(counts optimize calls) # only the segments matter
 
 check_input() {
     expect_true "$(size "$1" | awk 'NR == 2 { print $3 }') >= 2^30"

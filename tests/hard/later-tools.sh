@@ -4,7 +4,7 @@
 
 # Packagers strip and patch what they ship. The program walks its stack, so it needs the new unwind tables too.
 compilers=(gcc) # only the linker matters
-rewrites=(counts optimize) # with and without a writable segment
+rewrites=(counts optimize calls) # with and without a writable segment
 
 process() {
     case $1 in

@@ -3,7 +3,7 @@
 . "$tests/recorded.sh"
 
 compilers=(gcc)              # only the linker matters
-rewrites=(counts optimize) # with and without a writable segment
+rewrites=(counts optimize calls) # with and without a writable segment
 
 # The segments that must not change, without their file offsets; then every note but the build ID.
 kept_parts() {
