@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../launched.sh"
+
+is_root || skip "needs root"
+check_launching env

@@ -1,0 +1,6 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../launched.sh"
+
+without_namespaces true
+not without_namespaces unshare --map-root-user --mount true
+check_launching without_namespaces
