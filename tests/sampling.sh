@@ -16,7 +16,7 @@ record() {
     fold_stacks
 }
 
-fold_stacks() { graft export rec --to folded -o folded 2>/dev/null; }
+fold_stacks() { fast_graft export rec --to folded -o folded 2>/dev/null; }
 
 # samples PATTERN: how many of the folded stacks match.
 samples() { grep -E -- "$1" folded | awk '{ sum += $NF } END { print sum + 0 }' || true; }

@@ -42,10 +42,11 @@ static void print_frame(const struct arguments *arguments, const struct graft_fr
 static void answer(const struct answerer *answerer, const char *text)
 {
     const struct arguments *arguments = answerer->arguments;
-    char *end;
+    char *end = NULL;
     text += strncmp(text, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0 ? strlen(BYTE_ORDER_MARK) : 0;
-    uint64_t address = strtoull(text, &end, 16);
-    address = !*end || isspace((uint8_t)*end) ? address : 0;
+    text += strspn(text, " \t");
+    uint64_t address = isxdigit((uint8_t)*text) ? strtoull(text, &end, 16) : 0;
+    address = address && (!*end || isspace((uint8_t)*end)) ? address : 0;
     uint32_t flags = (option_given(arguments, OPTION_DEMANGLE) ? GRAFT_DEMANGLE : 0U) |
                      (option_given(arguments, OPTION_INLINES) ? GRAFT_INLINE_FRAMES : 0U);
     size_t count;
@@ -54,6 +55,16 @@ static void answer(const struct answerer *answerer, const char *text)
         printf("0x%016" PRIx64 "%s", address, option_given(arguments, OPTION_PRETTY) ? ": " : "\n");
     for (size_t i = 0; i < count; i++)
         print_frame(arguments, &frames[i]);
+}
+
+/* A carriage return on its own ends a line too. */
+static void answer_lines(const struct answerer *answerer, const char *text)
+{
+    do {
+        answer(answerer, text);
+        text += strcspn(text, "\r");
+        text += strspn(text, "\r\n");
+    } while (*text);
 }
 
 /* Answers are flushed just before Graft could wait for more, so a batch costs few writes and a dialogue works. */
@@ -71,7 +82,7 @@ static struct error *answer_input(const struct answerer *answerer)
         return error_from_errno("standard input");
     char *line = NULL;
     for (size_t capacity = 0; getline(&line, &capacity, input) > 0;)
-        answer(answerer, line);
+        answer_lines(answerer, line);
     struct error *error = ferror(input) ? error_from_errno("standard input") : NULL;
     free(line);
     fclose(input);

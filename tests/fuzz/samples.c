@@ -15,8 +15,10 @@ static void check_tree(struct sample_set *set)
 {
     struct call_tree tree = {.kind = RECORDING_SAMPLES, .period = 1000};
     byte_buffer output = {0};
-    vector_for_each (file, &set->files)
-        file->path[0] = '\0'; /* so that no file of this machine is opened */
+    vector_for_each (file, &set->files) { /* so that no installed file is opened */
+        file->path[0] = '\0';
+        file->id.size = (uint8_t)min_u64(file->id.size, 1);
+    }
     call_tree_add_samples(&tree, set);
     call_tree_group(&tree, GROUP_BY_PROCESS);
     function_total_vector totals = call_tree_totals(&tree, NO_INDEX);

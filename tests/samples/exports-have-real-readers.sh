@@ -6,6 +6,7 @@
 name='say<"a;b">&'\''c'\'' d'
 objcopy --redefine-sym "heavy=$name" --redefine-sym $'light=two\nlines\xff' spinner
 record env -- ./spinner
+graft export rec --to folded -o folded
 all=$(samples .)
 odd=$(figure rec "$name" total_samples)
 expect_true "$odd > 0"

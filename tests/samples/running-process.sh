@@ -10,7 +10,7 @@ for way in "${ways[@]}"; do
         ./spinner until-stopped $first_thread &
         subject=$!
         wait_for has_worker
-        record "$way" --pid $subject --duration 0.4
+        record "$way" --pid $subject --duration 0.25
         expect_share '^[^[]*;worker;(descend;){301}heavy;spin' 0.5
         touch stop
         wait $subject

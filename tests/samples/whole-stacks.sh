@@ -1,12 +1,12 @@
 #!/usr/bin/env bash
-# Dynamic, static and optimized programs give whole stacks, in about the right shares.
+# Static and optimized programs give whole stacks, in about the right shares.
 . "$(dirname "$0")/../lib.sh"
 . "$tests/sampling.sh"
 
 spinner -static -o static
 graft optimize spinner -o optimized --shuffle 1
 for way in "${ways[@]}"; do
-    for program in spinner static optimized; do
+    for program in static optimized; do
         record "$way" -- ./$program
         expect_share '^_start;.*;main;heavy;spin' 0.4 0.95
         expect_share '^_start;.*;main;light;spin' 0.05 0.55

@@ -20,3 +20,5 @@ for nonsense in '' "${address}x" "-$address" "1$address"; do ask "$nonsense" '??
 input=${COPROC[1]}
 exec {input}>&-
 wait
+
+expect_equal "$(printf '%s\r' "$address" '' "$address" | graft symbolize -e program -f | grep -c ^main)" 2

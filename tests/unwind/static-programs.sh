@@ -7,6 +7,8 @@ for kind in -static -static-pie -pie -no-pie; do
     "${compile[@]}" "$kind" "$programs/unwind_each_step.c" "$build/libgraft.a" -o "steps$kind" 2>warnings
     "./steps$kind" realigned vdso vfork malloc
 done
+"${compile[@]}" -static -Wl,--eh-frame-hdr "$programs/unwind_signals.c" "$build/libgraft.a" -o with-table
+./with-table
 readelf -lW steps-static >segments
 not grep -q GNU_EH_FRAME segments
 
