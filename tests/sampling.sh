@@ -10,9 +10,12 @@ gcc -O2 "$programs/no_perf_events.c" -o no-perf-events
 # shellcheck disable=SC2034
 ways=(env ./no-perf-events)
 
+# A test that records often, along paths that others cover, picks the build without sanitizers.
+recorder_build=graft-sanitized
+
 # record WAY ARGUMENT...: into ./rec, which then is folded into ./folded.
 record() {
-    "$1" "$build/graft-sanitized" record samples -o rec "${@:2}"
+    "$1" "$build/$recorder_build" record samples -o rec "${@:2}"
     fold_stacks
 }
 

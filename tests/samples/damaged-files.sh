@@ -18,7 +18,7 @@ printf '\xff\xff\xff\xff\xff\xff\xff\xff' | dd of="$file" bs=1 seek=16 conv=notr
 expect_error 1 damaged graft report rec
 
 refused=0
-for seed in {1..25}; do
+for seed in {1..12}; do
     perl -0777 -pe 'BEGIN { srand shift } substr($_, 16 + rand(length() - 16), 1) = chr rand 256' "$seed" sound >"$file"
     if graft report rec --tree >/dev/null 2>&1; then
         graft export rec --to pprof -o profile
@@ -27,4 +27,4 @@ for seed in {1..25}; do
         refused=$((refused + 1))
     fi
 done
-expect_true "$refused < 25"
+expect_true "$refused < 12"

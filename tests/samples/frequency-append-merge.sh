@@ -3,6 +3,7 @@
 . "$(dirname "$0")/../lib.sh"
 . "$tests/sampling.sh"
 
+recorder_build=graft
 for way in "${ways[@]}"; do
     record "$way" --frequency 50 -- ./spinner
     few=$(samples .)

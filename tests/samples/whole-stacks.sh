@@ -5,6 +5,7 @@
 
 spinner -static -o static
 graft optimize spinner -o optimized --shuffle 1
+recorder_build=graft
 for way in "${ways[@]}"; do
     for program in static optimized; do
         record "$way" -- ./$program

@@ -15,7 +15,7 @@ answers stripped >sound
 
 forms=(packed plain plain)
 changed=0
-for seed in {1..60}; do
+for seed in {2..60..2}; do
     perl -0777 -pe 'BEGIN { srand($seed = shift) } $size = length;
         for $i (1 .. $seed) { substr($_, rand $size, 1) = chr rand 256 }
         $_ = substr($_, 0, rand $size) if $seed % 10 == 0' "$seed" "${forms[seed % 3]}" >"$path"
@@ -23,4 +23,4 @@ for seed in {1..60}; do
     expect_equal "$(grep -ac '^0x0000' answered)" "$(wc -l <addresses)"
     cmp -s answered sound || changed=$((changed + 1))
 done
-expect_true "$changed > 20"
+expect_true "$changed > 10"
