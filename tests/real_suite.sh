@@ -10,6 +10,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 rewrites=(shuffle counts optimize calls)
+smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk
 subjects=$scratch/subjects
 recordings=$scratch/recordings
 # shellcheck disable=SC2034
@@ -49,7 +50,7 @@ rewrite() {
     case $kind in
     shuffle) fast_graft optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
     optimize) fast_graft optimize "$file" -o "$output" --profile "$recordings/counts" ;;
-    calls) fast_graft instrument calls "$file" -o "$output" --min-instructions 0 ;;
+    calls) fast_graft instrument calls "$file" -o "$output" --min-instructions "$smallest_traced" ;;
     *) fast_graft instrument "$kind" "$file" -o "$output" ;;
     esac
 }

@@ -27,4 +27,11 @@ for plugins in --min-instructions=0 '--module-restrict=host$'; do
     stacks_of called_back | cut -d ' ' -f 2,4,6 |
         diff - <(printf '%s enter_plugin main\n' in_first in_other in_first in_other)
 done
+
+# Through a signal frame, from another stack.
+gcc -O2 "$programs/signal_storm.c" -o subject
+graft record calls --stacks on_timer --function-exclude in_handler --min-instructions 0 \
+    -- ./subject alternate >/dev/null
+expect_equal "$(stacks_of on_timer | grep -c '<- main <- .*_start$')" 3000
+
 expect_error 2 '--stacks goes with .calls' graft instrument counts host -o out --stacks main

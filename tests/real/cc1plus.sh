@@ -2,6 +2,8 @@
 # labels: real long
 . "$(dirname "$0")/../real_suite.sh"
 
+smallest_traced=200
+
 workload() {
     local flags
     for flags in '-O0 -fsanitize=undefined' '-O3 -g -march=x86-64-v3'; do
