@@ -4,11 +4,10 @@
 #include "base/process.h"
 #include "jobs/input.h"
 #include "jobs/record.h"
-#include "launch/implant.h"
+#include "launch/attachment.h"
 #include "launch/watch.h"
 #include "recording/folder.h"
 
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -16,21 +15,10 @@
 struct attacher {
     const struct record_options *options;
     struct instrument_options instrument;
-    struct watch watch;
+    struct attachment attachment;
     region_vector regions;
     implant_vector implants;
 };
-
-static struct error *check_permission(pid_t process)
-{
-    char *path = text_format("/proc/%d/mem", process);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
-    free(path);
-    if (descriptor < 0 || process_status_number(process, "TracerPid"))
-        return ptrace_refusal(process);
-    close(descriptor);
-    return NULL;
-}
 
 /* The file itself, though it may have been replaced since, or lie in another mount namespace; else NULL. */
 static char *path_of_mapped_file(pid_t process, const struct mapped_region *region)
@@ -87,7 +75,7 @@ static struct error *instrument_implant(struct attacher *attacher, struct implan
 
 static struct error *add_implant(struct attacher *attacher, const struct mapped_region *region, const char *path)
 {
-    struct implant implant = {0};
+    struct implant implant = {.inode = region->inode};
     TRY(open_input(path, &implant.original));
     bool is_new = mapping_bias(&(struct mapping){region->start, region->end, region->offset, 0}, &implant.original,
                                &implant.bias);
@@ -103,7 +91,7 @@ static struct error *add_implant(struct attacher *attacher, const struct mapped_
 
 static struct error *add_region(struct attacher *attacher, const struct mapped_region *region, bool *was_found)
 {
-    char *path = path_of_mapped_file(attacher->watch.process, region);
+    char *path = path_of_mapped_file(living_thread(attacher->attachment.process), region);
     bool has_names = attacher->options->files->count;
     struct error *error = NULL;
     if (!path && !has_names && strncmp(region->path, "/memfd:", strlen("/memfd:")) != 0)
@@ -121,10 +109,11 @@ static struct error *add_region(struct attacher *attacher, const struct mapped_r
 static struct error *make_implants(struct attacher *attacher)
 {
     const text_vector *names = attacher->options->files;
-    pid_t process = attacher->watch.process;
+    pid_t process = attacher->attachment.process;
+    pid_t thread = living_thread(process);
     region_vector regions = {0};
     bool *was_found = allocate(names->count, sizeof *was_found);
-    struct error *error = error_first(regions_read(process, &regions), regions_read(process, &attacher->regions));
+    struct error *error = error_first(regions_read(thread, &regions), regions_read(thread, &attacher->regions));
     vector_for_each (region, &regions)
         if (!error && region->is_code && region->path[0] == '/')
             error = add_region(attacher, region, was_found);
@@ -139,71 +128,123 @@ static struct error *make_implants(struct attacher *attacher)
     return error;
 }
 
-/* The process writes the recording itself. */
-static struct error *start_recording(const struct attacher *attacher)
+/* The process writes the recording itself, so it must find the folder under the same name. */
+static struct error *check_folder_is_seen(const struct attacher *attacher)
 {
-    const struct record_options *options = attacher->options;
-    uid_t user = (uid_t)process_status_number(attacher->watch.process, "Uid");
-    TRY(recording_start(options->output, options->instrument.kind, options->append));
-    if (geteuid() == 0 && user && chown(options->output, user, (gid_t)-1) != 0)
-        return error_from_errno("%s: cannot give it to the process's user", options->output);
-    return NULL;
-}
-
-/* Children that were forked meanwhile have the patches too. */
-static struct error *remove_from_family(pid_t process)
-{
-    struct error *error = implants_remove(process);
-    index_vector children = {0};
-    process_list_children(process, &children);
-    vector_for_each (child, &children)
-        if ((pid_t)*child != getpid())
-            error_destroy(remove_from_family((pid_t)*child));
-    vector_deinit(&children);
+    pid_t process = attacher->attachment.process;
+    char *parent = path_folder(attacher->instrument.folder);
+    char *as_seen = text_format("/proc/%d/root%s", living_thread(process), parent);
+    struct error *error = NULL;
+    if (access(parent, F_OK) == 0 && !file_is_same(parent, as_seen) && process_is_alive(process))
+        error = error_create("%s: process %d sees another folder by that name; give -o a place that both share", parent,
+                             process);
+    free(as_seen);
+    free(parent);
     return error;
 }
 
-static struct error *run(struct attacher *attacher)
+/* Letting go unmaps the folder's streams, which must therefore all be this attachment's. */
+static struct error *check_folder_is_unused(const struct attacher *attacher)
+{
+    const char *folder = attacher->instrument.folder;
+    size_t length = strlen(folder);
+    vector_for_each (region, &attacher->regions) {
+        const char *rest = strncmp(region->path, folder, length) == 0 ? region->path + length : "";
+        if (*rest == '/' || strncmp(rest, ".old/", strlen(".old/")) == 0)
+            return error_create("%s: process %d has files of it mapped; give -o another folder", folder,
+                                attacher->attachment.process);
+    }
+    return NULL;
+}
+
+static struct error *start_recording(const struct attacher *attacher)
 {
     const struct record_options *options = attacher->options;
-    pid_t process = attacher->watch.process;
-    TRY(check_permission(process));
-    TRY(implants_remove(process));
+    uid_t user = (uid_t)process_status_number(attacher->attachment.process, "Uid");
+    TRY(recording_start(options->output, options->instrument.kind, options->append));
+    char *marker = text_format("%s/" RECORDING_MARKER_NAME, options->output);
+    struct error *error = NULL;
+    if (geteuid() == 0 && user &&
+        (lchown(marker, user, (gid_t)-1) != 0 || chown(options->output, user, (gid_t)-1) != 0))
+        error = error_from_errno("%s: cannot give it to the process's user", options->output);
+    free(marker);
+    return error;
+}
+
+static void warn_of_gaps(const struct attacher *attacher)
+{
+    const struct listener *listener = attacher->instrument.listener;
+    vector_for_each (implant, &attacher->implants) {
+        if (implant->was_unloaded)
+            listener->warn("not recorded: %s: the process has just unloaded it", implant->original.path);
+        if (implant->patches_left_out)
+            listener->warn("%s: threads stayed inside %zu of the places to be patched, so some events will be missed",
+                           implant->original.path, implant->patches_left_out);
+    }
+}
+
+static struct error *record_until_end(struct attacher *attacher, struct watch *watch)
+{
+    const struct listener *listener = attacher->instrument.listener;
+    TRY(implants_insert(watch->process, &attacher->implants, attacher->instrument.folder,
+                        attacher->instrument.kind == RECORDING_CALLS));
+    warn_of_gaps(attacher);
+    watch_set_duration(watch, attacher->options->duration);
+    listener->progress("recording; Ctrl-C lets go of", attacher->implants.items[0].original.path, 0, 1);
+    while (watch_goes_on(watch))
+        usleep(5000);
+    listener->progress(NULL, NULL, 0, 0);
+    return NULL;
+}
+
+static struct error *record_and_let_go(struct attacher *attacher, struct watch *watch)
+{
+    TRY(start_recording(attacher));
+    TRY(attachment_start_guardian(&attacher->attachment, &attacher->implants));
+    struct error *error = record_until_end(attacher, watch);
+    TRY(error_first(error, attachment_let_go(&attacher->attachment, &attacher->implants)));
+    if (implants_remain(watch->process))
+        attacher->instrument.listener->warn("process %d: a thread is held up inside a probe, so Graft's memory stays "
+                                            "mapped, idle; the next attach removes it",
+                                            watch->process);
+    warn_if_empty(attacher->options, "");
+    return NULL;
+}
+
+/* Until the watch begins, there is nothing to undo, and a signal simply ends Graft. */
+static struct error *prepare(struct attacher *attacher, pid_t process)
+{
+    TRY(attachment_begin(process, &attacher->attachment));
+    TRY(check_folder_is_seen(attacher));
     TRY(make_implants(attacher));
     selection_warn_of_unmatched(attacher->instrument.selection, attacher->instrument.listener);
     attacher->instrument.listener->progress(NULL, NULL, 0, 0);
-    TRY(start_recording(attacher));
-
-    struct error *error = implants_insert(process, &attacher->implants, attacher->instrument.folder,
-                                          options->instrument.kind == RECORDING_CALLS);
-    watch_set_duration(&attacher->watch, options->duration);
-    if (!error)
-        attacher->instrument.listener->progress("recording; Ctrl-C lets go of",
-                                                attacher->implants.items[0].original.path, 0, 1);
-    while (!error && watch_goes_on(&attacher->watch))
-        usleep(5000);
-    attacher->instrument.listener->progress(NULL, NULL, 0, 0);
-    TRY(error_first(error, remove_from_family(process)));
-    warn_if_empty(options, "");
-    return NULL;
+    return check_folder_is_unused(attacher);
 }
 
 /* Counters are not derived from one another, since threads are caught in the middle of functions. */
 struct error *record_process(const struct record_options *options)
 {
     struct attacher attacher = {options, .instrument = options->instrument};
+    struct watch watch;
+    pid_t process;
     TRY(recording_check_place(options->output, options->instrument.kind, options->append));
-    TRY(watch_begin(options->process, &attacher.watch));
+    TRY(watch_find_process(options->process, &process));
     char *folder = path_resolved(options->output);
     attacher.instrument.folder = folder;
     attacher.instrument.is_exact = options->instrument.kind == RECORDING_COUNTS;
     attacher.instrument.is_named = options->files->count;
-    struct error *error = run(&attacher);
+    struct error *error = prepare(&attacher, process);
+    error = error ? error : watch_begin(process, &watch);
+    bool is_watching = !error;
+    error = error ? error : record_and_let_go(&attacher, &watch);
+    attachment_end(&attacher.attachment);
     vector_for_each (implant, &attacher.implants)
         implant_deinit(implant);
     vector_deinit(&attacher.implants);
     regions_deinit(&attacher.regions);
     free(folder);
-    watch_finish(&attacher.watch);
+    if (is_watching)
+        watch_finish(&watch);
     return error;
 }

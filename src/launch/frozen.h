@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "elf/mappings.h"
 
+#include <signal.h>
 #include <sys/user.h>
 
 struct frozen_thread {
@@ -21,11 +22,19 @@ struct frozen_process {
     VECTOR(struct frozen_thread) threads;
     region_vector regions;
     uint64_t stub; /* where the code for system calls lies; zero until it is needed */
+    bool stub_is_in_use;
+    pid_t stuck_thread; /* one that did not stop in time, or zero */
+    sigset_t own_mask;  /* Graft's, to go back to */
 };
 
-/* The process needs thaw even after a failure. */
+/* The process needs thaw even after a failure. Until then, SIGALRM and its timer are in use. */
 struct error *freeze(pid_t id, struct frozen_process *process);
 void thaw(struct frozen_process *process);
+
+/* Both wait for a thread that runs, and return false if it has ended or is stuck. The second lets signals through
+ * until PTRACE_INTERRUPT takes effect, and reads the registers. */
+bool frozen_await_any_stop(struct frozen_process *process, struct frozen_thread *thread);
+bool frozen_await_interrupt(struct frozen_process *process, struct frozen_thread *thread);
 
 /* These ignore the pages' protection. */
 bool frozen_read(const struct frozen_process *process, uint64_t address, void *bytes, size_t size);

@@ -1,5 +1,6 @@
 #include "launch/implant.h"
 
+#include "base/map.h"
 #include "base/memory.h"
 #include "base/process.h"
 #include "launch/ledger.h"
@@ -10,6 +11,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -19,10 +21,8 @@ enum {
     GROWTH = 24,         /* a generous bound on the new bytes for each old byte of code */
     LEDGER_GROWTH = 16,  /* the same for the ledger */
     HEADROOM = 64 << 20, /* left for the first thread's stack to grow into */
-    ATTEMPTS = 200,
+    ATTEMPTS = 16,       /* to find every thread where it can be moved */
 };
-
-typedef VECTOR(struct change) change_vector;
 
 static uint64_t code_size(const struct image *image)
 {
@@ -71,9 +71,9 @@ void implant_deinit(struct implant *implant)
 
 /* One implant on its way in. */
 struct insertion {
-    const struct implant *implant;
+    struct implant *implant;
     struct image rewritten;
-    origin_range_vector origins;
+    crossing_vector crossings;
     change_vector changes;
 };
 
@@ -104,15 +104,20 @@ static void list_changes(struct insertion *insertion)
             add_change(insertion, patch->address, X86_SHORT_JUMP_SIZE, 0, patch->address + 1);
 }
 
-static struct error *prepare(const struct implant *implant, struct insertion *insertion)
+static uint64_t crossings_offset(const struct insertion *insertion)
 {
-    struct origin_header header;
+    return sizeof(struct ledger) + insertion->changes.count * sizeof(struct change);
+}
+
+static struct error *prepare(struct implant *implant, struct insertion *insertion)
+{
     *insertion = (struct insertion){.implant = implant};
     TRY(image_open_memory(implant->original.path, buffer_span(&implant->rewritten, 0), &insertion->rewritten));
-    TRY(image_read_origin(&insertion->rewritten, &header, &insertion->origins));
+    TRY(crossings_find(&insertion->rewritten, implant->bias, &insertion->crossings));
     list_changes(insertion);
     if (implant->bias + insertion->rewritten.end > implant->ledger + implant->room ||
-        sizeof(struct ledger) + insertion->changes.count * sizeof(struct change) > ledger_room(&implant->original))
+        crossings_offset(insertion) + insertion->crossings.count * sizeof(struct crossing) >
+            ledger_room(&implant->original))
         return error_create("%s: needs more room than Graft set aside; select fewer functions", implant->original.path);
     return NULL;
 }
@@ -120,6 +125,11 @@ static struct error *prepare(const struct implant *implant, struct insertion *in
 static struct error *failed_call(const struct frozen_process *process, int64_t result)
 {
     errno = (int)-result;
+    if (errno == ESRCH)
+        return error_create("process %d: has ended", process->id);
+    if (errno == EEXIST)
+        return error_create("process %d: has just mapped something where Graft's code was to go; try again",
+                            process->id);
     return error_from_errno("process %d: cannot map code into it", process->id);
 }
 
@@ -155,26 +165,40 @@ static struct error *load_segment(struct frozen_process *process, const struct i
     return result ? failed_call(process, result) : NULL;
 }
 
+/* In another PID namespace, the runtime would take Graft for dead. */
+static bool sees_graft(const struct frozen_process *process)
+{
+    char *path = text_format("/proc/%d/ns/pid", process->threads.items[0].id);
+    struct stat status;
+    bool is_same = stat(path, &status) == 0 && status.st_ino == own_pid_space();
+    free(path);
+    return is_same;
+}
+
 static struct error *load(struct frozen_process *process, const struct insertion *insertion, struct ledger *ledger)
 {
     const struct implant *implant = insertion->implant;
     ledger->size = align_up(implant->bias + insertion->rewritten.end - implant->ledger, PAGE_BYTES);
     ledger->memory = implant->ledger + ledger_room(&implant->original);
     ledger->change_count = insertion->changes.count;
+    ledger->crossing_count = insertion->crossings.count;
     int64_t result =
         frozen_call(process, SYS_mmap,
                     (const uint64_t[6]){implant->ledger, ledger->size, PROT_READ,
                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, UINT64_MAX});
-    if (result < 0)
-        return failed_call(process, result);
-    if (!frozen_write(process, implant->ledger + sizeof *ledger, insertion->changes.items,
+    if ((uint64_t)result != implant->ledger) /* an old kernel takes the address as a hint */
+        return failed_call(process, result < 0 ? result : -EEXIST);
+    /* The header goes first, so that a kill leaves no nameless memory. Changes that are all zeros undo nothing. */
+    if (!frozen_write(process, implant->ledger, ledger, sizeof *ledger) ||
+        !frozen_write(process, implant->ledger + sizeof *ledger, insertion->changes.items,
                       insertion->changes.count * sizeof(struct change)) ||
-        !frozen_write(process, implant->ledger, ledger, sizeof *ledger))
+        !frozen_write(process, implant->ledger + crossings_offset(insertion), insertion->crossings.items,
+                      insertion->crossings.count * sizeof(struct crossing)))
         return failed_call(process, -errno);
     vector_for_each (segment, &insertion->rewritten.segments)
         if (segment->p_type == PT_LOAD && implant->bias + segment->p_vaddr >= ledger->memory)
             TRY(load_segment(process, insertion, segment));
-    const struct runtime_control control = {STAGE_NEW, ledger->hub, ledger->watcher};
+    const struct runtime_control control = {STAGE_NEW, ledger->hub, sees_graft(process) ? ledger->watcher : 0};
     return frozen_write(process, ledger->memory + RUNTIME_PRIVATE_OFFSET, &control, sizeof control)
                ? NULL
                : failed_call(process, -errno);
@@ -205,47 +229,103 @@ static struct error *load_all(struct frozen_process *process, const insertion_ve
     return NULL;
 }
 
-/* Where the same instruction lies in the copy; zero if it was not copied as it is. */
-static uint64_t same_place_in_copy(const struct insertion *insertion, uint64_t address)
+static bool is_still_loaded(const struct frozen_process *process, const struct implant *implant)
 {
-    uint64_t bias = insertion->implant->bias;
-    vector_for_each (range, &insertion->origins)
-        if (range->is_copy && in_range(address - bias, range->original, range->size))
-            return bias + range->address + (address - bias - range->original);
-    return 0;
+    uint64_t address = implant->bias + implant->patches.items[0].address;
+    const struct mapped_region *region = vector_floor(&process->regions, address);
+    uint64_t bias;
+    return region && address < region->end && region->is_code && region->inode == implant->inode &&
+           mapping_bias(&(struct mapping){region->start, region->end, region->offset, 0}, &implant->original, &bias) &&
+           bias == implant->bias;
+}
+
+static void insertion_deinit(struct insertion *insertion)
+{
+    image_close(&insertion->rewritten);
+    vector_deinit(&insertion->crossings);
+    vector_deinit(&insertion->changes);
+}
+
+/* The process has run on while its files were rewritten. */
+static struct error *drop_unloaded(const struct frozen_process *process, insertion_vector *insertions)
+{
+    size_t kept = 0;
+    vector_for_each (insertion, insertions) {
+        insertion->implant->was_unloaded = !is_still_loaded(process, insertion->implant);
+        if (insertion->implant->was_unloaded)
+            insertion_deinit(insertion);
+        else
+            insertions->items[kept++] = *insertion;
+    }
+    insertions->count = kept;
+    return kept ? NULL
+                : error_create("process %d: has just unloaded the selected code, or started another program; try again",
+                               process->id);
 }
 
 /* A thread inside bytes that are about to change goes on in the copy. Returns false if one cannot. */
-static bool clear_the_way(struct frozen_process *process, const insertion_vector *insertions)
+static bool clear_the_way(const struct frozen_process *process, const struct insertion *insertion,
+                          const struct change *change, const resume_point_vector *points, bool moves)
+{
+    for (size_t i = vector_lower_bound(points, change->dead_from);
+         i < points->count && points->items[i].address < change->address + change->size; i++) {
+        uint64_t place = crossing_into_copy(&insertion->crossings, points->items[i].address);
+        if (!place || (moves && !move_resume_point(process, &points->items[i], place)))
+            return false;
+    }
+    return true;
+}
+
+static bool can_clear_every_way(struct frozen_process *process, const insertion_vector *insertions)
 {
     resume_point_vector points = find_resume_points(process);
     bool is_clear = true;
-    vector_for_each (insertion, insertions) {
-        vector_for_each (change, &insertion->changes) {
-            for (size_t i = vector_lower_bound(&points, change->dead_from);
-                 i < points.count && points.items[i].address < change->address + change->size; i++) {
-                uint64_t place = same_place_in_copy(insertion, points.items[i].address);
-                is_clear &= place && move_resume_point(process, &points.items[i], place);
-            }
-        }
-    }
+    vector_for_each (insertion, insertions)
+        vector_for_each (change, &insertion->changes)
+            is_clear = is_clear && clear_the_way(process, insertion, change, &points, false);
     vector_deinit(&points);
     return is_clear;
 }
 
+/* With a long jump go the trampolines behind it, whose dead code begins there; with a trampoline, its short jump. */
+static void leave_out_blocked(const struct frozen_process *process, struct insertion *insertion,
+                              const resume_point_vector *points)
+{
+    struct map left_out = {0};
+    size_t kept = 0;
+    uint64_t unused;
+    vector_for_each (change, &insertion->changes) {
+        if (map_find(&left_out, change->address, &unused) || !clear_the_way(process, insertion, change, points, true))
+            *map_at(&left_out, change->reached_from ? change->reached_from : change->address) = true;
+        else
+            insertion->changes.items[kept++] = *change;
+    }
+    insertion->changes.count = kept;
+    insertion->implant->patches_left_out = left_out.count;
+    map_deinit(&left_out);
+}
+
 static struct error *patch_all(struct frozen_process *process, const insertion_vector *insertions)
 {
-    for (uint32_t attempt = 0; !clear_the_way(process, insertions); attempt++) {
-        if (attempt == ATTEMPTS)
-            return error_create("process %d: a thread stays inside code that must be patched; try again later",
-                                process->id);
-        thaw(process);
-        usleep(1000);
-        TRY(freeze(process->id, process));
-    }
+    resume_point_vector points = find_resume_points(process);
+    vector_for_each (insertion, insertions)
+        leave_out_blocked(process, insertion, &points);
+    vector_deinit(&points);
     vector_for_each (insertion, insertions)
         TRY(write_changes(process, insertion->changes.items, insertion->changes.count, false));
     return NULL;
+}
+
+/* Nothing is changed until the last stop, so whatever the process does between two needs no thought. */
+static struct error *freeze_at_good_moment(pid_t id, const insertion_vector *insertions, struct frozen_process *process)
+{
+    for (uint32_t attempt = 1;; attempt++) {
+        TRY(freeze(id, process));
+        if (attempt == ATTEMPTS || can_clear_every_way(process, insertions))
+            return NULL;
+        thaw(process);
+        usleep(attempt * 1000);
+    }
 }
 
 struct error *implants_insert(pid_t process, const implant_vector *implants, const char *folder, bool needs_hub)
@@ -257,15 +337,13 @@ struct error *implants_insert(pid_t process, const implant_vector *implants, con
         vector_push(&insertions, (struct insertion){0});
         error = prepare(&implants->items[i], vector_last(&insertions));
     }
-    error = error ? error : freeze(process, &frozen);
+    error = error ? error : freeze_at_good_moment(process, &insertions, &frozen);
+    error = error ? error : drop_unloaded(&frozen, &insertions);
     error = error ? error : load_all(&frozen, &insertions, folder, needs_hub);
     error = error ? error : patch_all(&frozen, &insertions);
     thaw(&frozen);
-    vector_for_each (insertion, &insertions) {
-        image_close(&insertion->rewritten);
-        vector_deinit(&insertion->origins);
-        vector_deinit(&insertion->changes);
-    }
+    vector_for_each (insertion, &insertions)
+        insertion_deinit(insertion);
     vector_deinit(&insertions);
     return error;
 }

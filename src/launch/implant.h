@@ -16,6 +16,9 @@ struct implant {
     uint64_t room;   /* for all of it */
     byte_buffer rewritten;
     VECTOR(struct plan_patch) patches;
+    uint64_t inode;          /* of the file, as the process has it mapped */
+    bool was_unloaded;       /* these two are results of implants_insert */
+    size_t patches_left_out; /* since a thread stayed inside their bytes */
 };
 
 typedef VECTOR(struct implant) implant_vector;
@@ -30,5 +33,10 @@ struct error *implants_insert(pid_t process, const implant_vector *implants, con
 /* Those of this Graft, and of any that has ended. It fails if another that is alive has some there. Memory that a
  * thread does not leave in time stays mapped, idle. */
 struct error *implants_remove(pid_t process);
+
+bool implants_remain(pid_t process);
+
+/* Whether the process holds this implant, made by the Graft whose identity is `watcher`. */
+bool implant_is_in(pid_t process, const struct implant *implant, uint64_t watcher);
 
 void implant_deinit(struct implant *implant);

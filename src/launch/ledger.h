@@ -1,12 +1,13 @@
 /* What lies before an implant's segments. Private to this folder. Addresses are the process's. */
 #pragma once
 
+#include "launch/crossings.h"
 #include "launch/frozen.h"
 #include "recording/runtime_config.h"
 
 #include <linux/limits.h>
 
-#define LEDGER_MAGIC "GRAFTLG1"
+#define LEDGER_MAGIC "GRAFTLG2"
 
 struct ledger {
     char magic[8];
@@ -15,7 +16,8 @@ struct ledger {
     uint64_t memory;  /* the runtime's */
     uint64_t hub;
     uint64_t change_count;
-    char folder[PATH_MAX]; /* the recording's */
+    uint64_t crossing_count; /* these follow the changes */
+    char folder[PATH_MAX];   /* the recording's */
 };
 
 /* They follow the ledger, in the order in which they are made. Each leaves the code sound. */
@@ -27,6 +29,8 @@ struct change {
     uint8_t old_bytes[7];
     uint8_t new_bytes[8];
 };
+
+typedef VECTOR(struct change) change_vector;
 
 /* Makes the changes; or, with `undoes`, takes back those that are there, the last first. */
 struct error *write_changes(const struct frozen_process *process, const struct change *changes, size_t count,

@@ -52,6 +52,13 @@ void tracee_hide_interruption(pid_t thread)
     case SYS_io_uring_enter:
     case SYS_accept: /* these do so on a socket with a timeout */
     case SYS_accept4:
+    case SYS_connect:
+    case SYS_recvmmsg:
+    case SYS_sendmmsg:
+    case SYS_sendfile:
+    case SYS_splice:
+    case SYS_preadv2:
+    case SYS_pwritev2:
     case SYS_read:
     case SYS_readv:
     case SYS_recvfrom:

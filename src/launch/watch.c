@@ -13,7 +13,9 @@ static sigset_t ending_signals(void)
     sigemptyset(&signals);
     sigaddset(&signals, SIGINT);
     sigaddset(&signals, SIGTERM);
-    sigaddset(&signals, SIGHUP);
+    struct sigaction hang_up;
+    if (sigaction(SIGHUP, NULL, &hang_up) == 0 && hang_up.sa_handler != SIG_IGN) /* as under nohup */
+        sigaddset(&signals, SIGHUP);
     return signals;
 }
 
@@ -22,13 +24,18 @@ struct watch watch_of_child(pid_t child)
     return (struct watch){.process = child, .is_child = true};
 }
 
+struct error *watch_find_process(pid_t id, pid_t *process)
+{
+    *process = (pid_t)process_status_number(id, "Tgid");
+    if (!*process || !process_is_alive(*process))
+        return error_create("process %d: no such process; `pidof NAME` finds one", id);
+    return *process == getpid() ? error_create("process %d: is Graft itself; name another", id) : NULL;
+}
+
 struct error *watch_begin(pid_t process, struct watch *watch)
 {
-    *watch = (struct watch){.process = (pid_t)process_status_number(process, "Tgid")};
-    if (!watch->process || !process_is_alive(watch->process))
-        return error_create("process %d: no such process; `pidof NAME` finds one", process);
-    if (watch->process == getpid())
-        return error_create("process %d: is Graft itself; name another", process);
+    *watch = (struct watch){0};
+    TRY(watch_find_process(process, &watch->process));
     sigset_t signals = ending_signals();
     sigprocmask(SIG_BLOCK, &signals, &watch->mask);
     return NULL;
@@ -65,18 +72,31 @@ void watch_finish(const struct watch *watch)
     sigprocmask(SIG_SETMASK, &watch->mask, NULL);
 }
 
+pid_t living_thread(pid_t process)
+{
+    index_vector threads = {0};
+    pid_t found = process;
+    if (process_state(process) == 'Z')
+        process_list_threads(process, &threads);
+    vector_for_each (thread, &threads)
+        if (found == process && process_state((pid_t)*thread) != 'Z')
+            found = (pid_t)*thread;
+    vector_deinit(&threads);
+    return found;
+}
+
 struct error *ptrace_refusal(pid_t process)
 {
     int cause = errno;
-    uint64_t tracer = process_status_number(process, "TracerPid");
+    uint64_t tracer = process_status_number(living_thread(process), "TracerPid");
     if (cause == ESRCH || !process_is_alive(process))
         return error_create("process %d: has ended", process);
     if (tracer)
         return error_create("process %d: ptrace is refused, since process %" PRIu64 " traces it; detach that first",
                             process, tracer);
     if (geteuid() && process_status_number(process, "Uid") != geteuid())
-        return error_create("process %d: ptrace is refused, since it is another user's; run Graft as that user or as root",
-                            process);
+        return error_create(
+            "process %d: ptrace is refused, since it is another user's; run Graft as that user or as root", process);
     return error_create("process %d: ptrace is refused; run Graft as root, set kernel.yama.ptrace_scope to 0, or give "
                         "the container CAP_SYS_PTRACE",
                         process);

@@ -19,7 +19,10 @@ struct watch {
 
 struct watch watch_of_child(pid_t child);
 
-/* Checks that the process can be attached to. Holds back the signals that would end Graft, until watch_finish. */
+/* The process that `id`, which may be a thread's, belongs to. */
+struct error *watch_find_process(pid_t id, pid_t *process);
+
+/* Checks that the process is there. Holds back the signals that would end Graft, until watch_finish. */
 struct error *watch_begin(pid_t process, struct watch *watch);
 
 /* Counts `nanoseconds` from now; zero sets no limit. */
@@ -29,6 +32,9 @@ bool watch_goes_on(struct watch *watch);
 
 /* Forgets a Ctrl-C, which only ends the watch. Graft dies here of SIGTERM or SIGHUP. */
 void watch_finish(const struct watch *watch);
+
+/* The first thread, unless that has ended: /proc then shows the process's memory only under the others. */
+pid_t living_thread(pid_t process);
 
 /* For errno from a refused ptrace. */
 struct error *ptrace_refusal(pid_t process);

@@ -57,7 +57,8 @@ static void hand_over_call(const struct adapter *adapter, uint32_t index)
     program_mark(adapter->program, push.value, MARK_SUSPECT);
 }
 
-/* A thread may be in a loop already, and never call anything. */
+/* A thread may be in a loop already, and never call anything. Every kind has these, and so covers the same calls: a
+ * thread that lingers in an earlier attachment's copy still finds the calls that it is sent to. */
 static void add_ways_into_loops(const struct adapter *adapter)
 {
     vector_for_each (block, &adapter->graph->blocks) {
@@ -84,8 +85,7 @@ void leave_calls_in_place(const struct program *program, const struct graph *gra
         if (stays_in_place(block))
             add_way_in(&adapter, block->address + block->size, function->blocks.items[i].next.target);
     }
-    if (adds_gates)
-        add_ways_into_loops(&adapter);
+    add_ways_into_loops(&adapter);
     for (uint32_t i = 0; i < graph->blocks.count; i++)
         if (stays_in_place(&graph->blocks.items[i]))
             hand_over_call(&adapter, i);

@@ -7,6 +7,6 @@
 
 #include "plan/plan.h"
 
-/* Comes after the probes. With `adds_gates`, every new way in has one, and loops get ways in too. */
+/* Comes after the probes. With `adds_gates`, every new way in has one. */
 void leave_calls_in_place(const struct program *program, const struct graph *graph, bool adds_gates,
                           struct plan_function *function);
