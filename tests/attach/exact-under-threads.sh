@@ -1,0 +1,26 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+compile libstep.so library -shared -fPIC
+compile pie workers -pie -fPIE ./libstep.so
+compile fixed workers -no-pie -fno-PIE -fcf-protection ./libstep.so
+compile static workers -static "$programs/attach_library.c"
+
+for program in pie fixed static; do
+    start_subject "./$program"
+    for kind in calls counts; do
+        tell work
+        attach "$kind" --min-instructions 0
+        not code_is_the_files "$subject"
+        tell work
+        tell work
+        detach
+        expect_untouched "$subject"
+        tell work
+        expect_equal "$program $kind $(figure graft.data work calls)" "$program $kind 10"
+        expect_equal "$(figure graft.data work_step calls) $(figure graft.data library_step calls)" "10000 10000"
+        expect_equal "$(graft report --json | jq .lost)" 0
+    done
+    end_subject
+done

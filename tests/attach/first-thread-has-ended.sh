@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+start_changing_subject
+attach calls --min-instructions 0
+expect_equal "$(ask end-first-thread)" "$subject"
+await grep -q zombie "/proc/$subject/status"
+detach
+has_none "$subject"
+for kind in calls counts; do
+    attach "$kind" --min-instructions 0
+    tell work
+    detach
+    has_none "$subject"
+    expect_equal "$(figure graft.data own_step calls)" 100
+done
+end_subject

@@ -1,0 +1,18 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+start_changing_subject
+for kind in calls counts; do
+    attach "$kind" --min-instructions 0
+    orphan=$(ask orphan)
+    has_implant "$orphan"
+    tell work
+    detach
+    expect_untouched "$subject"
+    expect_untouched "$orphan"
+    kill -USR1 "$orphan"
+    expect_equal "$(answer)" ok
+    expect_equal "$(figure graft.data own_step calls) $(figure graft.data library_step calls)" "200 200"
+done
+end_subject

@@ -1,0 +1,24 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+start_workers
+attaching_graft=("$build/graft")
+selection=(--in workers --in libc.so.6 --min-instructions 0)
+
+attach calls "${selection[@]}"
+tell work
+detach
+expect_untouched "$subject"
+expect_equal "$(figure graft.data work_step calls)" 5000
+expect_equal "$(graft report --json | jq '[.functions[] | select(.name | test("^pthread_create")).calls] | add')" 2
+
+tell commotion
+attach counts "${selection[@]}"
+tell progress
+tell work
+detach_with_warnings
+code_is_the_files "$subject"
+expect_equal "$(figure graft.data work_step calls)" 5000
+tell progress
+end_subject

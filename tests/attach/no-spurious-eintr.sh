@@ -1,0 +1,20 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+compile blocked blocked
+
+all_are_blocked() {
+    ! grep -h ^State: "/proc/$subject/task"/*/status | grep -v sleeping >/dev/null
+}
+
+for call in read nanosleep futex epoll_wait ppoll sigtimedwait recv; do
+    start_subject ./blocked "$call"
+    await all_are_blocked
+    visit calls
+    visit counts
+    # With libc, the instructions around the calls are patched too.
+    [[ $call != epoll_wait ]] || visit calls --in libc.so.6
+    await all_are_blocked
+    end_subject
+done

@@ -1,0 +1,12 @@
+#!/usr/bin/env bash
+# labels: real
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+. "$tests/attached_redis.sh"
+
+start_redis socket
+attach_under_load "$build/graft" socket "$server" 3
+code_is_the_files "$server"
+has_none "$server"
+redis-cli -s socket shutdown nosave
+wait "$server"

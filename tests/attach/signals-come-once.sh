@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+compile signals signals
+start_subject ./signals
+for _ in {1..10}; do
+    visit calls --min-instructions 0
+    visit counts
+done
+# Not even a Graft that dies with a signal in its hands may lose it.
+for ((step = 1; step < 150; step += 2)); do
+    kill_at_step "$step" counts || true
+done
+tell count
+end_subject

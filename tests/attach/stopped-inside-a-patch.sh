@@ -1,0 +1,28 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../lib.sh"
+. "$tests/attached.sh"
+
+compile inside inside
+start_subject ./inside
+scan=$(ask scan-for-ever)
+
+stops_inside_scan() {
+    kill -CONT "$subject"
+    tell call
+    kill -STOP "$subject"
+    await is_stopped "$subject"
+    grep -q " $(printf '0x%x' $((scan + 2)))$" "/proc/$subject/task"/*/syscall
+}
+has_scanned() {
+    (($(figure graft.data scan calls) > 1))
+}
+
+wait_for stops_inside_scan
+attach calls --function-restrict '^scan$' --min-instructions 0
+kill -CONT "$subject"
+wait_for has_scanned
+detach
+expect_untouched "$subject"
+wait_for stops_inside_scan
+kill -CONT "$subject"
+end_subject

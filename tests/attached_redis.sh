@@ -1,0 +1,42 @@
+# shellcheck shell=bash
+# Redis under load, attached to again and again. Serves the tests and bench/attach.bench.
+
+# start_redis SOCKET: sets $server. One program is server and checker, by its name.
+start_redis() {
+    ln -sf "$(command -v redis-check-rdb)" redis-server
+    ./redis-server --port 0 --unixsocket "$1" --save '' --logfile "$1.log" &
+    # shellcheck disable=SC2034
+    server=$!
+    for _ in {1..600}; do
+        [[ $(redis-cli -s "$1" ping 2>/dev/null) == PONG ]] && return
+        sleep 0.05
+    done
+    return 1
+}
+
+# Batches of requests until the file `enough` is there; prints how many. redis-benchmark fails at any error.
+load_redis() {
+    local batches=0
+    until [[ -e enough ]]; do
+        timeout 120 redis-benchmark -s "$1" -n 2000 -c 8 -q -t set,get,incr,lpush,lpop >/dev/null || return
+        batches=$((batches + 1))
+    done
+    echo "$batches"
+}
+
+# attach_under_load GRAFT SOCKET PID ROUNDS: fails if a request does, or if a round records no command.
+attach_under_load() {
+    local kinds=(calls counts) round load
+    rm -f enough
+    load_redis "$2" >batches &
+    load=$!
+    for ((round = 0; round < $4; round++)); do
+        "$1" record "${kinds[round % 2]}" --pid "$3" --duration 0.25 --in redis-check-rdb --in libjemalloc.so.2
+        "$1" report --json |
+            jq -e '.lost == 0 and any(.functions[]; .name == "processCommand" and .calls > 0)' >/dev/null
+    done
+    touch enough
+    wait "$load"
+    [[ $(redis-cli -s "$2" get counter:__rand_int__) == $((2000 * $(<batches))) ]]
+    [[ $(redis-cli -s "$2" info stats) == *$'total_error_replies:0\r'* ]]
+}
