@@ -24,14 +24,14 @@ load_redis() {
     echo "$batches"
 }
 
-# attach_under_load GRAFT SOCKET PID ROUNDS: fails if a request does, or if a round records no command.
+# attach_under_load GRAFT SOCKET PID ROUNDS [OPTION...]: fails if a request does, or if a round records no command.
 attach_under_load() {
     local kinds=(calls counts) round load
     rm -f enough
     load_redis "$2" >batches &
     load=$!
     for ((round = 0; round < $4; round++)); do
-        "$1" record "${kinds[round % 2]}" --pid "$3" --duration 0.25 --in redis-check-rdb --in libjemalloc.so.2
+        "$1" record "${kinds[round % 2]}" --pid "$3" --duration 0.25 --in redis-check-rdb "${@:5}"
         "$1" report --json |
             jq -e '.lost == 0 and any(.functions[]; .name == "processCommand" and .calls > 0)' >/dev/null
     done

@@ -8,6 +8,7 @@ compile fixed workers -no-pie -fno-PIE -fcf-protection ./libstep.so
 compile static workers -static "$programs/attach_library.c"
 
 for program in pie fixed static; do
+    [[ $program != static ]] || attaching_graft=("$build/graft")
     start_subject "./$program"
     for kind in calls counts; do
         tell work
@@ -20,7 +21,7 @@ for program in pie fixed static; do
         tell work
         expect_equal "$program $kind $(figure graft.data work calls)" "$program $kind 10"
         expect_equal "$(figure graft.data work_step calls) $(figure graft.data library_step calls)" "10000 10000"
-        expect_equal "$(graft report --json | jq .lost)" 0
+        expect_equal "$(fast_graft report --json | jq .lost)" 0
     done
     end_subject
 done

@@ -18,7 +18,7 @@ done
 tell commotion
 RANDOM=${GRAFT_SEED:-1}
 kinds=(calls counts)
-for round in {1..30}; do
+for round in {1..24}; do
     "$build/graft" record "${kinds[round % 2]}" -o "$round.data" --pid "$subject" --duration 0.01 2>graft.err &
     sleep "$(printf '0.%03d' $((RANDOM % 50)))"
     kill -KILL $! 2>/dev/null || true

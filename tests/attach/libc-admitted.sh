@@ -11,7 +11,8 @@ tell work
 detach
 expect_untouched "$subject"
 expect_equal "$(figure graft.data work_step calls)" 5000
-expect_equal "$(graft report --json | jq '[.functions[] | select(.name | test("^pthread_create")).calls] | add')" 2
+creations=$(fast_graft report --json | jq '[.functions[] | select(.name | test("^pthread_create")).calls] | add')
+expect_equal "$creations" 2
 
 tell commotion
 attach counts "${selection[@]}"

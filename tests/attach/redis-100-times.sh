@@ -5,7 +5,7 @@
 . "$tests/attached_redis.sh"
 
 start_redis socket
-attach_under_load "$build/graft" socket "$server" 100
+attach_under_load "$build/graft" socket "$server" 100 --in libjemalloc.so.2
 code_is_the_files "$server"
 has_none "$server"
 redis-cli -s socket shutdown nosave

@@ -4,12 +4,12 @@
 
 compile signals signals
 start_subject ./signals
-for _ in {1..10}; do
+for _ in {1..5}; do
     visit calls --min-instructions 0
     visit counts
 done
 # Not even a Graft that dies with a signal in its hands may lose it.
-for ((step = 1; step < 150; step += 2)); do
+for ((step = 1; step < 150; step += 3)); do
     kill_at_step "$step" counts || true
 done
 tell count

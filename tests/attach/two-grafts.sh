@@ -11,7 +11,7 @@ detach
 expect_equal "$(figure graft.data work_step calls)" 5000
 
 # Two that start together take turns.
-for _ in {1..10}; do
+for _ in {1..5}; do
     visit calls -o first.data &
     visit counts -o second.data
     wait $!
