@@ -21,6 +21,7 @@ endfunction()
 
 add_runtime(counts)
 add_runtime(calls hub/*.c ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
+add_runtime(memory hub/*.c)
 
 add_custom_command(
     OUTPUT audit.so
@@ -29,4 +30,4 @@ add_custom_command(
     DEPENDS audit/audit.c bytes.c ${GUEST_HEADERS}
     COMMAND_EXPAND_LISTS)
 
-add_custom_target(guests DEPENDS counts.elf calls.elf audit.so)
+add_custom_target(guests DEPENDS counts.elf calls.elf memory.elf audit.so)

@@ -17,12 +17,14 @@ struct gate {
     uint8_t lock;
     uint32_t first_function; /* these two serve calls */
     struct thread **threads;
+    uint32_t module_count; /* of the process, up to this one */
 };
 
 /* A forked child inherits this. Only the thread that holds the gate's lock changes it. */
 struct runtime_state {
     struct runtime_control control;
     uint64_t host; /* tells apart the machines, boots and containers that share a folder */
+    void *sink;    /* takes a memory trace that cannot be recorded */
     struct text folder;
     struct text path;
     struct text other_path;
@@ -67,6 +69,9 @@ int64_t begin_process(struct runtime_state *state, bool is_forked);
 
 /* Opens the gate. */
 void start_recording(void);
+
+/* To standard error, raising no signal. */
+void warn(const struct text *message);
 
 /* Warns, and leaves a note of the loss in the folder. */
 void report_loss(struct runtime_state *state, int64_t failure);

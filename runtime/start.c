@@ -26,7 +26,7 @@ static const char *cause_of(int64_t failure)
 
 /* A write that fails may raise a deadly signal. All are blocked here, so it can be taken back, unless the program
  * had one pending already. */
-static void warn(const struct text *message)
+void warn(const struct text *message)
 {
     uint64_t pending = 0;
     SYSTEM_CALL(__NR_rt_sigpending, &pending, sizeof pending);

@@ -14,7 +14,7 @@
 
 compilers=(gcc clang)
 link_modes=(pie fixed static static-pie shared)
-rewrites=(shuffle counts exact optimize calls)
+rewrites=(shuffle counts exact optimize calls memory)
 
 check_input() { :; }
 check_rewritten() { :; }
@@ -49,6 +49,7 @@ rewrite_subject() {
     shuffle) $tool optimize subject -o "$1/subject" --shuffle "${GRAFT_SEED:-1}" ;;
     exact) $tool instrument counts subject -o "$1/subject" --exact ;;
     calls) $tool instrument calls subject -o "$1/subject" --min-instructions 0 --internal-module-include . ;;
+    memory) $tool instrument memory subject -o "$1/subject" --max-size 4M ;;
     optimize)
         rm -r counts.data
         run_subject counts train
@@ -68,6 +69,7 @@ check_rewrites() {
         echo "$compiler $mode $symbols $kind"
         rewrite_subject "$kind"
         run_subject "$kind" run | diff expected -
+        [[ $kind != memory ]] || fast_graft simulate memory.data --json 2>/dev/null | jq -e '.l1i.accesses > 0' >/dev/null
         check_rewritten "$kind/subject" "$kind"
     done
 }

@@ -9,7 +9,7 @@
 #     check_results FILE   proves from the originals' results that the workload did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-rewrites=(shuffle counts optimize calls)
+rewrites=(shuffle counts optimize calls memory)
 smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk
 subjects=$scratch/subjects
 recordings=$scratch/recordings
@@ -51,6 +51,7 @@ rewrite() {
     shuffle) fast_graft optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
     optimize) fast_graft optimize "$file" -o "$output" --profile "$recordings/counts" ;;
     calls) fast_graft instrument calls "$file" -o "$output" --min-instructions "$smallest_traced" ;;
+    memory) fast_graft instrument memory "$file" -o "$output" --max-size 1M ;;
     *) fast_graft instrument "$kind" "$file" -o "$output" ;;
     esac
 }

@@ -69,6 +69,7 @@ struct hub {
     uint64_t signature;
     uint64_t *mapped_losses; /* in a file that stays mapped, for a thread or forked child that can create none */
     struct remembered_module remembered[REMEMBERED_MODULES];
+    void *inherited;             /* for the kind's own use */
     _Alignas(4096) uint8_t lock; /* the order of locks: a thread's, the workspace's, a gate's, this one */
     uint8_t workspace_lock;
     bool has_warned;

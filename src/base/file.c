@@ -221,3 +221,11 @@ mode_t file_default_mode(void)
     umask(mask);
     return 0666 & ~mask;
 }
+
+struct error *folder_publish(const char *staged, const char *path)
+{
+    mode_t mode = file_default_mode();
+    if (chmod(staged, mode | (mode & 0444) >> 2) != 0 || rename(staged, path) != 0)
+        return error_from_errno("%s: cannot write", path);
+    return NULL;
+}

@@ -41,6 +41,9 @@ bool file_is_same(const char *path, const char *other);
 /* The names in a folder, sorted, without "." and "..". */
 struct error *folder_list(const char *path, text_vector *names);
 
+/* Renames a private folder that was filled aside, and gives it the usual mode. */
+struct error *folder_publish(const char *staged, const char *path);
+
 /* Removes a file or a folder with all in it, following no link. Safe in a signal handler. */
 void path_remove(const char *path);
 

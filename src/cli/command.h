@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/selection.h"
+#include "plan/plan.h"
 #include "recording/folder.h"
 
 enum exit_status {
@@ -34,6 +35,23 @@ enum option_id {
     OPTION_TREE,
     OPTION_BY,
     OPTION_SKIP,
+    OPTION_THREAD,
+    OPTION_PHYSICAL,
+    OPTION_START_AFTER,
+    OPTION_STOP_AFTER,
+    OPTION_MAX_SIZE,
+    OPTION_L1I,
+    OPTION_L1D,
+    OPTION_L2,
+    OPTION_LL,
+    OPTION_ITLB,
+    OPTION_DTLB,
+    OPTION_STLB,
+    OPTION_PAGE_SIZE,
+    OPTION_CORES,
+    OPTION_POLICY,
+    OPTION_PREFETCH,
+    OPTION_WARM_UP,
     OPTION_EXE,
     OPTION_FUNCTIONS,
     OPTION_DEMANGLE,
@@ -64,7 +82,7 @@ struct command {
     const char *usage; /* one line for each form */
     const char *description;
     const char *example;
-    struct option_use options[16];
+    struct option_use options[24];
     size_t min_operands;
     size_t max_operands;
     bool takes_selection;
@@ -82,6 +100,7 @@ extern const struct command instrument_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command view_command;
+extern const struct command simulate_command;
 extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command symbolize_command;
@@ -90,6 +109,7 @@ extern const struct command symbolize_command;
 struct error *arguments_init(const struct command *command, int count, char **words, struct arguments *arguments);
 void arguments_deinit(struct arguments *arguments);
 
+const char *option_name(enum option_id id);
 bool option_given(const struct arguments *arguments, enum option_id id);
 
 /* The last value given, or `fallback`. */
@@ -100,11 +120,29 @@ struct error *option_required(const struct arguments *arguments, enum option_id 
 /* Leaves `number` alone if the option was not given. */
 struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number);
 
+/* The same for a number that may end in K, M or G. */
+struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size);
+
+/* Advances the text past such a number. */
+bool parse_size(const char **text, uint64_t *size);
+
 /* From the first operand. */
 struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind);
 
 /* Of those that `instrument` and `record` share. */
 struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind);
+struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
+                                  struct memory_options *options);
+
+#define MEMORY_OPTIONS                                                                                                 \
+    {OPTION_PHYSICAL, "for memory: note each page's physical address; needs root"},                                    \
+        {OPTION_START_AFTER, "for memory: leave out each process's first N instructions"},                             \
+        {OPTION_STOP_AFTER, "for memory: keep only N instructions of each process"},                                   \
+    {                                                                                                                  \
+        OPTION_MAX_SIZE, "for memory: write at most this much trace, such as 500M, and count the rest as lost"         \
+    }
+
+struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread);
 
 /* The first operand, or the default folder. */
 const char *operand_recording(const struct arguments *arguments);

@@ -28,8 +28,11 @@ static struct error *run(struct arguments *arguments, int *status)
     if (format->name)
         TRY(recording_kind_of(path, &kind));
     *status = EXIT_DONE;
-    if (format->kinds >> kind & 1)
-        return format->write(path, output, &terminal_listener);
+    if (format->kinds >> kind & 1) {
+        struct trace_source source = {path, .listener = &terminal_listener};
+        TRY(read_thread_option(arguments, kind, &source.thread));
+        return format->write(&source, output);
+    }
 
     char *names = names_of_formats(format->name ? 1U << kind : UINT32_MAX);
     struct error *error = format->name ? error_create("%s: %s cannot hold a `%s` recording; choose from %s", path, name,
@@ -46,9 +49,13 @@ const struct command export_command = {
     .description = "The formats, by the kind of recording:\n"
                    "  counts           lcov: coverage; needs the recorded files, and their debug information\n"
                    "  calls            perfetto, chrome: timelines, for ui.perfetto.dev\n"
-                   "  calls, samples   folded: stacks for flame graphs; pprof",
+                   "  calls, samples   folded: stacks for flame graphs; pprof\n"
+                   "  memory           drmemtrace: a folder, for DynamoRIO's tools; champsim: one thread, gzipped if "
+                   "OUT ends in .gz",
     .example = "graft export graft.data --to lcov -o coverage.info && genhtml coverage.info -o coverage",
-    .options = {{OPTION_TO, "one of those above"}, {OPTION_OUTPUT, "the file to write"}},
+    .options = {{OPTION_TO, "one of those above"},
+                {OPTION_OUTPUT, "the file to write"},
+                {OPTION_THREAD, "for memory: take only this thread"}},
     .max_operands = 1,
     .run = run,
 };

@@ -33,6 +33,7 @@ static struct error *run(struct arguments *arguments, int *status)
     if (options.kind == RECORDING_SAMPLES)
         return error_usage("`samples` needs no rewritten file; use `graft record samples`");
     TRY(check_probe_options(arguments, options.kind));
+    TRY(read_memory_options(arguments, options.kind, &options.memory));
     TRY(option_required(arguments, OPTION_OUTPUT, &output));
     TRY(instrument_file(arguments->operands.items[1], output, &options, &summary));
     selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
@@ -55,10 +56,12 @@ const struct command instrument_command = {
         "OUT needs no Graft to run. It records into $GRAFT_OUTPUT (default ./graft.data), where runs, forks and\n"
         "parallel jobs add up. KIND is one of:\n"
         "  counts    how often each block and edge ran; a profile for `graft optimize`\n"
-        "  calls     a timeline of function entries and exits",
+        "  calls     a timeline of function entries and exits\n"
+        "  memory    every instruction fetch, load and store; `graft merge` packs what it records",
     .example = "graft instrument counts gzip -o gzip-counting && ./gzip-counting -k big.tar && graft report",
     .options = {{OPTION_OUTPUT, "the file to write"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
+                MEMORY_OPTIONS,
                 {OPTION_JSON, "print the summary as JSON"}},
     .min_operands = 2,
     .max_operands = 2,

@@ -8,8 +8,8 @@
 #include <string.h>
 
 static const struct command *const commands[] = {
-    &optimize_command, &compare_command, &inspect_command, &instrument_command, &record_command,
-    &report_command,   &view_command,    &export_command,  &merge_command,      &symbolize_command,
+    &optimize_command, &compare_command,  &inspect_command, &instrument_command, &record_command,    &report_command,
+    &view_command,     &simulate_command, &export_command,  &merge_command,      &symbolize_command,
 };
 
 static void print_overview(FILE *stream)

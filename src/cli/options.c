@@ -41,6 +41,23 @@ static const struct {
     [OPTION_TREE] = {"tree", NULL},
     [OPTION_BY] = {"by", "GROUP"},
     [OPTION_SKIP] = {"skip", "N"},
+    [OPTION_THREAD] = {"thread", "ID"},
+    [OPTION_PHYSICAL] = {"physical", NULL},
+    [OPTION_START_AFTER] = {"start-after", "N"},
+    [OPTION_STOP_AFTER] = {"stop-after", "N"},
+    [OPTION_MAX_SIZE] = {"max-size", "SIZE"},
+    [OPTION_L1I] = {"l1i", "SIZE,WAYS,LINE"},
+    [OPTION_L1D] = {"l1d", "SIZE,WAYS,LINE"},
+    [OPTION_L2] = {"l2", "SIZE,WAYS,LINE"},
+    [OPTION_LL] = {"ll", "SIZE,WAYS,LINE"},
+    [OPTION_ITLB] = {"itlb", "ENTRIES,WAYS"},
+    [OPTION_DTLB] = {"dtlb", "ENTRIES,WAYS"},
+    [OPTION_STLB] = {"stlb", "ENTRIES,WAYS"},
+    [OPTION_PAGE_SIZE] = {"page-size", "SIZE"},
+    [OPTION_CORES] = {"cores", "N"},
+    [OPTION_POLICY] = {"policy", "NAME"},
+    [OPTION_PREFETCH] = {"prefetch", "NAME"},
+    [OPTION_WARM_UP] = {"warm-up", "N"},
     [OPTION_EXE] = {"exe", "FILE", 'e'},
     [OPTION_FUNCTIONS] = {"functions", NULL, 'f'},
     [OPTION_DEMANGLE] = {"demangle", NULL, 'C'},
@@ -133,6 +150,11 @@ void arguments_deinit(struct arguments *arguments)
     selection_deinit(&arguments->selection);
 }
 
+const char *option_name(enum option_id id)
+{
+    return spellings[id].name;
+}
+
 bool option_given(const struct arguments *arguments, enum option_id id)
 {
     return arguments->values[id].count;
@@ -165,6 +187,27 @@ struct error *option_number(const struct arguments *arguments, enum option_id id
     return NULL;
 }
 
+bool parse_size(const char **text, uint64_t *size)
+{
+    static const char units[] = "KkMmGg";
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(*text, &end, 10);
+    bool is_number = **text >= '0' && **text <= '9' && !errno;
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    *text = end + (unit != NULL);
+    return is_number && !__builtin_mul_overflow(number, unit ? 1024 << (unit - units) / 2 * 10 : 1, size);
+}
+
+struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size)
+{
+    const char *text = option_text(arguments, id, NULL);
+    const char *rest = text;
+    if (text && (!parse_size(&rest, size) || *rest || !*size))
+        return error_usage("--%s needs a size above zero, such as 4096, 64K or 2M, not '%s'", spellings[id].name, text);
+    return NULL;
+}
+
 struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
 {
     return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", spellings[id].name, where);
@@ -176,7 +219,7 @@ struct error *operand_kind(const struct arguments *arguments, enum recording_kin
     for (*kind = RECORDING_COUNTS; *kind < RECORDING_KINDS; ++*kind)
         if (strcmp(name, recording_kind_name(*kind)) == 0)
             return NULL;
-    return error_usage("unknown kind '%s'; the kinds are `counts`, `calls` and `samples`", name);
+    return error_usage("unknown kind '%s'; the kinds are `counts`, `calls`, `memory` and `samples`", name);
 }
 
 struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind)
@@ -184,6 +227,25 @@ struct error *check_probe_options(const struct arguments *arguments, enum record
     if ((arguments->selection.given >> RULE_STACKS & 1) && kind != RECORDING_CALLS)
         return error_usage("--stacks goes with `calls`");
     return option_only_if(arguments, OPTION_EXACT, kind == RECORDING_COUNTS, "`counts`");
+}
+
+struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
+                                  struct memory_options *options)
+{
+    for (enum option_id id = OPTION_PHYSICAL; id <= OPTION_MAX_SIZE; id++)
+        TRY(option_only_if(arguments, id, kind == RECORDING_MEMORY, "`memory`"));
+    options->has_pages = option_given(arguments, OPTION_PHYSICAL);
+    TRY(option_number(arguments, OPTION_START_AFTER, &options->skip));
+    TRY(option_number(arguments, OPTION_STOP_AFTER, &options->limit));
+    if (option_given(arguments, OPTION_STOP_AFTER) && options->skip + options->limit <= options->skip)
+        return error_usage("--stop-after needs a number of instructions above zero");
+    return option_size(arguments, OPTION_MAX_SIZE, &options->max_size);
+}
+
+struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread)
+{
+    TRY(option_only_if(arguments, OPTION_THREAD, kind == RECORDING_MEMORY, "a `memory` recording"));
+    return option_number(arguments, OPTION_THREAD, thread);
 }
 
 const char *operand_recording(const struct arguments *arguments)

@@ -34,6 +34,7 @@ static struct error *check_options_of_kind(const struct arguments *arguments, en
 {
     bool samples = kind == RECORDING_SAMPLES;
     TRY(check_probe_options(arguments, kind));
+    TRY(option_only_if(arguments, OPTION_PID, kind != RECORDING_MEMORY, "`counts`, `calls` and `samples`"));
     TRY(option_only_if(arguments, OPTION_FREQUENCY, samples, "`samples`"));
     TRY(option_only_if(arguments, OPTION_IN, !samples, "a kind that instruments files, which `samples` does not"));
     return samples && arguments->selection.given ? error_usage("`samples` takes whole stacks, and so no selection")
@@ -54,6 +55,7 @@ static struct error *run(struct arguments *arguments, int *status)
     };
     TRY(operand_kind(arguments, &options.instrument.kind));
     TRY(check_options_of_kind(arguments, options.instrument.kind));
+    TRY(read_memory_options(arguments, options.instrument.kind, &options.instrument.memory));
     TRY(read_target(arguments, &options));
     TRY(option_number(arguments, OPTION_FREQUENCY, &options.frequency));
     if (!options.frequency || options.frequency > MAX_FREQUENCY)
@@ -78,6 +80,7 @@ const struct command record_command = {
         "KIND is one of:\n"
         "  counts    how often each block and edge ran; a profile for `graft optimize`\n"
         "  calls     a timeline of function entries and exits\n"
+        "  memory    every instruction fetch, load and store, for `graft simulate`\n"
         "  samples   call stacks taken on a timer; nothing is rewritten\n"
         "Graft exits with COMMAND's status, or 125 if it fails itself. From a running process it lets go after\n"
         "the duration, or at Ctrl-C. The last recording is kept as REC.old.",
@@ -88,7 +91,8 @@ const struct command record_command = {
                 {OPTION_DURATION, "with --pid: let go after this long"},
                 {OPTION_IN, "instrument just this program or library; may be repeated"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
-                {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"}},
+                {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"},
+                MEMORY_OPTIONS},
     .min_operands = 1,
     .max_operands = 1,
     .takes_selection = true,

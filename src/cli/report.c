@@ -61,6 +61,10 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
     view.limit = view.limit ? view.limit : UINT64_MAX;
     *status = EXIT_DONE;
+    struct trace_source source = {operand_recording(arguments)};
+    TRY(read_thread_option(arguments, kind, &source.thread));
+    if (kind == RECORDING_MEMORY)
+        return report_memory(&source, view.limit, is_json);
     return has_stacks ? report_tree(arguments, kind, &view) : report_counts(arguments, view.limit);
 }
 
@@ -70,11 +74,13 @@ const struct command report_command = {
     .usage = "graft report [REC]",
     .description =
         "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named.\n"
+        "For `memory` it adds the footprint, the threads, reuse distances and the mix of opcodes.\n"
         "A `partial` function had no room for a patch, so it misses calls from code that was not instrumented.",
     .example = "graft report graft.data --limit 10",
     .options = {{OPTION_LIMIT, "show N functions; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
+                {OPTION_THREAD, "for memory: take only this thread"},
                 {OPTION_JSON, "print JSON"},
                 {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},
     .max_operands = 1,

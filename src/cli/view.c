@@ -8,8 +8,18 @@ static struct error *run(struct arguments *arguments, int *status)
     uint64_t limit = 0;
     TRY(option_number(arguments, OPTION_SKIP, &skip));
     TRY(option_number(arguments, OPTION_LIMIT, &limit));
+    struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
+    enum recording_kind kind;
+    TRY(recording_kind_of(source.path, &kind));
+    TRY(read_thread_option(arguments, kind, &source.thread));
     *status = EXIT_DONE;
-    return view_recording(operand_recording(arguments), skip, limit ? limit : UINT64_MAX, &terminal_listener);
+    limit = limit ? limit : UINT64_MAX;
+    if (kind == RECORDING_MEMORY)
+        return view_memory(&source, skip, limit);
+    if (kind == RECORDING_CALLS)
+        return view_calls(&source, skip, limit);
+    return error_create("%s: a `%s` recording has totals, not records; read it with `graft report`", source.path,
+                        recording_kind_name(kind));
 }
 
 const struct command view_command = {
@@ -18,10 +28,13 @@ const struct command view_command = {
     .usage = "graft view [REC] [--skip N] [--limit N]",
     .description =
         "For `calls`: seconds since the start, the thread (and rank), a duration, and the function, indented by\n"
-        "its depth. A frame that an exception, a longjmp or a switch of stacks ended is marked `left`.",
+        "its depth. A frame that an exception, a longjmp or a switch of stacks ended is marked `left`.\n"
+        "For `memory`: the record's number, the thread, and a fetch, load or store with its address and size; or a\n"
+        "marker: `time`, `physical`, `signal` or `gap`.",
     .example = "graft view graft.data --limit 40",
     .options = {{OPTION_SKIP, "leave out the first N records"},
-                {OPTION_LIMIT, "show N records; 0 shows all (the default)"}},
+                {OPTION_LIMIT, "show N records; 0 shows all (the default)"},
+                {OPTION_THREAD, "for memory: show only this thread"}},
     .max_operands = 1,
     .run = run,
 };

@@ -1,6 +1,6 @@
 /* From items and exits to instructions. */
 #include "emit/emitter.h"
-#include "recording/format.h"
+#include "recording/memory_format.h"
 #include "recording/runtime_config.h"
 #include "x86/sequences.h"
 
@@ -69,6 +69,16 @@ static void lower_probe(const struct emitter *emitter, const struct plan_functio
     switch (item->kind) {
     case ITEM_TRACE:
         x86_put_helper_call(code, (const uint32_t[]){probe}, 1, emitter->runtime.event_helper);
+        break;
+    case ITEM_SETTLE:
+        x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.event_helper);
+        break;
+    case ITEM_CHECK_SLOT:
+        x86_put_cursor_check(code, GS_CURSOR, SLOT_LIMIT, SETTLE_WHEN_FULL, emitter->runtime.event_helper);
+        break;
+    case ITEM_LOG:
+        x86_put_log(code, GS_CURSOR, entry_word(function->first_counter + item->size, (uint32_t)(item->value >> 32)),
+                    item->value, item->reg);
         break;
     case ITEM_TRACE_RESUME:
         x86_put_helper_call(code, (const uint32_t[]){2 * item->size + (item->reg == X86_RBP), probe}, 2,

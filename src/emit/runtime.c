@@ -10,6 +10,14 @@
 
 EMBED_FILE(counts_runtime, GUEST_FOLDER "/counts.elf")
 EMBED_FILE(calls_runtime, GUEST_FOLDER "/calls.elf")
+EMBED_FILE(memory_runtime, GUEST_FOLDER "/memory.elf")
+
+static struct span runtime_file(enum recording_kind kind)
+{
+    if (kind == RECORDING_COUNTS)
+        return counts_runtime();
+    return kind == RECORDING_CALLS ? calls_runtime() : memory_runtime();
+}
 
 static uint64_t planned_slot_size(const struct plan_runtime *planned)
 {
@@ -23,8 +31,7 @@ struct error *open_runtime(struct emitter *emitter)
     struct placed_runtime *runtime = &emitter->runtime;
     if (!planned->kind)
         return NULL;
-    TRY(image_open_memory("the runtime", planned->kind == RECORDING_COUNTS ? counts_runtime() : calls_runtime(),
-                          &runtime->image));
+    TRY(image_open_memory("the runtime", runtime_file(planned->kind), &runtime->image));
     runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
     runtime->memory_size = RUNTIME_SLOT_OFFSET + planned_slot_size(planned);
     return NULL;
@@ -98,6 +105,22 @@ static int64_t data_end_from_config(const struct emitter *emitter)
     return from_config(emitter, emitter->data_address + emitter->data.count);
 }
 
+static void configure_memory(struct emitter *emitter, struct runtime_config *config)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    config->segments = planned->segments.count ? data_end_from_config(emitter) : 0;
+    buffer_append(&emitter->data, planned->segments.items, planned->segments.count);
+    config->steps = data_end_from_config(emitter);
+    buffer_append(&emitter->data, planned->steps.items, planned->steps.count);
+    config->first_number = planned->first_number;
+    config->segment_count = planned->segment_count;
+    config->skip = planned->memory.skip;
+    config->limit = planned->memory.limit;
+    config->max_size = planned->memory.max_size;
+    config->has_pages = planned->memory.has_pages;
+    config->packer = planned->memory.packer;
+}
+
 void configure_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
@@ -113,13 +136,14 @@ void configure_runtime(struct emitter *emitter)
         .memory = from_config(emitter, emitter->runtime.memory),
         .description_size = planned->description.count,
         .key = planned->key,
-        .function_count = emitter->plan->functions.count,
+        .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
         .slot_size = planned_slot_size(planned),
     };
     buffer_align(&emitter->data, 8);
     size_t start = emitter->data.count;
     config.landings = data_end_from_config(emitter);
     config.landing_mask = write_landings(emitter) - 1;
+    configure_memory(emitter, &config);
     config.folder = data_end_from_config(emitter);
     buffer_text(&emitter->data, planned->folder ? planned->folder : "");
     config.description = data_end_from_config(emitter);

@@ -53,7 +53,7 @@ static bool is_admitted(const struct attacher *attacher, const char *path)
 {
     struct image image;
     struct error *error = image_open(path, &image);
-    bool admits = !error && selection_admits_file(attacher->instrument.selection, &image);
+    bool admits = !error && selection_admits_file(attacher->instrument.selection, &image, false);
     error_destroy(error);
     image_close(&image);
     return admits;

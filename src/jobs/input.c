@@ -166,3 +166,10 @@ struct error *write_output(const struct image *input, const char *path, const by
     warn_of_place(input, path, listener);
     return NULL;
 }
+
+struct error *check_not_recorded(const char *module, const char *output)
+{
+    if (!file_is_same(module, output))
+        return NULL;
+    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name with -o", output);
+}

@@ -9,6 +9,7 @@
 #include "probes/calls.h"
 #include "probes/counts.h"
 #include "probes/live.h"
+#include "probes/memory.h"
 
 struct instrumenter {
     const struct instrument_options *options;
@@ -18,7 +19,8 @@ struct instrumenter {
     struct guard_rules guard_rules;
     struct imports imports;
     struct plan plan;
-    struct counting *countings;
+    struct counting *countings; /* by function, as is the next */
+    struct memory_tracing *tracings;
 };
 
 static void plan_function(void *context, size_t index, size_t worker)
@@ -34,6 +36,8 @@ static void plan_function(void *context, size_t index, size_t worker)
     if (options->kind == RECORDING_COUNTS)
         add_counting_probes(&instrumenter->guard_rules, &graph, options->is_exact, function,
                             &instrumenter->countings[index]);
+    else if (options->kind == RECORDING_MEMORY)
+        add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
     else
         add_call_probes(program, &graph, instrumenter->wants_stacks.items[index], function);
     if (options->live) {
@@ -63,7 +67,7 @@ static void find_imports(struct instrumenter *instrumenter)
     map_deinit(&selected);
 }
 
-static void make_plan(struct instrumenter *instrumenter)
+static struct error *make_plan(struct instrumenter *instrumenter)
 {
     const struct instrument_options *options = instrumenter->options;
     struct plan *plan = &instrumenter->plan;
@@ -72,19 +76,26 @@ static void make_plan(struct instrumenter *instrumenter)
     plan->live_address = options->live ? options->live->address : 0;
     plan->runtime.folder = options->folder;
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
+    instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
+    plan->runtime.memory = options->memory;
     if (options->kind == RECORDING_COUNTS)
         instrumenter->guard_rules = guard_rules_of(&instrumenter->program);
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     imports_deinit(&instrumenter->imports);
     plan_patches(plan);
+    struct error *error = NULL;
     if (options->kind == RECORDING_COUNTS)
         finish_counting(plan, instrumenter->countings, options->is_exact);
+    else if (options->kind == RECORDING_MEMORY)
+        error = finish_memory_tracing(plan, instrumenter->tracings, options->next_segment);
     else
         finish_call_tracing(plan);
     free(instrumenter->countings);
+    free(instrumenter->tracings);
     for (size_t i = 0; options->live && i < plan->patches.count; i++)
         vector_push(&options->live->patches, plan->patches.items[i]);
+    return error_about(instrumenter->program.image->path, error);
 }
 
 static enum selection_defaults defaults_for(const struct instrument_options *options)
@@ -112,10 +123,11 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     select_functions(options->selection, &instrumenter.program, defaults_for(options), &instrumenter.selected,
                      &instrumenter.wants_stacks);
     options->listener->progress("placing probes in", image->path, 1, 3);
-    make_plan(&instrumenter);
+    struct error *error = make_plan(&instrumenter);
     *summary = summarize(&instrumenter.plan);
     options->listener->progress("writing and checking", image->path, 2, 3);
-    struct error *error = emit_file(&instrumenter.plan, file);
+    if (!error)
+        error = emit_file(&instrumenter.plan, file);
 
     plan_deinit(&instrumenter.plan);
     vector_deinit(&instrumenter.selected);

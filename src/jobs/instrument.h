@@ -15,7 +15,9 @@ struct instrument_options {
     const struct listener *listener;
     const char *folder; /* where to record whatever the environment says, or NULL */
     bool is_exact;
-    bool is_named;             /* the user asked for this very file */
+    bool is_named; /* the user asked for this very file */
+    struct memory_options memory;
+    uint32_t *next_segment;    /* numbers the segments of several files in turn; or NULL */
     struct live_rewrite *live; /* or NULL */
 };
 

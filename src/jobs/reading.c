@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
+#include "jobs/input.h"
 #include "report/counts.h"
 #include "report/timeline.h"
 
@@ -28,24 +29,19 @@ static struct error *close_trace(struct open_trace *trace, struct error *error)
     return error;
 }
 
-static void warn_of_loss(const char *path, uint64_t lost, const struct listener *listener)
+static void warn_of_loss(const struct trace_source *source, uint64_t lost)
 {
     if (lost)
-        listener->warn("%s: lacks %" PRIu64 " records or processes, which were lost", path, lost);
+        source->listener->warn("%s: lacks %" PRIu64 " records or processes, which were lost", source->path, lost);
 }
 
-struct error *view_recording(const char *path, uint64_t skip, uint64_t limit, const struct listener *listener)
+struct error *view_calls(const struct trace_source *source, uint64_t skip, uint64_t limit)
 {
-    enum recording_kind kind = RECORDING_CALLS;
-    TRY(recording_kind_of(path, &kind));
-    if (kind != RECORDING_CALLS)
-        return error_create("%s: a `%s` recording has totals, not records; read it with `graft report`", path,
-                            recording_kind_name(kind));
     struct call_tree tree;
     struct open_trace trace;
-    struct error *error = open_trace(path, &tree, &trace);
+    struct error *error = open_trace(source->path, &tree, &trace);
     if (!error)
-        warn_of_loss(path, trace.recording.lost, listener);
+        warn_of_loss(source, trace.recording.lost);
     error = close_trace(&trace, error ? error : print_timeline(&trace.names, skip, limit));
     call_tree_deinit(&tree);
     return error;
@@ -67,13 +63,6 @@ struct error *read_call_tree(const char *path, enum recording_kind kind, struct 
     return error;
 }
 
-static struct error *check_not_recorded(const char *module, const char *output)
-{
-    if (!file_is_same(module, output))
-        return NULL;
-    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name with -o", output);
-}
-
 /* Frees the contents. */
 static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)
 {
@@ -83,48 +72,48 @@ static struct error *write_unless(struct error *error, const char *output, byte_
     return error;
 }
 
-static struct error *write_lcov(const char *path, const char *output, const struct listener *listener)
+static struct error *write_lcov(const struct trace_source *source, const char *output)
 {
     struct recording recording = {0};
     byte_buffer contents = {0};
     text_vector skipped = {0};
-    struct error *error = recording_add(&recording, path);
+    struct error *error = recording_add(&recording, source->path);
     for (size_t i = 0; !error && i < recording.modules.count; i++)
         error = check_not_recorded(recording.modules.items[i].path, output);
     error = write_unless(error ? error : export_lcov(&recording, &contents, &skipped), output, &contents);
     for (size_t i = 0; !error && i < skipped.count; i++)
-        listener->warn("left out: %s", skipped.items[i]);
+        source->listener->warn("left out: %s", skipped.items[i]);
     texts_deinit(&skipped);
     recording_deinit(&recording);
     return error;
 }
 
-static struct error *write_tree(const char *path, const char *output, const struct listener *listener,
+static struct error *write_tree(const struct trace_source *source, const char *output,
                                 void (*export)(struct call_tree *, byte_buffer *))
 {
     struct call_tree tree;
     byte_buffer contents = {0};
     enum recording_kind kind = RECORDING_CALLS;
-    TRY(recording_kind_of(path, &kind));
-    struct error *error = read_call_tree(path, kind, &tree);
+    TRY(recording_kind_of(source->path, &kind));
+    struct error *error = read_call_tree(source->path, kind, &tree);
     for (size_t i = 0; !error && i < tree.modules.count; i++)
         error = check_not_recorded(tree.modules.items[i].path, output);
     if (!error) {
-        warn_of_loss(path, tree.lost, listener);
+        warn_of_loss(source, tree.lost);
         export(&tree, &contents);
     }
     call_tree_deinit(&tree);
     return write_unless(error, output, &contents);
 }
 
-static struct error *write_folded(const char *path, const char *output, const struct listener *listener)
+static struct error *write_folded(const struct trace_source *source, const char *output)
 {
-    return write_tree(path, output, listener, export_folded);
+    return write_tree(source, output, export_folded);
 }
 
-static struct error *write_pprof(const char *path, const char *output, const struct listener *listener)
+static struct error *write_pprof(const struct trace_source *source, const char *output)
 {
-    return write_tree(path, output, listener, export_pprof);
+    return write_tree(source, output, export_pprof);
 }
 
 static struct error *stream_timeline(const struct trace_names *names, const char *path,
@@ -137,27 +126,27 @@ static struct error *stream_timeline(const struct trace_names *names, const char
     return file_output_end(&output, file_default_mode(), export(names, output.stream));
 }
 
-static struct error *write_timeline(const char *path, const char *output, const struct listener *listener,
+static struct error *write_timeline(const struct trace_source *source, const char *output,
                                     struct error *(*export)(const struct trace_names *, FILE *))
 {
     struct call_tree tree;
     struct open_trace trace;
-    struct error *error = open_trace(path, &tree, &trace);
+    struct error *error = open_trace(source->path, &tree, &trace);
     if (!error)
-        warn_of_loss(path, trace.recording.lost, listener);
+        warn_of_loss(source, trace.recording.lost);
     error = close_trace(&trace, error ? error : stream_timeline(&trace.names, output, export));
     call_tree_deinit(&tree);
     return error;
 }
 
-static struct error *write_perfetto(const char *path, const char *output, const struct listener *listener)
+static struct error *write_perfetto(const struct trace_source *source, const char *output)
 {
-    return write_timeline(path, output, listener, export_perfetto);
+    return write_timeline(source, output, export_perfetto);
 }
 
-static struct error *write_chrome(const char *path, const char *output, const struct listener *listener)
+static struct error *write_chrome(const struct trace_source *source, const char *output)
 {
-    return write_timeline(path, output, listener, export_chrome);
+    return write_timeline(source, output, export_chrome);
 }
 
 const struct export_format export_formats[] = {
@@ -166,6 +155,8 @@ const struct export_format export_formats[] = {
     {"chrome", 1 << RECORDING_CALLS, write_chrome},
     {"folded", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_folded},
     {"pprof", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_pprof},
+    {"drmemtrace", 1 << RECORDING_MEMORY, write_drmemtrace},
+    {"champsim", 1 << RECORDING_MEMORY, write_champsim},
     {0},
 };
 
@@ -193,11 +184,6 @@ static struct error *copy_samples(const void *paths, const char *folder)
     return error;
 }
 
-static struct error *copy_file(void *folder, const char *name, struct span *bytes)
-{
-    return recording_put_file(folder, name, *bytes);
-}
-
 /* Names are unique to a process, and times are the clock's, so the files need only lie together. */
 static struct error *copy_calls(const void *paths, const char *folder)
 {
@@ -209,7 +195,7 @@ static struct error *copy_calls(const void *paths, const char *folder)
         calls_recording_deinit(&recording);
         TRY(error);
         for (size_t i = 0; i < COUNT_OF(suffixes); i++)
-            TRY(recording_read_files(*path, suffixes[i], copy_file, (void *)folder));
+            TRY(recording_copy_files(*path, suffixes[i], folder));
         losses += recording_count_losses(*path);
     }
     return recording_put_losses(folder, losses);
@@ -219,6 +205,8 @@ struct error *merge_recordings(const text_vector *paths, const char *output)
 {
     enum recording_kind kind = RECORDING_COUNTS;
     TRY(recording_kind_of(paths->items[0], &kind));
+    if (kind == RECORDING_MEMORY)
+        return recording_create(output, kind, merge_memory, paths);
     return kind == RECORDING_COUNTS
                ? merge_counts(paths, output)
                : recording_create(output, kind, kind == RECORDING_CALLS ? copy_calls : copy_samples, paths);

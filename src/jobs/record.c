@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/input.h"
+#include "launch/packer.h"
 #include "launch/requests.h"
 #include "recording/calls.h"
 
@@ -16,6 +17,7 @@ struct recorder {
     struct instrument_options instrument;
     struct stand_ins stand_ins;
     struct request_server server;
+    uint32_t next_segment;
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
 
@@ -77,8 +79,9 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     TRY(image_open(path, &image));
     const Elf64_Phdr *tls = image_segment(&image, PT_TLS);
     bool is_late = recorder->stand_ins.takes_requests;
-    bool is_admitted = !(is_late && is_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
-                       selection_admits_file(recorder->instrument.selection, &image);
+    bool is_admitted =
+        !(is_late && is_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
+        selection_admits_file(recorder->instrument.selection, &image, recorder->instrument.kind == RECORDING_MEMORY);
     recorder->opens_libraries |= imports_dlopen(&image);
     if (tls && !is_late && !is_program(&image))
         recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;
@@ -151,6 +154,24 @@ void warn_if_empty(const struct record_options *options, const char *caveat)
     texts_deinit(&names);
 }
 
+static struct error *run_with_packer(const struct recorder *recorder, const struct launch *launch,
+                                     struct outcome *outcome)
+{
+    const struct record_options *options = recorder->options;
+    const struct listener *listener = options->instrument.listener;
+    struct packer packer = {recorder->instrument.folder, options->instrument.memory.max_size, options->modules,
+                            options->sink};
+    struct error *error = packer_start(&packer);
+    if (!error)
+        error = launch_run(launch, outcome);
+    error = error_first(error, packer_stop(&packer));
+    if (!error && packer.lacks_privilege)
+        listener->warn("physical addresses are unavailable; run as root, with CAP_SYS_ADMIN");
+    if (!error && packer.budget.left < 0)
+        listener->warn("%s: reached --max-size, so the rest of the trace is only counted", options->output);
+    return error;
+}
+
 static struct error *record_in(struct recorder *recorder, const char *scratch, struct outcome *outcome)
 {
     const struct record_options *options = recorder->options;
@@ -166,7 +187,9 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
     struct launch launch = launch_of(options->command, &recorder->stand_ins);
-    TRY(launch_run(&launch, outcome));
+    launch.streams[1] = options->quiets_output ? STDERR_FILENO : STDOUT_FILENO;
+    TRY(options->instrument.kind == RECORDING_MEMORY ? run_with_packer(recorder, &launch, outcome)
+                                                     : launch_run(&launch, outcome));
     if (recorder->server.make) {
         request_server_stop(&recorder->server);
         selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
@@ -184,6 +207,8 @@ struct error *record_command_run(const struct record_options *options, struct ou
     char *folder = path_absolute(options->output);
     struct recorder recorder = {options, .instrument = options->instrument};
     recorder.instrument.folder = folder;
+    recorder.instrument.memory.packer = packer_identity();
+    recorder.instrument.next_segment = &recorder.next_segment;
     recorder.instrument.is_named = options->files->count;
     struct error *error = record_in(&recorder, scratch, outcome);
     request_server_stop(&recorder.server);

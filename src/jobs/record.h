@@ -2,6 +2,7 @@
 
 #include "jobs/instrument.h"
 #include "launch/launch.h"
+#include "recording/records.h"
 
 struct record_options {
     struct instrument_options instrument; /* its folder is set by the job */
@@ -12,6 +13,9 @@ struct record_options {
     const char *output;
     uint64_t frequency; /* of samples */
     bool append;
+    bool quiets_output;     /* the command's standard output goes to standard error */
+    struct trace_sink sink; /* for memory: if set, it gets the trace, and `modules` the code */
+    struct memory_recording *modules;
 };
 
 /* One for each way of recording. */

@@ -67,7 +67,7 @@ static bool has_source_lines(const struct image *image)
     return has_lines;
 }
 
-bool selection_admits_file(struct selection *selection, const struct image *image)
+bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal)
 {
     uint32_t matched = match_file(selection, image);
     bool is_wanted = has(matched, RULE_MODULE_INCLUDE) || has(matched, RULE_MODULE_RESTRICT) ||
@@ -75,7 +75,7 @@ bool selection_admits_file(struct selection *selection, const struct image *imag
                      has(selection->given, RULE_INTERNAL_FUNCTION_INCLUDE);
     return !has(matched, RULE_MODULE_EXCLUDE) &&
            (!has(selection->given & ~matched, RULE_MODULE_RESTRICT) || has_source_lines(image)) &&
-           (is_wanted || !library_is_internal(&selection->internal, image));
+           (is_wanted || with_internal || !library_is_internal(&selection->internal, image));
 }
 
 static struct source_map *source_of(struct judge *judge)

@@ -58,7 +58,7 @@ struct error *selection_add(struct selection *selection, enum rule_kind kind, co
 void selection_deinit(struct selection *selection);
 
 /* For a file that the user did not name. The image may hold no function that is selected, even so. */
-bool selection_admits_file(struct selection *selection, const struct image *image);
+bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal);
 
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener);
 

@@ -22,6 +22,8 @@ void plan_deinit(struct plan *plan)
     vector_deinit(&plan->functions);
     vector_deinit(&plan->patches);
     vector_deinit(&plan->runtime.description);
+    vector_deinit(&plan->runtime.segments);
+    vector_deinit(&plan->runtime.steps);
 }
 
 uint32_t plan_add_block(struct plan_function *function, struct way next, uint64_t origin, uint32_t rank)
@@ -54,6 +56,11 @@ static void link_item(struct plan_function *function, uint32_t block_index, uint
 void plan_append(struct plan_function *function, uint32_t block, struct item item)
 {
     link_item(function, block, function->blocks.items[block].last_item, item);
+}
+
+void plan_prepend(struct plan_function *function, uint32_t block, struct item item)
+{
+    link_item(function, block, NO_INDEX, item);
 }
 
 static void split_copy(struct plan_function *function, uint32_t block, uint32_t index, uint64_t address)

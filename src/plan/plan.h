@@ -82,6 +82,9 @@ enum item_kind {
     ITEM_COUNT_USUAL,
     ITEM_TRACE,        /* an entry or an exit; `value` is what the probe passes, but for the function */
     ITEM_TRACE_RESUME, /* the same; the return address lies `size` bytes above register `reg` */
+    ITEM_SETTLE,       /* calls the helper for memory, for the reason `value` */
+    ITEM_CHECK_SLOT,   /* the same if the thread's slot is full; changes the flags */
+    ITEM_LOG,          /* the function's segment number `size`; `value` lists registers as x86_log does */
     ITEM_LAND,         /* opens a landing */
 };
 
@@ -171,7 +174,7 @@ struct plan_function {
     VECTOR(struct shortcut) shortcuts;
     index_vector order;
     uint32_t part_ends[PART_KINDS]; /* positions in the order */
-    uint32_t first_counter;
+    uint32_t first_counter;         /* or segment */
     uint32_t first_site;
 };
 
@@ -184,6 +187,15 @@ struct plan_patch {
     uint32_t block;
 };
 
+/* What the user asks of a memory trace. */
+struct memory_options {
+    uint64_t skip; /* instructions */
+    uint64_t limit;
+    uint64_t max_size;
+    uint64_t packer; /* as a slot's owner: the Graft that consumes the rings; or zero */
+    bool has_pages;
+};
+
 /* What an instrumented file needs for its runtime. */
 struct plan_runtime {
     enum recording_kind kind; /* zero if the file needs no runtime */
@@ -194,6 +206,12 @@ struct plan_runtime {
     uint64_t site_count;
     uint64_t target_capacity;
     const char *folder; /* where to record whatever the environment says, or NULL */
+
+    struct memory_options memory;
+    byte_buffer segments; /* these two are empty unless the runtime needs them */
+    byte_buffer steps;
+    uint32_t first_number;
+    uint32_t segment_count;
 };
 
 struct plan {
@@ -244,6 +262,8 @@ void plan_append(struct plan_function *function, uint32_t block, struct item ite
 
 /* Puts an item before the block's original instruction at its `origin`, behind those already put there. */
 void plan_insert(struct plan_function *function, uint32_t block, struct item item);
+
+void plan_prepend(struct plan_function *function, uint32_t block, struct item item);
 
 /* Moves the block's last original instruction, and its exit, to a new block behind it. Returns that one. */
 uint32_t plan_split_last(struct plan_function *function, uint32_t block);

@@ -18,7 +18,7 @@
 
 const char *recording_kind_name(enum recording_kind kind)
 {
-    static const char *const names[RECORDING_KINDS] = {"", "counts", "samples", "calls"};
+    static const char *const names[RECORDING_KINDS] = {"", "counts", "samples", "calls", "memory"};
     return names[kind];
 }
 
@@ -137,6 +137,16 @@ struct error *recording_put_file(const char *path, const char *name, struct span
     struct error *error = file_write(file, contents, file_default_mode());
     free(file);
     return error;
+}
+
+static struct error *copy_file(void *folder, const char *name, struct span *bytes)
+{
+    return recording_put_file(folder, name, *bytes);
+}
+
+struct error *recording_copy_files(const char *path, const char *suffix, const char *destination)
+{
+    return recording_read_files(path, suffix, copy_file, (void *)destination);
 }
 
 struct error *recording_put_losses(const char *path, uint64_t count)
@@ -288,15 +298,6 @@ struct error *recording_start(const char *path, enum recording_kind kind, bool a
     return error;
 }
 
-static struct error *put_in_place(const char *staged, const char *path)
-{
-    TRY(keep_as_old(path));
-    mode_t mode = file_default_mode();
-    if (chmod(staged, mode | (mode & 0444) >> 2) != 0 || rename(staged, path) != 0)
-        return error_from_errno("%s: cannot write", path);
-    return NULL;
-}
-
 struct error *recording_create(const char *path, enum recording_kind kind,
                                struct error *(*fill)(const void *context, const char *folder), const void *context)
 {
@@ -310,7 +311,9 @@ struct error *recording_create(const char *path, enum recording_kind kind,
     if (!error)
         error = fill(context, staged);
     if (!error)
-        error = put_in_place(staged, path);
+        error = keep_as_old(path);
+    if (!error)
+        error = folder_publish(staged, path);
     scratch_remove(staged);
     free(staged);
     free(parent);

@@ -24,6 +24,8 @@ typedef struct error *recording_file_reader(void *context, const char *name, str
 /* In the order of their names. */
 struct error *recording_read_files(const char *path, const char *suffix, recording_file_reader *reader, void *context);
 
+struct error *recording_copy_files(const char *path, const char *suffix, const char *destination);
+
 /* Of processes that could not record. */
 uint64_t recording_count_losses(const char *path);
 struct error *recording_put_losses(const char *path, uint64_t count);

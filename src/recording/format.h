@@ -14,6 +14,9 @@
 #define PROCESS_SUFFIX ".process"
 #define CALLS_SUFFIX ".calls"
 #define ORIGINS_SUFFIX ".origins"
+#define RING_SUFFIX ".ring"
+#define TRACE_SUFFIX ".trace"
+#define PAGES_SUFFIX ".pages"
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
@@ -21,11 +24,15 @@
 #define SAMPLES_MAGIC "GRAFTSMP"
 #define PROCESS_MAGIC "GRAFTPRC"
 #define CALLS_MAGIC "GRAFTCAL"
+#define CODE_MAGIC "GRAFTCOD"
+#define RING_MAGIC "GRAFTRNG"
+#define FRAME_MAGIC "GRAFTFRM"
 
 enum recording_kind {
     RECORDING_COUNTS = 1,
     RECORDING_SAMPLES,
     RECORDING_CALLS,
+    RECORDING_MEMORY,
     RECORDING_KINDS,
 };
 

@@ -12,7 +12,7 @@
 #define CONFIG_IS_EXACT 48
 #define CONFIG_USUAL_TARGETS 56
 #define CONFIG_MEMORY 64
-#define CONFIG_SIZE 120
+#define CONFIG_SIZE 192
 
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
@@ -21,6 +21,7 @@
  * then the slot. */
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
+#define GATE_MODULE_COUNT 16
 #define RUNTIME_PRIVATE_OFFSET 4096
 #define RUNTIME_SLOT_OFFSET 20480
 
@@ -28,6 +29,17 @@
 #define PROBE_KIND_SHIFT 22
 #define PROBE_CHECKS_THREAD (1 << 24) /* another thread may have come to be here, as behind vfork */
 #define PROBE_TAKES_STACK (1 << 25)
+
+/* Why a probe for memory calls its helper. */
+#define SETTLE_AT_ENTRY 0
+#define SETTLE_AFTER_IMPORT 1
+#define SETTLE_WHEN_FULL 2
+#define SETTLE_BEFORE_LEAVING 3 /* for other code, which may unmap pages or end the process */
+#define SETTLE_BEFORE_SYSTEM_CALL 4
+#define SETTLE_AFTER_SYSTEM_CALL 5
+
+/* Probes for memory find their thread's cursor here, from the GS base. */
+#define GS_CURSOR 32
 
 #define CALLS_HUB_SIZE (64 << 20)
 
@@ -64,6 +76,16 @@ struct runtime_config {
     uint64_t key;
     uint64_t slot_size;
     uint64_t function_count;
+
+    int64_t segments; /* the rest serves memory; these two are there only if pages or a window need them */
+    int64_t steps;
+    uint64_t first_number;
+    uint64_t segment_count;
+    uint64_t skip;
+    uint64_t limit;
+    uint64_t max_size;
+    uint64_t has_pages;
+    uint64_t packer; /* as a slot's owner: the Graft that consumes the rings; or zero */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -2,11 +2,11 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/call_tree.h"
+#include "report/gzip.h"
 #include "report/names.h"
 #include "report/protobuf.h"
 
 #include <inttypes.h>
-#include <libdeflate.h>
 
 /* A semicolon would split the frame. */
 static void append_frame(byte_buffer *line, const char *name)
@@ -158,15 +158,6 @@ static void put_samples(struct pprof_writer *writer)
     }
 }
 
-static void append_gzip(byte_buffer *output, const byte_buffer *plain)
-{
-    struct libdeflate_compressor *compressor = libdeflate_alloc_compressor(6);
-    size_t room = libdeflate_gzip_compress_bound(compressor, plain->count);
-    uint8_t *packed = buffer_extend(output, room);
-    output->count -= room - libdeflate_gzip_compress(compressor, plain->items, plain->count, packed, room);
-    libdeflate_free_compressor(compressor);
-}
-
 void export_pprof(struct call_tree *tree, byte_buffer *output)
 {
     struct pprof_writer writer = {.tree = tree};
@@ -180,7 +171,7 @@ void export_pprof(struct call_tree *tree, byte_buffer *output)
     put_mappings(&writer);
     put_functions(&writer);
     put_samples(&writer);
-    append_gzip(output, &writer.profile);
+    append_gzip(output, &writer.profile, GZIP_USUAL_LEVEL);
     vector_deinit(&writer.profile);
     vector_deinit(&writer.message);
     vector_deinit(&writer.inner);

@@ -269,3 +269,27 @@ uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
     uint64_t next = next_boundary(&index->ranges, address);
     return unit ? min_u64(next, min_u64(next_boundary(&unit->innermost, address), next_row(unit, address))) : next;
 }
+
+/* A sequence may start where another ends, so the ends come first. */
+void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines)
+{
+    vector_for_each (unit, &index->units) {
+        Dwarf_Lines *rows;
+        size_t count = 0;
+        if (dwarf_getsrclines(&unit->entry, &rows, &count) != 0)
+            continue;
+        for (size_t i = 0; i < count; i++) {
+            Dwarf_Line *row = dwarf_onesrcline(rows, i);
+            Dwarf_Addr address;
+            bool is_end;
+            int line;
+            if (dwarf_lineaddr(row, &address) || dwarf_lineendsequence(row, &is_end) || dwarf_lineno(row, &line))
+                continue;
+            const char *file = is_end ? NULL : absolute_path(index, unit, dwarf_linesrc(row, NULL, NULL));
+            vector_push(lines, (struct source_line){address << 1 | !is_end, file, (uint32_t)line});
+        }
+    }
+    vector_sort_by_key(lines);
+    vector_for_each (line, lines)
+        line->address >>= 1;
+}

@@ -57,3 +57,14 @@ void dwarf_index_find(struct dwarf_index *index, uint64_t address, source_frame_
 
 /* The lowest address above this one at which the answer may be another; UINT64_MAX if there is none. */
 uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address);
+
+struct source_line {
+    uint64_t address;
+    const char *file; /* NULL where the lines end */
+    uint32_t line;
+};
+
+typedef VECTOR(struct source_line) source_line_vector;
+
+/* Every row of the line tables, sorted by address. Of several at one address, the last holds. */
+void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines);

@@ -25,7 +25,7 @@ struct x86_code {
     int16_t depth;
     bool out_of_reach; /* some distance did not fit its field */
     struct x86_stack_step steps[6];
-    uint8_t bytes[64];
+    uint8_t bytes[96];
 };
 
 void x86_code_init(struct x86_code *code, uint64_t address, int16_t depth);
@@ -63,6 +63,7 @@ enum x86_opcode {
     X86_OPCODE_LOAD = 0x8b,
     X86_OPCODE_LEA = 0x8d,
     X86_OPCODE_SET = 0xc7,
+    X86_OPCODE_GROUP_3 = 0xf7,
     X86_OPCODE_GROUP_5 = 0xff,
 };
 

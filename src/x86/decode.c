@@ -1,6 +1,4 @@
-#include "x86/decode.h"
-
-#include <Zydis/Zydis.h>
+#include "x86/zydis.h"
 
 enum {
     MODRM_NO_BASE = 5,
@@ -188,8 +186,8 @@ bool x86_decode_outline(struct span code, uint64_t address, struct x86_outline *
     return true;
 }
 
-/* The general register that holds `reg`. Zydis lists each width in encoding order, with ah to bh after bl. */
-static uint8_t general_register(ZydisRegister reg)
+/* Zydis lists each width in encoding order, with ah to bh after bl. */
+uint8_t general_register(ZydisRegister reg)
 {
     if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
         return (uint8_t)((reg - ZYDIS_REGISTER_AX) % X86_REGISTERS);
@@ -351,25 +349,32 @@ static void note_foreign_use(const ZydisDecodedInstruction *decoded, struct x86_
     }
 }
 
-bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction)
+bool decode_operands(struct span code, uint64_t address, struct decoded *decoded)
 {
     ZydisDecoderContext context;
-    ZydisDecodedInstruction decoded;
-    ZydisDecodedOperand operands[ZYDIS_MAX_OPERAND_COUNT];
-    if (!decode_with(&full_decoder, code, address, &context, &decoded) ||
-        (decoded.operand_count &&
-         !ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&full_decoder, &context, &decoded, operands, decoded.operand_count))))
+    return decode_with(&full_decoder, code, address, &context, &decoded->instruction) &&
+           (!decoded->instruction.operand_count ||
+            ZYAN_SUCCESS(ZydisDecoderDecodeOperands(&full_decoder, &context, &decoded->instruction, decoded->operands,
+                                                    decoded->instruction.operand_count)));
+}
+
+bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction)
+{
+    struct decoded whole;
+    if (!decode_operands(code, address, &whole))
         return false;
-    *instruction = (struct x86_instruction){.operation = operation_of(decoded.mnemonic)};
-    make_outline(&decoded, address, &instruction->outline);
+    const ZydisDecodedInstruction *decoded = &whole.instruction;
+    const ZydisDecodedOperand *operands = whole.operands;
+    *instruction = (struct x86_instruction){.operation = operation_of(decoded->mnemonic)};
+    make_outline(decoded, address, &instruction->outline);
     if (instruction->outline.traits & X86_IS_NOP)
         return true;
-    if (decoded.operand_count > 0)
-        instruction->destination = make_operand(&decoded, &operands[0], &instruction->outline);
-    if (decoded.operand_count > 1)
-        instruction->source = make_operand(&decoded, &operands[1], &instruction->outline);
-    note_register_use(&decoded, operands, instruction);
-    note_flag_use(&decoded, instruction);
-    note_foreign_use(&decoded, instruction);
+    if (decoded->operand_count > 0)
+        instruction->destination = make_operand(decoded, &operands[0], &instruction->outline);
+    if (decoded->operand_count > 1)
+        instruction->source = make_operand(decoded, &operands[1], &instruction->outline);
+    note_register_use(decoded, operands, instruction);
+    note_flag_use(decoded, instruction);
+    note_foreign_use(decoded, instruction);
     return true;
 }

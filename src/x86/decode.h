@@ -10,6 +10,8 @@ enum x86_register {
     X86_RCX = 1,
     X86_RSP = 4,
     X86_RBP = 5,
+    X86_RSI = 6,
+    X86_RDI = 7,
     X86_REGISTERS = 16,
     X86_NO_REGISTER = 0xff,
 };

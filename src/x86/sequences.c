@@ -5,6 +5,7 @@
 /* Opcode extensions. */
 enum {
     INCREMENT = 0,
+    TEST = 0,
     CALL = 2,
     JUMP = 4,
     PUSH = 6,
@@ -12,6 +13,7 @@ enum {
 };
 
 enum {
+    GS_PREFIX = 0x65,
     LOCK_PREFIX = 0xf0,
 };
 
@@ -145,6 +147,47 @@ void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t co
         push_word(code, words[i]);
     x86_put_call(code, helper);
     x86_put_lower_stack(code, (int16_t) - (X86_RED_ZONE + 8 * (int32_t)count));
+}
+
+static struct x86_operand in_gs(int32_t offset)
+{
+    struct x86_operand operand = x86_at_offset(X86_NO_REGISTER, offset);
+    operand.segment_prefix = GS_PREFIX;
+    return operand;
+}
+
+/* The word goes last, so that a kill leaves no entry half written. */
+void x86_put_log(struct x86_code *code, int32_t cursor, uint32_t word, x86_log registers, uint8_t scratch)
+{
+    uint32_t count = (uint32_t)(registers >> 32);
+    if (scratch == X86_NO_REGISTER) {
+        x86_state taken = x86_state_of(X86_RSP) | x86_state_of(X86_RBP);
+        for (uint32_t i = 0; i < count; i++)
+            taken |= x86_state_of(registers >> 4 * i & 15);
+        scratch = (uint8_t)__builtin_ctz(~taken);
+        borrow(code, scratch);
+        x86_put_log(code, cursor, word, registers, scratch);
+        give_back(code, scratch);
+        return;
+    }
+    x86_put_operation(code, X86_OPCODE_LOAD, true, scratch, in_gs(cursor), 0);
+    for (uint32_t i = 0; i < count; i++)
+        x86_put_operation(code, X86_OPCODE_STORE, true, registers >> 4 * i & 15,
+                          x86_at_offset(scratch, (int32_t)(4 + 8 * i)), 0);
+    x86_put_operation(code, X86_OPCODE_SET, false, 0, x86_at_offset(scratch, 0), 4);
+    x86_put_i32(code, (int32_t)word);
+    x86_put_operation(code, X86_OPCODE_LEA, true, scratch, x86_at_offset(scratch, (int32_t)(4 + 8 * count)), 0);
+    x86_put_operation(code, X86_OPCODE_STORE, true, scratch, in_gs(cursor), 0);
+}
+
+void x86_put_cursor_check(struct x86_code *code, int32_t cursor, uint32_t bit, uint32_t word, uint64_t helper)
+{
+    x86_put_operation(code, X86_OPCODE_GROUP_3, false, TEST, in_gs(cursor), 4);
+    x86_put_i32(code, bit);
+    x86_put_branch(code, X86_NOT_EQUAL, code->address, true);
+    uint8_t skipped_from = code->size;
+    x86_put_helper_call(code, &word, 1, helper);
+    code->bytes[skipped_from - 1] = code->size - skipped_from;
 }
 
 void x86_put_push_address(struct x86_code *code, uint64_t address)

@@ -47,6 +47,20 @@ void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
 /* Calls `helper` with the words on the stack, the last one on top. */
 void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t count, uint64_t helper);
 
+/* Up to six registers: four bits for each, the first lowest; and how many, from bit 32 on. */
+typedef uint64_t x86_log;
+
+enum {
+    X86_BORROWED_DEPTH = X86_RED_ZONE + 8
+};
+
+/* Appends `word` and the registers at the cursor that lies at this offset from the GS base. Changes `scratch`. Given
+ * X86_NO_REGISTER, it borrows one, and logs a stack pointer that is X86_BORROWED_DEPTH lower. */
+void x86_put_log(struct x86_code *code, int32_t cursor, uint32_t word, x86_log registers, uint8_t scratch);
+
+/* Calls `helper` with `word`, unless the cursor has this bit set. Changes the flags. */
+void x86_put_cursor_check(struct x86_code *code, int32_t cursor, uint32_t bit, uint32_t word, uint64_t helper);
+
 /* Leaves the stack one word lower. */
 void x86_put_push_address(struct x86_code *code, uint64_t address);
 

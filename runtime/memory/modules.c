@@ -1,0 +1,74 @@
+#include "memory.h"
+
+#include "unwind/probe.h"
+
+#include <linux/mman.h>
+
+enum {
+    MAX_MODULES = 1 << 16
+};
+
+const enum recording_kind runtime_kind = RECORDING_MEMORY;
+
+void *map_memory(uint64_t size)
+{
+    int64_t address =
+        SYSTEM_CALL(__NR_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 ? NULL : (void *)address;
+}
+
+void note_module(struct hub *hub)
+{
+    if (!hub->inherited)
+        hub->inherited = map_memory(sizeof(struct module_list) + MAX_MODULES * sizeof(struct known_module));
+    struct module_list *list = hub->inherited;
+    struct known_module own = {graft_config.key, (uint64_t)config_place(graft_config.module),
+                               (uint32_t)graft_config.first_number, (uint32_t)graft_config.segment_count,
+                               &graft_config};
+    bool is_listed = false;
+    bool is_first = !hub->module_count;
+    for (uint32_t i = 0; list && i < list->count; i++) {
+        const struct known_module *module = &list->modules[i];
+        if (is_first &&
+            !add_process_note(module_state(),
+                              (struct process_note){NOTE_MODULE, .key = module->key, .start = module->start}, NULL))
+            hub->module_count++;
+        is_listed = module->key == own.key ? module->start == own.start : is_listed;
+    }
+    if (list && !is_listed && list->count < MAX_MODULES) {
+        list->modules[list->count] = own;
+        __atomic_store_n(&list->count, list->count + 1, __ATOMIC_RELEASE);
+    }
+    module_gate()->module_count = hub->module_count + 1;
+}
+
+/* Asks the kernel once for each finder, as far as its bits go. */
+static bool is_still_loaded(struct segment_finder *finder, uint32_t index, const struct known_module *module)
+{
+    uint64_t bit = index < 64 ? UINT64_C(1) << index : 0;
+    if (!(finder->loaded & bit) &&
+        !(page_is_readable((uint64_t)&module->config->key) && module->config->key == module->key))
+        return false;
+    finder->loaded |= bit;
+    return true;
+}
+
+const struct trace_segment *find_segment(struct segment_finder *finder, uint32_t number)
+{
+    const struct known_module *module = finder->module;
+    if (module && number - module->first_number < module->segment_count)
+        return finder->segments ? &finder->segments[number - module->first_number] : NULL;
+    const struct module_list *list = process_hub()->inherited;
+    for (uint32_t i = list ? __atomic_load_n(&list->count, __ATOMIC_ACQUIRE) : 0; i-- > 0;) {
+        module = &list->modules[i];
+        if (number - module->first_number >= module->segment_count)
+            continue;
+        const char *config = (const char *)module->config;
+        bool is_there = is_still_loaded(finder, i, module) && module->config->segments;
+        *finder =
+            (struct segment_finder){module, is_there ? (const void *)(config + module->config->segments) : NULL,
+                                    is_there ? (const void *)(config + module->config->steps) : NULL, finder->loaded};
+        return find_segment(finder, number);
+    }
+    return NULL;
+}

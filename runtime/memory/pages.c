@@ -1,0 +1,241 @@
+/* Physical addresses. Pages are looked up after their accesses, so that one which an access has only just brought in
+ * has its frame; but before any system call, which might take it away. */
+#include "memory.h"
+
+#include "unwind/probe.h"
+
+#include <linux/mman.h>
+
+#define FRAME_MASK ((UINT64_C(1) << 55) - 1)
+#define IS_PRESENT (UINT64_C(1) << 63)
+
+enum {
+    FILTER_SIZE = 4096,
+    BATCH_SIZE = 1024,
+    BLOCK_PAGES = 16, /* read from the kernel at once */
+    FIRST_CAPACITY = 1 << 12,
+    MAX_REPEATS = 8, /* under way at once, through signals */
+};
+
+struct seen_page {
+    uint64_t page_plus_one;
+    uint64_t physical;
+};
+
+/* The filters hold pages that need no look-up. A first write does, since it may copy the page. */
+struct page_set {
+    uint64_t filters[2][FILTER_SIZE];
+    uint64_t epoch;
+    uint64_t terms[TERM_PLACES];
+    uint64_t repeats[MAX_REPEATS][3];
+    uint32_t repeat_depth;
+    uint32_t batch_size;
+    struct page_note batch[BATCH_SIZE];
+    struct seen_page *seen;
+    uint64_t seen_count;
+    uint64_t capacity;
+};
+
+void forget_pages(struct tracer *tracer)
+{
+    if (tracer->pages && tracer->pages->seen)
+        SYSTEM_CALL(__NR_munmap, tracer->pages->seen, tracer->pages->capacity * sizeof(struct seen_page));
+    if (tracer->pages)
+        SYSTEM_CALL(__NR_munmap, tracer->pages, sizeof *tracer->pages);
+}
+
+static struct seen_page *place_of(struct seen_page *table, uint64_t capacity, uint64_t page_plus_one)
+{
+    uint64_t index = target_home(page_plus_one);
+    while (table[index % capacity].page_plus_one && table[index % capacity].page_plus_one != page_plus_one)
+        index++;
+    return &table[index % capacity];
+}
+
+static void grow_table(struct page_set *set)
+{
+    uint64_t capacity = set->capacity ? 4 * set->capacity : FIRST_CAPACITY;
+    struct seen_page *table = map_memory(capacity * sizeof *table);
+    for (uint64_t i = 0; table && i < set->capacity; i++)
+        if (set->seen[i].page_plus_one)
+            *place_of(table, capacity, set->seen[i].page_plus_one) = set->seen[i];
+    if (table && set->seen)
+        SYSTEM_CALL(__NR_munmap, set->seen, set->capacity * sizeof *table);
+    set->seen = table ? table : set->seen;
+    set->capacity = table ? capacity : set->capacity;
+}
+
+/* Returns whether the note tells something new. A page that has gone since its access keeps its last frame. */
+static bool remember(struct page_set *set, const struct page_note *note)
+{
+    if (2 * set->seen_count >= set->capacity)
+        grow_table(set);
+    if (2 * set->seen_count >= set->capacity)
+        return true;
+    struct seen_page *seen = place_of(set->seen, set->capacity, note->page + 1);
+    if (seen->page_plus_one && (seen->physical == note->physical || note->physical == PAGE_UNAVAILABLE))
+        return false;
+    set->seen_count += !seen->page_plus_one;
+    *seen = (struct seen_page){note->page + 1, note->physical};
+    return true;
+}
+
+/* Graft says so itself, once for all processes. */
+static void warn_of_privilege(struct ring_header *ring)
+{
+    ring->lacks_privilege = true;
+    if (graft_config.packer || __atomic_exchange_n(&shared_state()->has_warned_of_privilege, true, __ATOMIC_RELAXED))
+        return;
+    take_lock(&module_gate()->lock);
+    text_set(&module_state()->path, "graft: physical addresses are unavailable; run as root, with CAP_SYS_ADMIN\n");
+    warn(&module_state()->path);
+    release_lock(&module_gate()->lock);
+}
+
+struct page_table {
+    int64_t descriptor;
+    uint64_t block_plus_one;
+    uint64_t entries[BLOCK_PAGES];
+};
+
+static uint64_t entry_of_page(struct page_table *table, uint64_t page)
+{
+    uint64_t block = page / PAGE_BYTES / BLOCK_PAGES;
+    if (table->block_plus_one != block + 1) {
+        table->block_plus_one = block + 1;
+        __builtin_memset(table->entries, 0, sizeof table->entries);
+        SYSTEM_CALL(__NR_pread64, table->descriptor, table->entries, sizeof table->entries,
+                    block * sizeof table->entries);
+    }
+    return table->entries[page / PAGE_BYTES % BLOCK_PAGES];
+}
+
+/* Copies stand in for the original's code and jump tables, whose pages may therefore never have been read. And a
+ * signal or another thread may come between an access's entry and the access. */
+static bool bring_in(uint64_t page, uint64_t type)
+{
+    if (type == ACCESS_STORE)
+        return SYSTEM_CALL(__NR_madvise, page, PAGE_BYTES, MADV_POPULATE_WRITE) == 0;
+    return type != ACCESS_PREFETCH && page_is_readable(page);
+}
+
+/* Each note has its access's type in the place of the physical address. Without privilege, the kernel gives frame zero.
+ */
+static uint32_t look_up_batch(struct ring_header *ring, struct page_set *set)
+{
+    struct page_table table = {system_open("/proc/self/pagemap", O_RDONLY)};
+    uint32_t kept = 0;
+    for (struct page_note *note = set->batch; note < set->batch + set->batch_size; note++) {
+        uint64_t entry = entry_of_page(&table, note->page);
+        if (!(entry & IS_PRESENT) && bring_in(note->page, note->physical)) {
+            table.block_plus_one = 0;
+            entry = entry_of_page(&table, note->page);
+        }
+        if (table.descriptor < 0 || ((entry & IS_PRESENT) && !(entry & FRAME_MASK)))
+            warn_of_privilege(ring);
+        note->physical =
+            (entry & IS_PRESENT) && (entry & FRAME_MASK) ? (entry & FRAME_MASK) * PAGE_BYTES : PAGE_UNAVAILABLE;
+        if (remember(set, note))
+            set->batch[kept++] = *note;
+    }
+    if (table.descriptor >= 0)
+        system_close(table.descriptor);
+    return kept;
+}
+
+static void write_batch(struct stream *stream, struct page_set *set)
+{
+    const int32_t from_end = 2;
+    struct ring_header *ring = ((struct tracer *)stream->buffer)->ring;
+    uint64_t size = set->batch_size ? look_up_batch(ring, set) * sizeof *set->batch : 0;
+    set->batch_size = 0;
+    if (!size || stream->dropped)
+        return;
+    int64_t descriptor = borrow_descriptor(stream, PAGES_SUFFIX);
+    int64_t failure = descriptor < 0 ? descriptor : 0;
+    if (!failure)
+        failure = is_within_size_limit((uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end) + size)
+                      ? write_all(descriptor, set->batch, size)
+                      : -EFBIG;
+    return_descriptor(descriptor);
+    if (failure)
+        give_up_stream(stream, &ring->dropped, failure);
+}
+
+static void add_pages(struct stream *stream, uint64_t position, uint64_t address, uint64_t size, uint8_t type)
+{
+    struct page_set *set = ((struct tracer *)stream->buffer)->pages;
+    for (uint64_t number = address / PAGE_BYTES; size && number <= (address + size - 1) / PAGE_BYTES; number++) {
+        uint64_t *filtered = &set->filters[type == ACCESS_STORE][number % FILTER_SIZE];
+        if (*filtered == number + 1)
+            continue;
+        *filtered = set->filters[false][number % FILTER_SIZE] = number + 1;
+        set->batch[set->batch_size++] = (struct page_note){position, number * PAGE_BYTES, type};
+        if (set->batch_size == BATCH_SIZE)
+            write_batch(stream, set);
+    }
+}
+
+static void add_repeated(struct stream *stream, struct page_set *set, const struct trace_step *step, uint64_t position)
+{
+    uint64_t before = set->repeats[(set->repeat_depth - 1) % MAX_REPEATS][(step->base - TERM_FIRST_VALUE) % 3];
+    uint64_t after = set->terms[step->base];
+    uint64_t start = set->terms[step->segment] + (before < after ? before : after + step->size);
+    if (set->repeat_depth && before - after + UINT32_MAX < 2 * (uint64_t)UINT32_MAX)
+        add_pages(stream, position, start, before < after ? after - before : before - after, step->type);
+}
+
+static void add_segment(struct stream *stream, struct page_set *set, const struct trace_segment *segment,
+                        const struct trace_step *steps, uint64_t position)
+{
+    if (segment->traits & SEGMENT_STARTS_REPEAT)
+        __builtin_memcpy(set->repeats[set->repeat_depth++ % MAX_REPEATS], &set->terms[TERM_FIRST_VALUE],
+                         sizeof *set->repeats);
+    for (const struct trace_step *step = steps; step < steps + segment->step_count; step++) {
+        uint64_t address = step_address(step, set->terms);
+        uint64_t last = (address + step->size - 1) / PAGE_BYTES;
+        if ((segment->traits & SEGMENT_ENDS_REPEAT) && step->type != ACCESS_FETCH)
+            add_repeated(stream, set, step, position);
+        else if (set->filters[step->type == ACCESS_STORE][address / PAGE_BYTES % FILTER_SIZE] != last + 1)
+            add_pages(stream, position, address, step->size, step->type);
+    }
+    set->repeat_depth -= (segment->traits & SEGMENT_ENDS_REPEAT) && set->repeat_depth;
+}
+
+static void scan_entries(struct stream *stream, struct page_set *set, struct span slot, uint64_t position)
+{
+    struct segment_finder finder = {0};
+    for (uint32_t word; (word = entry_at(slot, position % entry_position(1, 0))); position += entry_size(word)) {
+        const uint8_t *values = slot.bytes + position % entry_position(1, 0) + sizeof word;
+        uint32_t number = word >> ENTRY_COUNT_BITS;
+        for (size_t i = 0; i < ENTRY_MAX_VALUES; i++) /* a slot has room behind its last entry */
+            __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], values + 8 * i, 8);
+        const struct trace_segment *segment = number < FIRST_SEGMENT_NUMBER ? NULL : find_segment(&finder, number);
+        if (number == MARKER_CONTEXT)
+            set->terms[TERM_FS] = set->terms[TERM_FIRST_VALUE + 1];
+        if (segment) {
+            set->terms[TERM_MODULE] = finder.module->start;
+            add_segment(stream, set, segment, finder.steps + segment->first_step, position);
+        }
+    }
+}
+
+/* The stream may be another thread's, which goes on logging behind its cursor. */
+void translate_pages(struct stream *stream)
+{
+    struct tracer *tracer = stream->buffer;
+    struct ring_header *ring = tracer->ring;
+    if (!ring->owner.has_pages || stream->dropped ||
+        (!tracer->pages && !(tracer->pages = map_memory(sizeof *tracer->pages))))
+        return;
+    struct page_set *set = tracer->pages;
+    struct span slot = {current_slot_of(tracer), 0, 0};
+    slot.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - slot.bytes);
+    if (set->epoch != shared_state()->epoch) {
+        set->epoch = shared_state()->epoch;
+        __builtin_memset(set->filters, 0, sizeof set->filters);
+    }
+    scan_entries(stream, set, slot, max_u64(ring->translated, entry_position(ring->produced, 0)));
+    write_batch(stream, set);
+    ring->translated = entry_position(ring->produced, slot.size);
+}

@@ -1,0 +1,180 @@
+/* A thread's ring, and what becomes of its full slots. */
+#include "memory.h"
+
+#include "recording/window.h"
+
+#include <linux/mman.h>
+#include <linux/prctl.h>
+#include <linux/time_types.h>
+
+enum {
+    TRACER_SIZE = SLOT_STRIDE + RING_SIZE,
+    NAP = 100000, /* nanoseconds */
+    NAPS_BETWEEN_CHECKS = 256,
+};
+
+static bool packer_is_alive(void)
+{
+    uint64_t packer = graft_config.packer;
+    take_lock(&module_gate()->lock);
+    bool is_alive = packer && process_identity(module_state(), packer % (1 << SLOT_OWNER_PID_BITS)) == packer;
+    release_lock(&module_gate()->lock);
+    return is_alive;
+}
+
+static int64_t reserve_slot(const struct stream *stream, uint64_t slot, void *map_at)
+{
+    int64_t descriptor = borrow_descriptor(stream, RING_SUFFIX);
+    if (descriptor < 0)
+        return descriptor;
+    int64_t result = slot ? 0 : reserve_space(descriptor, 0, PAGE_BYTES);
+    if (!result)
+        result = reserve_space(descriptor, ring_slot_offset(slot), SLOT_CAPACITY);
+    if (!result && map_at)
+        result =
+            SYSTEM_CALL(__NR_mmap, map_at, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
+    return_descriptor(descriptor);
+    return result < 0 ? result : 0;
+}
+
+bool open_ring(struct stream *stream)
+{
+    struct tracer *tracer = stream->buffer = map_memory(TRACER_SIZE);
+    if (!tracer)
+        return false;
+    struct ring_header *ring = tracer->ring = (void *)(((uint64_t)tracer + SLOT_STRIDE) / SLOT_STRIDE * SLOT_STRIDE);
+    int64_t failure = reserve_slot(stream, 0, ring);
+    tracer->reserved_slots = 1;
+    ring->owner.thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
+    ring->owner.has_pages = graft_config.has_pages != 0;
+    SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ring->owner.name);
+    ring->window = (struct trace_window){graft_config.skip, graft_config.limit};
+    ring->has_window = graft_config.skip || graft_config.limit;
+    ring->seen = shared_state()->seen;
+    ring->packer = packer_is_alive() ? graft_config.packer : 0;
+    fill_file_header(&ring->file, RING_MAGIC, sizeof *ring);
+    if (failure)
+        give_up_stream(stream, &ring->dropped, failure);
+    stream->cursor = (uint64_t *)current_slot_of(tracer);
+    return true;
+}
+
+void close_stream(struct stream *stream)
+{
+    if (stream->buffer) {
+        forget_pages(stream->buffer);
+        SYSTEM_CALL(__NR_munmap, stream->buffer, TRACER_SIZE);
+    }
+    *stream = (struct stream){0};
+}
+
+static uint32_t count_instructions(void *finder, uint32_t number)
+{
+    const struct trace_segment *segment = find_segment(finder, number);
+    return segment ? segment->instructions : 0;
+}
+
+/* Returns how much of the slot is kept. */
+static size_t cut_to_window(struct ring_header *ring, uint8_t *slot, size_t size)
+{
+    struct segment_finder finder = {0};
+    uint64_t instructions = slot_instructions((struct span){slot, size, 0}, count_instructions, &finder);
+    uint64_t seen = __atomic_fetch_add(&shared_state()->seen, instructions, __ATOMIC_RELAXED);
+    ring->seen = seen + instructions;
+    if (ring->seen <= ring->window.skip || seen >= window_end(ring->window))
+        return 0;
+    if (seen >= ring->window.skip && ring->seen <= window_end(ring->window))
+        return size;
+    return apply_window(slot, size, ring->window, seen, count_instructions, &finder);
+}
+
+static size_t measure_slot(const uint8_t *slot, uint64_t *entries)
+{
+    size_t size = 0;
+    for (uint32_t word; (word = entry_at((struct span){slot, SLOT_CAPACITY - 4, 0}, size)); ++*entries)
+        size += entry_size(word);
+    return size;
+}
+
+static int64_t append_frame(const struct stream *stream, struct ring_header *ring, const uint8_t *slot, size_t size)
+{
+    const int32_t from_end = 2;
+    struct frame_header frame = {.owner = ring->owner,
+                                 .first_slot = ring->consumed,
+                                 .dropped = ring->dropped,
+                                 .translated = ring->translated,
+                                 .slot_count = 1,
+                                 .encoding = FRAME_RAW};
+    frame.size = frame.raw_size = (uint32_t)size + 4;
+    fill_file_header(&frame.file, FRAME_MAGIC, sizeof frame);
+    int64_t descriptor = borrow_descriptor(stream, TRACE_SUFFIX);
+    if (descriptor < 0)
+        return descriptor;
+    int64_t end = SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end);
+    int64_t failure = is_within_size_limit((uint64_t)end + sizeof frame + frame.size) ? 0 : -EFBIG;
+    failure = failure ? failure : write_all(descriptor, &frame, sizeof frame);
+    failure = failure ? failure : write_all(descriptor, slot, frame.size);
+    return_descriptor(descriptor);
+    return failure;
+}
+
+/* With no Graft to do it. */
+static void consume_slots(struct stream *stream, struct ring_header *ring)
+{
+    for (; ring->consumed < ring->produced; __atomic_store_n(&ring->consumed, ring->consumed + 1, __ATOMIC_RELEASE)) {
+        uint8_t *slot = (uint8_t *)ring + ring_slot_offset(ring->consumed);
+        uint64_t entries = 0;
+        size_t size = measure_slot(slot, &entries);
+        bool has_room = !graft_config.max_size ||
+                        __atomic_add_fetch(&shared_state()->written, size, __ATOMIC_RELAXED) <= graft_config.max_size;
+        int64_t failure = stream->dropped || !has_room ? 0 : append_frame(stream, ring, slot, size);
+        if (failure)
+            give_up_stream(stream, &ring->dropped, failure);
+        if (!has_room)
+            stream->dropped = &ring->dropped;
+        ring->dropped += stream->dropped ? entries : 0;
+        __builtin_memset(slot, 0, size);
+    }
+}
+
+static void wait_for_room(struct ring_header *ring)
+{
+    for (uint32_t naps = 1; __atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE) &&
+                            ring->produced - __atomic_load_n(&ring->consumed, __ATOMIC_ACQUIRE) == RING_SLOTS;
+         naps++) {
+        SYSTEM_CALL(__NR_nanosleep, (&(struct __kernel_timespec){.tv_nsec = NAP}), NULL);
+        if (naps % NAPS_BETWEEN_CHECKS == 0 && !packer_is_alive())
+            ring->packer = 0;
+    }
+}
+
+static bool prepare_next_slot(struct stream *stream, struct tracer *tracer)
+{
+    bool needs_space = !stream->dropped && tracer->reserved_slots < RING_SLOTS;
+    int64_t failure = needs_space ? reserve_slot(stream, tracer->reserved_slots++, NULL) : 0;
+    if (failure)
+        give_up_stream(stream, &tracer->ring->dropped, failure);
+    return !stream->dropped;
+}
+
+void finish_slot(struct stream *stream)
+{
+    struct tracer *tracer = stream->buffer;
+    struct ring_header *ring = tracer->ring;
+    uint8_t *slot = current_slot_of(tracer);
+    size_t size = (size_t)((uint8_t *)stream->cursor - slot);
+    size_t kept = ring->has_window ? cut_to_window(ring, slot, size) : size;
+    __builtin_memset(slot + kept, 0, size + WINDOW_GROWTH - kept);
+    stream->cursor = (uint64_t *)(slot + kept);
+    translate_pages(stream);
+    if (kept && prepare_next_slot(stream, tracer)) {
+        SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ring->owner.name);
+        __atomic_store_n(&ring->produced, ring->produced + 1, __ATOMIC_RELEASE);
+        wait_for_room(ring);
+        if (!__atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE))
+            consume_slots(stream, ring);
+    } else {
+        __builtin_memset(slot, 0, measure_slot(slot, &ring->dropped));
+    }
+    stream->cursor = (uint64_t *)current_slot_of(tracer);
+}

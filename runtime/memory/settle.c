@@ -1,0 +1,167 @@
+/* The slow path of every probe. */
+#include "memory.h"
+
+#include "unwind/probe.h"
+
+#include <asm/prctl.h>
+#include <linux/time.h>
+
+enum {
+    RED_ZONE = 128,
+    CONTEXT_SIZE = 304, /* the kernel's struct ucontext; the signal's details follow it */
+    CONTEXT_INSTRUCTION_POINTER = 21,
+    CURSOR_ACCESS_SIZE = 9,
+    LONGEST_PROBE = 64,
+    LOAD = 0x8b,
+    STORE = 0x89,
+    SLOTS_BETWEEN_CHECKS = 256, /* of all pages, since the kernel may move any */
+};
+
+static void set_gs_base(const void *thread)
+{
+    if (module_gate()->threads)
+        __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
+    else
+        SYSTEM_CALL(__NR_arch_prctl, ARCH_SET_GS, thread);
+}
+
+/* Probes must write somewhere, even when nothing is recorded. Threads may share this, and overrun its limit a little.
+ */
+static void use_sink(void)
+{
+    struct runtime_state *state = module_state();
+    if (!state->sink)
+        state->sink = map_memory(3 * SLOT_STRIDE);
+    struct thread *sink = state->sink;
+    if (!sink)
+        SYSTEM_CALL(__NR_exit_group, 127);
+    sink->stream.cursor = (uint64_t *)(align_up((uint64_t)(sink + 1), SLOT_STRIDE) + SLOT_LIMIT);
+    SYSTEM_CALL(__NR_arch_prctl, ARCH_SET_GS, sink);
+}
+
+static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t count, uint64_t first, uint64_t second)
+{
+    const uint64_t values[] = {first, second};
+    uint32_t word = entry_word(marker, count);
+    uint8_t *entry = (uint8_t *)stream->cursor;
+    __builtin_memcpy(entry + sizeof word, values, count * sizeof *values);
+    __builtin_memcpy(entry, &word, sizeof word);
+    stream->cursor = (uint64_t *)(entry + entry_size(word));
+}
+
+static void put_time(struct stream *stream)
+{
+    uint32_t cpu;
+    __builtin_ia32_rdtscp(&cpu);
+    put_marker(stream, MARKER_TIME, 2, clock_nanoseconds(CLOCK_MONOTONIC) - process_hub()->start_nanoseconds,
+               cpu & 0xfff);
+}
+
+static void put_context(struct thread *thread)
+{
+    struct tracer *tracer = thread->stream.buffer;
+    thread->stream.modules = process_hub()->module_count;
+    tracer->fs_base = thread->real_base;
+    put_marker(&thread->stream, MARKER_CONTEXT, 2, thread->stream.modules, tracer->fs_base);
+}
+
+static bool accesses_cursor(const uint8_t *code, uint8_t opcode)
+{
+    const uint8_t tail[] = {0x25, GS_CURSOR, 0, 0, 0};
+    return code[0] == 0x65 && (code[1] & 0xfb) == 0x48 && code[2] == opcode && (code[3] & 0xc7) == 4 &&
+           __builtin_memcmp(code + 4, tail, sizeof tail) == 0;
+}
+
+/* The kernel passes a handler the context, which lies right behind its return address. */
+static uint64_t *signal_context(const struct saved_registers *saved)
+{
+    uint64_t context = (uint64_t)(saved + 1) + RED_ZONE + sizeof(uint64_t);
+    return saved->reason == SETTLE_AT_ENTRY && saved->rdx == context && saved->rsi == context + CONTEXT_SIZE
+               ? (uint64_t *)context
+               : NULL;
+}
+
+static void restart_probe(uint64_t *context)
+{
+    uint64_t *resumes_at = &context[CONTEXT_INSTRUCTION_POINTER];
+    uint64_t lowest = *resumes_at - LONGEST_PROBE;
+    if (!page_is_readable(*resumes_at))
+        return;
+    lowest = page_is_readable(lowest) ? lowest : align_up(lowest, PAGE_BYTES);
+    for (uint64_t start = *resumes_at - CURSOR_ACCESS_SIZE;
+         start >= lowest && !accesses_cursor((const uint8_t *)start, STORE); start--) {
+        if (accesses_cursor((const uint8_t *)start, LOAD)) {
+            *resumes_at = start;
+            return;
+        }
+    }
+}
+
+static bool may_change_mappings(uint64_t number)
+{
+    return number == __NR_munmap || number == __NR_mremap || number == __NR_brk || number == __NR_madvise ||
+           number == __NR_mmap || number == __NR_shmdt || number == __NR_clone || number == __NR_clone3 ||
+           number == __NR_fork || number == __NR_execve || number == __NR_execveat || number == __NR_exit_group ||
+           number == __NR_kill || number == __NR_tgkill;
+}
+
+static void translate_all_threads(struct hub *hub)
+{
+    take_lock(&hub->workspace_lock);
+    for (struct thread *thread = hub->threads; thread < hub->threads + hub->thread_count; thread++) {
+        take_lock(&thread->lock);
+        if (thread->id && thread->stream.buffer && !((struct tracer *)thread->stream.buffer)->ring->has_window)
+            translate_pages(&thread->stream);
+        release_lock(&thread->lock);
+    }
+    __atomic_fetch_add(&shared_state()->epoch, 1, __ATOMIC_RELAXED);
+    release_lock(&hub->workspace_lock);
+}
+
+static void settle_thread(struct thread *thread, const struct saved_registers *saved, bool is_new)
+{
+    struct stream *stream = &thread->stream;
+    struct tracer *tracer = stream->buffer;
+    uint64_t *context = signal_context(saved);
+    bool needs_pages =
+        graft_config.has_pages && saved->reason >= SETTLE_BEFORE_LEAVING && saved->reason != SETTLE_AFTER_SYSTEM_CALL;
+    bool is_full = !((uint64_t)stream->cursor & SLOT_LIMIT) ||
+                   (needs_pages && tracer->ring->has_window && !is_new); /* it is cut before it is translated */
+    if (context) {
+        restart_probe(context);
+        __builtin_memset(stream->cursor, 0, ENTRY_MAX_SIZE);
+        put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
+    }
+    if (is_full) {
+        finish_slot(stream);
+        if (tracer->ring->produced % SLOTS_BETWEEN_CHECKS == 0)
+            __atomic_fetch_add(&shared_state()->epoch, 1, __ATOMIC_RELAXED);
+    } else if (needs_pages) {
+        translate_pages(stream);
+    }
+    if (is_new || is_full || saved->reason == SETTLE_AFTER_SYSTEM_CALL)
+        put_time(stream);
+    if (is_new || is_full || stream->modules != process_hub()->module_count || tracer->fs_base != thread->real_base)
+        put_context(thread);
+}
+
+void settle(const struct saved_registers *saved)
+{
+    uint64_t mask = hold_signals();
+    if (!__atomic_load_n(&module_gate()->is_open, __ATOMIC_ACQUIRE))
+        start_recording();
+    struct thread *thread = module_state()->control.stage == STAGE_RECORDING ? lock_own_thread() : NULL;
+    bool is_new = thread && !thread->stream.buffer;
+    if (thread && (!is_new || open_ring(&thread->stream))) {
+        settle_thread(thread, saved, is_new);
+        set_gs_base(thread);
+    } else {
+        use_sink();
+    }
+    if (thread)
+        release_lock(&thread->lock);
+    if (thread && graft_config.has_pages && saved->reason == SETTLE_BEFORE_SYSTEM_CALL &&
+        may_change_mappings((uint32_t)saved->rax))
+        translate_all_threads(process_hub());
+    restore_signals(mask);
+}

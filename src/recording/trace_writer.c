@@ -1,0 +1,132 @@
+#include "recording/trace_writer.h"
+
+#include "base/file.h"
+#include "base/memory.h"
+#include "recording/folder.h"
+#include "recording/slots.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    FRAME_RAW_SIZE = 8 << 20,
+};
+
+static struct error *append(const char *stem, struct span bytes)
+{
+    char *path = text_format("%s" TRACE_SUFFIX, stem);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
+    off_t size = lseek(descriptor, 0, SEEK_END);
+    ssize_t written = descriptor < 0 ? -1 : 0;
+    for (; written >= 0 && bytes.size; bytes.size -= written < 0 ? 0 : (size_t)written)
+        written = write(descriptor, bytes.bytes += written, bytes.size);
+    struct error *error = written < 0 ? error_from_errno("%s: cannot write", path) : NULL;
+    if (error && descriptor >= 0 && ftruncate(descriptor, size) != 0)
+        error = error_about("it ends in part of a frame", error);
+    if (descriptor >= 0)
+        close(descriptor);
+    free(path);
+    return error;
+}
+
+static struct error *write_frame(struct trace_writer *writer)
+{
+    const struct memory_thread *thread = writer->counter.thread;
+    struct frame_header header = writer->frame;
+    uint64_t entries = writer->codec.controls.count - header.slot_count;
+    byte_buffer bytes = {0};
+    buffer_extend(&bytes, sizeof header);
+    if (header.slot_count)
+        codec_finish_frame(&writer->codec, &bytes);
+    header.file = file_header_create(FRAME_MAGIC, sizeof header);
+    header.owner = thread->owner;
+    header.translated = thread->translated;
+    header.dropped = writer->dropped_written = thread->dropped + writer->dropped;
+    header.encoding = FRAME_PACKED;
+    header.size = (uint32_t)(bytes.count - sizeof header);
+    memcpy(bytes.items, &header, sizeof header);
+    bool fits = (writer->budget->left -= (int64_t)bytes.count) >= 0 || !header.slot_count;
+    struct error *error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
+    writer->dropped += error || !fits ? entries : 0;
+    writer->frame = (struct frame_header){0};
+    vector_deinit(&bytes);
+    return error;
+}
+
+static void start_frame(struct trace_writer *writer, struct span slot)
+{
+    const struct trace_decoder *counter = &writer->counter;
+    writer->frame = (struct frame_header){.first_slot = slot.address,
+                                          .first_time = time_at(slot, 0, counter->time),
+                                          .notes_before = counter->notes_read,
+                                          .previous_number = counter->previous_number};
+}
+
+struct error *trace_writer_add(struct trace_writer *writer, struct span slot, size_t *size)
+{
+    const struct memory_thread *thread = writer->counter.thread;
+    struct frame_header *frame = &writer->frame;
+    struct error *error = NULL;
+    if (frame->slot_count && slot.address != frame->first_slot + frame->slot_count)
+        error = write_frame(writer);
+    if (writer->dropped || writer->budget->left < 0 || !entry_at(slot, 0)) {
+        *size = slot_entries_size(slot, &writer->dropped);
+        return error;
+    }
+    if (!frame->slot_count)
+        start_frame(writer, slot);
+    *size = slot.size = codec_add_slot(&writer->codec, slot);
+    frame->slot_count++;
+    frame->raw_size += (uint32_t)(slot.size + sizeof(uint32_t));
+    error = error_first(error, trace_count(&writer->counter, slot, &frame->records));
+    frame->last_time = writer->counter.time;
+    bool lacks_notes = thread->owner.has_pages && thread->translated < entry_position(slot.address, slot.size);
+    frame->records = lacks_notes || error ? 0 : frame->records;
+    if (!frame->records || frame->raw_size >= FRAME_RAW_SIZE || frame->raw_size >= writer->budget->left / 2)
+        error = error_first(error, write_frame(writer));
+    return error;
+}
+
+struct error *trace_writer_finish(struct trace_writer *writer)
+{
+    struct error *error = writer->frame.slot_count ? write_frame(writer) : NULL;
+    if (writer->dropped_written != writer->counter.thread->dropped + writer->dropped)
+        error = error_first(error, write_frame(writer));
+    codec_deinit(&writer->codec);
+    trace_decoder_deinit(&writer->counter);
+    return error;
+}
+
+static struct error *pack_thread(struct record_output *output, const struct memory_thread *thread, const char *stem)
+{
+    struct trace_budget budget = {INT64_MAX};
+    struct trace_codec codec = {0};
+    struct slot_reader reader = {thread, &codec};
+    struct trace_writer writer = {{output, thread}, stem, &budget};
+    struct error *error = slot_reader_advance(&reader, 0);
+    for (size_t size; !error && reader.slot.bytes;) {
+        error = trace_writer_add(&writer, reader.slot, &size);
+        if (!error)
+            error = slot_reader_advance(&reader, size);
+    }
+    slot_reader_deinit(&reader);
+    codec_deinit(&codec);
+    return error_first(error, trace_writer_finish(&writer));
+}
+
+struct error *memory_recording_pack(struct memory_recording *recording, const char *folder)
+{
+    struct record_output output = {recording};
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < recording->threads.count; i++) {
+        const struct memory_thread *thread = &recording->threads.items[i];
+        char *stem = text_format("%s/%s", folder, path_base_name(thread->stem));
+        char *earlier = text_format("%s" TRACE_SUFFIX, stem); /* from another copy of the same recording */
+        path_remove(earlier);
+        error = pack_thread(&output, thread, stem);
+        free(earlier);
+        free(stem);
+    }
+    return error;
+}

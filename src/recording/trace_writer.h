@@ -1,0 +1,32 @@
+/* Packs a thread's slots into frames, and appends those to its trace file. */
+#pragma once
+
+#include "recording/packing.h"
+#include "recording/records.h"
+
+#include <stdatomic.h>
+
+/* The bytes that all the writers of a recording may still write. */
+struct trace_budget {
+    _Atomic int64_t left;
+};
+
+/* Set the first three, and zero the rest. */
+struct trace_writer {
+    struct trace_decoder counter;
+    const char *stem; /* of the file to write */
+    struct trace_budget *budget;
+    struct trace_codec codec;
+    struct frame_header frame;
+    uint64_t dropped; /* entries that were over the budget, or that could not be written */
+    uint64_t dropped_written;
+};
+
+/* Gives the size of the slot's entries. After a failure, the writer only counts what it is given. */
+struct error *trace_writer_add(struct trace_writer *writer, struct span slot, size_t *size);
+
+/* Writes what is left, and frees the writer. */
+struct error *trace_writer_finish(struct trace_writer *writer);
+
+/* Packs all the threads of a recording into another folder. */
+struct error *memory_recording_pack(struct memory_recording *recording, const char *folder);

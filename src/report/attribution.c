@@ -1,0 +1,125 @@
+#include "report/attribution.h"
+
+#include "base/file.h"
+#include "base/numbers.h"
+#include "report/names.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <xxhash.h>
+
+enum {
+    FIGURE_WIDTH = 13
+};
+
+struct step_place place_of_step(const struct memory_recording *recording, uint32_t step)
+{
+    struct memory_module *module = module_of_step(recording, step);
+    struct step_place place = {&module->code, &module->code.steps[step - module->first_step]};
+    while (place.fetch > module->code.steps && place.fetch->type != ACCESS_FETCH)
+        place.fetch--;
+    place.address = fetch_address(place.code, place.fetch);
+    const struct function_range *range = traced_code_function_at(place.code, place.address);
+    place.function = range ? range->function : place.address;
+    place.name = range ? range->name : "";
+    return place;
+}
+
+static uint64_t *figures_at(struct figure_table *table, uint64_t hash, struct figure_row row)
+{
+    uint64_t *number = map_at(&table->numbers, hash >> 1);
+    if (!*number) {
+        vector_push(&table->rows, row);
+        *number = table->rows.count;
+    }
+    return table->rows.items[*number - 1].figures;
+}
+
+uint64_t *figures_of_function(struct figure_table *table, struct step_place place)
+{
+    const struct build_id *id = &place.code->id;
+    return figures_at(table, XXH3_64bits_withSeed(id->bytes, id->size, place.function),
+                      (struct figure_row){.place = place});
+}
+
+uint64_t *figures_of_line(struct figure_table *table, struct step_place place)
+{
+    traced_code_read_lines(place.code);
+    const struct traced_line *line = vector_floor(&place.code->lines, place.address);
+    if (!line || !line->file)
+        return NULL;
+    return figures_at(table, XXH3_64bits_withSeed(line->file, strlen(line->file), line->line),
+                      (struct figure_row){.place = place, .line = line});
+}
+
+void figure_table_sort(struct figure_table *table, size_t count)
+{
+    vector_for_each (row, &table->rows) {
+        row->rank = UINT64_MAX;
+        for (size_t i = 0; i < count; i++)
+            row->rank -= row->figures[i];
+    }
+    vector_sort_by_key(&table->rows);
+}
+
+void figure_table_deinit(struct figure_table *table)
+{
+    vector_deinit(&table->rows);
+    map_deinit(&table->numbers);
+}
+
+static void print_subject(const struct figure_row *row, int module_width)
+{
+    char *module = printable(path_base_name(row->place.code->path));
+    char *name = readable_name(row->place.name, row->place.function);
+    char *subject = printable(row->line ? row->line->file : name);
+    printf("  %-*s  %s", module_width, module, subject);
+    if (row->line)
+        printf(":%" PRIu32, row->line->line);
+    putchar('\n');
+    free(subject);
+    free(name);
+    free(module);
+}
+
+void figure_table_print(const struct figure_table *table, const char *const titles[MAX_FIGURES], size_t limit)
+{
+    size_t shown = min_u64(limit, table->rows.count);
+    size_t module_width = strlen("module");
+    if (!shown)
+        return;
+    for (size_t i = 0; i < shown; i++)
+        module_width = max_u64(module_width, strlen(path_base_name(table->rows.items[i].place.code->path)));
+    putchar('\n');
+    for (size_t i = 0; i < MAX_FIGURES; i++)
+        if (titles[i])
+            printf(" %*s", FIGURE_WIDTH, titles[i]);
+    printf("  %-*s  %s\n", (int)module_width, "module", table->rows.items[0].line ? "line" : "function");
+    for (const struct figure_row *row = table->rows.items; row < table->rows.items + shown; row++) {
+        for (size_t i = 0; i < MAX_FIGURES; i++)
+            if (titles[i])
+                printf(" %*" PRIu64, FIGURE_WIDTH, row->figures[i]);
+        print_subject(row, (int)module_width);
+    }
+    if (shown < table->rows.count)
+        printf("The first %zu of %zu are shown; --limit 0 shows all.\n", shown, table->rows.count);
+}
+
+json_t *figure_table_json(const struct figure_table *table, const char *const keys[MAX_FIGURES], size_t limit)
+{
+    json_t *list = json_array();
+    for (size_t number = 0; number < min_u64(limit, table->rows.count); number++) {
+        const struct figure_row *row = &table->rows.items[number];
+        char *name = readable_name(row->place.name, row->place.function);
+        json_t *object =
+            row->line ? json_pack("{so so}", "file", json_text(row->line->file), "line", json_count(row->line->line))
+                      : json_pack("{so so so}", "module", json_text(row->place.code->path), "name", json_text(name),
+                                  "address", json_address(row->place.function));
+        for (size_t i = 0; i < MAX_FIGURES; i++)
+            if (keys[i])
+                json_object_set_new(object, keys[i], json_count(row->figures[i]));
+        json_array_append_new(list, object);
+        free(name);
+    }
+    return list;
+}

@@ -1,0 +1,73 @@
+#include "base/process.h"
+#include "recording/replay.h"
+#include "report/attribution.h"
+#include "report/memory.h"
+#include "report/names.h"
+#include "x86/format.h"
+
+#include <inttypes.h>
+
+struct viewer {
+    const struct memory_recording *recording;
+    uint64_t skip; /* still */
+    uint64_t number;
+    uint64_t left;
+    struct step_place named; /* the last function shown */
+    char *name;
+};
+
+static void print_instruction(struct viewer *viewer, const struct trace_record *record)
+{
+    struct step_place place = place_of_step(viewer->recording, record->step);
+    if (place.code != viewer->named.code || place.function != viewer->named.function) {
+        char *name = readable_name(place.name, place.function);
+        free(viewer->name);
+        viewer->name = printable(name);
+        viewer->named = place;
+        free(name);
+    }
+    bool is_before = place.address < place.function; /* in a cold part */
+    printf("  %s%c0x%" PRIx64 "  %s", viewer->name, is_before ? '-' : '+',
+           is_before ? place.function - place.address : place.address - place.function,
+           x86_format(place.code->code, place.address, record->address).letters);
+}
+
+static void print_record(struct viewer *viewer, const struct trace_batch *batch, const struct trace_record *record)
+{
+    static const char *const words[RECORD_TYPES] = {[ACCESS_FETCH] = "fetch",          [ACCESS_LOAD] = "load",
+                                                    [ACCESS_STORE] = "store",          [ACCESS_PREFETCH] = "prefetch",
+                                                    [ACCESS_UNKNOWN] = "gap accesses", [RECORD_GAP] = "gap code",
+                                                    [RECORD_SIGNAL] = "signal",        [RECORD_TIME] = "time",
+                                                    [RECORD_PAGE] = "physical"};
+    uint64_t time = record->address - viewer->recording->start_time;
+    printf("%10" PRIu64 " %7" PRIu32 "  %s", viewer->number++, batch->thread->owner.thread, words[record->type]);
+    if (record->type <= ACCESS_PREFETCH)
+        printf(" 0x%" PRIx64 " %" PRIu16, record->address, record->size);
+    if (record->type == ACCESS_FETCH)
+        print_instruction(viewer, record);
+    if (record->type == RECORD_TIME)
+        printf(" %" PRIu64 ".%09" PRIu64 " cpu %" PRIu32, time / NANOSECONDS, time % NANOSECONDS, record->step);
+    if (record->type == RECORD_PAGE && batch->physicals.items[record->step] == PAGE_UNAVAILABLE)
+        printf(" 0x%" PRIx64 " unavailable", record->address);
+    else if (record->type == RECORD_PAGE)
+        printf(" 0x%" PRIx64 " 0x%" PRIx64, record->address, batch->physicals.items[record->step]);
+    putchar('\n');
+}
+
+static bool print_batch(void *context, const struct trace_batch *batch)
+{
+    struct viewer *viewer = context;
+    size_t next = viewer->skip < batch->count ? viewer->skip : batch->count;
+    viewer->skip -= next;
+    for (; next < batch->count && viewer->left; viewer->left--)
+        print_record(viewer, batch, &batch->records[next++]);
+    return viewer->left && !ferror(stdout);
+}
+
+struct error *print_memory_records(struct memory_recording *recording, uint64_t skip, uint64_t limit)
+{
+    struct viewer viewer = {recording, skip, skip, limit};
+    struct error *error = trace_replay_from(recording, &viewer.skip, (struct trace_sink){&viewer, print_batch});
+    free(viewer.name);
+    return error;
+}
