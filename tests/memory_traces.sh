@@ -2,8 +2,9 @@
 # What the tests of memory traces share.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
+# build_accesses COMPILER
 build_accesses() {
-    "${1:-gcc}" -O2 -g -static -nostdlib -fno-pie -fno-stack-protector -mno-red-zone "$programs/accesses.c" -o accesses
+    "$1" -O2 -g -static -nostdlib -fno-pie -fno-stack-protector -mno-red-zone "$programs/accesses.c" -o accesses
 }
 
 # build_cases FLAG...

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../memory_traces.sh"
 . "$tests/users.sh"
 
-build_cases
+build_cases -pie
 cp "$build/graft" fast-graft
 for enter in env without_namespaces; do
     $enter ./fast-graft record memory -o $enter.data -- sh -c './cases threads 400; iconv -f latin1 -t utf-16 /dev/null'

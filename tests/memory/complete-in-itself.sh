@@ -7,7 +7,7 @@ read_all() {
     graft simulate "$1" --json
 }
 
-build_cases
+build_cases -pie
 objcopy --only-keep-debug cases cases.debug
 objcopy --strip-all --add-gnu-debuglink cases.debug cases
 graft record memory --in cases -- ./cases work 3000
@@ -20,7 +20,7 @@ mv graft.data 'moved "here".data'
 read_all 'moved "here".data' | cmp before -
 
 # Memory does not grow with the trace.
-build_cases
+build_cases -pie
 peak() {
     fast_graft record memory --in cases -- ./cases work "$1"
     python3.11 -c 'import resource, subprocess, sys

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../memory_traces.sh"
 
-build_accesses
+build_accesses gcc
 graft record memory --physical -o packed.data -- ./accesses 2>/dev/null
 graft instrument memory accesses --physical -o alone
 GRAFT_OUTPUT=raw.data ./alone 2>/dev/null

@@ -5,7 +5,7 @@ read_trace() {
     python3.11 "$tests/read_traces.py" "$@"
 }
 
-build_accesses
+build_accesses gcc
 graft record memory --physical -- ./accesses 2>/dev/null
 fast_graft view >records
 graft export --to drmemtrace -o traces
@@ -26,7 +26,7 @@ tac records | awk '
         following = $4
     }' | tac | cmp ours -
 
-build_cases
+build_cases -pie
 graft record memory --in cases -- ./cases threads 4000
 graft export --to drmemtrace -o traces
 expect_equal "$(find traces -type f | wc -l)" 4

@@ -3,7 +3,7 @@
 . "$tests/users.sh"
 need_private_mounts
 
-build_cases
+build_cases -pie
 graft instrument memory cases -o alone
 mkdir small
 for size in 100k 1m 3m; do

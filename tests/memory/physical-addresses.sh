@@ -18,7 +18,7 @@ markers() {
 
 # Each page that is used has had its marker in that thread.
 expect_markers_come_first() {
-    fast_graft view "$@" | awk '
+    fast_graft view | awk '
         $3 == "physical" { is_known[$2, substr($4, 1, length($4) - 3)] = 1 }
         $3 ~ /^(fetch|load|store)$/ && !is_known[$2, substr($4, 1, length($4) - 3)] { print; exit 1 }'
 }

@@ -1,16 +1,16 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../memory_traces.sh"
 
-build_accesses
+build_accesses gcc
 export TMPDIR=$PWD/tmp
 mkdir tmp
 graft simulate --json --l1d 4K,2,64 -- ./accesses >live.json
-expect_equal "$(ls . tmp | xargs)" ".: accesses live.json tmp tmp:"
+expect_equal "$(echo ./* tmp/*)" "./accesses ./live.json ./tmp tmp/*"
 graft record memory -- ./accesses
 graft simulate --json --l1d 4K,2,64 | cmp live.json -
 expect_equal "$(jq '[.functions[].l1d_misses] | add' live.json)" "$(jq .l1d.misses live.json)"
 
-build_cases
+build_cases -pie
 fast_graft simulate --json --l1d 4K,2,64 --in cases -- ./cases threads 200000 >live.json
 expect_equal "$(jq -r '.functions[0].name, (.lines[0] | "\(.line):\(.file)")' live.json | xargs)" \
     "work $(grep -n 'cells\[i \* i' "$programs/traced_cases.c" | cut -d : -f 1):$programs/traced_cases.c"

@@ -37,7 +37,7 @@ check_ways() {
     rm -r graft.data finished
 }
 
-build_cases
+build_cases -pie
 graft instrument memory cases -o alone
 check_ways ./alone
 check_ways graft record memory --in cases -- ./cases

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../memory_traces.sh"
 
-build_accesses
+build_accesses gcc
 graft record memory -o whole.data -- ./accesses
 accesses_in whole.data >whole
 
@@ -24,7 +24,7 @@ check_window 777 $((all - 1000))
 check_window $((all - 501)) 9999
 check_window $((all + 5)) 5
 
-build_cases
+build_cases -pie
 graft record memory --in cases --max-size 300K -- ./cases work 5000000 2>messages
 has 'reached --max-size' messages
 graft instrument memory cases --max-size 300K -o alone
@@ -38,5 +38,5 @@ done
 
 expect_error 2 'stop-after' graft record memory --stop-after 0 -- true
 expect_error 2 'max-size' graft record memory --max-size 3X -- true
-expect_error 2 'physical goes with `memory`' graft record counts --physical -- true
+expect_error 2 'physical goes with .memory' graft record counts --physical -- true
 expect_error 2 'pid goes with' graft record memory --pid 1
