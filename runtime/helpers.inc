@@ -25,11 +25,25 @@
         .size \name, . - \name
 .endm
 
+#define TRAP_FLAG 0x100
+
+/* A program that steps itself would die of its own trap while signals are held back. */
+.macro save_flags_and_stop_stepping
+        pushfq
+        .cfi_adjust_cfa_offset 8
+        testl $TRAP_FLAG, (%rsp)
+        jz .Lnot_stepping\@
+        save (%rsp)
+        andl $~TRAP_FLAG, (%rsp)
+        popfq
+        .cfi_adjust_cfa_offset -8
+.Lnot_stepping\@:
+.endm
+
 /* Calls C with `first` and `second` as its arguments, which may not be rdi or rsi. Without vector registers, the
  * stack needs no alignment. */
 .macro call_c name, first=%rcx, second=%rcx
-        pushfq
-        .cfi_adjust_cfa_offset 8
+        save_flags_and_stop_stepping
         cld
         .irp register, %rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
         save \register

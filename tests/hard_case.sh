@@ -1,8 +1,8 @@
 # shellcheck shell=bash
 # Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
 # leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
-# different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn;
-# with GRAFT_FULL_MATRIX=1 it sees both.
+# different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn,
+# and `memory` sees only the first compiler's; with GRAFT_FULL_MATRIX=1 each sees all.
 #
 #     hard_case SOURCE_OR_FLAG...
 #
@@ -78,6 +78,7 @@ check_rewrites() {
 check_turn() {
     local kind kinds=() folder side
     for kind in "${rewrites[@]}"; do
+        [[ -n ${GRAFT_FULL_MATRIX-} || $kind != memory || $compiler == "${compilers[0]}" ]] || continue
         side=0
         [[ $kind != @(counts|optimize|memory) ]] || side=1
         [[ -z ${GRAFT_FULL_MATRIX-} && $side != $(($1 % 2)) ]] || kinds+=("$kind")

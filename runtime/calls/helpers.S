@@ -1,7 +1,6 @@
 #include "../helpers.inc"
 #include "calls.h"
 
-#define TRAP_FLAG 0x100
 #define PROBE 64(%rsp)
 #define FRAME_DISTANCE 72(%rsp)
 
@@ -98,16 +97,7 @@ function graft_trace_event
 
 .Lslowly:
         mov PROBE, %ecx
-        /* A program that steps itself would die of its own trap while signals are held back. */
-        pushfq
-        .cfi_adjust_cfa_offset 8
-        testl $TRAP_FLAG, (%rsp)
-        jz 1f
-        save (%rsp)
-        andl $~TRAP_FLAG, (%rsp)
-        popfq
-        .cfi_adjust_cfa_offset -8
-1:
+        save_flags_and_stop_stepping
         .irp register, %r15, %r14, %r13, %r12, %rbp, %rbx, %r8
         save \register
         .endr

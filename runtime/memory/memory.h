@@ -2,7 +2,7 @@
  * is checked wherever control comes from other code, and behind each system call.
  *
  * A probe loads the cursor, stores its entry there, and stores the cursor back. If a signal comes between, the gate of
- * its handler sends the interrupted probe back to its start. */
+ * its handler finishes the interrupted probe. */
 #pragma once
 
 #include "../hub/hub.h"

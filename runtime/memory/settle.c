@@ -14,6 +14,8 @@ enum {
     LONGEST_PROBE = 64,
     LOAD = 0x8b,
     STORE = 0x89,
+    SET = 0xc7,
+    SHORT_ACCESS_SIZE = 4,
     SLOTS_BETWEEN_CHECKS = 256, /* of all pages, since the kernel may move any */
 };
 
@@ -31,10 +33,12 @@ static void use_sink(void)
 {
     struct runtime_state *state = module_state();
     if (!state->sink)
-        state->sink = map_memory(3 * SLOT_STRIDE);
+        state->sink = map_memory(3 * (uint64_t)SLOT_STRIDE);
     struct thread *sink = state->sink;
-    if (!sink)
+    if (!sink) {
         SYSTEM_CALL(__NR_exit_group, 127);
+        __builtin_unreachable();
+    }
     sink->stream.cursor = (uint64_t *)(align_up((uint64_t)(sink + 1), SLOT_STRIDE) + SLOT_LIMIT);
     SYSTEM_CALL(__NR_arch_prctl, ARCH_SET_GS, sink);
 }
@@ -81,20 +85,37 @@ static uint64_t *signal_context(const struct saved_registers *saved)
                : NULL;
 }
 
-static void restart_probe(uint64_t *context)
+/* The start of the probe that this address lies inside, or NULL. */
+static const uint8_t *find_probe(uint64_t address)
 {
-    uint64_t *resumes_at = &context[CONTEXT_INSTRUCTION_POINTER];
-    uint64_t lowest = *resumes_at - LONGEST_PROBE;
-    if (!page_is_readable(*resumes_at))
-        return;
+    uint64_t lowest = address - LONGEST_PROBE;
+    if (!page_is_readable(address))
+        return NULL;
     lowest = page_is_readable(lowest) ? lowest : align_up(lowest, PAGE_BYTES);
-    for (uint64_t start = *resumes_at - CURSOR_ACCESS_SIZE;
-         start >= lowest && !accesses_cursor((const uint8_t *)start, STORE); start--) {
-        if (accesses_cursor((const uint8_t *)start, LOAD)) {
-            *resumes_at = start;
-            return;
-        }
-    }
+    for (uint64_t start = address - CURSOR_ACCESS_SIZE;
+         start >= lowest && !accesses_cursor((const uint8_t *)start, STORE); start--)
+        if (accesses_cursor((const uint8_t *)start, LOAD))
+            return (const uint8_t *)start;
+    return NULL;
+}
+
+/* Does the work of an interrupted probe, whose shape is x86_put_log's. Sending it back to its start instead would
+ * never let a program that single-steps itself get past it. */
+static void finish_probe(struct stream *stream, uint64_t *context)
+{
+    static const uint8_t places[] = {18, 19, 17, 16, 20, 15, 14, 13, 5, 6, 7, 8, 9, 10, 11, 12}; /* in the context */
+    const uint8_t *code = find_probe(context[CONTEXT_INSTRUCTION_POINTER]);
+    if (!code)
+        return;
+    uint8_t *entry = (uint8_t *)stream->cursor;
+    size_t size = sizeof(uint32_t);
+    for (code += CURSOR_ACCESS_SIZE; code[1] == STORE && code[0] != SET;
+         code += SHORT_ACCESS_SIZE, size += sizeof *context)
+        __builtin_memcpy(entry + size, &context[places[(code[0] & 4) << 1 | (code[2] >> 3 & 7)]], sizeof *context);
+    code += code[0] == SET ? SHORT_ACCESS_SIZE - 1 : SHORT_ACCESS_SIZE;
+    __builtin_memcpy(entry, code, sizeof(uint32_t));
+    stream->cursor = (uint64_t *)(entry + size);
+    context[CONTEXT_INSTRUCTION_POINTER] = (uint64_t)code + sizeof(uint32_t) + SHORT_ACCESS_SIZE + CURSOR_ACCESS_SIZE;
 }
 
 static bool may_change_mappings(uint64_t number)
@@ -127,8 +148,8 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
         graft_config.has_pages && saved->reason >= SETTLE_BEFORE_LEAVING && saved->reason != SETTLE_AFTER_SYSTEM_CALL;
     bool is_full = !((uint64_t)stream->cursor & SLOT_LIMIT) ||
                    (needs_pages && tracer->ring->has_window && !is_new); /* it is cut before it is translated */
-    if (context) {
-        restart_probe(context);
+    if (context && !is_new) {
+        finish_probe(stream, context);
         __builtin_memset(stream->cursor, 0, ENTRY_MAX_SIZE);
         put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
     }

@@ -64,6 +64,7 @@ struct error *file_output_begin(const char *path, struct file_output *output)
         return NULL;
     struct error *error = error_from_errno("%s: cannot write", path);
     free(output->temporary);
+    output->temporary = NULL;
     return error;
 }
 

@@ -91,9 +91,9 @@ static void read_block(struct cutter *cutter, const struct graph *graph)
 
 static uint8_t holder_of(const struct moment *moment, uint32_t unknown)
 {
-    for (uint8_t reg = 0; reg < X86_REGISTERS; reg++)
+    for (uint32_t reg = 0; reg < X86_REGISTERS; reg++)
         if (moment->registers[reg].unknown == unknown)
-            return reg;
+            return (uint8_t)reg;
     return X86_NO_REGISTER;
 }
 
@@ -269,8 +269,8 @@ static struct probe choose_probe(const struct cutter *cutter, const struct run *
     const struct moment *moments = cutter->moments.items + run->first;
     uint64_t places = run->places & ((UINT64_C(1) << (run->end - run->first)) - 1);
     struct probe first = probe_before(run, &moments[__builtin_ctzll(places)]);
-    for (struct probe probe = first; places; places &= places - 1) {
-        probe = probe_before(run, &moments[__builtin_ctzll(places)]);
+    for (; places; places &= places - 1) {
+        struct probe probe = probe_before(run, &moments[__builtin_ctzll(places)]);
         if (probe.scratch != X86_NO_REGISTER)
             return probe;
     }

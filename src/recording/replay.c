@@ -72,7 +72,7 @@ static struct error *play_turn(struct player *player)
 {
     if (player->slots.slot.bytes)
         TRY(trace_decode(&player->decoder, player->slots.slot, &player->offset));
-    while (!entry_at(player->slots.slot, player->offset)) {
+    while (!player->slots.slot.bytes || !entry_at(player->slots.slot, player->offset)) {
         TRY(slot_reader_advance(&player->slots, player->offset));
         player->offset = 0;
         if (!player->slots.slot.bytes)

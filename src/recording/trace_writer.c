@@ -46,7 +46,8 @@ static struct error *write_frame(struct trace_writer *writer)
     header.encoding = FRAME_PACKED;
     header.size = (uint32_t)(bytes.count - sizeof header);
     memcpy(bytes.items, &header, sizeof header);
-    bool fits = (writer->budget->left -= (int64_t)bytes.count) >= 0 || !header.slot_count;
+    bool fits =
+        atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header.slot_count;
     struct error *error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
     writer->dropped += error || !fits ? entries : 0;
     writer->frame = (struct frame_header){0};

@@ -21,11 +21,11 @@ wrong '--shuffle takes no profile' optimize gzip -o out --shuffle 1 -- true
 wrong "needs a whole number, not '-1'" optimize gzip -o out --shuffle 1 --max-functions -1
 wrong 'regular expression' inspect gzip --function-exclude '('
 wrong "unexpected 'two'" inspect one two
-wrong 'give either the command' compare gzip gzip
+wrong 'give the command' compare gzip gzip
 wrong '--pairs must be from 1' compare gzip gzip --pairs 0 -- true
 wrong "unknown kind 'colours'" instrument colours gzip -o out
 wrong "unknown kind 'colours'" record colours -- true
-wrong 'give the command' record counts
+wrong 'give either the command' record counts
 wrong "unknown format 'paper'" export --to paper -o out
 wrong '--to is missing' export -o out
 wrong 'too few arguments' merge -o out

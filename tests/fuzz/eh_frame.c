@@ -1,4 +1,5 @@
 /* An .eh_frame section: whatever rows can be read must come back the same from Graft's own encoding. */
+#include "cfi/search.h"
 #include "cfi/writer.h"
 #include "fuzz.h"
 
