@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <string.h>
 #include <sys/socket.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -27,6 +28,18 @@ struct start_failure {
     int error_number;
     bool was_standing_in;
 };
+
+/* glibc takes this signal over when the first thread starts, and hides it from sigaction. */
+enum {
+    SIGNAL_OF_LIBC = 33
+};
+
+static uint64_t inherited_action[4];
+
+__attribute__((constructor)) static void remember_inherited_action(void)
+{
+    syscall(SYS_rt_sigaction, SIGNAL_OF_LIBC, NULL, inherited_action, sizeof(uint64_t));
+}
 
 /* The terminal sends its signals to the whole process group, so those have reached the command already. */
 static void relay_signal(int number, siginfo_t *details, void *context)
@@ -153,6 +166,7 @@ struct error *launch_run(const struct launch *launch, struct outcome *outcome)
     if (child == 0) {
         close(channel[0]);
         give_back_signals(&saved);
+        syscall(SYS_rt_sigaction, SIGNAL_OF_LIBC, inherited_action, NULL, sizeof(uint64_t));
         become_command(launch, channel[1]);
     }
     running_child = child;
