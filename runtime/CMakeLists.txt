@@ -20,8 +20,8 @@ function(add_runtime kind)
 endfunction()
 
 add_runtime(counts)
-add_runtime(calls hub/*.c ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
-add_runtime(memory hub/*.c)
+add_runtime(calls hub/*.c hub/*.S ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
+add_runtime(memory hub/*.c hub/*.S)
 
 add_custom_command(
     OUTPUT audit.so

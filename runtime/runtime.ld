@@ -1,8 +1,9 @@
-/* Graft copies .text alone, so it holds the constants too, and there may be no writable data. */
+/* Graft copies .text alone, so it holds the constants too, and there may be no writable data.
+ * C is compiled to a section a function, so what is kept in any case is the helpers. */
 SECTIONS
 {
     . = 0x1000;
-    .text : { *(.text .text.*) *(.rodata .rodata.*) }
+    .text : { KEEP(*(.text)) *(.text.*) *(.rodata .rodata.*) }
     .eh_frame : { KEEP(*(.eh_frame)) }
     .data : { *(.data .data.* .bss .bss.* COMMON .got) }
     ASSERT(SIZEOF(.data) == 0, "the runtime may have no writable data and no relocations")

@@ -110,9 +110,4 @@ function graft_trace_event
         jmp .Lleave
 end_function graft_trace_event
 
-function graft_translate_target
-        enter_for_target
-        translate_and_leave
-end_function graft_translate_target
-
         .section .note.GNU-stack, "", @progbits

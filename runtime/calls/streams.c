@@ -5,6 +5,7 @@
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/time.h>
+#include <linux/uio.h>
 
 enum {
     PAGE_SIZE = 4096,
@@ -64,12 +65,14 @@ static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
     struct calls_header *header = stream->buffer;
     uint64_t size = CALLS_BUFFER_SIZE - sizeof *header;
     uint64_t offset = CALLS_BUFFER_SIZE + header->flushed;
-    if (!is_within_size_limit(offset + size))
+    if (!is_within_size_limit(offset + CALLS_BUFFER_SIZE))
         return -EFBIG;
-    int64_t written = SYSTEM_CALL(__NR_pwrite64, descriptor, header + 1, size, offset);
-    if (written != (int64_t)size)
+    static const struct calls_header padding; /* the page cache takes an aligned piece whole, at far less cost */
+    const struct iovec pieces[] = {{(void *)&padding, sizeof padding}, {header + 1, size}};
+    int64_t written = SYSTEM_CALL(__NR_pwritev, descriptor, pieces, 2, offset, 0);
+    if (written != CALLS_BUFFER_SIZE)
         return written < 0 ? written : -ENOSPC;
-    __atomic_store_n(&header->flushed, header->flushed + size + 1, __ATOMIC_RELEASE);
+    __atomic_store_n(&header->flushed, header->flushed + CALLS_BUFFER_SIZE + 1, __ATOMIC_RELEASE);
     header->stale = CALLS_BUFFER_SIZE / 2;
     stream->limit -= header->stale / sizeof(uint64_t);
     __builtin_memset(header + 1, 0, size - header->stale);

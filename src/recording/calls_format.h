@@ -31,7 +31,7 @@ enum control_type {
 };
 
 enum {
-    CALLS_BUFFER_SIZE = 64 << 10,
+    CALLS_BUFFER_SIZE = 128 << 10,
     CONTROL_VALUE_BITS = 56,
     CALLER_ADDRESS_BITS = 40,
     CALLER_IN_NO_FILE = UINT16_MAX,
@@ -67,7 +67,8 @@ struct process_note {
 };
 
 /* The first CALLS_BUFFER_SIZE bytes of a stream's file, with this header, are the thread's buffer. Each time that it
- * is full, its words are appended to the file. So the stream is what follows the buffer, and then the buffer. */
+ * is full, it is appended to the file, with zeros for the header. So the stream is what follows the buffer, and then
+ * the buffer. */
 struct calls_header {
     struct file_header file;
     uint64_t dropped; /* events that found no room */

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../traced.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
-graft record calls -o whole --min-instructions 0 --stacks '^end$' -- ./subject return 10000
+graft record calls -o whole --min-instructions 0 --stacks '^end$' -- ./subject return 20000
 
 # overwrite FILE OFFSET BYTES
 overwrite() { printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
@@ -18,12 +18,12 @@ expect_refused() {
 }
 
 expect_refused calls '\.calls: ' truncate -s 20
-expect_refused calls '\.calls: .*damaged' truncate -s 100000
+expect_refused calls '\.calls: .*damaged' truncate -s 200000
 expect_refused calls '\.calls: ' overwrite 0 X
 expect_refused calls '\.calls: .*version' overwrite 8 '\x63'
 expect_refused calls '\.calls: .*damaged' overwrite 30 '\xff'
-expect_refused calls '\.calls: .*damaged' overwrite 70005 '\xff\xff\xff' # no such function
-expect_refused calls '\.calls: .*damaged' overwrite 70007 '\x3f'         # no such control word
+expect_refused calls '\.calls: .*damaged' overwrite 140005 '\xff\xff\xff' # no such function
+expect_refused calls '\.calls: .*damaged' overwrite 140007 '\x3f'         # no such control word
 expect_refused process 'has no \.process file' rm
 expect_refused process '\.process: ' truncate -s 30
 expect_refused process '\.process: .*damaged' overwrite 136 '\x77'
