@@ -185,6 +185,12 @@ static void add_repeated(struct stream *stream, struct page_set *set, const stru
         add_pages(stream, position, start, before < after ? after - before : before - after, step->type);
 }
 
+static bool has_page(const struct page_set *set, const struct trace_step *step, uint64_t address)
+{
+    return set->filters[step->type == ACCESS_STORE][address / PAGE_BYTES % FILTER_SIZE] ==
+           (address + step->size - 1) / PAGE_BYTES + 1;
+}
+
 static void add_segment(struct stream *stream, struct page_set *set, const struct trace_segment *segment,
                         const struct trace_step *steps, uint64_t position)
 {
@@ -193,29 +199,56 @@ static void add_segment(struct stream *stream, struct page_set *set, const struc
                          sizeof *set->repeats);
     for (const struct trace_step *step = steps; step < steps + segment->step_count; step++) {
         uint64_t address = step_address(step, set->terms);
-        uint64_t last = (address + step->size - 1) / PAGE_BYTES;
         if ((segment->traits & SEGMENT_ENDS_REPEAT) && step->type != ACCESS_FETCH)
             add_repeated(stream, set, step, position);
-        else if (set->filters[step->type == ACCESS_STORE][address / PAGE_BYTES % FILTER_SIZE] != last + 1)
+        else if (!has_page(set, step, address))
             add_pages(stream, position, address, step->size, step->type);
     }
     set->repeat_depth -= (segment->traits & SEGMENT_ENDS_REPEAT) && set->repeat_depth;
 }
 
-static void scan_entries(struct stream *stream, struct page_set *set, struct span slot, uint64_t position)
+/* Passes the entries of the finder's module that touch no new page, which are nearly all. */
+static size_t pass_known(struct page_set *set, const struct segment_finder *finder, struct span slot, size_t offset)
+{
+    const uint32_t first_number = finder->module->first_number;
+    const uint32_t segment_count = finder->module->segment_count;
+    uint64_t terms[TERM_PLACES];
+    __builtin_memcpy(terms, set->terms, TERM_FIRST_VALUE * sizeof *terms);
+    for (uint32_t word; offset + ENTRY_MAX_SIZE < slot.size; offset += entry_size(word)) {
+        __builtin_memcpy(&word, slot.bytes + offset, sizeof word);
+        uint32_t index = (word >> ENTRY_COUNT_BITS) - first_number;
+        if (index >= segment_count || (finder->segments[index].traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT)))
+            break;
+        const struct trace_step *step = finder->steps + finder->segments[index].first_step;
+        const struct trace_step *end = step + finder->segments[index].step_count;
+        if (!has_page(set, step, terms[TERM_MODULE] + (uint32_t)step->displacement))
+            break;
+#pragma GCC unroll 6
+        for (size_t i = 0; i < ENTRY_MAX_VALUES; i++)
+            __builtin_memcpy(&terms[TERM_FIRST_VALUE + i], slot.bytes + offset + sizeof word + 8 * i, 8);
+        while (++step < end)
+            if (!has_page(set, step, step_address(step, terms)))
+                return offset;
+    }
+    return offset;
+}
+
+static void scan_entries(struct stream *stream, struct page_set *set, struct span slot, size_t offset)
 {
     struct segment_finder finder = {0};
-    for (uint32_t word; (word = entry_at(slot, position % entry_position(1, 0))); position += entry_size(word)) {
-        const uint8_t *values = slot.bytes + position % entry_position(1, 0) + sizeof word;
+    for (uint32_t word; (word = entry_at(slot, offset));) {
+        uint64_t position = entry_position(slot.address, offset);
         uint32_t number = word >> ENTRY_COUNT_BITS;
         for (size_t i = 0; i < ENTRY_MAX_VALUES; i++) /* a slot has room behind its last entry */
-            __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], values + 8 * i, 8);
+            __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], slot.bytes + offset + sizeof word + 8 * i, 8);
+        offset += entry_size(word);
         const struct trace_segment *segment = number < FIRST_SEGMENT_NUMBER ? NULL : find_segment(&finder, number);
         if (number == MARKER_CONTEXT)
             set->terms[TERM_FS] = set->terms[TERM_FIRST_VALUE + 1];
         if (segment) {
             set->terms[TERM_MODULE] = finder.module->start;
             add_segment(stream, set, segment, finder.steps + segment->first_step, position);
+            offset = pass_known(set, &finder, slot, offset);
         }
     }
 }
@@ -229,13 +262,14 @@ void translate_pages(struct stream *stream)
         (!tracer->pages && !(tracer->pages = map_memory(sizeof *tracer->pages))))
         return;
     struct page_set *set = tracer->pages;
-    struct span slot = {current_slot_of(tracer), 0, 0};
+    struct span slot = {current_slot_of(tracer), 0, ring->produced};
     slot.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - slot.bytes);
     if (set->epoch != shared_state()->epoch) {
         set->epoch = shared_state()->epoch;
         __builtin_memset(set->filters, 0, sizeof set->filters);
     }
-    scan_entries(stream, set, slot, max_u64(ring->translated, entry_position(ring->produced, 0)));
+    scan_entries(stream, set, slot,
+                 max_u64(ring->translated, entry_position(ring->produced, 0)) % entry_position(1, 0));
     write_batch(stream, set);
     ring->translated = entry_position(ring->produced, slot.size);
 }

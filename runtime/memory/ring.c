@@ -9,8 +9,8 @@
 
 enum {
     TRACER_SIZE = SLOT_STRIDE + RING_SIZE,
-    NAP = 100000, /* nanoseconds */
-    NAPS_BETWEEN_CHECKS = 256,
+    NAP = 500000, /* nanoseconds; after shorter ones, the kernel gives the idle core no other work */
+    NAPS_BETWEEN_CHECKS = 64,
 };
 
 static bool packer_is_alive(void)

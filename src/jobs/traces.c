@@ -5,6 +5,7 @@
 #include "base/scratch.h"
 #include "jobs/input.h"
 #include "recording/folder.h"
+#include "recording/relay.h"
 #include "recording/replay.h"
 #include "recording/trace_writer.h"
 #include "report/memory.h"
@@ -182,9 +183,11 @@ struct error *simulate_recording(const struct trace_source *source, const struct
 {
     struct memory_recording recording;
     struct machine *machine = machine_create(&options->machine);
+    struct relay relay = {machine_sink(machine)};
     struct error *error = open_source(source, &recording);
     if (!error)
-        error = trace_replay(&recording, machine_sink(machine));
+        error = trace_replay(&recording, relay_sink(&relay));
+    relay_finish(&relay);
     if (!error)
         error = error_about(source->path, conclude(machine, &recording, options, source->listener));
     machine_destroy(machine);

@@ -89,7 +89,7 @@ static void find_rings(struct packer_worker *worker)
             continue;
         struct ring_header *header = map_ring(packer->folder, *name);
         *map_at(&worker->settled, hash) = header != NULL;
-        if (header && header->packer == packer_identity())
+        if (header && header->packer == packer->identity)
             adopt_ring(worker, *name, header);
         else if (header)
             munmap(header, RING_SIZE);
@@ -207,11 +207,12 @@ static void *work(void *context)
     return NULL;
 }
 
-/* Packing takes about as long as tracing, so each side gets half of the cores. */
+/* A worker and its helper take over twice as long as the thread that they serve. */
 struct error *packer_start(struct packer *packer)
 {
     size_t count =
         packer->sink.take ? 1 : min_u64(max_u64((uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / 2, 1), MAX_WORKERS);
+    packer->identity = packer_identity();
     packer->budget.left = packer->max_size ? (int64_t)min_u64(packer->max_size, INT64_MAX) : INT64_MAX;
     for (size_t i = 0; i < count; i++) {
         struct packer_worker *worker = allocate(1, sizeof *worker);

@@ -14,6 +14,7 @@ struct packer {
     struct memory_recording *recording; /* with `sink`: takes the modules. Nothing is written then */
     struct trace_sink sink;
 
+    uint64_t identity;
     struct trace_budget budget;
     VECTOR(struct packer_worker *) workers;
     _Atomic bool is_stopping;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "probes/gates.h"
 #include "probes/module.h"
+#include "probes/page_steps.h"
 #include "probes/segments.h"
 #include "recording/code.h"
 #include "recording/runtime_config.h"
@@ -233,5 +234,7 @@ struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tr
     describe_code(plan);
     if (!runtime->memory.has_pages && !runtime->memory.skip && !runtime->memory.limit)
         runtime->segments.count = runtime->steps.count = 0;
+    else
+        keep_steps_for_pages(runtime);
     return NULL;
 }

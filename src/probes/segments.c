@@ -287,7 +287,6 @@ static void begin_segment(struct cutter *cutter, uint64_t origin, x86_log regist
                         .reg = scratch};
     (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
     vector_push(&tracing->segments, (struct trace_segment){.first_step = (uint32_t)tracing->steps.count,
-                                                           .value_count = (uint8_t)(registers >> 32),
                                                            .traits = traits | cutter->traits});
     cutter->traits = traits & SEGMENT_STARTS_REPEAT ? cutter->traits : 0;
     cutter->logged += entry_size((uint32_t)(registers >> 32));

@@ -3,9 +3,11 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 
+#include <emmintrin.h>
 #include <string.h>
+#include <zstd.h>
 
-/* A control byte has a bit for each value that was guessed wrong, and above those one of these. */
+/* A control byte has a bit for each value that has changed, and above those one of these. */
 enum successor {
     FIRST_SUCCESSOR,
     SECOND_SUCCESSOR,
@@ -13,69 +15,52 @@ enum successor {
     NEW_SUCCESSOR, /* its word is the first correction */
 };
 
-/* A value's correction has its length in its first byte's low bits: that many more bytes of a difference from the
- * last value, or one of these. */
+/* A value's correction is its zigzag difference from the last, above three bits that say how many more bytes it has. */
 enum {
-    CORRECTION_BITS = 3,
-    CORRECTION_IS_WHOLE = 6, /* eight bytes follow */
-    CORRECTION_IS_COPY = 7,  /* the other bits give how many values back */
-    RECENT_VALUES = 32,
-    SEGMENT_BITS = 14,
-    FINDER_BITS = 10,
+    LENGTH_BITS = 3,
+    LENGTH_OF_WHOLE = 7, /* the difference follows as eight bytes */
+    GUESS_BITS = 14,
+    PREFETCH_DISTANCE = 2048,
     COMPRESSION_LEVEL = 1,
 };
 
+/* One cache line. Segments with one hash share it. */
 struct segment_guess {
-    uint32_t successors[NEW_SUCCESSOR];
-    uint8_t distances[ENTRY_MAX_VALUES]; /* of the recent value that this one copies; zero if it goes by its stride */
-    int32_t strides[ENTRY_MAX_VALUES];
+    uint32_t successors[NEW_SUCCESSOR + 1]; /* the last is never used */
     uint64_t values[ENTRY_MAX_VALUES];
 };
 
-struct guesses {
-    struct segment_guess segments[1 << SEGMENT_BITS]; /* those with one hash share theirs */
-    uint64_t recent[RECENT_VALUES];
-    uint8_t finder[1 << FINDER_BITS]; /* by a value's hash, where it last was among those */
-};
-
-static void start_frame(struct trace_codec *codec)
+static void forget_guesses(struct trace_codec *codec)
 {
     if (!codec->guesses)
-        codec->guesses = reallocate(NULL, 1, sizeof *codec->guesses);
-    memset(codec->guesses, 0, sizeof *codec->guesses);
-    codec->last_word = codec->value_count = 0;
+        codec->guesses = reallocate(NULL, 1 << GUESS_BITS, sizeof *codec->guesses);
+    memset(codec->guesses, 0, sizeof *codec->guesses << GUESS_BITS);
+}
+
+void coded_frame_deinit(struct coded_frame *frame)
+{
+    vector_deinit(&frame->controls);
+    vector_deinit(&frame->corrections);
 }
 
 void codec_deinit(struct trace_codec *codec)
 {
     free(codec->guesses);
-    vector_deinit(&codec->controls);
-    vector_deinit(&codec->corrections);
-    ZSTD_freeCCtx(codec->compressor);
+    coded_frame_deinit(&codec->frame);
     *codec = (struct trace_codec){0};
 }
 
 /* Neighbours in the code stay neighbours here. */
-static struct segment_guess *guess_for(struct guesses *guesses, uint32_t word)
+static struct segment_guess *guess_for(struct segment_guess *guesses, uint32_t word)
 {
     uint32_t number = word >> ENTRY_COUNT_BITS;
-    return &guesses->segments[(number + (number >> SEGMENT_BITS) * 5077) % COUNT_OF(guesses->segments)];
+    return &guesses[(number + (number >> GUESS_BITS) * 5077) % (1 << GUESS_BITS)];
 }
 
-static uint64_t guess_value(const struct guesses *guesses, const struct segment_guess *guess, uint32_t i,
-                            uint32_t count)
+static uint32_t find_successor(const struct segment_guess *guess, uint32_t word)
 {
-    uint64_t copied = guesses->recent[(count - guess->distances[i]) % RECENT_VALUES];
-    uint64_t strided = guess->values[i] + (uint64_t)(int64_t)guess->strides[i];
-    uint64_t is_strided = (uint64_t)(guess->distances[i] != 0) - 1;
-    return (strided & is_strided) | (copied & ~is_strided);
-}
-
-/* Only a short step is taken for a stride. */
-static void learn_difference(struct segment_guess *guess, uint32_t i, int64_t difference)
-{
-    guess->distances[i] = 0;
-    guess->strides[i] = difference > 0 && difference <= 8 && !guess->strides[i] ? (int32_t)difference : 0;
+    __m128i equal = _mm_cmpeq_epi32(_mm_set1_epi32((int32_t)word), _mm_loadu_si128((const void *)guess->successors));
+    return (uint32_t)__builtin_ctz((uint32_t)_mm_movemask_ps(_mm_castsi128_ps(equal)) | 1 << NEW_SUCCESSOR);
 }
 
 static void learn_successor(struct segment_guess *guess, uint32_t word)
@@ -83,85 +68,106 @@ static void learn_successor(struct segment_guess *guess, uint32_t word)
     guess->successors[!guess->successors[0] ? 0 : (!guess->successors[1] ? 1 : 2)] = word;
 }
 
-static uint8_t *put_correction(struct guesses *guesses, struct segment_guess *guess, uint32_t i, uint32_t count,
-                               uint64_t value, uint8_t *output)
+static inline uint8_t *put_difference(uint64_t difference, uint8_t *output)
 {
-    uint32_t distance = (count - guesses->finder[target_home(value) % COUNT_OF(guesses->finder)]) % RECENT_VALUES;
-    if (distance && guesses->recent[(count - distance) % RECENT_VALUES] == value && value != guess->values[i]) {
-        guess->distances[i] = (uint8_t)distance;
-        *output = (uint8_t)(distance << CORRECTION_BITS | CORRECTION_IS_COPY);
-        return output + 1;
+    uint64_t folded = difference << 1 ^ (uint64_t)((int64_t)difference >> 63);
+    if (folded >> (8 * LENGTH_OF_WHOLE - LENGTH_BITS)) {
+        *output = LENGTH_OF_WHOLE;
+        return mempcpy(output + 1, &difference, sizeof difference);
     }
-    int64_t difference = (int64_t)(value - guess->values[i]);
-    uint64_t folded = (uint64_t)difference << 1 ^ (uint64_t)(difference >> 63);
-    learn_difference(guess, i, difference);
-    if (folded >> (8 * CORRECTION_IS_WHOLE - CORRECTION_BITS)) {
-        *output = CORRECTION_IS_WHOLE;
-        memcpy(output + 1, &value, sizeof value);
-        return output + 1 + sizeof value;
-    }
-    uint32_t more = (uint32_t)(63 - __builtin_clzll(folded << CORRECTION_BITS | 1)) / 8;
-    memcpy(output, &(uint64_t){folded << CORRECTION_BITS | more}, sizeof(uint64_t));
+    uint32_t more = (uint32_t)(63 - __builtin_clzll(folded << LENGTH_BITS | 1)) / 8;
+    memcpy(output, &(uint64_t){folded << LENGTH_BITS | more}, sizeof(uint64_t));
     return output + 1 + more;
 }
 
-size_t codec_add_slot(struct trace_codec *codec, struct span slot)
+static inline const uint8_t *add_difference(const uint8_t *input, uint64_t *value)
 {
-    if (!codec->controls.count)
-        start_frame(codec);
-    vector_reserve(&codec->controls, codec->controls.count + slot.size / 4 + 1);
-    vector_reserve(&codec->corrections, codec->corrections.count + 2 * slot.size + ENTRY_MAX_SIZE);
-    struct guesses *guesses = codec->guesses;
-    struct segment_guess *guess = guess_for(guesses, codec->last_word);
-    uint8_t *controls = codec->controls.items + codec->controls.count;
-    uint8_t *corrections = codec->corrections.items + codec->corrections.count;
-    uint32_t count = codec->value_count;
-    size_t offset = 0;
-    for (uint32_t word = 1; word; offset += entry_size(word)) {
-        word = entry_at(slot, offset);
-        uint32_t control = (uint32_t)__builtin_ctz((uint32_t)(word == guess->successors[0]) |
-                                                   (uint32_t)(word == guess->successors[1]) << 1 |
-                                                   (uint32_t)(word == guess->successors[2]) << 2 | 1 << NEW_SUCCESSOR);
-        if (control == NEW_SUCCESSOR) {
+    uint32_t more = *input % (1 << LENGTH_BITS);
+    uint64_t bits;
+    if (more == LENGTH_OF_WHOLE) {
+        memcpy(&bits, input + 1, sizeof bits);
+        *value += bits;
+        return input + 1 + sizeof bits;
+    }
+    memcpy(&bits, input, sizeof bits);
+    uint64_t folded = (bits & UINT64_MAX >> (56 - 8 * more)) >> LENGTH_BITS;
+    *value += folded >> 1 ^ -(folded & 1);
+    return input + 1 + more;
+}
+
+/* Returns the control's bits for the values. Unrolled, each has branches of its own, which are predicted better. */
+static inline uint32_t put_values(struct segment_guess *guess, const uint8_t **input, uint32_t count,
+                                  uint8_t **corrections)
+{
+    uint32_t changed = 0;
+#pragma GCC unroll 6
+    for (uint32_t i = 0; i < ENTRY_MAX_VALUES; i++, *input += sizeof(uint64_t)) {
+        uint64_t value;
+        if (i == count)
+            break;
+        memcpy(&value, *input, sizeof value);
+        if (value == guess->values[i])
+            continue;
+        changed |= 1U << i;
+        *corrections = put_difference(value - guess->values[i], *corrections);
+        guess->values[i] = value;
+    }
+    return changed;
+}
+
+size_t codec_add_slot(struct trace_codec *codec, struct span slot, struct record_tally *tally)
+{
+    struct coded_frame *frame = &codec->frame;
+    if (!frame->controls.count)
+        forget_guesses(codec);
+    vector_reserve(&frame->controls, frame->controls.count + slot.size / 4 + 1);
+    vector_reserve(&frame->corrections, frame->corrections.count + 2 * slot.size + ENTRY_MAX_SIZE);
+    struct segment_guess *const guesses = codec->guesses;
+    struct segment_guess *guess = guess_for(guesses, 0);
+    struct tally_point point = tally->point;
+    uint8_t *controls = frame->controls.items + frame->controls.count;
+    uint8_t *corrections = frame->corrections.items + frame->corrections.count;
+    const uint8_t *input = slot.bytes;
+    const uint8_t *const checks_from = slot.bytes + slot.size - min_u64(slot.size, ENTRY_MAX_SIZE);
+    for (uint32_t word = 1; word;) {
+        if (input < checks_from)
+            memcpy(&word, input, sizeof word);
+        if (input >= checks_from || word % (1 << ENTRY_COUNT_BITS) > ENTRY_MAX_VALUES)
+            word = entry_at(slot, (size_t)(input - slot.bytes));
+        uint32_t successor = find_successor(guess, word);
+        if (successor == NEW_SUCCESSOR) {
             learn_successor(guess, word);
             corrections = mempcpy(corrections, &word, sizeof word);
         }
-        control <<= ENTRY_MAX_VALUES;
+        __builtin_prefetch(input + PREFETCH_DISTANCE, 1); /* another core has just written it */
+        input += sizeof word;
+        point = tally_entry(tally, point, word, input);
         guess = guess_for(guesses, word);
-        for (uint32_t i = 0; i < word % (1 << ENTRY_COUNT_BITS); i++, count++) {
-            uint64_t value;
-            memcpy(&value, slot.bytes + offset + sizeof word + i * sizeof value, sizeof value);
-            if (value != guess_value(guesses, guess, i, count)) {
-                control |= 1U << i;
-                corrections = put_correction(guesses, guess, i, count, value, corrections);
-            }
-            guess->values[i] = guesses->recent[count % RECENT_VALUES] = value;
-            guesses->finder[target_home(value) % COUNT_OF(guesses->finder)] = (uint8_t)count;
-        }
-        *controls++ = (uint8_t)control;
+        *controls++ = (uint8_t)(successor << ENTRY_MAX_VALUES |
+                                put_values(guess, &input, word % (1 << ENTRY_COUNT_BITS), &corrections));
     }
-    codec->controls.count = (size_t)(controls - codec->controls.items);
-    codec->corrections.count = (size_t)(corrections - codec->corrections.items);
-    codec->value_count = count;
-    return offset - sizeof(uint32_t);
+    frame->controls.count = (size_t)(controls - frame->controls.items);
+    frame->corrections.count = (size_t)(corrections - frame->corrections.items);
+    tally->point = point;
+    return (size_t)(input - slot.bytes) - sizeof(uint32_t);
 }
 
-static void put_compressed(struct trace_codec *codec, byte_buffer *plain, byte_buffer *packed)
+static void put_compressed(ZSTD_CCtx *compressor, byte_buffer *plain, byte_buffer *packed)
 {
     size_t room = ZSTD_compressBound(plain->count);
     vector_reserve(packed, packed->count + room);
-    packed->count += ZSTD_compress2(codec->compressor, packed->items + packed->count, room, plain->items, plain->count);
+    packed->count += ZSTD_compress2(compressor, packed->items + packed->count, room, plain->items, plain->count);
     plain->count = 0;
 }
 
-void codec_finish_frame(struct trace_codec *codec, byte_buffer *packed)
+void coded_frame_compress(struct coded_frame *frame, byte_buffer *packed)
 {
-    if (!codec->compressor)
-        codec->compressor = ZSTD_createCCtx();
-    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
-    ZSTD_CCtx_setParameter(codec->compressor, ZSTD_c_checksumFlag, true);
-    put_compressed(codec, &codec->controls, packed);
-    put_compressed(codec, &codec->corrections, packed);
+    ZSTD_CCtx *compressor = ZSTD_createCCtx();
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, true);
+    put_compressed(compressor, &frame->controls, packed);
+    put_compressed(compressor, &frame->corrections, packed);
+    ZSTD_freeCCtx(compressor);
 }
 
 static bool take_compressed(struct cursor *packed, byte_buffer *plain)
@@ -178,57 +184,45 @@ static bool take_compressed(struct cursor *packed, byte_buffer *plain)
     return ZSTD_decompress(plain->items, size, frame.bytes, frame.size) == size;
 }
 
-static const uint8_t *take_correction(const struct guesses *guesses, struct segment_guess *guess, uint32_t i,
-                                      uint32_t count, const uint8_t *input, uint64_t *value)
+static bool restore_entries(const struct trace_codec *codec, size_t raw_size, byte_buffer *raw)
 {
-    uint32_t more = *input % (1 << CORRECTION_BITS);
-    if (more == CORRECTION_IS_COPY) {
-        guess->distances[i] = *input >> CORRECTION_BITS;
-        *value = guesses->recent[(count - guess->distances[i]) % RECENT_VALUES];
-        return input + 1;
-    }
-    uint64_t bits;
-    memcpy(&bits, input + (more == CORRECTION_IS_WHOLE), sizeof bits);
-    uint64_t folded = (bits & UINT64_MAX >> (56 - 8 * more)) >> CORRECTION_BITS;
-    *value = more == CORRECTION_IS_WHOLE ? bits : guess->values[i] + (folded >> 1 ^ -(folded & 1));
-    learn_difference(guess, i, (int64_t)(*value - guess->values[i]));
-    return input + 1 + (more == CORRECTION_IS_WHOLE ? sizeof bits : more);
-}
-
-bool codec_unpack(struct trace_codec *codec, struct span packed, size_t raw_size, byte_buffer *raw)
-{
-    struct cursor cursor = cursor_over(packed);
-    if (raw_size > FRAME_MAX_RAW_SIZE || !take_compressed(&cursor, &codec->controls) ||
-        !take_compressed(&cursor, &codec->corrections))
-        return false;
-    start_frame(codec);
-    vector_reserve(raw, raw_size + 2 * (size_t)ENTRY_MAX_SIZE);
-    struct guesses *guesses = codec->guesses;
+    const struct coded_frame *frame = &codec->frame;
+    struct segment_guess *const guesses = codec->guesses;
     struct segment_guess *guess = guess_for(guesses, 0);
-    const uint8_t *corrections = codec->corrections.items;
-    const uint8_t *const corrections_end = corrections + codec->corrections.count;
+    const uint8_t *corrections = frame->corrections.items;
+    const uint8_t *const corrections_end = corrections + frame->corrections.count;
+    const uint8_t *const output_end = raw->items + raw_size;
     uint8_t *output = raw->items;
-    uint32_t count = 0;
-    for (const uint8_t *next = codec->controls.items, *end = next + codec->controls.count; next < end; next++) {
+    for (const uint8_t *next = frame->controls.items, *end = next + frame->controls.count; next < end; next++) {
         uint32_t control = *next;
-        uint32_t word = guess->successors[(control >> ENTRY_MAX_VALUES) % NEW_SUCCESSOR];
+        uint32_t word = guess->successors[control >> ENTRY_MAX_VALUES];
         if (control >> ENTRY_MAX_VALUES == NEW_SUCCESSOR) {
             memcpy(&word, corrections, sizeof word);
             corrections += sizeof word;
             learn_successor(guess, word);
         }
-        if (output > raw->items + raw_size || corrections > corrections_end || entry_size(word) > ENTRY_MAX_SIZE)
+        if (output > output_end || corrections > corrections_end || entry_size(word) > ENTRY_MAX_SIZE)
             return false;
-        output = mempcpy(output, &word, sizeof word);
         guess = guess_for(guesses, word);
-        for (uint32_t i = 0; i < word % (1 << ENTRY_COUNT_BITS); i++, count++) {
-            uint64_t value = guess_value(guesses, guess, i, count);
-            if (control >> i & 1)
-                corrections = take_correction(guesses, guess, i, count, corrections, &value);
-            guess->values[i] = guesses->recent[count % RECENT_VALUES] = value;
-            output = mempcpy(output, &value, sizeof value);
+        memcpy(mempcpy(output, &word, sizeof word), guess->values, sizeof guess->values);
+        for (uint32_t changed = control % (1 << ENTRY_MAX_VALUES); changed; changed &= changed - 1) {
+            size_t i = (size_t)__builtin_ctz(changed);
+            corrections = add_difference(corrections, &guess->values[i]);
+            memcpy(output + sizeof word + i * sizeof(uint64_t), &guess->values[i], sizeof(uint64_t));
         }
+        output += entry_size(word);
     }
     raw->count = (size_t)(output - raw->items);
-    return raw->count == raw_size;
+    return output == output_end;
+}
+
+bool codec_unpack(struct trace_codec *codec, struct span packed, size_t raw_size, byte_buffer *raw)
+{
+    struct cursor cursor = cursor_over(packed);
+    if (raw_size > FRAME_MAX_RAW_SIZE || !take_compressed(&cursor, &codec->frame.controls) ||
+        !take_compressed(&cursor, &codec->frame.corrections))
+        return false;
+    forget_guesses(codec);
+    vector_reserve(raw, raw_size + 2 * (size_t)ENTRY_MAX_SIZE);
+    return restore_entries(codec, raw_size, raw);
 }

@@ -7,30 +7,30 @@
 #include <string.h>
 
 enum {
-    NOTES_AT_ONCE = 2048,
-    PAIR_BITS = 13,
+    NOTES_AT_ONCE = 2048
 };
 
 /* No `rep` instruction goes further than the address space. */
 #define MAX_ROUNDS (UINT64_C(1) << 40)
 
-/* How many records an entry stands for behind another. */
-struct pair_count {
-    uint32_t previous_number;
-    uint32_t number;
-    uint32_t records;
+/* Where control may go from the last segment without a gap. */
+struct segment_exit {
+    const struct trace_segment *segment; /* NULL: anywhere */
+    const struct trace_step *fetch;
+    uint64_t module_start;
 };
 
 static void flush_batch(struct record_output *output)
 {
-    if (output->batch.count && !output->is_stopped)
+    if ((output->batch.count || output->batch.merged_fetches) && !output->is_stopped)
         output->is_stopped = !output->sink.take(output->sink.context, &output->batch);
-    output->batch.count = output->batch.physicals.count = 0;
+    output->batch.count = output->batch.physicals.count = output->batch.merged_fetches = 0;
 }
 
 void record_output_deinit(struct record_output *output)
 {
     vector_deinit(&output->batch.physicals);
+    shortcuts_deinit(&output->shortcuts);
 }
 
 static struct trace_record *add_records(struct record_output *output, size_t count)
@@ -147,20 +147,13 @@ static const struct trace_segment *find_segment(struct trace_decoder *decoder, u
     return &decoder->module->code.segments[number - decoder->module->code.first_number];
 }
 
-static void leave_segment(struct trace_decoder *decoder, const struct trace_segment *segment, uint32_t number)
+static struct segment_exit exit_of_previous(struct trace_decoder *decoder)
 {
-    if (!segment->step_count)
-        return;
-    decoder->exit = (struct segment_exit){segment, steps_of(decoder, segment) + segment->last_fetch};
-    decoder->previous_number = number;
-}
-
-static void resume_behind(struct trace_decoder *decoder, uint32_t number)
-{
-    const struct trace_segment *segment = find_segment(decoder, number);
-    decoder->exit.segment = NULL;
-    if (segment)
-        leave_segment(decoder, segment, number);
+    const struct trace_segment *segment = find_segment(decoder, decoder->previous_number);
+    if (!segment || !segment->step_count)
+        return (struct segment_exit){0};
+    return (struct segment_exit){segment, steps_of(decoder, segment) + segment->last_fetch,
+                                 decoder->terms[TERM_MODULE]};
 }
 
 /* What a segment gives this time: a run of steps, and then for some rounds the rest. */
@@ -197,7 +190,7 @@ static struct expansion expand(struct trace_decoder *decoder, const struct trace
     return expansion;
 }
 
-static void put_slowly(struct trace_decoder *decoder, const struct trace_segment *segment, bool lacks_notes)
+static void put_steps(struct trace_decoder *decoder, const struct trace_segment *segment, bool lacks_notes)
 {
     struct expansion expansion = expand(decoder, segment);
     for (const struct trace_step *step = expansion.first; step < expansion.repeated; step++)
@@ -218,29 +211,33 @@ static void put_slowly(struct trace_decoder *decoder, const struct trace_segment
     }
 }
 
-static void put_segment(struct trace_decoder *decoder, const struct trace_segment *segment, bool lacks_notes)
-{
-    const struct trace_step *steps = steps_of(decoder, segment);
-    if (is_gap(decoder->exit, segment, steps))
-        *add_records(decoder->output, 1) = (struct trace_record){.type = RECORD_GAP};
-    if (lacks_notes || decoder->part[1] || (segment->traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT))) {
-        put_slowly(decoder, segment, lacks_notes);
-        return;
-    }
-    const uint32_t count = segment->step_count;
-    const uint32_t first_step = decoder->module->first_step + segment->first_step;
-    struct trace_record *restrict records = add_records(decoder->output, count);
-    for (uint32_t i = 0; i < count; i++) {
-        records[i].address = step_address(&steps[i], decoder->terms);
-        uint32_t shape;
-        memcpy(&shape, &steps[i].size, sizeof shape); /* with the type and the flow */
-        memcpy(&records[i].step, &(uint64_t){(uint64_t)shape << 32 | (first_step + i)}, sizeof(uint64_t));
-    }
-}
-
 static struct error *damaged(const struct trace_decoder *decoder)
 {
     return memory_thread_error(decoder->thread, TRACE_SUFFIX, recording_file_is_damaged());
+}
+
+struct arrival {
+    const struct trace_segment *segment; /* NULL if the number is that of none */
+    bool follows_gap;
+};
+
+/* Leaves a shortcut for the next time, if all is as usual. */
+static struct arrival arrive_at(struct trace_decoder *decoder, uint32_t number)
+{
+    const struct segment_exit exit = exit_of_previous(decoder);
+    const struct trace_segment *segment = find_segment(decoder, number);
+    if (!segment)
+        return (struct arrival){0};
+    const struct placed_steps steps = {steps_of(decoder, segment), segment->step_count,
+                                       decoder->module->first_step + segment->first_step, decoder->terms[TERM_MODULE]};
+    bool follows_gap = is_gap(exit, segment, steps.steps);
+    if (exit.segment && !follows_gap && !(segment->traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT)))
+        shortcuts_add(&decoder->output->shortcuts, decoder->previous_number, number, steps,
+                      exit.module_start + (uint32_t)exit.fetch->displacement + exit.fetch->size,
+                      decoder->output->sink.merged_line);
+    if (segment->step_count)
+        decoder->previous_number = number;
+    return (struct arrival){segment, follows_gap};
 }
 
 static struct error *change_context(struct trace_decoder *decoder, uint64_t module_count)
@@ -252,11 +249,9 @@ static struct error *change_context(struct trace_decoder *decoder, uint64_t modu
         return damaged(decoder);
     if (module_count == decoder->module_count)
         return NULL;
-    if (decoder->pair_counts)
-        memset(decoder->pair_counts, 0, sizeof *decoder->pair_counts << PAIR_BITS);
     decoder->module = NULL;
     decoder->module_count = module_count;
-    resume_behind(decoder, decoder->previous_number);
+    shortcuts_use_for(&decoder->output->shortcuts, process, module_count);
     return NULL;
 }
 
@@ -272,7 +267,7 @@ static struct error *take_marker(struct trace_decoder *decoder, uint32_t number,
                                         .type = RECORD_TIME};
         return NULL;
     case MARKER_SIGNAL:
-        resume_behind(decoder, decoder->previous_number = 0);
+        decoder->previous_number = 0;
         record->type = RECORD_SIGNAL;
         return NULL;
     case MARKER_PART:
@@ -286,10 +281,9 @@ static struct error *take_marker(struct trace_decoder *decoder, uint32_t number,
     }
 }
 
-static void load_values(struct trace_decoder *decoder, struct span slot, size_t offset)
+static void load_values(struct trace_decoder *decoder, const uint8_t *values, size_t count)
 {
-    memcpy(&decoder->terms[TERM_FIRST_VALUE], slot.bytes + offset + sizeof(uint32_t),
-           ENTRY_MAX_VALUES * sizeof(uint64_t));
+    memcpy(&decoder->terms[TERM_FIRST_VALUE], values, count * sizeof(uint64_t));
 }
 
 static struct error *put_marker(struct trace_decoder *decoder, uint32_t number)
@@ -301,42 +295,85 @@ static struct error *put_marker(struct trace_decoder *decoder, uint32_t number)
     return NULL;
 }
 
+static struct error *put_segment(struct trace_decoder *decoder, uint32_t number, bool lacks_notes)
+{
+    if (lacks_notes)
+        TRY(recall_pages(decoder));
+    struct arrival arrival = arrive_at(decoder, number);
+    if (!arrival.segment)
+        return damaged(decoder);
+    if (arrival.follows_gap)
+        *add_records(decoder->output, 1) = (struct trace_record){.type = RECORD_GAP};
+    put_steps(decoder, arrival.segment, lacks_notes);
+    return NULL;
+}
+
+/* Takes entries while they have shortcuts and start before `end`. Returns the offset of the next. */
+static size_t put_usual_entries(struct trace_decoder *decoder, const uint8_t *slot, size_t offset, size_t end)
+{
+    struct trace_batch *batch = &decoder->output->batch;
+    const struct trace_shortcuts shortcuts = decoder->output->shortcuts;
+    struct trace_record *record = batch->records + batch->count;
+    const struct trace_record *const full = batch->records + BATCH_RECORDS - UINT8_MAX;
+    uint64_t terms[TERM_PLACES] = {[TERM_FS] = decoder->terms[TERM_FS]};
+    uint64_t merged_fetches = 0;
+    uint32_t previous = decoder->previous_number;
+    for (uint32_t word; offset < end && record < full; offset += entry_size(word)) {
+        memcpy(&word, slot + offset, sizeof word);
+        const struct trace_shortcut *shortcut = find_shortcut(shortcuts.table, previous, word >> ENTRY_COUNT_BITS);
+        if (!shortcut)
+            break;
+        memcpy(&terms[TERM_FIRST_VALUE], slot + offset + sizeof word, ENTRY_MAX_VALUES * sizeof *terms);
+        previous = word >> ENTRY_COUNT_BITS;
+        merged_fetches += shortcut->merged_fetches;
+        const struct ready_step *step = shortcuts.steps.items + shortcut->first_step;
+        for (const struct ready_step *steps_end = step + shortcut->step_count; step < steps_end; step++, record++) {
+            record->address =
+                step->constant + terms[step->base] + (terms[step->index] << step->shift) + terms[step->segment];
+            memcpy(&record->step, &step->step, sizeof *record - offsetof(struct trace_record, step));
+        }
+    }
+    batch->count = (size_t)(record - batch->records);
+    batch->merged_fetches += merged_fetches;
+    decoder->previous_number = previous;
+    if (record >= full)
+        flush_batch(decoder->output);
+    return offset;
+}
+
+/* A shortcut is only taken behind another segment: after a marker, other threads may have fetched, or a window cut. */
 struct error *trace_decode(struct trace_decoder *decoder, struct span slot, size_t *offset)
 {
     const struct memory_thread *thread = decoder->thread;
-    uint64_t translated = thread->owner.has_pages ? thread->translated : UINT64_MAX;
-    uint64_t next_note = 0;
+    const uint64_t start = entry_position(slot.address, 0);
+    const uint64_t translated = thread->owner.has_pages ? thread->translated : UINT64_MAX;
+    const uint64_t checks_from = min_u64(translated, start + slot.size - min_u64(slot.size, ENTRY_MAX_SIZE + 8));
     size_t next = *offset;
     if (!next)
         TRY(read_notes(decoder, entry_position(slot.address + 1, 0)));
     decoder->output->batch.thread = thread;
-    for (uint32_t word; (word = entry_at(slot, next)) && !decoder->output->is_stopped; next += entry_size(word)) {
+    shortcuts_use_for(&decoder->output->shortcuts, thread->process, decoder->module_count);
+    for (uint32_t word; (word = entry_at(slot, next)) && !decoder->output->is_stopped;) {
         uint32_t number = word >> ENTRY_COUNT_BITS;
-        uint64_t position = entry_position(slot.address, next);
+        uint64_t position = start + next;
         if (number == MARKER_TIME && next != *offset)
             break;
-        load_values(decoder, slot, next);
+        load_values(decoder, slot.bytes + next + sizeof word, ENTRY_MAX_VALUES);
+        next += entry_size(word);
         if (number < FIRST_SEGMENT_NUMBER) {
             TRY(put_marker(decoder, number));
             continue;
         }
-        if (position >= next_note)
-            next_note = put_notes(decoder, position);
-        if (position >= translated)
-            TRY(recall_pages(decoder));
-        const struct trace_segment *segment = find_segment(decoder, number);
-        if (!segment)
-            return damaged(decoder);
-        put_segment(decoder, segment, position >= translated);
-        leave_segment(decoder, segment, number);
+        uint64_t usual_until = min_u64(put_notes(decoder, position), checks_from);
+        TRY(put_segment(decoder, number, position >= translated));
+        next = put_usual_entries(decoder, slot.bytes, next, usual_until - min_u64(usual_until, start));
     }
     *offset = next;
     flush_batch(decoder->output);
     return NULL;
 }
 
-static struct error *count_entry(struct trace_decoder *decoder, uint32_t number, struct pair_count *pair,
-                                 uint64_t *records)
+static struct error *count_entry(struct trace_decoder *decoder, uint32_t number, uint64_t *records)
 {
     if (number < FIRST_SEGMENT_NUMBER) {
         struct trace_record record;
@@ -344,45 +381,32 @@ static struct error *count_entry(struct trace_decoder *decoder, uint32_t number,
         *records += record.type != RECORD_TYPES;
         return NULL;
     }
-    resume_behind(decoder, decoder->previous_number);
-    const struct trace_segment *segment = find_segment(decoder, number);
-    if (!segment)
+    struct arrival arrival = arrive_at(decoder, number);
+    if (!arrival.segment)
         return damaged(decoder);
-    bool is_usual = !decoder->part[1] && !(segment->traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT));
-    struct expansion expansion = expand(decoder, segment);
-    uint64_t count = is_gap(decoder->exit, segment, steps_of(decoder, segment)) +
-                     (uint64_t)(expansion.repeated - expansion.first) +
-                     expansion.rounds * (uint64_t)(expansion.end - expansion.repeated);
-    if (is_usual)
-        *pair = (struct pair_count){decoder->previous_number, number, (uint32_t)count};
-    *records += count;
-    leave_segment(decoder, segment, number);
+    struct expansion expansion = expand(decoder, arrival.segment);
+    *records += arrival.follows_gap + (uint64_t)(expansion.repeated - expansion.first) +
+                expansion.rounds * (uint64_t)(expansion.end - expansion.repeated);
     return NULL;
 }
 
-struct error *trace_count(struct trace_decoder *decoder, struct span slot, uint64_t *records)
+struct record_tally tally_begin(struct trace_decoder *decoder, uint64_t slot)
 {
-    if (!decoder->pair_counts)
-        decoder->pair_counts = allocate((size_t)1 << PAIR_BITS, sizeof *decoder->pair_counts);
-    TRY(read_notes(decoder, entry_position(slot.address + 1, 0)));
-    uint64_t count = decoder->notes.count;
-    uint32_t previous = decoder->previous_number;
-    for (uint32_t offset = 0, word; (word = entry_at(slot, offset)); offset += entry_size(word)) {
-        uint32_t number = word >> ENTRY_COUNT_BITS;
-        struct pair_count *pair = &decoder->pair_counts[(number + 61 * (previous - number)) % (1 << PAIR_BITS)];
-        if (pair->number == number && pair->previous_number == previous && !decoder->part[1]) {
-            count += pair->records;
-            previous = number;
-            continue;
-        }
-        decoder->previous_number = previous;
-        load_values(decoder, slot, offset);
-        TRY(count_entry(decoder, number, pair, records));
-        previous = decoder->previous_number;
-    }
-    decoder->previous_number = previous;
-    *records += count;
-    return NULL;
+    struct error *error = read_notes(decoder, entry_position(slot + 1, 0));
+    shortcuts_use_for(&decoder->output->shortcuts, decoder->thread->process, decoder->module_count);
+    return (struct record_tally){decoder, decoder->output->shortcuts.table, {decoder->notes.count, NO_SHORTCUT}, error};
+}
+
+struct tally_point tally_slowly(struct record_tally *tally, struct tally_point point, uint32_t word,
+                                const uint8_t *values)
+{
+    struct trace_decoder *decoder = tally->decoder;
+    if (point.previous_number != NO_SHORTCUT)
+        decoder->previous_number = point.previous_number;
+    load_values(decoder, values, word % (1 << ENTRY_COUNT_BITS));
+    if (word && !tally->error)
+        tally->error = count_entry(decoder, word >> ENTRY_COUNT_BITS, &point.records);
+    return (struct tally_point){point.records, decoder->part[1] ? NO_SHORTCUT : decoder->previous_number};
 }
 
 uint64_t time_at(struct span slot, size_t offset, uint64_t fallback)
@@ -403,5 +427,4 @@ void trace_decoder_deinit(struct trace_decoder *decoder)
 {
     vector_deinit(&decoder->notes);
     map_deinit(&decoder->noted_pages);
-    free(decoder->pair_counts);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "recording/memory.h"
+#include "recording/shortcuts.h"
 
 /* These continue enum step_type. */
 enum marker_record {
@@ -29,6 +30,7 @@ enum {
 struct trace_batch {
     const struct memory_thread *thread;
     size_t count;
+    uint64_t merged_fetches;
     address_vector physicals;
     struct trace_record records[BATCH_RECORDS];
 };
@@ -36,6 +38,8 @@ struct trace_batch {
 struct trace_sink {
     void *context;
     bool (*take)(void *context, const struct trace_batch *batch); /* returns whether to go on */
+    uint64_t
+        merged_line; /* unless zero: a fetch that stays in the last one's line, of this size, may be only counted */
 };
 
 /* What decoders share. Set the first two, and zero the rest. */
@@ -43,13 +47,8 @@ struct record_output {
     struct memory_recording *recording;
     struct trace_sink sink;
     bool is_stopped;
+    struct trace_shortcuts shortcuts;
     struct trace_batch batch;
-};
-
-/* Where control may go from the last segment without a gap. */
-struct segment_exit {
-    const struct trace_segment *segment; /* NULL: anywhere */
-    const struct trace_step *fetch;
 };
 
 enum {
@@ -64,7 +63,6 @@ struct trace_decoder {
     size_t module_count;
     const struct memory_module *module; /* of the last segment */
     uint32_t previous_number;
-    struct segment_exit exit;
     uint64_t time;
     uint64_t part[2]; /* zeros unless a window cuts the next segment */
     uint64_t repeats[MAX_OPEN_REPEATS][3];
@@ -74,7 +72,6 @@ struct trace_decoder {
     VECTOR(struct page_note) notes; /* of the slot */
     size_t next_note;
     struct map noted_pages; /* filled only for entries that came too late for a note */
-    struct pair_count *pair_counts;
 };
 
 /* Prepares for a frame other than the first. */
@@ -84,8 +81,32 @@ void trace_decoder_deinit(struct trace_decoder *decoder);
 /* Decodes from `*offset` up to the next time marker or the slot's end, and leaves `*offset` there. */
 struct error *trace_decode(struct trace_decoder *decoder, struct span slot, size_t *offset);
 
-/* Adds to `*records` what trace_decode would give for a whole slot whose pages all have their notes. */
-struct error *trace_count(struct trace_decoder *decoder, struct span slot, uint64_t *records);
+struct tally_point {
+    uint64_t records;
+    uint32_t previous_number;
+};
+
+/* Counts what trace_decode would give for a whole slot whose pages all have their notes. */
+struct record_tally {
+    struct trace_decoder *decoder;
+    const struct trace_shortcut *shortcuts;
+    struct tally_point point;
+    struct error *error;
+};
+
+struct record_tally tally_begin(struct trace_decoder *decoder, uint64_t slot);
+struct tally_point tally_slowly(struct record_tally *tally, struct tally_point point, uint32_t word,
+                                const uint8_t *values);
+
+/* Takes each entry, and last the zero word. The point is apart so that it can stay in registers. */
+static inline struct tally_point tally_entry(struct record_tally *tally, struct tally_point point, uint32_t word,
+                                             const uint8_t *values)
+{
+    const struct trace_shortcut *shortcut =
+        find_shortcut(tally->shortcuts, point.previous_number, word >> ENTRY_COUNT_BITS);
+    return shortcut ? (struct tally_point){point.records + shortcut->step_count, word >> ENTRY_COUNT_BITS}
+                    : tally_slowly(tally, point, word, values);
+}
 
 /* Of the time marker at `offset`, since the process's start; `fallback` if there is none. */
 uint64_t time_at(struct span slot, size_t offset, uint64_t fallback);

@@ -30,28 +30,60 @@ static struct error *append(const char *stem, struct span bytes)
     return error;
 }
 
+static void store_frame(void *context)
+{
+    struct trace_writer *writer = context;
+    struct outgoing_frame *frame = &writer->outgoing;
+    struct frame_header *header = &frame->header;
+    uint64_t entries = frame->coded.controls.count - header->slot_count;
+    byte_buffer bytes = {0};
+    buffer_extend(&bytes, sizeof *header);
+    if (header->slot_count)
+        coded_frame_compress(&frame->coded, &bytes);
+    header->size = (uint32_t)(bytes.count - sizeof *header);
+    memcpy(bytes.items, header, sizeof *header);
+    bool fits =
+        atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header->slot_count;
+    frame->error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
+    frame->dropped = frame->error || !fits ? entries : 0;
+    vector_deinit(&bytes);
+}
+
+static struct error *await_outgoing(struct trace_writer *writer)
+{
+    helper_wait(&writer->outgoing.helper);
+    struct error *error = writer->outgoing.error;
+    writer->dropped += writer->outgoing.dropped;
+    writer->outgoing.dropped = 0;
+    writer->outgoing.error = NULL;
+    return error;
+}
+
+/* Nothing may follow a frame that was dropped, except a header that says so. */
 static struct error *write_frame(struct trace_writer *writer)
 {
+    struct error *error = await_outgoing(writer);
     const struct memory_thread *thread = writer->counter.thread;
+    struct coded_frame coded = writer->codec.frame;
     struct frame_header header = writer->frame;
-    uint64_t entries = writer->codec.controls.count - header.slot_count;
-    byte_buffer bytes = {0};
-    buffer_extend(&bytes, sizeof header);
-    if (header.slot_count)
-        codec_finish_frame(&writer->codec, &bytes);
+    writer->frame = (struct frame_header){0};
+    writer->codec.frame.controls.count = writer->codec.frame.corrections.count = 0;
+    if (writer->dropped && header.slot_count) {
+        writer->dropped += coded.controls.count - header.slot_count;
+        return error;
+    }
     header.file = file_header_create(FRAME_MAGIC, sizeof header);
     header.owner = thread->owner;
     header.translated = thread->translated;
     header.dropped = writer->dropped_written = thread->dropped + writer->dropped;
     header.encoding = FRAME_PACKED;
-    header.size = (uint32_t)(bytes.count - sizeof header);
-    memcpy(bytes.items, &header, sizeof header);
-    bool fits =
-        atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header.slot_count;
-    struct error *error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
-    writer->dropped += error || !fits ? entries : 0;
-    writer->frame = (struct frame_header){0};
-    vector_deinit(&bytes);
+    writer->codec.frame = writer->outgoing.coded;
+    writer->outgoing.coded = coded;
+    writer->outgoing.header = header;
+    if (header.raw_size >= FRAME_RAW_SIZE)
+        helper_start(&writer->outgoing.helper, store_frame, writer);
+    else
+        store_frame(writer);
     return error;
 }
 
@@ -77,10 +109,12 @@ struct error *trace_writer_add(struct trace_writer *writer, struct span slot, si
     }
     if (!frame->slot_count)
         start_frame(writer, slot);
-    *size = slot.size = codec_add_slot(&writer->codec, slot);
+    struct record_tally tally = tally_begin(&writer->counter, slot.address);
+    *size = slot.size = codec_add_slot(&writer->codec, slot, &tally);
     frame->slot_count++;
     frame->raw_size += (uint32_t)(slot.size + sizeof(uint32_t));
-    error = error_first(error, trace_count(&writer->counter, slot, &frame->records));
+    frame->records += tally.point.records;
+    error = error_first(error, tally.error);
     frame->last_time = writer->counter.time;
     bool lacks_notes = thread->owner.has_pages && thread->translated < entry_position(slot.address, slot.size);
     frame->records = lacks_notes || error ? 0 : frame->records;
@@ -92,8 +126,12 @@ struct error *trace_writer_add(struct trace_writer *writer, struct span slot, si
 struct error *trace_writer_finish(struct trace_writer *writer)
 {
     struct error *error = writer->frame.slot_count ? write_frame(writer) : NULL;
+    error = error_first(error, await_outgoing(writer));
     if (writer->dropped_written != writer->counter.thread->dropped + writer->dropped)
         error = error_first(error, write_frame(writer));
+    error = error_first(error, await_outgoing(writer));
+    helper_deinit(&writer->outgoing.helper);
+    coded_frame_deinit(&writer->outgoing.coded);
     codec_deinit(&writer->codec);
     trace_decoder_deinit(&writer->counter);
     return error;
@@ -129,5 +167,6 @@ struct error *memory_recording_pack(struct memory_recording *recording, const ch
         free(earlier);
         free(stem);
     }
+    record_output_deinit(&output);
     return error;
 }

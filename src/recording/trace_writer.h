@@ -1,14 +1,23 @@
 /* Packs a thread's slots into frames, and appends those to its trace file. */
 #pragma once
 
+#include "base/helper.h"
 #include "recording/packing.h"
-#include "recording/records.h"
 
 #include <stdatomic.h>
 
 /* The bytes that all the writers of a recording may still write. */
 struct trace_budget {
     _Atomic int64_t left;
+};
+
+/* A full frame, which a helper compresses and writes while the next is coded. */
+struct outgoing_frame {
+    struct helper helper;
+    struct frame_header header;
+    struct coded_frame coded;
+    uint64_t dropped; /* a result, as is the next */
+    struct error *error;
 };
 
 /* Set the first three, and zero the rest. */
@@ -18,6 +27,7 @@ struct trace_writer {
     struct trace_budget *budget;
     struct trace_codec codec;
     struct frame_header frame;
+    struct outgoing_frame outgoing;
     uint64_t dropped; /* entries that were over the budget, or that could not be written */
     uint64_t dropped_written;
 };

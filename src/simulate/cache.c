@@ -50,28 +50,31 @@ struct cache_entry *cache_find(const struct cache *cache, uint64_t line)
     return NULL;
 }
 
-static struct cache_entry *replace(struct cache *cache, uint64_t line, uint64_t rank)
+/* The line's entry, or else the one to replace. One pass, with no branch that depends on the data. */
+static struct cache_entry *search_set(const struct cache *cache, uint64_t line)
 {
     struct cache_entry *set = set_of(cache, line);
-    uint64_t lowest = set[0].rank;
-    uint32_t victim = 0;
-    for (uint32_t way = 1; way < cache->ways; way++) {
-        victim = set[way].rank < lowest ? way : victim;
-        lowest = min_u64(lowest, set[way].rank);
+    struct cache_entry *best = set;
+    uint64_t lowest = UINT64_MAX;
+    for (struct cache_entry *entry = set; entry < set + cache->ways; entry++) {
+        uint64_t rank = (entry->rank + 1) & -(uint64_t)(entry->line != line);
+        best = rank < lowest ? entry : best;
+        lowest = min_u64(lowest, rank);
     }
-    set[victim] = (struct cache_entry){line, rank};
-    cache->is_owned[set + victim - cache->entries] = false;
-    return set + victim;
+    return best;
 }
 
-bool cache_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
+bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
 {
-    struct cache_entry *found = cache_find(cache, line);
-    if (found)
-        cache_touch(found, policy, now);
-    struct cache_entry *entry = found ? found : replace(cache, line, policy == POLICY_LFU ? 1 : now);
+    struct cache_entry *entry = search_set(cache, line);
     cache->hints[line & cache->hint_mask] = (uint32_t)(entry - cache->entries);
-    return found;
+    if (entry->line == line) {
+        cache_touch(entry, policy, now);
+        return true;
+    }
+    *entry = (struct cache_entry){line, policy == POLICY_LFU ? 1 : now};
+    cache->is_owned[entry - cache->entries] = false;
+    return false;
 }
 
 bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size)

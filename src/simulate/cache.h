@@ -54,8 +54,17 @@ static inline void cache_touch(struct cache_entry *entry, enum policy policy, ui
     entry->rank = policy == POLICY_LRU ? now : entry->rank + (policy == POLICY_LFU);
 }
 
+bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now);
+
 /* Returns whether the line was there, as it is afterwards. */
-bool cache_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now);
+static inline bool cache_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
+{
+    struct cache_entry *entry = cache_guess(cache, line);
+    if (entry->line != line)
+        return cache_search_and_use(cache, line, policy, now);
+    cache_touch(entry, policy, now);
+    return true;
+}
 
 /* Returns whether any of these bytes was there. */
 bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size);

@@ -26,6 +26,9 @@ struct machine *machine_create(const struct machine_options *options)
     struct machine *machine = allocate(1, sizeof *machine);
     machine->options = *options;
     machine->warm_up_left = options->warm_up;
+    machine->shortest_line = PAGE_BYTES;
+    for (const struct cache_shape *shape = options->shapes; shape < options->shapes + LEVELS; shape++)
+        machine->shortest_line = min_u64(machine->shortest_line, shape->size ? shape->line : PAGE_BYTES);
     cache_init(options->shapes[LEVEL_LL], &machine->last_level);
     return machine;
 }
@@ -40,7 +43,7 @@ void machine_destroy(struct machine *machine)
     vector_deinit(&machine->steps);
     map_deinit(&machine->core_numbers);
     map_deinit(&machine->frames);
-    map_deinit(&machine->step_places);
+    vector_deinit(&machine->step_places);
     free(machine);
 }
 
@@ -153,10 +156,12 @@ static void count_access(const struct access *access, uint32_t step)
     struct machine *machine = access->machine;
     for (enum level level = LEVEL_L2; level < LEVELS; level++)
         machine->counts.accesses[level] += access->reached >> level & 1;
-    uint64_t *place = map_at(&machine->step_places, step);
+    while (machine->step_places.count <= step)
+        vector_push(&machine->step_places, 0);
+    uint32_t *place = &machine->step_places.items[step];
     if (!*place) {
         vector_push(&machine->steps, (struct step_misses){step});
-        *place = machine->steps.count;
+        *place = (uint32_t)machine->steps.count;
     }
     for (uint32_t missed = access->missed; missed; missed &= missed - 1) {
         machine->counts.misses[__builtin_ctz(missed)]++;
@@ -183,6 +188,23 @@ static void access_memory(struct machine *machine, struct core *core, const stru
     uint64_t next = place + options->shapes[LEVEL_L1D].line;
     if (options->prefetches_next_line && (access.missed >> LEVEL_L1D & 1) && next / PAGE_BYTES == place / PAGE_BYTES)
         prefetch(machine, core, next);
+}
+
+/* The usual miss: of one line, whose page the TLB has, on a machine with one core in use and nothing to prefetch. */
+static void use_one_line(struct machine *machine, struct core *core, const struct trace_record *record,
+                         uint64_t address)
+{
+    struct access access = {machine, core};
+    enum level level = LEVEL_L1I + (record->type != ACCESS_FETCH);
+    for (; level != LEVELS; level = level_below(&access, level)) {
+        struct cache *cache = cache_at(&access, level);
+        access.reached |= 1U << level;
+        if (cache_use(cache, address >> cache->line_bits, POLICY_LRU, ++machine->now))
+            break;
+        access.missed |= 1U << level;
+    }
+    if (access.missed)
+        count_access(&access, record->step);
 }
 
 static void take_slowly(struct machine *machine, struct core *core, const struct trace_batch *batch,
@@ -228,7 +250,13 @@ __attribute__((always_inline)) static inline void take_records(struct machine *m
         }
         markers += record->type > ACCESS_STORE;
         machine->now = now;
-        take_slowly(machine, core, batch, record);
+        if (is_plain && record->type <= ACCESS_STORE && mapping->line == page &&
+            (address ^ (address + record->size - 1)) < machine->shortest_line) {
+            cache_touch(mapping, policy, ++machine->now);
+            use_one_line(machine, core, record, address);
+        } else {
+            take_slowly(machine, core, batch, record);
+        }
         now = machine->now;
     }
     machine->now = now;
@@ -247,7 +275,7 @@ static size_t warm_up(struct machine *machine, const struct trace_batch *batch)
     machine->counts =
         (struct machine_counts){.pages = machine->counts.pages, .unavailable_pages = machine->counts.unavailable_pages};
     machine->steps.count = 0;
-    map_deinit(&machine->step_places);
+    vector_deinit(&machine->step_places);
     return count;
 }
 
@@ -256,14 +284,19 @@ static bool take_batch(void *context, const struct trace_batch *batch)
     struct machine *machine = context;
     size_t first = machine->options.warm_up && !machine->counts.accesses[LEVEL_L1I] ? warm_up(machine, batch) : 0;
     core_of(machine, batch->thread);
-    if (machine->options.policy == POLICY_LRU && !machine->options.is_physical && machine->cores.count == 1)
+    machine->counts.accesses[LEVEL_L1I] += batch->merged_fetches;
+    if (machine->options.policy == POLICY_LRU && !machine->options.is_physical &&
+        !machine->options.prefetches_next_line && machine->cores.count == 1)
         take_records(machine, batch, first, batch->count, true);
     else
         take_records(machine, batch, first, batch->count, false);
     return true;
 }
 
+/* To use a line again at once changes nothing, unless uses or instructions are being counted. */
 struct trace_sink machine_sink(struct machine *machine)
 {
-    return (struct trace_sink){machine, take_batch};
+    const struct machine_options *options = &machine->options;
+    bool counts_each = options->policy == POLICY_LFU || options->warm_up;
+    return (struct trace_sink){machine, take_batch, counts_each ? 0 : machine->shortest_line};
 }

@@ -63,13 +63,14 @@ struct machine {
     VECTOR(struct core) cores; /* those in use */
     struct cache last_level;
     struct map core_numbers; /* plus one, by thread */
+    uint64_t shortest_line;  /* of all levels */
     uint64_t now;
     uint64_t warm_up_left;
     struct map frames; /* physical addresses, by page */
     struct translation recent[RECENT_TRANSLATIONS];
     struct machine_counts counts;
     VECTOR(struct step_misses) steps;
-    struct map step_places; /* plus one */
+    index_vector step_places; /* plus one, by step */
 };
 
 struct machine *machine_create(const struct machine_options *options);
