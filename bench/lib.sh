@@ -38,19 +38,24 @@ seconds() {
     awk "BEGIN { print $EPOCHREALTIME - $start }"
 }
 
-# median_ratio FIRST SECOND: of what the two functions print, over interleaved pairs; with its 95% interval.
+# median: of the numbers on standard input, with its 95% interval.
+median() {
+    sort -g | awk '
+        { values[NR] = $1 }
+        END {
+            edge = int((NR - 1.96 * sqrt(NR)) / 2); edge = edge < 0 ? 0 : edge
+            median = (values[int((NR + 1) / 2)] + values[int(NR / 2) + 1]) / 2
+            printf "%.3f (%.3f to %.3f)", median, values[edge + 1], values[NR - edge]
+        }'
+}
+
+# median_ratio FIRST SECOND: of what the two functions print, over interleaved pairs.
 median_ratio() {
     local pair first second
     for ((pair = 0; pair < ${PAIRS:-30}; pair++)); do
         if ((pair % 2)); then first=$($1) second=$($2); else second=$($2) first=$($1); fi
         awk "BEGIN { print $first / $second }"
-    done | sort -g | awk '
-        { ratios[NR] = $1 }
-        END {
-            edge = int((NR - 1.96 * sqrt(NR)) / 2); edge = edge < 0 ? 0 : edge
-            median = (ratios[int((NR + 1) / 2)] + ratios[int(NR / 2) + 1]) / 2
-            printf "%.3f (%.3f to %.3f)", median, ratios[edge + 1], ratios[NR - edge]
-        }'
+    done | median
 }
 
 # cost COMMAND...: its time and its peak memory.

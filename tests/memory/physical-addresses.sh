@@ -35,11 +35,11 @@ expect_equal "$(sort -u kernel | wc -l)" 3
 grep -xFf kernel ours | cmp kernel -
 
 keep_pages fast_graft record memory --physical --start-after 5000 -- ./pages cross
-expect_equal "$(markers | grep -cxFf kernel)" 6
+expect_equal "$(markers | grep -cxFf kernel)" 8
 
 fast_graft instrument memory pages --physical -o alone
 GRAFT_OUTPUT=alone.data keep_pages ./alone cross
-expect_equal "$(markers alone.data | grep -cxFf kernel)" 6
+expect_equal "$(markers alone.data | grep -cxFf kernel)" 8
 
 # The second mapping of 256 lines hits in the first one's.
 misses() {

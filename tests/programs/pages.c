@@ -62,6 +62,11 @@ static void touch_in_threads(void)
     print_pages((const void *)touch_many, 1);
 }
 
+/* Nothing but the end of the jump lies on the second page. */
+void jump_across_pages(void);
+__asm__(".text; .balign 4096; .skip 4000, 0xcc; .type jump_across_pages, @function; jump_across_pages: .cfi_startproc;"
+        "jmp 2f; 1: ret; 2: .rept 23; add $1, %rax; .endr; {disp32} jmp 1b; .cfi_endproc; .balign 4096, 0xcc");
+
 static void cross_pages(void)
 {
     char *pages = map_pages(NULL, 8, -1);
@@ -69,7 +74,11 @@ static void cross_pages(void)
     size_t count = 3 * page_size;
     __asm__ volatile("movq $1, %0" : "=m"(*(char(*)[8])(pages + page_size - 4)));
     __asm__ volatile("rep stosb" : "+D"(start), "+c"(count) : "a"(1) : "memory");
+    jump_across_pages();
     print_pages(pages, 6);
+    for (size_t offset = 0; offset <= page_size; offset += page_size) /* for the kernel to have something to say */
+        require(write(memfd_create("code", 0), (const char *)jump_across_pages + offset, 1) == 1, "write");
+    print_pages((const void *)jump_across_pages, 2);
 }
 
 /* The first mapping's page stays in its file, so the second cannot get the same frame. */

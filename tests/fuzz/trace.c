@@ -1,0 +1,93 @@
+/* A module's segments and steps, then a slot of entries. The slot must survive packing, and have as many records as
+ * the packer says, whether or not fetches are merged. */
+#include "fuzz.h"
+#include "recording/slots.h"
+
+#include <string.h>
+
+enum {
+    MAX_RECORDS = 100000
+};
+
+static bool count_batch(void *count, const struct trace_batch *batch)
+{
+    return (*(uint64_t *)count += batch->count + batch->merged_fetches) < MAX_RECORDS;
+}
+
+static bool decode(const struct memory_thread *thread, struct span slot, uint64_t merged_line, uint64_t *records)
+{
+    struct record_output output = {&(struct memory_recording){"/nonexistent"}, {records, count_batch, merged_line}};
+    struct trace_decoder decoder = {&output, thread, .module_count = 1};
+    bool is_sound = true;
+    for (size_t offset = 0; is_sound && !output.is_stopped && entry_at(slot, offset);)
+        is_sound = succeeds(trace_decode(&decoder, slot, &offset));
+    trace_decoder_deinit(&decoder);
+    record_output_deinit(&output);
+    return is_sound && *records < MAX_RECORDS;
+}
+
+/* Returns the number of records. */
+static uint64_t pack_and_unpack(const struct memory_thread *thread, struct span slot)
+{
+    struct record_output output = {&(struct memory_recording){"/nonexistent"}};
+    struct trace_decoder decoder = {&output, thread, .module_count = 1};
+    struct record_tally tally = tally_begin(&decoder, 0);
+    struct trace_codec codec = {0};
+    byte_buffer packed = {0};
+    byte_buffer raw = {0};
+    size_t size = codec_add_slot(&codec, slot, &tally);
+    succeeds(tally.error);
+    coded_frame_compress(&codec.frame, &packed);
+    require(size == slot_entries_size(slot, &(uint64_t){0}), "all entries are packed");
+    require(codec_unpack(&codec, buffer_span(&packed, 0), size + 4, &raw), "a frame unpacks");
+    require(memcmp(raw.items, slot.bytes, size) == 0, "entries survive packing");
+
+    packed.count = 0; /* and now the same bytes as a damaged frame */
+    codec.frame.controls.count = codec.frame.corrections.count = 0;
+    buffer_append(&codec.frame.controls, slot.bytes, slot.size / 2);
+    buffer_append(&codec.frame.corrections, slot.bytes, slot.size);
+    coded_frame_compress(&codec.frame, &packed);
+    codec_unpack(&codec, buffer_span(&packed, 0), slot.size, &raw);
+    vector_deinit(&packed);
+    vector_deinit(&raw);
+    codec_deinit(&codec);
+    trace_decoder_deinit(&decoder);
+    record_output_deinit(&output);
+    return tally.point.records;
+}
+
+static void read_slot(const struct memory_module *module, struct span entries)
+{
+    struct placed_module placed = {module, 0x400000};
+    struct memory_process process = {.modules = {&placed, 1, 1}};
+    const struct memory_thread thread = {.process = &process, .stem = (char[]){"/nonexistent"}};
+    byte_buffer padded = {0};
+    buffer_append(&padded, entries.bytes, entries.size);
+    buffer_extend(&padded, ENTRY_MAX_SIZE);
+    vector_trim(&padded);
+    const struct span slot = {padded.items, entries.size};
+    uint64_t tallied = pack_and_unpack(&thread, slot);
+    for (uint64_t merged_line = 0, records = 0; merged_line <= 64; merged_line += 64, records = 0)
+        require(!decode(&thread, slot, merged_line, &records) || records == tallied, "the tally is right");
+    vector_deinit(&padded);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct cursor cursor = cursor_over((struct span){bytes, size});
+    struct traced_code code = {.path = "", .first_number = FIRST_SEGMENT_NUMBER};
+    code.segment_count = cursor_u8(&cursor) % 8;
+    code.step_count = cursor_u8(&cursor) % 16;
+    code.segments = (const void *)cursor_take(&cursor, code.segment_count * sizeof *code.segments).bytes;
+    code.steps = (const void *)cursor_take(&cursor, code.step_count * sizeof *code.steps).bytes;
+    if (!cursor_remaining(&cursor))
+        return 0;
+    byte_buffer description = {0};
+    struct memory_module module = {0};
+    traced_code_write(&code, &description);
+    if (succeeds(traced_code_read(buffer_span(&description, 0), &module.code)))
+        read_slot(&module, cursor_take(&cursor, cursor_remaining(&cursor)));
+    traced_code_deinit(&module.code);
+    vector_deinit(&description);
+    return 0;
+}
