@@ -1,3 +1,4 @@
+#include "base/file.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "jobs/reading.h"
@@ -26,10 +27,15 @@ static struct error *run(struct arguments *arguments, int *status)
         format++;
     enum recording_kind kind = RECORDING_KINDS;
     if (format->name)
-        TRY(recording_kind_of(path, &kind));
+        TRY(source_kind_of(path, &kind));
     *status = EXIT_DONE;
     if (format->kinds >> kind & 1) {
-        struct trace_source source = {path, .listener = &terminal_listener};
+        struct trace_source source = {path, .listener = &terminal_listener,
+                                      .file = option_text(arguments, OPTION_IN, NULL)};
+        TRY(option_only_if(arguments, OPTION_IN, strcmp(name, "fdata") == 0, "--to fdata"));
+        if (file_is_same(path, output))
+            return error_create("%s: is the input itself, which Graft never overwrites; choose another name with -o",
+                                output);
         TRY(read_thread_option(arguments, kind, &source.thread));
         return format->write(&source, output);
     }
@@ -46,7 +52,8 @@ const struct command export_command = {
     .name = "export",
     .summary = "write a recording in another tool's format",
     .usage = "graft export [REC] --to FORMAT -o OUT",
-    .description = "The formats, by the kind of recording:\n"
+    .description = "The formats, by the kind of recording; a perf.data file counts as `samples`:\n"
+                   "  counts, samples  fdata: a profile for BOLT; needs the recorded file\n"
                    "  counts           lcov: coverage; needs the recorded files, and their debug information\n"
                    "  calls            perfetto, chrome: timelines, for ui.perfetto.dev\n"
                    "  calls, samples   folded: stacks for flame graphs; pprof\n"
@@ -55,6 +62,7 @@ const struct command export_command = {
     .example = "graft export graft.data --to lcov -o coverage.info && genhtml coverage.info -o coverage",
     .options = {{OPTION_TO, "one of those above"},
                 {OPTION_OUTPUT, "the file to write"},
+                {OPTION_IN, "for fdata: the file that it is of, with the symbols that BOLT will see"},
                 {OPTION_THREAD, "for memory: take only this thread"}},
     .max_operands = 1,
     .run = run,

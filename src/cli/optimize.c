@@ -72,7 +72,7 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
     if (has_profile && options->shuffles)
         return error_usage("--shuffle takes no profile and no command");
     if (!has_profile && !options->shuffles)
-        return error_usage("give a training command after --, or a recording with --profile");
+        return error_usage("give a training command after --, or a profile with --profile");
     return NULL;
 }
 
@@ -95,13 +95,13 @@ const struct command optimize_command = {
     .name = "optimize",
     .summary = "make a program or library faster, from a training run",
     .usage = "graft optimize FILE -o OUT -- COMMAND...\n"
-             "       graft optimize FILE -o OUT --profile REC",
+             "       graft optimize FILE -o OUT --profile PROFILE",
     .description =
         "Runs COMMAND with a counting copy in FILE's place, then writes OUT with the hot code laid out anew.\n"
         "COMMAND may be FILE itself, or start or load it. Ctrl-C ends the training and keeps its counts.",
     .example = "graft optimize $(gcc -print-prog-name=cc1) -o cc1 -- gcc -O2 -c big.c",
     .options = {{OPTION_OUTPUT, "the file to write"},
-                {OPTION_PROFILE, "use this recording; may be repeated"},
+                {OPTION_PROFILE, "use this: counts, samples, a perf.data or an .fdata; may be repeated"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
                 {OPTION_JSON, "print the summary as JSON; COMMAND's output goes to standard error"}},

@@ -23,9 +23,11 @@ static const struct {
 } spellings[OPTION_IDS] = {
     [OPTION_OUTPUT] = {"output", "PATH", 'o'},
     [OPTION_JSON] = {"json", NULL},
-    [OPTION_PROFILE] = {"profile", "REC"},
+    [OPTION_PROFILE] = {"profile", "PROFILE"},
     [OPTION_SHUFFLE] = {"shuffle", "SEED"},
     [OPTION_MAX_FUNCTIONS] = {"max-functions", "N"},
+    [OPTION_HUGE_PAGES] = {"huge-pages", NULL},
+    [OPTION_HTML] = {"html", "PAGE"},
     [OPTION_EXACT] = {"exact", NULL},
     [OPTION_IN] = {"in", "FILE"},
     [OPTION_APPEND] = {"append", NULL},

@@ -54,7 +54,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_number(arguments, OPTION_LIMIT, &view.limit));
     TRY(option_only_if(arguments, OPTION_BLOCKS, is_json, "--json"));
     TRY(read_grouping(arguments, &view.grouping));
-    TRY(recording_kind_of(operand_recording(arguments), &kind));
+    TRY(source_kind_of(operand_recording(arguments), &kind));
     bool has_stacks = kind == RECORDING_CALLS || kind == RECORDING_SAMPLES;
     TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
     TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
@@ -73,7 +73,8 @@ const struct command report_command = {
     .summary = "show what was hot in a recording",
     .usage = "graft report [REC]",
     .description =
-        "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named.\n"
+        "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named;\n"
+        "it may also be a perf.data file.\n"
         "For `memory` it adds the footprint, the threads, reuse distances and the mix of opcodes.\n"
         "A `partial` function had no room for a patch, so it misses calls from code that was not instrumented.",
     .example = "graft report graft.data --limit 10",

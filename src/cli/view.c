@@ -10,7 +10,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_number(arguments, OPTION_LIMIT, &limit));
     struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
     enum recording_kind kind;
-    TRY(recording_kind_of(source.path, &kind));
+    TRY(source_kind_of(source.path, &kind));
     TRY(read_thread_option(arguments, kind, &source.thread));
     *status = EXIT_DONE;
     limit = limit ? limit : UINT64_MAX;

@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "emit/emit.h"
 #include "jobs/input.h"
+#include "jobs/profiles.h"
 #include "layout/layout.h"
 
 #include <inttypes.h>
@@ -21,8 +22,8 @@ struct optimizer {
 static struct error *gather_profile(struct optimizer *optimizer)
 {
     const struct optimize_options *options = optimizer->options;
-    vector_for_each (path, options->profiles)
-        TRY(profile_add_file(&optimizer->profile, *path, &optimizer->image));
+    const struct profile_sources sources = {options->profiles, options->output, optimizer->listener};
+    TRY(read_profiles(&sources, &optimizer->program, &optimizer->profile));
     if (options->training.command)
         TRY(train(&optimizer->image, &options->training, &optimizer->profile));
     if (!options->shuffles && !optimizer->profile.instructions)
@@ -93,10 +94,10 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     const struct listener *listener = optimizer->listener;
     TRY(open_input(options->input, &optimizer->image));
     TRY(check_output(&optimizer->image, options->output));
-    TRY(gather_profile(optimizer));
 
     listener->progress("reading", optimizer->image.path, 0, 3);
     TRY(program_load(&optimizer->image, &optimizer->program));
+    TRY(gather_profile(optimizer));
     choose_functions(optimizer);
     selection_warn_of_unmatched(options->training.selection, listener);
     make_labels_entries(optimizer);

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/numbers.h"
 #include "jobs/input.h"
+#include "jobs/profiles.h"
 #include "report/counts.h"
 #include "report/timeline.h"
 
@@ -56,7 +57,7 @@ struct error *read_call_tree(const char *path, enum recording_kind kind, struct 
     }
     *tree = (struct call_tree){.kind = kind};
     sample_set_vector sets = {0};
-    struct error *error = sample_sets_read(path, &sets);
+    struct error *error = read_samples(path, &sets);
     for (size_t i = 0; !error && i < sets.count; i++)
         call_tree_add_samples(tree, &sets.items[i]);
     sample_sets_deinit(&sets);
@@ -94,7 +95,7 @@ static struct error *write_tree(const struct trace_source *source, const char *o
     struct call_tree tree;
     byte_buffer contents = {0};
     enum recording_kind kind = RECORDING_CALLS;
-    TRY(recording_kind_of(source->path, &kind));
+    TRY(source_kind_of(source->path, &kind));
     struct error *error = read_call_tree(source->path, kind, &tree);
     for (size_t i = 0; !error && i < tree.modules.count; i++)
         error = check_not_recorded(tree.modules.items[i].path, output);
@@ -150,6 +151,7 @@ static struct error *write_chrome(const struct trace_source *source, const char 
 }
 
 const struct export_format export_formats[] = {
+    {"fdata", 1 << RECORDING_COUNTS | 1 << RECORDING_SAMPLES, write_fdata},
     {"lcov", 1 << RECORDING_COUNTS, write_lcov},
     {"perfetto", 1 << RECORDING_CALLS, write_perfetto},
     {"chrome", 1 << RECORDING_CALLS, write_chrome},
@@ -177,7 +179,7 @@ static struct error *copy_samples(const void *paths, const char *folder)
     sample_set_vector sets = {0};
     struct error *error = NULL;
     vector_for_each (path, (const text_vector *)paths)
-        error = error ? error : sample_sets_read(*path, &sets);
+        error = error ? error : read_samples(*path, &sets);
     vector_for_each (set, &sets)
         error = error ? error : sample_set_write(set, folder);
     sample_sets_deinit(&sets);
@@ -204,7 +206,7 @@ static struct error *copy_calls(const void *paths, const char *folder)
 struct error *merge_recordings(const text_vector *paths, const char *output)
 {
     enum recording_kind kind = RECORDING_COUNTS;
-    TRY(recording_kind_of(paths->items[0], &kind));
+    TRY(source_kind_of(paths->items[0], &kind));
     if (kind == RECORDING_MEMORY)
         return recording_create(output, kind, merge_memory, paths);
     return kind == RECORDING_COUNTS

@@ -1,6 +1,7 @@
 /* Opens recordings of any kind, for the commands that read them. */
 #pragma once
 
+#include "jobs/perf_data.h"
 #include "jobs/traces.h"
 #include "report/call_tree.h"
 

@@ -8,6 +8,7 @@ struct trace_source {
     const char *path;
     uint64_t thread; /* zero for all */
     const struct listener *listener;
+    const char *file; /* the one to export, or NULL */
 };
 
 struct error *view_memory(const struct trace_source *source, uint64_t skip, uint64_t limit);

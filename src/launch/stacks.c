@@ -10,6 +10,8 @@
 #include <sys/auxv.h>
 #include <sys/stat.h>
 
+#define KERNEL_NAME "[kernel]"
+
 enum {
     MAX_FRAMES = 1 << 16,
     READ_SIZE = 1 << 14,
@@ -22,14 +24,20 @@ static struct stack_collector *collector_of(const struct unwind_space *space)
     return (struct stack_collector *)space;
 }
 
-static struct code_file *file_at(struct stack_collector *collector, uint64_t address, uint64_t *bias)
+struct code_file *collected_file_at(struct stack_collector *collector, uint32_t process, uint64_t address,
+                                    uint64_t *bias)
 {
-    const struct mapping *mapping = mapping_at(process_mappings(&collector->processes, collector->process), address);
+    const struct mapping *mapping = mapping_at(process_mappings(&collector->processes, process), address);
     struct code_file *file =
         mapping && mapping->file < collector->files.count ? &collector->files.items[mapping->file] : NULL;
     if (file && !file->image.path)
         *bias = mapping->start - mapping->offset;
     return file && (!file->image.path || mapping_bias(mapping, &file->image, bias)) ? file : NULL;
+}
+
+static struct code_file *file_at(struct stack_collector *collector, uint64_t address, uint64_t *bias)
+{
+    return collected_file_at(collector, collector->process, address, bias);
 }
 
 static uint32_t identify_module(const struct unwind_space *space, uint64_t address)
@@ -120,6 +128,19 @@ static bool try_open(char *path, const struct mapped_file *wanted, bool checks_i
     return image->path;
 }
 
+/* perf keeps a copy of each file that it has samples of. */
+static void open_elsewhere(const struct stack_collector *collector, const struct mapped_file *wanted,
+                           struct image *image)
+{
+    struct build_id_text id = build_id_format(&wanted->id);
+    for (size_t i = 0; collector->spare_files && i < collector->spare_files->count; i++)
+        if (try_open(text_copy(collector->spare_files->items[i]), wanted, false, image))
+            return;
+    if (getenv("HOME"))
+        try_open(text_format("%s/.debug/.build-id/%.2s/%s/elf", getenv("HOME"), id.digits, id.digits + 2), wanted,
+                 false, image);
+}
+
 /* The process may see other files than Graft does, and its program may have been replaced. */
 static void open_image(const struct stack_collector *collector, const struct mapped_file *wanted, struct image *image)
 {
@@ -130,7 +151,8 @@ static void open_image(const struct stack_collector *collector, const struct map
     } else if (!collector->is_live ||
                (!try_open(text_format("/proc/%u/root%s", wanted->process, wanted->path), wanted, true, image) &&
                 !try_open(text_format("/proc/%u/exe", wanted->process), wanted, true, image))) {
-        try_open(text_copy(wanted->path), wanted, false, image);
+        if (!try_open(text_copy(wanted->path), wanted, false, image) && wanted->id.size)
+            open_elsewhere(collector, wanted, image);
     }
 }
 
@@ -196,6 +218,14 @@ static uint32_t add_frame(struct stack_collector *collector, uint32_t parent, ui
     return sample_set_child(&collector->samples, parent, file->number, original ? original : address - bias);
 }
 
+static uint32_t add_kernel_frame(struct sample_set *samples, uint32_t parent)
+{
+    uint32_t node = sample_set_child(samples, parent, sample_set_file(samples, KERNEL_NAME, &(struct build_id){0}), 0);
+    struct sampled_place *place = &samples->places.items[samples->nodes.items[node].place];
+    place->name = place->name ? place->name : text_copy(KERNEL_NAME);
+    return node;
+}
+
 static void add_stack(struct stack_collector *collector, uint32_t thread, size_t count, bool is_cut)
 {
     struct sample_set *samples = &collector->samples;
@@ -205,6 +235,8 @@ static void add_stack(struct stack_collector *collector, uint32_t thread, size_t
         node = sample_set_child(samples, node, PLACE_OF_CUT, 0);
     for (size_t i = count; i-- > 0;)
         node = add_frame(collector, node, collector->frames[i] - !collector->is_exact[i]);
+    if (collector->is_in_kernel)
+        node = add_kernel_frame(samples, node);
     samples->nodes.items[node].count++;
 }
 
@@ -254,6 +286,7 @@ static struct unwind_registers registers_of(uint64_t mask, struct span words)
 void collect_perf_sample(struct stack_collector *collector, const struct perf_event_attr *attributes,
                          const struct perf_sample *sample)
 {
+    collector->is_in_kernel = sample->address > INT64_MAX;
     if (sample->registers.size && sample->stack.size) {
         struct unwind_registers registers = registers_of(attributes->sample_regs_user, sample->registers);
         collect_stack(collector, sample->process, sample->thread, &registers, sample->stack);
@@ -264,7 +297,7 @@ void collect_perf_sample(struct stack_collector *collector, const struct perf_ev
     for (uint64_t address; count < MAX_FRAMES && cursor_read(&chain, &address, sizeof address);)
         if (address <= INT64_MAX) /* neither the kernel's nor a marker */
             collector->frames[count++] = address;
-    if (!count)
+    if (!count && !collector->is_in_kernel)
         collector->frames[count++] = sample->address;
     memset(collector->is_exact, false, count);
     collector->is_exact[0] = true;

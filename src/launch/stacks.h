@@ -23,10 +23,13 @@ struct stack_collector {
     bool *is_exact;
     uint8_t *memory; /* last read from the process */
 
+    const text_vector *spare_files; /* or NULL; tried by build ID for a file that is not where it was */
+
     uint32_t process; /* of the sample at hand */
     uint32_t thread;
     struct span stack;
     bool is_live;
+    bool is_in_kernel;
     bool has_read_live_stack;
 };
 
@@ -35,6 +38,10 @@ void stack_collector_deinit(struct stack_collector *collector);
 
 /* Opens the files that the process table has gained, while they are still there. */
 void collect_files(struct stack_collector *collector);
+
+/* The file that the process has at `address`, and what it adds to that file's addresses; or NULL. */
+struct code_file *collected_file_at(struct stack_collector *collector, uint32_t process, uint64_t address,
+                                    uint64_t *bias);
 
 /* `stack` is a copy from the stack pointer on. If it is empty, the thread is stopped and its memory is read. */
 void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,

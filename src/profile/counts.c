@@ -46,6 +46,15 @@ static struct error *add_module(struct profile *profile, const struct module *mo
     return error;
 }
 
+struct error *profile_of_other_build(const char *path, const char *recorded, const struct build_id *recorded_id,
+                                     const struct image *image)
+{
+    struct build_id id = image_build_id(image);
+    return error_create(
+        "%s: is a profile of another build: it has %s with build ID %s, but %s has %s; record this file again", path,
+        recorded, build_id_format(recorded_id).digits, image->path, build_id_format(&id).digits);
+}
+
 static struct error *wrong_build(const struct recording *recording, const char *path, const struct image *image)
 {
     if (!recording->modules.count)
@@ -54,10 +63,7 @@ static struct error *wrong_build(const struct recording *recording, const char *
     vector_for_each (module, &recording->modules)
         if (strcmp(path_base_name(module->path), path_base_name(image->path)) == 0)
             closest = module;
-    struct build_id id = image_build_id(image);
-    return error_create(
-        "%s: is a profile of another build: it has %s with build ID %s, but %s has %s; record this file again", path,
-        closest->path, build_id_format(&closest->header.build_id).digits, image->path, build_id_format(&id).digits);
+    return profile_of_other_build(path, closest->path, &closest->header.build_id, image);
 }
 
 struct error *profile_add_counts(struct profile *profile, const struct recording *recording, const char *path,
@@ -75,14 +81,4 @@ struct error *profile_add_counts(struct profile *profile, const struct recording
     vector_sort_by_key(&profile->ranges);
     vector_sort_by_key(&profile->transfers);
     return found ? NULL : wrong_build(recording, path, image);
-}
-
-struct error *profile_add_file(struct profile *profile, const char *path, const struct image *image)
-{
-    struct recording recording = {0};
-    struct error *error = recording_add(&recording, path);
-    if (!error)
-        error = profile_add_counts(profile, &recording, path, image);
-    recording_deinit(&recording);
-    return error;
 }

@@ -81,9 +81,7 @@ const struct relocation *import_of_transfer(const struct program *program, const
     if (transfer->kind == TRANSFER_TAKEN || transfer->kind == TRANSFER_CALL)
         return program_import_of_stub(program, transfer->to);
     struct x86_outline branch;
-    uint64_t address = transfer->from;
-    while (transfer->from - address < X86_MAX_INSTRUCTION_SIZE && !(program_marks(program, address) & MARK_INSTRUCTION))
-        address--;
+    uint64_t address = program_instruction_holding(program, transfer->from);
     const struct relocation *slot =
         x86_decode_outline(program_code_at(program, address), address, &branch) && x86_has_rip_operand(&branch)
             ? relocation_at(&program->relocations, branch.target)

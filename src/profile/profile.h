@@ -34,10 +34,12 @@ struct profile {
     uint64_t lost;
 };
 
-/* Both add what the recording at `path` holds for the image. It is an error if it knows only other builds. */
-struct error *profile_add_file(struct profile *profile, const char *path, const struct image *image);
+/* Adds what the recording from `path` holds for the image. It is an error if it knows only other builds. */
 struct error *profile_add_counts(struct profile *profile, const struct recording *recording, const char *path,
                                  const struct image *image);
+
+MAKES_ERROR struct error *profile_of_other_build(const char *path, const char *recorded,
+                                                 const struct build_id *recorded_id, const struct image *image);
 
 void profile_deinit(struct profile *profile);
 

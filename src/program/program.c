@@ -163,3 +163,11 @@ const char *stay_reason_text(enum stay_reason reason)
     };
     return texts[reason];
 }
+
+uint64_t program_instruction_holding(const struct program *program, uint64_t address)
+{
+    uint64_t start = address;
+    while (address - start < X86_MAX_INSTRUCTION_SIZE && !(program_marks(program, start) & MARK_INSTRUCTION))
+        start--;
+    return start;
+}

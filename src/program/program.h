@@ -92,6 +92,9 @@ struct span program_code_at(const struct program *program, uint64_t address);
 struct fragment *program_fragment_at(const struct program *program, uint64_t address);
 struct function *program_function_at(const struct program *program, uint64_t address);
 
+/* The start of the instruction that has this byte. */
+uint64_t program_instruction_holding(const struct program *program, uint64_t address);
+
 /* The best name for exactly this address, or NULL. */
 const struct symbol *program_symbol_at(const struct program *program, uint64_t address);
 

@@ -102,6 +102,9 @@ static uint32_t number_file(struct process_table *table, struct mapped_file file
 {
     if (strcmp(file.path, "[vdso]") != 0 && (file.path[0] != '/' || strcmp(file.path, "//anon") == 0))
         return NO_INDEX;
+    vector_for_each (known, &table->known_builds)
+        if (!file.id.size && strcmp(known->path, file.path) == 0)
+            file.id = known->id;
     file.version = file.inode ? file_version(file.path, file.inode) : 0; /* `cp` over a file keeps its inode */
     for (uint32_t number = (uint32_t)table->files.count; number-- > 0;) {
         const struct mapped_file *other = &table->files.items[number];
@@ -209,6 +212,9 @@ void process_table_deinit(struct process_table *table)
 {
     vector_for_each (file, &table->files)
         free(file->path);
+    vector_for_each (known, &table->known_builds)
+        free(known->path);
+    vector_deinit(&table->known_builds);
     map_for_each (slot, &table->mappings) {
         vector_deinit((mapping_vector *)slot->value);
         free((void *)slot->value);

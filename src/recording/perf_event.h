@@ -37,8 +37,9 @@ struct mapped_file {
 /* A zeroed table is empty. */
 struct process_table {
     VECTOR(struct mapped_file) files;
-    struct map mappings;     /* of code: a mapping_vector for each process */
-    struct map thread_names; /* texts */
+    VECTOR(struct mapped_file) known_builds; /* by path, for mappings that give no ID */
+    struct map mappings;                     /* of code: a mapping_vector for each process */
+    struct map thread_names;                 /* texts */
     uint64_t lost;
 };
 

@@ -1,0 +1,48 @@
+/* What samples, branch stacks or an .fdata file tell of one file's code. With the code itself, that makes a profile. */
+#pragma once
+
+#include "base/map.h"
+#include "profile/profile.h"
+#include "recording/samples.h"
+
+/* Set the first, and zero the rest. All maps but `samples` give counts by evidence_key. */
+struct evidence {
+    const struct image *image;
+    struct map samples;  /* nanoseconds, by address */
+    uint64_t period;     /* of the longest sample */
+    struct map callees;  /* from within a call that was under way at a sample, to within its callee */
+    struct map branches; /* from an instruction to where it went; an .fdata may list falling through as well */
+    struct map runs;     /* from an instruction straight on to the start of a later one, which branched */
+};
+
+/* An address outside the file becomes zero. */
+uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to);
+
+/* With a period of zero, a usual one is assumed. */
+void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period);
+
+/* Takes what concerns the image. Returns whether the set knows that build. */
+bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set);
+
+void evidence_deinit(struct evidence *evidence);
+
+struct observation {
+    uint64_t from;
+    uint64_t to;
+    uint64_t count;
+};
+
+typedef VECTOR(struct observation) observation_vector;
+
+/* One of the maps, sorted. A sample has no `to`. */
+observation_vector evidence_list(const struct evidence *evidence, const struct map *map);
+
+struct observation_range {
+    const struct observation *first;
+    const struct observation *end;
+};
+
+struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size);
+
+void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program);
+void profile_add_samples(struct profile *profile, const struct evidence *evidence, const struct program *program);
