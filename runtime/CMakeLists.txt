@@ -5,23 +5,25 @@ set(GUEST_FLAGS
     -fasynchronous-unwind-tables -fno-jump-tables -mgeneral-regs-only -ffunction-sections -Wl,--gc-sections
     -I${SOURCE} ${GRAFT_WARNINGS})
 file(GLOB_RECURSE GUEST_HEADERS CONFIGURE_DEPENDS *.h *.inc ${SOURCE}/cfi/*.h ${SOURCE}/unwind/*.h)
-file(GLOB FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/recording/*format.h)
+file(GLOB FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/*/*format.h)
 list(APPEND GUEST_HEADERS ${FORMAT_HEADERS} ${SOURCE}/recording/runtime_config.h ${SOURCE}/launch/audit_protocol.h)
 
-# The runtime of one kind of recording: the common files, its own folder, and any further arguments.
-function(add_runtime kind)
-    file(GLOB sources CONFIGURE_DEPENDS *.c *.S ${kind}/*.c ${kind}/*.S ${ARGN})
+# Code that Graft copies into a file, from the sources that match the further arguments.
+function(add_guest name)
+    file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
     add_custom_command(
-        OUTPUT ${kind}.elf
-        COMMAND ${CMAKE_C_COMPILER} ${GUEST_FLAGS} -static -no-pie -Wl,-e,graft_translate_target,--build-id=none
-                -Wl,-T,${CMAKE_CURRENT_SOURCE_DIR}/runtime.ld,--no-relax ${sources} -o ${kind}.elf
+        OUTPUT ${name}.elf
+        COMMAND ${CMAKE_C_COMPILER} ${GUEST_FLAGS} -static -no-pie -Wl,-e,graft_config,--build-id=none
+                -Wl,-T,${CMAKE_CURRENT_SOURCE_DIR}/runtime.ld,--no-relax ${sources} -o ${name}.elf
         DEPENDS ${sources} ${GUEST_HEADERS} runtime.ld
         COMMAND_EXPAND_LISTS)
 endfunction()
 
-add_runtime(counts)
-add_runtime(calls hub/*.c hub/*.S ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c ${SOURCE}/cfi/search.c)
-add_runtime(memory hub/*.c hub/*.S)
+add_guest(counts *.[cS] counts/*.[cS])
+add_guest(calls *.[cS] calls/*.[cS] hub/*.[cS] ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c
+          ${SOURCE}/cfi/search.c)
+add_guest(memory *.[cS] memory/*.[cS] hub/*.[cS])
+add_guest(huge_pages bytes.c huge_pages/*.[cS])
 
 add_custom_command(
     OUTPUT audit.so
@@ -30,4 +32,4 @@ add_custom_command(
     DEPENDS audit/audit.c bytes.c ${GUEST_HEADERS}
     COMMAND_EXPAND_LISTS)
 
-add_custom_target(guests DEPENDS counts.elf calls.elf memory.elf audit.so)
+add_custom_target(guests DEPENDS counts.elf calls.elf memory.elf huge_pages.elf audit.so)

@@ -5,6 +5,7 @@ list(REMOVE_ITEM CORE_SOURCES ${CLI_SOURCES})
 set(GUEST_FOLDER ${PROJECT_BINARY_DIR}/runtime)
 set_source_files_properties(emit/runtime.c PROPERTIES OBJECT_DEPENDS
                                                       "${GUEST_FOLDER}/counts.elf;${GUEST_FOLDER}/calls.elf;${GUEST_FOLDER}/memory.elf")
+set_source_files_properties(emit/huge_pages.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/huge_pages.elf)
 set_source_files_properties(launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
 
 # Makes the program `name` and the library `name`-core. Further arguments are flags for compiling and linking.

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 
+#include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -41,4 +42,9 @@ char *text_format(const char *format, ...)
     char *text = text_format_list(format, arguments);
     va_end(arguments);
     return text;
+}
+
+void release_free_memory(void)
+{
+    malloc_trim(0);
 }

@@ -5,9 +5,15 @@
 
 #include <string.h>
 
+enum {
+    SMALL_SIZE = 1024, /* below this, moving costs more than spare room does */
+    MANY_ITEMS = 512,
+};
+
 void *vector_grow(void *items, size_t item_size, size_t needed, size_t *capacity)
 {
-    *capacity = max_u64(max_u64(needed, 4), *capacity + *capacity / 2);
+    size_t grown = *capacity * item_size < SMALL_SIZE ? 4 * *capacity : *capacity + *capacity / 2;
+    *capacity = max_u64(max_u64(needed, 4), grown);
     return reallocate(items, *capacity, item_size);
 }
 
@@ -36,22 +42,26 @@ static void merge_sort(char *items, size_t count, size_t size, char *spare)
 
 void sort_by_key(void *items, size_t count, size_t item_size)
 {
+    size_t sorted = 1;
+    while (sorted < count && key_at(items, item_size, sorted - 1) <= key_at(items, item_size, sorted))
+        sorted++;
+    if (sorted >= count)
+        return;
     char *spare = reallocate(NULL, count / 2, item_size);
     merge_sort(items, count, item_size, spare);
     free(spare);
 }
 
+/* A branch on a key cannot be predicted; but among many items, even a guess gets the next key fetched early. */
 size_t count_keys_below(const void *items, size_t count, size_t item_size, uint64_t key)
 {
     size_t low = 0;
-    while (low < count) {
-        size_t middle = low + (count - low) / 2;
-        if (key_at(items, item_size, middle) < key)
-            low = middle + 1;
-        else
-            count = middle;
-    }
-    return low;
+    for (; count > MANY_ITEMS; count -= count / 2)
+        if (__builtin_expect_with_probability(key_at(items, item_size, low + count / 2 - 1) < key, true, 0.99))
+            low += count / 2;
+    for (; count > 1; count -= count / 2)
+        low += (count / 2) & -(size_t)(key_at(items, item_size, low + count / 2 - 1) < key);
+    return low + (count && key_at(items, item_size, low) < key);
 }
 
 void *find_floor(void *items, size_t count, size_t item_size, uint64_t key)

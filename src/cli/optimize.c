@@ -63,6 +63,7 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
                      is_json ? STDERR_FILENO : STDOUT_FILENO},
         .profiles = &arguments->values[OPTION_PROFILE],
         .shuffles = option_given(arguments, OPTION_SHUFFLE),
+        .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES),
         .max_functions = UINT64_MAX,
     };
     TRY(option_required(arguments, OPTION_OUTPUT, &options->output));
@@ -102,6 +103,7 @@ const struct command optimize_command = {
     .example = "graft optimize $(gcc -print-prog-name=cc1) -o cc1 -- gcc -O2 -c big.c",
     .options = {{OPTION_OUTPUT, "the file to write"},
                 {OPTION_PROFILE, "use this: counts, samples, a perf.data or an .fdata; may be repeated"},
+                {OPTION_HUGE_PAGES, "have OUT put its hot code on huge pages when it starts"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
                 {OPTION_JSON, "print the summary as JSON; COMMAND's output goes to standard error"}},

@@ -101,9 +101,10 @@ static void add_new_segments(struct writer *writer)
     vector_for_each (section, &writer->extension->sections) {
         struct span contents = section->contents;
         if (!writer->added.count || vector_last(&writer->added)->p_flags != segment_flags(section)) {
-            buffer_align(writer->file, PAGE_BYTES);
+            uint64_t alignment = section->flags & SHF_EXECINSTR ? writer->extension->code_alignment : PAGE_BYTES;
+            buffer_align(writer->file, alignment);
             vector_push(&writer->added,
-                        segment_at(PT_LOAD, segment_flags(section), writer->file->count, contents.address, PAGE_BYTES));
+                        segment_at(PT_LOAD, segment_flags(section), writer->file->count, contents.address, alignment));
         }
         *offset = load_contents(writer, contents, section->type != SHT_NOBITS);
         if (strcmp(section->name, ".eh_frame_hdr") == 0) {
@@ -135,10 +136,11 @@ static void redirect_dynamic_tags(struct writer *writer)
     for (size_t i = 0; i < image->dynamic.count; i++) {
         Elf64_Dyn entry = image->dynamic.items[i];
         const struct piece *piece = room_piece_at(&writer->room, entry.d_un.d_ptr);
-        if (piece && room_may_move_tag(entry.d_tag)) {
+        if (piece && room_may_move_tag(entry.d_tag))
             entry.d_un.d_ptr += piece->new_address - piece->address;
-            memcpy(old_bytes_in_output(writer, table.bytes + i * sizeof entry), &entry, sizeof entry);
-        }
+        if (entry.d_tag == DT_INIT && writer->extension->initializer)
+            entry.d_un.d_ptr = writer->extension->initializer;
+        memcpy(old_bytes_in_output(writer, table.bytes + i * sizeof entry), &entry, sizeof entry);
     }
 }
 
@@ -239,6 +241,7 @@ struct error *image_extend(const struct image *image, const struct extension *ex
     write_program_headers(&writer, header_count);
 
     Elf64_Ehdr header = image->header;
+    header.e_entry = extension->entry ? extension->entry : header.e_entry;
     header.e_phoff = writer.room.table_offset;
     header.e_phnum = (uint16_t)header_count;
     if (image->sections.count) /* a table of the new sections alone would make `strip` drop all the rest */

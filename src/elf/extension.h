@@ -34,6 +34,9 @@ struct extension {
     patch_vector patches;
     byte_buffer sdt_notes;    /* replaces the old section's contents */
     uint64_t first_reference; /* see room_init */
+    uint64_t code_alignment;  /* of its segment, in memory and in the file */
+    uint64_t entry;           /* these two replace the old ones, unless they are zero */
+    uint64_t initializer;
 };
 
 /* Fails if extending the file could change what it does. */

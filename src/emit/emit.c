@@ -160,6 +160,8 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     TRY(write_frames(emitter));
     if (plan->runtime.kind)
         configure_runtime(emitter);
+    else if (plan->has_huge_pages)
+        configure_huge_pages(emitter);
     write_origin(emitter);
     return write_file(emitter, file);
 }

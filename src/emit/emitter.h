@@ -57,6 +57,8 @@ struct placed_runtime {
     uint64_t translate_helper;
     uint64_t event_helper;
     uint64_t resume_helper;
+    uint64_t program_starter;
+    uint64_t library_starter;
 };
 
 struct emitter {
@@ -66,6 +68,7 @@ struct emitter {
     struct map entries; /* by original address: the function's number times 2^32, plus the block's */
     struct placed_runtime runtime;
     uint64_t code_address;
+    uint64_t huge_size; /* of the code that goes on huge pages */
     uint64_t data_address;
     byte_buffer code;
     byte_buffer data;
@@ -136,13 +139,17 @@ struct error *write_frames(struct emitter *emitter);
 /* Notes that the data from `start` on is a section. Its contents are filled in once the data has stopped growing. */
 void add_data_section(struct emitter *emitter, const char *name, size_t start, uint64_t alignment);
 
+/* The runtime, or the start-up code for huge pages, if the plan has either. */
 struct error *open_runtime(struct emitter *emitter);
+struct error *open_guest(struct span file, struct placed_runtime *runtime);
+struct error *open_huge_page_starter(struct emitter *emitter);
 
 /* Copies the runtime's code to `address`, behind the copies. */
 void place_runtime(struct emitter *emitter, uint64_t address);
 
 /* Appends the runtime's tables to the data, and fills in its configuration. */
 void configure_runtime(struct emitter *emitter);
+void configure_huge_pages(struct emitter *emitter);
 
 /* Reads the finished file back, and holds it against the plan. */
 struct error *verify_file(const struct emitter *emitter, struct span file);

@@ -2,6 +2,7 @@
 #include "base/parallel.h"
 #include "emit/emitter.h"
 #include "emit/relax.h"
+#include "plan/huge_pages_format.h"
 
 #include <string.h>
 
@@ -120,6 +121,8 @@ static uint64_t place_parts(struct emitter *emitter)
             part->address = align_up(address + needs_spare_byte, part->alignment);
             address = part->address + part->size;
         }
+        if (kind == PART_WARM && emitter->plan->has_huge_pages)
+            emitter->huge_size = align_up(address - emitter->code_address, HUGE_PAGE_BYTES);
     }
     return address;
 }
@@ -166,11 +169,14 @@ void place_code(struct emitter *emitter)
 
     emitter->runtime.memory =
         plan->live_address ? plan->live_address : image_first_free_address(emitter->program->image);
-    emitter->code_address = emitter->runtime.memory + emitter->runtime.memory_size;
+    emitter->extension.code_alignment = plan->has_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES;
+    emitter->code_address =
+        align_up(emitter->runtime.memory + emitter->runtime.memory_size, emitter->extension.code_alignment);
     uint64_t runtime_address = align_up(place_parts(emitter) + 1, RUNTIME_ALIGNMENT);
-    size_t code_size = runtime_address + emitter->runtime.code.size - emitter->code_address;
+    size_t code_size =
+        max_u64(runtime_address + emitter->runtime.code.size - emitter->code_address, emitter->huge_size);
     memset(buffer_extend(&emitter->code, code_size), X86_FILLER, code_size);
-    if (plan->runtime.kind)
+    if (emitter->runtime.code.size)
         place_runtime(emitter, runtime_address);
 
     emitter->data_address = align_up(emitter->code_address + code_size, PAGE_BYTES);

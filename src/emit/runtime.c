@@ -25,14 +25,20 @@ static uint64_t planned_slot_size(const struct plan_runtime *planned)
     return slot_size(planned->counter_count, usual_entries + planned->target_capacity);
 }
 
+struct error *open_guest(struct span file, struct placed_runtime *runtime)
+{
+    TRY(image_open_memory("the runtime", file, &runtime->image));
+    runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
+    return NULL;
+}
+
 struct error *open_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
     struct placed_runtime *runtime = &emitter->runtime;
     if (!planned->kind)
-        return NULL;
-    TRY(image_open_memory("the runtime", runtime_file(planned->kind), &runtime->image));
-    runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
+        return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
+    TRY(open_guest(runtime_file(planned->kind), runtime));
     runtime->memory_size = RUNTIME_SLOT_OFFSET + planned_slot_size(planned);
     return NULL;
 }
@@ -45,6 +51,8 @@ void place_runtime(struct emitter *emitter, uint64_t address)
         uint64_t *address;
     } wanted[] = {{"graft_config", &runtime->config},
                   {"graft_start", &runtime->start_helper},
+                  {"graft_start_program", &runtime->program_starter},
+                  {"graft_start_library", &runtime->library_starter},
                   {"graft_trace_event", &runtime->event_helper},
                   {"graft_trace_resume", &runtime->resume_helper},
                   {"graft_report_target", &runtime->report_helper},

@@ -126,6 +126,7 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     struct error *error = make_plan(&instrumenter);
     *summary = summarize(&instrumenter.plan);
     options->listener->progress("writing and checking", image->path, 2, 3);
+    release_free_memory();
     if (!error)
         error = emit_file(&instrumenter.plan, file);
 

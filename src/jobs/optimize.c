@@ -69,6 +69,7 @@ static void make_labels_entries(struct optimizer *optimizer)
 static void lay_out(struct optimizer *optimizer)
 {
     plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
+    optimizer->plan.has_huge_pages = optimizer->options->has_huge_pages;
     if (optimizer->options->shuffles)
         lay_out_at_random(optimizer->options->seed, &optimizer->selected, &optimizer->plan);
     else
@@ -94,6 +95,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     const struct listener *listener = optimizer->listener;
     TRY(open_input(options->input, &optimizer->image));
     TRY(check_output(&optimizer->image, options->output));
+    if (options->has_huge_pages)
+        TRY(check_huge_pages(&optimizer->image));
 
     listener->progress("reading", optimizer->image.path, 0, 3);
     TRY(program_load(&optimizer->image, &optimizer->program));
@@ -105,6 +108,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     listener->progress("laying out", optimizer->image.path, 1, 3);
     lay_out(optimizer);
     *summary = summarize(optimizer);
+    profile_deinit(&optimizer->profile);
+    release_free_memory();
 
     listener->progress("writing and checking", options->output, 2, 3);
     TRY(emit_file(&optimizer->plan, &optimizer->file));

@@ -9,6 +9,7 @@ struct optimize_options {
     struct training training; /* its command may be NULL */
     const text_vector *profiles;
     bool shuffles;
+    bool has_huge_pages;
     uint64_t seed;
     uint64_t max_functions;
 };

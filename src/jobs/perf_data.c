@@ -5,6 +5,8 @@
 #include "recording/perf_file.h"
 #include "symbolize/source.h"
 
+#include <sys/stat.h>
+
 enum {
     MAX_RUN_SIZE = 1 << 16,
     USUAL_INSTRUCTION_SIZE = 4,
@@ -95,10 +97,12 @@ static struct error *run(struct perf_job *job, const char *path, const text_vect
 {
     struct stack_collector *collector = &job->collector;
     struct span file;
+    struct stat status;
     TRY(file_map(path, &file));
     stack_collector_init(collector);
     collector->is_live = false;
     collector->spare_files = spare_files;
+    collector->recorded_at = stat(path, &status) == 0 ? status.st_mtime : 0;
     struct error *error = perf_file_read(file, &(struct perf_visitor){&collector->processes, job, take_sample});
     if (!error && !job->evidence)
         collect_functions(collector);

@@ -35,8 +35,11 @@ static struct error *lacks_build(const sample_set_vector *sets, const char *path
 {
     vector_for_each (set, sets)
         vector_for_each (file, &set->files)
-            if (file->id.size && strcmp(path_base_name(file->path), path_base_name(image->path)) == 0)
-                return profile_of_other_build(path, file->path, &file->id, image);
+            if (strcmp(path_base_name(file->path), path_base_name(image->path)) == 0)
+                return file->id.size ? profile_of_other_build(path, file->path, &file->id, image)
+                                     : error_create("%s: has no build ID for %s, which has changed or gone since; "
+                                                    "record again, with `perf record --buildid-mmap`",
+                                                    path, file->path);
     return error_create(
         "%s: has no samples in %s, nor in a rewrite of it that is still there; record a run that uses it", path,
         image->path);

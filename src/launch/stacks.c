@@ -141,6 +141,13 @@ static void open_elsewhere(const struct stack_collector *collector, const struct
                  false, image);
 }
 
+static bool has_changed(const struct stack_collector *collector, const struct mapped_file *wanted)
+{
+    struct stat status;
+    return collector->recorded_at && !wanted->id.size && stat(wanted->path, &status) == 0 &&
+           status.st_mtime > collector->recorded_at;
+}
+
 /* The process may see other files than Graft does, and its program may have been replaced. */
 static void open_image(const struct stack_collector *collector, const struct mapped_file *wanted, struct image *image)
 {
@@ -151,7 +158,8 @@ static void open_image(const struct stack_collector *collector, const struct map
     } else if (!collector->is_live ||
                (!try_open(text_format("/proc/%u/root%s", wanted->process, wanted->path), wanted, true, image) &&
                 !try_open(text_format("/proc/%u/exe", wanted->process), wanted, true, image))) {
-        if (!try_open(text_copy(wanted->path), wanted, false, image) && wanted->id.size)
+        if (!has_changed(collector, wanted) && !try_open(text_copy(wanted->path), wanted, false, image) &&
+            wanted->id.size)
             open_elsewhere(collector, wanted, image);
     }
 }

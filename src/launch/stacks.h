@@ -24,6 +24,7 @@ struct stack_collector {
     uint8_t *memory; /* last read from the process */
 
     const text_vector *spare_files; /* or NULL; tried by build ID for a file that is not where it was */
+    time_t recorded_at;             /* unless zero: a file with no ID that has changed since then is another */
 
     uint32_t process; /* of the sample at hand */
     uint32_t thread;

@@ -123,6 +123,7 @@ static bool add_functions(struct discovery *discovery, address_vector *starts, e
         vector_push(&discovery->program->fragments, *fragment);
     discovery->found.count = 0;
     vector_sort_by_key(&discovery->program->fragments);
+    program_index_fragments(discovery->program);
     return found_any;
 }
 

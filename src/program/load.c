@@ -110,6 +110,7 @@ static void find_functions(struct program *program)
     link_vector links = {0};
     address_vector pointer_slots = {0};
     add_framed_fragments(program);
+    program_index_fragments(program);
     survey_framed_fragments(program, &links);
     mark_pointers(program, &pointer_slots);
     discover_functions(program, &links);

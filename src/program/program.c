@@ -15,6 +15,7 @@ void program_deinit(struct program *program)
     vector_deinit(&program->table_starts);
     vector_deinit(&program->fragments);
     vector_deinit(&program->functions);
+    vector_deinit(&program->first_fragments);
     free((void *)program->marks);
     *program = (struct program){0};
 }
@@ -27,10 +28,26 @@ struct span program_code_at(const struct program *program, uint64_t address)
     return (struct span){0};
 }
 
+void program_index_fragments(struct program *program)
+{
+    uint32_t first = 0;
+    program->first_fragments.count = 0;
+    for (uint64_t offset = 0; offset < program->code_size; offset += FRAGMENT_STRIDE) {
+        while (first < program->fragments.count && program->fragments.items[first].end <= program->code_start + offset)
+            first++;
+        vector_push(&program->first_fragments, first);
+    }
+}
+
 struct fragment *program_fragment_at(const struct program *program, uint64_t address)
 {
-    struct fragment *fragment = vector_floor(&program->fragments, address);
-    return fragment && address < fragment->end ? fragment : NULL;
+    if (!in_range(address, program->code_start, program->code_size))
+        return NULL;
+    for (size_t i = program->first_fragments.items[(address - program->code_start) / FRAGMENT_STRIDE];
+         i < program->fragments.count && program->fragments.items[i].start <= address; i++)
+        if (address < program->fragments.items[i].end)
+            return &program->fragments.items[i];
+    return NULL;
 }
 
 struct function *program_function_at(const struct program *program, uint64_t address)

@@ -64,6 +64,10 @@ struct function {
     enum stay_reason stay_reason;
 };
 
+enum {
+    FRAGMENT_STRIDE = 256
+};
+
 struct program {
     const struct image *image;
     bool is_position_independent;
@@ -79,11 +83,15 @@ struct program {
     uint64_t first_data_reference;     /* the lowest address above the program headers that the file refers to */
     VECTOR(struct fragment) fragments; /* sorted, and disjoint */
     VECTOR(struct function) functions; /* sorted */
+    index_vector first_fragments;      /* for each FRAGMENT_STRIDE of the code: the first that ends behind its start */
 };
 
 /* The image must outlive the program. */
 struct error *program_load(const struct image *image, struct program *program);
 void program_deinit(struct program *program);
+
+/* After each change to the fragments' ranges. */
+void program_index_fragments(struct program *program);
 
 /* The executable range that holds `address`; empty if there is none. */
 struct span program_code_at(const struct program *program, uint64_t address);

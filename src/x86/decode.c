@@ -1,11 +1,9 @@
-#include "x86/zydis.h"
+#include "x86/memo.h"
 
 enum {
     MODRM_NO_BASE = 5,
     MODRM_HAS_SIB = 4,
     SIB_NO_INDEX = 4,
-    FS_PREFIX = 0x64,
-    GS_PREFIX = 0x65,
     SPLIT_STACK_LIMIT_OFFSET = 0x70, /* in the thread control block */
 };
 
@@ -128,7 +126,7 @@ static void outline_memory_operand(const ZydisDecodedInstruction *decoded, struc
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
     bool is_lea = decoded->mnemonic == ZYDIS_MNEMONIC_LEA;
     bool has_sib = raw->modrm.rm == MODRM_HAS_SIB;
-    if (raw->modrm.mod == 0 && raw->modrm.rm == MODRM_NO_BASE) {
+    if (raw->modrm.mod == 0 && raw->modrm.rm == MODRM_NO_BASE && raw->disp.size) {
         outline->target = x86_end(outline) + (uint64_t)raw->disp.value;
         outline->field_offset = raw->disp.offset;
         outline->traits |= is_lea ? X86_TAKES_ADDRESS : 0;
@@ -138,7 +136,7 @@ static void outline_memory_operand(const ZydisDecodedInstruction *decoded, struc
         outline_displacement(decoded, has_no_base && raw->sib.index == SIB_NO_INDEX && !raw->rex.X, outline);
         if (has_no_base && raw->sib.scale == 3)
             outline->traits |= X86_INDEXES_POINTERS;
-        if (raw->disp.value == SPLIT_STACK_LIMIT_OFFSET && has_prefix(decoded, FS_PREFIX))
+        if (raw->disp.value == SPLIT_STACK_LIMIT_OFFSET && has_prefix(decoded, X86_FS_PREFIX))
             outline->traits |= X86_CHECKS_SPLIT_STACK;
     } else if (has_sib && raw->modrm.mod == 0 && raw->sib.base == X86_RSP && !raw->rex.B && !is_lea) {
         outline->traits |= X86_READS_TOP_OF_STACK;
@@ -178,11 +176,15 @@ static bool decode_with(const ZydisDecoder *decoder, struct span code, uint64_t 
 
 bool x86_decode_outline(struct span code, uint64_t address, struct x86_outline *outline)
 {
+    if (memo_recall_outline(code, address, outline))
+        return true;
     ZydisDecoderContext context;
     ZydisDecodedInstruction decoded;
     if (!decode_with(&quick_decoder, code, address, &context, &decoded))
         return false;
     make_outline(&decoded, address, outline);
+    if (memo_takes(code.bytes + (address - code.address), &decoded))
+        x86_decode(code, address, &(struct x86_instruction){0}); /* for the next time */
     return true;
 }
 
@@ -209,7 +211,7 @@ static struct x86_operand memory_operand(const ZydisDecodedOperand *operand, con
     if (result.is_rip_relative)
         result.value = (int64_t)outline->target;
     if (operand->mem.segment == ZYDIS_REGISTER_FS || operand->mem.segment == ZYDIS_REGISTER_GS)
-        result.segment_prefix = operand->mem.segment == ZYDIS_REGISTER_FS ? FS_PREFIX : GS_PREFIX;
+        result.segment_prefix = operand->mem.segment == ZYDIS_REGISTER_FS ? X86_FS_PREFIX : X86_GS_PREFIX;
     return result;
 }
 
@@ -358,13 +360,12 @@ bool decode_operands(struct span code, uint64_t address, struct decoded *decoded
                                                     decoded->instruction.operand_count)));
 }
 
-bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction)
+bool decode_afresh(struct span code, uint64_t address, struct decoded *whole, struct x86_instruction *instruction)
 {
-    struct decoded whole;
-    if (!decode_operands(code, address, &whole))
+    if (!decode_operands(code, address, whole))
         return false;
-    const ZydisDecodedInstruction *decoded = &whole.instruction;
-    const ZydisDecodedOperand *operands = whole.operands;
+    const ZydisDecodedInstruction *decoded = &whole->instruction;
+    const ZydisDecodedOperand *operands = whole->operands;
     *instruction = (struct x86_instruction){.operation = operation_of(decoded->mnemonic)};
     make_outline(decoded, address, &instruction->outline);
     if (instruction->outline.traits & X86_IS_NOP)
@@ -376,5 +377,18 @@ bool x86_decode(struct span code, uint64_t address, struct x86_instruction *inst
     note_register_use(decoded, operands, instruction);
     note_flag_use(decoded, instruction);
     note_foreign_use(decoded, instruction);
+    return true;
+}
+
+bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction)
+{
+    struct decoded whole;
+    if (memo_recall(code, address, instruction))
+        return true;
+    if (!decode_afresh(code, address, &whole, instruction))
+        return false;
+    const uint8_t *bytes = code.bytes + (address - code.address);
+    if (memo_takes(bytes, &whole.instruction))
+        memo_add(bytes, &whole, instruction);
     return true;
 }

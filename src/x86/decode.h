@@ -34,7 +34,9 @@ static inline x86_state x86_state_of(uint8_t reg)
 }
 
 enum {
-    X86_MAX_INSTRUCTION_SIZE = 15
+    X86_MAX_INSTRUCTION_SIZE = 15,
+    X86_FS_PREFIX = 0x64,
+    X86_GS_PREFIX = 0x65,
 };
 
 enum x86_flow {

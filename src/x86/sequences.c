@@ -13,7 +13,6 @@ enum {
 };
 
 enum {
-    GS_PREFIX = 0x65,
     LOCK_PREFIX = 0xf0,
 };
 
@@ -152,7 +151,7 @@ void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t co
 static struct x86_operand in_gs(int32_t offset)
 {
     struct x86_operand operand = x86_at_offset(X86_NO_REGISTER, offset);
-    operand.segment_prefix = GS_PREFIX;
+    operand.segment_prefix = X86_GS_PREFIX;
     return operand;
 }
 

@@ -1,0 +1,43 @@
+/* Puts the hot code on huge pages. Whatever fails, the program goes on with the pages that it has. */
+#include "../system.h"
+#include "base/numbers.h"
+#include "plan/huge_pages_format.h"
+
+#include <linux/mman.h>
+
+enum {
+    ADVISE_COLLAPSE = 25 /* MADV_COLLAPSE, from Linux 6.1 */
+};
+
+extern const struct huge_pages_config graft_config __attribute__((visibility("hidden")));
+
+void use_huge_pages(void);
+
+/* The copy takes the original's place in one step, so other threads may be running there. */
+static void replace_by_copy(uint64_t start, uint64_t size)
+{
+    int64_t area = SYSTEM_CALL(__NR_mmap, NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
+                               MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (area < 0)
+        return;
+    uint64_t copy = align_up((uint64_t)area, HUGE_PAGE_BYTES);
+    bool is_moved = SYSTEM_CALL(__NR_madvise, copy, size, MADV_HUGEPAGE) == 0;
+    if (is_moved)
+        __builtin_memcpy((void *)copy, (const void *)start, size);
+    is_moved = is_moved && SYSTEM_CALL(__NR_mprotect, copy, size, PROT_READ | PROT_EXEC) == 0 &&
+               SYSTEM_CALL(__NR_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) > 0;
+    /* Another thread may have been given the hole by now. */
+    SYSTEM_CALL(__NR_munmap, area, copy - (uint64_t)area + (is_moved ? 0 : size));
+    SYSTEM_CALL(__NR_munmap, copy + size, HUGE_PAGE_BYTES - (copy - (uint64_t)area));
+}
+
+/* Huge pages of the file itself are better, where the kernel has them: processes share them, and profilers know them.
+ */
+void use_huge_pages(void)
+{
+    uint64_t first = (uint64_t)&graft_config + (uint64_t)graft_config.start;
+    uint64_t start = align_up(first, HUGE_PAGE_BYTES); /* an old loader ignores the segment's alignment */
+    uint64_t size = (first + graft_config.size - start) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    if (size && SYSTEM_CALL(__NR_madvise, start, size, ADVISE_COLLAPSE) != 0)
+        replace_by_copy(start, size);
+}

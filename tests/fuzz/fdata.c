@@ -1,0 +1,24 @@
+/* An .fdata file for a small program, of which a profile is then made. */
+#include "profile/fdata.h"
+#include "fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    static struct image image;
+    static struct program program;
+    if (!program.image)
+        require(succeeds(image_open("build/fuzz/seeds/pie", &image)) && succeeds(program_load(&image, &program)),
+                "the seed program opens");
+    struct evidence evidence = {&image};
+    struct profile profile = {0};
+    struct fdata_fit fit;
+    if (succeeds(fdata_read((struct span){bytes, size}, &program, &evidence, &fit))) {
+        profile_add_branches(&profile, &evidence, &program);
+        profile_add_samples(&profile, &evidence, &program);
+    }
+    vector_for_each (range, &profile.ranges)
+        require(program_fragment_at(&program, range->address), "what ran is code");
+    profile_deinit(&profile);
+    evidence_deinit(&evidence);
+    return 0;
+}

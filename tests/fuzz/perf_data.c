@@ -1,0 +1,19 @@
+/* A perf.data file, whose samples are looked up in their processes' mappings. */
+#include "fuzz.h"
+#include "recording/perf_file.h"
+
+static void take_sample(void *processes, const struct perf_event_attr *attributes, const struct perf_sample *sample)
+{
+    const struct mapping *mapping = mapping_at(process_mappings(processes, sample->process), sample->address);
+    require(!mapping || (mapping->start <= sample->address && sample->address < mapping->end), "a mapping is right");
+    require(sample->branches.size % sizeof(struct perf_branch_entry) == 0, "branches are whole");
+    perf_sampling_period(attributes);
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    struct process_table processes = {0};
+    succeeds(perf_file_read((struct span){bytes, size}, &(struct perf_visitor){&processes, &processes, take_sample}));
+    process_table_deinit(&processes);
+    return 0;
+}

@@ -1,0 +1,36 @@
+#!/usr/bin/env bash
+. "$(dirname "$0")/../profiled.sh"
+
+build_subject
+counts_as_fdata 5000
+graft optimize subject -o expected --profile exact.fdata >/dev/null
+
+expect_same_reading() {
+    cat >variant.fdata
+    graft optimize subject -o fast --profile variant.fdata 2>warnings >/dev/null
+    cmp fast expected
+    not test -s warnings
+}
+sed 's/$/\r/' exact.fdata | expect_same_reading
+tr '\n' '\r' <exact.fdata | expect_same_reading
+sed '1s/^/\xef\xbb\xbf/; G' exact.fdata | expect_same_reading
+sed 's/ /\t/; s/$/  /' exact.fdata | head -c -1 | expect_same_reading
+iconv -t UTF-16 exact.fdata | expect_same_reading
+tac exact.fdata | expect_same_reading
+{ echo boltedcollection && cat exact.fdata && echo '4 classify 3 3 [unknown] 0 5'; } | expect_same_reading
+
+# expect_refused SED PATTERN
+expect_refused() {
+    sed "$1" exact.fdata >bad.fdata
+    expect_error 1 "bad.fdata: $2" graft optimize subject -o refused --profile bad.fdata
+}
+expect_refused '3s/ [0-9]*$//' 'line 3: has 7 fields'
+expect_refused '5s/$/x/' "line 5: '[0-9]+x' is no count"
+expect_refused '4s/^./9/' "line 4: '9' is no kind"
+expect_refused 's/^1 \([a-z]\)/1 other_\1/' '[0-9]+ of its [0-9]+ records fit no code of subject'
+expect_refused d 'holds no records'
+expect_error 1 'subject: is no profile' graft optimize subject -o refused --profile subject
+not test -e refused
+
+echo '1 gone 0 1 classify 0 0 1' | cat exact.fdata - >stale.fdata
+graft optimize subject -o fast --profile stale.fdata 2>&1 | has "1 of its .* first on line $(wc -l <stale.fdata)"
