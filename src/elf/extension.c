@@ -38,6 +38,15 @@ static bool has_appended_data(const struct image *image)
     return end < image->file.size;
 }
 
+bool section_is_debug(const struct section *section)
+{
+    static const char *const prefixes[] = {".debug_", ".gdb_index", ".gnu_debuglink", ".gnu_debugaltlink"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(section->name, prefixes[i], strlen(prefixes[i])) == 0)
+            return !(section->header.sh_flags & SHF_ALLOC);
+    return false;
+}
+
 struct error *image_check_extensible(const struct image *image)
 {
     if (image->sections.count && has_appended_data(image))
@@ -223,6 +232,8 @@ static size_t estimate_size(const struct image *image, const struct extension *e
     size_t size = image->file.size + image->file.size / 4 + extension->symbols.count * 128;
     vector_for_each (section, &extension->sections)
         size += section->type == SHT_NOBITS ? 0 : section->contents.size + PAGE_BYTES;
+    vector_for_each (section, &extension->debug_sections)
+        size += section->contents.count;
     return size;
 }
 
@@ -259,6 +270,9 @@ void extension_deinit(struct extension *extension)
 {
     vector_for_each (symbol, &extension->symbols)
         free(symbol->name);
+    vector_for_each (section, &extension->debug_sections)
+        vector_deinit(&section->contents);
+    vector_deinit(&extension->debug_sections);
     vector_deinit(&extension->sections);
     vector_deinit(&extension->symbols);
     vector_deinit(&extension->patches);

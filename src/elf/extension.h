@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "elf/image.h"
+#include "elf/symbols.h"
 
 /* Sections come in address order. Each change of flags starts a segment, on a new page; the last is read-only. */
 struct new_section {
@@ -11,6 +11,12 @@ struct new_section {
     uint64_t flags;
     uint64_t alignment;
     struct span contents; /* of SHT_NOBITS, only the address and the size count */
+};
+
+struct unloaded_section {
+    const char *name;
+    Elf64_Shdr header;
+    byte_buffer contents;
 };
 
 struct new_symbol {
@@ -31,6 +37,8 @@ typedef VECTOR(struct patch) patch_vector;
 struct extension {
     VECTOR(struct new_section) sections; /* .eh_frame and .eh_frame_hdr supersede the old ones */
     VECTOR(struct new_symbol) symbols;
+    VECTOR(struct unloaded_section) debug_sections; /* if there are any, they replace all the old ones */
+    struct symbol_table debug_symbols;              /* of a debug file, for an image that has none */
     patch_vector patches;
     byte_buffer sdt_notes;    /* replaces the old section's contents */
     uint64_t first_reference; /* see room_init */
@@ -38,6 +46,9 @@ struct extension {
     uint64_t entry;           /* these two replace the old ones, unless they are zero */
     uint64_t initializer;
 };
+
+/* Whether it holds, indexes or links to DWARF. */
+bool section_is_debug(const struct section *section);
 
 /* Fails if extending the file could change what it does. */
 struct error *image_check_extensible(const struct image *image);

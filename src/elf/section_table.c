@@ -127,9 +127,11 @@ static void add_old_unloaded(struct table *table)
         struct span contents = image_section_bytes(table->image, section);
         if (strcmp(section->name, SDT_SECTION_NAME) == 0)
             contents = buffer_span(&table->extension->sdt_notes, 0);
-        if (is_carried_over(table, i))
+        if (is_carried_over(table, i) && !(table->extension->debug_sections.count && section_is_debug(section)))
             table->new_index[i] = add_unloaded(table, section->name, section->header, contents);
     }
+    vector_for_each (section, &table->extension->debug_sections)
+        add_unloaded(table, section->name, section->header, buffer_span(&section->contents, 0));
 }
 
 static uint16_t renumbered(const struct table *table, uint32_t old_index)
@@ -201,6 +203,8 @@ static void put_new_symbols(const struct table *table, byte_buffer *entries, byt
 static void add_symbols(struct table *table)
 {
     struct symbol_table old = image_static_symbols(table->image);
+    if (!old.entries.size)
+        old = table->extension->debug_symbols;
     if (!old.entries.size)
         old = image_dynamic_symbols(table->image);
     byte_buffer entries = {0};

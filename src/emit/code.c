@@ -38,6 +38,10 @@ static void advance(struct code_writer *writer, uint64_t origin, uint32_t size, 
     add_trace(&writer->traces, trace);
     add_trace(&writer->frame_traces,
               writer->host ? (struct trace){writer->address, writer->host, size, writer->depth, false} : trace);
+    if (writer->emitter->copies.count && size)
+        vector_push(
+            &writer->emitter->copies.items[writer->index].pieces,
+            (struct copied_piece){{writer->address, origin, size, is_copy}, origin == writer->host ? 0 : writer->host});
     writer->address += size;
 }
 

@@ -75,7 +75,11 @@ static void name_copy(struct emitter *emitter, uint32_t index)
     static const char *const suffixes[PART_KINDS] = {"", ".warm", ".cold"};
     const struct plan_function *planned = &emitter->plan->functions.items[index];
     const char *forecourt = forecourt_suffix(planned);
-    char *name = function_display_name(planned->function->name, planned->function->address);
+    const struct function *function = planned->function;
+    struct source_map *sources = emitter->plan->sources;
+    const struct symbol *symbol =
+        sources && !function->name ? source_map_function_at(sources, function->address) : NULL;
+    char *name = function_display_name(symbol ? symbol->name : function->name, function->address);
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
         const struct part *part = &emitter->functions[index].parts[kind];
         uint64_t start = part->address;
@@ -89,6 +93,14 @@ static void name_copy(struct emitter *emitter, uint32_t index)
                                                                          text_format("%s%s", name, suffixes[kind])});
     }
     free(name);
+}
+
+static void start_copies(struct emitter *emitter)
+{
+    for (uint32_t i = 0; emitter->plan->sources && i < emitter->plan->functions.count; i++) {
+        uint64_t address = emitter->plan->functions.items[i].function->address;
+        vector_push(&emitter->copies, (struct copied_function){address, entry_new_address(emitter, address)});
+    }
 }
 
 static void add_section(struct emitter *emitter, const char *name, uint64_t flags, struct span contents,
@@ -152,6 +164,7 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     TRY(open_runtime(emitter));
     place_code(emitter); /* all addresses of code and tables are final from here on */
     add_first_sections(emitter);
+    start_copies(emitter);
     TRY(write_functions(emitter));
     write_patches(emitter);
     write_sdt_notes(emitter);
@@ -163,6 +176,8 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     else if (plan->has_huge_pages)
         configure_huge_pages(emitter);
     write_origin(emitter);
+    if (emitter->copies.count)
+        emitter->debug_failure = describe_copies(plan->sources, &emitter->copies, &emitter->extension);
     return write_file(emitter, file);
 }
 
@@ -184,6 +199,10 @@ void emitter_deinit(struct emitter *emitter)
     for (size_t i = 0; i < emitter->plan->functions.count; i++)
         placed_function_deinit(&emitter->functions[i]);
     free(emitter->functions);
+    vector_for_each (copy, &emitter->copies)
+        vector_deinit(&copy->pieces);
+    vector_deinit(&emitter->copies);
+    error_destroy(emitter->debug_failure);
     map_deinit(&emitter->entries);
     image_close(&emitter->runtime.image);
     vector_deinit(&emitter->code);
@@ -191,12 +210,15 @@ void emitter_deinit(struct emitter *emitter)
     extension_deinit(&emitter->extension);
 }
 
-struct error *emit_file(const struct plan *plan, byte_buffer *file)
+struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file)
 {
     struct emitter emitter;
     struct error *error = emitter_init(plan, &emitter, file);
     if (!error)
         error = verify_file(&emitter, buffer_span(file, 0));
+    if (!error && emitter.debug_failure)
+        warn("%s: the copies get no debug information, since %s", plan->program->image->path,
+             emitter.debug_failure->message);
     emitter_deinit(&emitter);
     return error_about(plan->program->image->path, error);
 }

@@ -3,8 +3,10 @@
 
 #include "plan/plan.h"
 
+typedef PRINTF_LIKE(1) void emit_warning(const char *format, ...);
+
 /* Makes the whole rewritten file, and checks it against the plan. The same plan gives the same bytes. */
-struct error *emit_file(const struct plan *plan, byte_buffer *file);
+struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file);
 
 /* Fails if a plan for this file may not ask for huge pages. */
 struct error *check_huge_pages(const struct image *image);

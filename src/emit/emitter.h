@@ -5,8 +5,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "elf/extension.h"
-#include "elf/origin.h"
+#include "dwarf/copies.h"
 #include "emit/emit.h"
 #include "x86/assemble.h"
 
@@ -65,7 +64,8 @@ struct emitter {
     const struct plan *plan;
     const struct program *program;
     struct placed_function *functions;
-    struct map entries; /* by original address: the function's number times 2^32, plus the block's */
+    copied_function_vector copies; /* by function; empty unless the plan has sources */
+    struct map entries;            /* by original address: the function's number times 2^32, plus the block's */
     struct placed_runtime runtime;
     uint64_t code_address;
     uint64_t huge_size; /* of the code that goes on huge pages */
@@ -73,6 +73,7 @@ struct emitter {
     byte_buffer code;
     byte_buffer data;
     struct extension extension;
+    struct error *debug_failure;
 };
 
 /* The branch and the jump, either of which may be absent, that end a block. */

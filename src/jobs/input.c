@@ -4,7 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "elf/extension.h"
-#include "elf/origin.h"
+#include "symbolize/debug_file.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -108,6 +108,12 @@ struct error *open_input(const char *name, struct image *image)
     if (error)
         image_close(image);
     return error;
+}
+
+struct source_map *open_sources(const struct image *input, struct source_map *map)
+{
+    error_destroy(source_map_open(input->path, map));
+    return map->image.sections.count && image_has_dwarf(map->debug.path ? &map->debug : &map->image) ? map : NULL;
 }
 
 struct error *check_output(const struct image *input, const char *path)

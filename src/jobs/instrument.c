@@ -74,6 +74,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     size_t count = instrumenter->selected.count;
     plan_init(&instrumenter->program, count, plan);
     plan->live_address = options->live ? options->live->address : 0;
+    plan->sources = options->sources;
     plan->runtime.folder = options->folder;
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
     instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
@@ -128,7 +129,7 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     options->listener->progress("writing and checking", image->path, 2, 3);
     release_free_memory();
     if (!error)
-        error = emit_file(&instrumenter.plan, file);
+        error = emit_file(&instrumenter.plan, options->listener->warn, file);
 
     plan_deinit(&instrumenter.plan);
     vector_deinit(&instrumenter.selected);
@@ -143,12 +144,16 @@ struct error *instrument_file(const char *name, const char *output, const struct
     struct image image;
     byte_buffer file = {0};
     TRY(open_input(name, &image));
+    struct source_map sources;
+    struct instrument_options lasting = *options;
+    lasting.sources = open_sources(&image, &sources);
     struct error *error = check_output(&image, output);
     if (!error)
-        error = instrument_image(&image, options, &file, summary);
+        error = instrument_image(&image, &lasting, &file, summary);
     if (!error)
         error = write_output(&image, output, &file, options->listener);
     vector_deinit(&file);
+    source_map_close(&sources);
     image_close(&image);
     return error;
 }

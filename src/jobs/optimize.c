@@ -16,6 +16,7 @@ struct optimizer {
     struct program program;
     index_vector selected;
     struct plan plan;
+    struct source_map sources;
     byte_buffer file;
 };
 
@@ -112,7 +113,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     release_free_memory();
 
     listener->progress("writing and checking", options->output, 2, 3);
-    TRY(emit_file(&optimizer->plan, &optimizer->file));
+    optimizer->plan.sources = open_sources(&optimizer->image, &optimizer->sources);
+    TRY(emit_file(&optimizer->plan, listener->warn, &optimizer->file));
     return write_output(&optimizer->image, options->output, &optimizer->file, listener);
 }
 
@@ -121,6 +123,7 @@ struct error *optimize(const struct optimize_options *options, struct optimize_s
     struct optimizer optimizer = {.options = options, .listener = options->training.listener};
     struct error *error = run(&optimizer, summary);
     vector_deinit(&optimizer.file);
+    source_map_close(&optimizer.sources);
     plan_deinit(&optimizer.plan);
     vector_deinit(&optimizer.selected);
     program_deinit(&optimizer.program);

@@ -219,7 +219,8 @@ struct plan {
     VECTOR(struct plan_function) functions; /* in their order in the segment */
     VECTOR(struct plan_patch) patches;
     struct plan_runtime runtime;
-    bool has_huge_pages;   /* only without a runtime */
+    struct source_map *sources; /* with DWARF, which the copies then get too; or NULL */
+    bool has_huge_pages;        /* only without a runtime */
     uint64_t live_address; /* for a running process: where the new segments go, in the file's addresses; else zero */
 };
 

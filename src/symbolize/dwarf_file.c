@@ -41,19 +41,27 @@ static bool inflate_bytes(uint32_t method, struct span packed, void *bytes, size
     return is_whole;
 }
 
-static bool inflate_section(struct dwarf_file *file, Elf_Scn *section, const GElf_Shdr *header)
+bool inflate_debug_section(struct span section, byte_buffer *bytes)
+{
+    struct cursor cursor = cursor_over(section);
+    Elf64_Chdr packing;
+    if (!cursor_read(&cursor, &packing, sizeof packing) || packing.ch_size / MAX_RATIO > section.size)
+        return false;
+    vector_reserve(bytes, packing.ch_size + 1);
+    bytes->count = packing.ch_size;
+    return inflate_bytes(packing.ch_type, cursor_take(&cursor, cursor_remaining(&cursor)), bytes->items, bytes->count);
+}
+
+static bool inflate_section(struct dwarf_file *file, Elf_Scn *section)
 {
     Elf_Data *data = elf_getdata(section, NULL);
-    struct cursor cursor = cursor_over((struct span){data ? data->d_buf : NULL, data ? data->d_size : 0, 0});
-    Elf64_Chdr packing;
-    if (!data || !cursor_read(&cursor, &packing, sizeof packing) || packing.ch_size / MAX_RATIO > header->sh_size)
+    byte_buffer bytes = {0};
+    bool is_whole = data && inflate_debug_section((struct span){data->d_buf, data->d_size, 0}, &bytes);
+    vector_push(&file->inflated, bytes.items);
+    if (!is_whole)
         return false;
-    void *bytes = reallocate(NULL, packing.ch_size + 1, 1);
-    vector_push(&file->inflated, bytes);
-    if (!inflate_bytes(packing.ch_type, cursor_take(&cursor, cursor_remaining(&cursor)), bytes, packing.ch_size))
-        return false;
-    data->d_buf = bytes;
-    data->d_size = packing.ch_size;
+    data->d_buf = bytes.items;
+    data->d_size = bytes.count;
     data->d_type = ELF_T_BYTE;
     return true;
 }
@@ -67,7 +75,7 @@ static void prepare_sections(struct dwarf_file *file)
             file->lines = section;
         if (!gelf_getshdr(section, &header) || (strncmp(name, ".debug_", strlen(".debug_")) != 0 && !is_needless(name)))
             continue;
-        if (is_needless(name) || ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section, &header)))
+        if (is_needless(name) || ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section)))
             header.sh_type = SHT_NOBITS;
         header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
         gelf_update_shdr(section, &header);

@@ -1,7 +1,7 @@
 /* A file opened for libdw, with just the sections that locate code. */
 #pragma once
 
-#include "base/vector.h"
+#include "base/buffer.h"
 #include "elf/image.h"
 
 #include <elfutils/libdw.h>
@@ -19,6 +19,9 @@ struct dwarf_file {
 /* Leaves `dwarf` NULL if the image's file has none that can be read. Needs dwarf_file_close either way. */
 void dwarf_file_open(const struct image *image, struct dwarf_file *file);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* Of a section with SHF_COMPRESSED, into an empty buffer. */
+bool inflate_debug_section(struct span section, byte_buffer *bytes);
 
 /* The linker leaves the lines of a function that it dropped at address zero. libdw sorts all of a unit's lines into one
  * list, where those would mix with the lines of low code. This moves them away, in the table at `offset`. */

@@ -113,7 +113,7 @@ static const struct indexed_range *range_at(const indexed_range_vector *ranges, 
     return range && address < range->end ? range : NULL;
 }
 
-static struct indexed_unit *unit_at(struct dwarf_index *index, uint64_t address)
+struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t address)
 {
     const struct indexed_range *range = range_at(&index->ranges, address);
     struct indexed_unit *unit = range ? &index->units.items[range->owner] : NULL;
@@ -149,7 +149,7 @@ static bool move_to_origin(Dwarf_Die *entry)
            dwarf_offdie(dwarf_getalt(dwarf_cu_getdwarf(link.cu)), offset, entry);
 }
 
-static const char *text_of(const Dwarf_Die *start, uint32_t name)
+const char *dwarf_text_of(const Dwarf_Die *start, uint32_t name)
 {
     Dwarf_Die entry = *start;
     Dwarf_Attribute attribute;
@@ -166,74 +166,89 @@ static uint32_t number_of(Dwarf_Die *entry, uint32_t name)
     return dwarf_formudata(dwarf_attr(entry, name, &attribute), &value) == 0 ? (uint32_t)value : 0;
 }
 
-static const char *absolute_path(struct dwarf_index *index, struct indexed_unit *unit, const char *path)
+const char *dwarf_index_path(struct dwarf_index *index, struct indexed_unit *unit, const char *path)
 {
     if (!path || path[0] == '/')
         return path;
     uint64_t *known = map_at(&index->paths, (uintptr_t)path);
-    const char *folder = *known ? NULL : text_of(&unit->entry, DW_AT_comp_dir);
+    const char *folder = *known ? NULL : dwarf_text_of(&unit->entry, DW_AT_comp_dir);
     if (!*known)
         *known = (uintptr_t)(folder ? text_format("%s/%s", folder, path) : text_copy(path));
     return (const char *)*known;
 }
 
-static void find_line(struct dwarf_index *index, struct indexed_unit *unit, uint64_t address,
-                      struct source_frame *frame)
+void dwarf_index_find_line(struct dwarf_index *index, uint64_t address, struct source_frame *frame)
 {
-    Dwarf_Line *row = dwarf_getsrc_die(&unit->entry, address);
+    struct indexed_unit *unit = dwarf_index_unit_at(index, address);
+    Dwarf_Line *row = unit ? dwarf_getsrc_die(&unit->entry, address) : NULL;
     int line = 0;
     int column = 0;
     if (!row || dwarf_lineno(row, &line) != 0 || dwarf_linecol(row, &column) != 0)
         return;
     dwarf_linediscriminator(row, &frame->discriminator);
-    frame->file = absolute_path(index, unit, dwarf_linesrc(row, NULL, NULL));
+    frame->file = dwarf_index_path(index, unit, dwarf_linesrc(row, NULL, NULL));
     frame->line = (uint32_t)line;
     frame->column = (uint32_t)column;
 }
 
-static struct source_frame call_site(struct dwarf_index *index, struct indexed_unit *unit, Dwarf_Die *inlined)
+uint32_t indexed_scope_at(const struct indexed_unit *unit, uint64_t address)
 {
-    Dwarf_Files *files;
-    size_t count;
-    const char *path = dwarf_hasattr(inlined, DW_AT_call_file) && dwarf_getsrcfiles(&unit->entry, &files, &count) == 0
-                           ? dwarf_filesrc(files, number_of(inlined, DW_AT_call_file), NULL, NULL)
-                           : NULL;
-    return (struct source_frame){.file = absolute_path(index, unit, path),
-                                 .line = number_of(inlined, DW_AT_call_line),
-                                 .column = number_of(inlined, DW_AT_call_column)};
+    const struct indexed_range *range = range_at(&unit->innermost, address);
+    return range ? range->owner : NO_INDEX;
 }
 
-static void name_scope(Dwarf_Die *entry, struct indexed_scope *scope)
+Dwarf_Die indexed_scope_entry(const struct indexed_unit *unit, uint32_t scope)
 {
-    scope->name = text_of(entry, DW_AT_linkage_name);
-    scope->name = scope->name ? scope->name : text_of(entry, DW_AT_MIPS_linkage_name);
+    Dwarf_Die entry = unit->body;
+    dwarf_offdie(dwarf_cu_getdwarf(unit->body.cu), unit->scopes.items[scope].entry, &entry);
+    return entry;
+}
+
+struct source_frame dwarf_index_call_site(struct dwarf_index *index, struct indexed_unit *unit, uint32_t scope)
+{
+    Dwarf_Die inlined = indexed_scope_entry(unit, scope);
+    Dwarf_Files *files;
+    size_t count;
+    const char *path = dwarf_hasattr(&inlined, DW_AT_call_file) && dwarf_getsrcfiles(&unit->entry, &files, &count) == 0
+                           ? dwarf_filesrc(files, number_of(&inlined, DW_AT_call_file), NULL, NULL)
+                           : NULL;
+    return (struct source_frame){.file = dwarf_index_path(index, unit, path),
+                                 .line = number_of(&inlined, DW_AT_call_line),
+                                 .column = number_of(&inlined, DW_AT_call_column)};
+}
+
+const char *dwarf_linkage_name(const Dwarf_Die *entry)
+{
+    const char *name = dwarf_text_of(entry, DW_AT_linkage_name);
+    return name ? name : dwarf_text_of(entry, DW_AT_MIPS_linkage_name);
+}
+
+static void name_scope(Dwarf_Die entry, struct indexed_scope *scope)
+{
+    scope->name = dwarf_linkage_name(&entry);
     scope->has_final_name = scope->name || scope->parent != NO_INDEX;
-    scope->name = scope->name ? scope->name : text_of(entry, DW_AT_name);
+    scope->name = scope->name ? scope->name : dwarf_text_of(&entry, DW_AT_name);
 }
 
 void dwarf_index_find(struct dwarf_index *index, uint64_t address, source_frame_vector *frames)
 {
-    struct indexed_unit *unit = unit_at(index, address);
+    struct indexed_unit *unit = dwarf_index_unit_at(index, address);
     if (!unit)
         return;
-    const struct indexed_range *range = range_at(&unit->innermost, address);
-    struct source_frame frame = {.scope = NO_INDEX};
-    find_line(index, unit, address, &frame);
-    if (!range)
+    struct source_frame frame = {.scope = indexed_scope_at(unit, address)};
+    dwarf_index_find_line(index, address, &frame);
+    if (frame.scope == NO_INDEX)
         vector_push(frames, frame);
-    Dwarf_Die entry;
-    for (uint32_t number = range ? range->owner : NO_INDEX;
-         number != NO_INDEX && dwarf_offdie(dwarf_cu_getdwarf(unit->body.cu), unit->scopes.items[number].entry, &entry);
-         number = unit->scopes.items[number].parent) {
+    for (uint32_t number = frame.scope; number != NO_INDEX; number = unit->scopes.items[number].parent) {
         struct indexed_scope *scope = &unit->scopes.items[number];
         if (!scope->name)
-            name_scope(&entry, scope);
+            name_scope(indexed_scope_entry(unit, number), scope);
         frame.function = scope->name;
         frame.has_final_name = scope->has_final_name;
         frame.scope = number;
         vector_push(frames, frame);
         if (scope->parent != NO_INDEX)
-            frame = call_site(index, unit, &entry);
+            frame = dwarf_index_call_site(index, unit, number);
     }
 }
 
@@ -246,26 +261,39 @@ static uint64_t next_boundary(const indexed_range_vector *ranges, uint64_t addre
     return next < ranges->count ? ranges->items[next].start : UINT64_MAX;
 }
 
+static uint64_t row_address(Dwarf_Lines *lines, size_t row)
+{
+    Dwarf_Addr address = 0;
+    dwarf_lineaddr(dwarf_onesrcline(lines, row), &address);
+    return address;
+}
+
+size_t count_rows_below(Dwarf_Lines *lines, size_t count, uint64_t address)
+{
+    size_t first = 0;
+    while (first < count) {
+        size_t middle = first + (count - first) / 2;
+        if (row_address(lines, middle) < address)
+            first = middle + 1;
+        else
+            count = middle;
+    }
+    return first;
+}
+
 static uint64_t next_row(struct indexed_unit *unit, uint64_t address)
 {
     Dwarf_Lines *lines;
-    size_t end;
-    uint64_t next = UINT64_MAX;
-    if (dwarf_getsrclines(&unit->entry, &lines, &end) != 0)
-        return next;
-    for (size_t first = 0; first < end;) {
-        size_t middle = first + (end - first) / 2;
-        Dwarf_Addr start = 0;
-        dwarf_lineaddr(dwarf_onesrcline(lines, middle), &start);
-        next = start > address ? start : next;
-        *(start > address ? &end : &first) = middle + (start <= address);
-    }
-    return next;
+    size_t count;
+    if (dwarf_getsrclines(&unit->entry, &lines, &count) != 0)
+        return UINT64_MAX;
+    size_t next = count_rows_below(lines, count, address + 1);
+    return next < count ? row_address(lines, next) : UINT64_MAX;
 }
 
 uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
 {
-    struct indexed_unit *unit = unit_at(index, address);
+    struct indexed_unit *unit = dwarf_index_unit_at(index, address);
     uint64_t next = next_boundary(&index->ranges, address);
     return unit ? min_u64(next, min_u64(next_boundary(&unit->innermost, address), next_row(unit, address))) : next;
 }
@@ -285,7 +313,7 @@ void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines
             int line;
             if (dwarf_lineaddr(row, &address) || dwarf_lineendsequence(row, &is_end) || dwarf_lineno(row, &line))
                 continue;
-            const char *file = is_end ? NULL : absolute_path(index, unit, dwarf_linesrc(row, NULL, NULL));
+            const char *file = is_end ? NULL : dwarf_index_path(index, unit, dwarf_linesrc(row, NULL, NULL));
             vector_push(lines, (struct source_line){address << 1 | !is_end, file, (uint32_t)line});
         }
     }

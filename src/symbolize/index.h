@@ -55,6 +55,28 @@ void dwarf_index_deinit(struct dwarf_index *index);
 /* Appends the frames at the address, the innermost first; none if no unit covers it. */
 void dwarf_index_find(struct dwarf_index *index, uint64_t address, source_frame_vector *frames);
 
+/* Fills in the file, the line and the column, if the address has them. */
+void dwarf_index_find_line(struct dwarf_index *index, uint64_t address, struct source_frame *frame);
+
+/* With its scopes read; or NULL. */
+struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t address);
+
+/* The innermost, or NO_INDEX. */
+uint32_t indexed_scope_at(const struct indexed_unit *unit, uint64_t address);
+Dwarf_Die indexed_scope_entry(const struct indexed_unit *unit, uint32_t scope);
+
+/* Of a scope that was inlined. */
+struct source_frame dwarf_index_call_site(struct dwarf_index *index, struct indexed_unit *unit, uint32_t scope);
+
+/* Makes one of libdw's paths absolute. NULL passes through. */
+const char *dwarf_index_path(struct dwarf_index *index, struct indexed_unit *unit, const char *path);
+
+/* Both look in what the entry is an instance or a definition of, too. NULL if there is none. */
+const char *dwarf_text_of(const Dwarf_Die *start, uint32_t name);
+const char *dwarf_linkage_name(const Dwarf_Die *entry);
+
+size_t count_rows_below(Dwarf_Lines *lines, size_t count, uint64_t address);
+
 /* The lowest address above this one at which the answer may be another; UINT64_MAX if there is none. */
 uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address);
 

@@ -42,7 +42,7 @@ void source_map_init(struct image image, struct source_map *map)
     struct build_id id = image_original_id(&image);
     if (image_is_rewritten(&image))
         error_destroy(image_read_origin(&image, &header, &map->origins)); /* the copies have symbols too */
-    if (!image_has_dwarf(&image) || image_is_rewritten(&image))
+    if (!image_has_dwarf(&image))
         debug_file_open(&id, &image, &map->debug);
     read_symbols(map);
 }
@@ -115,15 +115,29 @@ const struct symbol *source_map_function_at(struct source_map *map, uint64_t add
     return symbol && symbol->address == address ? symbol : NULL;
 }
 
+/* Otherwise Graft has inlined it into the function of that name. */
+static bool is_in_function(struct source_map *map, uint64_t original, const char *name)
+{
+    source_frame_vector frames = {0};
+    dwarf_index_find(source_map_index(map), original, &frames);
+    const char *own = frames.count ? vector_last(&frames)->function : NULL;
+    vector_deinit(&frames);
+    return !own || !name || strcmp(own, name) == 0;
+}
+
 void source_map_find(struct source_map *map, uint64_t address, source_frame_vector *frames)
 {
     uint64_t original = origin_of(&map->origins, address);
     size_t before = frames->count;
-    dwarf_index_find(source_map_index(map), original ? original : address, frames);
+    dwarf_index_find(source_map_index(map), address, frames);
+    if (frames->count == before && original)
+        dwarf_index_find(source_map_index(map), original, frames);
     if (frames->count == before)
         vector_push(frames, (struct source_frame){.scope = NO_INDEX});
     struct source_frame *outermost = vector_last(frames);
-    const struct symbol *symbol = outermost->has_final_name ? NULL : symbol_holding(map, original ? original : address);
+    if (outermost->has_final_name || (original && !is_in_function(map, original, outermost->function)))
+        return;
+    const struct symbol *symbol = symbol_holding(map, original ? original : address);
     if (!symbol && !outermost->function && original)
         symbol = symbol_holding(map, address);
     /* DWARF leaves out the mangled name of a function that is local to its file. */

@@ -40,7 +40,7 @@ static void shuffle(const struct image *image)
     plan_init(&program, functions.count, &plan);
     lay_out_at_random(image->file.size, &functions, &plan);
     plan_patches(&plan);
-    if (succeeds(emit_file(&plan, &file)))
+    if (succeeds(emit_file(&plan, NULL, &file)))
         check_output(&file);
     vector_deinit(&file);
     plan_deinit(&plan);

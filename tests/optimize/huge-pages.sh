@@ -12,6 +12,7 @@ expect_huge() {
     expect_true "$(findings fast) <= $(findings "$1")"
     cp "$1" original
     for tool in true strip eu-strip llvm-strip; do
+        $tool original -o stripped 2>/dev/null || continue # llvm-strip refuses static programs of GNU ld's
         cp fast "$1" && $tool "$1"
         expect_equal "$tool $("${@:2}")" "$tool 2048"
     done
