@@ -6,6 +6,8 @@ set(GUEST_FOLDER ${PROJECT_BINARY_DIR}/runtime)
 set_source_files_properties(emit/runtime.c PROPERTIES OBJECT_DEPENDS
                                                       "${GUEST_FOLDER}/counts.elf;${GUEST_FOLDER}/calls.elf;${GUEST_FOLDER}/memory.elf")
 set_source_files_properties(launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
+file(GLOB PAGE_FILES CONFIGURE_DEPENDS report/page/*)
+set_source_files_properties(report/page.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")
 
 # Makes the program `name` and the library `name`-core. Further arguments are flags for compiling and linking.
 function(add_graft name)

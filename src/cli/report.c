@@ -1,6 +1,9 @@
 #include "cli/command.h"
+#include "cli/messages.h"
+#include "jobs/pages.h"
 #include "jobs/reading.h"
 #include "report/counts.h"
+#include "report/names.h"
 
 #include <string.h>
 
@@ -16,7 +19,7 @@ static struct error *report_counts(const struct arguments *arguments, size_t lim
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error && option_given(arguments, OPTION_JSON))
-        counts_report_print_json(&report, limit, option_given(arguments, OPTION_BLOCKS));
+        json_print(counts_report_json(&report, limit, option_given(arguments, OPTION_BLOCKS)));
     else if (!error)
         counts_report_print(&report, limit);
     counts_report_deinit(&report);
@@ -40,10 +43,29 @@ static struct error *report_tree(const struct arguments *arguments, enum recordi
 {
     struct call_tree tree;
     struct error *error = read_call_tree(operand_recording(arguments), kind, &tree);
-    if (!error)
-        (option_given(arguments, OPTION_JSON) ? call_tree_print_json : call_tree_print)(&tree, view);
+    if (!error && option_given(arguments, OPTION_JSON))
+        json_print(call_tree_json(&tree, view));
+    else if (!error)
+        call_tree_print(&tree, view);
     call_tree_deinit(&tree);
     return error;
+}
+
+static struct error *report_page(const struct arguments *arguments, struct trace_source source,
+                                 struct page_options options)
+{
+    static const enum option_id printing_options[] = {OPTION_JSON, OPTION_TREE, OPTION_LIMIT};
+    for (size_t i = 0; i < COUNT_OF(printing_options); i++)
+        TRY(option_only_if(arguments, printing_options[i], false, "a printed report, not with --html"));
+    if (!*options.output)
+        return error_usage("--html needs the name of a file");
+    source.listener = &terminal_listener;
+    TRY(write_page(&source, &options));
+    progress_end();
+    char *output = printable(options.output);
+    printf("Wrote %s: open it in a browser.\n", output);
+    free(output);
+    return NULL;
 }
 
 static struct error *run(struct arguments *arguments, int *status)
@@ -63,6 +85,9 @@ static struct error *run(struct arguments *arguments, int *status)
     *status = EXIT_DONE;
     struct trace_source source = {operand_recording(arguments)};
     TRY(read_thread_option(arguments, kind, &source.thread));
+    const char *page = option_text(arguments, OPTION_HTML, NULL);
+    if (page)
+        return report_page(arguments, source, (struct page_options){page, kind, view.grouping});
     if (kind == RECORDING_MEMORY)
         return report_memory(&source, view.limit, is_json);
     return has_stacks ? report_tree(arguments, kind, &view) : report_counts(arguments, view.limit);
@@ -71,7 +96,7 @@ static struct error *run(struct arguments *arguments, int *status)
 const struct command report_command = {
     .name = "report",
     .summary = "show what was hot in a recording",
-    .usage = "graft report [REC]",
+    .usage = "graft report [REC] [--html PAGE]",
     .description =
         "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named;\n"
         "it may also be a perf.data file.\n"
@@ -82,6 +107,7 @@ const struct command report_command = {
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
                 {OPTION_THREAD, "for memory: take only this thread"},
+                {OPTION_HTML, "write one page for a browser: a flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},
                 {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},
     .max_operands = 1,

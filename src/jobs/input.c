@@ -171,5 +171,5 @@ struct error *check_not_recorded(const char *module, const char *output)
 {
     if (!file_is_same(module, output))
         return NULL;
-    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name with -o", output);
+    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name", output);
 }

@@ -93,7 +93,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     const struct optimize_options *options = optimizer->options;
     const struct listener *listener = optimizer->listener;
     TRY(open_input(options->input, &optimizer->image));
-    TRY(check_output(&optimizer->image, options->output));
+    if (!options->take_plan)
+        TRY(check_output(&optimizer->image, options->output));
 
     listener->progress("reading", optimizer->image.path, 0, 3);
     TRY(program_load(&optimizer->image, &optimizer->program));
@@ -105,6 +106,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     listener->progress("laying out", optimizer->image.path, 1, 3);
     lay_out(optimizer);
     *summary = summarize(optimizer);
+    if (options->take_plan)
+        return options->take_plan(options->context, &optimizer->plan);
 
     listener->progress("writing and checking", options->output, 2, 3);
     TRY(emit_file(&optimizer->plan, &optimizer->file));

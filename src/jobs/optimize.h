@@ -11,6 +11,8 @@ struct optimize_options {
     bool shuffles;
     uint64_t seed;
     uint64_t max_functions;
+    struct error *(*take_plan)(void *context, const struct plan *plan); /* if set, it is called in place of writing */
+    void *context;
 };
 
 struct optimize_summary {

@@ -179,19 +179,48 @@ static struct error *conclude(const struct machine *machine, const struct memory
     return NULL;
 }
 
+static struct error *run_through(struct machine *machine, struct memory_recording *recording)
+{
+    struct relay relay = {machine_sink(machine)};
+    struct error *error = trace_replay(recording, relay_sink(&relay));
+    relay_finish(&relay);
+    return error;
+}
+
 struct error *simulate_recording(const struct trace_source *source, const struct simulate_options *options)
 {
     struct memory_recording recording;
     struct machine *machine = machine_create(&options->machine);
-    struct relay relay = {machine_sink(machine)};
     struct error *error = open_source(source, &recording);
     if (!error)
-        error = trace_replay(&recording, relay_sink(&relay));
-    relay_finish(&relay);
+        error = run_through(machine, &recording);
     if (!error)
         error = error_about(source->path, conclude(machine, &recording, options, source->listener));
     machine_destroy(machine);
     return close_source(&recording, error);
+}
+
+static struct error *add_figures(struct memory_recording *recording, const char *output, json_t *data)
+{
+    json_t *report;
+    vector_for_each (module, &recording->modules)
+        TRY(check_not_recorded((*module)->code.path, output));
+    TRY(memory_report_json(recording, SIZE_MAX, &report));
+    json_object_set_new(data, "report", report);
+    json_object_set_new(data, "levels", machine_levels_json(&default_machine));
+    struct machine *machine = machine_create(&default_machine);
+    struct error *error = run_through(machine, recording);
+    if (!error)
+        json_object_set_new(data, "simulation", simulation_json(machine, recording, SIZE_MAX));
+    machine_destroy(machine);
+    return error;
+}
+
+struct error *add_memory_to_page(const struct trace_source *source, const char *output, json_t *data)
+{
+    struct memory_recording recording;
+    struct error *error = open_source(source, &recording);
+    return close_source(&recording, error ? error : add_figures(&recording, output, data));
 }
 
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,

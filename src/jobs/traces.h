@@ -4,6 +4,8 @@
 #include "jobs/record.h"
 #include "simulate/machine.h"
 
+#include <jansson.h>
+
 struct trace_source {
     const char *path;
     uint64_t thread; /* zero for all */
@@ -13,6 +15,9 @@ struct trace_source {
 
 struct error *view_memory(const struct trace_source *source, uint64_t skip, uint64_t limit);
 struct error *report_memory(const struct trace_source *source, size_t limit, bool as_json);
+
+/* Adds the report, and the misses of the default machine, to the data of the page that goes to `output`. */
+struct error *add_memory_to_page(const struct trace_source *source, const char *output, json_t *data);
 
 struct error *write_drmemtrace(const struct trace_source *source, const char *output);
 struct error *write_champsim(const struct trace_source *source, const char *output);

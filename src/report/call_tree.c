@@ -207,6 +207,24 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t no
     return node == root ? NO_INDEX : nodes[node].next_sibling;
 }
 
+uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit)
+{
+    address_vector weights = {0};
+    uint32_t depth = 0;
+    for (uint32_t node = root; (node = call_tree_next(tree, root, node, true, &depth)) != NO_INDEX;)
+        vector_push(&weights, tree->nodes.items[node].total);
+    vector_sort_by_key(&weights);
+    uint64_t lightest = weights.count > limit ? weights.items[weights.count - limit] : 0;
+    vector_deinit(&weights);
+    return lightest;
+}
+
+const char *call_tree_module_path(const struct call_tree *tree, uint32_t function)
+{
+    uint32_t module = tree->functions.items[function].module;
+    return module == NO_INDEX ? "" : tree->modules.items[module].path;
+}
+
 char *thread_label(const struct tree_thread *thread, enum grouping grouping)
 {
     if (grouping == GROUP_BY_RANK)

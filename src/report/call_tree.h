@@ -7,6 +7,8 @@
 #include "recording/samples.h"
 #include "report/namer.h"
 
+#include <jansson.h>
+
 struct tree_module {
     char *path;
     struct build_id id;
@@ -80,6 +82,12 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping);
 /* The next node below `root`, callers first; NO_INDEX at the end. Keeps `depth` up to date. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, bool descends, uint32_t *depth);
 
+/* The weight below which nodes under `root` are left out, so that about `limit` remain. */
+uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit);
+
+/* "" for a function that is in none. */
+const char *call_tree_module_path(const struct call_tree *tree, uint32_t function);
+
 /* Such as "rank 1" or "thread 71 of process 70 (python3)". The caller frees it. */
 char *thread_label(const struct tree_thread *thread, enum grouping grouping);
 
@@ -103,7 +111,10 @@ struct tree_view {
 
 /* Both group the tree. */
 void call_tree_print(struct call_tree *tree, const struct tree_view *view);
-void call_tree_print_json(struct call_tree *tree, const struct tree_view *view);
+json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view);
+
+/* The frames of a flame graph, with one for each group at the top. Groups the tree. */
+json_t *flame_graph_json(struct call_tree *tree, enum grouping grouping);
 
 void export_folded(struct call_tree *tree, byte_buffer *output);
 void export_pprof(struct call_tree *tree, byte_buffer *output);

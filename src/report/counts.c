@@ -168,11 +168,11 @@ static json_t *row_json(const struct function_row *row, bool with_blocks)
     return object;
 }
 
-void counts_report_print_json(const struct counts_report *report, size_t limit, bool with_blocks)
+json_t *counts_report_json(const struct counts_report *report, size_t limit, bool with_blocks)
 {
     json_t *functions = json_array();
     for (size_t i = 0; i < min_u64(limit, report->rows.count); i++)
         json_array_append_new(functions, row_json(&report->rows.items[i], with_blocks));
-    json_print(json_pack("{ss so so so}", "kind", "counts", "lost", json_count(report->lost), "instructions",
-                         json_count(report->instructions), "functions", functions));
+    return json_pack("{ss so so so}", "kind", "counts", "lost", json_count(report->lost), "instructions",
+                     json_count(report->instructions), "functions", functions);
 }

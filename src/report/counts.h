@@ -3,6 +3,8 @@
 
 #include "recording/recording.h"
 
+#include <jansson.h>
+
 struct function_row {
     const struct module *module;
     struct counted_function function;
@@ -21,7 +23,7 @@ struct error *counts_report_init(const struct recording *recording, struct count
 void counts_report_deinit(struct counts_report *report);
 
 void counts_report_print(const struct counts_report *report, size_t limit);
-void counts_report_print_json(const struct counts_report *report, size_t limit, bool with_blocks);
+json_t *counts_report_json(const struct counts_report *report, size_t limit, bool with_blocks);
 
 /* Line coverage, from the debug information of the recorded files. `skipped` gets a line for each module that has
  * none; it is an error if no module has any. */

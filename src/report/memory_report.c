@@ -202,7 +202,7 @@ static void add_lists(struct memory_report *report, json_t *object)
                            json_pack("{so so so}", "threads", threads, "reuse_distances", reuse, "opcodes", opcodes));
 }
 
-static void print_json(struct memory_report *report, size_t limit)
+static json_t *report_json(struct memory_report *report, size_t limit)
 {
     static const char *const keys[RECORD_TYPES] = {"instructions", "loads", "stores",  "prefetches",
                                                    "access_gaps",  "gaps",  "signals", [RECORD_PAGE] = "pages"};
@@ -215,21 +215,44 @@ static void print_json(struct memory_report *report, size_t limit)
                                              footprint_json(report->code), "data", footprint_json(report->data),
                                              "functions", figure_table_json(&report->functions, figure_names, limit)));
     add_lists(report, object);
-    json_print(object);
+    return object;
+}
+
+/* The report needs report_deinit even after a failure. */
+static struct error *report_init(struct memory_recording *recording, struct memory_report *report)
+{
+    *report = (struct memory_report){recording, .step_counts = allocate(recording->step_count, sizeof(uint64_t))};
+    TRY(trace_replay(recording, (struct trace_sink){report, take_batch}));
+    add_up(report);
+    return NULL;
+}
+
+static void report_deinit(struct memory_report *report)
+{
+    free(report->step_counts);
+    map_deinit(&report->thread_instructions);
+    reuse_deinit(&report->reuse);
+    figure_table_deinit(&report->functions);
+    vector_deinit(&report->opcodes);
 }
 
 struct error *print_memory_report(struct memory_recording *recording, size_t limit, bool as_json)
 {
-    struct memory_report report = {recording, .step_counts = allocate(recording->step_count, sizeof(uint64_t))};
-    struct error *error = trace_replay(recording, (struct trace_sink){&report, take_batch});
-    if (!error) {
-        add_up(&report);
-        (as_json ? print_json : print_text)(&report, limit);
-    }
-    free(report.step_counts);
-    map_deinit(&report.thread_instructions);
-    reuse_deinit(&report.reuse);
-    figure_table_deinit(&report.functions);
-    vector_deinit(&report.opcodes);
+    struct memory_report report;
+    struct error *error = report_init(recording, &report);
+    if (!error && as_json)
+        json_print(report_json(&report, limit));
+    else if (!error)
+        print_text(&report, limit);
+    report_deinit(&report);
+    return error;
+}
+
+struct error *memory_report_json(struct memory_recording *recording, size_t limit, json_t **json)
+{
+    struct memory_report report;
+    struct error *error = report_init(recording, &report);
+    *json = error ? NULL : report_json(&report, limit);
+    report_deinit(&report);
     return error;
 }

@@ -56,7 +56,7 @@ static void print_text(const struct simulation *simulation, size_t limit)
     figure_table_print(&simulation->lines, simulation->names, limit);
 }
 
-static void print_json(const struct simulation *simulation, uint64_t lost, size_t limit)
+static json_t *results_json(const struct simulation *simulation, uint64_t lost, size_t limit)
 {
     const struct machine_counts *counts = &simulation->machine->counts;
     json_t *object = json_object();
@@ -70,11 +70,11 @@ static void print_json(const struct simulation *simulation, uint64_t lost, size_
                                              json_count(counts->gaps), "lost", json_count(lost), "functions",
                                              figure_table_json(&simulation->functions, simulation->names, limit),
                                              "lines", figure_table_json(&simulation->lines, simulation->names, limit)));
-    json_print(object);
+    return object;
 }
 
-void print_simulation(const struct machine *machine, const struct memory_recording *recording, size_t limit,
-                      bool as_json)
+static struct simulation attribute_misses(const struct machine *machine, const struct memory_recording *recording,
+                                          bool as_json)
 {
     struct simulation simulation = {machine};
     vector_for_each (step, &machine->steps) {
@@ -88,10 +88,44 @@ void print_simulation(const struct machine *machine, const struct memory_recordi
         if (machine->options.shapes[shown_levels[i]].size)
             simulation.names[i] =
                 as_json ? level_names[shown_levels[i]].misses_key : level_names[shown_levels[i]].misses_title;
-    if (as_json)
-        print_json(&simulation, recording->lost, limit);
-    else
-        print_text(&simulation, limit);
-    figure_table_deinit(&simulation.functions);
-    figure_table_deinit(&simulation.lines);
+    return simulation;
+}
+
+static void simulation_deinit(struct simulation *simulation)
+{
+    figure_table_deinit(&simulation->functions);
+    figure_table_deinit(&simulation->lines);
+}
+
+json_t *simulation_json(const struct machine *machine, const struct memory_recording *recording, size_t limit)
+{
+    struct simulation simulation = attribute_misses(machine, recording, true);
+    json_t *results = results_json(&simulation, recording->lost, limit);
+    simulation_deinit(&simulation);
+    return results;
+}
+
+void print_simulation(const struct machine *machine, const struct memory_recording *recording, size_t limit,
+                      bool as_json)
+{
+    if (as_json) {
+        json_print(simulation_json(machine, recording, limit));
+        return;
+    }
+    struct simulation simulation = attribute_misses(machine, recording, false);
+    print_text(&simulation, limit);
+    simulation_deinit(&simulation);
+}
+
+json_t *machine_levels_json(const struct machine_options *options)
+{
+    json_t *levels = json_array();
+    for (const enum level *level = shown_levels; level < shown_levels + LEVELS; level++) {
+        const struct cache_shape *shape = &options->shapes[*level];
+        if (shape->size)
+            json_array_append_new(levels, json_pack("{ss ss so so so}", "key", level_names[*level].key, "title",
+                                                    level_names[*level].title, "size", json_count(shape->size), "ways",
+                                                    json_count(shape->ways), "line", json_count(shape->line)));
+    }
+    return levels;
 }

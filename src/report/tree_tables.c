@@ -15,12 +15,6 @@ enum {
     IMBALANCE_ROWS = 10,
 };
 
-static const char *module_path(const struct call_tree *tree, uint32_t function)
-{
-    uint32_t module = tree->functions.items[function].module;
-    return module == NO_INDEX ? "" : tree->modules.items[module].path;
-}
-
 static void print_weight(const struct call_tree *tree, uint64_t weight)
 {
     if (tree->kind == RECORDING_SAMPLES && !tree->period)
@@ -39,7 +33,7 @@ static void print_row(const struct call_tree *tree, struct function_total row, u
                       uint32_t indent)
 {
     const struct tree_function *function = &tree->functions.items[row.function];
-    char *module = printable(path_base_name(module_path(tree, row.function)));
+    char *module = printable(path_base_name(call_tree_module_path(tree, row.function)));
     char *name = printable(function->name);
     printf("%6.2f%%", percent(row.self, whole));
     print_weight(tree, row.self);
@@ -58,19 +52,6 @@ struct shown_row {
 
 typedef VECTOR(struct shown_row) shown_row_vector;
 
-/* The weight below which nodes are left out, so that about `limit` are shown. */
-static uint64_t lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit)
-{
-    address_vector weights = {0};
-    uint32_t depth = 0;
-    for (uint32_t node = root; (node = call_tree_next(tree, root, node, true, &depth)) != NO_INDEX;)
-        vector_push(&weights, tree->nodes.items[node].total);
-    vector_sort_by_key(&weights);
-    uint64_t lightest = weights.count > limit ? weights.items[weights.count - limit] : 0;
-    vector_deinit(&weights);
-    return lightest;
-}
-
 /* Returns whether some were left out. */
 static bool choose_rows(const struct call_tree *tree, uint32_t root, const struct tree_view *view,
                         shown_row_vector *rows)
@@ -83,7 +64,7 @@ static bool choose_rows(const struct call_tree *tree, uint32_t root, const struc
         vector_deinit(&totals);
         return has_more;
     }
-    uint64_t lightest = lightest_shown(tree, root, view->limit);
+    uint64_t lightest = call_tree_lightest_shown(tree, root, view->limit);
     uint32_t depth = 0;
     for (uint32_t index = root;
          (index = call_tree_next(tree, root, index, tree->nodes.items[index].total >= lightest, &depth)) != NO_INDEX;) {
@@ -100,7 +81,7 @@ static bool print_group(const struct call_tree *tree, uint32_t root, const struc
     bool has_more = choose_rows(tree, root, view, &rows);
     size_t module_width = strlen("module");
     vector_for_each (row, &rows)
-        module_width = max_u64(module_width, strlen(path_base_name(module_path(tree, row->total.function))));
+        module_width = max_u64(module_width, strlen(path_base_name(call_tree_module_path(tree, row->total.function))));
     if (view->grouping != GROUP_ALL) {
         char *label = thread_label(&tree->threads.items[tree->nodes.items[root].function], view->grouping);
         char *shown = printable(label);
@@ -226,8 +207,8 @@ static json_t *row_json(const struct call_tree *tree, const struct shown_row *ro
     const struct function_total *total = &row->total;
     const struct tree_function *function = &tree->functions.items[total->function];
     uint64_t unit = tree->kind == RECORDING_SAMPLES ? tree->period : 1;
-    json_t *object = json_pack("{so so so so so}", "module", json_text(module_path(tree, total->function)), "name",
-                               json_text(function->name), "address",
+    json_t *object = json_pack("{so so so so so}", "module", json_text(call_tree_module_path(tree, total->function)),
+                               "name", json_text(function->name), "address",
                                json_address(function->module == NO_INDEX ? 0 : function->address), "self_ns",
                                json_count(total->self * unit), "total_ns", json_count(total->total * unit));
     json_object_update_new(
@@ -287,7 +268,7 @@ static json_t *imbalance_json(const struct call_tree *tree)
     return list;
 }
 
-void call_tree_print_json(struct call_tree *tree, const struct tree_view *view)
+json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view)
 {
     call_tree_group(tree, view->grouping == GROUP_ALL ? GROUP_BY_RANK : view->grouping);
     json_t *report = json_pack("{ss so so}", "kind", recording_kind_name(tree->kind), "lost", json_count(tree->lost),
@@ -302,5 +283,5 @@ void call_tree_print_json(struct call_tree *tree, const struct tree_view *view)
                                                    json_count(tree->cut), "period_ns", json_count(tree->period)));
     call_tree_group(tree, GROUP_ALL);
     add_rows(tree, tree->nodes.count ? 0 : NO_INDEX, *view, report);
-    json_print(report);
+    return report;
 }

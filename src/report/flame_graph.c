@@ -1,0 +1,85 @@
+/* A call tree as the data of page/flame.js: columns with a row for each frame, callers first. */
+#include "base/numbers.h"
+#include "report/call_tree.h"
+#include "report/names.h"
+
+enum {
+    MAX_FRAMES = 400000 /* about; a browser still redraws that many at once */
+};
+
+struct flame_graph {
+    const struct call_tree *tree;
+    json_t *names; /* the tree's functions, then the groups */
+    json_t *modules;
+    json_t *depths;
+    json_t *functions;
+    json_t *totals;
+    json_t *selves;
+    json_t *calls;
+    uint64_t left_out;
+};
+
+static uint32_t add_name(struct flame_graph *graph, const char *name, uint32_t module)
+{
+    json_array_append_new(graph->names, json_text(name));
+    json_array_append_new(graph->modules, module == NO_INDEX ? json_null() : json_count(module));
+    return (uint32_t)json_array_size(graph->names) - 1;
+}
+
+static void add_frame(struct flame_graph *graph, uint32_t depth, const struct tree_node *node)
+{
+    json_array_append_new(graph->depths, json_count(depth));
+    json_array_append_new(graph->functions, json_count(node->function));
+    json_array_append_new(graph->totals, json_count(node->total));
+    json_array_append_new(graph->selves, json_count(node->self));
+    json_array_append_new(graph->calls, json_count(node->calls));
+}
+
+static void add_label(struct flame_graph *graph, uint32_t depth, const char *label, uint64_t total)
+{
+    add_frame(graph, depth, &(struct tree_node){.total = total, .function = add_name(graph, label, NO_INDEX)});
+}
+
+/* Each group gets its share of the frames. */
+static void add_callees(struct flame_graph *graph, uint32_t root, uint32_t depth)
+{
+    const struct call_tree *tree = graph->tree;
+    double share = percent(tree->nodes.items[root].total, tree->total) / 100;
+    uint64_t lightest = call_tree_lightest_shown(tree, root, 1 + (size_t)(share * MAX_FRAMES));
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, true, &depth)) != NO_INDEX;) {
+        const struct tree_node *node = &tree->nodes.items[index];
+        if (node->total >= max_u64(lightest, 1))
+            add_frame(graph, depth, node);
+        else
+            graph->left_out += node->total > 0;
+    }
+}
+
+static void add_group(struct flame_graph *graph, uint32_t root, enum grouping grouping)
+{
+    const struct tree_node *node = &graph->tree->nodes.items[root];
+    if (grouping != GROUP_ALL) {
+        char *label = thread_label(&graph->tree->threads.items[node->function], grouping);
+        add_label(graph, 1, label, node->total);
+        free(label);
+    }
+    add_callees(graph, root, grouping != GROUP_ALL);
+}
+
+json_t *flame_graph_json(struct call_tree *tree, enum grouping grouping)
+{
+    struct flame_graph graph = {tree,         json_array(), json_array(), json_array(),
+                                json_array(), json_array(), json_array(), json_array()};
+    json_t *paths = json_array();
+    call_tree_group(tree, grouping);
+    vector_for_each (module, &tree->modules)
+        json_array_append_new(paths, json_text(module->path));
+    vector_for_each (function, &tree->functions)
+        add_name(&graph, function->name, function->module);
+    add_label(&graph, 0, "all", tree->total);
+    for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
+        add_group(&graph, root, grouping);
+    return json_pack("{so so so so so so so so so}", "paths", paths, "names", graph.names, "modules", graph.modules,
+                     "depths", graph.depths, "functions", graph.functions, "totals", graph.totals, "selves",
+                     graph.selves, "calls", graph.calls, "left_out", json_count(graph.left_out));
+}

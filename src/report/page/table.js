@@ -1,0 +1,97 @@
+// A table that sorts and searches. Only the rows in view exist as elements, so their number does not matter.
+'use strict';
+
+const TABLE_ROW_HEIGHT = 26; // as in style.css
+const TABLE_ROWS_IN_VIEW = 24;
+
+// A column has a `title` and a row's `value`. One of numbers has a `format`, and may show each as a share of `whole`.
+function numberColumn(title, key, whole = 0, format = countText) {
+    return {title, value: row => row[key] ?? 0, format, whole};
+}
+
+const moduleColumn = {title: 'module', value: row => baseName(row.module), width: 'minmax(90px, 1fr)'};
+const functionColumn = {title: 'function', value: row => row.name + (row.partial ? ' (partial)' : ''), isName: true};
+
+function columnWidth(column) {
+    if (column.format)
+        return `minmax(112px, ${column.whole ? 150 : 120}px)`;
+    return column.width ?? 'minmax(220px, 4fr)';
+}
+
+function tableCell(column, row) {
+    const value = column.value(row);
+    if (!column.format) {
+        const text = printable(value);
+        return element('div', {role: 'cell', class: column.isName ? 'name' : '', title: text}, text);
+    }
+    const share = percentText(value, column.whole);
+    const looks = column.whole ? {class: 'number shared', style: `--share: ${share}`, title: share} : {class: 'number'};
+    return element('div', {role: 'cell', ...looks}, column.format(value));
+}
+
+class Table {
+    // The rows come sorted by column number `sortedBy`. A search looks at the column that `isName`, if there is one.
+    constructor(id, columns, rows, sortedBy = 0) {
+        this.columns = columns;
+        this.rows = [...rows];
+        this.titles = columns.map((column, index) => this.createTitle(column, index));
+        this.body = element('div', {role: 'rowgroup'});
+        this.status = note('', {id: `${id}-status`});
+        const style = `--columns: ${columns.map(columnWidth).join(' ')}`;
+        this.node = element('div', {id, class: 'table', role: 'table', tabindex: 0, style},
+                            element('div', {role: 'row', class: 'titles'}, ...this.titles), this.body);
+        this.node.addEventListener('scroll', () => this.draw());
+        this.nameColumn = columns.find(column => column.isName);
+        if (this.nameColumn)
+            search.listeners.push(() => this.filter());
+        this.markOrder(sortedBy, Boolean(columns[sortedBy].format));
+        this.filter();
+    }
+
+    createTitle(column, index) {
+        const title = element('button', {role: 'columnheader', class: column.format ? 'number' : ''}, column.title);
+        title.addEventListener('click', () =>
+            this.sort(index, index === this.sortedBy ? !this.descends : Boolean(column.format)));
+        return title;
+    }
+
+    markOrder(index, descends) {
+        this.titles[this.sortedBy]?.removeAttribute('aria-sort');
+        this.titles[index].setAttribute('aria-sort', descends ? 'descending' : 'ascending');
+        this.sortedBy = index;
+        this.descends = descends;
+    }
+
+    sort(index, descends) {
+        const column = this.columns[index];
+        const keyed = this.rows.map(row => ({row, key: (column.order ?? column.value)(row)}));
+        keyed.sort((a, b) => ((a.key > b.key) - (a.key < b.key)) * (descends ? -1 : 1));
+        this.rows = keyed.map(entry => entry.row);
+        this.markOrder(index, descends);
+        this.filter();
+    }
+
+    filter() {
+        const matches = this.nameColumn && search.matches;
+        this.shown = matches ? this.rows.filter(row => matches(row.name)) : this.rows;
+        this.status.textContent = (matches ? `${countText(this.shown.length)} of ` : '') + countText(this.rows.length);
+        this.node.setAttribute('aria-rowcount', this.shown.length + 1);
+        this.body.style.height = `${this.shown.length * TABLE_ROW_HEIGHT}px`;
+        this.node.scrollTop = 0;
+        this.draw();
+    }
+
+    draw() {
+        const first = Math.max(0, Math.floor(this.node.scrollTop / TABLE_ROW_HEIGHT) - 2);
+        this.body.style.paddingTop = `${first * TABLE_ROW_HEIGHT}px`;
+        this.body.replaceChildren(...this.shown.slice(first, first + TABLE_ROWS_IN_VIEW).map(
+            row => element('div', {role: 'row'}, ...this.columns.map(column => tableCell(column, row)))));
+    }
+}
+
+function tableCard(title, table) {
+    return card(title, [table.status], table.node);
+}
+
+const functionsCard = (columns, rows) =>
+    tableCard('Functions', new Table('functions', [...columns, moduleColumn, functionColumn], rows));
