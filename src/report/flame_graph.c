@@ -40,12 +40,13 @@ static void add_label(struct flame_graph *graph, uint32_t depth, const char *lab
     add_frame(graph, depth, &(struct tree_node){.total = total, .function = add_name(graph, label, NO_INDEX)});
 }
 
-/* Each group gets its share of the frames. */
+/* If there are too many, each group gets its share of the frames. */
 static void add_callees(struct flame_graph *graph, uint32_t root, uint32_t depth)
 {
     const struct call_tree *tree = graph->tree;
     double share = percent(tree->nodes.items[root].total, tree->total) / 100;
-    uint64_t lightest = call_tree_lightest_shown(tree, root, 1 + (size_t)(share * MAX_FRAMES));
+    size_t limit = tree->nodes.count > MAX_FRAMES ? 1 + (size_t)(share * MAX_FRAMES) : SIZE_MAX;
+    uint64_t lightest = call_tree_lightest_shown(tree, root, limit);
     for (uint32_t index = root; (index = call_tree_next(tree, root, index, true, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &tree->nodes.items[index];
         if (node->total >= max_u64(lightest, 1))

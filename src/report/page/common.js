@@ -46,6 +46,8 @@ const sizeText = bytes => scaledText(bytes, 1024, ['B', 'KiB', 'MiB', 'GiB', 'Ti
 
 const styleValue = name => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
+const counted = (count, plural) => [countText(count), count === 1 ? plural.slice(0, -1) : plural];
+
 // Takes pairs of a value and its label.
 function figures(...pairs) {
     return element('div', {class: 'figures'},

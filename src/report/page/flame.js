@@ -9,7 +9,7 @@ const flame = data.flame;
 const isCalls = report.kind === 'calls';
 const wholeWeight = flame.totals[0];
 
-const weightText = weight => isCalls ? durationText(weight) : `${countText(weight)} samples`;
+const weightText = weight => isCalls ? durationText(weight) : counted(weight, 'samples').join(' ');
 
 // A frame's start is the weight to its left.
 function linkFrames() {
@@ -29,21 +29,33 @@ function linkFrames() {
     return links;
 }
 
-// The hue tells the module, and the name varies it a little.
-function colorOfFunction(name, index) {
-    const hues = [28, 200, 130, 52, 172, 4, 228, 88];
-    if (flame.modules[index] === null)
+// The busiest module gets the first hue.
+function huesOfModules() {
+    const hues = [28, 205, 125, 54, 170, 2, 232, 85];
+    const modules = flame.paths.map(() => ({weight: 0}));
+    flame.functions.forEach((index, frame) => {
+        if (flame.modules[index] !== null)
+            modules[flame.modules[index]].weight += flame.selves[frame];
+    });
+    [...modules].sort((a, b) => b.weight - a.weight).forEach((module, rank) => module.hue = hues[rank % hues.length]);
+    return modules.map(module => module.hue);
+}
+
+// The name varies its module's hue a little.
+function frameColor(name, hue) {
+    if (hue === undefined)
         return 'hsl(215 14% 76%)';
     let hash = 0;
     for (let i = 0; i < name.length; i++)
         hash = Math.imul(hash + name.charCodeAt(i), 0x9e3779b1) >>> 8;
-    return `hsl(${hues[flame.modules[index] % hues.length] + hash % 17 - 8} 76% ${66 + (hash >> 8) % 11}%)`;
+    return `hsl(${hue + hash % 21 - 10} 80% ${64 + (hash >> 8) % 11}%)`;
 }
 
 class FlameGraph {
     constructor() {
         Object.assign(this, linkFrames());
-        this.colors = flame.names.map(colorOfFunction);
+        const hues = huesOfModules();
+        this.colors = flame.names.map((name, index) => frameColor(name, hues[flame.modules[index]]));
         this.canvas = element('canvas', {role: 'img', 'aria-label': 'Flame graph; the table below has its figures'});
         this.content = element('div', {}, this.canvas);
         this.scroller = element('div', {id: 'flame'}, this.content);
@@ -131,7 +143,7 @@ class FlameGraph {
         const share = weight => `${weightText(weight)} (${percentText(weight, wholeWeight)})`;
         const lines = [flame.names[index], `total ${share(flame.totals[frame])}`, `self ${share(flame.selves[frame])}`];
         if (flame.calls[frame])
-            lines.push(`${countText(flame.calls[frame])} calls`);
+            lines.push(counted(flame.calls[frame], 'calls').join(' '));
         return flame.modules[index] === null ? lines : [...lines, flame.paths[flame.modules[index]]];
     }
 
@@ -187,8 +199,8 @@ function stackColumns() {
 
 function stackTotals() {
     const time = wholeWeight * (isCalls ? 1 : report.period_ns);
-    return figures([countText(report[report.kind]), report.kind], ...(time ? [[durationText(time), 'in all']] : []),
-                   [countText(report.functions.length), 'functions'], [countText(report.threads), 'threads']);
+    return figures(counted(report[report.kind], report.kind), ...(time ? [[durationText(time), 'in all']] : []),
+                   counted(report.functions.length, 'functions'), counted(report.threads, 'threads'));
 }
 
 function showStacks() {

@@ -8,6 +8,7 @@ const COLUMNS = 96;
 const MAX_ROWS = 64; // of the original code
 const HEAT_DECADES = 5;
 const COVERED_SHARE = 0.99;
+const VISIBLE_SHARE = 0.00005; // a region whose share rounds to zero gets no grid
 const STRIP_HEIGHT = 13;
 const PART_NAMES = ['hot', 'warm', 'cold'];
 
@@ -70,9 +71,11 @@ class Region {
                 cell.lines.push(line);
             }
         }
-        const share = percentText(sum(this.cells.map(cell => cell.heat)), wholeHeat);
-        this.caption = note(`${title}: ${sizeText(end - start)} at ${addressText(start)}, ${share} of the heat`);
-        this.canvas = element('canvas', {role: 'img', 'aria-label': this.caption.textContent});
+        const heat = sum(this.cells.map(cell => cell.heat));
+        const caption = `${title}: ${sizeText(end - start)} at ${addressText(start)}, ` +
+                        `${percentText(heat, wholeHeat)} of the heat`;
+        this.canvas = element('canvas', {role: 'img', 'aria-label': caption});
+        this.nodes = heat > VISIBLE_SHARE * wholeHeat ? [note(caption), this.canvas] : [note(caption)];
         addTip(this.canvas, (x, y) => this.describe(x, y));
     }
 
@@ -109,10 +112,10 @@ function createSide(id, title, lines, ranges, cellBytes, moreFigures) {
         return new Region(name, range, inside, cellBytes, wholeHeat);
     });
     const covered = `${100 * COVERED_SHARE}% of heat`;
-    const totals = figures([countText(workingSet(lines, PAGE_BYTES)), `pages hold ${covered}`],
-                           [countText(workingSet(lines, LINE_BYTES)), 'cache lines hold it'], ...moreFigures);
+    const totals = figures([countText(workingSet(lines, PAGE_BYTES)), `pages for ${covered}`],
+                           [countText(workingSet(lines, LINE_BYTES)), 'cache lines for it'], ...moreFigures);
     const node = element('div', {id, class: 'stack side'}, element('h3', {}, title), totals,
-                         ...regions.flatMap(region => [region.caption, region.canvas]));
+                         ...regions.flatMap(region => region.nodes));
     return {node, regions};
 }
 
@@ -127,13 +130,13 @@ function createSides(map) {
     const lines = decodeLines(map.lines);
     const code = codeRange(map, lines);
     const cellBytes = Math.max(LINE_BYTES, 2 ** Math.ceil(Math.log2((code[1] - code[0]) / (COLUMNS * MAX_ROWS))));
-    const taken = key => after ? [[(1000 * after[key] / after.instructions).toFixed(1), 'jumps in 1,000']] : [];
+    const taken = key => after ? [[(1000 * after[key] / after.instructions).toFixed(1), 'taken branches']] : [];
     const sides = [createSide('before', 'Before', lines, [['Code', code]], cellBytes, taken('taken_before'))];
     if (after) {
         const parts = after.parts.filter(([start, end]) => start < end);
         const segment = [Math.min(...parts.map(part => part[0])), Math.max(...parts.map(part => part[1]))];
         sides.push(createSide('after', 'After optimizing', decodeLines(after.lines),
-                              [['Original code', code], ...(parts.length ? [['New code', segment]] : [])], cellBytes,
+                              [...(parts.length ? [['New code', segment]] : []), ['Original code', code]], cellBytes,
                               taken('taken_after')));
     }
     return {sides, cellBytes};
@@ -217,7 +220,7 @@ function layoutNote(map) {
         return warning(`There is no layout after optimizing: ${printable(map.obstacle)}`);
     const share = percentText(map.after.instructions_in_new_code, map.after.instructions);
     return note(`The layout is the one that graft optimize makes from this recording: ${share} of the instructions ` +
-                'run in new code. Heat is bytes run; jumps are taken branches per 1,000 instructions.');
+                'run in new code. Heat is bytes run. Taken branches are per 1,000 instructions.');
 }
 
 class HeatView {
@@ -227,8 +230,9 @@ class HeatView {
         this.blocks = element('div', {id: 'blocks'});
         this.ramp = element('div', {class: 'ramp'});
         this.cellSize = element('span');
-        const legend = element('div', {class: 'note legend'}, element('div', {class: 'swatch'}), 'never ran', this.ramp,
-                               `${countText(10 ** HEAT_DECADES)} times as hot;`, this.cellSize);
+        const legend = element('div', {class: 'note legend'}, this.cellSize, element('div', {class: 'swatch'}),
+                               'never ran', element('span', {}, `1/${countText(10 ** HEAT_DECADES)}`), this.ramp,
+                               'the hottest');
         this.cards = [
             card('Heat map', [chooser('File', titles, index => this.show(index)), legend], this.maps),
             card('The hottest functions’ blocks', [note('In address order; click for counts.')], this.blocks),
@@ -258,8 +262,8 @@ class HeatView {
 function showCounts() {
     const view = new HeatView();
     const columns = [numberColumn('instructions', 'instructions', report.instructions), numberColumn('calls', 'calls')];
-    const totals = figures([countText(report.instructions), 'instructions'],
-                           [countText(report.functions.length), 'functions'], [countText(data.maps.length), 'files']);
+    const totals = figures(counted(report.instructions, 'instructions'),
+                           counted(report.functions.length, 'functions'), counted(data.maps.length, 'files'));
     showPage(totals, 'processes that could not record, and indirect branches that found no room', ...view.cards,
              functionsCard(columns, report.functions));
     if (!data.maps.length)

@@ -6,15 +6,19 @@ const CHARTED_FUNCTIONS = 12;
 const PLOT = {width: 600, height: 300, left: 42, right: 590, top: 20, bottom: 258};
 const simulation = data.simulation;
 const levels = data.levels.map(level => ({...level, ...simulation[level.key], missesKey: `${level.key}_misses`}));
+const dataLevel = levels.findIndex(level => level.key === 'l1d');
 
 const shape = (tag, attributes, ...children) =>
     fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
-// The report's functions, with the simulator's figures.
+// The report's functions in their order, with the simulator's figures.
 function joinFunctions() {
-    const keyOf = row => `${row.address} ${row.module}`;
-    const missed = new Map(simulation.functions.map(row => [keyOf(row), row]));
-    return report.functions.map(row => ({...row, ...missed.get(keyOf(row))}));
+    const joined = new Map();
+    for (const row of [...report.functions, ...simulation.functions]) {
+        const key = `${row.address} ${row.module}`;
+        joined.set(key, {...joined.get(key), ...row});
+    }
+    return [...joined.values()];
 }
 
 const missColumns = () => levels.map(level => numberColumn(`${level.title} misses`, level.missesKey, level.misses));
@@ -49,7 +53,7 @@ function missesCard(functions) {
     const bars = element('div', {id: 'misses', class: 'bars'});
     const draw = () => bars.replaceChildren(...missBars(functions, levels[select.selectedIndex]));
     const select = chooser('Level', levels.map(level => level.title), draw);
-    select.selectedIndex = levels.findIndex(level => level.key === 'l1d');
+    select.selectedIndex = dataLevel;
     search.listeners.push(draw);
     draw();
     return card('Misses by function', [select], bars);
@@ -134,19 +138,21 @@ function reuseCard() {
 function linesCard() {
     if (!simulation.lines.length)
         return card('Source lines', [note('None are known: the recorded files have no debug information.')]);
-    const lines = simulation.lines.map(line => ({...line, name: `${line.file}:${line.line}`}));
-    const table = new Table('lines', [...missColumns(), {...functionColumn, title: 'line'}], lines);
-    table.sort(levels.findIndex(level => level.key === 'l1d'), true);
+    const lines = simulation.lines.map(line => ({...line, name: `${baseName(line.file)}:${line.line}`}));
+    const places = [{...functionColumn, title: 'line', width: 'minmax(200px, 2fr)'},
+                    {title: 'file', value: line => line.file, width: 'minmax(90px, 3fr)'}];
+    const table = new Table('lines', [...places, ...missColumns()], lines);
+    table.sort(places.length + dataLevel, true);
     return tableCard('Source lines', table);
 }
 
 function showMemory() {
     const functions = joinFunctions();
     const accesses = ['instructions', 'loads', 'stores'];
-    const totals = figures(...accesses.map(key => [countText(report[key]), key]),
+    const totals = figures(...accesses.map(key => counted(report[key], key)),
                            [sizeText(report.footprint.code.bytes), 'of code'],
                            [sizeText(report.footprint.data.bytes), 'of data'],
-                           [countText(report.threads.length), 'threads'], [countText(report.gaps), 'gaps']);
+                           counted(report.threads.length, 'threads'), counted(report.gaps, 'gaps'));
     const columns = [...accesses.map(key => numberColumn(key, key, report[key])), ...missColumns()];
     showPage(totals, 'runs of instructions that found no room, and processes that could not record',
              element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),

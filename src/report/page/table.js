@@ -12,10 +12,11 @@ function numberColumn(title, key, whole = 0, format = countText) {
 const moduleColumn = {title: 'module', value: row => baseName(row.module), width: 'minmax(90px, 1fr)'};
 const functionColumn = {title: 'function', value: row => row.name + (row.partial ? ' (partial)' : ''), isName: true};
 
-function columnWidth(column) {
-    if (column.format)
-        return `minmax(112px, ${column.whole ? 150 : 120}px)`;
-    return column.width ?? 'minmax(220px, 4fr)';
+function columnWidth(column, rows) {
+    if (!column.format)
+        return column.width ?? 'minmax(200px, 4fr)';
+    const letters = Math.max(column.format(largest(rows.map(column.value))).length, column.title.length + 1);
+    return `minmax(calc(${letters}ch + 16px), 150px)`;
 }
 
 function tableCell(column, row) {
@@ -37,7 +38,7 @@ class Table {
         this.titles = columns.map((column, index) => this.createTitle(column, index));
         this.body = element('div', {role: 'rowgroup'});
         this.status = note('', {id: `${id}-status`});
-        const style = `--columns: ${columns.map(columnWidth).join(' ')}`;
+        const style = `--columns: ${columns.map(column => columnWidth(column, rows)).join(' ')}`;
         this.node = element('div', {id, class: 'table', role: 'table', tabindex: 0, style},
                             element('div', {role: 'row', class: 'titles'}, ...this.titles), this.body);
         this.node.addEventListener('scroll', () => this.draw());
@@ -94,4 +95,4 @@ function tableCard(title, table) {
 }
 
 const functionsCard = (columns, rows) =>
-    tableCard('Functions', new Table('functions', [...columns, moduleColumn, functionColumn], rows));
+    tableCard('Functions', new Table('functions', [functionColumn, moduleColumn, ...columns], rows, 2));

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# A perf.data gives the page of `samples`, and is never overwritten by it.
+. "$(dirname "$0")/../pages.sh"
+
+sample() { perf record -q --no-buildid-cache -e cpu-clock:u -F 500 --call-graph dwarf,1024 -o perf.data "$@"; }
+
+build_paged
+sample ./subject || skip "perf events are forbidden here"
+expect_error 1 'perf.data: is the recording' graft report perf.data --html perf.data
+write_page perf.data
+drive_page <<'END'
+holds(frameTip(...findFrame('heavy'))[1], `total ${withCommas(expectedOf('heavy').total_samples)} samples`);
+END
+open_pages
