@@ -1,6 +1,8 @@
 // Uses a page as a person would, through its elements and events. See drive_page in pages.sh.
 'use strict';
 
+const HIGHLIGHT = '232,121,249,255'; // of a frame that matches
+
 function same(actual, wanted) {
     if (JSON.stringify(actual) !== JSON.stringify(wanted))
         throw new Error(`expected ${JSON.stringify(wanted)}, got ${JSON.stringify(actual)}`);
@@ -77,7 +79,7 @@ function flamePlace(share, depth) {
 const frameTip = (share, depth) => tipAt(...flamePlace(share, depth));
 const frameName = (share, depth) => frameTip(share, depth)[0];
 const clickFrame = (share, depth) => mouse('click', ...flamePlace(share, depth));
-const isHighlighted = (share, depth) => colorAt(...flamePlace(share, depth)).join() === '232,121,249,255';
+const isHighlighted = (share, depth) => colorAt(...flamePlace(share, depth)).join() === HIGHLIGHT;
 
 function findFrame(name) {
     for (let depth = 0; depth < 12; depth++)

@@ -27,8 +27,8 @@ same(namesInTable().pop(), 'f49999');
 searchFor('f27182');
 same(namesInTable(), ['f27182']);
 if (expected.kind === 'calls') {
-    const depth = findFrame('main')[1] + 1;
-    same(Array.from({length: 2000}, (_, x) => x / 2000).some(share => isHighlighted(share, depth)), true);
+    const [canvas, , y] = flamePlace(0, findFrame('main')[1] + 1);
+    holds(canvas.getContext('2d').getImageData(0, y, canvas.width, 1).data.join(), HIGHLIGHT);
 }
 END
 done

@@ -14,7 +14,7 @@ const missesOf = key => withCommas(expected.simulation.functions.find(row => row
 tableEquals('#functions', expected.functions, {function: 'name', instructions: 'instructions', stores: 'stores'});
 tableEquals('#levels', ['l1i', 'l1d', 'll', 'itlb', 'dtlb', 'stlb'].map(key => expected.simulation[key]),
             {accesses: 'accesses', misses: 'misses'});
-same(rowsOf('#functions')[0]['L1D misses'], missesOf('l1d_misses'));
+same(rowsOf('#functions')[0].L1D, missesOf('l1d_misses'));
 holds(textOf('#misses'), `leaf${missesOf('l1d_misses')} (`);
 choose('select', 'LL');
 holds(textOf('#misses'), `leaf${missesOf('ll_misses')} (`);

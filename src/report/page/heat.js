@@ -159,17 +159,29 @@ class Strip {
         return [addressText(block.address), `ran ${countText(block.count)} times`, `${block.size} bytes, ${more}`];
     }
 
-    // The hottest come last, so that they show even if they are thinner than a pixel.
+    // The count of the hottest block in each pixel. A wide block leaves a gap, which has -1.
+    pixels(width) {
+        const counts = new Array(width).fill(-1);
+        let offset = 0;
+        for (const {size, count} of this.blocks) {
+            const left = Math.floor(offset * width / this.bytes);
+            const right = Math.floor((offset += size) * width / this.bytes);
+            for (let x = left; x === left || x < right - (right - left > 4); x++)
+                counts[x] = Math.max(counts[x], count);
+        }
+        return counts;
+    }
+
     draw(colorOf) {
         const context = beginDrawing(this.canvas, STRIP_HEIGHT);
-        const scale = this.canvas.clientWidth / this.bytes;
-        let offset = 0;
-        const boxes = this.blocks.map(({size, count}) => (
-            {count, left: Math.round(offset * scale), right: Math.round((offset += size) * scale)}));
-        for (const {count, left, right} of boxes.sort((a, b) => a.count - b.count)) {
-            context.fillStyle = colorOf(count);
-            context.fillRect(left, 0, Math.max(1, right - left - (right - left > 4)), STRIP_HEIGHT);
-        }
+        let left = 0;
+        this.pixels(this.canvas.clientWidth).forEach((count, x, counts) => {
+            if (count === counts[x + 1])
+                return;
+            context.fillStyle = count >= 0 ? colorOf(count) : 'transparent';
+            context.fillRect(left, 0, x + 1 - left, STRIP_HEIGHT);
+            left = x + 1;
+        });
     }
 }
 
@@ -210,6 +222,8 @@ class HotFunction {
 
     draw() {
         this.node.hidden = Boolean(search.matches) && !search.matches(this.name);
+        if (this.node.hidden)
+            return;
         const colorOf = heatScale(this.hottest);
         this.strips.forEach(strip => strip.draw(colorOf));
     }
@@ -219,8 +233,8 @@ function layoutNote(map) {
     if (!map.after)
         return warning(`There is no layout after optimizing: ${printable(map.obstacle)}`);
     const share = percentText(map.after.instructions_in_new_code, map.after.instructions);
-    return note(`The layout is the one that graft optimize makes from this recording: ${share} of the instructions ` +
-                'run in new code. Heat is bytes run. Taken branches are per 1,000 instructions.');
+    return note(`As graft optimize lays it out, ${share} of the instructions run in new code. ` +
+                'Heat is bytes run. Taken branches are per 1,000 instructions.');
 }
 
 class HeatView {

@@ -21,7 +21,7 @@ function joinFunctions() {
     return [...joined.values()];
 }
 
-const missColumns = () => levels.map(level => numberColumn(`${level.title} misses`, level.missesKey, level.misses));
+const missColumns = () => levels.map(level => numberColumn(level.title, level.missesKey, level.misses));
 
 function levelsCard() {
     const shapeText = level => level.key.endsWith('tlb')
@@ -56,7 +56,7 @@ function missesCard(functions) {
     select.selectedIndex = dataLevel;
     search.listeners.push(draw);
     draw();
-    return card('Misses by function', [select], bars);
+    return card('The most misses', [select], bars);
 }
 
 // Bucket k holds the distances below 2^k lines. One more bar, set apart, has the first uses.
@@ -137,13 +137,13 @@ function reuseCard() {
 
 function linesCard() {
     if (!simulation.lines.length)
-        return card('Source lines', [note('None are known: the recorded files have no debug information.')]);
+        return card('Misses by source line', [note('The recorded files have no debug information.')]);
     const lines = simulation.lines.map(line => ({...line, name: `${baseName(line.file)}:${line.line}`}));
     const places = [{...functionColumn, title: 'line', width: 'minmax(200px, 2fr)'},
                     {title: 'file', value: line => line.file, width: 'minmax(90px, 3fr)'}];
     const table = new Table('lines', [...places, ...missColumns()], lines);
     table.sort(places.length + dataLevel, true);
-    return tableCard('Source lines', table);
+    return tableCard('Misses by source line', table);
 }
 
 function showMemory() {
@@ -156,7 +156,7 @@ function showMemory() {
     const columns = [...accesses.map(key => numberColumn(key, key, report[key])), ...missColumns()];
     showPage(totals, 'runs of instructions that found no room, and processes that could not record',
              element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),
-             functionsCard(columns, functions), linesCard());
+             functionsCard(columns, functions, 'Accesses and misses by function'), linesCard());
 }
 
 showMemory();

@@ -16,7 +16,7 @@ function columnWidth(column, rows) {
     if (!column.format)
         return column.width ?? 'minmax(200px, 4fr)';
     const letters = Math.max(column.format(largest(rows.map(column.value))).length, column.title.length + 1);
-    return `minmax(calc(${letters}ch + 16px), 150px)`;
+    return `calc(${Math.max(letters, 7)}ch + 24px)`;
 }
 
 function tableCell(column, row) {
@@ -94,5 +94,5 @@ function tableCard(title, table) {
     return card(title, [table.status], table.node);
 }
 
-const functionsCard = (columns, rows) =>
-    tableCard('Functions', new Table('functions', [functionColumn, moduleColumn, ...columns], rows, 2));
+const functionsCard = (columns, rows, title = 'Functions') =>
+    tableCard(title, new Table('functions', [functionColumn, moduleColumn, ...columns], rows, 2));
