@@ -3,6 +3,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 # build_paged FLAG...: makes ./subject.
+# shellcheck disable=SC2120
 build_paged() {
     gcc -O2 -g -pthread "$@" "$programs/paged.c" -o subject
 }
@@ -13,6 +14,7 @@ record_subject() {
 }
 
 # write_page OPTION...: makes page.html, and of the same recording expected.json.
+# shellcheck disable=SC2120
 write_page() {
     expect_equal "$(graft report --html page.html "$@")" 'Wrote page.html: open it in a browser.'
     fast_graft report --json "$@" >expected.json
@@ -34,6 +36,7 @@ drive_page() {
 
 # open_pages FLAG...: all that are queued, in one browser, since it is slow to start. Each script must reach its end,
 # and nothing else may be logged: no exception, and no request that was blocked.
+# shellcheck disable=SC2120
 open_pages() {
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
         --disable-component-update --disable-sync --enable-logging=stderr "--user-data-dir=$(mktemp -d -p "$scratch")")
