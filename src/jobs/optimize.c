@@ -95,7 +95,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     const struct optimize_options *options = optimizer->options;
     const struct listener *listener = optimizer->listener;
     TRY(open_input(options->input, &optimizer->image));
-    TRY(check_output(&optimizer->image, options->output));
+    if (!options->take_plan)
+        TRY(check_output(&optimizer->image, options->output));
     if (options->has_huge_pages)
         TRY(check_huge_pages(&optimizer->image));
 
@@ -109,6 +110,8 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     listener->progress("laying out", optimizer->image.path, 1, 3);
     lay_out(optimizer);
     *summary = summarize(optimizer);
+    if (options->take_plan)
+        return options->take_plan(options->context, &optimizer->plan);
     profile_deinit(&optimizer->profile);
     release_free_memory();
 
