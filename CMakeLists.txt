@@ -21,6 +21,7 @@ include(cmake/dependencies.cmake)
 
 add_subdirectory(runtime)
 add_subdirectory(src)
+include(cmake/install.cmake)
 
 if(GRAFT_TESTS)
     enable_testing()

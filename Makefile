@@ -3,7 +3,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 
-.PHONY: all demo test test-real lint format bench sweep fuzz install clean
+.PHONY: all demo test test-real lint format bench sweep fuzz install package clean
 
 all:
 	@scripts/install-packages --check build
@@ -49,7 +49,12 @@ fuzz:
 	@scripts/fuzz
 
 install: all
-	cmake --install build --prefix $(PREFIX)
+	DESTDIR="$(DESTDIR)" cmake --install build --prefix "$(PREFIX)"
+
+package:
+	@scripts/install-packages build package
+	@$(MAKE) --no-print-directory all
+	@scripts/package build build
 
 clean:
 	rm -rf build

@@ -27,7 +27,6 @@ endfunction()
 add_graft(graft)
 set_target_properties(graft-core PROPERTIES POSITION_INDEPENDENT_CODE ON)
 target_compile_options(graft-core PRIVATE -fno-semantic-interposition -ffunction-sections)
-install(TARGETS graft)
 
 if(GRAFT_TESTS)
     add_graft(graft-sanitized -O1 -fsanitize=address,undefined -fno-sanitize-recover=all)
@@ -36,4 +35,5 @@ endif()
 
 if(PROJECT_NAME STREQUAL graft)
     include(libraries.cmake)
+    add_subdirectory(cli/manual)
 endif()

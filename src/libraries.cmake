@@ -37,13 +37,6 @@ target_link_libraries(symbolize PRIVATE graft-core)
 install(TARGETS unwind symbolize EXPORT graft)
 install(FILES ${STATIC_LIBRARY} TYPE LIB)
 install(DIRECTORY ../include/graft TYPE INCLUDE)
-install(EXPORT graft NAMESPACE graft:: FILE graft-config.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/graft)
-if(PROJECT_VERSION) # the fuzzers' project has none
-    include(CMakePackageConfigHelpers)
-    write_basic_package_version_file(graft-config-version.cmake COMPATIBILITY SameMajorVersion)
-    install(FILES ${CMAKE_CURRENT_BINARY_DIR}/graft-config-version.cmake
-            DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/graft)
-endif()
 
 # The paths are relative to the file itself, since the prefix is known only when installing.
 file(RELATIVE_PATH PC_PREFIX /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)

@@ -73,6 +73,13 @@ struct arguments {
     bool wants_help;
 };
 
+struct option_spelling {
+    const char *name;
+    const char *value; /* its name in the help; NULL for a switch */
+    char letter;
+    const char *choices; /* for the shells to complete; separated by spaces */
+};
+
 struct option_use {
     enum option_id id;
     const char *help;
@@ -107,10 +114,17 @@ extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command symbolize_command;
 
+/* In the order of the help. The last is NULL. */
+extern const struct command *const commands[];
+
+/* The usual jobs, as lines for a shell. */
+extern const char first_steps[];
+
 /* `words` starts with the command's name. The arguments need arguments_deinit even after a failure. */
 struct error *arguments_init(const struct command *command, int count, char **words, struct arguments *arguments);
 void arguments_deinit(struct arguments *arguments);
 
+const struct option_spelling *option_spelling(enum option_id id);
 const char *option_name(enum option_id id);
 bool option_given(const struct arguments *arguments, enum option_id id);
 
@@ -151,5 +165,7 @@ const char *operand_recording(const struct arguments *arguments);
 
 /* Fails if the option was given, unless `applies`; `where` says what it goes with. */
 struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where);
+
+#define SELECTION_HELP "extended regular expressions, tried on raw and demangled names; each may be repeated"
 
 void print_command_help(const struct command *command);

@@ -7,24 +7,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static const struct command *const commands[] = {
-    &optimize_command, &compare_command,  &inspect_command, &instrument_command, &record_command,    &report_command,
-    &view_command,     &simulate_command, &export_command,  &merge_command,      &symbolize_command,
-};
-
 static void print_overview(FILE *stream)
 {
     fputs("Usage: graft COMMAND [OPTIONS]\n\nGraft rewrites x86-64 Linux programs and libraries as they are "
           "shipped.\n\nCommands:\n",
           stream);
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->summary);
-    fprintf(stream, "\nExample:\n  %s\n\n`graft COMMAND --help` tells more.\n", optimize_command.example);
+    fprintf(stream, "\nExamples:\n%s\n`graft COMMAND --help` tells more.\n", first_steps);
 }
 
 static const struct command *find_command(const char *name)
 {
-    for (size_t i = 0; i < COUNT_OF(commands); i++)
+    for (size_t i = 0; commands[i]; i++)
         if (strcmp(commands[i]->name, name) == 0)
             return commands[i];
     return NULL;

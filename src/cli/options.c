@@ -16,11 +16,7 @@ enum {
     CODE_FIRST_RULE = 0x200,
 };
 
-static const struct {
-    const char *name;
-    const char *value; /* its name in the help; NULL for a switch */
-    char letter;
-} spellings[OPTION_IDS] = {
+static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_OUTPUT] = {"output", "PATH", 'o'},
     [OPTION_JSON] = {"json", NULL},
     [OPTION_PROFILE] = {"profile", "PROFILE"},
@@ -41,7 +37,7 @@ static const struct {
     [OPTION_DURATION] = {"duration", "SECONDS"},
     [OPTION_FREQUENCY] = {"frequency", "HZ"},
     [OPTION_TREE] = {"tree", NULL},
-    [OPTION_BY] = {"by", "GROUP"},
+    [OPTION_BY] = {"by", "GROUP", .choices = "thread process rank"},
     [OPTION_SKIP] = {"skip", "N"},
     [OPTION_THREAD] = {"thread", "ID"},
     [OPTION_PHYSICAL] = {"physical", NULL},
@@ -57,8 +53,8 @@ static const struct {
     [OPTION_STLB] = {"stlb", "ENTRIES,WAYS"},
     [OPTION_PAGE_SIZE] = {"page-size", "SIZE"},
     [OPTION_CORES] = {"cores", "N"},
-    [OPTION_POLICY] = {"policy", "NAME"},
-    [OPTION_PREFETCH] = {"prefetch", "NAME"},
+    [OPTION_POLICY] = {"policy", "NAME", .choices = "lru fifo lfu"},
+    [OPTION_PREFETCH] = {"prefetch", "NAME", .choices = "none nextline"},
     [OPTION_WARM_UP] = {"warm-up", "N"},
     [OPTION_EXE] = {"exe", "FILE", 'e'},
     [OPTION_FUNCTIONS] = {"functions", NULL, 'f'},
@@ -150,6 +146,11 @@ void arguments_deinit(struct arguments *arguments)
     for (size_t id = 0; id < OPTION_IDS; id++)
         vector_deinit(&arguments->values[id]);
     selection_deinit(&arguments->selection);
+}
+
+const struct option_spelling *option_spelling(enum option_id id)
+{
+    return &spellings[id];
 }
 
 const char *option_name(enum option_id id)
@@ -269,7 +270,7 @@ void print_command_help(const struct command *command)
         print_option(spellings[use->id].letter, spellings[use->id].name, spellings[use->id].value, use->help);
     print_option('h', "help", NULL, "show this help");
     if (command->takes_selection)
-        puts("\nSelection (extended regular expressions, tried on raw and demangled names; each may be repeated):");
+        puts("\nSelection (" SELECTION_HELP "):");
     for (size_t kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
         print_option(0, rule_spellings[kind].name, rule_spellings[kind].value, rule_spellings[kind].help);
     printf("\nExample:\n  %s\n", command->example);

@@ -83,7 +83,8 @@ const struct command record_command = {
         "  memory    every instruction fetch, load and store, for `graft simulate`\n"
         "  samples   call stacks taken on a timer; nothing is rewritten\n"
         "Graft exits with COMMAND's status, or 125 if it fails itself. From a running process it lets go after\n"
-        "the duration, or at Ctrl-C. The last recording is kept as REC.old.",
+        "the duration, or at Ctrl-C. The last recording is kept as REC.old.\n"
+        "Read a recording with `graft report` or `graft view`; `graft export` makes files for other viewers.",
     .example = "graft record samples -- perl script.pl && graft report",
     .options = {{OPTION_OUTPUT, "the recording's folder (default " RECORDING_DEFAULT_FOLDER ")"},
                 {OPTION_APPEND, "add to the recording that is there"},

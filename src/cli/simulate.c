@@ -130,12 +130,13 @@ static struct error *run(struct arguments *arguments, int *status)
 
 const struct command simulate_command = {
     .name = "simulate",
-    .summary = "run a memory trace through caches and TLBs",
+    .summary = "find cache and TLB misses, by function and source line",
     .usage = "graft simulate [REC]\n"
              "       graft simulate -- COMMAND...",
     .description =
         "Prints the misses of each level, and the functions and source lines that have the most. Given a COMMAND,\n"
-        "it simulates while that runs, and keeps no trace. Sizes may end in K, M or G.",
+        "it simulates while that runs, and keeps no trace. Sizes may end in K, M or G.\n"
+        "Code without debug information is listed only by function: build it with -g, or install its debug package.",
     .example = "graft record memory -- gzip -k big.tar && graft simulate --l1d 48K,12,64 --l2 1M,8,64",
     .options = {{OPTION_L1I, "each core's cache for instructions (default 32K,8,64)"},
                 {OPTION_L1D, "each core's cache for data (default 32K,8,64)"},

@@ -1,0 +1,33 @@
+#!/usr/bin/env bash
+# An ordinary user with only the package does three jobs, each by typing at most three lines from `graft --help`.
+. "$(dirname "$0")/../lib.sh"
+. "$tests/users.sh"
+. "$tests/installing.sh"
+
+install_package
+gcc -O2 -g "$programs/newcomer.c" -o app
+
+# follow PATTERN: the example under the heading that matches.
+follow() {
+    graft --help | sed -n "/^  # .*$1/,/^$/p" | grep '^  graft ' >steps
+    expect_true "$(wc -l <steps) <= 3"
+    as_user env -i PATH="$prefix/bin:/usr/bin:/bin" PID="${server-}" bash -e steps >out 2>err || fail "$(<err)"
+    expect_equal "$(<err)" ""
+}
+
+follow faster
+has '^Same output. app-fast is [0-9.]+ times as fast \(95% interval' out
+is_rewritten app-fast
+
+{ as_user ./app serve || true; } >started 2>/dev/null &
+wait_for test -s started
+server=$(<started)
+trap 'kill "$server"; clean_up' EXIT
+follow timeline
+has ' sum_column \{' out
+grep -qa sum_column timeline.pftrace
+kill -0 "$server"
+
+follow 'cache misses'
+line=$(grep -n 'misses the most' "$programs/newcomer.c" | cut -d : -f 1)
+grep -A1 ' line$' out | has "newcomer.c:$line$"
