@@ -1,7 +1,7 @@
 # The man pages and the completions, written by a tool that is linked with the commands' own tables.
 file(GLOB SOURCES CONFIGURE_DEPENDS *.c)
-list(FILTER CLI_SOURCES EXCLUDE REGEX "/main\\.c$")
-add_executable(graft-manual ${SOURCES} ${CLI_SOURCES})
+add_executable(graft-manual ${SOURCES} $<FILTER:$<TARGET_OBJECTS:graft>,EXCLUDE,/cli/main[.]>)
+add_dependencies(graft-manual graft)
 target_compile_definitions(graft-manual PRIVATE GRAFT_VERSION="${PROJECT_VERSION}")
 target_compile_options(graft-manual PRIVATE -O0 ${GRAFT_WARNINGS})
 target_link_libraries(graft-manual PRIVATE graft-core)
