@@ -42,5 +42,5 @@ expect_same_lines() {
     calls_in "$2" | while read -r address; do ((16#$address < 16#$start)) || echo "0x$address"; done >new
     objdump -d -j .text "$1" | awk '/call .*<(printf|puts|getenv)@/ { print "0x" $1 }' | tr -d : >old
     expect_true "$(wc -l <new) >= 3"
-    diff <("${@:3}" -e "$1" <old | sed 's/ (.cold)//' | sort -u) <("${@:3}" -e "$2" <new | sed -E 's/ \(\.(cold|warm)\)//' | sort -u)
+    diff <("${@:3}" -e "$1" <old | sed 's/ (.cold)//' | sort -u) <("${@:3}" -e "$2" <new | sed -E 's/ \((\.cold|\.warm)+\)//' | sort -u)
 }

@@ -69,6 +69,13 @@ static const char *forecourt_suffix(const struct plan_function *planned)
     return entry && entry->patch_block == first && entry->block != first ? ".gate" : NULL;
 }
 
+/* gdb takes every clone of a C++ function for an entry of it, unless the clone's last suffix is `.cold`. */
+static char *name_of_piece(const char *name, const char *suffix)
+{
+    bool needs_mark = strncmp(name, "_Z", 2) == 0 && *suffix && strcmp(suffix, ".cold") != 0;
+    return text_format("%s%s%s", name, suffix, needs_mark ? ".cold" : "");
+}
+
 /* A debugger stops at a function's symbol, so that must lie behind a side door or a gate, where every call passes. */
 static void name_copy(struct emitter *emitter, uint32_t index)
 {
@@ -85,12 +92,12 @@ static void name_copy(struct emitter *emitter, uint32_t index)
         uint64_t start = part->address;
         if (kind == PART_HOT && forecourt && part->end > 1) {
             start = block_address(emitter, index, planned->order.items[1]);
-            vector_push(&emitter->extension.symbols, (struct new_symbol){part->address, start - part->address,
-                                                                         text_format("%s%s", name, forecourt)});
+            vector_push(&emitter->extension.symbols,
+                        (struct new_symbol){part->address, start - part->address, name_of_piece(name, forecourt)});
         }
         if (part->size)
             vector_push(&emitter->extension.symbols, (struct new_symbol){start, part->address + part->size - start,
-                                                                         text_format("%s%s", name, suffixes[kind])});
+                                                                         name_of_piece(name, suffixes[kind])});
     }
     free(name);
 }
@@ -221,4 +228,31 @@ struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer
              emitter.debug_failure->message);
     emitter_deinit(&emitter);
     return error_about(plan->program->image->path, error);
+}
+
+static void report_part(const struct emitter *emitter, uint32_t function, enum part_kind kind, block_placement *take,
+                        void *context)
+{
+    const struct plan_function *planned = &emitter->plan->functions.items[function];
+    const struct part *part = &emitter->functions[function].parts[kind];
+    for (uint32_t position = part->first; position < part->end; position++) {
+        const uint32_t *block = &planned->order.items[position];
+        uint64_t start = block_address(emitter, function, block[0]);
+        uint64_t end =
+            position + 1 < part->end ? block_address(emitter, function, block[1]) : part->address + part->size;
+        take(context, planned, *block, kind, start, (uint32_t)(end - start));
+    }
+}
+
+struct error *place_blocks(const struct plan *plan, block_placement *take, void *context)
+{
+    struct emitter emitter = {plan, plan->program, allocate(plan->functions.count, sizeof *emitter.functions)};
+    struct error *error = open_runtime(&emitter);
+    if (!error)
+        place_code(&emitter);
+    for (uint32_t function = 0; !error && function < plan->functions.count; function++)
+        for (enum part_kind kind = PART_HOT; kind < PART_KINDS; kind++)
+            report_part(&emitter, function, kind, take, context);
+    emitter_deinit(&emitter);
+    return error;
 }

@@ -1,44 +1,28 @@
 #include "jobs/preview.h"
 
 #include "base/numbers.h"
-#include "emit/emitter.h"
+#include "emit/emit.h"
 #include "jobs/optimize.h"
 
-static void add_part(const struct emitter *emitter, uint32_t function, enum part_kind kind, struct new_layout *layout)
+static void add_block(void *context, const struct plan_function *function, uint32_t block, enum part_kind part,
+                      uint64_t address, uint32_t size)
 {
-    const struct plan_function *planned = &emitter->plan->functions.items[function];
-    const struct part *part = &emitter->functions[function].parts[kind];
-    struct code_range *all = &layout->parts[kind];
-    const uint64_t part_end = part->address + part->size;
-    if (!part->size)
+    struct new_layout *layout = context;
+    struct code_range *all = &layout->parts[part];
+    if (!size)
         return;
-    *all =
-        (struct code_range){all->end ? min_u64(all->start, part->address) : part->address, max_u64(all->end, part_end)};
-    for (uint32_t position = part->first; position < part->end; position++) {
-        const uint32_t *block = &planned->order.items[position];
-        uint64_t start = block_address(emitter, function, block[0]);
-        uint64_t end = position + 1 < part->end ? block_address(emitter, function, block[1]) : part_end;
-        if (start < end)
-            vector_push(&layout->blocks,
-                        (struct moved_block){planned->function->address, start, planned->blocks.items[*block].count,
-                                             (uint32_t)(end - start), kind});
-    }
+    *all = (struct code_range){all->end ? min_u64(all->start, address) : address, max_u64(all->end, address + size)};
+    vector_push(&layout->blocks, (struct moved_block){function->function->address, address,
+                                                      function->blocks.items[block].count, size, part});
 }
 
 /* The address map would not do: it cannot share a count out among a block's inlined and duplicated copies. */
 static struct error *take_plan(void *context, const struct plan *plan)
 {
     struct new_layout *layout = context;
-    struct emitter emitter;
-    byte_buffer file = {0};
-    struct error *error = emitter_init(plan, &emitter, &file);
-    for (uint32_t function = 0; !error && function < plan->functions.count; function++)
-        for (enum part_kind kind = PART_HOT; kind < PART_KINDS; kind++)
-            add_part(&emitter, function, kind, layout);
+    TRY(place_blocks(plan, add_block, layout));
     vector_sort_by_key(&layout->blocks);
-    emitter_deinit(&emitter);
-    vector_deinit(&file);
-    return error_about(plan->program->image->path, error);
+    return NULL;
 }
 
 static struct error *check_same_build(const struct module *module)

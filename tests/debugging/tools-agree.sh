@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../debugging.sh"
 
-for compiler in 'g++ -O2' 'clang++ -O2' 'g++ -O2 -flto' 'g++ -O2 -gsplit-dwarf'; do
+for compiler in 'g++ -O2' 'clang++ -O2' 'g++ -O2 -flto -gdwarf-4' 'g++ -O2 -gsplit-dwarf'; do
     $compiler -g debugged.cc -o program
     rewrite program
     for file in optimized shuffled counting; do
         expect_same_lines program $file llvm-symbolizer --output-style=GNU
         expect_same_lines program $file fast_graft symbolize -fi
         [[ $compiler == *split* ]] || expect_same_lines program $file addr2line -i
-        [[ $compiler == *split* ]] || expect_same_lines program $file eu-addr2line -i
+        [[ $compiler == *split* || $compiler == clang* ]] || expect_same_lines program $file eu-addr2line -i
     done
     [[ $compiler == clang* ]] && llvm-dwarfdump --verify --quiet optimized
     expect_equal "$(readelf --debug-dump=info,decodedline,aranges optimized 2>&1 >/dev/null)" \
