@@ -58,6 +58,27 @@ median_ratio() {
     done | median
 }
 
+# time_in_rounds ORIGINAL OTHER... -- ARGUMENT...: runs them in random order, and writes a column of seconds for
+# each to `rounds`. Each runs from a fresh copy, and must print what the original does.
+time_in_rounds() {
+    local files=() round index
+    while [[ $1 != -- ]]; do files+=("$1") && shift; done
+    shift
+    for index in "${!files[@]}"; do
+        rm -f "runner$index" && cp "${files[index]}" "runner$index"
+        "./runner$index" "$@" >"output$index"
+        cmp output0 "output$index"
+    done
+    for ((round = 0; round < ${PAIRS:-30}; round++)); do
+        for index in $(shuf -e "${!files[@]}"); do echo "$index $(seconds "./runner$index" "$@")"; done |
+            sort -n | cut -d ' ' -f 2 | xargs
+    done >rounds
+    rm runner* output*
+}
+
+# ratio_of_columns FIRST SECOND: in `rounds`.
+ratio_of_columns() { awk "{ print \$$1 / \$$2 }" rounds | median; }
+
 # cost COMMAND...: its time and its peak memory.
 cost() {
     /usr/bin/time -o cost.txt -f '%e %U %S %M' "$@" >cost.log 2>&1

@@ -12,6 +12,8 @@
 #include <string.h>
 #include <sys/stat.h>
 
+static const double MAX_UNSEEN_SHARE = 0.05;
+
 /* Samples are gathered from all sources before any flow is inferred. Branches are taken a source at a time, since each
  * has its own way to tell what fell through. */
 struct gatherer {
@@ -125,6 +127,11 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
 {
     struct gatherer gatherer = {sources, program, profile, {program->image}};
     struct error *error = gather(&gatherer);
+    double unseen = error ? 0 : evidence_unseen_share(&gatherer.evidence, program);
+    if (unseen > MAX_UNSEEN_SHARE)
+        sources->listener->warn("the samples are few: about %.0f%% of the time went to functions that have none; for "
+                                "the full gain, record longer or at a higher frequency",
+                                100 * unseen);
     if (!error)
         profile_add_samples(profile, &gatherer.evidence, program);
     evidence_deinit(&gatherer.evidence);

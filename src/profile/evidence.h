@@ -46,3 +46,6 @@ struct observation_range observations_from(const observation_vector *observation
 
 void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program);
 void profile_add_samples(struct profile *profile, const struct evidence *evidence, const struct program *program);
+
+/* About how much of the time went to functions that have no sample. */
+double evidence_unseen_share(const struct evidence *evidence, const struct program *program);

@@ -15,13 +15,14 @@ enum {
 
 static const double INSTRUCTIONS_PER_NANOSECOND = 2;
 static const double BLOCK_OVERHEAD = 2; /* in instructions */
-static const double ODDS_WEIGHT = 1;    /* how many samples the guess of a branch's odds is worth */
+static const double ODDS_WEIGHT = 0.4;  /* how many samples the guess of a branch's odds is worth */
 static const double FORWARD_ODDS = 0.5; /* of a taken branch, against falling through */
 static const double BACKWARD_ODDS = 1.5;
 static const double ERROR_ODDS = 0.01;
 static const double SIDE_ENTRY_PULL = 0.01;
 static const double SIDE_ENTRY_COST = 100;
-static const double MIN_CALLS = 0.01; /* in samples of one instruction, for a callee that has none to be weighed */
+static const double MIN_CALLS = 0.003;   /* in samples of one instruction, for a callee that has none to be weighed */
+static const double MIN_LANDINGS = 0.01; /* likewise, for a label to get a patch */
 
 struct sample_evidence {
     const struct program *program;
@@ -107,7 +108,7 @@ static void add_indirect_call(const struct sample_evidence *evidence, const stru
 {
     struct observation_range range =
         observations_from(&evidence->callees, block_last_instruction(block), block->last_size);
-    double total = ODDS_WEIGHT;
+    double total = 1;
     uint64_t left = block->count;
     for (const struct observation *seen = range.first; seen != range.end; seen++)
         total += (double)seen->count;
@@ -153,7 +154,7 @@ static void weigh(const void *context, struct graph *graph, struct profile *prof
         edge->count = count_of(evidence, arc++);
     for (; jump && arc < arcs.items + arcs.count; arc++) { /* which jump leads to a label is not known, nor needed */
         const struct block *label = arc->from ? NULL : &graph->blocks.items[(arc->to - 1) / 2];
-        if (label && label->is_open && arc->flow >= MIN_CALLS)
+        if (label && label->is_open && arc->flow >= MIN_LANDINGS)
             vector_push(&profile->transfers, (struct transfer){block_last_byte(jump), label->address,
                                                                count_of(evidence, arc), TRANSFER_UNRESOLVED_JUMP});
     }
@@ -207,4 +208,23 @@ void profile_add_samples(struct profile *profile, const struct evidence *evidenc
     vector_deinit(&samples.samples);
     vector_deinit(&samples.callees);
     map_deinit(&samples.calls);
+}
+
+/* Good and Turing's estimate: it is the share of the samples that are alone in their function. */
+double evidence_unseen_share(const struct evidence *evidence, const struct program *program)
+{
+    observation_vector samples = evidence_list(evidence, &evidence->samples);
+    struct map by_function = {0};
+    double total = 0;
+    double alone = 0;
+    vector_for_each (sample, &samples) {
+        const struct fragment *fragment = program_fragment_at(program, sample->from);
+        *map_at(&by_function, fragment ? fragment->function : NO_INDEX) += sample->count;
+        total += (double)sample->count;
+    }
+    map_for_each (slot, &by_function)
+        alone += slot->value <= evidence->period ? (double)slot->value : 0;
+    map_deinit(&by_function);
+    vector_deinit(&samples);
+    return total > 0 ? alone / total : 0;
 }

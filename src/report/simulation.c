@@ -36,6 +36,19 @@ static void add_misses(uint64_t *figures, const struct step_misses *step)
         figures[i] += step->misses[shown_levels[i]];
 }
 
+static void print_share_without_lines(const struct simulation *simulation)
+{
+    const uint64_t *misses = simulation->machine->counts.misses;
+    uint64_t total = misses[LEVEL_L1I] + misses[LEVEL_L1D];
+    uint64_t left = total;
+    vector_for_each (row, &simulation->lines.rows)
+        left -= row->figures[0] + row->figures[1];
+    if (percent(left, total) >= 1)
+        printf("\n%.0f%% of the L1 misses are in code with no source lines; build it with -g, or install its debug "
+               "package.\n",
+               percent(left, total));
+}
+
 static void print_text(const struct simulation *simulation, size_t limit)
 {
     const struct machine *machine = simulation->machine;
@@ -54,6 +67,7 @@ static void print_text(const struct simulation *simulation, size_t limit)
            machine->cores.count, machine->options.cores, counts->invalidations, counts->prefetches, counts->gaps);
     figure_table_print(&simulation->functions, simulation->names, limit);
     figure_table_print(&simulation->lines, simulation->names, limit);
+    print_share_without_lines(simulation);
 }
 
 static json_t *results_json(const struct simulation *simulation, uint64_t lost, size_t limit)

@@ -37,3 +37,6 @@ graft optimize subject -o fast --profile again.perf >/dev/null
 expect_hot_path_first
 expect_error 1 'again.perf: has no samples in subject, nor in a rewrite' \
     graft optimize subject -o other --profile again.perf
+
+printf 'no_lbr cpu-clock:\n1 classify 0 8\n1 dispatch 0 1\n1 main 0 1\n' >few.fdata
+graft optimize subject -o fast --profile few.fdata 2>&1 | has 'samples are few: about 20% '
