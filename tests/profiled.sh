@@ -3,7 +3,7 @@
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
 export HOME=$scratch # perf keeps copies of files there
-PATH=$PATH:/usr/lib/llvm-22/bin
+PATH=$PATH:$(dirname "$(printf '%s\n' /usr/lib/llvm-*/bin/llvm-bolt | sort -V | tail -n 1)")
 
 # build_subject FLAG...: with two local functions of one name, as BOLT has to number them.
 build_subject() {

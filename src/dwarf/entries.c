@@ -18,6 +18,7 @@ enum {
     CODE_OF_UNIT = 1,
     CODE_OF_FUNCTION,
     CODE_OF_INLINED = CODE_OF_FUNCTION + NAMINGS,
+    CODES = CODE_OF_INLINED + NAMINGS,
     UNIT_RANGES_VERSION = 2,
     RANGE_LISTS_VERSION = 5,
 };
@@ -66,7 +67,7 @@ void write_abbreviations(struct dwarf_writer *writer)
         DW_AT_call_file, DW_FORM_udata, DW_AT_call_line, DW_FORM_udata, DW_AT_call_column, DW_FORM_udata, 0};
     byte_buffer *table = &writer->sections[DEBUG_ABBREVIATIONS];
     writer->abbreviations = (uint32_t)table->count;
-    for (uint8_t code = CODE_OF_UNIT; code < CODE_OF_INLINED + NAMINGS; code++) {
+    for (uint8_t code = CODE_OF_UNIT; code != CODES; code++) {
         uint8_t tag = code < CODE_OF_INLINED ? DW_TAG_subprogram : DW_TAG_inlined_subroutine;
         buffer_append(table, (const uint8_t[]){code, code == CODE_OF_UNIT ? DW_TAG_compile_unit : tag, DW_CHILDREN_yes},
                       3);

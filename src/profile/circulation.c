@@ -251,6 +251,8 @@ static void improve(arc_vector *arcs, uint32_t node_count)
 void circulate(arc_vector *arcs, uint32_t node_count)
 {
     struct network network = {arcs, node_count};
+    if (!arcs->items)
+        return;
     start_flow(arcs, node_count);
     join_chains(&network);
     improve(&network.joined, node_count);

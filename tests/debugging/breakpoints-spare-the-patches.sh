@@ -8,7 +8,7 @@ for compiler in 'g++ -O1 -gdwarf-4' 'g++ -O2' 'clang++ -O2' 'clang++ -O1 -gdwarf
     {
         echo 'break shop::taxed'
         seq -f 'break debugged.cc:%g' 9 "$(wc -l <debugged.cc)"
-        printf '%s\n' 'commands 1-$bpnum' silent continue end 'run >output' 'info break'
+        printf '%s\n' "commands 1-\$bpnum" silent continue end 'run >output' 'info break'
     } >commands
     gdb -nx -batch -x commands ./shuffled >log 2>&1
     has 'exited normally' log

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../profiled.sh"
 
-build_subject
+build_subject -pie
 sample packed -z -- ./subject 3000000 # this has no build IDs
 sample whole -- ./subject 3000000
 

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../profiled.sh"
 
-build_subject
+build_subject -pie
 counts_as_fdata 5000
 graft optimize subject -o expected --profile exact.fdata >/dev/null
 

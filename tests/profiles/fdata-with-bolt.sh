@@ -36,7 +36,7 @@ graft export timer.perf --to fdata --in subject -o timer.fdata
 expect_equal "$(awk '$2 == "classify" { sum += $4 } END { print sum }' timer.fdata)" \
     "$(figure timer.perf classify self_samples)"
 llvm-bolt subject -data timer.fdata -o bolted -reorder-blocks=ext-tsp | has ' [4-9] out of [0-9]+ functions'
-perf2bolt subject -p timer.perf -ba -o theirs.fdata >/dev/null 2>&1
+perf2bolt subject -p timer.perf -nl -o theirs.fdata >/dev/null 2>&1
 has '^no_lbr' theirs.fdata
 graft optimize subject -o fast --profile theirs.fdata --json | jq -e '.functions_moved >= 5' >/dev/null
 expect_same_run fast

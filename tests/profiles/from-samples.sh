@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../profiled.sh"
 
-build_subject
+build_subject -pie
 counts_as_fdata 100000
 sample timer.perf -- ./subject 30000000
 graft record samples -o own.data --frequency 5000 -- ./subject 30000000 >/dev/null
