@@ -1,7 +1,6 @@
 #include "base/text_lines.h"
 
 #include "base/buffer.h"
-#include "base/numbers.h"
 
 #include <iconv.h>
 #include <inttypes.h>
@@ -17,7 +16,10 @@ static bool is_utf16(struct span bytes)
 
 bool looks_like_text(struct span bytes)
 {
-    return !bytes.size || is_utf16(bytes) || !memchr(bytes.bytes, 0, min_u64(bytes.size, PAGE_BYTES));
+    size_t size = 0;
+    while (size < bytes.size && bytes.bytes[size] && bytes.bytes[size] != '\n')
+        size++;
+    return size == bytes.size || bytes.bytes[size] || is_utf16(bytes);
 }
 
 static struct error *convert_utf16(struct span bytes, byte_buffer *text)

@@ -7,6 +7,7 @@
 /* Gets a line in UTF-8, without its end, and may change it. Numbers start at one. */
 typedef struct error *line_reader(void *context, char *line, uint64_t number);
 
+/* Judges by the first line, so that a fault in a later one can be named. */
 bool looks_like_text(struct span bytes);
 
 /* Stops at the first error. */

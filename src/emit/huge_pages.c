@@ -9,9 +9,9 @@ EMBED_FILE(starter_file, GUEST_FOLDER "/huge_pages.elf")
 
 static uint64_t *start_of(const struct image *image, struct extension *extension, uint64_t *old)
 {
-    bool is_program = image->header.e_entry && !image_dynamic_value(image, DT_SONAME) &&
-                      (image->header.e_type == ET_EXEC || image_interpreter(image) ||
-                       (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE));
+    bool is_program = image->header.e_entry &&
+                      (image->header.e_type == ET_EXEC || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE) ||
+                       (image_interpreter(image) && !image_dynamic_value(image, DT_SONAME)));
     *old = is_program ? image->header.e_entry : image_dynamic_value(image, DT_INIT);
     return is_program ? &extension->entry : &extension->initializer;
 }

@@ -100,7 +100,7 @@ static struct error *add_source(struct gatherer *gatherer, const char *path)
 {
     struct stat status;
     enum recording_kind kind;
-    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode) && !is_perf_file(path))
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_perf_file(path))
         return add_fdata(gatherer, path);
     TRY(source_kind_of(path, &kind));
     if (kind == RECORDING_COUNTS || kind == RECORDING_SAMPLES)

@@ -6,8 +6,10 @@
 #include "program/program.h"
 #include "symbolize/source.h"
 
+#include <signal.h>
 #include <string.h>
 #include <sys/auxv.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 
 #define KERNEL_NAME "[kernel]"
@@ -19,15 +21,34 @@ enum {
     MAX_COPIED_SIZE = 1 << 22, /* copying takes time, in which the kernel's buffers fill */
 };
 
+static const struct stack_collector *guarded_collector;
+static struct sigaction usual_bus_action;
+
 static struct stack_collector *collector_of(const struct unwind_space *space)
 {
     return (struct stack_collector *)space;
 }
 
+/* With --huge-pages, a rewrite may replace some of its new code by an anonymous copy, above its old code. */
+static struct code_file *file_of_copied_code(struct stack_collector *collector, const mapping_vector *mappings,
+                                             const struct mapping *copy, uint64_t *bias)
+{
+    const struct mapping *below = copy == mappings->items ? NULL : copy - 1;
+    struct code_file *file =
+        below && below->file < collector->files.count ? &collector->files.items[below->file] : NULL;
+    if (!file || !file->origins.count || !mapping_bias(below, &file->image, bias))
+        return NULL;
+    const Elf64_Phdr *segment = image_segment_at(&file->image, copy->start - *bias);
+    return segment && (segment->p_flags & PF_X) ? file : NULL;
+}
+
 struct code_file *collected_file_at(struct stack_collector *collector, uint32_t process, uint64_t address,
                                     uint64_t *bias)
 {
-    const struct mapping *mapping = mapping_at(process_mappings(&collector->processes, process), address);
+    const mapping_vector *mappings = process_mappings(&collector->processes, process);
+    const struct mapping *mapping = mapping_at(mappings, address);
+    if (mapping && mapping->file == NO_INDEX)
+        return file_of_copied_code(collector, mappings, mapping, bias);
     struct code_file *file =
         mapping && mapping->file < collector->files.count ? &collector->files.items[mapping->file] : NULL;
     if (file && !file->image.path)
@@ -89,6 +110,22 @@ static bool open_window(const struct unwind_space *space, uint64_t address, stru
     return true;
 }
 
+/* A mapped file that has been cut short faults. From then on it reads as zeros, which only end a stack early. Any other
+ * fault meets the action that was there before. */
+static void survive_truncation(int number, siginfo_t *details, void *context)
+{
+    (void)context;
+    vector_for_each (file, &guarded_collector->files) {
+        struct span bytes = file->image.file;
+        if (file->image.owns_mapping && in_range((uintptr_t)details->si_addr, (uintptr_t)bytes.bytes, bytes.size) &&
+            mmap((void *)bytes.bytes, bytes.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
+                MAP_FAILED)
+            return;
+    }
+    sigaction(number, &usual_bus_action, NULL);
+    raise(number);
+}
+
 void stack_collector_init(struct stack_collector *collector)
 {
     *collector = (struct stack_collector){
@@ -98,10 +135,14 @@ void stack_collector_init(struct stack_collector *collector)
         .memory = allocate(READ_SIZE, 1),
         .is_live = true,
     };
+    guarded_collector = collector;
+    sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = survive_truncation, .sa_flags = SA_SIGINFO},
+              &usual_bus_action);
 }
 
 void stack_collector_deinit(struct stack_collector *collector)
 {
+    sigaction(SIGBUS, &usual_bus_action, NULL);
     vector_for_each (file, &collector->files) {
         image_close(&file->image);
         free(file->copy);

@@ -34,6 +34,7 @@ struct stack_collector {
     bool has_read_live_stack;
 };
 
+/* Only one may exist at a time, and it may not move: it handles SIGBUS. */
 void stack_collector_init(struct stack_collector *collector);
 void stack_collector_deinit(struct stack_collector *collector);
 

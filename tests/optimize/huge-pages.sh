@@ -20,7 +20,8 @@ expect_huge() {
     cp original "$1"
 }
 
-for mode in -pie -no-pie -static -static-pie; do
+for mode in -pie -no-pie -static '-static-pie -Wl,-soname,named'; do
+    # shellcheck disable=SC2086
     gcc -O2 -fPIE $mode -DLIBRARY -DPROGRAM "$programs/huge_pages.c" -o program
     expect_huge program ./program
 done

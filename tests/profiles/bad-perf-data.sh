@@ -18,6 +18,11 @@ cp whole bad
 head -c 8 /dev/zero | dd of=bad bs=1 seek=48 conv=notrunc status=none
 expect_refused 'was never finished'
 
+rm bad
+mkfifo bad
+expect_refused 'is a pipe; save'
+rm bad
+
 cp whole bad
 build_subject -O1
 touch -d '1 minute ago' packed

@@ -12,6 +12,11 @@ edges_in exact.fdata | awk '{ $5 *= 2; print }' >expected
 expect_true "$(wc -l <expected) >= 20"
 edges_in stacks.fdata | diff expected -
 
+# Stacks of one entry have no runs, so what fell through is what is left over.
+SINGLY=1 ./branch_stacks single.perf ./subject 300 >/dev/null
+graft export single.perf --to fdata -o single.fdata
+edges_in single.fdata | diff expected -
+
 # perf reads the same branches from the file.
 entries=$(perf script -i stacks.perf -F brstacksym | awk '{ for (i = 1; i < NF; i++) print $i }' |
     grep -c '^classify+[^/]*/on_usual+0x0/')

@@ -28,6 +28,7 @@ expect_refused '3s/ [0-9]*$//' 'line 3: has 7 fields'
 expect_refused '5s/$/x/' "line 5: '[0-9]+x' is no count"
 expect_refused '4s/^./9/' "line 4: '9' is no kind"
 expect_refused 's/^1 \([a-z]\)/1 other_\1/' '[0-9]+ of its [0-9]+ records fit no code of subject'
+expect_refused '3s/ /\x00/' 'line 3: holds a zero byte'
 expect_refused d 'holds no records'
 expect_error 1 'subject: is no profile' graft optimize subject -o refused --profile subject
 not test -e refused

@@ -1,6 +1,7 @@
 /* Steps through a command, and writes every branch that it takes as a perf.data with branch stacks, as a processor
  * would if it sampled often enough. Each stack starts with the last branch of the one before. The command is run
- * twice, at two addresses if it may move. Usage: branch_stacks OUT PROGRAM ARGUMENT */
+ * twice, at two addresses if it may move. With SINGLY in the environment, each branch is a sample of its own, and the
+ * file does not say which kinds it lists. Usage: branch_stacks OUT PROGRAM ARGUMENT */
 #include "subject.h"
 
 #include <linux/perf_event.h>
@@ -16,6 +17,7 @@ enum {
 };
 
 static FILE *output;
+static bool is_single;
 
 static void put_words(const uint64_t *words, size_t count)
 {
@@ -86,23 +88,25 @@ static void trace(char **command)
             put_mappings(identity);
         else if (has_branched(child, last, registers.rip))
             memcpy(stack[DEPTH - ++count], (uint64_t[]){last, registers.rip, 0}, sizeof *stack);
-        if (count == DEPTH) {
+        if (count == (is_single ? 1 : DEPTH)) {
             put_sample(identity, stack, count);
             memcpy(stack[DEPTH - 1], stack[0], sizeof *stack);
-            count = 1;
+            count = !is_single;
         }
         ptrace(PTRACE_SINGLESTEP, child, NULL, NULL);
     }
-    put_sample(identity, stack, count);
+    if (count)
+        put_sample(identity, stack, count);
 }
 
 int main(int count, char **words)
 {
-    const struct perf_event_attr attributes = {.size = sizeof attributes,
-                                               .sample_period = 1000,
-                                               .sample_type =
-                                                   PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_BRANCH_STACK,
-                                               .branch_sample_type = PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER};
+    is_single = getenv("SINGLY");
+    const struct perf_event_attr attributes = {
+        .size = sizeof attributes,
+        .sample_period = 1000,
+        .sample_type = PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_BRANCH_STACK,
+        .branch_sample_type = is_single ? 0 : PERF_SAMPLE_BRANCH_ANY | PERF_SAMPLE_BRANCH_USER};
     const uint64_t entry_size = sizeof attributes + 16;
     require(count > 2 && (output = fopen(words[1], "w")), "the output");
     fseek(output, (long)(HEADER_SIZE + entry_size), SEEK_SET);

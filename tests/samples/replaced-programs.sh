@@ -18,3 +18,12 @@ truncate -s 8M spinner
 record env -- sh -c 'cp spinner large; ./large; : >large; ./second'
 expect_share '^_start.*main;successor;spin' 0.15 0.6
 expect_share '^sub_' 0.25 0.75
+
+# Stacks end at a large library that is cut short under them.
+for way in "${ways[@]}"; do
+    gcc -O2 -fPIC -shared -DLIBRARY "$programs/cuts_library.c" -o large.so
+    gcc -O2 "$programs/cuts_library.c" ./large.so -Wl,-z,now -o cutter
+    truncate -s 8M large.so
+    record "$way" -- ./cutter large.so
+    expect_share ';cut;work' 0.2
+done
