@@ -90,6 +90,21 @@ static bool is_fully_listed(const struct branch_evidence *evidence, const struct
     return block->flow == X86_JUMP || block->table != NO_INDEX || (block->flow == X86_BRANCH && evidence->lists_falls);
 }
 
+/* A short list may name a branch, but nothing that leads there. Then the code before it must have run. */
+static void fill_backwards(const struct branch_evidence *evidence, const struct graph *graph, struct map *entering)
+{
+    for (uint32_t i = (uint32_t)graph->blocks.count; i-- > 1;) {
+        const struct block *block = &graph->blocks.items[i];
+        struct block *before = &graph->blocks.items[i - 1];
+        struct edge *fall = fall_of(graph, before);
+        if (!fall || fall->block != i || block->is_entry || *map_at(entering, block->address) ||
+            is_fully_listed(evidence, before))
+            continue;
+        fall->count = block->count;
+        before->count += block->count;
+    }
+}
+
 static void weigh_by_remainders(const struct branch_evidence *evidence, const struct graph *graph,
                                 struct profile *profile)
 {
@@ -113,6 +128,7 @@ static void weigh_by_remainders(const struct branch_evidence *evidence, const st
             fall->count = min_u64(fall->count, next ? next->count : 0);
         *map_at(&entering, fall->target) += fall->count;
     }
+    fill_backwards(evidence, graph, &entering);
     map_deinit(&entering);
 }
 

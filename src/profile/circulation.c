@@ -251,12 +251,11 @@ static void improve(arc_vector *arcs, uint32_t node_count)
 void circulate(arc_vector *arcs, uint32_t node_count)
 {
     struct network network = {arcs, node_count};
-    if (!arcs->items)
-        return;
     start_flow(arcs, node_count);
     join_chains(&network);
-    improve(&network.joined, node_count);
-    for (size_t i = 0; i < arcs->count; i++)
+    if (network.joined.items)
+        improve(&network.joined, node_count);
+    for (size_t i = 0; network.joined.items && i < arcs->count; i++)
         arcs->items[i].flow = network.joined.items[network.chains.items[i]].flow;
     vector_deinit(&network.chains);
     vector_deinit(&network.joined);

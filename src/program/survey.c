@@ -150,12 +150,24 @@ static void note_operands(const struct program *program, const struct x86_outlin
     program_mark(program, outline->displacement, MARK_POINTER);
 }
 
+static bool is_in_linkage_table(const struct image *image, uint64_t address)
+{
+    vector_for_each (section, &image->sections)
+        if (in_range(address, section->header.sh_addr, section->header.sh_size) &&
+            (section->header.sh_flags & SHF_EXECINSTR) &&
+            (strncmp(section->name, ".plt", 4) == 0 || strcmp(section->name, ".iplt") == 0))
+            return true;
+    return false;
+}
+
 /* A branch to unknown bytes, or a call into a function's middle, brings a patch there. So if it may be data, it counts
  * for no more than a pointer. Returns whether it does count. */
 static bool confirm_transfer(struct survey *survey, const struct x86_outline *outline, uint64_t target)
 {
     const struct fragment *known = program_fragment_at(survey->program, target);
-    if ((known && (known->start == target || outline->flow != X86_CALL)) || !is_doubtful(survey, outline))
+    if ((known && (known->start == target || outline->flow != X86_CALL ||
+                   is_in_linkage_table(survey->program->image, known->start))) ||
+        !is_doubtful(survey, outline))
         return true;
     program_mark(survey->program, target, known ? MARK_SUSPECT : MARK_POINTER);
     return false;
@@ -265,11 +277,8 @@ static void find_landing_pads(const struct program *program, struct fragment *fr
 
 static void check_place(const struct program *program, struct fragment *fragment)
 {
-    vector_for_each (section, &program->image->sections)
-        if (in_range(fragment->start, section->header.sh_addr, section->header.sh_size) &&
-            (section->header.sh_flags & SHF_EXECINSTR) &&
-            (strncmp(section->name, ".plt", 4) == 0 || strcmp(section->name, ".iplt") == 0))
-            fragment_pin(fragment, STAY_LINKAGE_STUB);
+    if (is_in_linkage_table(program->image, fragment->start))
+        fragment_pin(fragment, STAY_LINKAGE_STUB);
     if ((image_segment_at(program->image, fragment->start)->p_flags & PF_W) ||
         relocations_touch(&program->relocations, fragment->start, fragment->end - fragment->start))
         fragment_pin(fragment, STAY_CHANGING_CODE);

@@ -35,3 +35,8 @@ not test -e refused
 
 echo '1 gone 0 1 classify 0 0 1' | cat exact.fdata - >stale.fdata
 graft optimize subject -o fast --profile stale.fdata 2>&1 | has "1 of its .* first on line $(wc -l <stale.fdata)"
+
+# One branch is enough to warm the code that leads to it.
+grep -m1 '^1 classify [0-9a-f]* 1 on_usual 0 ' exact.fdata >sparse.fdata
+graft optimize subject -o fast --profile sparse.fdata >/dev/null
+objdump -d -j .graft.text --disassemble=classify fast | has 'je .*<classify.cold>'
