@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "emit/emit.h"
 #include "jobs/optimize.h"
+#include "report/counts.h"
 
 static void add_block(void *context, const struct plan_function *function, uint32_t block, enum part_kind part,
                       uint64_t address, uint32_t size)
@@ -23,17 +24,6 @@ static struct error *take_plan(void *context, const struct plan *plan)
     TRY(place_blocks(plan, add_block, layout));
     vector_sort_by_key(&layout->blocks);
     return NULL;
-}
-
-static struct error *check_same_build(const struct module *module)
-{
-    struct image image;
-    TRY(image_open(module->path, &image));
-    struct build_id id = image_build_id(&image);
-    image_close(&image);
-    return build_ids_equal(&id, &module->header.build_id)
-               ? NULL
-               : error_create("%s: is now another build than the recorded one", module->path);
 }
 
 /* What the optimizer would warn of, the page shows itself. */

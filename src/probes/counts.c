@@ -3,6 +3,7 @@
  * every way into a block, atomically, so that nothing has to be derived from a flow that a kill may cut. */
 #include "probes/counts.h"
 
+#include "base/groups.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "probes/frequency.h"
@@ -131,13 +132,6 @@ static enum place cheapest_place(const struct counter *counter, const struct cou
     return best;
 }
 
-static uint32_t find_root(uint32_t *parents, uint32_t node)
-{
-    while (parents[node] != node)
-        node = parents[node] = parents[parents[node]];
-    return node;
-}
-
 /* Entries always get a counter, so that a function's calls never rest on a subtraction. */
 static void choose_counted_edges(struct counter *counter)
 {
@@ -153,18 +147,13 @@ static void choose_counted_edges(struct counter *counter)
     }
     vector_sort_by_key(&by_weight);
 
-    uint32_t *parents = allocate(flow->blocks.count + 1, sizeof *parents);
-    for (uint32_t node = 0; node <= flow->blocks.count; node++)
-        parents[node] = node;
+    uint32_t *groups = groups_create(flow->blocks.count + 1);
     vector_for_each (key, &by_weight) {
         struct counted_edge *edge = &flow->edges.items[(uint32_t)*key];
-        uint32_t from = find_root(parents, edge->from + 1);
-        uint32_t to = find_root(parents, edge->to + 1);
-        edge->has_counter = from == to || edge->kind == FLOW_ENTRY || edge->kind == FLOW_LANDING;
-        if (!edge->has_counter)
-            parents[from] = to;
+        edge->has_counter = edge->kind == FLOW_ENTRY || edge->kind == FLOW_LANDING ||
+                            !groups_join(groups, edge->from + 1, edge->to + 1);
     }
-    free(parents);
+    free(groups);
     vector_deinit(&by_weight);
 }
 

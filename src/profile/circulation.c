@@ -3,6 +3,7 @@
  * hardly disturb one another. */
 #include "profile/circulation.h"
 
+#include "base/groups.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -154,13 +155,6 @@ static void join_chains(struct network *network)
     free(leaving);
 }
 
-static uint32_t find_group(uint32_t *groups, uint32_t node)
-{
-    while (groups[node] != node)
-        node = groups[node] = groups[groups[node]];
-    return node;
-}
-
 static void choose_fullest(const arc_vector *arcs, uint32_t node_count, bool *chosen)
 {
     struct ranked_arc {
@@ -168,9 +162,7 @@ static void choose_fullest(const arc_vector *arcs, uint32_t node_count, bool *ch
         uint32_t number;
     };
     VECTOR(struct ranked_arc) ranking = {0};
-    uint32_t *groups = allocate(node_count, sizeof *groups);
-    for (uint32_t i = 0; i < node_count; i++)
-        groups[i] = i;
+    uint32_t *groups = groups_create(node_count);
     for (uint32_t i = 0; i < arcs->count; i++) {
         vector_push(&ranking, (struct ranked_arc){0, i});
         memcpy(&vector_last(&ranking)->flow, &arcs->items[i].flow, sizeof(double));
@@ -178,10 +170,7 @@ static void choose_fullest(const arc_vector *arcs, uint32_t node_count, bool *ch
     vector_sort_by_key(&ranking);
     for (size_t i = ranking.count; i-- > 0;) {
         uint32_t number = ranking.items[i].number;
-        uint32_t from = find_group(groups, arcs->items[number].from);
-        uint32_t to = find_group(groups, arcs->items[number].to);
-        chosen[number] = from != to;
-        groups[from] = to;
+        chosen[number] = groups_join(groups, arcs->items[number].from, arcs->items[number].to);
     }
     free(groups);
     vector_deinit(&ranking);

@@ -176,3 +176,15 @@ json_t *counts_report_json(const struct counts_report *report, size_t limit, boo
     return json_pack("{ss so so so}", "kind", "counts", "lost", json_count(report->lost), "instructions",
                      json_count(report->instructions), "functions", functions);
 }
+
+struct error *check_same_build(const struct module *module)
+{
+    struct image image;
+    TRY(image_open(module->path, &image));
+    struct build_id id = image_build_id(&image);
+    image_close(&image);
+    if (!build_ids_equal(&id, &module->header.build_id))
+        return error_create("%s: is another build than the one recorded; put that one back, or record again",
+                            module->path);
+    return NULL;
+}

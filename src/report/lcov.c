@@ -5,9 +5,8 @@
 #include "program/program.h"
 #include "report/counts.h"
 #include "report/names.h"
+#include "symbolize/source.h"
 
-#include <dwarf.h>
-#include <elfutils/libdwfl.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -27,24 +26,17 @@ struct placed_count {
     const struct counted_function *function;
 };
 
-struct placed_name {
-    uint64_t address;
-    const char *name;
-};
-
 struct coverage {
     text_vector files;
     VECTOR(struct hit) hits;
     VECTOR(struct placed_count) blocks; /* of the module being read */
-    VECTOR(struct placed_name) names;   /* likewise */
+    struct source_map sources;          /* likewise */
     uint64_t module_number;
 };
 
-static const char *intern_file(struct coverage *coverage, const char *folder, const char *name)
+static const char *intern_file(struct coverage *coverage, const char *name)
 {
-    char *joined = name[0] == '/' || !folder ? text_copy(name) : text_format("%s/%s", folder, name);
-    char *path = printable(joined);
-    free(joined);
+    char *path = printable(name);
     for (size_t i = coverage->files.count; i-- > 0;) {
         if (strcmp(coverage->files.items[i], path) == 0) {
             free(path);
@@ -55,25 +47,12 @@ static const char *intern_file(struct coverage *coverage, const char *folder, co
     return path;
 }
 
-/* A stripped file's names are in its debug file. They are read once, since libdw searches them all at each look-up. */
-static void read_names(struct coverage *coverage, Dwfl_Module *module)
-{
-    coverage->names.count = 0;
-    for (int i = 1, count = dwfl_module_getsymtab(module); i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr address;
-        const char *name = dwfl_module_getsym_info(module, i, &symbol, &address, NULL, NULL, NULL);
-        if (name && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            vector_push(&coverage->names, (struct placed_name){address, name});
-    }
-    vector_sort_by_key(&coverage->names);
-}
-
+/* A stripped file's names are in its debug file. */
 static void add_function_hit(struct coverage *coverage, struct hit hit, const struct counted_function *function)
 {
-    const struct placed_name *known = vector_floor(&coverage->names, function->address);
-    bool is_debug_name = !*function->name && known && known->address == function->address;
-    char *name = function_display_name(is_debug_name ? known->name : function->name, function->address);
+    const struct symbol *symbol =
+        *function->name ? NULL : source_map_function_at(&coverage->sources, function->address);
+    char *name = function_display_name(symbol ? symbol->name : function->name, function->address);
     hit.name = printable(name);
     hit.count = function->calls;
     vector_push(&coverage->hits, hit);
@@ -96,63 +75,34 @@ static void add_row(struct coverage *coverage, struct hit hit, uint64_t start, u
     }
 }
 
-static void add_unit(struct coverage *coverage, Dwarf_Die *unit)
+static void add_rows(struct coverage *coverage, const source_line_vector *lines)
 {
-    Dwarf_Lines *lines;
-    size_t count;
-    Dwarf_Attribute attribute;
-    if (dwarf_getsrclines(unit, &lines, &count) != 0)
-        return;
-    const char *folder = dwarf_formstring(dwarf_attr(unit, DW_AT_comp_dir, &attribute));
-    const char *last_name = NULL;
+    const char *last_file = NULL;
     struct hit hit = {0};
-    Dwarf_Addr previous = 0;
-    for (size_t i = 0; i + 1 < count; i++) {
-        Dwarf_Line *row = dwarf_onesrcline(lines, i);
-        const char *name = dwarf_linesrc(row, NULL, NULL);
-        Dwarf_Addr start;
-        Dwarf_Addr end;
-        bool ends_sequence;
-        int line;
-        if (!name || dwarf_lineaddr(row, &start) || dwarf_lineaddr(dwarf_onesrcline(lines, i + 1), &end) ||
-            dwarf_lineendsequence(row, &ends_sequence) || ends_sequence || dwarf_lineno(row, &line) || line <= 0)
+    uint64_t previous = 0;
+    for (size_t i = 0; i + 1 < lines->count; i++) {
+        const struct source_line *row = &lines->items[i];
+        if (!row->file || !row->line)
             continue;
-        if (name != last_name)
-            hit.file = intern_file(coverage, folder, last_name = name);
-        hit.line = (uint64_t)line;
-        add_row(coverage, hit, start, end, start != previous);
-        previous = start;
+        if (row->file != last_file)
+            hit.file = intern_file(coverage, last_file = row->file);
+        hit.line = row->line;
+        add_row(coverage, hit, row->address, row[1].address, row->address != previous);
+        previous = row->address;
     }
 }
 
-/* Finds separate debug files too, by build ID and debuglink. */
 static struct error *add_lines(struct coverage *coverage, const char *path)
 {
-    static const Dwfl_Callbacks callbacks = {.find_debuginfo = dwfl_standard_find_debuginfo};
-    Dwfl *session = dwfl_begin(&callbacks);
-    Dwfl_Module *module = session ? dwfl_report_elf(session, path, path, -1, 0, true) : NULL;
+    TRY(source_map_open(path, &coverage->sources));
     size_t hits_before = coverage->hits.count;
-    Dwarf_Addr bias;
-    if (module && dwfl_report_end(session, NULL, NULL) == 0) {
-        read_names(coverage, module);
-        for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));)
-            add_unit(coverage, unit);
-    }
-    dwfl_end(session);
+    source_line_vector lines = {0};
+    dwarf_index_list_lines(source_map_index(&coverage->sources), &lines);
+    add_rows(coverage, &lines);
+    vector_deinit(&lines);
+    source_map_close(&coverage->sources);
     if (coverage->hits.count == hits_before)
         return error_create("%s: has no debug information; build it with -g, or install its debug package", path);
-    return NULL;
-}
-
-static struct error *check_same_build(const struct module *module)
-{
-    struct image image;
-    TRY(image_open(module->path, &image));
-    struct build_id id = image_build_id(&image);
-    image_close(&image);
-    if (!build_ids_equal(&id, &module->header.build_id))
-        return error_create("%s: is another build than the one recorded; put that one back, or record again",
-                            module->path);
     return NULL;
 }
 
@@ -233,7 +183,6 @@ struct error *export_lcov(const struct recording *recording, byte_buffer *output
         free(hit->name);
     vector_deinit(&coverage.hits);
     vector_deinit(&coverage.blocks);
-    vector_deinit(&coverage.names);
     texts_deinit(&coverage.files);
     if (output->count)
         return NULL;

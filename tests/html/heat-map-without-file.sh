@@ -6,7 +6,7 @@ build_paged -DROUNDS=1000
 record_subject counts
 build_paged -DROUNDS=2000
 write_page
-has 'subject: is now another build' page.html
+has 'subject: is another build' page.html
 
 rm subject
 write_page

@@ -1,5 +1,5 @@
 /* hardships STEP...: does ROUNDS of `work` at the start and after each step. */
-#include "subject.h"
+#include "rounds.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -8,22 +8,8 @@
 #include <unistd.h>
 
 enum {
-    ROUNDS = 20000,
-    NOBODY = 65534,
+    NOBODY = 65534
 };
-
-SEPARATE static void work(void)
-{
-    BARRIER();
-}
-
-SEPARATE static int work_rounds(void *unused)
-{
-    (void)unused;
-    for (int round = 0; round < ROUNDS; round++)
-        work();
-    return 0;
-}
 
 static void limit_descriptors(rlim_t count)
 {

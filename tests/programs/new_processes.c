@@ -1,5 +1,6 @@
 /* Makes processes in every way that there is. Each does ROUNDS of `work`, and the parent does so alongside. */
-#include "subject.h"
+#define ROUNDS 100000
+#include "rounds.h"
 
 #include <sched.h>
 #include <signal.h>
@@ -7,23 +8,6 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
-
-enum {
-    ROUNDS = 100000
-};
-
-SEPARATE static void work(void)
-{
-    BARRIER();
-}
-
-SEPARATE static int work_rounds(void *unused)
-{
-    (void)unused;
-    for (int round = 0; round < ROUNDS; round++)
-        work();
-    return 0;
-}
 
 SEPARATE static pid_t by_fork(void)
 {

@@ -1,9 +1,9 @@
 /* The kernel aborts a restartable sequence when a signal finds the PC between the addresses in its descriptor. This
  * one waits for signals, so it ends in the abort handler unless it runs somewhere else. */
+#include "sequence.h"
 #include "subject.h"
 
 #include <signal.h>
-#include <sys/rseq.h>
 #include <sys/time.h>
 
 static volatile sig_atomic_t signals;
@@ -16,24 +16,10 @@ static void count_signal(int number)
 
 SEPARATE static bool is_aborted(void)
 {
-    struct rseq *area = (struct rseq *)((char *)__builtin_thread_pointer() + __rseq_offset);
     signals = 0;
-    __asm__ goto(".pushsection __rseq_cs, \"aw\"\n"
-                 ".balign 32\n"
-                 "3: .long 0, 0\n"
-                 ".quad 1f, 2f - 1f, 4f\n"
-                 ".popsection\n"
-                 "lea 3b(%%rip), %%rax\n"
-                 "mov %%rax, %[descriptor]\n"
-                 "1: cmpl $200, %[signals]\n"
-                 "jl 1b\n"
-                 "2: .pushsection __rseq_failure, \"ax\"\n"
-                 ".byte 0x0f, 0xb9, 0x3d\n"
-                 ".long %c[signature]\n"
-                 "4: jmp %l[aborted]\n"
-                 ".popsection"
+    __asm__ goto(SEQUENCE("cmpl $200, %[signals]; jl 1b")
                  :
-                 : [descriptor] "m"(area->rseq_cs), [signals] "m"(signals), [signature] "i"(RSEQ_SIG)
+                 : SEQUENCE_OPERANDS, [signals] "m"(signals)
                  : "rax", "cc", "memory"
                  : aborted);
     return false;

@@ -1,0 +1,32 @@
+/* Union-find over the numbers below a count. */
+#pragma once
+
+#include "base/memory.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Each number starts in a group of its own. The caller frees the result. */
+static inline uint32_t *groups_create(size_t count)
+{
+    uint32_t *parents = allocate(count, sizeof *parents);
+    for (uint32_t member = 0; member < count; member++)
+        parents[member] = member;
+    return parents;
+}
+
+static inline uint32_t groups_root(uint32_t *parents, uint32_t member)
+{
+    while (parents[member] != member)
+        member = parents[member] = parents[parents[member]];
+    return member;
+}
+
+/* Returns false if the two were in one group already. */
+static inline bool groups_join(uint32_t *parents, uint32_t one, uint32_t other)
+{
+    uint32_t from = groups_root(parents, one);
+    uint32_t to = groups_root(parents, other);
+    parents[from] = to;
+    return from != to;
+}
