@@ -28,12 +28,15 @@ stops() {
     gdb -nx -batch -iex 'set debuginfod enabled off' "${commands[@]}" "./$1" >log 2>&1
     expect_equal "$(grep -c 'exited normally' log)" $(($# - 1))
     not grep -iE 'warning.*(dwarf|debug_)|Dwarf Error' log
-    frames <log | sed '/^shop::rounded /s/:17$/:18/' # where it is inlined, gdb shows its opening brace
+    # Where a function is inlined or starts with a probe, gdb shows its opening brace.
+    frames <log | sed '/^shop::rounded /s/:17$/:18/; /^shop::till::ring /s/:23$/:25/'
     grep -o 'already hit [0-9]*' log
 }
 
 # calls_in FILE: the addresses of calls of the C library.
 calls_in() { objdump -d "$1" | awk '/(call|jmp) .*<(printf|puts|getenv)@/ && !/@plt>:/ { print $1 }' | tr -d : | sort; }
+
+without_parts() { sed -E 's/ ?\(?(\.cold|\.warm)+\)?$//' | sort -u; }
 
 # expect_same_lines ORIGINAL REWRITTEN TOOL...: the tool gives the copies of calls the frames of the originals.
 expect_same_lines() {
@@ -42,5 +45,5 @@ expect_same_lines() {
     calls_in "$2" | while read -r address; do ((16#$address < 16#$start)) || echo "0x$address"; done >new
     objdump -d -j .text "$1" | awk '/call .*<(printf|puts|getenv)@/ { print "0x" $1 }' | tr -d : >old
     expect_true "$(wc -l <new) >= 3"
-    diff <("${@:3}" -e "$1" <old | sed 's/ (.cold)//' | sort -u) <("${@:3}" -e "$2" <new | sed -E 's/ \((\.cold|\.warm)+\)//' | sort -u)
+    diff <("${@:3}" -e "$1" <old | without_parts) <("${@:3}" -e "$2" <new | without_parts)
 }

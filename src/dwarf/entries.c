@@ -17,8 +17,9 @@ enum naming {
 enum {
     CODE_OF_UNIT = 1,
     CODE_OF_FUNCTION,
-    CODE_OF_INLINED = CODE_OF_FUNCTION + NAMINGS,
-    CODES = CODE_OF_INLINED + NAMINGS,
+    CODES_OF_A_TAG = 2 * NAMINGS, /* without children, and then with them */
+    CODE_OF_INLINED = CODE_OF_FUNCTION + CODES_OF_A_TAG,
+    CODES = CODE_OF_INLINED + CODES_OF_A_TAG,
     UNIT_RANGES_VERSION = 2,
     RANGE_LISTS_VERSION = 5,
 };
@@ -68,8 +69,9 @@ void write_abbreviations(struct dwarf_writer *writer)
     byte_buffer *table = &writer->sections[DEBUG_ABBREVIATIONS];
     writer->abbreviations = (uint32_t)table->count;
     for (uint8_t code = CODE_OF_UNIT; code != CODES; code++) {
+        bool has_children = code == CODE_OF_UNIT || (code - CODE_OF_FUNCTION) % CODES_OF_A_TAG >= NAMINGS;
         uint8_t tag = code < CODE_OF_INLINED ? DW_TAG_subprogram : DW_TAG_inlined_subroutine;
-        buffer_append(table, (const uint8_t[]){code, code == CODE_OF_UNIT ? DW_TAG_compile_unit : tag, DW_CHILDREN_yes},
+        buffer_append(table, (const uint8_t[]){code, code == CODE_OF_UNIT ? DW_TAG_compile_unit : tag, has_children},
                       3);
         put_attributes(table, code == CODE_OF_UNIT ? unit : names[(code - CODE_OF_FUNCTION) % NAMINGS]);
         if (code >= CODE_OF_INLINED)
@@ -121,7 +123,8 @@ static bool find_reference(const struct dwarf_writer *writer, Dwarf_Die *entry, 
 static void put_naming(struct dwarf_writer *writer, const struct new_scope *scope)
 {
     byte_buffer *info = &writer->sections[DEBUG_INFO];
-    uint8_t code = scope->parent == NO_INDEX ? CODE_OF_FUNCTION : CODE_OF_INLINED;
+    uint32_t code = (scope->parent == NO_INDEX ? CODE_OF_FUNCTION : CODE_OF_INLINED) +
+                    (scope->first_child == NO_INDEX ? 0U : NAMINGS);
     Dwarf_Die entry = indexed_scope_entry(scope->unit, scope->number);
     uint32_t offset;
     bool has_origin = find_reference(writer, &entry, DW_AT_abstract_origin, &offset);
@@ -150,7 +153,8 @@ static void put_scope(struct new_unit *unit, const struct new_scope *scope)
     buffer_u32(info, write_ranges(unit->writer, &scope->ranges));
     for (uint32_t child = scope->first_child; child != NO_INDEX; child = unit->scopes.items[child].next_sibling)
         put_scope(unit, &unit->scopes.items[child]);
-    buffer_u8(info, 0);
+    if (scope->first_child != NO_INDEX)
+        buffer_u8(info, 0);
 }
 
 static void put_unit_ranges(const struct new_unit *unit, size_t offset)

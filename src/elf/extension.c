@@ -8,6 +8,10 @@
 
 #include <string.h>
 
+enum {
+    MAX_PADDING = 64 << 20
+};
+
 struct writer {
     const struct image *image;
     const struct extension *extension;
@@ -104,6 +108,17 @@ static uint64_t load_contents(struct writer *writer, struct span contents, bool 
     return offset;
 }
 
+/* perf finds source lines only in code that is as far from its place in the file as .text is. */
+static void pad_for_perf(struct writer *writer, uint64_t address, uint64_t alignment)
+{
+    const struct section *text = image_section(writer->image, ".text");
+    if (!text || !writer->extension->debug_sections.count)
+        return;
+    uint64_t offset = address - text->header.sh_addr + text->header.sh_offset + writer->room.front_size;
+    if (offset % alignment == 0 && in_range(offset, writer->file->count, MAX_PADDING))
+        buffer_extend(writer->file, offset - writer->file->count);
+}
+
 static void add_new_segments(struct writer *writer)
 {
     uint64_t *offset = writer->section_offsets;
@@ -111,6 +126,8 @@ static void add_new_segments(struct writer *writer)
         struct span contents = section->contents;
         if (!writer->added.count || vector_last(&writer->added)->p_flags != segment_flags(section)) {
             uint64_t alignment = section->flags & SHF_EXECINSTR ? writer->extension->code_alignment : PAGE_BYTES;
+            if (section->flags & SHF_EXECINSTR)
+                pad_for_perf(writer, contents.address, alignment);
             buffer_align(writer->file, alignment);
             vector_push(&writer->added,
                         segment_at(PT_LOAD, segment_flags(section), writer->file->count, contents.address, alignment));

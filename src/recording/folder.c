@@ -92,7 +92,8 @@ struct error *recording_kind_of(const char *path, enum recording_kind *kind)
 {
     struct stat status;
     if (stat(path, &status) != 0)
-        return error_from_errno("%s", path);
+        return errno == ENOENT ? error_create("%s: No such file or directory; `graft record` makes a recording", path)
+                               : error_from_errno("%s", path);
     if (!folder_is_recording(path))
         return error_create("%s: is no recording; name a folder made by `graft record` or by an instrumented program",
                             path);

@@ -124,7 +124,7 @@ void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset)
     const uint8_t *end = table.bytes + table.size;
     for (uint8_t *next = (uint8_t *)table.bytes;
          (next = memmem(next, (size_t)(end - next), start_at_zero, sizeof start_at_zero));)
-        next[sizeof start_at_zero - 1] = 0x40; /* far above any code */
+        next[sizeof start_at_zero - 1] = DROPPED_ADDRESSES >> 56;
 }
 
 void dwarf_file_close(struct dwarf_file *file)

@@ -23,6 +23,8 @@ void dwarf_file_close(struct dwarf_file *file);
 /* Of a section with SHF_COMPRESSED, into an empty buffer. */
 bool inflate_debug_section(struct span section, byte_buffer *bytes);
 
+#define DROPPED_ADDRESSES (UINT64_C(1) << 62) /* far above any code */
+
 /* The linker leaves the lines of a function that it dropped at address zero. libdw sorts all of a unit's lines into one
  * list, where those would mix with the lines of low code. This moves them away, in the table at `offset`. */
 void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset);

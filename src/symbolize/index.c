@@ -113,16 +113,22 @@ static const struct indexed_range *range_at(const indexed_range_vector *ranges, 
     return range && address < range->end ? range : NULL;
 }
 
+/* Before libdw first reads them. */
+static void prepare_lines(struct dwarf_index *index, struct indexed_unit *unit)
+{
+    Dwarf_Attribute attribute;
+    Dwarf_Word lines;
+    if (dwarf_formudata(dwarf_attr(&unit->entry, DW_AT_stmt_list, &attribute), &lines) == 0)
+        dwarf_file_hide_dropped_lines(&index->file, lines);
+}
+
 struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t address)
 {
     const struct indexed_range *range = range_at(&index->ranges, address);
     struct indexed_unit *unit = range ? &index->units.items[range->owner] : NULL;
     if (!unit || unit->is_read)
         return unit;
-    Dwarf_Attribute attribute;
-    Dwarf_Word lines;
-    if (dwarf_formudata(dwarf_attr(&unit->entry, DW_AT_stmt_list, &attribute), &lines) == 0)
-        dwarf_file_hide_dropped_lines(&index->file, lines);
+    prepare_lines(index, unit);
     uint8_t type;
     if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton || !unit->body.addr)
@@ -304,6 +310,7 @@ void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines
     vector_for_each (unit, &index->units) {
         Dwarf_Lines *rows;
         size_t count = 0;
+        prepare_lines(index, unit);
         if (dwarf_getsrclines(&unit->entry, &rows, &count) != 0)
             continue;
         for (size_t i = 0; i < count; i++) {
@@ -311,7 +318,8 @@ void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines
             Dwarf_Addr address;
             bool is_end;
             int line;
-            if (dwarf_lineaddr(row, &address) || dwarf_lineendsequence(row, &is_end) || dwarf_lineno(row, &line))
+            if (dwarf_lineaddr(row, &address) || dwarf_lineendsequence(row, &is_end) || dwarf_lineno(row, &line) ||
+                address >= DROPPED_ADDRESSES)
                 continue;
             const char *file = is_end ? NULL : dwarf_index_path(index, unit, dwarf_linesrc(row, NULL, NULL));
             vector_push(lines, (struct source_line){address << 1 | !is_end, file, (uint32_t)line});

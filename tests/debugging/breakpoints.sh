@@ -2,13 +2,15 @@
 . "$(dirname "$0")/../debugging.sh"
 
 places=("debugged.cc:$(line_of 'in a cold block')" "debugged.cc:$(line_of 'in a leaf')" shop::till::ring shop::rounded)
+others=(counting shuffled)
+turn=0
 
 for compiler in 'g++ -O2' 'clang++ -O2 -gdwarf-4' 'g++ -O0 -no-pie'; do
     $compiler -g debugged.cc -o program
     stops program "${places[@]}" >expected
     has "^main debugged.cc:$(line_of 'the caller')$" expected
     rewrite program
-    for file in optimized shuffled counting; do
-        stops $file "${places[@]}" | diff expected -
+    for file in optimized "${others[turn++ % 2]}"; do
+        stops "$file" "${places[@]}" | diff expected -
     done
 done

@@ -10,7 +10,7 @@ for compiler in 'g++ -O2' 'clang++ -O2' 'g++ -O2 -flto -gdwarf-4' 'g++ -O2 -gspl
         [[ $compiler == *split* ]] || expect_same_lines program $file addr2line -i
         [[ $compiler == *split* || $compiler == clang* ]] || expect_same_lines program $file eu-addr2line -i
     done
-    [[ $compiler == clang* ]] && llvm-dwarfdump --verify --quiet optimized
+    [[ $compiler == clang* ]] && timeout 60 llvm-dwarfdump --verify --quiet optimized
     expect_equal "$(readelf --debug-dump=info,decodedline,aranges optimized 2>&1 >/dev/null)" \
         "$(readelf --debug-dump=info,decodedline,aranges program 2>&1 >/dev/null)"
 done
