@@ -1,6 +1,7 @@
 # The everyday commands. CMake does the building.
 PREFIX ?= /usr/local
-JOBS ?= $(shell nproc)
+# Some tests mostly wait.
+JOBS ?= $(shell expr $$(nproc) + 1)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 
 .PHONY: all demo test test-real lint format bench sweep fuzz install package clean

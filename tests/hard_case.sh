@@ -2,7 +2,7 @@
 # Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
 # leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
 # different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn,
-# and `memory` sees only the first compiler's; with GRAFT_FULL_MATRIX=1 each sees all.
+# and only the first compiler's builds are static or see `memory`; with GRAFT_FULL_MATRIX=1 each sees all.
 #
 #     hard_case SOURCE_OR_FLAG...
 #
@@ -99,6 +99,7 @@ hard_case() {
     for compiler in "${compilers[@]}"; do
         turn=$((first_turn++))
         for mode in "${link_modes[@]}"; do
+            [[ -n ${GRAFT_FULL_MATRIX-} || $mode != static* || $compiler == "${compilers[0]}" ]] || continue
             build_subject "$@"
             symbols=named check_turn $turn
             symbols=stripped check_turn $((++turn))

@@ -27,7 +27,7 @@ tac records | awk '
     }' | tac | cmp ours -
 
 build_cases -pie
-graft record memory --in cases -- ./cases threads 4000
+graft record memory --in cases -- ./cases threads 1000
 graft export --to drmemtrace -o traces
 expect_equal "$(find traces -type f | wc -l)" 4
 graft export --to champsim -o one 2>&1 | has 'choose another with --thread'

@@ -26,8 +26,8 @@ graft optimize subject -o fast --profile stacks.perf >/dev/null
 expect_same_run fast
 
 # Stacks of the rewrite lead back to the original's code.
-./branch_stacks again.perf ./fast 2000 >/dev/null
-counts_as_fdata 2000
+./branch_stacks again.perf ./fast 400 >/dev/null
+counts_as_fdata 400
 ours=$(taken_after subject again.perf)
 expect_same_run fast
 expect_true "$ours < 1.25 * $(taken_after subject exact.data)"

@@ -3,7 +3,7 @@
 . "$(dirname "$0")/../profiled.sh"
 
 [[ -e /sys/kernel/mm/transparent_hugepage ]] || skip "the kernel gives no huge pages"
-build_subject
+build_subject -pie
 fast_graft optimize subject -o huge --huge-pages -- ./subject 1000 >/dev/null
 
 # The first request is for huge pages of the file itself.
