@@ -31,8 +31,19 @@ static uint64_t end_of_segments(const struct image *image)
     return max_u64(end, sizeof(Elf64_Ehdr));
 }
 
+/* Some tools only clear the header's link to the sections. Linkers put a table of names last among them. */
+static bool ends_with_section_headers(const struct image *image)
+{
+    Elf64_Shdr last;
+    struct cursor cursor = cursor_at(image->file, image->file.address + image->file.size - sizeof last);
+    return cursor_read(&cursor, &last, sizeof last) && last.sh_type == SHT_STRTAB && !last.sh_addr &&
+           last.sh_offset < image->file.size;
+}
+
 static bool has_appended_data(const struct image *image)
 {
+    if (!image->sections.count && ends_with_section_headers(image))
+        return false;
     uint64_t end = max_u64(end_of_segments(image), image->header.e_shoff + image->sections.count * sizeof(Elf64_Shdr));
     vector_for_each (section, &image->sections)
         if (section->header.sh_type != SHT_NOBITS)
@@ -53,7 +64,7 @@ bool section_is_debug(const struct section *section)
 
 struct error *image_check_extensible(const struct image *image)
 {
-    if (image->sections.count && has_appended_data(image))
+    if (has_appended_data(image))
         return error_create("has data appended, which it may find by its place in the file; "
                             "rewrite it before the data is added");
     if (image->sections.count > SHN_LORESERVE / 2)

@@ -30,3 +30,11 @@ expect_file_refused packed 'is packed.*upx -d'
 # A self-extracting program finds its payload by its place in the file.
 cat program program.c >with-payload
 expect_file_refused with-payload 'has data appended'
+llvm-objcopy --strip-sections program bare
+cat bare program.c >with-payload
+expect_file_refused with-payload 'has data appended'
+
+# Sections that the header no longer points to are no payload.
+changed_copy program disowned 40 '\0\0\0\0\0\0\0\0'
+graft optimize disowned -o shuffled --shuffle 1
+./shuffled
