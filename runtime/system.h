@@ -37,6 +37,13 @@ static inline void system_close(int64_t descriptor)
     SYSTEM_CALL(__NR_close, descriptor);
 }
 
+/* Also moves to the file's end. */
+static inline uint64_t system_file_size(int64_t descriptor)
+{
+    const int32_t from_end = 2;
+    return (uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end);
+}
+
 static inline uint64_t swap_signal_mask(uint64_t mask)
 {
     const int32_t set_mask = 2;

@@ -4,8 +4,7 @@
 #include <linux/mman.h>
 
 enum {
-    MAX_SLOTS = 1 << 16,
-    SEEK_FROM_END = 2,
+    MAX_SLOTS = 1 << 16
 };
 
 const enum recording_kind runtime_kind = RECORDING_COUNTS;
@@ -13,8 +12,7 @@ const enum recording_kind runtime_kind = RECORDING_COUNTS;
 static int64_t reserve(int64_t descriptor)
 {
     uint64_t size = graft_config.slot_size;
-    return (uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, SEEK_FROM_END) == size ? 0
-                                                                                   : reserve_space(descriptor, 0, size);
+    return system_file_size(descriptor) == size ? 0 : reserve_space(descriptor, 0, size);
 }
 
 /* A lock would do, but on overlayfs a mapping does not keep one. After an exec the owner is this very process. */

@@ -124,7 +124,9 @@ int64_t add_process_note(struct runtime_state *state, struct process_note note, 
     int64_t descriptor = system_open(state->path.bytes, O_WRONLY | O_APPEND | O_NOFOLLOW);
     if (descriptor < 0)
         return descriptor;
-    int64_t failure = write_all(descriptor, bytes->bytes, bytes->length);
+    int64_t failure = is_within_size_limit(system_file_size(descriptor) + bytes->length)
+                          ? write_all(descriptor, bytes->bytes, bytes->length)
+                          : -EFBIG;
     system_close(descriptor);
     return failure;
 }
