@@ -4,7 +4,8 @@
 #include <linux/auxvec.h>
 
 enum {
-    START_TIME_FIELD = 20,             /* of /proc/PID/stat, counted from the state */
+    THREAD_COUNT_FIELD = 18, /* of /proc/PID/stat, counted from the state */
+    START_TIME_FIELD = 20,
     GET_AUXILIARY_VECTOR = 0x41555856, /* PR_GET_AUXV, since Linux 6.4 */
 };
 
@@ -45,6 +46,14 @@ uint64_t parse_decimal(const char *digits)
     return number;
 }
 
+static uint64_t number_in_field(const char *fields, int32_t field)
+{
+    for (int32_t spaces = 0; *fields && spaces < field; fields++)
+        spaces += *fields == ' ';
+    return parse_decimal(fields);
+}
+
+/* A process whose first thread has ended shows as a zombie while the others run. */
 uint64_t process_identity(struct runtime_state *state, uint64_t pid)
 {
     struct text *path = &state->other_path;
@@ -55,12 +64,12 @@ uint64_t process_identity(struct runtime_state *state, uint64_t pid)
     int64_t end = system_read_file(path->bytes, state->buffer, sizeof state->buffer);
     while (end > 0 && state->buffer[end - 1] != ')') /* the name before it may hold anything */
         end--;
-    const char *field = state->buffer + end;
-    if (end <= 0 || (pid && field[1] == 'Z'))
+    if (end <= 0)
         return 0;
-    for (int32_t spaces = 0; *field && spaces < START_TIME_FIELD; field++)
-        spaces += *field == ' ';
-    return parse_decimal(field) << SLOT_OWNER_PID_BITS | parse_decimal(state->buffer);
+    const char *fields = state->buffer + end;
+    if (pid && fields[1] == 'Z' && number_in_field(fields, THREAD_COUNT_FIELD) <= 1)
+        return 0;
+    return number_in_field(fields, START_TIME_FIELD) << SLOT_OWNER_PID_BITS | parse_decimal(state->buffer);
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, int64_t size)

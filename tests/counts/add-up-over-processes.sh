@@ -28,3 +28,22 @@ GRAFT_OUTPUT=parallel.data make -j4 >/dev/null
 expect_recorded parallel.data work=12000000 main=60
 expect_true "$(slots parallel.data) <= 8"
 expect_equal "$(find parallel.data -type f ! -name '*.slot' | wc -l)" 2
+
+# A process whose first thread has ended looks like a zombie, but keeps its slot too.
+cat >headless.c <<'END'
+#include <pthread.h>
+#include <unistd.h>
+static void *stay(void *unused) { return pause() ? unused : 0; }
+int main(int count, char **words)
+{
+    if (count > 1 && !pthread_create(&(pthread_t){0}, 0, stay, 0))
+        pthread_exit(0);
+}
+END
+gcc -O2 -pthread headless.c -o headless
+graft instrument counts headless -o counting-headless
+export GRAFT_OUTPUT=headless.data
+./counting-headless stay &
+wait_for grep -q '^State:.Z' /proc/$!/status
+./counting-headless
+expect_equal "$(slots headless.data)" 2
