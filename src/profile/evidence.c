@@ -4,9 +4,6 @@ enum {
     USUAL_PERIOD = 250000 /* perf's */
 };
 
-/* So that no sum or product of counts overflows. */
-#define MAX_COUNT (UINT64_C(1) << 50)
-
 static uint64_t offset_of(const struct image *image, uint64_t address)
 {
     return address && in_range(address, image->base, min_u64(image->end - image->base, INT32_MAX))
@@ -19,11 +16,22 @@ uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t t
     return offset_of(evidence->image, from) << 32 | offset_of(evidence->image, to);
 }
 
+static void add_capped(struct map *map, uint64_t key, uint64_t count)
+{
+    uint64_t *total = map_at(map, key);
+    *total = min_u64(*total + min_u64(count, MAX_COUNT), MAX_COUNT);
+}
+
+void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count)
+{
+    add_capped(&evidence->branches, evidence_key(evidence, from, to), count);
+}
+
 void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period)
 {
     period = period ? period : USUAL_PERIOD;
     evidence->period = max_u64(evidence->period, period);
-    *map_at(&evidence->samples, evidence_key(evidence, address, 0)) += min_u64(count, MAX_COUNT / period) * period;
+    add_capped(&evidence->samples, evidence_key(evidence, address, 0), min_u64(count, MAX_COUNT / period) * period);
 }
 
 static uint64_t address_of_node(const struct sample_set *set, const struct build_id *id, uint32_t node)

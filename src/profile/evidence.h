@@ -5,6 +5,9 @@
 #include "profile/profile.h"
 #include "recording/samples.h"
 
+/* So that no sum or product of counts overflows. */
+#define MAX_COUNT (UINT64_C(1) << 50)
+
 /* Set the first, and zero the rest. All maps but `samples` give counts by evidence_key. */
 struct evidence {
     const struct image *image;
@@ -18,6 +21,7 @@ struct evidence {
 /* An address outside the file becomes zero. */
 uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to);
 
+void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count);
 /* With a period of zero, a usual one is assumed. */
 void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period);
 

@@ -12,9 +12,6 @@ enum {
     MAX_FIELDS = 8,
 };
 
-/* So that no sum of counts overflows. */
-#define MAX_COUNT (UINT64_C(1) << 48)
-
 struct fdata_reader {
     const struct program *program;
     struct evidence *evidence;
@@ -55,10 +52,7 @@ static bool parse_number(const char *text, int base, uint64_t *number)
 
 static struct error *parse_count(const char *text, uint64_t *count)
 {
-    if (!parse_number(text, 10, count))
-        return error_create("'%.40s' is no count", text);
-    *count = min_u64(*count, MAX_COUNT);
-    return NULL;
+    return parse_number(text, 10, count) ? NULL : error_create("'%.40s' is no count", text);
 }
 
 static struct error *parse_location(const struct fdata_reader *reader, char *const *fields, struct location *location)
@@ -109,8 +103,7 @@ static struct error *read_record(struct fdata_reader *reader, char *const *field
     if (reader->has_samples && from.address)
         evidence_add_samples(reader->evidence, from.address, count, 0);
     else if (!reader->has_samples)
-        *map_at(&reader->evidence->branches,
-                evidence_key(reader->evidence, from.fits ? from.address : 0, to.fits ? to.address : 0)) += count;
+        evidence_add_branch(reader->evidence, from.fits ? from.address : 0, to.fits ? to.address : 0, count);
     return NULL;
 }
 

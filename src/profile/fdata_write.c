@@ -60,7 +60,7 @@ static void add_outside_calls(const struct program *program, const struct profil
             *map_at(&left, final_target(program, transfer)) -= min_u64(count, transfer->count);
     }
     map_for_each (slot, &left)
-        *map_at(&branches->branches, evidence_key(branches, 0, slot->key_plus_one - 1)) += slot->value;
+        evidence_add_branch(branches, 0, slot->key_plus_one - 1, slot->value);
     map_deinit(&left);
 }
 
@@ -72,8 +72,7 @@ void fdata_write_branches(const struct program *program, const struct profile *p
     vector_for_each (transfer, &profile->transfers) {
         uint64_t from = program_instruction_holding(program, transfer->from);
         if (ends_block_for_bolt(program, from, transfer))
-            *map_at(&evidence.branches, evidence_key(&evidence, from, final_target(program, transfer))) +=
-                transfer->count;
+            evidence_add_branch(&evidence, from, final_target(program, transfer), transfer->count);
     }
     add_outside_calls(program, profile, &evidence);
     observation_vector branches = evidence_list(&evidence, &evidence.branches);

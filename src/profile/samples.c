@@ -133,7 +133,7 @@ static const struct block *find_unresolved_jump(const struct graph *graph)
 
 static uint64_t count_of(const struct sample_evidence *evidence, const struct arc *arc)
 {
-    return (uint64_t)fmin(arc->flow * evidence->scale, 0x1p50) + 1;
+    return (uint64_t)fmin(arc->flow * evidence->scale, (double)MAX_COUNT) + 1;
 }
 
 static void weigh(const void *context, struct graph *graph, struct profile *profile)
