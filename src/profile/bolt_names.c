@@ -87,10 +87,24 @@ void bolt_names_deinit(struct bolt_names *names)
     map_deinit(&names->by_address);
 }
 
-const struct bolt_name *bolt_name_find(const struct bolt_names *names, const char *name)
+static const struct bolt_name *find_exactly(const struct bolt_names *names, const char *name)
 {
     uint64_t number;
     return map_find(&names->by_hash, hash_of(name), &number) ? &names->names.items[number - 1] : NULL;
+}
+
+static const struct bolt_name *find_numbered(const struct bolt_names *names, const char *stem, uint32_t number)
+{
+    char *name = text_format("%s/%" PRIu32, stem, number);
+    const struct bolt_name *found = find_exactly(names, name);
+    free(name);
+    return found;
+}
+
+const struct bolt_name *bolt_name_find(const struct bolt_names *names, const char *name)
+{
+    const struct bolt_name *found = find_exactly(names, name);
+    return found || find_numbered(names, name, 2) ? found : find_numbered(names, name, 1);
 }
 
 const struct bolt_name *bolt_name_at(const struct bolt_names *names, uint64_t address)

@@ -23,6 +23,6 @@ struct bolt_names {
 void bolt_names_init(const struct image *image, struct bolt_names *names);
 void bolt_names_deinit(struct bolt_names *names);
 
-/* Each gives NULL if there is none. */
+/* Each gives NULL if there is none. A local symbol with no namesake is found without its number too. */
 const struct bolt_name *bolt_name_find(const struct bolt_names *names, const char *name);
 const struct bolt_name *bolt_name_at(const struct bolt_names *names, uint64_t address);

@@ -19,6 +19,17 @@ iconv -t UTF-16 exact.fdata | expect_same_reading
 tac exact.fdata | expect_same_reading
 { echo boltedcollection && cat exact.fdata && echo '4 classify 3 3 [unknown] 0 5'; } | expect_same_reading
 
+# A local function needs no number, unless it has a namesake.
+has ' twin/2 ' exact.fdata
+objcopy --localize-symbol classify subject with-local
+graft optimize with-local -o fast --profile exact.fdata 2>warnings >/dev/null
+not test -s warnings
+sed 's, classify , classify/1 ,g' exact.fdata >numbered.fdata
+graft optimize with-local -o numbered --profile numbered.fdata >/dev/null
+cmp fast numbered
+sed -E 's,( twin)/2 ,\1 ,g' exact.fdata >ambiguous.fdata
+graft optimize subject -o fast --profile ambiguous.fdata 2>&1 | has "$(grep -c ' twin/2 ' exact.fdata) of its"
+
 # expect_refused SED PATTERN
 expect_refused() {
     sed "$1" exact.fdata >bad.fdata
