@@ -3,6 +3,7 @@
 #include "dwarf/writer.h"
 #include "symbolize/debug_file.h"
 
+#include <dwarf.h>
 #include <libdeflate.h>
 #include <string.h>
 
@@ -10,6 +11,17 @@
 
 static const char *const section_names[DEBUG_SECTIONS] = {
     ".debug_info", ".debug_abbrev", ".debug_line", ".debug_ranges", ".debug_rnglists", ".debug_aranges", ".debug_addr"};
+
+/* Readers step from unit to unit by their lengths, and would otherwise never come to the new ones. */
+static bool units_fill_section(struct span section)
+{
+    struct cursor cursor = cursor_over(section);
+    while (cursor_remaining(&cursor)) {
+        uint64_t length = cursor_u32(&cursor);
+        cursor_take(&cursor, length == UINT32_MAX ? cursor_u64(&cursor) : length);
+    }
+    return !cursor.failed;
+}
 
 static struct error *read_sections(const struct image *holder, struct dwarf_writer *writer)
 {
@@ -25,7 +37,22 @@ static struct error *read_sections(const struct image *holder, struct dwarf_writ
         else
             buffer_append(&writer->sections[i], bytes.bytes, bytes.size);
     }
+    is_sound = is_sound && units_fill_section(buffer_span(&writer->sections[DEBUG_INFO], 0));
     return is_sound ? NULL : error_create("its DWARF is damaged");
+}
+
+static bool has_unreadable_lines(struct indexed_unit *unit)
+{
+    return dwarf_hasattr(&unit->entry, DW_AT_stmt_list) &&
+           dwarf_getsrclines(&unit->entry, &(Dwarf_Lines *){NULL}, &(size_t){0}) != 0;
+}
+
+static bool has_left_out_units(const struct dwarf_index *index)
+{
+    vector_for_each (unit, &index->units)
+        if (unit->is_read && has_unreadable_lines(unit))
+            return true;
+    return index->has_damage;
 }
 
 static void write_units(struct dwarf_writer *writer, const copied_function_vector *copies)
@@ -148,6 +175,8 @@ struct error *describe_copies(struct source_map *sources, const copied_function_
     struct error *error = add_sections(holder, &writer, copies, extension);
     if (!error && sources->debug.path && has_same_sections(&sources->image, holder))
         extension->debug_symbols = image_static_symbols(holder);
+    if (!error && has_left_out_units(writer.index))
+        error = error_create("its DWARF is damaged; this holds only for the units that cannot be read");
     for (size_t i = 0; i < DEBUG_SECTIONS; i++)
         vector_deinit(&writer.sections[i]);
     vector_deinit(&writer.patches);

@@ -20,6 +20,7 @@ struct copied_function {
 typedef VECTOR(struct copied_function) copied_function_vector;
 
 /* Gives the extension, which must have its patches, the debug sections that replace the file's own. Fails, and leaves
- * it as it was, if the sources have DWARF that cannot be added to. */
+ * it as it was, if the sources have DWARF that cannot be added to. If only some units cannot be read, it gives the
+ * rest, and an error that says so. */
 struct error *describe_copies(struct source_map *sources, const copied_function_vector *copies,
                               struct extension *extension);

@@ -11,15 +11,17 @@ enum {
 };
 
 /* The linker leaves zero, or one, in the ranges of code that it dropped. */
-static bool add_ranges(Dwarf_Die *entry, uint32_t owner, indexed_range_vector *ranges)
+static bool add_ranges(struct dwarf_index *index, Dwarf_Die *entry, uint32_t owner, indexed_range_vector *ranges)
 {
     size_t before = ranges->count;
     Dwarf_Addr base;
     Dwarf_Addr start;
     Dwarf_Addr end;
-    for (ptrdiff_t offset = 0; (offset = dwarf_ranges(entry, offset, &base, &start, &end)) > 0;)
+    ptrdiff_t offset = 0;
+    while ((offset = dwarf_ranges(entry, offset, &base, &start, &end)) > 0)
         if (start > 1 && start < end)
             vector_push(ranges, (struct indexed_range){start, end, owner});
+    index->has_damage |= offset < 0;
     return ranges->count > before;
 }
 
@@ -54,17 +56,27 @@ static void flatten(indexed_range_vector *ranges)
     *ranges = pieces;
 }
 
+static void list_units(struct dwarf_index *index)
+{
+    struct indexed_unit unit = {0};
+    uint8_t type;
+    int status;
+    for (Dwarf_CU *next = NULL;
+         (status = dwarf_get_units(index->file.dwarf, next, &next, NULL, &type, &unit.entry, NULL)) == 0;) {
+        if (!unit.entry.addr || dwarf_tag(&unit.entry) == DW_TAG_invalid)
+            index->has_damage = true;
+        else if (type != DW_UT_type && add_ranges(index, &unit.entry, (uint32_t)index->units.count, &index->ranges))
+            vector_push(&index->units, unit);
+    }
+    index->has_damage |= status < 0;
+}
+
 void dwarf_index_init(const struct image *image, struct dwarf_index *index)
 {
     *index = (struct dwarf_index){0};
     dwarf_file_open(image, &index->file);
-    struct indexed_unit unit = {0};
-    uint8_t type;
-    for (Dwarf_CU *next = NULL;
-         index->file.dwarf && dwarf_get_units(index->file.dwarf, next, &next, NULL, &type, &unit.entry, NULL) == 0;)
-        if (type != DW_UT_type && unit.entry.addr &&
-            add_ranges(&unit.entry, (uint32_t)index->units.count, &index->ranges))
-            vector_push(&index->units, unit);
+    if (index->file.dwarf)
+        list_units(index);
     flatten(&index->ranges);
 }
 
@@ -90,21 +102,24 @@ static bool may_hold_code(int tag)
            tag == DW_TAG_try_block || tag == DW_TAG_catch_block;
 }
 
-static void read_scopes(struct indexed_unit *unit, Dwarf_Die *outer, uint32_t parent, uint32_t nesting)
+static void read_scopes(struct dwarf_index *index, struct indexed_unit *unit, Dwarf_Die *outer, uint32_t parent,
+                        uint32_t nesting)
 {
     Dwarf_Die entry;
-    for (int status = dwarf_child(outer, &entry); status == 0; status = dwarf_siblingof(&entry, &entry)) {
+    int status = dwarf_child(outer, &entry);
+    for (; status == 0; status = dwarf_siblingof(&entry, &entry)) {
         int tag = dwarf_tag(&entry);
         uint32_t scope = parent;
         if ((tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine) &&
-            add_ranges(&entry, (uint32_t)unit->scopes.count, &unit->innermost)) {
+            add_ranges(index, &entry, (uint32_t)unit->scopes.count, &unit->innermost)) {
             scope = (uint32_t)unit->scopes.count;
             vector_push(&unit->scopes, (struct indexed_scope){.entry = dwarf_dieoffset(&entry),
                                                               .parent = tag == DW_TAG_subprogram ? NO_INDEX : parent});
         }
         if (may_hold_code(tag) && nesting < MAX_NESTING)
-            read_scopes(unit, &entry, scope, nesting + 1);
+            read_scopes(index, unit, &entry, scope, nesting + 1);
     }
+    index->has_damage |= status < 0;
 }
 
 static const struct indexed_range *range_at(const indexed_range_vector *ranges, uint64_t address)
@@ -133,7 +148,7 @@ struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t add
     if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton || !unit->body.addr)
         unit->body = unit->entry;
-    read_scopes(unit, &unit->body, NO_INDEX, 0);
+    read_scopes(index, unit, &unit->body, NO_INDEX, 0);
     flatten(&unit->innermost);
     vector_trim(&unit->scopes);
     unit->is_read = true;

@@ -46,6 +46,7 @@ struct dwarf_index {
     struct dwarf_file file;
     VECTOR(struct indexed_unit) units;
     indexed_range_vector ranges; /* of the units */
+    bool has_damage;             /* some unit, or a part of one that was asked for, could not be read */
     struct map paths;            /* made absolute, by libdw's text */
 };
 
