@@ -2,6 +2,7 @@
 #include "calls.h"
 
 #include "cfi/search.h"
+#include "elf/note_format.h"
 #include "elf/origin_format.h"
 #include "unwind/probe.h"
 #include "unwind/walk.h"
@@ -103,13 +104,9 @@ static void set_id(struct process_note *note, const uint8_t *id, uint64_t size)
 
 static void read_build_id(struct span notes, struct process_note *note)
 {
-    struct cursor cursor = cursor_over(notes);
-    for (Elf64_Nhdr header; cursor_read(&cursor, &header, sizeof header);) {
-        cursor_take(&cursor, align_up(header.n_namesz, 4));
-        struct span id = cursor_take(&cursor, align_up(header.n_descsz, 4));
-        if (header.n_type == NT_GNU_BUILD_ID && id.size)
-            set_id(note, id.bytes, header.n_descsz);
-    }
+    struct span id = notes_find(notes, 4, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
+    if (id.size)
+        set_id(note, id.bytes, id.size);
 }
 
 /* A stand-in is gone when the recording is read, so its address map goes into the folder. */

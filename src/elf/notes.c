@@ -1,6 +1,7 @@
 #include "elf/notes.h"
 
 #include "base/numbers.h"
+#include "elf/note_format.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -12,34 +13,6 @@ enum {
     SDT_NOTE_TYPE = 3,
     SUBSTITUTE_ID_SIZE = 16,
 };
-
-static struct span take_padded(struct cursor *notes, uint64_t size, uint64_t alignment)
-{
-    struct span taken = cursor_take(notes, size);
-    cursor_take(notes, min_u64(align_up(notes->offset, alignment) - notes->offset, cursor_remaining(notes)));
-    return taken;
-}
-
-/* Steps to the next note of this owner and type. */
-static bool next_note(struct cursor *notes, uint64_t alignment, const char *owner, uint32_t type, struct span *contents)
-{
-    for (Elf64_Nhdr header; cursor_read(notes, &header, sizeof header);) {
-        struct span name = take_padded(notes, header.n_namesz, alignment);
-        *contents = take_padded(notes, header.n_descsz, alignment);
-        size_t length = strlen(owner) + 1;
-        if (!notes->failed && header.n_type == type && name.bytes && name.size >= length &&
-            memcmp(name.bytes, owner, length) == 0)
-            return true;
-    }
-    return false;
-}
-
-struct span notes_find(struct span notes, uint64_t alignment, const char *owner, uint32_t type)
-{
-    struct cursor cursor = cursor_over(notes);
-    struct span contents;
-    return next_note(&cursor, alignment == 8 ? 8 : 4, owner, type, &contents) ? contents : (struct span){0};
-}
 
 struct span image_find_note(const struct image *image, const char *owner, uint32_t type)
 {
@@ -102,7 +75,7 @@ struct build_id_text build_id_format(const struct build_id *id)
 void image_read_sdt_probes(const struct image *image, sdt_probe_vector *probes)
 {
     struct cursor notes = cursor_over(image_section_bytes(image, image_section(image, SDT_SECTION_NAME)));
-    for (struct span contents; next_note(&notes, 4, SDT_OWNER, SDT_NOTE_TYPE, &contents);) {
+    for (struct span contents; notes_next(&notes, 4, SDT_OWNER, SDT_NOTE_TYPE, &contents);) {
         struct cursor fields = cursor_over(contents);
         struct sdt_probe probe = {.address = cursor_u64(&fields)};
         probe.details = cursor_take(&fields, cursor_remaining(&fields));

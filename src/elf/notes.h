@@ -11,7 +11,6 @@ struct build_id_text {
 
 /* The contents of the first loaded note of this owner and type; empty if there is none. */
 struct span image_find_note(const struct image *image, const char *owner, uint32_t type);
-struct span notes_find(struct span notes, uint64_t alignment, const char *owner, uint32_t type);
 
 /* The build ID. A file without one gets a hash of its code, which `strip` does not change. */
 struct build_id image_build_id(const struct image *image);

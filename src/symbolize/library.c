@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "elf/mappings.h"
+#include "elf/note_format.h"
 #include "symbolize/source.h"
 
 #include <link.h>

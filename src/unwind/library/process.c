@@ -1,6 +1,7 @@
 #include "unwind/library/process.h"
 
 #include "cfi/search.h"
+#include "elf/note_format.h"
 #include "unwind/probe.h"
 
 #include <dlfcn.h>
@@ -58,19 +59,14 @@ static bool open_window(const struct unwind_space *space, uint64_t address, stru
     return true;
 }
 
-static uint32_t hash_build_id(struct span notes, uint64_t alignment)
+static uint32_t hash_build_id(struct span notes)
 {
-    struct cursor cursor = cursor_over(notes);
-    for (Elf64_Nhdr note; cursor_read(&cursor, &note, sizeof note);) {
-        cursor_take(&cursor, align_up(cursor.offset + note.n_namesz, alignment) - cursor.offset);
-        struct cursor id = cursor_over(cursor_take(&cursor, align_up(note.n_descsz, alignment)));
-        if (note.n_type == NT_GNU_BUILD_ID && note.n_descsz >= sizeof(uint64_t)) {
-            uint64_t hash = cursor_u64(&id) ^ notes.address;
-            hash = random_next(&hash) ^ cursor_u64(&id);
-            return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
-        }
-    }
-    return 0;
+    struct cursor id = cursor_over(notes_find(notes, 4, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
+    if (id.span.size < sizeof(uint64_t))
+        return 0;
+    uint64_t hash = cursor_u64(&id) ^ notes.address;
+    hash = random_next(&hash) ^ cursor_u64(&id);
+    return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
 }
 
 /* The loader may give a new library the address and even the link map of an old one, so only a build ID will do. */
@@ -89,7 +85,7 @@ static uint32_t identify_module(const struct unwind_space *space, uint64_t addre
     for (const Elf64_Phdr *segment = segments; !identity && segment < segments + header->e_phnum; segment++) {
         uint64_t notes = object.dlfo_link_map->l_addr + segment->p_vaddr;
         if (segment->p_type == PT_NOTE && segment->p_align <= 4)
-            identity = hash_build_id((struct span){(const uint8_t *)notes, segment->p_filesz, notes}, 4);
+            identity = hash_build_id((struct span){(const uint8_t *)notes, segment->p_filesz, notes});
     }
     return identity;
 }
