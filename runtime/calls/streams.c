@@ -2,13 +2,14 @@
  * a fresh page of a file costs as much as a hundred events. */
 #include "calls.h"
 
+#include "base/numbers.h"
+
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/time.h>
 #include <linux/uio.h>
 
 enum {
-    PAGE_SIZE = 4096,
     MAY_WRITE = 2, /* for access */
     DROPS_BETWEEN_TRIES = 4096,
     WATCH_INTERVAL = 50000000,                      /* nanoseconds */
@@ -34,7 +35,7 @@ void close_stream(struct stream *stream)
 
 static int64_t map_buffer(struct stream *stream, int64_t descriptor)
 {
-    int64_t result = reserve_space(descriptor, 0, PAGE_SIZE);
+    int64_t result = reserve_space(descriptor, 0, PAGE_BYTES);
     if (!result)
         result = SYSTEM_CALL(__NR_mmap, NULL, CALLS_BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (result < 0)
@@ -45,7 +46,7 @@ static int64_t map_buffer(struct stream *stream, int64_t descriptor)
     if (!process_hub()->mapped_losses)
         process_hub()->mapped_losses = &header->dropped;
     stream->cursor = (uint64_t *)(header + 1);
-    __atomic_store_n(&stream->limit, (uint64_t *)(result + PAGE_SIZE), __ATOMIC_RELEASE);
+    __atomic_store_n(&stream->limit, (uint64_t *)(result + PAGE_BYTES), __ATOMIC_RELEASE);
     return 0;
 }
 

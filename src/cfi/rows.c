@@ -196,6 +196,14 @@ bool cfi_rows_next(struct cfi_rows *rows)
     return !rows->failed;
 }
 
+bool cfi_rows_seek(struct cfi_rows *rows, uint64_t address)
+{
+    while (cfi_rows_next(rows))
+        if (address < rows->end)
+            return true;
+    return false;
+}
+
 struct cfi_row cfi_entry_row(void)
 {
     struct cfi_row row = {.cfa_register = CFI_STACK_POINTER, .cfa_offset = 8};

@@ -56,6 +56,8 @@ void cfi_rows_init(struct cfi_rows *rows, const struct cfi_cie *cie, const struc
 
 /* Steps to the next row. Returns false at the end, and on failure. */
 bool cfi_rows_next(struct cfi_rows *rows);
+/* Steps on to the row that holds `address`. Returns false if it does not get there. */
+bool cfi_rows_seek(struct cfi_rows *rows, uint64_t address);
 
 /* The row of a function's first instruction. */
 struct cfi_row cfi_entry_row(void);

@@ -170,7 +170,7 @@ static struct error *add_sections(const struct image *holder, struct dwarf_write
 struct error *describe_copies(struct source_map *sources, const copied_function_vector *copies,
                               struct extension *extension)
 {
-    const struct image *holder = sources->debug.path ? &sources->debug : &sources->image;
+    const struct image *holder = source_map_holder(sources);
     struct dwarf_writer writer = {source_map_index(sources)};
     struct error *error = add_sections(holder, &writer, copies, extension);
     if (!error && sources->debug.path && has_same_sections(&sources->image, holder))

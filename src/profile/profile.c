@@ -52,7 +52,7 @@ static void weigh_edges(const struct profile *profile, const struct graph *graph
         edges[0].count = block->count;
         return;
     }
-    struct transfer_range range = profile_transfers_from(profile, block->address + block->size - 1, 1);
+    struct transfer_range range = profile_transfers_from(profile, block_last_byte(block), 1);
     for (const struct transfer *transfer = range.first; transfer != range.end && block->edge_count; transfer++) {
         struct edge *edge = NULL;
         if (block->table != NO_INDEX)

@@ -15,8 +15,3 @@ index_vector observed_functions(const struct program *program, const observation
 
 /* The block that holds `address`, or NULL. */
 struct block *graph_block_holding(const struct graph *graph, uint64_t address);
-
-static inline uint64_t block_last_byte(const struct block *block)
-{
-    return block->address + block->size - 1;
-}

@@ -96,6 +96,11 @@ static inline uint64_t block_last_instruction(const struct block *block)
     return block->address + block->size - block->last_size;
 }
 
+static inline uint64_t block_last_byte(const struct block *block)
+{
+    return block->address + block->size - 1;
+}
+
 static inline bool jump_table_is_guarded(const struct jump_table *table)
 {
     return table->needs_bound_check || table->needs_base_check || table->needs_anchor_check;

@@ -130,13 +130,10 @@ bool program_row_at(const struct program *program, uint64_t address, struct cfi_
     if (!fragment || !fragment->frame)
         return false;
     cfi_rows_init(&rows, cfi_entry_cie(&program->frames, fragment->frame), &fragment->frame->fde);
-    while (cfi_rows_next(&rows)) {
-        if (address < rows.end) {
-            *row = rows.row;
-            return true;
-        }
-    }
-    return false;
+    if (!cfi_rows_seek(&rows, address))
+        return false;
+    *row = rows.row;
+    return true;
 }
 
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)

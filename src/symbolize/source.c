@@ -84,9 +84,14 @@ void source_map_close(struct source_map *map)
     image_close(&map->image);
 }
 
+const struct image *source_map_holder(const struct source_map *map)
+{
+    return map->debug.path ? &map->debug : &map->image;
+}
+
 struct dwarf_index *source_map_index(struct source_map *map)
 {
-    const struct image *holder = map->debug.path ? &map->debug : &map->image;
+    const struct image *holder = source_map_holder(map);
     if (!map->has_index && holder->path && image_has_dwarf(holder))
         dwarf_index_init(holder, &map->index);
     map->has_index = true;

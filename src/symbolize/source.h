@@ -34,6 +34,8 @@ const struct symbol *source_map_function_at(struct source_map *map, uint64_t add
 /* Appends at least one frame, the innermost first. */
 void source_map_find(struct source_map *map, uint64_t address, source_frame_vector *frames);
 
+/* The file that has the DWARF, if either does. */
+const struct image *source_map_holder(const struct source_map *map);
 /* Empty if the build has no DWARF. */
 struct dwarf_index *source_map_index(struct source_map *map);
 

@@ -76,14 +76,11 @@ bool find_row(const struct unwind_module *module, uint64_t address, struct found
     if (!find_fde(module, address, &cie, &fde) || cie.return_register != CFI_RETURN_ADDRESS)
         return false;
     cfi_rows_init(&rows, &cie, &fde);
-    while (cfi_rows_next(&rows)) {
-        if (address < rows.end) {
-            found->row = rows.row;
-            found->is_signal_frame = cie.is_signal_frame;
-            return true;
-        }
-    }
-    return false;
+    if (!cfi_rows_seek(&rows, address))
+        return false;
+    found->row = rows.row;
+    found->is_signal_frame = cie.is_signal_frame;
+    return true;
 }
 
 /* The kernel's frame: the CFA is the word at the stack pointer plus 160. */

@@ -60,7 +60,6 @@ enum {
     X86_EQUAL = 4,
     X86_NOT_EQUAL = 5,
     X86_BELOW_OR_EQUAL = 6,
-    X86_ABOVE = 7,
     X86_COUNTING = 16,
 };
 
