@@ -51,6 +51,9 @@ const char *path_base_name(const char *path);
 char *path_folder(const char *path);
 char *path_absolute(const char *path);
 
+/* The folder in which the file really lies, wherever links lead. */
+char *path_real_folder(const char *path);
+
 /* With the links and dots in its folder resolved. The file itself need not exist. */
 char *path_resolved(const char *path);
 

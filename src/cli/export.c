@@ -1,7 +1,7 @@
+#include "jobs/export.h"
 #include "base/file.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/reading.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
+#include "jobs/merge.h"
 #include "cli/command.h"
-#include "jobs/reading.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {

@@ -1,7 +1,7 @@
+#include "jobs/simulate.h"
 #include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/traces.h"
 
 #include <string.h>
 #include <unistd.h>

@@ -8,7 +8,6 @@
 
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     GO_BUILD_ID_NOTE = 4,
@@ -27,11 +26,6 @@ struct error *open_named_file(const char *name, struct image *image)
     struct error *error = image_open(path ? path : name, image);
     free(path);
     return error;
-}
-
-static bool holds_text(struct span bytes, const char *text)
-{
-    return bytes.size && memmem(bytes.bytes, bytes.size, text, strlen(text));
 }
 
 /* The build information opens a block of Go's writable data. */
@@ -55,7 +49,8 @@ static bool is_packed(const struct image *image)
 {
     uint64_t headers_end = image->header.e_phoff + image->segments.count * sizeof(Elf64_Phdr);
     struct cursor behind_headers = cursor_at(image->file, headers_end);
-    return holds_text(cursor_take(&behind_headers, min_u64(cursor_remaining(&behind_headers), 256)), "UPX!");
+    struct span start = cursor_take(&behind_headers, min_u64(cursor_remaining(&behind_headers), 256));
+    return start.size && memmem(start.bytes, start.size, "UPX!", strlen("UPX!"));
 }
 
 static bool is_debug_file(const struct image *image)
@@ -114,68 +109,4 @@ struct source_map *open_sources(const struct image *input, struct source_map *ma
 {
     error_destroy(source_map_open(input->path, map));
     return map->image.sections.count && image_has_dwarf(map->debug.path ? &map->debug : &map->image) ? map : NULL;
-}
-
-struct error *check_output(const struct image *input, const char *path)
-{
-    if (file_is_same(input->path, path))
-        return error_create("%s: is the input itself, which Graft never overwrites; choose another name with -o", path);
-    return file_check_writable(path);
-}
-
-/* The output belongs to whoever runs Graft, and must not run as that user unless the input did. */
-static mode_t mode_for_copy(const struct stat *input)
-{
-    mode_t mode = input->st_mode & 07777;
-    if (input->st_uid != geteuid())
-        mode &= ~(mode_t)S_ISUID;
-    if (input->st_gid != getegid())
-        mode &= ~(mode_t)S_ISGID;
-    return mode;
-}
-
-static const char *why_place_matters(const struct image *image)
-{
-    static const int64_t tags[] = {DT_RUNPATH, DT_RPATH, DT_NEEDED};
-    for (size_t i = 0; i < COUNT_OF(tags); i++) {
-        const char *text = image_dynamic_text(image, tags[i]);
-        if (text && (strstr(text, "$ORIGIN") || strstr(text, "${ORIGIN}")))
-            return "finds its libraries by $ORIGIN";
-    }
-    bool is_dynamic_program =
-        image_interpreter(image) && !image_dynamic_value(image, DT_SONAME); /* any libc has the text */
-    return is_dynamic_program && holds_text(image->file, "/proc/self/exe") ? "may find its files by /proc/self/exe"
-                                                                           : NULL;
-}
-
-static void warn_of_place(const struct image *input, const char *path, const struct listener *listener)
-{
-    char *real = realpath(input->path, NULL);
-    char *home = path_folder(real ? real : input->path);
-    char *folder = path_folder(path);
-    const char *cause = file_is_same(home, folder) ? NULL : why_place_matters(input);
-    if (cause)
-        listener->warn("%s %s, so %s may work only in %s", input->path, cause, path, home);
-    free(folder);
-    free(home);
-    free(real);
-}
-
-struct error *write_output(const struct image *input, const char *path, const byte_buffer *contents,
-                           const struct listener *listener)
-{
-    struct stat status;
-    if (stat(input->path, &status) != 0)
-        return error_from_errno("%s", input->path);
-    TRY(check_output(input, path));
-    TRY(file_write(path, buffer_span(contents, 0), mode_for_copy(&status)));
-    warn_of_place(input, path, listener);
-    return NULL;
-}
-
-struct error *check_not_recorded(const char *module, const char *output)
-{
-    if (!file_is_same(module, output))
-        return NULL;
-    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name", output);
 }

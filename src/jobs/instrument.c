@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "emit/emit.h"
 #include "jobs/input.h"
+#include "jobs/output.h"
 #include "plan/imports.h"
 #include "probes/calls.h"
 #include "probes/counts.h"

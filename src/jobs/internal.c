@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/memory.h"
-#include "launch/launch.h"
+#include "launch/loaded_files.h"
 #include "x86/decode.h"
 
 #include <string.h>
@@ -214,12 +214,6 @@ static void find_helpers(const struct program *program, index_vector *defined, u
     spread_helpers(program, defined, standings);
 }
 
-static bool is_linked_statically(const struct image *image)
-{
-    return !image_interpreter(image) &&
-           (!image_is_position_independent(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE));
-}
-
 /* A file that is not linked statically shares the C library, so its own `error` or `index` is only a namesake. */
 static struct map standings_by_name(const struct internal_libraries *libraries, bool with_defaults, bool is_static_link)
 {
@@ -237,7 +231,7 @@ bool *find_internal_functions(struct internal_libraries *libraries, const struct
 {
     index_vector defined = {0};
     uint8_t *standings = allocate(program->functions.count, sizeof *standings);
-    bool is_static_link = is_linked_statically(program->image);
+    bool is_static_link = is_static_program(program->image);
     resolve(libraries, program->image);
     struct map names = standings_by_name(libraries, with_defaults, is_static_link);
     vector_for_each (symbol, symbols) {

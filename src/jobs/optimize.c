@@ -3,6 +3,7 @@
 #include "base/memory.h"
 #include "emit/emit.h"
 #include "jobs/input.h"
+#include "jobs/output.h"
 #include "jobs/profiles.h"
 #include "layout/layout.h"
 

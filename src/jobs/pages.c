@@ -2,8 +2,9 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
-#include "jobs/input.h"
+#include "jobs/output.h"
 #include "jobs/preview.h"
+#include "jobs/simulate.h"
 #include "report/names.h"
 #include "report/page.h"
 

@@ -1,7 +1,7 @@
 /* Profiles of every form: `counts` and `samples` recordings, perf.data and .fdata. */
 #pragma once
 
-#include "jobs/traces.h"
+#include "jobs/reading.h"
 #include "profile/profile.h"
 
 struct profile_sources {
@@ -14,5 +14,5 @@ struct profile_sources {
 struct error *read_profiles(const struct profile_sources *sources, const struct program *program,
                             struct profile *profile);
 
-/* For the source's `file`, or else for the one that ran the most. */
-struct error *write_fdata(const struct trace_source *source, const char *output);
+/* What the source holds for the program, as the text of an .fdata file. */
+struct error *format_fdata(const struct trace_source *source, const struct program *program, byte_buffer *text);

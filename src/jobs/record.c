@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/input.h"
+#include "launch/loaded_files.h"
 #include "launch/packer.h"
 #include "launch/requests.h"
 #include "recording/calls.h"
@@ -68,11 +69,6 @@ static bool imports_dlopen(const struct image *image)
     return false;
 }
 
-static bool is_program(const struct image *image)
-{
-    return image_interpreter(image) && !image_dynamic_value(image, DT_SONAME);
-}
-
 static struct error *add_if_admitted(struct recorder *recorder, const char *path)
 {
     struct image image;
@@ -80,10 +76,10 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     const Elf64_Phdr *tls = image_segment(&image, PT_TLS);
     bool is_late = recorder->stand_ins.takes_requests;
     bool is_admitted =
-        !(is_late && is_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
+        !(is_late && is_dynamic_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
         selection_admits_file(recorder->instrument.selection, &image, recorder->instrument.kind == RECORDING_MEMORY);
     recorder->opens_libraries |= imports_dlopen(&image);
-    if (tls && !is_late && !is_program(&image))
+    if (tls && !is_late && !is_dynamic_program(&image))
         recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;
     image_close(&image);
     return is_admitted ? add_file(recorder, path) : NULL;

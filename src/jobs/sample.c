@@ -1,4 +1,5 @@
 #include "jobs/record.h"
+#include "launch/loaded_files.h"
 #include "launch/sampler.h"
 #include "recording/folder.h"
 

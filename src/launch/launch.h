@@ -28,12 +28,3 @@ struct launch launch_of(char *const *command, const struct stand_ins *stand_ins)
 
 /* Meanwhile Ctrl-C ends only the command. SIGTERM and SIGHUP end the command, and then Graft. */
 struct error *launch_run(const struct launch *launch, struct outcome *outcome);
-
-/* The ELF file that would run for `name`: for a script, its interpreter. */
-struct error *find_program(const char *name, char **path);
-
-/* The libraries that the program's own loader would load at start-up. */
-struct error *find_libraries(const struct image *program, text_vector *paths);
-
-/* Opens the library that the loader would find for `user` under this name, which may lack its version. */
-bool open_library(const struct image *user, const char *name, struct image *library);

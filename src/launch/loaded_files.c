@@ -1,4 +1,5 @@
-/* Which files a command loads. */
+#include "launch/loaded_files.h"
+
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
@@ -12,6 +13,17 @@ enum {
     MAX_SCRIPT_DEPTH = 5, /* as in the kernel */
     MAX_FIRST_LINE = 256,
 };
+
+bool is_dynamic_program(const struct image *image)
+{
+    return image_interpreter(image) && !image_dynamic_value(image, DT_SONAME);
+}
+
+bool is_static_program(const struct image *image)
+{
+    return !image_interpreter(image) &&
+           (!image_is_position_independent(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE));
+}
 
 /* The program that a "#!" line names, through `env` if need be; NULL if the file is no script. */
 static char *interpreter_of(struct span file)
@@ -97,8 +109,7 @@ static bool open_if_library(char *path, struct image *library)
 
 static bool search_folders(const char *folders, const struct image *user, const char *name, struct image *library)
 {
-    char *real = realpath(user->path, NULL);
-    char *origin = path_folder(real ? real : user->path);
+    char *origin = path_real_folder(user->path);
     bool is_open = false;
     for (const char *rest = folders; !is_open && rest && *rest; rest += *rest == ':') {
         size_t skipped = strncmp(rest, "$ORIGIN", strlen("$ORIGIN")) == 0 ? strlen("$ORIGIN") : 0;
@@ -109,7 +120,6 @@ static bool search_folders(const char *folders, const struct image *user, const 
         rest += length;
     }
     free(origin);
-    free(real);
     return is_open;
 }
 

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 #include "base/process.h"
 #include "launch/audit_protocol.h"
+#include "launch/loaded_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -168,9 +169,7 @@ static struct error *link_for_loader(const struct stand_ins *stand_ins, const st
 static bool needs_tracing(const struct image *image)
 {
     const char *interpreter = image_interpreter(image);
-    if (interpreter)
-        return !strstr(path_base_name(interpreter), "ld-linux");
-    return !image_is_position_independent(image) || (image_dynamic_value(image, DT_FLAGS_1) & DF_1_PIE);
+    return interpreter ? !strstr(path_base_name(interpreter), "ld-linux") : is_static_program(image);
 }
 
 struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents)

@@ -1,0 +1,21 @@
+/* Runs a `memory` trace through the simulator. */
+#pragma once
+
+#include "jobs/reading.h"
+#include "jobs/record.h"
+#include "simulate/machine.h"
+
+struct simulate_options {
+    struct machine_options machine;
+    size_t limit;
+    bool as_json;
+};
+
+struct error *simulate_recording(const struct trace_source *source, const struct simulate_options *options);
+
+/* Keeps no trace. */
+struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
+                                   struct outcome *outcome);
+
+/* Adds the report, and the misses of the default machine, to the data of the page that goes to `output`. */
+struct error *add_memory_to_page(const struct trace_source *source, const char *output, json_t *data);
