@@ -77,7 +77,7 @@ struct option_spelling {
     const char *name;
     const char *value; /* its name in the help; NULL for a switch */
     char letter;
-    const char *choices; /* for the shells to complete; separated by spaces */
+    const char *choices; /* with commas between; or NULL */
 };
 
 struct option_use {
@@ -95,6 +95,7 @@ struct command {
     size_t min_operands;
     size_t max_operands;
     bool takes_selection;
+    bool knows_calls; /* so that --stacks is worth listing */
     bool takes_command;
     int failure_status; /* EXIT_FAILED if zero */
 
@@ -131,10 +132,21 @@ bool option_given(const struct arguments *arguments, enum option_id id);
 /* The last value given, or `fallback`. */
 const char *option_text(const struct arguments *arguments, enum option_id id, const char *fallback);
 
-struct error *option_required(const struct arguments *arguments, enum option_id id, const char **value);
+/* The same, but never empty. Without a fallback, the option must be given. */
+struct error *option_word(const struct arguments *arguments, enum option_id id, const char *fallback,
+                          const char **value);
+
+/* The value's place among the option's choices; zero if it was not given. */
+struct error *option_choice(const struct arguments *arguments, enum option_id id, uint32_t *index);
+
+/* Of --limit: UINT64_MAX for all, which is also the default with --json. */
+struct error *option_limit(const struct arguments *arguments, uint64_t usual, uint64_t *limit);
 
 /* Leaves `number` alone if the option was not given. */
 struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number);
+
+/* The same for a number from 1 to `most`. */
+struct error *option_count(const struct arguments *arguments, enum option_id id, uint64_t most, uint64_t *count);
 
 /* The same for a number that may end in K, M or G. */
 struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size);
@@ -165,7 +177,3 @@ const char *operand_recording(const struct arguments *arguments);
 
 /* Fails if the option was given, unless `applies`; `where` says what it goes with. */
 struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where);
-
-#define SELECTION_HELP "extended regular expressions, tried on raw and demangled names; each may be repeated"
-
-void print_command_help(const struct command *command);

@@ -39,9 +39,7 @@ static struct error *run(struct arguments *arguments, int *status)
         .output_files = &arguments->values[OPTION_OUTPUT_FILE],
         .listener = &terminal_listener,
     };
-    TRY(option_number(arguments, OPTION_PAIRS, &options.pairs));
-    if (option_given(arguments, OPTION_PAIRS) && (!options.pairs || options.pairs > COMPARE_MAX_PAIRS))
-        return error_usage("--pairs must be from 1 to %d", COMPARE_MAX_PAIRS);
+    TRY(option_count(arguments, OPTION_PAIRS, COMPARE_MAX_PAIRS, &options.pairs));
     if (!options.command)
         return error_usage("give the command to run after --");
 
@@ -65,7 +63,7 @@ const struct command compare_command = {
                    "standard input. Exits with 3 if standard output, the exit status or an output file differs.",
     .example = "graft compare $(gcc -print-prog-name=cc1) cc1 --output-file a.o -- gcc -O2 -c a.c",
     .options = {{OPTION_OUTPUT_FILE, "compare this file too; may be repeated"},
-                {OPTION_PAIRS, "run N pairs (default: 20; more if they are short, fewer if long)"},
+                {OPTION_PAIRS, "run N pairs (default 20; more if they are short, fewer if long)"},
                 {OPTION_JSON, "print the result as JSON"}},
     .min_operands = 2,
     .max_operands = 2,

@@ -20,8 +20,8 @@ static struct error *run(struct arguments *arguments, int *status)
     const char *name;
     const char *output;
     const char *path = operand_recording(arguments);
-    TRY(option_required(arguments, OPTION_TO, &name));
-    TRY(option_required(arguments, OPTION_OUTPUT, &output));
+    TRY(option_word(arguments, OPTION_TO, NULL, &name));
+    TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     const struct export_format *format = export_formats;
     while (format->name && strcmp(format->name, name) != 0)
         format++;

@@ -117,5 +117,6 @@ const struct command inspect_command = {
     .min_operands = 1,
     .max_operands = 1,
     .takes_selection = true,
+    .knows_calls = true,
     .run = run,
 };

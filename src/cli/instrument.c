@@ -34,7 +34,7 @@ static struct error *run(struct arguments *arguments, int *status)
         return error_usage("`samples` needs no rewritten file; use `graft record samples`");
     TRY(check_probe_options(arguments, options.kind));
     TRY(read_memory_options(arguments, options.kind, &options.memory));
-    TRY(option_required(arguments, OPTION_OUTPUT, &output));
+    TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     TRY(instrument_file(arguments->operands.items[1], output, &options, &summary));
     selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
     progress_end();
@@ -66,5 +66,6 @@ const struct command instrument_command = {
     .min_operands = 2,
     .max_operands = 2,
     .takes_selection = true,
+    .knows_calls = true,
     .run = run,
 };

@@ -1,6 +1,6 @@
 #include "base/file.h"
 #include "base/scratch.h"
-#include "cli/command.h"
+#include "cli/help.h"
 #include "cli/messages.h"
 
 #include <signal.h>
@@ -38,6 +38,17 @@ static int status_of_error(const struct command *command, struct error *error)
     return status;
 }
 
+static struct error *flush_output(void)
+{
+    return fflush(stdout) == 0 && !ferror(stdout) ? NULL : error_from_errno("standard output: cannot write");
+}
+
+static int status_after_printing(void)
+{
+    struct error *error = flush_output();
+    return error ? status_of_error(&(struct command){0}, error) : EXIT_DONE;
+}
+
 static int run_command(const struct command *command, int count, char **words)
 {
     struct arguments arguments;
@@ -48,8 +59,8 @@ static int run_command(const struct command *command, int count, char **words)
     else if (!error)
         error = command->run(&arguments, &status);
     arguments_deinit(&arguments);
-    if (!error && (fflush(stdout) != 0 || ferror(stdout)))
-        error = error_from_errno("standard output: cannot write");
+    if (!error)
+        error = flush_output();
     return error ? status_of_error(command, error) : status;
 }
 
@@ -67,22 +78,23 @@ int main(int count, char **words)
         print_overview(stderr);
         return EXIT_WRONG_USAGE;
     }
+    bool wants_help = strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0;
     if (strcmp(words[1], "--version") == 0) {
         puts("graft " GRAFT_VERSION);
-        return EXIT_DONE;
+        return status_after_printing();
     }
-    if (strcmp(words[1], "--help") == 0 || strcmp(words[1], "-h") == 0 || strcmp(words[1], "help") == 0) {
-        const struct command *topic = count > 2 ? find_command(words[2]) : NULL;
-        if (topic)
-            print_command_help(topic);
-        else
-            print_overview(stdout);
-        return EXIT_DONE;
+    if (wants_help && count == 2) {
+        print_overview(stdout);
+        return status_after_printing();
     }
-    const struct command *command = find_command(words[1]);
+    const struct command *command = find_command(words[1 + wants_help]);
     if (!command) {
-        say("unknown command '%s'; see `graft --help`", words[1]);
+        say("unknown command '%s'; see `graft --help`", words[1 + wants_help]);
         return EXIT_WRONG_USAGE;
+    }
+    if (wants_help) {
+        print_command_help(command);
+        return status_after_printing();
     }
     scratch_clean_up_at_end();
     if (signal(SIGXFSZ, do_nothing) == SIG_IGN)

@@ -4,7 +4,7 @@
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *output;
-    TRY(option_required(arguments, OPTION_OUTPUT, &output));
+    TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     *status = EXIT_DONE;
     return merge_recordings(&arguments->operands, output);
 }

@@ -66,7 +66,7 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
         .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES),
         .max_functions = UINT64_MAX,
     };
-    TRY(option_required(arguments, OPTION_OUTPUT, &options->output));
+    TRY(option_word(arguments, OPTION_OUTPUT, NULL, &options->output));
     TRY(option_number(arguments, OPTION_SHUFFLE, &options->seed));
     TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->max_functions));
     bool has_profile = arguments->command || options->profiles->count;

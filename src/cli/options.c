@@ -1,13 +1,7 @@
 #include "cli/command.h"
 
-#include <errno.h>
 #include <getopt.h>
-#include <stdio.h>
 #include <string.h>
-
-enum {
-    HELP_COLUMN = 37
-};
 
 /* What getopt returns. */
 enum {
@@ -37,7 +31,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_DURATION] = {"duration", "SECONDS"},
     [OPTION_FREQUENCY] = {"frequency", "HZ"},
     [OPTION_TREE] = {"tree", NULL},
-    [OPTION_BY] = {"by", "GROUP", .choices = "thread process rank"},
+    [OPTION_BY] = {"by", "GROUP", .choices = "thread,process,rank"},
     [OPTION_SKIP] = {"skip", "N"},
     [OPTION_THREAD] = {"thread", "ID"},
     [OPTION_PHYSICAL] = {"physical", NULL},
@@ -53,8 +47,8 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_STLB] = {"stlb", "ENTRIES,WAYS"},
     [OPTION_PAGE_SIZE] = {"page-size", "SIZE"},
     [OPTION_CORES] = {"cores", "N"},
-    [OPTION_POLICY] = {"policy", "NAME", .choices = "lru fifo lfu"},
-    [OPTION_PREFETCH] = {"prefetch", "NAME", .choices = "none nextline"},
+    [OPTION_POLICY] = {"policy", "NAME", .choices = "lru,fifo,lfu"},
+    [OPTION_PREFETCH] = {"prefetch", "NAME", .choices = "none,nextline"},
     [OPTION_WARM_UP] = {"warm-up", "N"},
     [OPTION_EXE] = {"exe", "FILE", 'e'},
     [OPTION_FUNCTIONS] = {"functions", NULL, 'f'},
@@ -94,6 +88,8 @@ static void list_options(const struct command *command, option_vector *options, 
 
 static struct error *take_word(int code, const char *word, struct arguments *arguments)
 {
+    if (code == '?' && optopt >= CODE_FIRST_OPTION)
+        return error_usage("%.*s takes no value", (int)strcspn(word, "="), word);
     if (code == '?')
         return error_usage("unknown option '%s'", word);
     if (code == ':')
@@ -156,122 +152,4 @@ const struct option_spelling *option_spelling(enum option_id id)
 const char *option_name(enum option_id id)
 {
     return spellings[id].name;
-}
-
-bool option_given(const struct arguments *arguments, enum option_id id)
-{
-    return arguments->values[id].count;
-}
-
-const char *option_text(const struct arguments *arguments, enum option_id id, const char *fallback)
-{
-    return option_given(arguments, id) ? *vector_last(&arguments->values[id]) : fallback;
-}
-
-struct error *option_required(const struct arguments *arguments, enum option_id id, const char **value)
-{
-    *value = option_text(arguments, id, "");
-    if (**value)
-        return NULL;
-    return id == OPTION_OUTPUT ? error_usage("name the output with -o")
-                               : error_usage("--%s is missing", spellings[id].name);
-}
-
-struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number)
-{
-    const char *text = option_text(arguments, id, NULL);
-    if (!text)
-        return NULL;
-    char *end;
-    errno = 0;
-    *number = strtoull(text, &end, 10);
-    if (*text < '0' || *text > '9' || *end || errno)
-        return error_usage("--%s needs a whole number, not '%s'", spellings[id].name, text);
-    return NULL;
-}
-
-bool parse_size(const char **text, uint64_t *size)
-{
-    static const char units[] = "KkMmGg";
-    char *end;
-    errno = 0;
-    uint64_t number = strtoull(*text, &end, 10);
-    bool is_number = **text >= '0' && **text <= '9' && !errno;
-    const char *unit = *end ? strchr(units, *end) : NULL;
-    *text = end + (unit != NULL);
-    return is_number && !__builtin_mul_overflow(number, unit ? 1024 << (unit - units) / 2 * 10 : 1, size);
-}
-
-struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size)
-{
-    const char *text = option_text(arguments, id, NULL);
-    const char *rest = text;
-    if (text && (!parse_size(&rest, size) || *rest || !*size))
-        return error_usage("--%s needs a size above zero, such as 4096, 64K or 2M, not '%s'", spellings[id].name, text);
-    return NULL;
-}
-
-struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
-{
-    return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", spellings[id].name, where);
-}
-
-struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind)
-{
-    const char *name = arguments->operands.items[0];
-    for (*kind = RECORDING_COUNTS; *kind < RECORDING_KINDS; ++*kind)
-        if (strcmp(name, recording_kind_name(*kind)) == 0)
-            return NULL;
-    return error_usage("unknown kind '%s'; the kinds are `counts`, `calls`, `memory` and `samples`", name);
-}
-
-struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind)
-{
-    if ((arguments->selection.given >> RULE_STACKS & 1) && kind != RECORDING_CALLS)
-        return error_usage("--stacks goes with `calls`");
-    return option_only_if(arguments, OPTION_EXACT, kind == RECORDING_COUNTS, "`counts`");
-}
-
-struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
-                                  struct memory_options *options)
-{
-    for (enum option_id id = OPTION_PHYSICAL; id <= OPTION_MAX_SIZE; id++)
-        TRY(option_only_if(arguments, id, kind == RECORDING_MEMORY, "`memory`"));
-    options->has_pages = option_given(arguments, OPTION_PHYSICAL);
-    TRY(option_number(arguments, OPTION_START_AFTER, &options->skip));
-    TRY(option_number(arguments, OPTION_STOP_AFTER, &options->limit));
-    if (option_given(arguments, OPTION_STOP_AFTER) && options->skip + options->limit <= options->skip)
-        return error_usage("--stop-after needs a number of instructions above zero");
-    return option_size(arguments, OPTION_MAX_SIZE, &options->max_size);
-}
-
-struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread)
-{
-    TRY(option_only_if(arguments, OPTION_THREAD, kind == RECORDING_MEMORY, "a `memory` recording"));
-    return option_number(arguments, OPTION_THREAD, thread);
-}
-
-const char *operand_recording(const struct arguments *arguments)
-{
-    return arguments->operands.count ? arguments->operands.items[0] : RECORDING_DEFAULT_FOLDER;
-}
-
-static void print_option(char letter, const char *name, const char *value, const char *help)
-{
-    int width = letter ? printf("  -%c, ", letter) : printf("  ");
-    width += printf("--%s %s", name, value ? value : "");
-    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", help);
-}
-
-void print_command_help(const struct command *command)
-{
-    printf("Usage: %s\n\n%s\n\nOptions:\n", command->usage, command->description);
-    for (const struct option_use *use = command->options; use->id; use++)
-        print_option(spellings[use->id].letter, spellings[use->id].name, spellings[use->id].value, use->help);
-    print_option('h', "help", NULL, "show this help");
-    if (command->takes_selection)
-        puts("\nSelection (" SELECTION_HELP "):");
-    for (size_t kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
-        print_option(0, rule_spellings[kind].name, rule_spellings[kind].value, rule_spellings[kind].help);
-    printf("\nExample:\n  %s\n", command->example);
 }

@@ -13,12 +13,10 @@ enum {
 static struct error *read_target(const struct arguments *arguments, struct record_options *options)
 {
     uint64_t process = 0;
-    TRY(option_number(arguments, OPTION_PID, &process));
+    TRY(option_count(arguments, OPTION_PID, INT_MAX, &process));
     TRY(option_only_if(arguments, OPTION_DURATION, option_given(arguments, OPTION_PID), "--pid"));
     if (option_given(arguments, OPTION_PID) == (options->command != NULL))
         return error_usage("give either the command to run after --, or --pid");
-    if (option_given(arguments, OPTION_PID) && (!process || process > INT_MAX))
-        return error_usage("--pid needs the number of a process");
     options->process = (pid_t)process;
 
     const char *text = option_text(arguments, OPTION_DURATION, "0");
@@ -49,7 +47,6 @@ static struct error *run(struct arguments *arguments, int *status)
                        .is_exact = option_given(arguments, OPTION_EXACT)},
         .command = arguments->command,
         .files = &arguments->values[OPTION_IN],
-        .output = option_text(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER),
         .frequency = DEFAULT_FREQUENCY,
         .append = option_given(arguments, OPTION_APPEND),
     };
@@ -57,11 +54,8 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(check_options_of_kind(arguments, options.instrument.kind));
     TRY(read_memory_options(arguments, options.instrument.kind, &options.instrument.memory));
     TRY(read_target(arguments, &options));
-    TRY(option_number(arguments, OPTION_FREQUENCY, &options.frequency));
-    if (!options.frequency || options.frequency > MAX_FREQUENCY)
-        return error_usage("--frequency lies between 1 and %d", MAX_FREQUENCY);
-    if (!*options.output)
-        return error_usage("-o needs a folder's name");
+    TRY(option_count(arguments, OPTION_FREQUENCY, MAX_FREQUENCY, &options.frequency));
+    TRY(option_word(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER, &options.output));
     struct outcome outcome = {0};
     if (options.instrument.kind == RECORDING_SAMPLES)
         TRY(record_samples(&options, &outcome));
@@ -97,6 +91,7 @@ const struct command record_command = {
     .min_operands = 1,
     .max_operands = 1,
     .takes_selection = true,
+    .knows_calls = true,
     .takes_command = true,
     .failure_status = EXIT_RECORD_FAILED,
     .run = run,

@@ -5,8 +5,6 @@
 #include "report/counts.h"
 #include "report/names.h"
 
-#include <string.h>
-
 enum {
     DEFAULT_ROWS = 30
 };
@@ -29,13 +27,13 @@ static struct error *report_counts(const struct arguments *arguments, size_t lim
 
 static struct error *read_grouping(const struct arguments *arguments, enum grouping *grouping)
 {
-    static const char *const names[] = {
-        [GROUP_ALL] = "", [GROUP_BY_THREAD] = "thread", [GROUP_BY_PROCESS] = "process", [GROUP_BY_RANK] = "rank"};
-    const char *name = option_text(arguments, OPTION_BY, "");
-    for (*grouping = GROUP_ALL; *grouping < COUNT_OF(names); ++*grouping)
-        if (strcmp(name, names[*grouping]) == 0)
-            return NULL;
-    return error_usage("--by takes thread, process or rank, not '%s'", name);
+    uint32_t choice;
+    *grouping = GROUP_ALL;
+    if (!*option_text(arguments, OPTION_BY, ""))
+        return NULL;
+    TRY(option_choice(arguments, OPTION_BY, &choice));
+    *grouping = GROUP_BY_THREAD + choice;
+    return NULL;
 }
 
 static struct error *report_tree(const struct arguments *arguments, enum recording_kind kind,
@@ -57,8 +55,7 @@ static struct error *report_page(const struct arguments *arguments, struct trace
     static const enum option_id printing_options[] = {OPTION_JSON, OPTION_TREE, OPTION_LIMIT};
     for (size_t i = 0; i < COUNT_OF(printing_options); i++)
         TRY(option_only_if(arguments, printing_options[i], false, "a printed report, not with --html"));
-    if (!*options.output)
-        return error_usage("--html needs the name of a file");
+    TRY(option_word(arguments, OPTION_HTML, NULL, &options.output));
     source.listener = &terminal_listener;
     TRY(write_page(&source, &options));
     progress_end();
@@ -71,9 +68,9 @@ static struct error *report_page(const struct arguments *arguments, struct trace
 static struct error *run(struct arguments *arguments, int *status)
 {
     bool is_json = option_given(arguments, OPTION_JSON);
-    struct tree_view view = {is_json ? 0 : DEFAULT_ROWS, .shows_tree = option_given(arguments, OPTION_TREE)};
+    struct tree_view view = {.shows_tree = option_given(arguments, OPTION_TREE)};
     enum recording_kind kind;
-    TRY(option_number(arguments, OPTION_LIMIT, &view.limit));
+    TRY(option_limit(arguments, DEFAULT_ROWS, &view.limit));
     TRY(option_only_if(arguments, OPTION_BLOCKS, is_json, "--json"));
     TRY(read_grouping(arguments, &view.grouping));
     TRY(source_kind_of(operand_recording(arguments), &kind));
@@ -81,13 +78,11 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
     TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
     TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
-    view.limit = view.limit ? view.limit : UINT64_MAX;
     *status = EXIT_DONE;
     struct trace_source source = {operand_recording(arguments)};
     TRY(read_thread_option(arguments, kind, &source.thread));
-    const char *page = option_text(arguments, OPTION_HTML, NULL);
-    if (page)
-        return report_page(arguments, source, (struct page_options){page, kind, view.grouping});
+    if (option_given(arguments, OPTION_HTML))
+        return report_page(arguments, source, (struct page_options){.kind = kind, .grouping = view.grouping});
     if (kind == RECORDING_MEMORY)
         return report_memory(&source, view.limit, is_json);
     return has_stacks ? report_tree(arguments, kind, &view) : report_counts(arguments, view.limit);
@@ -103,7 +98,7 @@ const struct command report_command = {
         "For `memory` it adds the footprint, the threads, reuse distances and the mix of opcodes.\n"
         "A `partial` function had no room for a patch, so it misses calls from code that was not instrumented.",
     .example = "graft report graft.data --limit 10",
-    .options = {{OPTION_LIMIT, "show N functions; 0 shows all (default 30, and all with --json)"},
+    .options = {{OPTION_LIMIT, "show N rows of each table; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
                 {OPTION_THREAD, "for memory: take only this thread"},

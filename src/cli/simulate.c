@@ -3,9 +3,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
 
-#include <string.h>
-#include <unistd.h>
-
 enum {
     DEFAULT_ROWS = 10,
     MAX_LINES = 1 << 26,
@@ -74,21 +71,15 @@ static struct error *read_shapes(const struct arguments *arguments, struct cache
 
 static struct error *read_machine(const struct arguments *arguments, struct machine_options *machine)
 {
-    static const char *const policies[POLICIES] = {"lru", "fifo", "lfu"};
-    const char *policy = option_text(arguments, OPTION_POLICY, policies[machine->policy]);
-    const char *prefetch = option_text(arguments, OPTION_PREFETCH, "none");
-    while (machine->policy < POLICIES && strcasecmp(policy, policies[machine->policy]) != 0)
-        machine->policy++;
-    if (machine->policy == POLICIES)
-        return error_usage("--policy takes lru, fifo or lfu, not '%s'", policy);
-    machine->prefetches_next_line = strcmp(prefetch, "nextline") == 0;
-    if (!machine->prefetches_next_line && strcmp(prefetch, "none") != 0)
-        return error_usage("--prefetch takes none or nextline, not '%s'", prefetch);
+    uint32_t policy;
+    uint32_t prefetch;
+    TRY(option_choice(arguments, OPTION_POLICY, &policy));
+    TRY(option_choice(arguments, OPTION_PREFETCH, &prefetch));
+    machine->policy = policy;
+    machine->prefetches_next_line = prefetch;
     machine->is_physical = option_given(arguments, OPTION_PHYSICAL);
     TRY(option_number(arguments, OPTION_WARM_UP, &machine->warm_up));
-    TRY(option_number(arguments, OPTION_CORES, &machine->cores));
-    if (!machine->cores || machine->cores > MAX_CORES)
-        return error_usage("--cores lies between 1 and %d", MAX_CORES);
+    TRY(option_count(arguments, OPTION_CORES, MAX_CORES, &machine->cores));
     return read_shapes(arguments, machine->shapes);
 }
 
@@ -114,12 +105,10 @@ static struct error *run(struct arguments *arguments, int *status)
     static const enum option_id live_options[] = {OPTION_IN, OPTION_START_AFTER, OPTION_STOP_AFTER};
     struct simulate_options options = {default_machine, .as_json = option_given(arguments, OPTION_JSON)};
     struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
-    options.limit = options.as_json ? 0 : DEFAULT_ROWS;
     TRY(read_machine(arguments, &options.machine));
-    TRY(option_number(arguments, OPTION_LIMIT, &options.limit));
+    TRY(option_limit(arguments, DEFAULT_ROWS, &options.limit));
     TRY(option_number(arguments, OPTION_THREAD, &source.thread));
     TRY(option_only_if(arguments, OPTION_THREAD, !arguments->command, "a recording"));
-    options.limit = options.limit ? options.limit : SIZE_MAX;
     if (arguments->command)
         return run_live(arguments, &options, status);
     for (size_t i = 0; i < COUNT_OF(live_options); i++)

@@ -5,15 +5,14 @@
 static struct error *run(struct arguments *arguments, int *status)
 {
     uint64_t skip = 0;
-    uint64_t limit = 0;
+    uint64_t limit;
     TRY(option_number(arguments, OPTION_SKIP, &skip));
-    TRY(option_number(arguments, OPTION_LIMIT, &limit));
+    TRY(option_limit(arguments, 0, &limit));
     struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
     enum recording_kind kind;
     TRY(source_kind_of(source.path, &kind));
     TRY(read_thread_option(arguments, kind, &source.thread));
     *status = EXIT_DONE;
-    limit = limit ? limit : UINT64_MAX;
     if (kind == RECORDING_MEMORY)
         return view_memory(&source, skip, limit);
     if (kind == RECORDING_CALLS)
@@ -34,7 +33,7 @@ const struct command view_command = {
     .example = "graft view graft.data --limit 40",
     .options = {{OPTION_SKIP, "leave out the first N records"},
                 {OPTION_LIMIT, "show N records; 0 shows all (the default)"},
-                {OPTION_THREAD, "for memory: show only this thread"}},
+                {OPTION_THREAD, "for memory: take only this thread"}},
     .max_operands = 1,
     .run = run,
 };

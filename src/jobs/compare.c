@@ -8,6 +8,7 @@
 #include "base/scratch.h"
 #include "jobs/input.h"
 #include "jobs/observe.h"
+#include "launch/loaded_files.h"
 
 #include <math.h>
 #include <sys/inotify.h>
@@ -140,6 +141,7 @@ static struct error *run_pairs(struct comparer *comparer)
 static struct error *run(struct comparer *comparer, const char *scratch)
 {
     TRY(prepare_sides(comparer, scratch));
+    TRY(check_command(comparer->options->command[0]));
     comparer->options->listener->progress("warming up", comparer->options->files[0], 0, 1);
     TRY(run_first(comparer));
     TRY(observe(&comparer->observer, &comparer->stand_ins[0], &comparer->reference));

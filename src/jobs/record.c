@@ -172,6 +172,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
 {
     const struct record_options *options = recorder->options;
     TRY(recording_check_place(options->output, options->instrument.kind, options->append));
+    TRY(check_command(options->command[0]));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));

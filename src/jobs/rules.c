@@ -1,7 +1,7 @@
 /* The rules of a selection, as the user gives them. */
+#include "base/words.h"
 #include "jobs/selection.h"
 
-#include <errno.h>
 #include <string.h>
 
 const struct rule_spelling rule_spellings[RULE_KINDS] = {
@@ -15,10 +15,10 @@ const struct rule_spelling rule_spellings[RULE_KINDS] = {
     {"instruction-exclude", "REGEX", "leave out functions with a matching instruction, in AT&T syntax"},
     {"internal-function-include", "REGEX", "admit matching functions though they are internal"},
     {"internal-module-include", "REGEX", "admit the functions of matching files though they are internal"},
-    {"stacks", "REGEX", "for `calls`: add a native stack to each entry of matching functions"},
+    {"stacks", "REGEX", "for calls: add a native stack to each entry of matching functions"},
     {"linkage", "LIST", "admit only these of unknown,global,local,weak,unique"},
     {"visibility", "LIST", "admit only these of unknown,default,hidden,protected,internal"},
-    {"min-instructions", "N", "leave out smaller functions (for `calls`: 10, unless they loop)"},
+    {"min-instructions", "N", "leave out smaller functions (for calls: 10, unless they loop)"},
     {"internal-library-append", "NAME", "count this library as internal, as the C and C++ runtimes are"},
     {"internal-library-remove", "NAME", "do not count this library as internal"},
     {"internal-library-deps", NULL, "count what internal libraries need as internal too"},
@@ -45,15 +45,10 @@ static struct error *add_choices(enum rule_kind kind, const char *text, uint32_t
     const char *first = text + strspn(text, ", ");
     for (const char *word = first; *word || word == first; word += strspn(word, ", ")) {
         size_t length = strcspn(word, ", ");
-        uint32_t bit = 1;
-        const char *choice = choices;
-        for (; *choice && (strcspn(choice, ",") != length || strncasecmp(choice, word, length) != 0); bit <<= 1) {
-            choice += strcspn(choice, ",");
-            choice += *choice == ',';
-        }
-        if (!*choice)
+        uint32_t index = find_choice(choices, word, length);
+        if (index == NO_INDEX)
             return error_usage("--%s '%s': choose from %s", rule_spellings[kind].name, text, choices);
-        *chosen |= bit;
+        *chosen |= 1U << index;
         word += length;
     }
     return NULL;
@@ -61,7 +56,6 @@ static struct error *add_choices(enum rule_kind kind, const char *text, uint32_t
 
 struct error *selection_add(struct selection *selection, enum rule_kind kind, const char *text)
 {
-    char *end;
     selection->given |= 1U << kind;
     switch (kind) {
     case RULE_LINKAGE:
@@ -69,11 +63,7 @@ struct error *selection_add(struct selection *selection, enum rule_kind kind, co
     case RULE_VISIBILITY:
         return add_choices(kind, text, &selection->visibilities);
     case RULE_MIN_INSTRUCTIONS:
-        errno = 0;
-        selection->min_instructions = strtoull(text, &end, 10);
-        if (*text < '0' || *text > '9' || *end || errno)
-            return error_usage("--%s needs a whole number, not '%s'", rule_spellings[kind].name, text);
-        return NULL;
+        return read_whole_number(rule_spellings[kind].name, text, &selection->min_instructions);
     case RULE_INTERNAL_LIBRARY_APPEND:
         vector_push(&selection->internal.appended, (char *)text);
         return NULL;

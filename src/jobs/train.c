@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/scratch.h"
 #include "jobs/record.h"
+#include "launch/loaded_files.h"
 #include "recording/recording.h"
 
 #include <sys/stat.h>
@@ -65,6 +66,7 @@ struct error *train(const struct image *image, const struct training *training, 
 {
     char *scratch;
     char *folder = NULL;
+    TRY(check_command(training->command[0]));
     TRY(scratch_create_folder(NULL, &scratch));
     struct error *error = scratch_create_folder(scratch, &folder);
     if (!error)

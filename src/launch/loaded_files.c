@@ -42,11 +42,23 @@ static char *interpreter_of(struct span file)
     return interpreter;
 }
 
-struct error *find_program(const char *name, char **path)
+static struct error *find_command(const char *name, char **path)
 {
     *path = path_search(name);
-    if (!*path)
-        return error_create("%s: no such command on PATH", name);
+    return *path ? NULL : error_create("%s: no such command on PATH", name);
+}
+
+struct error *check_command(const char *name)
+{
+    char *path;
+    TRY(find_command(name, &path));
+    free(path);
+    return NULL;
+}
+
+struct error *find_program(const char *name, char **path)
+{
+    TRY(find_command(name, path));
     for (uint32_t depth = 0; depth < MAX_SCRIPT_DEPTH; depth++) {
         struct span file;
         TRY(file_map(*path, &file));

@@ -7,6 +7,9 @@
 bool is_dynamic_program(const struct image *image);
 bool is_static_program(const struct image *image);
 
+/* Fails if a bare name is not on PATH. */
+struct error *check_command(const char *name);
+
 /* The ELF file that would run for `name`: for a script, its interpreter. */
 struct error *find_program(const char *name, char **path);
 

@@ -14,7 +14,7 @@ graft report --tree --limit 0 | has ' 100  subject      work$'
 expect_equal "$(graft report --by thread | grep -cE '^thread [0-9]+ of process [0-9]+ \(traced\):')" 5
 expect_equal "$(graft report --by process | grep -cE '^process [0-9]+ \(traced\):')" 3
 graft report --by rank | has '^no rank:'
-expect_error 2 'thread, process or rank' graft report --by host
+expect_error 2 'choose from thread,process,rank' graft report --by host
 report_holds '.kind == "calls" and .calls == (.functions | map(.calls) | add) and
     all(.functions[]; (.address | test("^0x")) and (.module | endswith("/subject")) and .self_ns <= .total_ns)'
 report_holds '[.groups[].functions[] | select(.name == "work").calls] | sort == [50, 50, 100]' --by process

@@ -22,3 +22,7 @@ for command in $commands; do
         has "^  (-., )?$option " help
     done
 done
+
+graft record --help | has '^  --stacks '
+graft optimize --help >help
+not grep -q -e --stacks help

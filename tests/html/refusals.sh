@@ -14,5 +14,5 @@ expect_error 1 'absent/page.html: cannot write' graft report --html absent/page.
 expect_error 1 'absent' graft report absent --html page.html
 expect_error 2 '--json goes with a printed report' graft report --html page.html --json
 expect_error 2 '--limit goes with a printed report' graft report --html page.html --limit 3
-expect_error 2 '--html needs the name of a file' graft report --html ''
+expect_error 2 '--html needs a value' graft report --html ''
 not test -e page.html

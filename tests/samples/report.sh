@@ -17,4 +17,4 @@ graft report rec --limit 1 >table
 has ' spin' table
 not grep -q heavy table
 expect_equal "$(graft report rec --tree | grep -owE 'main|heavy|light|spin' | xargs)" 'main heavy spin light spin'
-expect_error 2 'thread, process or rank' graft report rec --by colour
+expect_error 2 'choose from thread,process,rank' graft report rec --by colour

@@ -25,20 +25,20 @@ static bool has_value(const struct listed_option *option, const char *name)
 static bool takes_file(const struct listed_option *option)
 {
     return has_value(option, "FILE") || has_value(option, "PATH") || has_value(option, "PAGE") ||
-           has_value(option, "PROFILE") || has_value(option, "REC");
+           has_value(option, "PROFILE");
 }
 
 /* The words that an option's value may be, each followed by a space. */
 static void print_choices(const struct listed_option *option)
 {
-    if (option->spelling.choices)
-        printf("%s ", option->spelling.choices);
     for (const struct export_format *format = export_formats; has_value(option, "FORMAT") && format->name; format++)
         printf("%s ", format->name);
-    if (!has_value(option, "LIST"))
+    /* A rule's help ends in its choices. */
+    const char *choices = has_value(option, "LIST") ? strrchr(option->help, ' ') + 1 : option->spelling.choices;
+    if (!choices)
         return;
-    for (const char *letter = strrchr(option->help, ' ') + 1; *letter; letter++) /* a rule's help ends in its choices */
-        putchar(*letter == ',' ? ' ' : *letter);
+    for (; *choices; choices++)
+        putchar(*choices == ',' ? ' ' : *choices);
     putchar(' ');
 }
 

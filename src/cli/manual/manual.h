@@ -1,19 +1,7 @@
 /* The build's tool that writes the man pages and the completions. Every `print_` function writes to standard output. */
 #pragma once
 
-#include "cli/command.h"
-
-/* A command's own option, or a rule of selection. */
-struct listed_option {
-    struct option_spelling spelling;
-    const char *help;
-    bool is_selection;
-};
-
-typedef VECTOR(struct listed_option) option_list;
-
-/* In the order of the help. The caller frees the list. */
-option_list options_of(const struct command *command);
+#include "cli/help.h"
 
 /* Escapes what roff would take for its own. */
 void print_roff(const char *text, size_t size);

@@ -1,0 +1,42 @@
+#include "cli/help.h"
+
+#include <stdio.h>
+
+enum {
+    HELP_COLUMN = 37
+};
+
+option_list options_of(const struct command *command)
+{
+    option_list options = {0};
+    for (const struct option_use *use = command->options; use->id; use++)
+        vector_push(&options, (struct listed_option){*option_spelling(use->id), use->help});
+    vector_push(&options, (struct listed_option){{"help", NULL, 'h'}, "show the help"});
+    for (size_t kind = 0; command->takes_selection && kind < RULE_KINDS; kind++) {
+        const struct rule_spelling *rule = &rule_spellings[kind];
+        if (kind != RULE_STACKS || command->knows_calls)
+            vector_push(&options, (struct listed_option){{rule->name, rule->value}, rule->help, .is_selection = true});
+    }
+    return options;
+}
+
+static void print_option(const struct listed_option *option)
+{
+    const struct option_spelling *spelling = &option->spelling;
+    int width = spelling->letter ? printf("  -%c, ", spelling->letter) : printf("  ");
+    width += printf("--%s %s", spelling->name, spelling->value ? spelling->value : "");
+    printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
+}
+
+void print_command_help(const struct command *command)
+{
+    option_list options = options_of(command);
+    printf("Usage: %s\n\n%s\n\nOptions:\n", command->usage, command->description);
+    for (size_t i = 0; i < options.count; i++) {
+        if (i && options.items[i].is_selection && !options.items[i - 1].is_selection)
+            puts("\nSelection (" SELECTION_HELP "):");
+        print_option(&options.items[i]);
+    }
+    printf("\nExample:\n  %s\n", command->example);
+    vector_deinit(&options);
+}

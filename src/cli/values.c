@@ -1,0 +1,126 @@
+/* Reads and checks the values of options, in the same words for every command. */
+#include "base/numbers.h"
+#include "base/words.h"
+#include "cli/command.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+bool option_given(const struct arguments *arguments, enum option_id id)
+{
+    return arguments->values[id].count;
+}
+
+const char *option_text(const struct arguments *arguments, enum option_id id, const char *fallback)
+{
+    return option_given(arguments, id) ? *vector_last(&arguments->values[id]) : fallback;
+}
+
+struct error *option_word(const struct arguments *arguments, enum option_id id, const char *fallback,
+                          const char **value)
+{
+    const struct option_spelling *spelling = option_spelling(id);
+    const char *dashes = spelling->letter ? "-" : "--";
+    const char *name = spelling->letter ? (const char[]){spelling->letter, '\0'} : spelling->name;
+    *value = option_text(arguments, id, fallback);
+    if (!*value)
+        return error_usage("%s%s %s is missing", dashes, name, spelling->value);
+    return **value ? NULL : error_usage("%s%s needs a value", dashes, name);
+}
+
+struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number)
+{
+    const char *text = option_text(arguments, id, NULL);
+    return text ? read_whole_number(option_name(id), text, number) : NULL;
+}
+
+struct error *option_count(const struct arguments *arguments, enum option_id id, uint64_t most, uint64_t *count)
+{
+    TRY(option_number(arguments, id, count));
+    if (!option_given(arguments, id) || (*count && *count <= most))
+        return NULL;
+    return error_usage("--%s needs a number from 1 to %" PRIu64 ", not '%" PRIu64 "'", option_name(id), most, *count);
+}
+
+struct error *option_limit(const struct arguments *arguments, uint64_t usual, uint64_t *limit)
+{
+    *limit = option_given(arguments, OPTION_JSON) ? 0 : usual;
+    TRY(option_number(arguments, OPTION_LIMIT, limit));
+    *limit = *limit ? *limit : UINT64_MAX;
+    return NULL;
+}
+
+struct error *option_choice(const struct arguments *arguments, enum option_id id, uint32_t *index)
+{
+    const char *text = option_text(arguments, id, NULL);
+    const char *choices = option_spelling(id)->choices;
+    *index = text ? find_choice(choices, text, strlen(text)) : 0;
+    return *index == NO_INDEX ? error_usage("--%s '%s': choose from %s", option_name(id), text, choices) : NULL;
+}
+
+bool parse_size(const char **text, uint64_t *size)
+{
+    static const char units[] = "KkMmGg";
+    char *end;
+    errno = 0;
+    uint64_t number = strtoull(*text, &end, 10);
+    bool is_number = **text >= '0' && **text <= '9' && !errno;
+    const char *unit = *end ? strchr(units, *end) : NULL;
+    *text = end + (unit != NULL);
+    return is_number && !__builtin_mul_overflow(number, unit ? 1024 << (unit - units) / 2 * 10 : 1, size);
+}
+
+struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size)
+{
+    const char *text = option_text(arguments, id, NULL);
+    const char *rest = text;
+    if (text && (!parse_size(&rest, size) || *rest || !*size))
+        return error_usage("--%s needs a size above zero, such as 4096, 64K or 2M, not '%s'", option_name(id), text);
+    return NULL;
+}
+
+struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
+{
+    return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", option_name(id), where);
+}
+
+struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind)
+{
+    const char *name = arguments->operands.items[0];
+    for (*kind = RECORDING_COUNTS; *kind < RECORDING_KINDS; ++*kind)
+        if (strcmp(name, recording_kind_name(*kind)) == 0)
+            return NULL;
+    return error_usage("unknown kind '%s'; the kinds are `counts`, `calls`, `memory` and `samples`", name);
+}
+
+struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind)
+{
+    if ((arguments->selection.given >> RULE_STACKS & 1) && kind != RECORDING_CALLS)
+        return error_usage("--stacks goes with `calls`");
+    return option_only_if(arguments, OPTION_EXACT, kind == RECORDING_COUNTS, "`counts`");
+}
+
+struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
+                                  struct memory_options *options)
+{
+    for (enum option_id id = OPTION_PHYSICAL; id <= OPTION_MAX_SIZE; id++)
+        TRY(option_only_if(arguments, id, kind == RECORDING_MEMORY, "`memory`"));
+    options->has_pages = option_given(arguments, OPTION_PHYSICAL);
+    TRY(option_number(arguments, OPTION_START_AFTER, &options->skip));
+    TRY(option_number(arguments, OPTION_STOP_AFTER, &options->limit));
+    if (option_given(arguments, OPTION_STOP_AFTER) && options->skip + options->limit <= options->skip)
+        return error_usage("--stop-after needs a number of instructions above zero");
+    return option_size(arguments, OPTION_MAX_SIZE, &options->max_size);
+}
+
+struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread)
+{
+    TRY(option_only_if(arguments, OPTION_THREAD, kind == RECORDING_MEMORY, "a `memory` recording"));
+    return option_number(arguments, OPTION_THREAD, thread);
+}
+
+const char *operand_recording(const struct arguments *arguments)
+{
+    return arguments->operands.count ? arguments->operands.items[0] : RECORDING_DEFAULT_FOLDER;
+}
