@@ -2,7 +2,9 @@
 #include "cli/messages.h"
 #include "jobs/input.h"
 #include "program/graph.h"
+#include "report/json.h"
 #include "report/names.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>

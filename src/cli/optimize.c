@@ -1,6 +1,7 @@
 #include "jobs/optimize.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "report/json.h"
 #include "report/names.h"
 
 #include <stdio.h>

@@ -3,6 +3,7 @@
 #include "jobs/pages.h"
 #include "jobs/reading.h"
 #include "report/counts.h"
+#include "report/json.h"
 #include "report/names.h"
 
 enum {

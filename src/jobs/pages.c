@@ -5,7 +5,7 @@
 #include "jobs/output.h"
 #include "jobs/preview.h"
 #include "jobs/simulate.h"
-#include "report/names.h"
+#include "report/json.h"
 #include "report/page.h"
 
 enum {

@@ -1,8 +1,9 @@
 #include "report/attribution.h"
 
-#include "base/file.h"
 #include "base/numbers.h"
+#include "report/json.h"
 #include "report/names.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -70,39 +71,37 @@ void figure_table_deinit(struct figure_table *table)
 
 static void print_subject(const struct figure_row *row, int module_width)
 {
-    char *module = printable(path_base_name(row->place.code->path));
     char *name = readable_name(row->place.name, row->place.function);
     char *subject = printable(row->line ? row->line->file : name);
-    printf("  %-*s  %s", module_width, module, subject);
+    print_module(module_width, row->place.code->path);
+    fputs(subject, stdout);
     if (row->line)
         printf(":%" PRIu32, row->line->line);
     putchar('\n');
     free(subject);
     free(name);
-    free(module);
 }
 
 void figure_table_print(const struct figure_table *table, const char *const titles[MAX_FIGURES], size_t limit)
 {
     size_t shown = min_u64(limit, table->rows.count);
-    size_t module_width = strlen("module");
+    int module_width = 0;
     if (!shown)
         return;
     for (size_t i = 0; i < shown; i++)
-        module_width = max_u64(module_width, strlen(path_base_name(table->rows.items[i].place.code->path)));
+        module_width = widen_module_column(module_width, table->rows.items[i].place.code->path);
     putchar('\n');
     for (size_t i = 0; i < MAX_FIGURES; i++)
         if (titles[i])
             printf(" %*s", FIGURE_WIDTH, titles[i]);
-    printf("  %-*s  %s\n", (int)module_width, "module", table->rows.items[0].line ? "line" : "function");
+    print_module_heading(module_width, table->rows.items[0].line ? "line" : "function");
     for (const struct figure_row *row = table->rows.items; row < table->rows.items + shown; row++) {
         for (size_t i = 0; i < MAX_FIGURES; i++)
             if (titles[i])
                 printf(" %*" PRIu64, FIGURE_WIDTH, row->figures[i]);
-        print_subject(row, (int)module_width);
+        print_subject(row, module_width);
     }
-    if (shown < table->rows.count)
-        printf("The first %zu of %zu are shown; --limit 0 shows all.\n", shown, table->rows.count);
+    print_limit_note(shown, table->rows.count);
 }
 
 json_t *figure_table_json(const struct figure_table *table, const char *const keys[MAX_FIGURES], size_t limit)

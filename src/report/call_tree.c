@@ -195,10 +195,10 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
     free(numbers);
 }
 
-uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, bool descends, uint32_t *depth)
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, uint32_t *depth)
 {
     const struct tree_node *nodes = tree->nodes.items;
-    if (descends && nodes[node].first_child != NO_INDEX) {
+    if (nodes[node].first_child != NO_INDEX) {
         ++*depth;
         return nodes[node].first_child;
     }
@@ -211,7 +211,7 @@ uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, s
 {
     address_vector weights = {0};
     uint32_t depth = 0;
-    for (uint32_t node = root; (node = call_tree_next(tree, root, node, true, &depth)) != NO_INDEX;)
+    for (uint32_t node = root; (node = call_tree_next(tree, root, node, &depth)) != NO_INDEX;)
         vector_push(&weights, tree->nodes.items[node].total);
     vector_sort_by_key(&weights);
     uint64_t lightest = weights.count > limit ? weights.items[weights.count - limit] : 0;
@@ -241,7 +241,7 @@ static void add_totals(const struct call_tree *tree, uint32_t root, struct funct
 {
     index_vector path = {0};
     uint32_t depth = 0;
-    for (uint32_t index = root; (index = call_tree_next(tree, root, index, true, &depth)) != NO_INDEX;) {
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &tree->nodes.items[index];
         while (path.count && path.count >= depth)
             open[path.items[--path.count]]--;

@@ -80,7 +80,7 @@ enum grouping {
 void call_tree_group(struct call_tree *tree, enum grouping grouping);
 
 /* The next node below `root`, callers first; NO_INDEX at the end. Keeps `depth` up to date. */
-uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, bool descends, uint32_t *depth);
+uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, uint32_t *depth);
 
 /* The weight below which nodes under `root` are left out, so that about `limit` remain. */
 uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit);

@@ -1,9 +1,10 @@
 #include "report/counts.h"
 
-#include "base/file.h"
 #include "base/numbers.h"
+#include "report/json.h"
 #include "report/namer.h"
 #include "report/names.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -113,27 +114,26 @@ void counts_report_deinit(struct counts_report *report)
 static void print_row(const struct function_row *row, uint64_t total, int module_width)
 {
     char *shown = printable(row->name);
-    char *module = printable(path_base_name(row->module->path));
-    printf("%6.2f%% %16" PRIu64 " %13" PRIu64 "  %-*s  %s%s\n", percent(row->function.instructions, total),
-           row->function.instructions, row->function.calls, module_width, module, shown,
-           row->function.is_partial ? " (partial)" : "");
-    free(module);
+    printf("%6.2f%% %16" PRIu64 " %13" PRIu64, percent(row->function.instructions, total), row->function.instructions,
+           row->function.calls);
+    print_module(module_width, row->module->path);
+    printf("%s%s\n", shown, row->function.is_partial ? " (partial)" : "");
     free(shown);
 }
 
 void counts_report_print(const struct counts_report *report, size_t limit)
 {
     size_t shown = min_u64(limit, report->rows.count);
-    size_t module_width = strlen("module");
+    int module_width = 0;
     for (size_t i = 0; i < shown; i++)
-        module_width = max_u64(module_width, strlen(path_base_name(report->rows.items[i].module->path)));
-    printf("%7s %16s %13s  %-*s  %s\n", "share", "instructions", "calls", (int)module_width, "module", "function");
+        module_width = widen_module_column(module_width, report->rows.items[i].module->path);
+    printf("%7s %16s %13s", "share", "instructions", "calls");
+    print_module_heading(module_width, "function");
     for (size_t i = 0; i < shown; i++)
-        print_row(&report->rows.items[i], report->instructions, (int)module_width);
-    printf("\n%" PRIu64 " instructions in %zu functions", report->instructions, report->rows.count);
-    if (shown < report->rows.count)
-        printf("; the first %zu are shown, and --limit 0 shows all", shown);
-    putchar('\n');
+        print_row(&report->rows.items[i], report->instructions, module_width);
+    print_limit_note(shown, report->rows.count);
+    printf("\n%" PRIu64 " instructions in %zu function%s\n", report->instructions, report->rows.count,
+           plural(report->rows.count));
     if (report->lost)
         printf("%" PRIu64 " lost: processes that could not record, and indirect branches that found no room\n",
                report->lost);

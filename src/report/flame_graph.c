@@ -1,7 +1,8 @@
 /* A call tree as the data of page/flame.js: columns with a row for each frame, callers first. */
 #include "base/numbers.h"
 #include "report/call_tree.h"
-#include "report/names.h"
+#include "report/json.h"
+#include "report/table.h"
 
 enum {
     MAX_FRAMES = 400000 /* about; a browser still redraws that many at once */
@@ -47,7 +48,7 @@ static void add_callees(struct flame_graph *graph, uint32_t root, uint32_t depth
     double share = percent(tree->nodes.items[root].total, tree->total) / 100;
     size_t limit = tree->nodes.count > MAX_FRAMES ? 1 + (size_t)(share * MAX_FRAMES) : SIZE_MAX;
     uint64_t lightest = call_tree_lightest_shown(tree, root, limit);
-    for (uint32_t index = root; (index = call_tree_next(tree, root, index, true, &depth)) != NO_INDEX;) {
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &tree->nodes.items[index];
         if (node->total >= max_u64(lightest, 1))
             add_frame(graph, depth, node);

@@ -1,7 +1,7 @@
 #include "report/heat_map.h"
 
 #include "base/numbers.h"
-#include "report/names.h"
+#include "report/json.h"
 
 enum {
     LINE_BYTES = 64,

@@ -2,8 +2,10 @@
 #include "base/numbers.h"
 #include "recording/replay.h"
 #include "report/attribution.h"
+#include "report/json.h"
 #include "report/memory.h"
 #include "report/names.h"
+#include "report/table.h"
 #include "simulate/reuse.h"
 #include "x86/accesses.h"
 
@@ -12,7 +14,6 @@
 enum {
     LINE_BYTES = 64,
     LINES_IN_PAGE = PAGE_BYTES / LINE_BYTES,
-    SHOWN_OPCODES = 12,
 };
 
 struct opcode_count {
@@ -140,6 +141,18 @@ static void print_threads(struct memory_report *report, size_t limit)
                thread->process->header.process, thread->owner.thread, name);
         free(name);
     }
+    print_limit_note(limit, report->recording->threads.count);
+}
+
+static void print_opcodes(const struct memory_report *report, size_t limit)
+{
+    printf("\n%7s %14s  %s\n", "share", "instructions", "opcode");
+    for (size_t i = 0; i < min_u64(limit, report->opcodes.count); i++) {
+        const struct opcode_count *opcode = &report->opcodes.items[i];
+        printf("%6.2f%% %14" PRIu64 "  %s\n", percent(~opcode->rank, report->totals[ACCESS_FETCH]), ~opcode->rank,
+               opcode->name);
+    }
+    print_limit_note(limit, report->opcodes.count);
 }
 
 static void print_totals(const struct memory_report *report)
@@ -149,7 +162,7 @@ static void print_totals(const struct memory_report *report)
     printf("%" PRIu64 " instructions, %" PRIu64 " loads, %" PRIu64 " stores and %" PRIu64
            " prefetches in %zu thread%s\n",
            totals[ACCESS_FETCH], totals[ACCESS_LOAD], totals[ACCESS_STORE], totals[ACCESS_PREFETCH], threads,
-           threads == 1 ? "" : "s");
+           plural(threads));
     printf("Footprint: code %" PRIu64 " KiB on %" PRIu64 " pages, data %" PRIu64 " KiB on %" PRIu64 " pages\n",
            align_up(report->code.lines * LINE_BYTES, 1024) / 1024, report->code.pages,
            align_up(report->data.lines * LINE_BYTES, 1024) / 1024, report->data.pages);
@@ -169,12 +182,7 @@ static void print_text(struct memory_report *report, size_t limit)
     figure_table_print(&report->functions, figure_names, limit);
     print_threads(report, limit);
     print_reuse(&report->reuse);
-    printf("\n%14s %8s  %s\n", "instructions", "share", "opcode");
-    for (size_t i = 0; i < min_u64(limit == SIZE_MAX ? limit : SHOWN_OPCODES, report->opcodes.count); i++) {
-        const struct opcode_count *opcode = &report->opcodes.items[i];
-        printf("%14" PRIu64 " %7.2f%%  %s\n", ~opcode->rank, percent(~opcode->rank, report->totals[ACCESS_FETCH]),
-               opcode->name);
-    }
+    print_opcodes(report, limit);
 }
 
 static json_t *footprint_json(struct footprint footprint)

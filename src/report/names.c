@@ -5,7 +5,7 @@
 #include "program/program.h"
 #include "symbolize/source.h"
 
-#include <inttypes.h>
+#include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -45,48 +45,4 @@ char *printable(const char *text)
     }
     buffer_u8(&result, 0);
     return (char *)result.items;
-}
-
-struct short_text duration_text(uint64_t nanoseconds)
-{
-    static const char *const units[] = {"us", "ms", "s "};
-    size_t unit = (size_t)(nanoseconds >= 1000000) + (nanoseconds >= 1000000000);
-    uint64_t thousandths = nanoseconds / (unit == 0 ? 1 : (unit == 1 ? 1000 : 1000000));
-    struct short_text text;
-    snprintf(text.letters, sizeof text.letters, "%" PRIu64 ".%03" PRIu64 " %s", thousandths / 1000, thousandths % 1000,
-             units[unit]);
-    return text;
-}
-
-double percent(uint64_t part, uint64_t whole)
-{
-    return whole ? 100 * (double)part / (double)whole : 0;
-}
-
-json_t *json_text(const char *text)
-{
-    json_t *value = json_string(text);
-    if (value)
-        return value;
-    char *escaped = printable(text);
-    value = json_string(escaped);
-    free(escaped);
-    return value;
-}
-
-json_t *json_address(uint64_t address)
-{
-    return json_sprintf("0x%" PRIx64, address);
-}
-
-json_t *json_count(uint64_t count)
-{
-    return json_integer((json_int_t)min_u64(count, INT64_MAX));
-}
-
-void json_print(json_t *value)
-{
-    json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(8));
-    putchar('\n');
-    json_decref(value);
 }

@@ -1,6 +1,7 @@
 /* A `calls` recording in Chrome's JSON, and in Perfetto's own protocol buffers. Both are written as they are read. */
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "report/json.h"
 #include "report/names.h"
 #include "report/protobuf.h"
 #include "report/timeline.h"

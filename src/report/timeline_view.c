@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/process.h"
 #include "report/names.h"
+#include "report/table.h"
 #include "report/timeline.h"
 
 #include <inttypes.h>

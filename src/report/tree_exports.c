@@ -24,7 +24,7 @@ void export_folded(struct call_tree *tree, byte_buffer *output)
     address_vector lengths = {0}; /* of the line, before each frame */
     uint32_t depth = 0;
     call_tree_group(tree, GROUP_ALL);
-    for (uint32_t index = 0; tree->nodes.count && (index = call_tree_next(tree, 0, index, true, &depth)) != NO_INDEX;) {
+    for (uint32_t index = 0; tree->nodes.count && (index = call_tree_next(tree, 0, index, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &tree->nodes.items[index];
         while (lengths.count && lengths.count >= depth)
             line.count = lengths.items[--lengths.count];

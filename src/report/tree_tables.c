@@ -1,14 +1,14 @@
 /* A call tree as tables and as JSON. */
-#include "base/file.h"
-#include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/folder.h"
 #include "report/call_tree.h"
+#include "report/imbalance.h"
+#include "report/json.h"
 #include "report/names.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <string.h>
 
 enum {
     MAX_INDENT = 60,
@@ -26,23 +26,23 @@ static void print_weight(const struct call_tree *tree, uint64_t weight)
 static void print_heading(const struct call_tree *tree, int module_width)
 {
     printf("%7s %11s %7s %11s", "share", "self", "share", "total");
-    printf(" %11s  %-*s  function\n", tree->kind == RECORDING_CALLS ? "calls" : "samples", module_width, "module");
+    printf(" %11s", recording_kind_name(tree->kind));
+    print_module_heading(module_width, "function");
 }
 
 static void print_row(const struct call_tree *tree, struct function_total row, uint64_t whole, int module_width,
                       uint32_t indent)
 {
     const struct tree_function *function = &tree->functions.items[row.function];
-    char *module = printable(path_base_name(call_tree_module_path(tree, row.function)));
     char *name = printable(function->name);
     printf("%6.2f%%", percent(row.self, whole));
     print_weight(tree, row.self);
     printf(" %6.2f%%", percent(row.total, whole));
     print_weight(tree, row.total);
-    printf(" %11" PRIu64 "  %-*s  %*s%s%s\n", tree->kind == RECORDING_CALLS ? row.calls : row.self, module_width,
-           module, (int)min_u64(indent, MAX_INDENT), "", name, function->is_partial ? " (partial)" : "");
+    printf(" %11" PRIu64, tree->kind == RECORDING_CALLS ? row.calls : row.self);
+    print_module(module_width, call_tree_module_path(tree, row.function));
+    printf("%*s%s%s\n", (int)min_u64(indent, MAX_INDENT), "", name, function->is_partial ? " (partial)" : "");
     free(name);
-    free(module);
 }
 
 struct shown_row {
@@ -52,36 +52,45 @@ struct shown_row {
 
 typedef VECTOR(struct shown_row) shown_row_vector;
 
-/* Returns whether some were left out. */
-static bool choose_rows(const struct call_tree *tree, uint32_t root, const struct tree_view *view,
-                        shown_row_vector *rows)
+/* Both return how many rows there are without a limit. */
+static size_t choose_functions(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
 {
-    if (!view->shows_tree) {
-        function_total_vector totals = call_tree_totals(tree, root);
-        for (size_t i = 0; i < min_u64(totals.count, view->limit); i++)
-            vector_push(rows, (struct shown_row){totals.items[i], 0});
-        bool has_more = totals.count > rows->count;
-        vector_deinit(&totals);
-        return has_more;
-    }
-    uint64_t lightest = call_tree_lightest_shown(tree, root, view->limit);
-    uint32_t depth = 0;
-    for (uint32_t index = root;
-         (index = call_tree_next(tree, root, index, tree->nodes.items[index].total >= lightest, &depth)) != NO_INDEX;) {
-        const struct tree_node *node = &tree->nodes.items[index];
-        if (node->total >= lightest)
-            vector_push(rows, (struct shown_row){{node->self, node->total, node->calls, node->function}, depth - 1});
-    }
-    return lightest;
+    function_total_vector totals = call_tree_totals(tree, root);
+    size_t count = totals.count;
+    for (size_t i = 0; i < min_u64(count, limit); i++)
+        vector_push(rows, (struct shown_row){totals.items[i], 0});
+    vector_deinit(&totals);
+    return count;
 }
 
-static bool print_group(const struct call_tree *tree, uint32_t root, const struct tree_view *view)
+/* A caller weighs no less than its callee and comes first, so no row is shown without its callers. */
+static size_t choose_nodes(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
+{
+    if (root == NO_INDEX)
+        return 0;
+    uint64_t lightest = call_tree_lightest_shown(tree, root, limit);
+    size_t room_for_lightest = limit;
+    size_t count = 0;
+    uint32_t depth = 0;
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX; count++)
+        room_for_lightest -= tree->nodes.items[index].total > lightest;
+    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX;) {
+        const struct tree_node *node = &tree->nodes.items[index];
+        if (node->total < lightest || (node->total == lightest && !room_for_lightest))
+            continue;
+        room_for_lightest -= node->total == lightest;
+        vector_push(rows, (struct shown_row){{node->self, node->total, node->calls, node->function}, depth - 1});
+    }
+    return count;
+}
+
+static void print_group(const struct call_tree *tree, uint32_t root, const struct tree_view *view)
 {
     shown_row_vector rows = {0};
-    bool has_more = choose_rows(tree, root, view, &rows);
-    size_t module_width = strlen("module");
+    size_t count = (view->shows_tree ? choose_nodes : choose_functions)(tree, root, view->limit, &rows);
+    int module_width = 0;
     vector_for_each (row, &rows)
-        module_width = max_u64(module_width, strlen(path_base_name(call_tree_module_path(tree, row->total.function))));
+        module_width = widen_module_column(module_width, call_tree_module_path(tree, row->total.function));
     if (view->grouping != GROUP_ALL) {
         char *label = thread_label(&tree->threads.items[tree->nodes.items[root].function], view->grouping);
         char *shown = printable(label);
@@ -89,64 +98,12 @@ static bool print_group(const struct call_tree *tree, uint32_t root, const struc
         free(shown);
         free(label);
     }
-    print_heading(tree, (int)module_width);
+    print_heading(tree, module_width);
     vector_for_each (row, &rows)
-        print_row(tree, row->total, tree->nodes.items[root].total, (int)module_width, 2 * row->depth);
+        print_row(tree, row->total, tree->nodes.items[root].total, module_width, 2 * row->depth);
+    print_limit_note(rows.count, count);
     putchar('\n');
     vector_deinit(&rows);
-    return has_more;
-}
-
-/* A function's self time over the ranks. */
-struct spread {
-    uint64_t excess; /* of the highest over the mean, negated so that the largest sorts first */
-    uint64_t lowest;
-    uint64_t highest;
-    uint64_t mean;
-    uint32_t ranks; /* in which it ran */
-    uint32_t slowest_rank;
-    uint32_t function;
-};
-
-typedef VECTOR(struct spread) spread_vector;
-
-static void add_rank(const struct call_tree *tree, uint32_t root, uint32_t rank, struct spread *spreads)
-{
-    function_total_vector totals = call_tree_totals(tree, root);
-    vector_for_each (total, &totals) {
-        struct spread *spread = &spreads[total->function];
-        spread->lowest = spread->ranks++ ? min_u64(spread->lowest, total->self) : total->self;
-        spread->slowest_rank = total->self >= spread->highest ? rank : spread->slowest_rank;
-        spread->highest = max_u64(spread->highest, total->self);
-        spread->mean += total->self;
-    }
-    vector_deinit(&totals);
-}
-
-/* The tree is grouped by rank. Empty with fewer than two. */
-static spread_vector find_imbalance(const struct call_tree *tree)
-{
-    struct spread *spreads = allocate(tree->functions.count, sizeof *spreads);
-    spread_vector rows = {0};
-    uint32_t ranks = 0;
-    for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++) {
-        uint32_t rank = tree->threads.items[tree->nodes.items[root].function].rank;
-        if (rank != NO_RANK)
-            add_rank(tree, root, rank, spreads);
-        ranks += rank != NO_RANK;
-    }
-    for (uint32_t i = 0; ranks > 1 && i < tree->functions.count; i++) {
-        struct spread spread = spreads[i];
-        spread.function = i;
-        spread.mean /= ranks;
-        spread.lowest = spread.ranks < ranks ? 0 : spread.lowest;
-        spread.excess = ~(spread.highest - spread.mean);
-        if (spread.ranks)
-            vector_push(&rows, spread);
-    }
-    vector_sort_by_key(&rows);
-    free(spreads);
-    return rows;
 }
 
 static void print_imbalance(const struct call_tree *tree)
@@ -184,18 +141,16 @@ static bool shows_imbalance(const struct tree_view *view)
 
 void call_tree_print(struct call_tree *tree, const struct tree_view *view)
 {
-    bool has_more = false;
     call_tree_group(tree, view->grouping == GROUP_ALL ? GROUP_BY_RANK : view->grouping);
     if (shows_imbalance(view))
         print_imbalance(tree);
     call_tree_group(tree, view->grouping);
     for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
-        has_more |= print_group(tree, root, view);
-    printf("%" PRIu64 " %s in %zu thread%s%s\n", tree->kind == RECORDING_CALLS ? count_calls(tree) : tree->total,
-           recording_kind_name(tree->kind), tree->threads.count, tree->threads.count == 1 ? "" : "s",
-           has_more ? "; the heaviest are shown, and --limit 0 shows all" : "");
+        print_group(tree, root, view);
+    printf("%" PRIu64 " %s in %zu thread%s\n", tree->kind == RECORDING_CALLS ? count_calls(tree) : tree->total,
+           recording_kind_name(tree->kind), tree->threads.count, plural(tree->threads.count));
     if (tree->cut)
-        printf("%" PRIu64 " stacks were cut before their outermost frame\n", tree->cut);
+        printf("%" PRIu64 " stack%s cut before the outermost frame\n", tree->cut, plural(tree->cut));
     if (tree->lost)
         printf("%" PRIu64 " lost: %s\n", tree->lost,
                tree->kind == RECORDING_CALLS ? "events and processes that could not be recorded"
@@ -220,23 +175,26 @@ static json_t *row_json(const struct call_tree *tree, const struct shown_row *ro
 }
 
 /* A tree is a list too, callers first, since readers of JSON limit its nesting. */
+static json_t *rows_json(const struct call_tree *tree, uint32_t root, size_t limit, bool as_tree)
+{
+    shown_row_vector rows = {0};
+    json_t *list = json_array();
+    (as_tree ? choose_nodes : choose_functions)(tree, root, limit, &rows);
+    vector_for_each (row, &rows) {
+        json_t *entry = row_json(tree, row);
+        if (as_tree)
+            json_object_set_new(entry, "depth", json_count(row->depth));
+        json_array_append_new(list, entry);
+    }
+    vector_deinit(&rows);
+    return list;
+}
+
 static void add_rows(const struct call_tree *tree, uint32_t root, struct tree_view view, json_t *object)
 {
-    for (size_t pass = view.shows_tree ? 2 : 1; pass-- > 0;) {
-        shown_row_vector rows = {0};
-        json_t *list = json_array();
-        view.shows_tree = pass;
-        if (root != NO_INDEX || !pass)
-            choose_rows(tree, root, &view, &rows);
-        vector_for_each (row, &rows) {
-            json_t *entry = row_json(tree, row);
-            if (pass)
-                json_object_set_new(entry, "depth", json_count(row->depth));
-            json_array_append_new(list, entry);
-        }
-        json_object_set_new(object, pass ? "tree" : "functions", list);
-        vector_deinit(&rows);
-    }
+    if (view.shows_tree)
+        json_object_set_new(object, "tree", rows_json(tree, root, view.limit, true));
+    json_object_set_new(object, "functions", rows_json(tree, root, view.limit, false));
 }
 
 static json_t *groups_json(const struct call_tree *tree, const struct tree_view *view)

@@ -9,7 +9,7 @@ graft report >flat
 has '^ *share +self +share +total +calls +module +function$' flat
 has ' 200 +subject +work$' flat
 has '^[0-9]+ calls in 5 threads$' flat
-graft report --limit 1 | has 'the heaviest are shown'
+graft report --limit 1 | has '^Showing 1 of [0-9]+ rows; --limit 0 shows all'
 graft report --tree --limit 0 | has ' 100  subject      work$'
 expect_equal "$(graft report --by thread | grep -cE '^thread [0-9]+ of process [0-9]+ \(traced\):')" 5
 expect_equal "$(graft report --by process | grep -cE '^process [0-9]+ \(traced\):')" 3

@@ -18,3 +18,8 @@ has ' spin' table
 not grep -q heavy table
 expect_equal "$(graft report rec --tree | grep -owE 'main|heavy|light|spin' | xargs)" 'main heavy spin light spin'
 expect_error 2 'choose from thread,process,rank' graft report rec --by colour
+
+# The outermost frames weigh the same, and still the limit holds.
+graft report rec --tree --limit 2 >table
+expect_equal "$(grep -c '%' table)" 2
+has '^Showing 2 of [0-9]+ rows' table

@@ -209,7 +209,7 @@ function showStacks() {
     if (flame.left_out)
         flameCard.append(note(`The ${countText(flame.left_out)} lightest frames are left out; the table counts them.`));
     if (report.cut_stacks)
-        flameCard.append(note(`${countText(report.cut_stacks)} stacks were cut before their outermost frame.`));
+        flameCard.append(note(`${counted(report.cut_stacks, 'stacks').join(' ')} cut before the outermost frame.`));
     showPage(stackTotals(), isCalls ? 'events and processes that could not be recorded' : 'samples that found no room',
              flameCard, functionsCard(stackColumns(), report.functions));
     keepDrawn(() => graph.zoom(graph.focus));

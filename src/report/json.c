@@ -1,0 +1,34 @@
+#include "report/json.h"
+
+#include "base/numbers.h"
+#include "report/names.h"
+
+#include <inttypes.h>
+
+json_t *json_text(const char *text)
+{
+    json_t *value = json_string(text);
+    if (value)
+        return value;
+    char *escaped = printable(text);
+    value = json_string(escaped);
+    free(escaped);
+    return value;
+}
+
+json_t *json_address(uint64_t address)
+{
+    return json_sprintf("0x%" PRIx64, address);
+}
+
+json_t *json_count(uint64_t count)
+{
+    return json_integer((json_int_t)min_u64(count, INT64_MAX));
+}
+
+void json_print(json_t *value)
+{
+    json_dumpf(value, stdout, JSON_INDENT(1) | JSON_REAL_PRECISION(8));
+    putchar('\n');
+    json_decref(value);
+}
