@@ -21,8 +21,12 @@ static struct error *copy_samples(const void *paths, const char *folder)
 {
     sample_set_vector sets = {0};
     struct error *error = NULL;
-    vector_for_each (path, (const text_vector *)paths)
+    vector_for_each (path, (const text_vector *)paths) {
         error = error ? error : read_samples(*path, &sets);
+        if (!error && samples_mix_units(&sets))
+            error =
+                error_create("%s: would mix samples of time with those of another event; merge each sort apart", *path);
+    }
     vector_for_each (set, &sets)
         error = error ? error : sample_set_write(set, folder);
     sample_sets_deinit(&sets);

@@ -173,6 +173,17 @@ struct error *read_samples(const char *path, sample_set_vector *sets)
     return run(&(struct perf_job){0}, path, NULL, vector_last(sets));
 }
 
+bool samples_mix_units(const sample_set_vector *sets)
+{
+    bool has_timed = false;
+    bool has_untimed = false;
+    vector_for_each (set, sets) {
+        has_timed |= set->period != 0;
+        has_untimed |= !set->period && set->nodes.count;
+    }
+    return has_timed && has_untimed;
+}
+
 struct error *source_kind_of(const char *path, enum recording_kind *kind)
 {
     struct stat status;

@@ -6,6 +6,9 @@
 /* Of a `samples` recording, or of perf.data. */
 struct error *read_samples(const char *path, sample_set_vector *sets);
 
+/* Whether some samples stand for time and others, such as those of page faults, do not. */
+bool samples_mix_units(const sample_set_vector *sets);
+
 /* As recording_kind_of, for which perf.data is a `samples` recording. */
 struct error *source_kind_of(const char *path, enum recording_kind *kind);
 

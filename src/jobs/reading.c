@@ -51,8 +51,12 @@ static struct error *read_tree_of_samples(const char *path, struct call_tree *tr
     *tree = (struct call_tree){.kind = RECORDING_SAMPLES};
     sample_set_vector sets = {0};
     struct error *error = read_samples(path, &sets);
-    for (size_t i = 0; !error && i < sets.count; i++)
+    bool is_mixed = samples_mix_units(&sets);
+    for (size_t i = 0; !error && i < sets.count; i++) {
+        if (is_mixed)
+            sets.items[i].period = 0; /* so that all are only counted */
         call_tree_add_samples(tree, &sets.items[i]);
+    }
     sample_sets_deinit(&sets);
     return error;
 }
