@@ -93,7 +93,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct error *error = program_load(&image, &program);
     if (!error) {
         struct judge judge;
-        judge_init(&arguments->selection, &program, SELECT_FOR_CALLS, &judge);
+        judge_init(&arguments->selection, &program, NULL, SELECT_FOR_CALLS, &judge);
         if (option_given(arguments, OPTION_JSON))
             print_json(&judge, option_given(arguments, OPTION_TABLES));
         else

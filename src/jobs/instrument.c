@@ -14,7 +14,7 @@
 
 struct instrumenter {
     const struct instrument_options *options;
-    struct program program;
+    const struct program *program;
     index_vector selected;
     byte_buffer wants_stacks; /* for each of those */
     struct guard_rules guard_rules;
@@ -28,7 +28,7 @@ static void plan_function(void *context, size_t index, size_t worker)
 {
     (void)worker;
     struct instrumenter *instrumenter = context;
-    const struct program *program = &instrumenter->program;
+    const struct program *program = instrumenter->program;
     struct plan_function *function = &instrumenter->plan.functions.items[index];
     const struct instrument_options *options = instrumenter->options;
     struct graph graph;
@@ -54,7 +54,7 @@ static void plan_function(void *context, size_t index, size_t worker)
 
 static void find_imports(struct instrumenter *instrumenter)
 {
-    const struct program *program = &instrumenter->program;
+    const struct program *program = instrumenter->program;
     struct map selected = {0};
     uint64_t unused;
     vector_for_each (index, &instrumenter->selected)
@@ -73,7 +73,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     const struct instrument_options *options = instrumenter->options;
     struct plan *plan = &instrumenter->plan;
     size_t count = instrumenter->selected.count;
-    plan_init(&instrumenter->program, count, plan);
+    plan_init(instrumenter->program, count, plan);
     plan->live_address = options->live ? options->live->address : 0;
     plan->sources = options->sources;
     plan->runtime.folder = options->folder;
@@ -81,7 +81,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
     plan->runtime.memory = options->memory;
     if (options->kind == RECORDING_COUNTS)
-        instrumenter->guard_rules = guard_rules_of(&instrumenter->program);
+        instrumenter->guard_rules = guard_rules_of(instrumenter->program);
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     imports_deinit(&instrumenter->imports);
@@ -97,7 +97,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     free(instrumenter->tracings);
     for (size_t i = 0; options->live && i < plan->patches.count; i++)
         vector_push(&options->live->patches, plan->patches.items[i]);
-    return error_about(instrumenter->program.image->path, error);
+    return error_about(instrumenter->program->image->path, error);
 }
 
 static enum selection_defaults defaults_for(const struct instrument_options *options)
@@ -116,13 +116,12 @@ static struct instrument_summary summarize(const struct plan *plan)
     return summary;
 }
 
-struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
-                               struct instrument_summary *summary)
+struct error *instrument_program(const struct program *program, const struct instrument_options *options,
+                                 byte_buffer *file, struct instrument_summary *summary)
 {
-    struct instrumenter instrumenter = {.options = options};
-    options->listener->progress("reading", image->path, 0, 3);
-    TRY(program_load(image, &instrumenter.program));
-    select_functions(options->selection, &instrumenter.program, defaults_for(options), &instrumenter.selected,
+    const struct image *image = program->image;
+    struct instrumenter instrumenter = {options, program};
+    select_functions(options->selection, program, options->sources, defaults_for(options), &instrumenter.selected,
                      &instrumenter.wants_stacks);
     options->listener->progress("placing probes in", image->path, 1, 3);
     struct error *error = make_plan(&instrumenter);
@@ -135,7 +134,17 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     plan_deinit(&instrumenter.plan);
     vector_deinit(&instrumenter.selected);
     vector_deinit(&instrumenter.wants_stacks);
-    program_deinit(&instrumenter.program);
+    return error;
+}
+
+struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
+                               struct instrument_summary *summary)
+{
+    struct program program;
+    options->listener->progress("reading", image->path, 0, 3);
+    TRY(program_load(image, &program));
+    struct error *error = instrument_program(&program, options, file, summary);
+    program_deinit(&program);
     return error;
 }
 

@@ -29,7 +29,9 @@ struct instrument_summary {
     uint64_t counters;
 };
 
-/* Makes a file that records. */
+/* Both make a file that records. The first adds to the program's marks. */
+struct error *instrument_program(const struct program *program, const struct instrument_options *options,
+                                 byte_buffer *file, struct instrument_summary *summary);
 struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
                                struct instrument_summary *summary);
 

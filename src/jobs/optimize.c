@@ -27,7 +27,7 @@ static struct error *gather_profile(struct optimizer *optimizer)
     const struct profile_sources sources = {options->profiles, options->output, optimizer->listener};
     TRY(read_profiles(&sources, &optimizer->program, &optimizer->profile));
     if (options->training.command)
-        TRY(train(&optimizer->image, &options->training, &optimizer->profile));
+        TRY(train(&optimizer->program, &options->training, &optimizer->profile));
     if (!options->shuffles && !optimizer->profile.instructions)
         return error_create("%s: none of its code ran in the profile; record a run that uses it",
                             optimizer->image.path);
@@ -50,7 +50,7 @@ static void choose_functions(struct optimizer *optimizer)
 {
     index_vector *selected = &optimizer->selected;
     uint64_t *weights = profile_weigh_functions(&optimizer->profile, &optimizer->program);
-    select_functions(optimizer->options->training.selection, &optimizer->program, SELECT_ALL, selected, NULL);
+    select_functions(optimizer->options->training.selection, &optimizer->program, NULL, SELECT_ALL, selected, NULL);
     if (selected->count)
         qsort_r(selected->items, selected->count, sizeof *selected->items, compare_weights, weights);
     while (!optimizer->options->shuffles && selected->count && !weights[*vector_last(selected)])

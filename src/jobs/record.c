@@ -33,12 +33,13 @@ static void warn_of_lost_privilege(const char *path, const struct listener *list
                        path, changes_user ? "user" : "group", changes_user ? "user" : "group");
 }
 
-struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,
+struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
                                         const struct instrument_options *options)
 {
+    const struct image *image = program->image;
     byte_buffer file = {0};
     struct instrument_summary summary;
-    struct error *error = instrument_image(image, options, &file, &summary);
+    struct error *error = instrument_program(program, options, &file, &summary);
     if (!error && (summary.functions_instrumented || options->is_named))
         error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
     if (!error && summary.functions_instrumented)
@@ -47,13 +48,21 @@ struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struc
     return error;
 }
 
+static struct error *add_image(struct recorder *recorder, const struct image *image)
+{
+    struct program program;
+    recorder->instrument.listener->progress("reading", image->path, 0, 3);
+    TRY(program_load(image, &program));
+    struct error *error = add_instrumented_stand_in(&recorder->stand_ins, &program, &recorder->instrument);
+    program_deinit(&program);
+    return error;
+}
+
 static struct error *add_file(struct recorder *recorder, const char *name)
 {
     struct image image;
     TRY(open_input(name, &image));
-    struct error *error = stand_in_for(&recorder->stand_ins, image.path)
-                              ? NULL
-                              : add_instrumented_stand_in(&recorder->stand_ins, &image, &recorder->instrument);
+    struct error *error = stand_in_for(&recorder->stand_ins, image.path) ? NULL : add_image(recorder, &image);
     image_close(&image);
     return error;
 }

@@ -26,6 +26,6 @@ struct error *record_process(const struct record_options *options);
 
 void warn_if_empty(const struct record_options *options, const char *caveat);
 
-/* Instruments the image, to stand in for itself. */
-struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,
+/* Instruments the program, to stand in for itself. */
+struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
                                         const struct instrument_options *options);

@@ -80,10 +80,11 @@ bool selection_admits_file(struct selection *selection, const struct image *imag
 
 static struct source_map *source_of(struct judge *judge)
 {
-    if (!judge->has_source)
-        error_destroy(source_map_open(judge->program->image->path, &judge->source));
-    judge->has_source = true;
-    return &judge->source;
+    if (!judge->sources) {
+        judge->sources = &judge->own_sources;
+        error_destroy(source_map_open(judge->program->image->path, judge->sources));
+    }
+    return judge->sources;
 }
 
 const struct symbol *judge_symbol(struct judge *judge, const struct function *function)
@@ -92,10 +93,10 @@ const struct symbol *judge_symbol(struct judge *judge, const struct function *fu
     return symbol ? symbol : source_map_function_at(source_of(judge), function->address);
 }
 
-void judge_init(struct selection *selection, const struct program *program, enum selection_defaults defaults,
-                struct judge *judge)
+void judge_init(struct selection *selection, const struct program *program, struct source_map *sources,
+                enum selection_defaults defaults, struct judge *judge)
 {
-    *judge = (struct judge){selection, program, .traces_calls = defaults != SELECT_ALL,
+    *judge = (struct judge){selection, program, sources, .traces_calls = defaults != SELECT_ALL,
                             .file_matches = match_file(selection, program->image)};
     if (!judge->traces_calls && !has(selection->given, RULE_INTERNAL_LIBRARY_APPEND))
         return;
@@ -108,7 +109,7 @@ void judge_init(struct selection *selection, const struct program *program, enum
 
 void judge_deinit(struct judge *judge)
 {
-    source_map_close(&judge->source);
+    source_map_close(&judge->own_sources);
     free(judge->is_internal);
 }
 
@@ -255,11 +256,11 @@ struct verdict judge_function(struct judge *judge, const struct function *functi
     return (struct verdict){true, has(facts.matched, RULE_STACKS), !favour, favour ? favour : "no rule leaves it out"};
 }
 
-void select_functions(struct selection *selection, const struct program *program, enum selection_defaults defaults,
-                      index_vector *functions, byte_buffer *wants_stacks)
+void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
+                      enum selection_defaults defaults, index_vector *functions, byte_buffer *wants_stacks)
 {
     struct judge judge;
-    judge_init(selection, program, defaults, &judge);
+    judge_init(selection, program, sources, defaults, &judge);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         struct verdict verdict = judge_function(&judge, &program->functions.items[i]);
         if (verdict.is_selected)

@@ -72,16 +72,17 @@ enum selection_defaults {
 struct judge {
     struct selection *selection;
     const struct program *program;
-    struct source_map source; /* opened when first needed */
+    struct source_map *sources; /* the caller's; or the next, once that is needed */
+    struct source_map own_sources;
     uint32_t file_matches;
-    bool has_source;
     bool traces_calls;
     bool is_internal_library;
     bool *is_internal; /* by function; NULL if none is */
 };
 
-void judge_init(struct selection *selection, const struct program *program, enum selection_defaults defaults,
-                struct judge *judge);
+/* `sources` is the program's, if they are open already, or NULL. The judge may not move. */
+void judge_init(struct selection *selection, const struct program *program, struct source_map *sources,
+                enum selection_defaults defaults, struct judge *judge);
 void judge_deinit(struct judge *judge);
 
 /* The function's own symbol, or the one in its debug information, or NULL. */
@@ -97,5 +98,5 @@ struct verdict {
 struct verdict judge_function(struct judge *judge, const struct function *function);
 
 /* The numbers of the selected functions. Unless it is NULL, `wants_stacks` gets a flag for each. */
-void select_functions(struct selection *selection, const struct program *program, enum selection_defaults defaults,
-                      index_vector *functions, byte_buffer *wants_stacks);
+void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
+                      enum selection_defaults defaults, index_vector *functions, byte_buffer *wants_stacks);

@@ -1,11 +1,13 @@
 #include "jobs/train.h"
 
 #include "base/file.h"
+#include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/record.h"
 #include "launch/loaded_files.h"
 #include "recording/recording.h"
 
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,7 +43,19 @@ static struct error *read_counts(const struct image *image, const struct trainin
     return error;
 }
 
-static struct error *train_in(const struct image *image, const struct training *training, const char *scratch,
+/* Instrumenting marks code that the optimizer may leave alone. It gets marks of its own, so that a training run gives
+ * the same bytes as its recording would. */
+static struct error *add_counting_stand_in(struct stand_ins *stand_ins, const struct program *program,
+                                           const struct instrument_options *options)
+{
+    struct program copy = *program;
+    copy.marks = memcpy(allocate(program->code_size, 1), (const void *)program->marks, program->code_size);
+    struct error *error = add_instrumented_stand_in(stand_ins, &copy, options);
+    free((void *)copy.marks);
+    return error;
+}
+
+static struct error *train_in(const struct program *program, const struct training *training, const char *scratch,
                               const char *folder, struct profile *profile)
 {
     struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener, .folder = folder,
@@ -53,16 +67,16 @@ static struct error *train_in(const struct image *image, const struct training *
         return error_from_errno("%s", folder);
     struct error *error = stand_ins_init(scratch, "instrumented", &stand_ins);
     if (!error)
-        error = add_instrumented_stand_in(&stand_ins, image, &options);
+        error = add_counting_stand_in(&stand_ins, program, &options);
     if (!error)
         error = run_command(training, &stand_ins);
     if (!error)
-        error = read_counts(image, training, folder, stand_ins_caveat(&stand_ins), profile);
+        error = read_counts(program->image, training, folder, stand_ins_caveat(&stand_ins), profile);
     stand_ins_deinit(&stand_ins);
     return error;
 }
 
-struct error *train(const struct image *image, const struct training *training, struct profile *profile)
+struct error *train(const struct program *program, const struct training *training, struct profile *profile)
 {
     char *scratch;
     char *folder = NULL;
@@ -70,7 +84,7 @@ struct error *train(const struct image *image, const struct training *training, 
     TRY(scratch_create_folder(NULL, &scratch));
     struct error *error = scratch_create_folder(scratch, &folder);
     if (!error)
-        error = train_in(image, training, scratch, folder, profile);
+        error = train_in(program, training, scratch, folder, profile);
     scratch_remove(folder);
     scratch_remove(scratch);
     free(folder);

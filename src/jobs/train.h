@@ -10,5 +10,5 @@ struct training {
     int output; /* the descriptor for the command's standard output */
 };
 
-/* Runs the command with an instrumented stand-in for the image, and adds its counts to the profile. */
-struct error *train(const struct image *image, const struct training *training, struct profile *profile);
+/* Runs the command with an instrumented stand-in for the program, and adds its counts to the profile. */
+struct error *train(const struct program *program, const struct training *training, struct profile *profile);

@@ -198,11 +198,12 @@ static void describe_code(struct plan *plan)
         buffer_append(&code, range->bytes, range->size);
     }
     traced.code = buffer_span(&code, program->code_start);
-    struct source_map sources = {0};
-    error_destroy(source_map_open(program->image->path, &sources));
-    describe_sources(program, &sources, &traced);
+    struct source_map own_sources = {0};
+    if (!plan->sources)
+        error_destroy(source_map_open(program->image->path, &own_sources));
+    describe_sources(program, plan->sources ? plan->sources : &own_sources, &traced);
     runtime->key = traced_code_write(&traced, &runtime->description);
-    source_map_close(&sources);
+    source_map_close(&own_sources);
     vector_deinit(&traced.lines);
     vector_deinit(&traced.ranges);
     vector_deinit(&code);
