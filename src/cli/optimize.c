@@ -1,6 +1,8 @@
 #include "jobs/optimize.h"
+#include "base/memory.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/shell.h"
 #include "report/json.h"
 #include "report/names.h"
 
@@ -38,6 +40,25 @@ static void print_json(const struct optimize_summary *summary)
                          "gain_expected", expects_gain(forecast)));
 }
 
+/* An operand that starts with a dash would be taken for an option. */
+static void print_file_operand(const char *path)
+{
+    char *operand = text_format("%s%s", path[0] == '-' ? "./" : "", path);
+    print_shell_word(operand);
+    free(operand);
+}
+
+static void print_way_to_measure(const struct optimize_options *options)
+{
+    fputs("Measure the gain, best on another input than the training input:\n  graft compare", stdout);
+    print_file_operand(options->input);
+    print_file_operand(options->output);
+    fputs(options->training.command ? " --" : " -- COMMAND...", stdout);
+    for (char *const *word = options->training.command; word && *word; word++)
+        print_shell_word(*word);
+    putchar('\n');
+}
+
 static void print_summary(const struct optimize_options *options, const struct optimize_summary *summary)
 {
     const struct forecast *forecast = &summary->forecast;
@@ -51,8 +72,10 @@ static void print_summary(const struct optimize_options *options, const struct o
            100 * share(forecast->instructions_in_new_code, forecast->instructions));
     printf("Taken branches per 1,000 instructions: %.1f before, %.1f after.\n",
            per_thousand(forecast, forecast->taken_before), per_thousand(forecast, forecast->taken_after));
-    puts(expects_gain(forecast) ? "Measure the gain with `graft compare`."
-                                : "Expect no gain: the new layout saves too few taken branches on this profile.");
+    if (expects_gain(forecast))
+        print_way_to_measure(options);
+    else
+        puts("Expect no gain: the new layout saves too few taken branches on this profile.");
 }
 
 static struct error *read_options(struct arguments *arguments, struct optimize_options *options)

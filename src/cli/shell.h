@@ -1,0 +1,4 @@
+#pragma once
+
+/* Prints a space, and then the word as bash or zsh would read it back, on one line. */
+void print_shell_word(const char *word);
