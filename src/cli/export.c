@@ -1,5 +1,4 @@
 #include "jobs/export.h"
-#include "base/file.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 
@@ -15,37 +14,46 @@ static char *names_of_formats(uint32_t kinds)
     return (char *)names.items;
 }
 
+static struct error *find_format(const char *name, const struct export_format **format)
+{
+    for (*format = export_formats; (*format)->name; ++*format)
+        if (strcmp((*format)->name, name) == 0)
+            return NULL;
+    char *names = names_of_formats(UINT32_MAX);
+    struct error *error = error_usage("unknown format '%s'; choose from %s", name, names);
+    free(names);
+    return error;
+}
+
+static struct error *check_format_holds(const struct export_format *format, const char *path, enum recording_kind kind)
+{
+    if (format->kinds >> kind & 1)
+        return NULL;
+    char *names = names_of_formats(1U << kind);
+    struct error *error = error_create("%s: %s cannot hold a `%s` recording; choose from %s", path, format->name,
+                                       recording_kind_name(kind), names);
+    free(names);
+    return error;
+}
+
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *name;
     const char *output;
-    const char *path = operand_recording(arguments);
+    const struct export_format *format;
+    enum recording_kind kind;
+    struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener,
+                                  .file = option_text(arguments, OPTION_IN, NULL)};
     TRY(option_word(arguments, OPTION_TO, NULL, &name));
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
-    const struct export_format *format = export_formats;
-    while (format->name && strcmp(format->name, name) != 0)
-        format++;
-    enum recording_kind kind = RECORDING_KINDS;
-    if (format->name)
-        TRY(source_kind_of(path, &kind));
+    TRY(find_format(name, &format));
+    TRY(source_kind_of(source.path, &kind));
+    TRY(check_format_holds(format, source.path, kind));
+    TRY(option_only_if(arguments, OPTION_IN, format->write == write_fdata, "--to fdata"));
+    TRY(read_thread_option(arguments, kind, &source.thread));
+    TRY(check_export_place(source.path, output));
     *status = EXIT_DONE;
-    if (format->kinds >> kind & 1) {
-        struct trace_source source = {path, .listener = &terminal_listener,
-                                      .file = option_text(arguments, OPTION_IN, NULL)};
-        TRY(option_only_if(arguments, OPTION_IN, strcmp(name, "fdata") == 0, "--to fdata"));
-        if (file_is_same(path, output))
-            return error_create("%s: is the input itself, which Graft never overwrites; choose another name with -o",
-                                output);
-        TRY(read_thread_option(arguments, kind, &source.thread));
-        return format->write(&source, output);
-    }
-
-    char *names = names_of_formats(format->name ? 1U << kind : UINT32_MAX);
-    struct error *error = format->name ? error_create("%s: %s cannot hold a `%s` recording; choose from %s", path, name,
-                                                      recording_kind_name(kind), names)
-                                       : error_usage("unknown format '%s'; choose from %s", name, names);
-    free(names);
-    return error;
+    return format->write(&source, output);
 }
 
 const struct command export_command = {

@@ -1,8 +1,31 @@
 #include "jobs/export.h"
 
 #include "base/file.h"
+#include "base/numbers.h"
 #include "jobs/output.h"
 #include "report/counts.h"
+
+#include <string.h>
+
+static bool is_name_in_recordings(const char *name)
+{
+    static const char *const suffixes[] = {MODULE_SUFFIX,  SLOT_SUFFIX, SAMPLES_SUFFIX, PROCESS_SUFFIX, CALLS_SUFFIX,
+                                           ORIGINS_SUFFIX, RING_SUFFIX, TRACE_SUFFIX,   PAGES_SUFFIX};
+    const char *suffix = strrchr(name, '.');
+    for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++)
+        if (strcmp(suffix, suffixes[i]) == 0)
+            return true;
+    return strcmp(name, RECORDING_MARKER_NAME) == 0;
+}
+
+struct error *check_export_place(const char *recording, const char *output)
+{
+    char *folder = path_folder(output);
+    bool is_part = file_is_same(recording, folder) && is_name_in_recordings(path_base_name(output));
+    free(folder);
+    return is_part ? error_create("%s: would damage the recording that it lies in; choose another name with -o", output)
+                   : check_not_input(recording, output);
+}
 
 /* Frees the contents. */
 static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)

@@ -27,6 +27,12 @@ has ' [0-9.]+ .s {6}\} work$' lines
 graft view --skip 7 --limit 100 | diff - <(sed -n 8,107p lines)
 expect_equal "$(graft view --skip 100000)" ""
 
+for name in recording "$(basename graft.data/*.module)" out.calls; do
+    expect_error 1 'would damage the recording' graft export --to chrome -o "graft.data/$name"
+done
+graft export --to folded -o graft.data/stacks.txt
+graft report | diff flat -
+
 # A recording in which nothing ran.
 graft record calls --function-restrict '^work$' -- ./subject 0 1 0
 report_holds '.calls == 0 and .functions == [] and .tree == []' --tree
