@@ -147,13 +147,10 @@ static struct error *check_folder_is_seen(const struct attacher *attacher)
 static struct error *check_folder_is_unused(const struct attacher *attacher)
 {
     const char *folder = attacher->instrument.folder;
-    size_t length = strlen(folder);
-    vector_for_each (region, &attacher->regions) {
-        const char *rest = strncmp(region->path, folder, length) == 0 ? region->path + length : "";
-        if (*rest == '/' || strncmp(rest, ".old/", strlen(".old/")) == 0)
+    vector_for_each (region, &attacher->regions)
+        if (region_is_in_recording(region, folder))
             return error_create("%s: process %d has files of it mapped; give -o another folder", folder,
                                 attacher->attachment.process);
-    }
     return NULL;
 }
 

@@ -10,8 +10,7 @@
 enum {
     MAX_RUN_SIZE = 1 << 16,
     USUAL_INSTRUCTION_SIZE = 4,
-    /* The nanoseconds that an instruction in a branch stack is taken for. Only the ratio to other profiles is at stake.
-     */
+    /* Nanoseconds for an instruction in a branch stack. Only the ratio to other profiles is at stake. */
     INSTRUCTION_WEIGHT = 1000,
 };
 
@@ -46,8 +45,7 @@ static uint64_t original_address(struct place place)
     return original ? original : place.address;
 }
 
-/* In a rewritten file, branches are not the original's. What ran is still known, and the rest follows as from samples.
- */
+/* In a rewritten file, branches are not the original's. What ran is known; the rest follows as from samples. */
 static void add_rewritten_run(struct evidence *evidence, struct place start, uint64_t end, struct place target)
 {
     for (struct place place = start; place.address <= end; place.address += USUAL_INSTRUCTION_SIZE)

@@ -4,8 +4,8 @@
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/process.h"
+#include "launch/ledger.h"
 #include "launch/watch.h"
-#include "recording/format.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,11 +99,6 @@ struct error *attachment_begin(pid_t process, struct attachment *attachment)
     TRY(lock_process(attachment));
     TRY(check_threads(process));
     return implants_remove(process);
-}
-
-static pid_t process_of_identity(uint64_t identity)
-{
-    return (pid_t)(identity % (1 << SLOT_OWNER_PID_BITS));
 }
 
 /* The identities of the processes that are no older than this Graft, the oldest first. */

@@ -39,4 +39,7 @@ bool implants_remain(pid_t process);
 /* Whether the process holds this implant, made by the Graft whose identity is `watcher`. */
 bool implant_is_in(pid_t process, const struct implant *implant, uint64_t watcher);
 
+/* Whether a mapped file lies in the recording's folder, which may have become REC.old meanwhile. */
+bool region_is_in_recording(const struct mapped_region *region, const char *folder);
+
 void implant_deinit(struct implant *implant);

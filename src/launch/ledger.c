@@ -77,7 +77,7 @@ static struct error *find_ledgers(pid_t process, const region_vector *regions, l
             memcmp(found.ledger.magic, LEDGER_MAGIC, sizeof found.ledger.magic) != 0 ||
             found.ledger.change_count > MAX_RECORDS || found.ledger.crossing_count > MAX_RECORDS)
             continue;
-        pid_t watcher = (pid_t)(found.ledger.watcher % (1 << SLOT_OWNER_PID_BITS));
+        pid_t watcher = process_of_identity(found.ledger.watcher);
         if (watcher != getpid() && process_identity(watcher) == found.ledger.watcher)
             return error_create("process %d: another Graft, process %d, is attached to it; let that one finish first",
                                 process, watcher);
@@ -196,12 +196,16 @@ static void unmap(struct frozen_process *process, uint64_t address, uint64_t siz
     frozen_call(process, SYS_munmap, (const uint64_t[6]){address, size});
 }
 
-/* The folder may have become REC.old meanwhile. */
+bool region_is_in_recording(const struct mapped_region *region, const char *folder)
+{
+    const char *rest = strncmp(region->path, folder, strlen(folder)) == 0 ? region->path + strlen(folder) : "";
+    return *rest == '/' || strncmp(rest, ".old/", strlen(".old/")) == 0;
+}
+
 static bool is_stream(const struct mapped_region *region, const struct ledger *ledger)
 {
-    size_t length = strlen(ledger->folder);
-    const char *rest = strncmp(region->path, ledger->folder, length) == 0 ? region->path + length : "";
-    return (*rest == '/' || strncmp(rest, ".old/", strlen(".old/")) == 0) && strstr(rest, CALLS_SUFFIX);
+    return region_is_in_recording(region, ledger->folder) &&
+           strstr(region->path + strlen(ledger->folder), CALLS_SUFFIX);
 }
 
 /* The ledgers forget the hub first: after a kill, its addresses may come to be the process's own. */

@@ -3,6 +3,7 @@
 
 #include "launch/crossings.h"
 #include "launch/frozen.h"
+#include "recording/format.h"
 #include "recording/runtime_config.h"
 
 #include <linux/limits.h>
@@ -35,3 +36,8 @@ typedef VECTOR(struct change) change_vector;
 /* Makes the changes; or, with `undoes`, takes back those that are there, the last first. */
 struct error *write_changes(const struct frozen_process *process, const struct change *changes, size_t count,
                             bool undoes);
+
+static inline pid_t process_of_identity(uint64_t identity)
+{
+    return (pid_t)(identity % (1 << SLOT_OWNER_PID_BITS));
+}

@@ -55,3 +55,7 @@ void collect_perf_sample(struct stack_collector *collector, const struct perf_ev
 
 /* Finds the function of each place, which completes the sample set. */
 void collect_functions(struct stack_collector *collector);
+
+/* The files' share of init and deinit, for stacks.c. */
+void guard_collected_files(const struct stack_collector *collector);
+void close_collected_files(struct stack_collector *collector);
