@@ -3,7 +3,9 @@
 . "$(dirname "$0")/../lib.sh"
 . "$tests/installing.sh"
 
+export DEBFULLNAME='A Packager' DEBEMAIL=packager@example.org
 install_package
+expect_equal "$(dpkg-deb --field "$package" Maintainer)" 'A Packager <packager@example.org>'
 version=$(dpkg-deb --field "$package" Version)
 expect_equal "$(graft --version)" "graft $version"
 expect_equal "$(dpkg-deb --contents "$package" | awk '{ print $2 }' | sort -u)" root/root
