@@ -32,6 +32,7 @@ for name in recording "$(basename graft.data/*.module)" out.calls; do
 done
 graft export --to folded -o graft.data/stacks.txt
 graft report | diff flat -
+rm graft.data/stacks.txt
 
 # A recording in which nothing ran.
 graft record calls --function-restrict '^work$' -- ./subject 0 1 0

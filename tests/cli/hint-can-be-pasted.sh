@@ -7,11 +7,11 @@ static volatile int sum;
 int main(void)
 {
     for (int i = 0; i < 10000; i++)
-        if (__builtin_expect(sum >= 0, 0))
+        if (sum < 0)
             sum = i;
 }
 END
-gcc -O2 subject.c -o 'the subject'
+gcc -O0 subject.c -o 'the subject'
 # shellcheck disable=SC2016
 command=('./the subject' plain '' "it's" '$(touch made) *' $'two\nlines\\n\e!' $'\xff' '~')
 graft optimize 'the subject' -o -fast -- "${command[@]}" >summary
