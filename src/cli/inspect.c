@@ -2,7 +2,9 @@
 #include "cli/messages.h"
 #include "jobs/input.h"
 #include "program/graph.h"
+#include "report/json.h"
 #include "report/names.h"
+#include "report/table.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -91,7 +93,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct error *error = program_load(&image, &program);
     if (!error) {
         struct judge judge;
-        judge_init(&arguments->selection, &program, SELECT_FOR_CALLS, &judge);
+        judge_init(&arguments->selection, &program, NULL, SELECT_FOR_CALLS, &judge);
         if (option_given(arguments, OPTION_JSON))
             print_json(&judge, option_given(arguments, OPTION_TABLES));
         else
@@ -117,5 +119,6 @@ const struct command inspect_command = {
     .min_operands = 1,
     .max_operands = 1,
     .takes_selection = true,
+    .knows_calls = true,
     .run = run,
 };

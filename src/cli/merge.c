@@ -1,10 +1,10 @@
+#include "jobs/merge.h"
 #include "cli/command.h"
-#include "jobs/reading.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *output;
-    TRY(option_required(arguments, OPTION_OUTPUT, &output));
+    TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     *status = EXIT_DONE;
     return merge_recordings(&arguments->operands, output);
 }

@@ -2,9 +2,10 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
-#include "jobs/input.h"
+#include "jobs/output.h"
 #include "jobs/preview.h"
-#include "report/names.h"
+#include "jobs/simulate.h"
+#include "report/json.h"
 #include "report/page.h"
 
 enum {

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/input.h"
+#include "launch/loaded_files.h"
 #include "launch/packer.h"
 #include "launch/requests.h"
 #include "recording/calls.h"
@@ -32,12 +33,13 @@ static void warn_of_lost_privilege(const char *path, const struct listener *list
                        path, changes_user ? "user" : "group", changes_user ? "user" : "group");
 }
 
-struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct image *image,
+struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
                                         const struct instrument_options *options)
 {
+    const struct image *image = program->image;
     byte_buffer file = {0};
     struct instrument_summary summary;
-    struct error *error = instrument_image(image, options, &file, &summary);
+    struct error *error = instrument_program(program, options, &file, &summary);
     if (!error && (summary.functions_instrumented || options->is_named))
         error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
     if (!error && summary.functions_instrumented)
@@ -46,13 +48,21 @@ struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struc
     return error;
 }
 
+static struct error *add_image(struct recorder *recorder, const struct image *image)
+{
+    struct program program;
+    recorder->instrument.listener->progress("reading", image->path, 0, 3);
+    TRY(program_load(image, &program));
+    struct error *error = add_instrumented_stand_in(&recorder->stand_ins, &program, &recorder->instrument);
+    program_deinit(&program);
+    return error;
+}
+
 static struct error *add_file(struct recorder *recorder, const char *name)
 {
     struct image image;
     TRY(open_input(name, &image));
-    struct error *error = stand_in_for(&recorder->stand_ins, image.path)
-                              ? NULL
-                              : add_instrumented_stand_in(&recorder->stand_ins, &image, &recorder->instrument);
+    struct error *error = stand_in_for(&recorder->stand_ins, image.path) ? NULL : add_image(recorder, &image);
     image_close(&image);
     return error;
 }
@@ -68,11 +78,6 @@ static bool imports_dlopen(const struct image *image)
     return false;
 }
 
-static bool is_program(const struct image *image)
-{
-    return image_interpreter(image) && !image_dynamic_value(image, DT_SONAME);
-}
-
 static struct error *add_if_admitted(struct recorder *recorder, const char *path)
 {
     struct image image;
@@ -80,10 +85,10 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     const Elf64_Phdr *tls = image_segment(&image, PT_TLS);
     bool is_late = recorder->stand_ins.takes_requests;
     bool is_admitted =
-        !(is_late && is_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
+        !(is_late && is_dynamic_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
         selection_admits_file(recorder->instrument.selection, &image, recorder->instrument.kind == RECORDING_MEMORY);
     recorder->opens_libraries |= imports_dlopen(&image);
-    if (tls && !is_late && !is_program(&image))
+    if (tls && !is_late && !is_dynamic_program(&image))
         recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;
     image_close(&image);
     return is_admitted ? add_file(recorder, path) : NULL;
@@ -176,6 +181,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
 {
     const struct record_options *options = recorder->options;
     TRY(recording_check_place(options->output, options->instrument.kind, options->append));
+    TRY(check_command(options->command[0]));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));
