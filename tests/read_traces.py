@@ -6,7 +6,37 @@ import gzip
 import struct
 import sys
 
-INDIRECT, TAKEN, NOT_TAKEN, MARKER = (12, 15, 16), 48, 49, 28
+PLAIN, DIRECT, INDIRECT, MARKER = 10, (11, 14, 48), (12, 15, 16), 28
+SIGNAL, SIGNAL_RETURN, TIME, WINDOW = 0, 1, 2, 14
+
+
+class Flow:
+    """Each instruction follows from the one before, unless a marker says why not."""
+
+    def __init__(self):
+        self.expected, self.follows_branch, self.interrupted, self.window = None, False, [], -1
+
+    def mark(self, marker, value):
+        if marker == TIME:
+            assert not self.follows_branch, "a time between a branch and its target"
+        elif marker == SIGNAL:
+            assert self.expected in (None, value)
+            self.interrupted.append(value)
+            self.expected, self.follows_branch = None, False
+            print("signal")
+        elif marker == SIGNAL_RETURN:
+            self.expected = self.interrupted.pop()
+            print("signal-return")
+        elif marker == WINDOW:
+            assert value == self.window + 1
+            self.expected, self.window = None, value
+            print("window", value)
+
+    def fetch(self, kind, address, code, target):
+        assert self.expected in (None, address), f"nothing leads to {address:#x}"
+        self.expected, self.follows_branch = target or address + len(code), kind != PLAIN
+        if kind in DIRECT:
+            self.expected += int.from_bytes(code[-4:] if len(code) > 4 else code[-1:], "little", signed=True)
 
 
 def read_drmemtrace(data):
@@ -17,10 +47,12 @@ def read_drmemtrace(data):
     assert records[-2:] == [(23, 4, records[3][2]), (26, 0, 0)]
     assert 2020 < 1601 + records[7][2] / 1e6 / 86400 / 365.2425 < 2200
     encodings, encoding, target, physical, last = {}, b"", None, None, None
+    flow = Flow()
     for kind, size, value in records[9:-2]:
         if kind == 47:
             encoding += value.to_bytes(8, "little")[:size]
         elif kind == MARKER:
+            flow.mark(size, value)
             target = value if size == 29 else target
             physical = value if size == 15 else physical
             if size in (16, 17):
@@ -28,15 +60,13 @@ def read_drmemtrace(data):
         elif kind in (0, 1):
             print(("load", "store")[kind], hex(value), size)
         elif kind == 29:
-            assert last[1:3] == (size, value) and encodings[value][0] in (0xF3, 0x66)
+            assert last == (size, value) and encodings[value][0] in (0xF2, 0xF3, 0x66)
         else:
             assert len(encodings.setdefault(value, encoding)) == size
             assert (target is not None) == (kind in INDIRECT)
             assert (kind == 16) == (encodings[value] == b"\xc3")
-            if last and last[0] in (10, TAKEN, NOT_TAKEN):
-                assert (value == last[2] + last[1]) == (last[0] != TAKEN)
-            assert not last or last[3] in (None, value)
-            last, encoding, target = (kind, size, value, target), b"", None
+            flow.fetch(kind, value, encodings[value], target)
+            last, encoding, target = (size, value), b"", None
             print("fetch", hex(value), size)
 
 
@@ -64,5 +94,6 @@ def read_champsim(data):
                 print(name, hex(place))
 
 
+sys.stdout.reconfigure(write_through=False)
 with (gzip.open if sys.argv[2].endswith(".gz") else open)(sys.argv[2], "rb") as file:
     {"drmemtrace": read_drmemtrace, "champsim": read_champsim}[sys.argv[1]](file.read())

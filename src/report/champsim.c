@@ -36,6 +36,7 @@ struct champsim_writer {
     struct champsim_record record; /* waits for its accesses, and to learn where it went */
     struct trace_record fetch;
     uint32_t last_step;
+    bool follows_signal;
 };
 
 static uint8_t register_number(uint8_t reg)
@@ -78,18 +79,26 @@ static struct champsim_record shape_of(const struct memory_recording *recording,
     return shape;
 }
 
+/* ChampSim takes the next record for a taken branch's target, and a handler is no target. */
+static bool is_taken(const struct champsim_writer *writer, uint64_t next)
+{
+    if (writer->fetch.flow != FETCH_BRANCH)
+        return writer->record.is_branch;
+    return !writer->follows_signal && next != writer->fetch.address + writer->fetch.size;
+}
+
 static void start_record(struct champsim_writer *writer, const struct trace_record *fetch)
 {
     const size_t shape_offset = offsetof(struct champsim_record, is_branch);
     struct champsim_record *record = &writer->record;
     if (record->address) {
-        record->is_taken = record->is_branch && (writer->fetch.flow != FETCH_BRANCH ||
-                                                 fetch->address != record->address + writer->fetch.size);
+        record->is_taken = is_taken(writer, fetch->address);
         buffer_append(&writer->bytes, record, sizeof *record);
     }
     if (writer->bytes.count >= GZIP_CHUNK_SIZE)
         drain_buffer(&writer->bytes, writer->compresses, writer->stream);
     writer->fetch = *fetch;
+    writer->follows_signal = false;
     writer->last_step = fetch->step;
     uint64_t *shape = map_at(&writer->shapes, fetch->step);
     if (!*shape) {
@@ -111,6 +120,7 @@ static bool take_batch(void *context, const struct trace_batch *batch)
 {
     struct champsim_writer *writer = context;
     for (const struct trace_record *record = batch->records; record < batch->records + batch->count; record++) {
+        writer->follows_signal |= record->type == RECORD_SIGNAL;
         if (record->type > ACCESS_STORE)
             continue;
         if (record->type == ACCESS_FETCH || record->step <= writer->last_step)
@@ -129,7 +139,7 @@ struct error *export_champsim(struct memory_recording *recording, const struct m
 {
     struct champsim_writer writer = {recording, stream, compresses};
     struct error *error = trace_replay_thread(recording, thread, (struct trace_sink){&writer, take_batch});
-    writer.record.is_taken = writer.record.is_branch && writer.fetch.flow != FETCH_BRANCH;
+    writer.record.is_taken = is_taken(&writer, writer.fetch.address + writer.fetch.size);
     if (writer.record.address)
         buffer_append(&writer.bytes, &writer.record, sizeof writer.record);
     drain_buffer(&writer.bytes, compresses, stream);

@@ -26,6 +26,35 @@ tac records | awk '
         following = $4
     }' | tac | cmp ours -
 
+# A direct call to code that is not traced starts a window.
+graft record memory --function-restrict '^_start$' -- ./accesses
+graft export --to drmemtrace -o traces
+read_trace drmemtrace traces/* | has '^window 1$'
+
+# A branch that a signal follows did not go to the handler.
+gcc -O2 -x c -o spin - <<'END'
+#include <signal.h>
+#include <sys/time.h>
+static volatile sig_atomic_t signals;
+static void on_alarm(int number) { signals++; }
+int main(void)
+{
+    signal(SIGALRM, on_alarm);
+    for (int i = 0; i < 3; i++)
+        for (setitimer(ITIMER_REAL, &(struct itimerval){{0}, {0, 100}}, 0); signals == i;)
+            __builtin_ia32_pause();
+}
+END
+graft record memory --in spin -- ./spin
+graft export --to drmemtrace -o traces
+read_trace drmemtrace traces/* >ours
+expect_equal "$(grep -c '^signal$' ours)" 3
+has '^signal-return$' ours
+graft export --to champsim -o trace.champsim
+handler=$(fast_graft view | awk '$6 == "on_alarm+0x0" { address = $4 } END { print address }')
+read_trace champsim trace.champsim | grep -B1 "^fetch $handler " | awk '/branch 1$/' >ours
+expect_equal "$(cat ours)" ''
+
 build_cases -pie
 graft record memory --in cases -- ./cases threads 1000
 graft export --to drmemtrace -o traces
