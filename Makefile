@@ -26,7 +26,7 @@ test-real:
 	@scripts/install-packages build test real
 	@$(CONFIGURE) -B build -DGRAFT_TESTS=ON
 	@cmake --build build --target all test-programs
-	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --label-regex real
+	GRAFT_FULL_MATRIX=1 ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --label-regex real
 
 lint:
 	@scripts/install-packages build test lint

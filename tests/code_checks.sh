@@ -5,6 +5,7 @@
 
 # hard_assembly_case SOURCE_OR_FLAG...: for a program that lists its functions for programs/call_cases.c.
 hard_assembly_case() {
+    [[ -n ${GRAFT_FULL_MATRIX-} ]] || compilers=("${compilers[0]}") # the code under test is the same with each
     hard_case "$programs/call_cases.c" -nostartfiles -fno-stack-protector -Wl,--no-as-needed "$@"
 }
 

@@ -2,7 +2,8 @@
 # Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
 # leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
 # different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn,
-# and only the first compiler's builds are static or see `memory`; with GRAFT_FULL_MATRIX=1 each sees all.
+# only the first compiler's builds are static or see `memory`, and only the first build sees `sampled`. With
+# GRAFT_FULL_MATRIX=1 each sees all.
 #
 #     hard_case SOURCE_OR_FLAG...
 #
@@ -14,7 +15,7 @@
 
 compilers=(gcc clang)
 link_modes=(pie fixed static static-pie shared)
-rewrites=(shuffle counts exact optimize calls memory)
+rewrites=(shuffle counts exact optimize sampled calls memory)
 
 check_input() { :; }
 check_rewritten() { :; }
@@ -55,6 +56,7 @@ rewrite_subject() {
         run_subject counts train
         $tool optimize subject -o "$1/subject" --profile counts.data
         ;;
+    sampled) optimize_from_samples $tool subject counts.data "$1/subject" ;;
     *) $tool instrument "$1" subject -o "$1/subject" ;;
     esac >/dev/null
 }
@@ -70,17 +72,18 @@ check_rewrites() {
         rewrite_subject "$kind"
         run_subject "$kind" run | diff expected -
         [[ $kind != memory ]] || fast_graft simulate memory.data --json 2>/dev/null | jq -e '.l1i.accesses > 0' >/dev/null
-        check_rewritten "$kind/subject" "$kind"
+        [[ $kind == sampled ]] || check_rewritten "$kind/subject" "$kind" # samples miss some of what ran
     done
 }
 
-# check_turn NUMBER: the kinds of rewrite whose turn it is. `optimize` trains with `counts`, so they go together.
+# check_turn NUMBER: the kinds of rewrite whose turn it is. Those that train with `counts` go together with it.
 check_turn() {
     local kind kinds=() folder side
     for kind in "${rewrites[@]}"; do
         [[ -n ${GRAFT_FULL_MATRIX-} || $kind != memory || $compiler == "${compilers[0]}" ]] || continue
+        [[ -n ${GRAFT_FULL_MATRIX-} || $kind != sampled || $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] || continue
         side=0
-        [[ $kind != @(counts|optimize|memory) ]] || side=1
+        [[ $kind != @(counts|optimize|sampled|memory) ]] || side=1
         [[ -z ${GRAFT_FULL_MATRIX-} && $side != $(($1 % 2)) ]] || kinds+=("$kind")
     done
     ((${#kinds[@]})) || return 0

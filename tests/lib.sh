@@ -86,6 +86,16 @@ wait_for() {
     fail "never came true: $*"
 }
 
+# optimize_from_samples TOOL FILE COUNTS OUT: with only a sample at each branch that was taken, and with huge pages
+# where FILE can have them.
+optimize_from_samples() {
+    local flags=(--huge-pages)
+    fast_graft export "$3" --to fdata --in "$2" -o "$scratch/branches.fdata" >/dev/null
+    awk 'BEGIN { print "no_lbr cpu-clock:" } $1 { print $1, $2, $3, $8 }' "$scratch/branches.fdata" >"$scratch/samples.fdata"
+    [[ $(readelf -d "$2" 2>/dev/null | awk '/\(SONAME\)/ { name = 1 } /\(INIT\)/ { init = 1 } END { print name && !init }') == 0 ]] || flags=()
+    "$1" optimize "$2" -o "$4" --profile "$scratch/samples.fdata" "${flags[@]}"
+}
+
 # figure REC FUNCTION KEY: from the report; 0 for a function that is not in it.
 figure() {
     fast_graft report "$1" --json |

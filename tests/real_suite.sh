@@ -9,7 +9,7 @@
 #     check_results FILE   proves from the originals' results that the workload did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 
-rewrites=(shuffle counts optimize calls memory)
+rewrites=(shuffle counts optimize sampled calls memory)
 smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk
 subjects=$scratch/subjects
 recordings=$scratch/recordings
@@ -50,6 +50,7 @@ rewrite() {
     case $kind in
     shuffle) fast_graft optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
     optimize) fast_graft optimize "$file" -o "$output" --profile "$recordings/counts" ;;
+    sampled) optimize_from_samples fast_graft "$file" "$recordings/counts" "$output" ;;
     calls) fast_graft instrument calls "$file" -o "$output" --min-instructions "$smallest_traced" ;;
     memory) fast_graft instrument memory "$file" -o "$output" --max-size 1M ;;
     *) fast_graft instrument "$kind" "$file" -o "$output" ;;
@@ -110,6 +111,7 @@ real_suite() {
     expect_success original
     check_results original.out
     for kind in "${rewrites[@]}"; do
+        [[ $kind =~ ${GRAFT_REWRITES-.} && (-n ${GRAFT_FULL_MATRIX-} || $kind != sampled) ]] || continue
         for file; do rewrite "$kind" "$file" "$subjects/${file##*/}"; done
         expect_success "$kind"
         diff original.out "$kind.out" || fail "$kind: the results differ: $(tail -n 30 "$kind.err")"

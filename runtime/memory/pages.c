@@ -145,7 +145,6 @@ static uint32_t look_up_batch(struct ring_header *ring, struct page_set *set)
 
 static void write_batch(struct stream *stream, struct page_set *set)
 {
-    const int32_t from_end = 2;
     struct ring_header *ring = ((struct tracer *)stream->buffer)->ring;
     uint64_t size = set->batch_size ? look_up_batch(ring, set) * sizeof *set->batch : 0;
     set->batch_size = 0;
@@ -154,9 +153,8 @@ static void write_batch(struct stream *stream, struct page_set *set)
     int64_t descriptor = borrow_descriptor(stream, PAGES_SUFFIX);
     int64_t failure = descriptor < 0 ? descriptor : 0;
     if (!failure)
-        failure = is_within_size_limit((uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end) + size)
-                      ? write_all(descriptor, set->batch, size)
-                      : -EFBIG;
+        failure = is_within_size_limit(system_file_size(descriptor) + size) ? write_all(descriptor, set->batch, size)
+                                                                            : -EFBIG;
     return_descriptor(descriptor);
     if (failure)
         give_up_stream(stream, &ring->dropped, failure);

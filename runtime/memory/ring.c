@@ -98,7 +98,6 @@ static size_t measure_slot(const uint8_t *slot, uint64_t *entries)
 
 static int64_t append_frame(const struct stream *stream, struct ring_header *ring, const uint8_t *slot, size_t size)
 {
-    const int32_t from_end = 2;
     struct frame_header frame = {.owner = ring->owner,
                                  .first_slot = ring->consumed,
                                  .dropped = ring->dropped,
@@ -110,8 +109,7 @@ static int64_t append_frame(const struct stream *stream, struct ring_header *rin
     int64_t descriptor = borrow_descriptor(stream, TRACE_SUFFIX);
     if (descriptor < 0)
         return descriptor;
-    int64_t end = SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end);
-    int64_t failure = is_within_size_limit((uint64_t)end + sizeof frame + frame.size) ? 0 : -EFBIG;
+    int64_t failure = is_within_size_limit(system_file_size(descriptor) + sizeof frame + frame.size) ? 0 : -EFBIG;
     failure = failure ? failure : write_all(descriptor, &frame, sizeof frame);
     failure = failure ? failure : write_all(descriptor, slot, frame.size);
     return_descriptor(descriptor);

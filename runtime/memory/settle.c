@@ -10,6 +10,10 @@ enum {
     RED_ZONE = 128,
     CONTEXT_SIZE = 304, /* the kernel's struct ucontext; the signal's details follow it */
     CONTEXT_INSTRUCTION_POINTER = 21,
+    CONTEXT_FLOAT_STATE = 28,
+    FLOAT_STATE_MAGIC = 116, /* this and the next: words of the kernel's struct _fpx_sw_bytes in that state */
+    FLOAT_STATE_PADDING = 127,
+    EXTENDED_STATE = 0x46505853,
     CURSOR_ACCESS_SIZE = 9,
     LONGEST_PROBE = 64,
     LOAD = 0x8b,
@@ -85,6 +89,18 @@ static uint64_t *signal_context(const struct saved_registers *saved)
                : NULL;
 }
 
+/* A handler's tail call looks like another signal. So each context is marked, in padding that the kernel clears for
+ * every signal and never reads. */
+static bool is_new_signal(const uint64_t *context)
+{
+    uint32_t *state = (uint32_t *)context[CONTEXT_FLOAT_STATE];
+    if ((uint64_t)state - (uint64_t)context >= PAGE_BYTES || state[FLOAT_STATE_MAGIC] != EXTENDED_STATE)
+        return true;
+    bool is_marked = state[FLOAT_STATE_PADDING] == EXTENDED_STATE;
+    state[FLOAT_STATE_PADDING] = EXTENDED_STATE;
+    return !is_marked;
+}
+
 /* The start of the probe that this address lies inside, or NULL. */
 static const uint8_t *find_probe(uint64_t address)
 {
@@ -151,7 +167,8 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
     if (context && !is_new) {
         finish_probe(stream, context);
         __builtin_memset(stream->cursor, 0, ENTRY_MAX_SIZE);
-        put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
+        if (is_new_signal(context))
+            put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
     }
     if (is_full) {
         finish_slot(stream);

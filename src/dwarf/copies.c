@@ -175,8 +175,9 @@ struct error *describe_copies(struct source_map *sources, const copied_function_
     struct error *error = add_sections(holder, &writer, copies, extension);
     if (!error && sources->debug.path && has_same_sections(&sources->image, holder))
         extension->debug_symbols = image_static_symbols(holder);
+    error = error_about("the copies get no debug information", error);
     if (!error && has_left_out_units(writer.index))
-        error = error_create("its DWARF is damaged; this holds only for the units that cannot be read");
+        error = error_create("some units of its DWARF are damaged, so their copies get no debug information");
     for (size_t i = 0; i < DEBUG_SECTIONS; i++)
         vector_deinit(&writer.sections[i]);
     vector_deinit(&writer.patches);

@@ -95,13 +95,9 @@ static void write_block(struct code_writer *writer, uint32_t position)
     const struct plan_function *function = writer->function;
     uint32_t index = function->order.items[position];
     const struct plan_block *block = &function->blocks.items[index];
-    const struct item *first = plan_item(function, block->first_item);
-    uint32_t padding = (uint32_t)(block_address(writer->emitter, writer->index, index) - writer->address);
     writer->depth = block->depth;
     writer->host = block->host;
-    x86_fill_with_nops(output(writer), padding);
-    advance(writer, first ? first->origin : block->exit_origin, padding, false);
-    for (const struct item *item = first; item; item = plan_item(function, item->next))
+    plan_for_each_item (item, function, block)
         write_item(writer, item);
     write_exit(writer, position);
 }

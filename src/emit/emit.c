@@ -224,8 +224,7 @@ struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer
     if (!error)
         error = verify_file(&emitter, buffer_span(file, 0));
     if (!error && emitter.debug_failure)
-        warn("%s: the copies get no debug information, since %s", plan->program->image->path,
-             emitter.debug_failure->message);
+        warn("%s: %s", plan->program->image->path, emitter.debug_failure->message);
     emitter_deinit(&emitter);
     return error_about(plan->program->image->path, error);
 }

@@ -62,6 +62,12 @@ static void lower_table_load(const struct emitter *emitter, uint32_t function, u
                        table->adds_base);
 }
 
+static void lower_base_comparison(const struct emitter *emitter, const struct plan_table *table, struct x86_code *code)
+{
+    uint64_t first_label = relocation_at(&emitter->program->relocations, table->address)->target;
+    x86_put_compare_by_slot(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
+}
+
 static void lower_probe(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
                         struct x86_code *code)
 {
@@ -130,6 +136,9 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
         break;
     case ITEM_COMPARE_INTEGER:
         x86_put_compare_integer(code, item->reg, (int32_t)item->value);
+        break;
+    case ITEM_COMPARE_BASE:
+        lower_base_comparison(emitter, &emitter->plan->functions.items[function].tables.items[item->value], code);
         break;
     case ITEM_COMPARE_SLOT:
         x86_put_compare_operand(code, x86_at_address(item->value),

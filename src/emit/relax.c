@@ -15,7 +15,7 @@ static uint32_t assign_offsets(struct relax_piece *pieces, size_t count)
 {
     uint32_t size = 0;
     for (size_t i = 0; i < count; i++) {
-        pieces[i].offset = pieces[i].alignment ? (uint32_t)align_up(size, pieces[i].alignment) : size;
+        pieces[i].offset = size;
         size = relax_piece_end(&pieces[i]);
     }
     return size;

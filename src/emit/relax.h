@@ -5,19 +5,18 @@
 
 #include <stddef.h>
 
-/* Padding up to `alignment`, then `fixed_size` bytes, then a branch if `long_size` is not zero. */
+/* `fixed_size` bytes, then a branch if `long_size` is not zero. */
 struct relax_piece {
     uint32_t fixed_size;
     uint32_t target; /* the piece that the branch goes to; NO_INDEX if that lies outside the run */
-    uint8_t alignment;
     uint8_t short_size;
     uint8_t long_size;
 
-    bool is_short;   /* results */
-    uint32_t offset; /* past the padding */
+    bool is_short; /* results */
+    uint32_t offset;
 };
 
-/* Returns the run's size. The run must start at a multiple of every alignment. */
+/* Returns the run's size. */
 uint32_t relax(struct relax_piece *pieces, size_t count);
 
 uint32_t relax_piece_end(const struct relax_piece *piece);

@@ -17,7 +17,6 @@ struct instrumenter {
     const struct program *program;
     index_vector selected;
     byte_buffer wants_stacks; /* for each of those */
-    struct guard_rules guard_rules;
     struct imports imports;
     struct plan plan;
     struct counting *countings; /* by function, as is the next */
@@ -35,7 +34,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     graph_lift(program, &program->functions.items[instrumenter->selected.items[index]], WORLD_OPEN, &graph);
     plan_function_init(program, &graph, function);
     if (options->kind == RECORDING_COUNTS)
-        add_counting_probes(&instrumenter->guard_rules, &graph, options->is_exact, function,
+        add_counting_probes(instrumenter->program, &graph, options->is_exact, function,
                             &instrumenter->countings[index]);
     else if (options->kind == RECORDING_MEMORY)
         add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
@@ -80,8 +79,6 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
     instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
     plan->runtime.memory = options->memory;
-    if (options->kind == RECORDING_COUNTS)
-        instrumenter->guard_rules = guard_rules_of(instrumenter->program);
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     imports_deinit(&instrumenter->imports);

@@ -59,15 +59,6 @@ static void choose_functions(struct optimizer *optimizer)
     free(weights);
 }
 
-/* An unresolved jump lands in the original. Where the profile saw one land, an entry with a patch leads back. */
-static void make_labels_entries(struct optimizer *optimizer)
-{
-    vector_for_each (transfer, &optimizer->profile.transfers)
-        if (transfer->kind == TRANSFER_UNRESOLVED_JUMP &&
-            (program_marks(&optimizer->program, transfer->to) & MARK_INSTRUCTION))
-            program_mark(&optimizer->program, transfer->to, MARK_CALLED);
-}
-
 static void lay_out(struct optimizer *optimizer)
 {
     plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
@@ -106,7 +97,7 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     TRY(gather_profile(optimizer));
     choose_functions(optimizer);
     selection_warn_of_unmatched(options->training.selection, listener);
-    make_labels_entries(optimizer);
+    make_labels_entries(&optimizer->profile, &optimizer->program);
 
     listener->progress("laying out", optimizer->image.path, 1, 3);
     lay_out(optimizer);

@@ -97,8 +97,7 @@ static void order_function(void *context, size_t index, size_t worker)
 
 void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan)
 {
-    struct layout layout = {profile, functions, plan, .guard_rules = guard_rules_of(plan->program),
-                            .hot_count = find_hot_count(profile)};
+    struct layout layout = {profile, functions, plan, .hot_count = find_hot_count(profile)};
     layout.bodies = allocate(functions->count, sizeof *layout.bodies);
     for (size_t i = 0; i < functions->count; i++)
         *map_at(&layout.numbers, plan->program->functions.items[functions->items[i]].address) = i;

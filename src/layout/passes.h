@@ -14,7 +14,6 @@ struct layout {
     struct plan *plan;
     struct map numbers;      /* of the plan's functions, by address */
     struct map import_calls; /* how often, by the callee's address */
-    struct guard_rules guard_rules;
     struct imports imports;
     struct inline_body **bodies; /* by function; NULL where inlining does not pay */
     uint64_t hot_count;          /* a block that ran less often is warm */

@@ -87,7 +87,7 @@ static void promote(const struct layout *layout, struct guard_site_rules *rules,
 
 void promote_indirect_branches(const struct layout *layout, struct plan_function *function)
 {
-    struct guard_site_rules rules = {&layout->guard_rules, function->function};
+    struct guard_site_rules rules = {layout->plan->program, function->function};
     for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
         const struct plan_block *block = &function->blocks.items[i];
         if (block->count && (block->flow == X86_INDIRECT_CALL || block->flow == X86_INDIRECT_JUMP))

@@ -190,16 +190,30 @@ static void add_check(struct plan_function *function, struct guard *guard, struc
     guard->block = rest;
 }
 
-static void add_checks(struct plan_function *function, const struct jump_table *table, struct guard *guard)
+static struct item address_comparison(const struct program *program, uint8_t reg, uint64_t address)
 {
+    bool is_constant = !program->is_position_independent && address <= INT32_MAX;
+    return (struct item){
+        .kind = is_constant ? ITEM_COMPARE_INTEGER : ITEM_COMPARE_ADDRESS, .reg = reg, .value = address};
+}
+
+/* The quick form changes the register for a moment, and the unwinder may need rbp at any. */
+static struct item base_comparison(const struct copier *copier, const struct jump_table *table)
+{
+    uint8_t base = table->form.base;
+    if (copier->program->is_position_independent && table->form.entry_size == sizeof(uint64_t) && base != X86_RBP)
+        return (struct item){.kind = ITEM_COMPARE_BASE, .reg = base, .value = copier->function->tables.count};
+    return address_comparison(copier->program, base, table->base);
+}
+
+static void add_checks(const struct copier *copier, const struct jump_table *table, struct guard *guard)
+{
+    struct plan_function *function = copier->function;
     const struct x86_dispatch *form = &table->form;
     if (table->needs_base_check)
-        add_check(function, guard, (struct item){.kind = ITEM_COMPARE_ADDRESS, .reg = form->base, .value = table->base},
-                  X86_NOT_EQUAL);
+        add_check(function, guard, base_comparison(copier, table), X86_NOT_EQUAL);
     if (table->needs_anchor_check)
-        add_check(function, guard,
-                  (struct item){.kind = ITEM_COMPARE_ADDRESS, .reg = form->anchor, .value = table->anchor},
-                  X86_NOT_EQUAL);
+        add_check(function, guard, address_comparison(copier->program, form->anchor, table->anchor), X86_NOT_EQUAL);
     if (table->needs_bound_check)
         add_check(function, guard,
                   (struct item){.kind = ITEM_COMPARE_INTEGER,
@@ -225,7 +239,7 @@ static uint32_t guard_dispatch(struct copier *copier, uint32_t index, const stru
 
     if (keeps_flags)
         plan_append(function, index, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = source->address});
-    add_checks(function, table, &guard);
+    add_checks(copier, table, &guard);
     if (keeps_flags) {
         plan_append(function, guard.block, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
         plan_append(function, guard.fallback, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});

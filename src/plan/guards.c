@@ -1,71 +1,10 @@
 #include "plan/guards.h"
 
-#include "base/parallel.h"
-
-#include <stdatomic.h>
-
-enum {
-    SEARCH_BUDGET = 32, /* instructions */
-    GUARD_STATE = X86_FLAGS | 1U << X86_GUARD_REGISTER,
-};
-
-static x86_state search_reads(const struct program *program, uint64_t address, x86_state wanted, uint32_t *budget)
-{
-    x86_state read = 0;
-    struct x86_instruction instruction;
-    while (wanted && *budget && x86_decode(program_code_at(program, address), address, &instruction)) {
-        const struct x86_outline *outline = &instruction.outline;
-        --*budget;
-        if (instruction.reads == X86_EVERYTHING && outline->flow != X86_CALL)
-            break;
-        if (outline->flow != X86_CALL) {
-            read |= instruction.reads & wanted;
-            wanted &= ~instruction.writes;
-        }
-        if (outline->flow == X86_INDIRECT_JUMP)
-            break;
-        if (outline->flow == X86_BRANCH)
-            read |= search_reads(program, x86_end(outline), wanted, budget);
-        address = x86_is_direct(outline) ? outline->target : x86_end(outline);
-    }
-    return read;
-}
-
-x86_state state_read_at(const struct program *program, uint64_t address, x86_state wanted)
-{
-    uint32_t budget = SEARCH_BUDGET;
-    return search_reads(program, address, wanted, &budget);
-}
-
-struct entry_search {
-    const struct program *program;
-    _Atomic x86_state read;
-};
-
-static void search_entry(void *context, size_t index, size_t worker)
-{
-    (void)worker;
-    struct entry_search *search = context;
-    const struct program *program = search->program;
-    const struct function *function = &program->functions.items[index];
-    if (!(program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)) ||
-        function_first_fragment(program, function)->starts_inside_frame)
-        return;
-    x86_state read = state_read_at(program, function->address, GUARD_STATE);
-    if (read)
-        search->read |= read;
-}
-
-struct guard_rules guard_rules_of(const struct program *program)
-{
-    struct entry_search search = {.program = program};
-    parallel_for(program->functions.count, search_entry, &search);
-    return (struct guard_rules){program, search.read};
-}
+#include "program/entry_state.h"
 
 static void scan_function(struct guard_site_rules *rules)
 {
-    const struct program *program = rules->file->program;
+    const struct program *program = rules->program;
     rules->is_scanned = true;
     struct instruction_walk walk = {program, function_first_fragment(program, rules->function)};
     for (struct x86_outline outline; next_instruction(&walk, &outline);) {
@@ -93,9 +32,10 @@ static bool may_be_descriptor_call(const struct x86_operand *operand)
 
 bool guard_is_allowed(struct guard_site_rules *rules, uint64_t branch, bool is_constant, enum x86_scratch *scratch)
 {
-    const struct program *program = rules->file->program;
+    const struct program *program = rules->program;
     struct x86_instruction instruction;
-    if ((rules->file->read_on_entry & X86_FLAGS) || !x86_decode(program_code_at(program, branch), branch, &instruction))
+    if ((program->read_through_pointers & X86_FLAGS) ||
+        !x86_decode(program_code_at(program, branch), branch, &instruction))
         return false;
     const struct x86_operand *operand = &instruction.destination;
     bool is_call = instruction.outline.flow == X86_INDIRECT_CALL;
@@ -109,7 +49,7 @@ bool guard_is_allowed(struct guard_site_rules *rules, uint64_t branch, bool is_c
     if (!needs_register)
         return true;
     bool is_free =
-        !rules->uses_guard_register && !rules->file->read_on_entry && !(is_call && may_be_descriptor_call(operand));
+        !rules->uses_guard_register && !program->read_through_pointers && !(is_call && may_be_descriptor_call(operand));
     *scratch = is_free ? X86_SCRATCH_FREE : X86_SCRATCH_SPILLED;
     return is_free || (is_call && operand->base != X86_GUARD_REGISTER && operand->index != X86_GUARD_REGISTER &&
                        !(operand->base == X86_RSP && operand->value < 0));

@@ -8,25 +8,15 @@
 #include "plan/plan.h"
 #include "x86/sequences.h"
 
-struct guard_rules {
-    const struct program *program;
-    x86_state read_on_entry; /* by some function whose address is taken */
-};
-
-/* The same for one function. Zero it and set the first two. */
+/* What is known of one function. Zero it and set the first two. */
 struct guard_site_rules {
-    const struct guard_rules *file;
+    const struct program *program;
     const struct function *function;
     bool is_scanned;
     bool uses_guard_register;
     bool has_labels;
 };
 
-struct guard_rules guard_rules_of(const struct program *program);
-
 /* Whether the call or the tail call at `branch` may have a guard. With `is_constant`, the guard compares with an
  * address that is known now. */
 bool guard_is_allowed(struct guard_site_rules *rules, uint64_t branch, bool is_constant, enum x86_scratch *scratch);
-
-/* Those of the `wanted` registers and flags that the code at `address` soon reads, before it writes them. */
-x86_state state_read_at(const struct program *program, uint64_t address, x86_state wanted);

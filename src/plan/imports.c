@@ -1,6 +1,7 @@
 #include "plan/imports.h"
 
-#include "plan/guards.h"
+#include "program/entry_state.h"
+#include "x86/sequences.h"
 
 void imports_add_door(struct imports *imports, const struct relocation *slot)
 {

@@ -63,6 +63,7 @@ enum item_kind {
     ITEM_SET_INTEGER,
     ITEM_COMPARE_ADDRESS,
     ITEM_COMPARE_INTEGER,
+    ITEM_COMPARE_BASE,   /* `reg` with the base of table number `value`, whose entries are relocated */
     ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; changes r11 */
     ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
     ITEM_PUSH_ADDRESS,   /* `value`, as a call would */

@@ -6,6 +6,7 @@
 #include "base/groups.h"
 #include "base/map.h"
 #include "base/memory.h"
+#include "plan/guards.h"
 #include "probes/frequency.h"
 #include "probes/gates.h"
 #include "probes/module.h"
@@ -291,9 +292,9 @@ static uint32_t count_usual_target(struct plan_function *function, uint32_t bloc
 }
 
 /* Comes after the counters, since a translated jump does not come back. */
-static void add_sites(struct counter *counter, const struct guard_rules *file_rules)
+static void add_sites(struct counter *counter)
 {
-    struct guard_site_rules rules = {file_rules, counter->graph->function};
+    struct guard_site_rules rules = {counter->program, counter->graph->function};
     for (uint32_t i = 0; i < counter->graph->blocks.count; i++) {
         const struct block *block = &counter->graph->blocks.items[i];
         bool is_call = block->flow == X86_INDIRECT_CALL;
@@ -313,10 +314,10 @@ static void add_sites(struct counter *counter, const struct guard_rules *file_ru
     }
 }
 
-void add_counting_probes(const struct guard_rules *rules, const struct graph *graph, bool is_exact,
+void add_counting_probes(const struct program *program, const struct graph *graph, bool is_exact,
                          struct plan_function *function, struct counting *counting)
 {
-    struct counter counter = {rules->program, graph, function, is_exact, .flow.address = graph->function->address};
+    struct counter counter = {program, graph, function, is_exact, .flow.address = graph->function->address};
     counter.ways_in = allocate(graph->blocks.count, sizeof *counter.ways_in);
     counter.ways_out = allocate(graph->blocks.count, sizeof *counter.ways_out);
     counter.resumers = allocate(graph->blocks.count, sizeof *counter.resumers);
@@ -329,7 +330,7 @@ void add_counting_probes(const struct guard_rules *rules, const struct graph *gr
     }
     add_fork_gates(&counter);
     *counting = (struct counting){.counter_count = add_counters(&counter)};
-    add_sites(&counter, rules);
+    add_sites(&counter);
     add_entry_gates(graph, function);
 
     counting->site_count = (uint32_t)counter.flow.sites.count;

@@ -1,7 +1,7 @@
 /* The probes of a `counts` recording. */
 #pragma once
 
-#include "plan/guards.h"
+#include "plan/plan.h"
 
 /* What one function adds to the module's description. */
 struct counting {
@@ -11,7 +11,7 @@ struct counting {
 };
 
 /* Adds probes to a plain copy, whose graph was lifted for WORLD_OPEN. Safe beside other functions. */
-void add_counting_probes(const struct guard_rules *rules, const struct graph *graph, bool is_exact,
+void add_counting_probes(const struct program *program, const struct graph *graph, bool is_exact,
                          struct plan_function *function, struct counting *counting);
 
 /* Numbers the counters and describes the module, once the plan has its patches. Frees each function's counting. */

@@ -8,6 +8,34 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->transfers);
 }
 
+static void cut_range(struct profile *profile, const struct program *program, size_t index, uint64_t cut)
+{
+    struct profile_range *head = &profile->ranges.items[index];
+    uint32_t size = (uint32_t)(cut - head->address);
+    uint32_t instructions = 0;
+    for (uint64_t address = head->address; address < cut && instructions < head->instructions; address++)
+        instructions += (program_marks(program, address) & MARK_INSTRUCTION) != 0;
+    struct profile_range tail = {cut, head->count, head->size - size, head->instructions - instructions};
+    *head = (struct profile_range){head->address, head->count, size, instructions};
+    vector_push(&profile->transfers, (struct transfer){cut - 1, cut, tail.count, TRANSFER_FALL});
+    vector_push(&profile->ranges, tail);
+}
+
+void profile_cut_ranges(struct profile *profile, const struct program *program, const address_vector *cuts)
+{
+    size_t count = profile->ranges.count;
+    for (size_t i = 0; i < profile->ranges.count; i++) {
+        const struct profile_range *range = &profile->ranges.items[i];
+        size_t next = vector_lower_bound(cuts, range->address + 1);
+        if (next < cuts->count && cuts->items[next] < range->address + range->size)
+            cut_range(profile, program, i, cuts->items[next]);
+    }
+    if (profile->ranges.count == count)
+        return;
+    vector_sort_by_key(&profile->ranges);
+    vector_sort_by_key(&profile->transfers);
+}
+
 uint64_t *profile_weigh_functions(const struct profile *profile, const struct program *program)
 {
     uint64_t *weights = allocate(program->functions.count, sizeof *weights);

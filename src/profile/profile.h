@@ -43,6 +43,9 @@ MAKES_ERROR struct error *profile_of_other_build(const char *path, const char *r
 
 void profile_deinit(struct profile *profile);
 
+/* Makes a range start at each of the sorted instructions that lies inside one. */
+void profile_cut_ranges(struct profile *profile, const struct program *program, const address_vector *cuts);
+
 /* The instructions that each of the program's functions ran. The caller frees it. */
 uint64_t *profile_weigh_functions(const struct profile *profile, const struct program *program);
 

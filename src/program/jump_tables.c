@@ -187,16 +187,44 @@ static bool guess_anchor(struct lifter *lifter, uint32_t jump, struct jump_table
     return table->anchor && (!is_set_late || always_holds(lifter, add, form->anchor, table->anchor));
 }
 
+/* An interpreter that is short of registers keeps its table of labels on the stack, where no search follows it. */
+static void add_label_tables(const struct lifter *lifter, const struct jump_table *table, address_vector *bases)
+{
+    const struct program *program = lifter->program;
+    if (table->form.entry_size != sizeof(uint64_t) || table->form.base == X86_NO_REGISTER)
+        return;
+    vector_for_each (instruction, &lifter->instructions) {
+        uint64_t base;
+        if (!x86_loads_address(instruction, program->is_position_independent, &base))
+            continue;
+        uint64_t label = read_entry(program, table, base + (uint64_t)(int64_t)table->form.displacement);
+        if (label != lifter->graph->function->address && lifter_index_of(lifter, label) != NO_INDEX)
+            vector_push(bases, base);
+    }
+}
+
+static bool try_bases(struct lifter *lifter, uint32_t jump, const struct x86_bound_search *bound,
+                      const address_vector *bases, struct jump_table *table)
+{
+    vector_for_each (base, bases) {
+        table->base = *base;
+        table->address = table->base + (uint64_t)(int64_t)table->form.displacement;
+        if (guess_anchor(lifter, jump, table) && read_table(lifter, bound, table))
+            return true;
+    }
+    return false;
+}
+
 static bool guess_table(struct lifter *lifter, uint32_t jump, struct jump_table *table)
 {
     uint32_t load = jump - table->form.load_position;
     struct x86_bound_search bound = bound_of(lifter, load, &table->form);
     address_vector bases = guess_values(lifter, load, table->form.base);
-    bool found = false;
-    for (size_t i = 0; i < bases.count && !found; i++) {
-        table->base = bases.items[i];
-        table->address = table->base + (uint64_t)(int64_t)table->form.displacement;
-        found = guess_anchor(lifter, jump, table) && read_table(lifter, &bound, table);
+    bool found = try_bases(lifter, jump, &bound, &bases, table);
+    if (!found) {
+        bases.count = 0;
+        add_label_tables(lifter, table, &bases);
+        found = try_bases(lifter, jump, &bound, &bases, table);
     }
     vector_deinit(&bases);
     return found;

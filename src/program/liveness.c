@@ -1,6 +1,6 @@
 /* Which registers and flags may still be read. All of them may, wherever control leaves the function, with one
  * exception: flags, when the callee is seen to set them first, or lies in another module, where the lazy binder
- * would have changed them. */
+ * would have changed them. They pass through a call that leaves them unread. */
 #include "base/memory.h"
 #include "program/lifter.h"
 
@@ -30,12 +30,22 @@ static x86_state live_at_end(const struct lifter *lifter, const struct block *bl
     return live;
 }
 
+static bool call_leaves_flags_unread(const struct program *program, const struct block *block)
+{
+    if (block->flow == X86_INDIRECT_CALL)
+        return !(program->read_through_pointers & X86_FLAGS);
+    const struct fragment *callee = program_fragment_at(program, block->target);
+    return callee && callee->start == block->target && callee->leaves_flags_unread;
+}
+
 static struct effect effect_of(const struct lifter *lifter, const struct block *block,
                                const struct x86_instruction *instruction)
 {
     uint8_t flow = instruction->outline.flow;
     if (x86_is_call(flow) && block->calls_import)
         return (struct effect){X86_ALL_REGISTERS, X86_EVERYTHING};
+    if (x86_is_call(flow) && call_leaves_flags_unread(lifter->program, block))
+        return (struct effect){X86_ALL_REGISTERS, X86_ALL_REGISTERS};
     if (flow == X86_CALL)
         return (struct effect){live_outside(lifter->program, block->target), X86_EVERYTHING};
     return (struct effect){instruction->reads, instruction->overwrites};

@@ -1,6 +1,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
 #include "cfi/search.h"
+#include "program/entry_state.h"
 #include "program/survey.h"
 
 static struct error *read_frames(struct program *program)
@@ -118,6 +119,7 @@ static void find_functions(struct program *program)
     mark_tables(program, &links);
     pin_address_bound_code(program, &links, &pointer_slots);
     join_fragments(program, &links);
+    find_entry_state(program);
     vector_deinit(&pointer_slots);
     vector_deinit(&links);
 }

@@ -52,6 +52,7 @@ struct fragment {
     bool starts_inside_frame;
     bool ends_flow;            /* nothing runs off its end */
     bool ignores_entry_flags;  /* it sets them before it reads any */
+    bool leaves_flags_unread;  /* it may return with the flags that it got, but reads none of them */
     bool reads_return_address; /* as its first act */
     bool has_indirect_jump;
 };
@@ -78,12 +79,14 @@ struct program {
     VECTOR(struct span) code; /* the executable ranges, in address order */
     uint64_t code_start;
     uint64_t code_size;
-    _Atomic uint8_t *marks;            /* one for each byte from code_start on */
-    address_vector table_starts;       /* data that an indirect jump may index */
-    uint64_t first_data_reference;     /* the lowest address above the program headers that the file refers to */
-    VECTOR(struct fragment) fragments; /* sorted, and disjoint */
-    VECTOR(struct function) functions; /* sorted */
-    index_vector first_fragments;      /* for each FRAGMENT_STRIDE of the code: the first that ends behind its start */
+    _Atomic uint8_t *marks;                 /* one for each byte from code_start on */
+    address_vector table_starts;            /* data that an indirect jump may index */
+    uint64_t first_data_reference;          /* the lowest address above the program headers that the file refers to */
+    _Atomic uint32_t read_through_pointers; /* the flags and guard register, if a function whose address is taken reads
+                                               them on entry */
+    VECTOR(struct fragment) fragments;      /* sorted, and disjoint */
+    VECTOR(struct function) functions;      /* sorted */
+    index_vector first_fragments; /* for each FRAGMENT_STRIDE of the code: the first that ends behind its start */
 };
 
 /* The image must outlive the program. */

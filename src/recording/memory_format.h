@@ -83,7 +83,7 @@ struct trace_segment {
     uint32_t last_fetch;
     uint8_t step_count;
     uint8_t instructions;
-    uint8_t unused;
+    uint8_t reserved; /* zero */
     uint8_t traits;
 };
 

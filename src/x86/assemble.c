@@ -10,7 +10,6 @@ enum {
     HAS_SIB = 4,
     NO_INDEX_FIELD = 4,
     NO_BASE_FIELD = 5,
-    LONGEST_NOP = 9,
 };
 
 void x86_code_init(struct x86_code *code, uint64_t address, int16_t depth)
@@ -112,27 +111,6 @@ void x86_put_call(struct x86_code *code, uint64_t target)
 {
     x86_put_byte(code, 0xe8);
     put_distance(code, target, false);
-}
-
-void x86_fill_with_nops(uint8_t *bytes, size_t size)
-{
-    static const uint8_t nops[LONGEST_NOP][LONGEST_NOP] = {
-        {0x90},
-        {0x66, 0x90},
-        {0x0f, 0x1f, 0x00},
-        {0x0f, 0x1f, 0x40},
-        {0x0f, 0x1f, 0x44},
-        {0x66, 0x0f, 0x1f, 0x44},
-        {0x0f, 0x1f, 0x80},
-        {0x0f, 0x1f, 0x84},
-        {0x66, 0x0f, 0x1f, 0x84},
-    };
-    while (size) {
-        size_t length = min_u64(size, LONGEST_NOP);
-        memcpy(bytes, nops[length - 1], length);
-        bytes += length;
-        size -= length;
-    }
 }
 
 struct x86_operand x86_in_register(uint8_t reg)

@@ -39,9 +39,6 @@ void x86_put_call(struct x86_code *code, uint64_t target);
 
 uint8_t x86_branch_size(uint8_t condition, bool is_short);
 
-/* Fills `size` bytes with the fewest `nop`s. */
-void x86_fill_with_nops(uint8_t *bytes, size_t size);
-
 /* These leave the flags alone. */
 void x86_put_set_address(struct x86_code *code, uint8_t reg, uint64_t address);
 void x86_put_set_integer(struct x86_code *code, uint8_t reg, int32_t value);

@@ -42,5 +42,5 @@ gdb-add-index program
 expect_carried_over
 
 g++ -O2 -g -gz=zlib-gnu debugged.cc -o program
-graft optimize program -o optimized --shuffle 1 2>&1 | has 'the copies get no debug information, since'
+graft optimize program -o optimized --shuffle 1 2>&1 | has 'the copies get no debug information: its'
 ./optimized >/dev/null

@@ -37,7 +37,7 @@ expect_warning() {
     has "$4" warnings
 }
 expect_warning info 3 '\x7f' 'its DWARF is damaged$' # the length
-expect_warning info 4 '\x63' 'only for the units that cannot be read' # the version
-expect_warning info 12 '\x7f' 'only for the units that cannot be read' # the first entry's abbreviation
-expect_warning line 4 '\x63' 'only for the units that cannot be read'
+expect_warning info 4 '\x63' 'some units of its DWARF are damaged' # the version
+expect_warning info 12 '\x7f' 'some units of its DWARF are damaged' # the first entry's abbreviation
+expect_warning line 4 '\x63' 'some units of its DWARF are damaged'
 nm shuffled | awk '$2 == "t" && $3 == "main" { print $1 }' | graft symbolize -e shuffled | has 'debugged.cc:[1-9]'

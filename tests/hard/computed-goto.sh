@@ -4,16 +4,18 @@
 check_input() {
     code_of by_heap | has 'jmp +\*'
     expect_inspected 'table_count && entries >= 6' by_table by_differences
+    # Other builds store the address as a constant, or index the table apart from the jump.
+    [[ $mode == @(fixed|static) || $compiler != gcc ]] || expect_inspected 'table_count && guarded' by_stack
 }
 
 # Each of 2000 rounds runs seven operations, of two instructions at the least.
 check_rewritten() {
-    expect_counted "$2" 'calls == 1 && instructions > 28000' by_table by_differences by_heap
+    expect_counted "$2" 'calls == 1 && instructions > 28000' by_table by_stack by_differences by_heap
     [[ $2 == optimize && $symbols == stripped ]] || return 0
     expect_hot_share 0.99 by_table
     expect_hot_share 0.99 by_differences
-    # Labels on the heap lead to old code, and back only where a label has room for a patch.
-    expect_hot_share 0.2 by_heap
+    # Labels on the heap lead to old code, and back at the first instruction with room for a patch.
+    expect_hot_share 0.5 by_heap
 }
 
 hard_case "$programs/computed_goto.c"

@@ -1,4 +1,5 @@
-/* Three interpreters: through a table of labels, through differences of labels, and through labels on the heap. */
+/* Interpreters: through a table of labels, through one whose address is on the stack, through differences of labels,
+ * and through labels on the heap. */
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -44,6 +45,20 @@ __attribute__((noinline)) static uint64_t by_table(const uint32_t *code, uint64_
     OPERATIONS(goto * labels[code[position++]]);
 }
 
+/* ROTATE switches to another table, which a copy must notice. */
+__attribute__((noinline)) static uint64_t by_stack(const uint32_t *code, uint64_t value)
+{
+    static const void *const labels[] = {&&add, &&multiply, &&mix, &&switch_tables, &&repeat, &&stop};
+    static const void *const swapped[] = {&&multiply, &&add, &&mix, &&rotate, &&repeat, &&stop};
+    const void *const *volatile table = labels;
+    size_t position = 0;
+    size_t rounds = ROUNDS;
+    goto *table[code[position++]];
+switch_tables:
+    table = swapped;
+    OPERATIONS(goto * table[code[position++]]);
+}
+
 __attribute__((noinline)) static uint64_t by_differences(const uint32_t *code, uint64_t value)
 {
     // NOLINTBEGIN(bugprone-narrowing-conversions): a function is far smaller than 2 GiB
@@ -82,6 +97,6 @@ int main(int count, char **words)
         return 1;
     uint64_t values[] = {by_table(code, count), by_differences(code, count), by_heap(code, threaded, count)};
     free((void *)threaded);
-    printf("%lx %lx %lx\n", values[0], values[1], values[2]);
+    printf("%lx %lx %lx %lx\n", values[0], values[1], values[2], by_stack(code, count));
     return values[0] != values[1] || values[0] != values[2];
 }

@@ -50,9 +50,17 @@ SEPARATE static void on_alarm(int number)
     signals += number == SIGALRM;
 }
 
+static void (*volatile next_handler)(int) = on_alarm;
+
+/* The tail call is no second signal. */
+static void pass_signal_on(int number)
+{
+    next_handler(number);
+}
+
 static void work_under_signals(void)
 {
-    signal(SIGALRM, on_alarm);
+    signal(SIGALRM, pass_signal_on);
     setitimer(ITIMER_REAL, &(struct itimerval){{0, 200}, {0, 200}}, NULL);
     work(rounds);
     setitimer(ITIMER_REAL, &(struct itimerval){{0}}, NULL);

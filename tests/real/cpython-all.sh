@@ -2,7 +2,7 @@
 # labels: real long
 . "$(dirname "$0")/../cpython_suite.sh"
 
-rewrites=(shuffle counts optimize) # a trace of its calls would fill the disk; cpython-core.sh has one
+rewrites=(shuffle counts optimize sampled) # a trace of its calls would fill the disk; cpython-core.sh has one
 
 network='asyncio|asynchat|asyncore|ftplib|http|imaplib|_nis$|nntplib|poplib|robotparser|smtp|socket|ssl'
 network+='|syslog|telnetlib|_timeout$|urllib|wsgiref|xmlrpc'

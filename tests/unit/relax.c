@@ -19,7 +19,7 @@ static struct relax_piece jump(uint32_t fixed_size, uint32_t target)
 }
 
 /* Targets are near, so that many branches are close to their limit. */
-static size_t random_run(uint64_t state, bool aligns, struct relax_piece *pieces)
+static size_t random_run(uint64_t state, struct relax_piece *pieces)
 {
     size_t count = 1 + random_next(&state) % MAX_PIECES;
     for (size_t i = 0; i < count; i++) {
@@ -28,8 +28,6 @@ static size_t random_run(uint64_t state, bool aligns, struct relax_piece *pieces
         pieces[i].long_size += random_next(&state) % 2;
         if (random_next(&state) % 8 == 0)
             pieces[i].short_size = pieces[i].long_size = 0;
-        if (aligns && random_next(&state) % 4 == 0)
-            pieces[i].alignment = (uint8_t)(1 << random_next(&state) % 7);
     }
     return count;
 }
@@ -44,9 +42,7 @@ static void assert_sound(const struct relax_piece *pieces, size_t count, uint32_
     uint32_t end = 0;
     for (size_t i = 0; i < count; i++) {
         const struct relax_piece *piece = &pieces[i];
-        uint32_t alignment = piece->alignment ? piece->alignment : 1;
-        assert_int_equal(piece->offset % alignment, 0);
-        assert_in_range(piece->offset, end, end + alignment - 1);
+        assert_int_equal(piece->offset, end);
         end = piece->offset + piece->fixed_size + (piece->is_short ? piece->short_size : piece->long_size);
         if (piece->is_short) {
             assert_int_not_equal(piece->target, NO_INDEX);
@@ -61,19 +57,18 @@ static void short_branches_reach_and_pieces_abut(void **unused)
     (void)unused;
     struct relax_piece pieces[MAX_PIECES];
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        size_t count = random_run(seed, true, pieces);
+        size_t count = random_run(seed, pieces);
         assert_sound(pieces, count, relax(pieces, count));
     }
 }
 
-/* Only without padding, which may shrink again after a branch has grown. */
 static void no_branch_is_long_without_need(void **unused)
 {
     (void)unused;
     struct relax_piece pieces[MAX_PIECES];
     size_t long_branches = 0;
     for (uint64_t seed = 0; seed < SEEDS; seed++) {
-        size_t count = random_run(seed, false, pieces);
+        size_t count = random_run(seed, pieces);
         assert_sound(pieces, count, relax(pieces, count));
         for (size_t i = 0; i < count; i++) {
             if (pieces[i].is_short || !pieces[i].long_size || pieces[i].target == NO_INDEX)
