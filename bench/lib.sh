@@ -58,22 +58,22 @@ median_ratio() {
     done | median
 }
 
-# time_in_rounds ORIGINAL OTHER... -- ARGUMENT...: runs them in random order, and writes a column of seconds for
-# each to `rounds`. Each runs from a fresh copy, and must print what the original does.
+# time_in_rounds ORIGINAL OTHER... -- ARGUMENT...: lets them take turns, and writes a column of CPU seconds for each to
+# `rounds`. Each must print what the original does. Where a file's pages lie counts too, so each round has fresh copies.
 time_in_rounds() {
     local files=() round index
     while [[ $1 != -- ]]; do files+=("$1") && shift; done
     shift
     for index in "${!files[@]}"; do
-        rm -f "runner$index" && cp "${files[index]}" "runner$index"
-        "./runner$index" "$@" >"output$index"
+        "./${files[index]}" "$@" >"output$index"
         cmp output0 "output$index"
     done
     for ((round = 0; round < ${PAIRS:-30}; round++)); do
-        for index in $(shuf -e "${!files[@]}"); do echo "$index $(seconds "./runner$index" "$@")"; done |
-            sort -n | cut -d ' ' -f 2 | xargs
+        for index in "${!files[@]}"; do cp "${files[index]}" "runner$index"; done
+        "$root/bench/take_turns.py" ./runner? -- "$@"
+        rm runner?
     done >rounds
-    rm runner* output*
+    rm output?
 }
 
 # ratio_of_columns FIRST SECOND: in `rounds`.

@@ -10,7 +10,7 @@ import select
 import signal
 import sys
 
-TURN_SECONDS = 0.02  # refilling the caches takes about a hundredth of that
+TURN_SECONDS = 0.005
 
 
 def start(program: str, arguments: list[str]) -> int:
