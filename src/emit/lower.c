@@ -97,6 +97,11 @@ static void lower_probe(const struct emitter *emitter, const struct plan_functio
     case ITEM_COUNT_THROUGH_REGISTER:
         x86_put_increment_through(code, counter_address(emitter, function, item->value), item->reg);
         break;
+    case ITEM_COUNT_BY_INDEX:
+        x86_put_increment_by_index(
+            code, &function->tables.items[item->size].form,
+            (int64_t)(counter_address(emitter, function, item->value) - function->tables.items[item->size].address));
+        break;
     case ITEM_COUNT_USUAL:
         x86_put_increment(
             code, usual_target_address(emitter, function, item->value) + offsetof(struct target_entry, count), false);

@@ -74,7 +74,8 @@ static void split_copy(struct plan_function *function, uint32_t block, uint32_t 
 /* A dispatch's guard is inserted code too, but must stay next to its branch. */
 static bool must_follow_insertions(const struct item *item)
 {
-    return item_is_original(item) || item->kind == ITEM_COMPARE_ADDRESS || item->kind == ITEM_COMPARE_INTEGER;
+    return item_is_original(item) || item->kind == ITEM_COMPARE_ADDRESS || item->kind == ITEM_COMPARE_INTEGER ||
+           item->kind == ITEM_COMPARE_BASE;
 }
 
 void plan_insert(struct plan_function *function, uint32_t block, struct item item)

@@ -76,6 +76,7 @@ enum item_kind {
     ITEM_COUNT, /* these three add one to the function's counter number `value` */
     ITEM_COUNT_ATOMICALLY,
     ITEM_COUNT_THROUGH_REGISTER,
+    ITEM_COUNT_BY_INDEX,   /* the same, `value` on by the index into table number `size`; changes the flags */
     ITEM_GATE,             /* starts the runtime, in a process where it has not run yet; changes the flags */
     ITEM_REPORT_TARGET,    /* of the indirect branch at `origin`, which is the function's site number `value` */
     ITEM_TRANSLATE_TARGET, /* the same, and goes to the target's landing if it has one */

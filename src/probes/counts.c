@@ -10,6 +10,7 @@
 #include "probes/frequency.h"
 #include "probes/gates.h"
 #include "probes/module.h"
+#include "probes/shared_tables.h"
 
 #include <string.h>
 
@@ -34,8 +35,9 @@ struct counter {
     bool is_exact;
     struct counted_function flow;
     VECTOR(float) frequencies; /* of the flow's edges */
-    uint32_t *ways_in;         /* by block, as are the next two */
+    uint32_t *ways_in;         /* by block, as are the next three */
     uint32_t *ways_out;
+    bool *has_row;      /* of counters, by a table's index */
     uint32_t *resumers; /* the plan's block from which control goes on behind the call */
 };
 
@@ -51,6 +53,18 @@ static void add_edge(struct counter *counter, enum flow_kind kind, uint32_t from
         counter->ways_in[to]++;
 }
 
+static void add_row_of_edges(struct counter *counter, uint32_t from, const struct jump_table *table)
+{
+    vector_for_each (target, &table->targets)
+        add_edge(counter, FLOW_TAKEN, from, graph_block_at(counter->graph, *target), *target, 0);
+    counter->has_row[from] = true;
+}
+
+static bool is_in_row(const struct counter *counter, const struct counted_edge *edge)
+{
+    return edge->kind == FLOW_TAKEN && counter->has_row[edge->from];
+}
+
 static void add_ways_out(struct counter *counter, uint32_t index, float frequency)
 {
     const struct graph *graph = counter->graph;
@@ -63,7 +77,10 @@ static void add_ways_out(struct counter *counter, uint32_t index, float frequenc
             add_edge(counter, FLOW_RESUME, NO_INDEX, edges[0].block, edges[0].target, frequency);
         return;
     }
-    for (uint32_t i = 0; i < block->edge_count; i++) {
+    const struct jump_table *shared = counter->is_exact ? NULL : shared_table_of(graph, index);
+    if (shared)
+        add_row_of_edges(counter, index, shared);
+    for (uint32_t i = 0; !shared && i < block->edge_count; i++) {
         bool falls = x86_continues(block->flow) && i + 1 == block->edge_count;
         add_edge(counter, falls ? FLOW_FALL : FLOW_TAKEN, index, edges[i].block, edges[i].target,
                  frequency * guess_probability(counter->program, graph, block, i));
@@ -151,7 +168,7 @@ static void choose_counted_edges(struct counter *counter)
     uint32_t *groups = groups_create(flow->blocks.count + 1);
     vector_for_each (key, &by_weight) {
         struct counted_edge *edge = &flow->edges.items[(uint32_t)*key];
-        edge->has_counter = edge->kind == FLOW_ENTRY || edge->kind == FLOW_LANDING ||
+        edge->has_counter = edge->kind == FLOW_ENTRY || edge->kind == FLOW_LANDING || is_in_row(counter, edge) ||
                             !groups_join(groups, edge->from + 1, edge->to + 1);
     }
     free(groups);
@@ -247,21 +264,29 @@ static void count_on_edge(struct counter *counter, const struct counted_edge *ed
     }
 }
 
+static void add_counter(struct counter *counter, const struct counted_edge *edge, uint32_t number)
+{
+    uint32_t cost;
+    enum place place = cheapest_place(counter, edge, &cost);
+    if (edge->kind == FLOW_LANDING)
+        count_at(counter, add_landing(counter->function, edge->to, edge->target), edge->target,
+                 live_on_edge(counter, edge), number);
+    else if (place == ON_EDGE)
+        count_on_edge(counter, edge, number);
+    else
+        count_in_block(counter, place == IN_SOURCE ? edge->from : edge->to, number);
+}
+
 static uint32_t add_counters(struct counter *counter)
 {
     uint32_t count = 0;
+    uint32_t last_row = NO_INDEX;
     vector_for_each (edge, &counter->flow.edges) {
-        if (!edge->has_counter)
-            continue;
-        uint32_t cost;
-        enum place place = cheapest_place(counter, edge, &cost);
-        if (edge->kind == FLOW_LANDING)
-            count_at(counter, add_landing(counter->function, edge->to, edge->target), edge->target,
-                     live_on_edge(counter, edge), count++);
-        else if (place == ON_EDGE)
-            count_on_edge(counter, edge, count++);
-        else
-            count_in_block(counter, place == IN_SOURCE ? edge->from : edge->to, count++);
+        if (is_in_row(counter, edge) && edge->from != last_row)
+            count_by_index(counter->graph, last_row = edge->from, count, counter->function);
+        else if (edge->has_counter && !is_in_row(counter, edge))
+            add_counter(counter, edge, count);
+        count += edge->has_counter;
     }
     return count;
 }
@@ -320,6 +345,7 @@ void add_counting_probes(const struct program *program, const struct graph *grap
     struct counter counter = {program, graph, function, is_exact, .flow.address = graph->function->address};
     counter.ways_in = allocate(graph->blocks.count, sizeof *counter.ways_in);
     counter.ways_out = allocate(graph->blocks.count, sizeof *counter.ways_out);
+    counter.has_row = allocate(graph->blocks.count, sizeof *counter.has_row);
     counter.resumers = allocate(graph->blocks.count, sizeof *counter.resumers);
     build_flow(&counter);
     if (is_exact) {
@@ -339,6 +365,7 @@ void add_counting_probes(const struct program *program, const struct graph *grap
     vector_deinit(&counter.frequencies);
     free(counter.ways_in);
     free(counter.ways_out);
+    free(counter.has_row);
     free(counter.resumers);
 }
 

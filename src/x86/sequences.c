@@ -242,6 +242,12 @@ static struct x86_operand indexed(uint8_t base, uint8_t index, uint8_t scale, in
         .kind = X86_OPERAND_MEMORY, .value = displacement, .base = base, .index = index, .scale = scale};
 }
 
+void x86_put_increment_by_index(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance)
+{
+    x86_put_operation(code, X86_OPCODE_GROUP_5, true, INCREMENT,
+                      indexed(dispatch->base, dispatch->index, sizeof(uint64_t), dispatch->displacement + distance), 0);
+}
+
 void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance, bool adds_base)
 {
     struct x86_operand entry = indexed(dispatch->base, dispatch->index, dispatch->entry_size / dispatch->index_step,

@@ -78,3 +78,6 @@ void x86_put_translate_target(struct x86_code *code, const struct x86_instructio
 /* The load of a dispatch, reading `distance` bytes further on; it includes the jump if the jump is the load.
  * With `adds_base`, entries are offsets from the base register, and x86_dispatch_temporary changes too. */
 void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance, bool adds_base);
+
+/* Adds one to the dispatch's own among a row of counters, which lies `distance` behind its table. */
+void x86_put_increment_by_index(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance);

@@ -8,9 +8,21 @@ check_input() {
     [[ $mode == @(fixed|static) || $compiler != gcc ]] || expect_inspected 'table_count && guarded' by_stack
 }
 
+# In training by_stack keeps to its first table, so no jump may fall back on the old one.
+expect_check_passes() {
+    local address
+    find_address by_stack
+    cp -r "$1" checked
+    run_subject checked train | has 'status 0'
+    expect_equal "$(fast_graft report checked.data --json --blocks |
+        jq -c --arg address "$address" '.functions[] | select(.address == $address).indirect_targets')" '[]'
+    rm -r checked checked.data
+}
+
 # Each of 2000 rounds runs seven operations, of two instructions at the least.
 check_rewritten() {
     expect_counted "$2" 'calls == 1 && instructions > 28000' by_table by_stack by_differences by_heap
+    [[ $2 != @(counts|exact) || $mode == @(fixed|static) || $compiler != gcc ]] || expect_check_passes "$2"
     [[ $2 == optimize && $symbols == stripped ]] || return 0
     expect_hot_share 0.99 by_table
     expect_hot_share 0.99 by_differences
