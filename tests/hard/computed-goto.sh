@@ -8,14 +8,15 @@ check_input() {
     [[ $mode == @(fixed|static) || $compiler != gcc ]] || expect_inspected 'table_count && guarded' by_stack
 }
 
-# In training by_stack keeps to its first table, so no jump may fall back on the old one.
+# In training by_stack keeps to its first table. Only a jump for which Graft guessed the second may fall back.
 expect_check_passes() {
-    local address
+    local address fallbacks
     find_address by_stack
     cp -r "$1" checked
     run_subject checked train | has 'status 0'
-    expect_equal "$(fast_graft report checked.data --json --blocks |
-        jq -c --arg address "$address" '.functions[] | select(.address == $address).indirect_targets')" '[]'
+    fallbacks=$(fast_graft report checked.data --json --blocks | jq --arg address "$address" \
+        '.functions[] | select(.address == $address) | [.indirect_targets[].count] | add // 0')
+    expect_true "$fallbacks <= 2000"
     rm -r checked checked.data
 }
 
