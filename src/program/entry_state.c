@@ -73,8 +73,10 @@ static enum flags_fate fate_of_flags(const struct program *program, uint64_t add
          *budget && x86_decode(program_code_at(program, address), address, &instruction);) {
         const struct x86_outline *outline = &instruction.outline;
         --*budget;
-        if (outline->flow == X86_RETURN || outline->flow == X86_INDIRECT_JUMP)
-            return outline->flow == X86_RETURN ? FLAGS_RETURNED : through_pointer;
+        if (outline->flow == X86_RETURN)
+            return FLAGS_RETURNED;
+        if (outline->flow == X86_INDIRECT_JUMP)
+            return through_pointer;
         if (x86_is_call(outline->flow)) {
             enum flags_fate fate =
                 outline->flow == X86_CALL ? fate_of_flags(program, outline->target, budget) : through_pointer;
