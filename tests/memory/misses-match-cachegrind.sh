@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../memory_traces.sh"
 
+# Valgrind has no AVX-512, so libc would choose other string functions there.
+export GLIBC_TUNABLES=glibc.cpu.hwcaps=-AVX512F,-AVX512VL,-AVX512BW
 head -c 400000 /usr/include/stb/stb_{image,truetype}.h >text
 
 # compare COMMAND...

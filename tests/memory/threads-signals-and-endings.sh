@@ -14,7 +14,8 @@ check_ways() {
     expect_equal "$(total graft.data '.threads | length')" 4
     fast_graft view | grep -F '  time ' | awk '{ print $4, $2 }' >moments
     sort -csn -k 1,1 moments
-    expect_true "$(cut -d ' ' -f 2 moments | uniq | wc -l) > 10"
+    # One after another, with the main thread first and last, the threads would make five stretches.
+    expect_true "$(cut -d ' ' -f 2 moments | uniq | wc -l) > 5"
     rm -r graft.data
 
     signals=$("$@" signals $((10 * rounds)))
