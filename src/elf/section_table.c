@@ -174,13 +174,25 @@ static void renumber_links(struct table *table)
     }
 }
 
+/* A debug file numbers only the loaded sections as the image does. */
+static bool is_in_foreign_section(const struct table *table, const struct symbol_table *old, uint16_t section)
+{
+    const struct image *image = table->image;
+    return old->entries.bytes == table->extension->debug_symbols.entries.bytes && section != SHN_UNDEF &&
+           section < SHN_LORESERVE &&
+           (section >= image->sections.count || !(image->sections.items[section].header.sh_flags & SHF_ALLOC));
+}
+
 static void put_old_symbols(const struct table *table, const struct symbol_table *old, bool locals,
                             byte_buffer *entries)
 {
     for (size_t i = 1; i < symbol_table_count(old); i++) {
-        Elf64_Sym symbol = renumbered_symbol(table, symbol_table_entry(old, i));
-        if ((ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) == locals)
-            buffer_append(entries, &symbol, sizeof symbol);
+        Elf64_Sym symbol = symbol_table_entry(old, i);
+        if ((ELF64_ST_BIND(symbol.st_info) == STB_LOCAL) != locals ||
+            is_in_foreign_section(table, old, symbol.st_shndx))
+            continue;
+        symbol = renumbered_symbol(table, symbol);
+        buffer_append(entries, &symbol, sizeof symbol);
     }
 }
 

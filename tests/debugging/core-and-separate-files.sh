@@ -36,6 +36,15 @@ file_by_build_id whole by-id
 strip whole -o program
 GRAFT_DEBUG_PATH=by-id expect_carried_over
 
+# Link-time optimization leaves symbols in .debug_info, whose number means another section in the stripped file.
+g++ -O2 -g -flto debugged.cc -o whole
+objcopy --only-keep-debug whole program.debug
+objcopy --strip-all --add-gnu-debuglink=program.debug whole program
+nm whole | has ' debugged\.cc\.'
+graft optimize program -o optimized --shuffle 1 >/dev/null
+nm optimized | has ' t frame_dummy$'
+nm optimized | not grep ' debugged\.cc\.'
+
 # gdb trusts an index to list all units.
 g++ -O2 -g debugged.cc -o program
 gdb-add-index program
