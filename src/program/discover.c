@@ -8,6 +8,10 @@
 #include "base/map.h"
 #include "x86/decode.h"
 
+enum {
+    FEWEST_WITH_DATA = 4
+};
+
 struct discovery {
     struct program *program;
     link_vector *links;
@@ -15,6 +19,7 @@ struct discovery {
     address_vector starts; /* of the functions to come, sorted: each ends the one before it */
     struct map known_functions;
     VECTOR(struct fragment) found;
+    size_t with_data; /* how many of the known functions seem to hold data */
 };
 
 struct extent {
@@ -22,6 +27,7 @@ struct extent {
     bool is_valid;
     bool reaches_known_code;
     bool calls;
+    bool has_zeros; /* an "instruction" of two zero bytes, which no compiler makes */
 };
 
 static bool is_uncovered(const struct program *program, uint64_t address)
@@ -76,6 +82,8 @@ static struct extent measure(const struct discovery *discovery, uint64_t start)
             extent.end = symbol && symbol->size ? start + room.size : extent.end;
             return extent;
         }
+        const uint8_t *bytes = room.bytes + (extent.end - start);
+        extent.has_zeros |= outline.size == 2 && !bytes[0] && !bytes[1];
         extent.end += outline.size;
         extent.calls |= x86_is_call(outline.flow);
         if (outline.flow == X86_BRANCH && in_range(outline.target, start, room.size))
@@ -101,6 +109,7 @@ static void add_function(struct discovery *discovery, uint64_t start, enum stay_
     } else {
         survey_fragment(discovery->program, &fragment, discovery->links);
         *map_at(&discovery->known_functions, start) = true;
+        discovery->with_data += extent.has_zeros;
     }
     vector_push(&discovery->found, fragment);
 }
@@ -196,6 +205,17 @@ static void collect_symbols(const struct program *program, address_vector *start
             vector_push(starts, symbol->address);
 }
 
+/* GHC, for one, puts a table before each entry. Read as code, these give branches and pointers into the middle of
+ * instructions, and a patch there would break the program. So where data is that common, no find can be trusted. */
+static void distrust_code_among_data(const struct discovery *discovery)
+{
+    if (discovery->with_data < FEWEST_WITH_DATA || discovery->with_data * 100 < discovery->known_functions.count)
+        return;
+    vector_for_each (fragment, &discovery->program->fragments)
+        if (!fragment->frame)
+            fragment_pin(fragment, STAY_AMONG_DATA);
+}
+
 void discover_functions(struct program *program, link_vector *links)
 {
     struct discovery discovery = {.program = program, .links = links};
@@ -211,6 +231,7 @@ void discover_functions(struct program *program, link_vector *links)
     collect_symbols(program, &starts);
     add_functions(&discovery, &starts, STAY_UNPROVEN_CODE);
     visit_gaps(&discovery, survey_gap, NULL);
+    distrust_code_among_data(&discovery);
 
     vector_deinit(&starts);
     vector_deinit(&discovery.starts);

@@ -163,6 +163,7 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_NONE] = "",
         [STAY_UNKNOWN_INSTRUCTION] = "has an instruction that the decoder does not know",
         [STAY_UNMOVABLE_INSTRUCTION] = "has a far, 16-bit or transactional branch",
+        [STAY_POINTS_NOWHERE] = "refers to an address below zero, so it may hold data",
         [STAY_INNER_CALL] = "calls into its own body",
         [STAY_RETURN_ADDRESS_USED] = "calls code that works with the return address",
         [STAY_RETURN_ADDRESS_IN_DATA] = "its return addresses are listed in data, as for a garbage collector",
@@ -174,6 +175,7 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_EXCEPTION_TABLE] = "its exception table cannot be copied",
         [STAY_OVERLAPPING_FRAMES] = "its unwind information overlaps another function's",
         [STAY_UNPROVEN_CODE] = "has no unwind information, and no known code calls it",
+        [STAY_AMONG_DATA] = "has no unwind information, in a file that mixes such code with data",
     };
     return texts[reason];
 }

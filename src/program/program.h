@@ -27,6 +27,7 @@ enum stay_reason {
     STAY_NONE,
     STAY_UNKNOWN_INSTRUCTION,
     STAY_UNMOVABLE_INSTRUCTION,
+    STAY_POINTS_NOWHERE,
     STAY_INNER_CALL,
     STAY_RETURN_ADDRESS_USED,
     STAY_RETURN_ADDRESS_IN_DATA,
@@ -38,6 +39,7 @@ enum stay_reason {
     STAY_EXCEPTION_TABLE,
     STAY_OVERLAPPING_FRAMES,
     STAY_UNPROVEN_CODE,
+    STAY_AMONG_DATA,
 };
 
 /* One contiguous range of a function: all of it, or GCC's hot or cold part. */

@@ -190,6 +190,13 @@ static void note_transfer(struct survey *survey, const struct x86_outline *outli
                 (struct link){outline->target, fragment->start, outline->flow == X86_CALL ? LINK_CALL : kind});
 }
 
+/* Only data that was taken for code branches below address zero, or has an operand that far below the file. */
+static bool points_nowhere(const struct x86_outline *outline)
+{
+    int64_t lowest = x86_is_direct(outline) ? 0 : -(int64_t)IMAGE_MAX_CODE_SPAN;
+    return outline->field_offset && (int64_t)outline->target < lowest;
+}
+
 static void note_instruction(struct survey *survey, const struct x86_outline *outline)
 {
     struct fragment *fragment = survey->fragment;
@@ -202,6 +209,8 @@ static void note_instruction(struct survey *survey, const struct x86_outline *ou
         fragment_pin(fragment, STAY_UNMOVABLE_INSTRUCTION);
         program_mark(survey->program, outline->target, MARK_SUSPECT);
     }
+    if (points_nowhere(outline))
+        fragment_pin(fragment, STAY_POINTS_NOWHERE);
     if (outline->traits & X86_CHECKS_SPLIT_STACK) /* __morestack resumes one byte past its return address */
         fragment_pin(fragment, STAY_RETURN_ADDRESS_USED);
     fragment->has_indirect_jump |= outline->flow == X86_INDIRECT_JUMP;

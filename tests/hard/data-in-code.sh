@@ -5,6 +5,7 @@ check_input() {
     named symbols nm -p | has ' t first_table$'
     [[ $mode == static* ]] || named exports nm -D | has ' T exported_table$'
     expect_inspected movable jumps_over_data ends_with_string ends_with_branches holds_jump_table
+    expect_stays 'below zero' ends_with_wild_call ends_with_wild_load
 }
 
 check_rewritten() {

@@ -53,6 +53,21 @@ second_table:
     .byte 0xc3
 second_table_end:
 
+/* Read as code, these are a call and a load that no copy could repeat. */
+function ends_with_wild_call
+    returns 3
+    .byte 0xe8
+    .long -0x20000000
+    .byte 0xc3
+end ends_with_wild_call
+
+function ends_with_wild_load
+    returns 4
+    .byte 0x8b, 0x05
+    .long -0x7fffffff
+    .byte 0xc3
+end ends_with_wild_load
+
 /* A table of offsets in the middle of the function that jumps through it. */
 function holds_jump_table
     and $1, %edi
@@ -92,4 +107,5 @@ exported_start:
     .byte 0x50, 0x51, 0x52, 0x53, 0x54, 0x55, 0x56, 0xc3
 exported_end:
 
-cases jumps_over_data, ends_with_string, ends_with_branches, holds_jump_table, is_own_constant, reads_exported
+cases jumps_over_data, ends_with_string, ends_with_branches, holds_jump_table, is_own_constant, reads_exported, \
+      ends_with_wild_call, ends_with_wild_load
