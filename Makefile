@@ -3,8 +3,10 @@ PREFIX ?= /usr/local
 # Some tests mostly wait.
 JOBS ?= $(shell expr $$(nproc) + 1)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
+BUILD_TESTS = $(CONFIGURE) -B build -DGRAFT_TESTS=ON && cmake --build build --target all test-programs
+CTEST = ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-real lint format bench sweep fuzz install package clean
+.PHONY: all demo test test-hard test-real lint format bench sweep fuzz install package clean
 
 all:
 	@scripts/install-packages --check build
@@ -18,15 +20,18 @@ demo:
 
 test:
 	@scripts/install-packages build test
-	@$(CONFIGURE) -B build -DGRAFT_TESTS=ON
-	@cmake --build build --target all test-programs
-	ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --label-exclude long
+	@$(BUILD_TESTS)
+	$(CTEST) --label-exclude long
+
+test-hard:
+	@scripts/install-packages build test
+	@$(BUILD_TESTS)
+	GRAFT_FULL_MATRIX=1 $(CTEST) --tests-regex '^hard/'
 
 test-real:
 	@scripts/install-packages build test real
-	@$(CONFIGURE) -B build -DGRAFT_TESTS=ON
-	@cmake --build build --target all test-programs
-	GRAFT_FULL_MATRIX=1 ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error --label-regex real
+	@$(BUILD_TESTS)
+	GRAFT_FULL_MATRIX=1 $(CTEST) --label-regex real
 
 lint:
 	@scripts/install-packages build test lint

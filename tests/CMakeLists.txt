@@ -1,5 +1,5 @@
 # Every script in a folder here is a test, and so is every file in unit/. A script's `# labels:` line gives its
-# labels: `real` for `make test-real`, and `long` to keep it out of `make test`.
+# labels: `real` for `make test-real`, `systems` for `make test-systems`, and `long` to keep it out of `make test`.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_custom_target(test-programs DEPENDS graft graft-sanitized unwind unwind-static symbolize)
 
@@ -20,7 +20,7 @@ foreach(script ${SCRIPTS})
     string(REPLACE " " ";" labels "${labels}")
     add_test(NAME ${name} COMMAND bash ${CMAKE_CURRENT_SOURCE_DIR}/${script})
     set_tests_properties(${name} PROPERTIES LABELS "${labels}" ENVIRONMENT GRAFT_BUILD=${PROJECT_BINARY_DIR}
-                                            TIMEOUT 300 SKIP_REGULAR_EXPRESSION "^SKIPPED: ")
+                                            TIMEOUT 300 SKIP_RETURN_CODE 77)
     if(long IN_LIST labels)
         set_tests_properties(${name} PROPERTIES TIMEOUT 7200)
     endif()

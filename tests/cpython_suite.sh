@@ -12,11 +12,19 @@ regrtest() {
     LC_ALL=C.UTF-8 "${unprivileged[@]}" "$subjects/python3.11" -m test --verbose3 --timeout 1800 -j "$@" 2>&1 || true
 }
 
-# A counted interpreter that is started with an empty environment records into ./graft.data. The suite notes such a
-# stray file as "env changed", though every case passed.
+# verdicts LOG: a line for each module. "env changed" means that its cases passed but left something behind, which the
+# warnings that follow describe. One such change is expected: an instrumented interpreter that is started with an empty
+# environment records into ./graft.data. A module passes only if that folder is all that its warnings speak of.
 verdicts() {
-    sed -nE -e 's/ failed \(env changed\)/ passed/' \
-        -e 's/^[0-9:]+ load avg: [0-9.]+ \[[ 0-9/]+\] (test[a-z0-9_.]+) ([a-z]+( [a-z]+)*).*/\1 \2/ip' "$1"
+    perl -0777 -ne '
+        for (split /^(?=[\d:]+ load avg: )/m) {
+            my ($module, $verdict) = /\A\S+ load avg: \S+ \[[ \d\/]+\] (test[\w.]+) ([a-z]+(?: [a-z]+)*(?: \(env changed\))?)/i or next;
+            my $warnings = join "", /^Warning -- (.*\n)/mg;
+            my $has_recording = $warnings =~ s/, .graft\.data\/.|.graft\.data\/.(?:, )?//g;
+            $warnings =~ s/^files was modified by \S+\n  Before: (.*)\n  After:  \1 ?\n//mg;
+            $verdict = "passed" if $verdict eq "failed (env changed)" && $has_recording && !$warnings;
+            print "$module $verdict\n";
+        }' "$1"
 }
 
 # Many cases wait for a fixed time, so a module that fails on a busy machine gets a second run, alone.

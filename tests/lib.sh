@@ -34,10 +34,10 @@ fail() {
     exit 1
 }
 
-# Only for what the machine may truly lack, such as a processor feature or root. ctest lists each skip.
+# Only for what the machine may truly lack, such as a processor feature or root. ctest knows a skip by its status.
 skip() {
     echo "SKIPPED: $*"
-    exit 0
+    exit 77
 }
 
 # `! COMMAND` never ends a script, so tests say `not COMMAND`.
