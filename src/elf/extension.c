@@ -1,25 +1,15 @@
 #include "elf/extension.h"
 
-#include "base/memory.h"
 #include "base/numbers.h"
+#include "elf/interpreter.h"
+#include "elf/layout.h"
 #include "elf/notes.h"
-#include "elf/room.h"
-#include "elf/section_table.h"
 
 #include <string.h>
 
 enum {
-    MAX_PADDING = 64 << 20
-};
-
-struct writer {
-    const struct image *image;
-    const struct extension *extension;
-    struct room room;
-    byte_buffer *file;
-    uint64_t *section_offsets;
-    VECTOR(Elf64_Phdr) added;
-    Elf64_Phdr search_table;
+    MAX_PADDING = 64 << 20,
+    MAX_HEADERS = (64 << 10) / sizeof(Elf64_Phdr), /* Linux reads no more */
 };
 
 static uint64_t end_of_segments(const struct image *image)
@@ -55,7 +45,7 @@ static bool has_appended_data(const struct image *image)
 
 bool section_is_debug(const struct section *section)
 {
-    static const char *const prefixes[] = {".debug_", ".gdb_index", ".gnu_debuglink", ".gnu_debugaltlink"};
+    static const char *const prefixes[] = {".debug_", ".gdb_index", ".gnu_debugaltlink"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(section->name, prefixes[i], strlen(prefixes[i])) == 0)
             return !(section->header.sh_flags & SHF_ALLOC);
@@ -72,22 +62,40 @@ struct error *image_check_extensible(const struct image *image)
     return NULL;
 }
 
-static uint8_t *old_bytes_in_output(const struct writer *writer, const uint8_t *old_bytes)
+static void pad_to(byte_buffer *file, uint64_t size)
 {
-    return writer->file->items + writer->room.front_size + (old_bytes - writer->image->file.bytes);
+    buffer_extend(file, max_u64(size, file->count) - file->count);
 }
 
-static void copy_old_segments(struct writer *writer)
+static uint8_t *old_bytes_in_output(const struct layout *layout, const uint8_t *old_bytes, byte_buffer *file)
 {
-    const struct image *image = writer->image;
-    size_t size = image->sections.count ? end_of_segments(image) : image->file.size;
-    buffer_extend(writer->file, writer->room.front_size);
-    buffer_append(writer->file, image->file.bytes, size);
-    uint64_t headers_end = writer->room.table_offset + (writer->room.end - writer->room.table_address);
-    buffer_extend(writer->file, max_u64(headers_end, writer->file->count) - writer->file->count);
-    vector_for_each (patch, &writer->extension->patches)
-        memcpy(old_bytes_in_output(writer, image_bytes(image, patch->address, patch->size).bytes), patch->bytes,
+    return file->items + room_new_offset(&layout->room, (uint64_t)(old_bytes - layout->image->file.bytes));
+}
+
+static void copy_old_segments(const struct layout *layout, byte_buffer *file)
+{
+    const struct image *image = layout->image;
+    const struct room *room = &layout->room;
+    buffer_append(file, image->file.bytes, room->gap_offset);
+    buffer_extend(file, room->gap_size);
+    buffer_append(file, image->file.bytes + room->gap_offset, end_of_segments(image) - room->gap_offset);
+    pad_to(file, room->table_offset + (room->end - room->table_address));
+    vector_for_each (patch, &layout->extension->patches)
+        memcpy(old_bytes_in_output(layout, image_bytes(image, patch->address, patch->size).bytes, file), patch->bytes,
                patch->size);
+}
+
+/* See elf/interpreter.h. Linkers put the last segment last in the file too, unless it has no bytes there. */
+static void fill_old_bss(struct layout *layout, byte_buffer *file)
+{
+    const Elf64_Phdr *last = image_last_load(layout->image);
+    uint64_t offset = last->p_filesz ? room_new_offset(&layout->room, last->p_offset)
+                                     : file->count + (last->p_vaddr - file->count) % room_alignment(layout->image);
+    if (last->p_filesz == last->p_memsz || offset + last->p_filesz < file->count)
+        return;
+    layout->filled = last;
+    layout->filled_offset = offset;
+    pad_to(file, offset + last->p_memsz);
 }
 
 static uint32_t segment_flags(const struct new_section *section)
@@ -95,158 +103,230 @@ static uint32_t segment_flags(const struct new_section *section)
     return PF_R | (section->flags & SHF_WRITE ? PF_W : 0U) | (section->flags & SHF_EXECINSTR ? PF_X : 0U);
 }
 
-static Elf64_Phdr segment_at(uint32_t type, uint32_t flags, uint64_t offset, uint64_t address, uint64_t alignment)
+static uint64_t end_of_new_segments(const struct layout *layout)
 {
-    return (Elf64_Phdr){.p_type = type,
-                        .p_flags = flags,
-                        .p_offset = offset,
-                        .p_vaddr = address,
-                        .p_paddr = address,
-                        .p_align = alignment};
+    return vector_last(&layout->segments)->p_vaddr + vector_last(&layout->segments)->p_memsz;
 }
 
-/* Adds bytes to the last new segment, and returns their file offset. */
-static uint64_t load_contents(struct writer *writer, struct span contents, bool is_in_file)
+/* Adds bytes to the last new segment, and returns their file offset. Contents with no bytes are zeros. */
+static uint64_t load_contents(struct layout *layout, struct span contents, bool is_in_file, byte_buffer *file)
 {
-    Elf64_Phdr *segment = vector_last(&writer->added);
+    Elf64_Phdr *segment = vector_last(&layout->segments);
     uint64_t offset = segment->p_offset + (contents.address - segment->p_vaddr);
     segment->p_memsz = contents.address + contents.size - segment->p_vaddr;
     if (is_in_file) {
-        buffer_extend(writer->file, offset - writer->file->count);
-        buffer_append(writer->file, contents.bytes, contents.size);
+        pad_to(file, offset);
+        buffer_append(file, contents.bytes, contents.bytes ? contents.size : 0);
+        pad_to(file, offset + contents.size);
         segment->p_filesz = segment->p_memsz;
     }
     return offset;
 }
 
-/* perf finds source lines only in code that is as far from its place in the file as .text is. */
-static void pad_for_perf(struct writer *writer, uint64_t address, uint64_t alignment)
+static void note_section(struct layout *layout, const struct new_section *section, uint64_t offset)
 {
-    const struct section *text = image_section(writer->image, ".text");
-    if (!text || !writer->extension->debug_sections.count)
-        return;
-    uint64_t offset = address - text->header.sh_addr + text->header.sh_offset + writer->room.front_size;
-    if (offset % alignment == 0 && in_range(offset, writer->file->count, MAX_PADDING))
-        buffer_extend(writer->file, offset - writer->file->count);
+    Elf64_Shdr header = {.sh_type = section->type,
+                         .sh_flags = section->flags,
+                         .sh_addr = section->contents.address,
+                         .sh_offset = offset,
+                         .sh_size = section->contents.size,
+                         .sh_addralign = section->alignment};
+    vector_push(&layout->sections, (struct placed_section){section->name, header});
 }
 
-static void add_new_segments(struct writer *writer)
+/* `strip` keeps only the bytes that a section covers. */
+static void note_filler(struct layout *layout, const char *name, uint64_t address, uint64_t size, uint64_t offset)
 {
-    uint64_t *offset = writer->section_offsets;
-    vector_for_each (section, &writer->extension->sections) {
-        struct span contents = section->contents;
-        if (!writer->added.count || vector_last(&writer->added)->p_flags != segment_flags(section)) {
-            uint64_t alignment = section->flags & SHF_EXECINSTR ? writer->extension->code_alignment : PAGE_BYTES;
-            if (section->flags & SHF_EXECINSTR)
-                pad_for_perf(writer, contents.address, alignment);
-            buffer_align(writer->file, alignment);
-            vector_push(&writer->added,
-                        segment_at(PT_LOAD, segment_flags(section), writer->file->count, contents.address, alignment));
-        }
-        *offset = load_contents(writer, contents, section->type != SHT_NOBITS);
-        if (strcmp(section->name, ".eh_frame_hdr") == 0) {
-            writer->search_table = segment_at(PT_GNU_EH_FRAME, PF_R, *offset, contents.address, 4);
-            writer->search_table.p_filesz = writer->search_table.p_memsz = contents.size;
-        }
-        offset++;
-    }
+    note_section(layout, &(struct new_section){name, SHT_PROGBITS, SHF_ALLOC, 1, {NULL, size, address}}, offset);
 }
 
-static void move_pieces(struct writer *writer)
+/* Returns a header of this type for the section. */
+static Elf64_Phdr load_section(struct layout *layout, const struct new_section *section, uint32_t type,
+                               byte_buffer *file)
 {
-    vector_for_each (piece, &writer->room.moved) {
-        struct span contents = image_bytes(writer->image, piece->address, piece->size);
-        if (piece->slides) {
-            memcpy(writer->file->items + piece->new_offset, contents.bytes, contents.size);
-            continue;
-        }
-        const Elf64_Phdr *last = vector_last(&writer->added);
-        contents.address = piece->new_address = align_up(last->p_vaddr + last->p_memsz, 8) + piece->address % 8;
-        piece->new_offset = load_contents(writer, contents, true);
-    }
-}
-
-static void redirect_dynamic_tags(struct writer *writer)
-{
-    const struct image *image = writer->image;
-    struct span table = image_segment_bytes(image, image_segment(image, PT_DYNAMIC));
-    for (size_t i = 0; i < image->dynamic.count; i++) {
-        Elf64_Dyn entry = image->dynamic.items[i];
-        const struct piece *piece = room_piece_at(&writer->room, entry.d_un.d_ptr);
-        if (piece && room_may_move_tag(entry.d_tag))
-            entry.d_un.d_ptr += piece->new_address - piece->address;
-        if (entry.d_tag == DT_INIT && writer->extension->initializer)
-            entry.d_un.d_ptr = writer->extension->initializer;
-        memcpy(old_bytes_in_output(writer, table.bytes + i * sizeof entry), &entry, sizeof entry);
-    }
-}
-
-static void stretch_header_segment(const struct room *room, Elf64_Phdr *segment)
-{
-    segment->p_offset -= room->front_size;
-    segment->p_vaddr -= room->front_size;
-    segment->p_paddr -= room->front_size;
-    segment->p_filesz = max_u64(segment->p_filesz + room->front_size, room->end - segment->p_vaddr);
-    segment->p_memsz = max_u64(segment->p_memsz + room->front_size, segment->p_filesz);
-}
-
-static Elf64_Phdr updated_segment(const struct writer *writer, size_t index, size_t header_count)
-{
-    const struct room *room = &writer->room;
-    Elf64_Phdr segment = writer->image->segments.items[index];
-    const struct piece *piece = room_piece_at(room, segment.p_vaddr);
-    if (segment.p_type == PT_GNU_EH_FRAME)
-        return writer->search_table;
-    if (segment.p_type == PT_PHDR) {
-        segment = segment_at(PT_PHDR, segment.p_flags, room->table_offset, room->table_address, segment.p_align);
-        segment.p_filesz = segment.p_memsz = header_count * sizeof segment;
-    } else if (segment.p_type != PT_LOAD && piece) {
-        segment.p_offset = piece->new_offset + (segment.p_vaddr - piece->address);
-        segment.p_paddr = segment.p_vaddr += piece->new_address - piece->address;
-    } else if (segment.p_type != PT_GNU_STACK) {
-        segment.p_offset += room->front_size;
-    }
-    if (segment.p_type == PT_LOAD && room->front_size)
-        segment.p_align = PAGE_BYTES; /* offsets moved by one page, so no larger alignment holds */
-    if (index == room->segment)
-        stretch_header_segment(room, &segment);
+    uint64_t offset = load_contents(layout, section->contents, section->type != SHT_NOBITS, file);
+    note_section(layout, section, offset);
+    Elf64_Phdr segment = segment_at(type, PF_R, offset, section->contents.address, 4);
+    segment.p_filesz = segment.p_memsz = section->contents.size;
     return segment;
 }
 
-static void write_program_headers(struct writer *writer, size_t header_count)
+/* Pads the file so that `address` comes to lie `distance` above its offset, if that takes no more than MAX_PADDING. */
+static bool pad_to_distance(uint64_t address, uint64_t distance, uint64_t alignment, byte_buffer *file)
 {
-    const struct image *image = writer->image;
-    size_t last_load = 0;
-    for (size_t i = 0; i < image->segments.count; i++)
-        if (image->segments.items[i].p_type == PT_LOAD)
-            last_load = i;
-    VECTOR(Elf64_Phdr) table = {0};
-    for (size_t i = 0; i < image->segments.count; i++) {
-        vector_push(&table, updated_segment(writer, i, header_count));
-        for (size_t added = 0; i == last_load && added < writer->added.count; added++)
-            vector_push(&table, writer->added.items[added]);
-    }
-    if (table.count < header_count)
-        vector_push(&table, writer->search_table);
-    if (table.items)
-        memcpy(writer->file->items + writer->room.table_offset, table.items, table.count * sizeof *table.items);
-    vector_deinit(&table);
+    uint64_t offset = address - distance;
+    if (offset % alignment || !in_range(offset, file->count, MAX_PADDING))
+        return false;
+    pad_to(file, offset);
+    return true;
 }
 
-static void write_build_id(struct writer *writer)
+static struct error *start_segment(struct layout *layout, const struct new_section *section, byte_buffer *file)
 {
-    struct span old = image_find_note(writer->image, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
-    if (!old.size)
-        return;
-    const struct piece *piece = room_piece_at(&writer->room, old.address);
-    uint8_t *id = piece ? writer->file->items + piece->new_offset + (old.address - piece->address)
-                        : old_bytes_in_output(writer, old.bytes);
-    build_id_compute(buffer_span(writer->file, 0), id, old.size);
+    uint64_t address = section->contents.address;
+    uint32_t flags = segment_flags(section);
+    uint64_t alignment = flags & PF_X ? layout->extension->code_alignment : PAGE_BYTES;
+    const struct section *text = image_section(layout->image, ".text");
+    const Elf64_Phdr *first = image_segment(layout->image, PT_LOAD);
+    /* perf finds source lines only in code that is as far from its place in the file as .text is. */
+    if ((flags & PF_X) && text && layout->extension->debug_sections.count && layout->room.place != TABLE_IN_NEW_SEGMENT)
+        pad_to_distance(address, text->header.sh_addr - room_new_offset(&layout->room, text->header.sh_offset),
+                        alignment, file);
+    if (flags == PF_R && layout->room.place == TABLE_IN_NEW_SEGMENT &&
+        !pad_to_distance(address, first->p_vaddr - first->p_offset, alignment, file))
+        return error_create("has no room for more program headers; relink it with -z separate-code --no-rosegment");
+    buffer_align(file, alignment);
+    vector_push(&layout->segments, segment_at(PT_LOAD, flags, file->count, address, alignment));
+    return NULL;
+}
+
+static void move_pieces(struct layout *layout, byte_buffer *file)
+{
+    vector_for_each (piece, &layout->room.moved) {
+        struct span contents = image_bytes(layout->image, piece->address, piece->size);
+        if (piece->slides) {
+            memcpy(file->items + piece->new_offset, contents.bytes, contents.size);
+            continue;
+        }
+        contents.address = piece->new_address = align_up(end_of_new_segments(layout), 8) + piece->address % 8;
+        piece->new_offset = load_contents(layout, contents, true, file);
+    }
+}
+
+/* The program reads the old note by its address, so the new ID goes into a copy. */
+static void copy_build_id(struct layout *layout, const struct movable *old, byte_buffer *file)
+{
+    struct new_section note = {".note.gnu.build-id", SHT_NOTE, SHF_ALLOC, 4,
+                               image_bytes(layout->image, old->address, old->size)};
+    note.contents.address = align_up(end_of_new_segments(layout), 4);
+    layout->build_id = load_section(layout, &note, PT_NOTE, file);
+}
+
+/* Appends to the new read-only segment all that the layout itself needs there. */
+static void finish_data_segment(struct layout *layout, byte_buffer *file)
+{
+    struct room *room = &layout->room;
+    move_pieces(layout, file);
+    if (layout->extension->movables->build_id->is_pinned)
+        copy_build_id(layout, layout->extension->movables->build_id, file);
+    if (room->place == TABLE_IN_NEW_SEGMENT) {
+        room_place_fenced(room, vector_last(&layout->segments), end_of_new_segments(layout));
+        load_contents(layout, (struct span){NULL, room->end - room->start, room->start}, true, file);
+    }
+    uint64_t end = end_of_new_segments(layout);
+    struct span rest = {NULL, align_up(end, PAGE_BYTES) - end, end};
+    if (image_may_be_interpreter(layout->image) && rest.size)
+        note_filler(layout, ".graft.padding", end, rest.size, load_contents(layout, rest, true, file));
+}
+
+/* Zeroed memory behind the data reaches down to it, so that no other file is mapped in between. */
+static struct error *close_hole(const struct layout *layout, struct new_section *section)
+{
+    uint64_t start = align_up(end_of_new_segments(layout), PAGE_BYTES);
+    if (start > section->contents.address)
+        return error_create("its new data overlaps the runtime's memory; report this as a fault of Graft");
+    section->contents.size += section->contents.address - start;
+    section->contents.address = start;
+    return NULL;
+}
+
+static struct error *add_new_segments(struct layout *layout, byte_buffer *file)
+{
+    const struct new_section *last = vector_last(&layout->extension->sections);
+    uint32_t flags = 0;
+    vector_for_each (next, &layout->extension->sections) {
+        struct new_section section = *next;
+        if (flags == PF_R && section.type == SHT_NOBITS)
+            TRY(close_hole(layout, &section));
+        if (flags != segment_flags(&section))
+            TRY(start_segment(layout, &section, file));
+        flags = segment_flags(&section);
+        Elf64_Phdr segment = load_section(layout, &section, PT_GNU_EH_FRAME, file);
+        if (strcmp(section.name, ".eh_frame_hdr") == 0)
+            layout->search_table = segment;
+        if (flags == PF_R && (next == last || segment_flags(next + 1) != PF_R))
+            finish_data_segment(layout, file);
+    }
+    return NULL;
+}
+
+/* Code may read the old headers through __ehdr_start, and through them the notes that follow. */
+static void note_old_headers(struct layout *layout)
+{
+    const struct image *image = layout->image;
+    uint64_t size = image->header.e_phoff + image->segments.count * sizeof(Elf64_Phdr);
+    vector_for_each (piece, &layout->room.moved)
+        if (in_range(piece->address, image->base + size, 8))
+            size = piece->address + piece->size - image->base;
+    note_filler(layout, ".graft.old_headers", image->base, size, layout->room.gap_size);
+}
+
+/* Each half of a split segment gets a section with the segment's flags, since it may have no other. */
+static void note_split(struct layout *layout)
+{
+    const struct room *room = &layout->room;
+    bool is_code = room->segment != SIZE_MAX && (layout->image->segments.items[room->segment].p_flags & PF_X);
+    struct new_section section = {".graft.fence",
+                                  SHT_PROGBITS,
+                                  SHF_ALLOC | (is_code ? SHF_EXECINSTR : 0),
+                                  1,
+                                  {NULL, room->split - room->start, room->start}};
+    note_section(layout, &section, room->table_offset - (room->table_address - room->start));
+    section.name = ".graft.headers";
+    section.contents = (struct span){NULL, room->header_count * sizeof(Elf64_Phdr), room->table_address};
+    note_section(layout, &section, room->table_offset);
+}
+
+static void redirect_dynamic_tags(const struct layout *layout, byte_buffer *file)
+{
+    const struct image *image = layout->image;
+    struct span table = image_segment_bytes(image, image_segment(image, PT_DYNAMIC));
+    for (size_t i = 0; i < image->dynamic.count; i++) {
+        Elf64_Dyn entry = image->dynamic.items[i];
+        const struct piece *piece = room_piece_at(&layout->room, entry.d_un.d_ptr);
+        if (piece && tag_is_movable(entry.d_tag))
+            entry.d_un.d_ptr += piece->new_address - piece->address;
+        if (entry.d_tag == DT_INIT && layout->extension->initializer)
+            entry.d_un.d_ptr = layout->extension->initializer;
+        memcpy(old_bytes_in_output(layout, table.bytes + i * sizeof entry, file), &entry, sizeof entry);
+    }
+}
+
+static void write_headers(struct layout *layout, byte_buffer *file)
+{
+    const struct room *room = &layout->room;
+    if (room->place == TABLE_IN_FRONT)
+        note_old_headers(layout);
+    if (room_is_fenced(room))
+        note_split(layout);
+    write_program_headers(layout, file);
+    Elf64_Ehdr header = layout->image->header;
+    header.e_entry = layout->extension->entry ? layout->extension->entry : header.e_entry;
+    header.e_phoff = room->table_offset;
+    header.e_phnum = (uint16_t)room->header_count;
+    if (layout->image->sections.count) /* a table of the new sections alone would make `strip` drop all the rest */
+        write_section_table(layout, &header, file);
+    else
+        header.e_shoff = header.e_shstrndx = 0;
+    memcpy(file->items, &header, sizeof header);
+}
+
+/* The old ID would lead a debugger to the original's debug file. The note is looked up as a debugger would do it. */
+static struct error *write_build_id(byte_buffer *file)
+{
+    struct image output;
+    TRY(image_open_memory("the rewritten file", buffer_span(file, 0), &output));
+    struct span id = image_find_build_id(&output);
+    if (id.size)
+        build_id_compute(output.file, file->items + (id.bytes - file->items), id.size);
+    image_close(&output);
+    return NULL;
 }
 
 static size_t count_headers(const struct image *image, const struct extension *extension)
 {
-    size_t count = image->segments.count + !image_segment(image, PT_GNU_EH_FRAME);
+    size_t count = count_old_headers(extension->movables) + !image_segment(image, PT_GNU_EH_FRAME) +
+                   extension->movables->build_id->is_pinned;
     uint32_t flags = 0;
     vector_for_each (section, &extension->sections) {
         count += flags != segment_flags(section);
@@ -265,33 +345,29 @@ static size_t estimate_size(const struct image *image, const struct extension *e
     return size;
 }
 
+static struct error *write_file(struct layout *layout, byte_buffer *file)
+{
+    if (layout->room.header_count > MAX_HEADERS)
+        return error_create("has too many program headers to take more; relink it with fewer segments");
+    copy_old_segments(layout, file);
+    if (image_may_be_interpreter(layout->image))
+        fill_old_bss(layout, file);
+    TRY(add_new_segments(layout, file));
+    redirect_dynamic_tags(layout, file);
+    write_headers(layout, file);
+    return write_build_id(file);
+}
+
 struct error *image_extend(const struct image *image, const struct extension *extension, byte_buffer *file)
 {
-    struct writer writer = {.image = image, .extension = extension, .file = file};
-    size_t header_count = count_headers(image, extension);
-    TRY(room_init(image, header_count, extension->first_reference, &writer.room));
-    writer.section_offsets = allocate(extension->sections.count, sizeof *writer.section_offsets);
+    struct layout layout = {.image = image, .extension = extension};
+    room_init(extension->movables, count_headers(image, extension), &layout.room);
     vector_reserve(file, estimate_size(image, extension));
-
-    copy_old_segments(&writer);
-    add_new_segments(&writer);
-    move_pieces(&writer);
-    redirect_dynamic_tags(&writer);
-    write_program_headers(&writer, header_count);
-
-    Elf64_Ehdr header = image->header;
-    header.e_entry = extension->entry ? extension->entry : header.e_entry;
-    header.e_phoff = writer.room.table_offset;
-    header.e_phnum = (uint16_t)header_count;
-    if (image->sections.count) /* a table of the new sections alone would make `strip` drop all the rest */
-        write_section_table(image, extension, &writer.room, writer.section_offsets, &header, file);
-    memcpy(file->items, &header, sizeof header);
-    write_build_id(&writer);
-
-    free(writer.section_offsets);
-    vector_deinit(&writer.added);
-    room_deinit(&writer.room);
-    return NULL;
+    struct error *error = write_file(&layout, file);
+    vector_deinit(&layout.segments);
+    vector_deinit(&layout.sections);
+    room_deinit(&layout.room);
+    return error;
 }
 
 void extension_deinit(struct extension *extension)

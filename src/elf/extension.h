@@ -2,9 +2,11 @@
 #pragma once
 
 #include "base/buffer.h"
+#include "elf/movables.h"
 #include "elf/symbols.h"
 
-/* Sections come in address order. Each change of flags starts a segment, on a new page; the last is read-only. */
+/* Sections come in address order. Each change of flags starts a segment, on a new page. One segment is read-only, and
+ * grows by what image_extend moves there. Only zeroed memory may follow it, at a distance. */
 struct new_section {
     const char *name;
     uint32_t type;
@@ -40,14 +42,14 @@ struct extension {
     VECTOR(struct unloaded_section) debug_sections; /* if there are any, they replace all the old ones */
     struct symbol_table debug_symbols;              /* of a debug file, for an image that has none */
     patch_vector patches;
-    byte_buffer sdt_notes;    /* replaces the old section's contents */
-    uint64_t first_reference; /* see room_init */
-    uint64_t code_alignment;  /* of its segment, in memory and in the file */
-    uint64_t entry;           /* these two replace the old ones, unless they are zero */
+    byte_buffer sdt_notes;           /* replaces the old section's contents */
+    const struct movables *movables; /* what may make room for more program headers */
+    uint64_t code_alignment;         /* of its segment, in memory and in the file */
+    uint64_t entry;                  /* these two replace the old ones, unless they are zero */
     uint64_t initializer;
 };
 
-/* Whether it holds, indexes or links to DWARF. */
+/* Whether it holds or indexes DWARF, or links that to a supplement. */
 bool section_is_debug(const struct section *section);
 
 /* Fails if extending the file could change what it does. */

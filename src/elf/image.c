@@ -172,6 +172,19 @@ const struct section *image_section_of_type(const struct image *image, uint32_t 
     return NULL;
 }
 
+const Elf64_Phdr *image_last_load(const struct image *image)
+{
+    const Elf64_Phdr *last = vector_last(&image->segments);
+    while (last->p_type != PT_LOAD)
+        last--;
+    return last;
+}
+
+bool section_has_loaded_bytes(const struct section *section)
+{
+    return (section->header.sh_flags & SHF_ALLOC) && section->header.sh_type != SHT_NOBITS && section->header.sh_size;
+}
+
 const Elf64_Phdr *image_segment_at(const struct image *image, uint64_t address)
 {
     vector_for_each (segment, &image->segments)

@@ -46,6 +46,12 @@ const Elf64_Phdr *image_segment(const struct image *image, uint32_t type);
 const struct section *image_section(const struct image *image, const char *name);
 const struct section *image_section_of_type(const struct image *image, uint32_t type);
 
+/* The loaded segment with the highest address. Every image has one. */
+const Elf64_Phdr *image_last_load(const struct image *image);
+
+/* Whether the section has bytes in the file that are loaded. */
+bool section_has_loaded_bytes(const struct section *section);
+
 /* The loaded segment that holds `address`, or NULL. */
 const Elf64_Phdr *image_segment_at(const struct image *image, uint64_t address);
 

@@ -23,6 +23,16 @@ struct span image_find_note(const struct image *image, const char *owner, uint32
     return contents;
 }
 
+struct span image_find_build_id(const struct image *image)
+{
+    struct span id = image_find_note(image, ELF_NOTE_GNU, NT_GNU_BUILD_ID);
+    vector_for_each (section, &image->sections)
+        if (section->header.sh_type == SHT_NOTE && !id.size)
+            id = notes_find(image_section_bytes(image, section), section->header.sh_addralign, ELF_NOTE_GNU,
+                            NT_GNU_BUILD_ID);
+    return id;
+}
+
 void build_id_compute(struct span contents, uint8_t *id, size_t size)
 {
     XXH128_hash_t hash = XXH3_128bits(contents.bytes, contents.size);

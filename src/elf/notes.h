@@ -12,6 +12,10 @@ struct build_id_text {
 /* The contents of the first loaded note of this owner and type; empty if there is none. */
 struct span image_find_note(const struct image *image, const char *owner, uint32_t type);
 
+/* The contents of the build ID's note, which a linker script may have left out of every PT_NOTE; empty if there is
+ * none. */
+struct span image_find_build_id(const struct image *image);
+
 /* The build ID. A file without one gets a hash of its code, which `strip` does not change. */
 struct build_id image_build_id(const struct image *image);
 
@@ -20,6 +24,9 @@ void build_id_compute(struct span contents, uint8_t *id, size_t size);
 
 bool build_ids_equal(const struct build_id *a, const struct build_id *b);
 struct build_id_text build_id_format(const struct build_id *id);
+
+/* A rewritten file keeps the original's .gnu_debuglink under this name, where only Graft looks. */
+#define ORIGINAL_DEBUG_LINK ".graft.old_debuglink"
 
 #define SDT_SECTION_NAME ".note.stapsdt"
 

@@ -3,66 +3,9 @@
 #include "base/numbers.h"
 
 enum {
-    LOWEST_MAPPABLE_ADDRESS = 0x10000
+    LOWEST_MAPPABLE_ADDRESS = 0x10000,
+    LARGEST_KEPT_ALIGNMENT = 2 << 20,
 };
-
-static const struct movable_table {
-    int64_t address_tag;
-    int64_t size_tag;
-} movable_tables[] = {
-    {DT_HASH, DT_NULL},   {DT_GNU_HASH, DT_NULL}, {DT_SYMTAB, DT_NULL}, {DT_STRTAB, DT_STRSZ},    {DT_VERSYM, DT_NULL},
-    {DT_VERDEF, DT_NULL}, {DT_VERNEED, DT_NULL},  {DT_RELA, DT_RELASZ}, {DT_JMPREL, DT_PLTRELSZ}, {DT_RELR, DT_RELRSZ},
-};
-
-typedef VECTOR(struct piece) piece_vector;
-
-bool room_may_move_tag(int64_t tag)
-{
-    for (size_t i = 0; i < COUNT_OF(movable_tables); i++)
-        if (movable_tables[i].address_tag == tag)
-            return true;
-    return false;
-}
-
-static bool is_loaded(const struct section *section)
-{
-    return (section->header.sh_flags & SHF_ALLOC) && section->header.sh_type != SHT_NOBITS && section->header.sh_size;
-}
-
-/* .dynamic gives no size for some tables. Without sections, such a table reaches to the next one. */
-static uint64_t measure_table(const struct image *image, uint64_t address)
-{
-    vector_for_each (section, &image->sections)
-        if (is_loaded(section) && section->header.sh_addr == address)
-            return section->header.sh_size;
-    uint64_t next = UINT64_MAX;
-    vector_for_each (entry, &image->dynamic)
-        if (room_may_move_tag(entry->d_tag) && entry->d_un.d_ptr > address)
-            next = min_u64(next, entry->d_un.d_ptr);
-    return next == UINT64_MAX ? 0 : next - address;
-}
-
-static int compare_pieces(const void *left, const void *right)
-{
-    const struct piece *a = left;
-    const struct piece *b = right;
-    return a->address != b->address ? compare_u64(a->address, b->address) : compare_u64(b->size, a->size);
-}
-
-static void find_pieces(const struct image *image, piece_vector *pieces)
-{
-    vector_for_each (segment, &image->segments)
-        if (segment->p_type == PT_INTERP || segment->p_type == PT_NOTE || segment->p_type == PT_GNU_PROPERTY)
-            vector_push(pieces, (struct piece){.address = segment->p_vaddr, .size = segment->p_filesz, .slides = true});
-    for (size_t i = 0; i < COUNT_OF(movable_tables); i++) {
-        uint64_t address = image_dynamic_value(image, movable_tables[i].address_tag);
-        int64_t size_tag = movable_tables[i].size_tag;
-        uint64_t size = size_tag == DT_NULL ? measure_table(image, address) : image_dynamic_value(image, size_tag);
-        if (address)
-            vector_push(pieces, (struct piece){.address = address, .size = size});
-    }
-    vector_sort(pieces, compare_pieces);
-}
 
 const struct piece *room_piece_at(const struct room *room, uint64_t address)
 {
@@ -72,10 +15,41 @@ const struct piece *room_piece_at(const struct room *room, uint64_t address)
     return NULL;
 }
 
-static void move_piece(const struct image *image, struct room *room, struct piece piece)
+uint64_t room_new_offset(const struct room *room, uint64_t offset)
 {
-    if (room_piece_at(room, piece.address) || !image_bytes(image, piece.address, piece.size).size)
-        return;
+    return offset + (offset >= room->gap_offset ? room->gap_size : 0);
+}
+
+bool room_is_fenced(const struct room *room)
+{
+    return room->place == TABLE_IN_OLD_SEGMENT || room->place == TABLE_IN_NEW_SEGMENT;
+}
+
+static void start_attempt(struct room *room, enum table_place place, size_t header_count, size_t segment)
+{
+    vector_deinit(&room->moved);
+    *room = (struct room){.place = place, .header_count = header_count, .segment = segment};
+}
+
+static void place_table(struct room *room, uint64_t offset, uint64_t address)
+{
+    room->table_offset = offset;
+    room->start = room->table_address = address;
+    room->end = address + room->header_count * sizeof(Elf64_Phdr);
+}
+
+void room_place_fenced(struct room *room, const Elf64_Phdr *segment, uint64_t start)
+{
+    uint64_t split = align_up(start + 1, _Alignof(Elf64_Phdr));
+    uint64_t address = split + room->header_count * sizeof(Elf64_Phdr);
+    place_table(room, segment->p_offset + (address - segment->p_vaddr), address);
+    room->start = start;
+    room->split = split;
+}
+
+static void move_part(struct room *room, const struct movable *part)
+{
+    struct piece piece = {part->address, part->size, .slides = !part->is_table};
     if (piece.slides) {
         piece.new_address = room->end + (piece.address - room->end) % 8;
         piece.new_offset = room->table_offset + (piece.new_address - room->table_address);
@@ -84,90 +58,149 @@ static void move_piece(const struct image *image, struct room *room, struct piec
     vector_push(&room->moved, piece);
 }
 
-/* Whether the headers' segment may grow to `end`, in memory and in the file. */
-static bool segment_can_reach(const struct image *image, const Elf64_Phdr *own, uint64_t end)
+uint64_t room_alignment(const struct image *image)
 {
-    if (end <= own->p_vaddr + own->p_filesz)
-        return true;
-    uint64_t end_offset = own->p_offset + (end - own->p_vaddr);
-    vector_for_each (other, &image->segments)
-        if (other->p_type == PT_LOAD && other > own &&
-            (other->p_vaddr < align_up(end, PAGE_BYTES) ||
-             (other->p_offset > own->p_offset && other->p_offset < end_offset)))
-            return false;
-    return own->p_filesz == own->p_memsz;
+    uint64_t size = PAGE_BYTES;
+    vector_for_each (segment, &image->segments)
+        while (segment->p_type == PT_LOAD && size < min_u64(segment->p_align, LARGEST_KEPT_ALIGNMENT))
+            size *= 2;
+    return size;
 }
 
-static bool only_pieces_between(const struct image *image, const struct room *room, uint64_t start, uint64_t end)
+/* Lets the table's segment grow as far as the room's end. It may fill its last page in memory. Where another segment
+ * follows too closely in the file, that one is pushed back. */
+static bool extend_segment(const struct image *image, struct room *room)
 {
-    vector_for_each (section, &image->sections)
-        if (is_loaded(section) && in_range(section->header.sh_addr, start, end - start) &&
-            !room_piece_at(room, section->header.sh_addr))
+    const Elf64_Phdr *own = &image->segments.items[room->segment];
+    uint64_t own_end = own->p_offset + own->p_filesz;
+    if (room->end <= own->p_vaddr + own->p_filesz)
+        return true;
+    if (own->p_filesz != own->p_memsz || room->end > align_up(image->end, PAGE_BYTES))
+        return false;
+    vector_for_each (other, &image->segments) {
+        if (other->p_type != PT_LOAD || other == own)
+            continue;
+        if ((other > own && other->p_vaddr < align_up(room->end, PAGE_BYTES)) ||
+            (other->p_offset < own_end && other->p_offset + other->p_filesz > own_end))
             return false;
-    for (uint64_t address = start; !image->sections.count && address < end; address++) {
-        struct cursor byte = image_cursor(image, address);
-        if (cursor_u8(&byte) && !room_piece_at(room, address))
+        if (other->p_offset >= own_end && other->p_offset < own->p_offset + (room->end - own->p_vaddr)) {
+            room->gap_offset = own_end;
+            room->gap_size = room_alignment(image);
+        }
+    }
+    return room->end - (own->p_vaddr + own->p_filesz) <= room->gap_size || !room->gap_size;
+}
+
+/* Whether all that lies from `start` to the room's end has moved. Without sections, only zeros that align the next
+ * part are known to be unused. */
+static bool is_vacated(const struct image *image, const struct room *room, uint64_t start)
+{
+    vector_for_each (section, &image->sections) {
+        const Elf64_Shdr *header = &section->header;
+        const struct piece *piece = room_piece_at(room, header->sh_addr);
+        bool has_moved = piece && header->sh_addr + header->sh_size <= piece->address + piece->size;
+        if (section_has_loaded_bytes(section) && !has_moved && header->sh_addr < room->end &&
+            header->sh_addr + header->sh_size > start)
+            return false;
+    }
+    for (uint64_t address = start; !image->sections.count && address < room->end; address++) {
+        struct span byte = image_bytes(image, address, 1);
+        if (byte.size && (*byte.bytes || address % 8 == 0) && !room_piece_at(room, address))
             return false;
     }
     return true;
 }
 
-static bool grow_in_place(const struct image *image, const piece_vector *pieces, size_t header_count,
-                          uint64_t first_reference, struct room *room)
+/* Moves what lies between `start` and the room's end, which recedes as parts slide. */
+static bool clear_from(const struct movables *movables, uint64_t start, struct room *room)
 {
-    const Elf64_Phdr *segment = &image->segments.items[room->segment];
-    room->table_offset = image->header.e_phoff;
-    room->table_address = segment->p_vaddr + (room->table_offset - segment->p_offset);
-    room->end = room->table_address + header_count * sizeof(Elf64_Phdr);
-    uint64_t old_end = room->table_address + image->segments.count * sizeof(Elf64_Phdr);
-    vector_for_each (piece, pieces)
-        if (piece->address >= old_end && piece->address < room->end)
-            move_piece(image, room, *piece);
-    return room->end <= first_reference && segment_can_reach(image, segment, room->end) &&
-           only_pieces_between(image, room, old_end, room->end);
+    vector_for_each (part, &movables->parts) {
+        if (part->address < start || part->address >= room->end)
+            continue;
+        if (part->is_pinned)
+            return false;
+        move_part(room, part);
+    }
+    return extend_segment(movables->image, room) && is_vacated(movables->image, room, start);
 }
 
-static bool add_front_page(const struct image *image, const piece_vector *pieces, size_t header_count,
-                           struct room *room)
+static size_t find_header_segment(const struct image *image)
 {
+    vector_for_each (segment, &image->segments)
+        if (segment->p_type == PT_LOAD && in_range(image->header.e_phoff, segment->p_offset, segment->p_filesz))
+            return (size_t)(segment - image->segments.items);
+    return SIZE_MAX;
+}
+
+static bool grow_in_place(const struct movables *movables, size_t header_count, struct room *room)
+{
+    const struct image *image = movables->image;
+    start_attempt(room, TABLE_IN_PLACE, header_count, find_header_segment(image));
+    if (room->segment == SIZE_MAX)
+        return false;
     const Elf64_Phdr *segment = &image->segments.items[room->segment];
-    if (image_is_position_independent(image) || segment->p_offset || segment->p_vaddr != image->base ||
+    place_table(room, image->header.e_phoff, segment->p_vaddr + (image->header.e_phoff - segment->p_offset));
+    return clear_from(movables, room->table_address + image->segments.count * sizeof(Elf64_Phdr), room);
+}
+
+static bool add_front_page(const struct movables *movables, size_t header_count, struct room *room)
+{
+    const struct image *image = movables->image;
+    const Elf64_Phdr *first = image_segment(image, PT_LOAD);
+    if (image_is_position_independent(image) || first->p_vaddr - first->p_offset != image->base ||
         image->base < LOWEST_MAPPABLE_ADDRESS + PAGE_BYTES)
         return false;
-    room->moved.count = 0;
-    room->front_size = PAGE_BYTES;
-    room->table_offset = sizeof(Elf64_Ehdr);
-    room->table_address = image->base - PAGE_BYTES + room->table_offset;
-    room->end = room->table_address + header_count * sizeof(Elf64_Phdr);
-    vector_for_each (piece, pieces)
-        if (piece->slides && piece->address < image->base + PAGE_BYTES && room->end + piece->size + 8 <= image->base)
-            move_piece(image, room, *piece);
+    start_attempt(room, TABLE_IN_FRONT, header_count, (size_t)(first - image->segments.items));
+    room->gap_size = PAGE_BYTES;
+    place_table(room, sizeof(Elf64_Ehdr), image->base - PAGE_BYTES + sizeof(Elf64_Ehdr));
+    vector_for_each (part, &movables->parts)
+        if (!part->is_table && !part->is_pinned && part->address < image->base + PAGE_BYTES &&
+            room->end + part->size + 8 <= image->base)
+            move_part(room, part);
     return room->end <= image->base;
 }
 
-static bool find_header_segment(const struct image *image, size_t *index)
+static bool leave_unloaded(const struct image *image, size_t header_count, struct room *room)
 {
-    for (*index = 0; *index < image->segments.count; ++*index) {
-        const Elf64_Phdr *segment = &image->segments.items[*index];
-        if (segment->p_type == PT_LOAD && in_range(image->header.e_phoff, segment->p_offset, segment->p_filesz))
+    start_attempt(room, TABLE_UNLOADED, header_count, SIZE_MAX);
+    place_table(room, sizeof(Elf64_Ehdr), 0);
+    room->gap_size = align_up(room->table_offset + room->end, room_alignment(image));
+    return find_header_segment(image) == SIZE_MAX;
+}
+
+static bool split_at(const struct movables *movables, size_t header_count, const Elf64_Phdr *segment, uint64_t start,
+                     struct room *room)
+{
+    start_attempt(room, TABLE_IN_OLD_SEGMENT, header_count + 1, (size_t)(segment - movables->image->segments.items));
+    room_place_fenced(room, segment, start);
+    return clear_from(movables, start, room);
+}
+
+static bool split_old_segment(const struct movables *movables, size_t header_count, uint32_t flags, struct room *room)
+{
+    const Elf64_Phdr *first = image_segment(movables->image, PT_LOAD);
+    vector_for_each (segment, &movables->image->segments) {
+        if (segment->p_type != PT_LOAD || segment->p_flags != flags ||
+            segment->p_vaddr - segment->p_offset != first->p_vaddr - first->p_offset)
+            continue;
+        vector_for_each (part, &movables->parts)
+            if (in_range(part->address, segment->p_vaddr, segment->p_filesz) &&
+                split_at(movables, header_count, segment, part->address, room))
+                return true;
+        if (split_at(movables, header_count, segment, segment->p_vaddr + segment->p_filesz, room))
             return true;
     }
     return false;
 }
 
-struct error *room_init(const struct image *image, size_t header_count, uint64_t first_reference, struct room *room)
+void room_init(const struct movables *movables, size_t header_count, struct room *room)
 {
     *room = (struct room){0};
-    piece_vector pieces = {0};
-    find_pieces(image, &pieces);
-    bool found = header_count < PN_XNUM && find_header_segment(image, &room->segment) &&
-                 (grow_in_place(image, &pieces, header_count, first_reference, room) ||
-                  add_front_page(image, &pieces, header_count, room));
-    vector_deinit(&pieces);
-    if (found)
-        return NULL;
-    room_deinit(room);
-    return error_create("has no room for more program headers; relink it with -z separate-code");
+    if (!grow_in_place(movables, header_count, room) && !add_front_page(movables, header_count, room) &&
+        !leave_unloaded(movables->image, header_count, room) &&
+        !split_old_segment(movables, header_count, PF_R, room) &&
+        !split_old_segment(movables, header_count, PF_R | PF_X, room))
+        start_attempt(room, TABLE_IN_NEW_SEGMENT, header_count + 1, SIZE_MAX);
 }
 
 void room_deinit(struct room *room)

@@ -1,9 +1,8 @@
 /* Sections are listed in the order of the file, loaded ones first, because the strip tools lay a file out again in
  * that order. So indices change, and every link and symbol is renumbered. */
-#include "elf/section_table.h"
-
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "elf/layout.h"
 #include "elf/notes.h"
 #include "elf/symbols.h"
 
@@ -12,6 +11,7 @@
 struct table {
     const struct image *image;
     const struct extension *extension;
+    const struct layout *layout;
     const struct room *room;
     byte_buffer *file;
     VECTOR(Elf64_Shdr) headers;
@@ -42,71 +42,81 @@ static const struct piece *piece_of(const struct table *table, const struct sect
     return section->header.sh_flags & SHF_ALLOC ? room_piece_at(table->room, section->header.sh_addr) : NULL;
 }
 
-static void add_old_loaded(struct table *table, const struct section *section)
+/* Tools go by a section's name and type, so one that is superseded or has changed its nature gets others. */
+static void retire(const struct table *table, struct placed_section *section)
 {
-    Elf64_Shdr header = section->header;
-    const struct piece *piece = piece_of(table, section);
-    header.sh_offset += table->room->front_size;
-    if (piece) {
-        header.sh_offset = piece->new_offset + (header.sh_addr - piece->address);
-        header.sh_addr += piece->new_address - piece->address;
+    Elf64_Shdr *header = &section->header;
+    const Elf64_Phdr *filled = table->layout->filled;
+    const struct movable *build_id = table->extension->movables->build_id;
+    if (strcmp(section->name, ".eh_frame") == 0) {
+        section->name = ".graft.old_frames";
+    } else if (strcmp(section->name, ".eh_frame_hdr") == 0) {
+        section->name = ".graft.old_frames_hdr";
+    } else if (build_id->is_pinned && header->sh_type == SHT_NOTE &&
+               in_range(build_id->address, header->sh_addr, header->sh_size)) {
+        section->name = ".graft.old_build_id";
+    } else if (filled && header->sh_type == SHT_NOBITS && header->sh_addr >= filled->p_vaddr &&
+               header->sh_size <= filled->p_memsz && header->sh_addr + header->sh_size <= table->image->end) {
+        section->name = ".graft.old_bss";
+        header->sh_offset = table->layout->filled_offset + (header->sh_addr - filled->p_vaddr);
+    } else {
+        return;
     }
-    const char *name = section->name;
-    if (strcmp(name, ".eh_frame") == 0 || strcmp(name, ".eh_frame_hdr") == 0) {
-        name = strcmp(name, ".eh_frame") == 0 ? ".graft.old_frames" : ".graft.old_frames_hdr";
-        header.sh_type = SHT_PROGBITS;
-    }
-    table->new_index[section - table->image->sections.items] = add_header(table, name, header);
+    header->sh_type = SHT_PROGBITS;
 }
 
-enum place {
-    PLACE_SLID,
-    PLACE_KEPT,
-    PLACE_EVICTED,
+/* A loaded section of the output. */
+struct entry {
+    uint64_t address;
+    struct placed_section section;
+    size_t old_index; /* zero for a new section */
 };
 
-static void add_old_loaded_at(struct table *table, enum place wanted)
+typedef VECTOR(struct entry) entry_vector;
+
+static struct entry old_entry(const struct table *table, const struct section *old)
 {
+    struct placed_section section = {old->name, old->header};
+    const struct piece *piece = piece_of(table, old);
+    section.header.sh_offset = room_new_offset(table->room, old->header.sh_offset);
+    retire(table, &section);
+    if (piece) {
+        section.header.sh_offset = piece->new_offset + (old->header.sh_addr - piece->address);
+        section.header.sh_addr += piece->new_address - piece->address;
+    }
+    return (struct entry){section.header.sh_addr, section, (size_t)(old - table->image->sections.items)};
+}
+
+static void add_entry(struct table *table, struct entry entry)
+{
+    uint16_t index = add_header(table, entry.section.name, entry.section.header);
+    if (entry.old_index)
+        table->new_index[entry.old_index] = index;
+    else if (entry.section.header.sh_flags & SHF_EXECINSTR)
+        table->code_index = index; /* the copies come last */
+}
+
+/* The sections that stay keep their order. Those that are new or have moved go between them, by address. */
+static void add_loaded(struct table *table)
+{
+    entry_vector placed = {0};
+    vector_for_each (section, &table->layout->sections)
+        vector_push(&placed, (struct entry){section->header.sh_addr, *section});
+    vector_for_each (section, &table->image->sections)
+        if (piece_of(table, section))
+            vector_push(&placed, old_entry(table, section));
+    vector_sort_by_key(&placed);
+    size_t next = 0;
     vector_for_each (section, &table->image->sections) {
-        const struct piece *piece = piece_of(table, section);
-        enum place place = PLACE_KEPT;
-        if (piece)
-            place = piece->slides ? PLACE_SLID : PLACE_EVICTED;
-        if ((section->header.sh_flags & SHF_ALLOC) && place == wanted)
-            add_old_loaded(table, section);
+        if (!(section->header.sh_flags & SHF_ALLOC) || piece_of(table, section))
+            continue;
+        while (next < placed.count && placed.items[next].address < section->header.sh_addr)
+            add_entry(table, placed.items[next++]);
+        add_entry(table, old_entry(table, section));
     }
-}
-
-/* Code may read the old headers through __ehdr_start, and `strip` keeps only what a section covers. */
-static void add_old_headers(struct table *table)
-{
-    const struct image *image = table->image;
-    uint64_t size = image->header.e_phoff + image->segments.count * sizeof(Elf64_Phdr);
-    vector_for_each (piece, &table->room->moved)
-        if (in_range(piece->address, image->base + size, 8))
-            size = piece->address + piece->size - image->base;
-    add_header(table, ".graft.old_headers",
-               (Elf64_Shdr){.sh_type = SHT_PROGBITS,
-                            .sh_flags = SHF_ALLOC,
-                            .sh_addr = image->base,
-                            .sh_offset = table->room->front_size,
-                            .sh_size = size,
-                            .sh_addralign = 8});
-}
-
-static void add_new_sections(struct table *table, const uint64_t *offsets)
-{
-    vector_for_each (section, &table->extension->sections) {
-        Elf64_Shdr header = {.sh_type = section->type,
-                             .sh_flags = section->flags,
-                             .sh_addr = section->contents.address,
-                             .sh_offset = *offsets++,
-                             .sh_size = section->contents.size,
-                             .sh_addralign = section->alignment};
-        uint16_t index = add_header(table, section->name, header);
-        if (section->flags & SHF_EXECINSTR)
-            table->code_index = index;
-    }
+    while (next < placed.count)
+        add_entry(table, placed.items[next++]);
+    vector_deinit(&placed);
 }
 
 /* Symbols and names are written anew. Relocations kept by --emit-relocs would be stale. */
@@ -127,8 +137,10 @@ static void add_old_unloaded(struct table *table)
         struct span contents = image_section_bytes(table->image, section);
         if (strcmp(section->name, SDT_SECTION_NAME) == 0)
             contents = buffer_span(&table->extension->sdt_notes, 0);
+        /* The original's debug file would have a debugger put breakpoints inside patches. */
+        const char *name = strcmp(section->name, ".gnu_debuglink") == 0 ? ORIGINAL_DEBUG_LINK : section->name;
         if (is_carried_over(table, i) && !(table->extension->debug_sections.count && section_is_debug(section)))
-            table->new_index[i] = add_unloaded(table, section->name, section->header, contents);
+            table->new_index[i] = add_unloaded(table, name, section->header, contents);
     }
     vector_for_each (section, &table->extension->debug_sections)
         add_unloaded(table, section->name, section->header, buffer_span(&section->contents, 0));
@@ -144,7 +156,7 @@ static Elf64_Sym renumbered_symbol(const struct table *table, Elf64_Sym symbol)
     if (symbol.st_shndx == SHN_UNDEF || symbol.st_shndx >= table->image->sections.count)
         return symbol;
     const struct piece *piece = piece_of(table, &table->image->sections.items[symbol.st_shndx]);
-    if (piece)
+    if (piece && in_range(symbol.st_value, piece->address, piece->size + 1)) /* __ehdr_start lies before its section */
         symbol.st_value += piece->new_address - piece->address;
     uint16_t index = renumbered(table, symbol.st_shndx);
     symbol.st_shndx = index ? index : SHN_ABS;
@@ -257,18 +269,13 @@ static void finish(struct table *table, Elf64_Ehdr *header)
     buffer_append(table->file, table->headers.items, table->headers.count * sizeof(Elf64_Shdr));
 }
 
-void write_section_table(const struct image *image, const struct extension *extension, const struct room *room,
-                         const uint64_t *offsets, Elf64_Ehdr *header, byte_buffer *file)
+void write_section_table(const struct layout *layout, Elf64_Ehdr *header, byte_buffer *file)
 {
-    struct table table = {.image = image, .extension = extension, .room = room, .file = file};
+    const struct image *image = layout->image;
+    struct table table = {image, layout->extension, layout, &layout->room, file};
     table.new_index = allocate(image->sections.count, sizeof *table.new_index);
     add_header(&table, "", (Elf64_Shdr){0});
-    add_old_loaded_at(&table, PLACE_SLID);
-    if (room->front_size)
-        add_old_headers(&table);
-    add_old_loaded_at(&table, PLACE_KEPT);
-    add_new_sections(&table, offsets);
-    add_old_loaded_at(&table, PLACE_EVICTED);
+    add_loaded(&table);
     add_old_unloaded(&table);
     renumber_links(&table);
     renumber_dynamic_symbols(&table);

@@ -125,11 +125,17 @@ void add_data_section(struct emitter *emitter, const char *name, size_t start, u
                 alignment);
 }
 
-static void add_first_sections(struct emitter *emitter)
+static void add_runtime_memory(struct emitter *emitter)
 {
     const struct placed_runtime *runtime = &emitter->runtime;
     add_section(emitter, ".graft.bss", SHF_WRITE, (struct span){NULL, runtime->memory_size, runtime->memory},
                 PAGE_BYTES);
+}
+
+static void add_first_sections(struct emitter *emitter)
+{
+    if (emitter->runtime.memory < emitter->data_address)
+        add_runtime_memory(emitter);
     add_section(emitter, ".graft.text", SHF_EXECINSTR, buffer_span(&emitter->code, emitter->code_address), PAGE_BYTES);
     add_data_section(emitter, ".graft.rodata", 0, PAGE_BYTES);
 }
@@ -157,7 +163,9 @@ static struct error *write_file(struct emitter *emitter, byte_buffer *file)
     vector_for_each (section, &emitter->extension.sections)
         if (section->contents.address >= emitter->data_address)
             section->contents.bytes = emitter->data.items + (section->contents.address - emitter->data_address);
-    emitter->extension.first_reference = emitter->program->first_data_reference;
+    if (emitter->runtime.memory > emitter->data_address)
+        add_runtime_memory(emitter);
+    emitter->extension.movables = &emitter->program->movables;
     TRY(image_extend(image, &emitter->extension, file));
     vector_deinit(&emitter->code);
     vector_deinit(&emitter->data);

@@ -1,7 +1,8 @@
 /* The steps of emit_file, in order. Private to this folder.
  *
  * The new segments follow the old ones: the runtime's memory if there is a runtime; the code, hot parts first; and
- * the read-only data, which opens with the origin header and the cloned tables. */
+ * the read-only data, which opens with the origin header and the cloned tables. In an interpreter, the runtime's
+ * memory comes last (elf/interpreter.h). */
 #pragma once
 
 #include "base/map.h"

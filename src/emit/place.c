@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "base/parallel.h"
+#include "elf/interpreter.h"
 #include "emit/emitter.h"
 #include "emit/relax.h"
 #include "plan/huge_pages_format.h"
@@ -9,6 +10,7 @@
 enum {
     HOT_ALIGNMENT = 16,
     RUNTIME_ALIGNMENT = 64,
+    DATA_MARGIN = 128 << 10,
 };
 
 uint64_t block_address(const struct emitter *emitter, uint32_t function, uint32_t block)
@@ -161,17 +163,29 @@ static void index_entries(struct emitter *emitter)
             *map_at(&emitter->entries, entry->address) = i << 32 | entry->block;
 }
 
+/* The data is written after the code, which needs the address of the runtime's memory. So where that memory comes
+ * last, it lies beyond all that the data could grow to: by unwind tables and maps for the code, by the runtime's
+ * tables, and by what is moved from the old file. */
+static uint64_t bound_of_data(const struct emitter *emitter)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    const struct image *image = emitter->program->image;
+    return emitter->data_address + emitter->data.count + 8 * emitter->code.count + 2 * (image->end - image->base) +
+           planned->description.count + planned->segments.count + planned->steps.count + DATA_MARGIN;
+}
+
 void place_code(struct emitter *emitter)
 {
     const struct plan *plan = emitter->plan;
     parallel_for(plan->functions.count, measure_function, emitter);
     index_entries(emitter);
 
+    bool has_memory_last = !plan->live_address && image_may_be_interpreter(emitter->program->image);
     emitter->runtime.memory =
         plan->live_address ? plan->live_address : image_first_free_address(emitter->program->image);
     emitter->extension.code_alignment = plan->has_huge_pages ? HUGE_PAGE_BYTES : PAGE_BYTES;
-    emitter->code_address =
-        align_up(emitter->runtime.memory + emitter->runtime.memory_size, emitter->extension.code_alignment);
+    emitter->code_address = align_up(emitter->runtime.memory + (has_memory_last ? 0 : emitter->runtime.memory_size),
+                                     emitter->extension.code_alignment);
     uint64_t runtime_address = align_up(place_parts(emitter) + 1, RUNTIME_ALIGNMENT);
     size_t code_size =
         max_u64(runtime_address + emitter->runtime.code.size - emitter->code_address, emitter->huge_size);
@@ -183,4 +197,6 @@ void place_code(struct emitter *emitter)
     buffer_extend(&emitter->data, sizeof(struct origin_header));
     for (size_t i = 0; i < plan->functions.count; i++)
         place_tables(emitter, &plan->functions.items[i], emitter->functions[i].tables);
+    if (has_memory_last)
+        emitter->runtime.memory = align_up(bound_of_data(emitter), PAGE_BYTES);
 }

@@ -131,6 +131,7 @@ static struct error *load(struct program *program)
     TRY(read_frames(program));
     image_read_symbols(program->image, &program->symbols);
     image_read_sdt_probes(program->image, &program->sdt_probes);
+    movables_init(program->image, &program->relocations, &program->movables);
     find_functions(program);
     return NULL;
 }
@@ -140,7 +141,6 @@ struct error *program_load(const struct image *image, struct program *program)
     *program = (struct program){
         .image = image,
         .is_position_independent = image_is_position_independent(image),
-        .first_data_reference = UINT64_MAX,
     };
     struct error *error = error_about(image->path, load(program));
     if (error)

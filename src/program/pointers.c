@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-void note_data_reference(struct program *program, uint64_t address)
-{
-    const struct image *image = program->image;
-    if (address >= image->base + image->header.e_phoff + image->segments.count * sizeof(Elf64_Phdr))
-        program->first_data_reference = min_u64(program->first_data_reference, address);
-}
-
 uint64_t pointer_in(const struct program *program, uint64_t slot)
 {
     const struct relocation *relocation = relocation_at(&program->relocations, slot);
@@ -94,10 +87,8 @@ void mark_pointers(struct program *program, address_vector *slots)
     vector_for_each (relocation, &program->relocations) {
         for (uint64_t i = 0; i < 8; i++)
             program_mark(program, relocation->address + i, MARK_READ);
-        if (relocation->target) {
+        if (relocation->target)
             note_pointer(program, relocation->address, relocation->target, slots);
-            note_data_reference(program, relocation->target);
-        }
     }
     vector_for_each (segment, &program->image->segments)
         if (segment->p_type == PT_LOAD && !program->is_position_independent)

@@ -10,6 +10,7 @@ void program_deinit(struct program *program)
     vector_deinit(&program->symbols);
     vector_deinit(&program->relocations);
     vector_deinit(&program->sdt_probes);
+    movables_deinit(&program->movables);
     cfi_table_deinit(&program->frames);
     vector_deinit(&program->code);
     vector_deinit(&program->table_starts);

@@ -7,6 +7,7 @@
 #include "base/numbers.h"
 #include "cfi/lsda.h"
 #include "cfi/table.h"
+#include "elf/movables.h"
 #include "elf/notes.h"
 #include "elf/relocations.h"
 #include "elf/symbols.h"
@@ -83,7 +84,7 @@ struct program {
     uint64_t code_size;
     _Atomic uint8_t *marks;                 /* one for each byte from code_start on */
     address_vector table_starts;            /* data that an indirect jump may index */
-    uint64_t first_data_reference;          /* the lowest address above the program headers that the file refers to */
+    struct movables movables;               /* what may make room for more program headers */
     _Atomic uint32_t read_through_pointers; /* the flags and guard register, if a function whose address is taken reads
                                                them on entry */
     VECTOR(struct fragment) fragments;      /* sorted, and disjoint */

@@ -133,12 +133,17 @@ static void note_operands(const struct program *program, const struct x86_outlin
                           link_vector *links)
 {
     if (x86_has_rip_operand(outline)) {
+        movables_note_address(&program->movables, outline->address, outline->target);
         if (!(outline->traits & X86_TAKES_ADDRESS))
             mark_read(program, outline, outline->target);
         else
             program_mark(program, outline->target, MARK_LABEL);
         if ((outline->traits & X86_TAKES_ADDRESS) || outline->target < program->code_start)
             vector_push(links, (struct link){outline->target, source, LINK_DATA});
+    }
+    if (outline->constant) {
+        movables_note_constant(&program->movables, outline->address, outline->constant);
+        movables_note_constant(&program->movables, outline->address, outline->displacement);
     }
     if (program->is_position_independent || !outline->constant)
         return;

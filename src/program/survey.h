@@ -47,5 +47,3 @@ void join_fragments(struct program *program, link_vector *links);
 
 /* The address in a slot, as the loader leaves it; zero if it is none of this file's. */
 uint64_t pointer_in(const struct program *program, uint64_t slot);
-
-void note_data_reference(struct program *program, uint64_t address);

@@ -54,12 +54,9 @@ static bool may_be_table(const struct program *program, const struct link *link)
 
 void mark_tables(struct program *program, link_vector *links)
 {
-    vector_for_each (link, links) {
-        if (link->kind == LINK_DATA && link->source)
-            note_data_reference(program, link->target);
+    vector_for_each (link, links)
         if (may_be_table(program, link))
             vector_push(&program->table_starts, link->target);
-    }
     addresses_sort_unique(&program->table_starts);
     for (size_t i = 0, count = links->count; i < count; i++) {
         struct link table = links->items[i];

@@ -3,6 +3,7 @@
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "elf/origin.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>
@@ -45,10 +46,15 @@ static char *real_folder(const char *path)
     return folder;
 }
 
-/* Returns the checksum that the link gives. */
-static uint32_t add_paths_by_link(const text_vector *folders, const struct image *owner, text_vector *paths)
+/* Returns the checksum that the link gives. In a rewritten file, each of the two builds may have a link. */
+static uint32_t add_paths_by_link(const text_vector *folders, const struct build_id *id, const struct image *owner,
+                                  text_vector *paths)
 {
-    struct cursor link = cursor_over(image_section_bytes(owner, image_section(owner, ".gnu_debuglink")));
+    const struct section *section = image_section(owner, ORIGINAL_DEBUG_LINK);
+    struct origin_header origin;
+    if (!section || !image_find_origin(owner, &origin) || !build_ids_equal(id, &origin.original_id))
+        section = image_section(owner, ".gnu_debuglink");
+    struct cursor link = cursor_over(image_section_bytes(owner, section));
     const char *name = cursor_text(&link);
     if (!*name)
         return 0;
@@ -107,7 +113,7 @@ bool debug_file_open(const struct build_id *id, const struct image *owner, struc
     text_vector paths = {0};
     list_folders(&folders);
     add_paths_by_id(&folders, id, &paths);
-    uint32_t checksum = owner ? add_paths_by_link(&folders, owner, &paths) : 0;
+    uint32_t checksum = owner ? add_paths_by_link(&folders, id, owner, &paths) : 0;
     bool found = false;
     *debug = (struct image){0};
     vector_for_each (path, &paths)

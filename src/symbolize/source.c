@@ -42,8 +42,10 @@ void source_map_init(struct image image, struct source_map *map)
     struct build_id id = image_original_id(&image);
     if (image_is_rewritten(&image))
         error_destroy(image_read_origin(&image, &header, &map->origins)); /* the copies have symbols too */
-    if (!image_has_dwarf(&image))
+    if (!image_has_dwarf(&image) && !debug_file_open(&id, &image, &map->debug) && image_is_rewritten(&image)) {
+        id = image_build_id(&image); /* its own DWARF may have been split off */
         debug_file_open(&id, &image, &map->debug);
+    }
     read_symbols(map);
 }
 
