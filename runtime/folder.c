@@ -20,6 +20,17 @@ void start_path(struct runtime_state *state, uint64_t key)
     text_add_hex(path, key);
 }
 
+void set_marker_path(struct runtime_state *state)
+{
+    text_set(&state->path, state->folder.bytes);
+    text_add(&state->path, "/" RECORDING_MARKER_NAME);
+}
+
+int64_t create_file(const char *path, int32_t flags, bool is_private)
+{
+    return SYSTEM_CALL(__NR_openat, AT_FDCWD, path, flags | O_CREAT | O_NOFOLLOW | O_CLOEXEC, is_private ? 0600 : 0666);
+}
+
 bool path_exists(const char *path)
 {
     return SYSTEM_CALL(__NR_access, path, 0) == 0;
@@ -42,7 +53,7 @@ int64_t write_all(int64_t descriptor, const void *bytes, uint64_t size)
     return 0;
 }
 
-int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size)
+int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size, bool is_private)
 {
     struct text *aside = &state->other_path;
     if (!is_within_size_limit(size))
@@ -51,7 +62,7 @@ int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size)
     text_set(aside, state->path.bytes);
     text_add(aside, ".");
     text_add_hex(aside, writer);
-    int64_t descriptor = system_open(aside->bytes, O_WRONLY | O_CREAT | O_TRUNC | O_NOFOLLOW);
+    int64_t descriptor = create_file(aside->bytes, O_WRONLY | O_TRUNC, is_private);
     if (descriptor < 0)
         return descriptor;
     int64_t failure = write_all(descriptor, bytes, size);
@@ -67,11 +78,10 @@ static int64_t prepare_marker(struct runtime_state *state)
 {
     struct recording_marker marker = {.kind = runtime_kind};
     fill_file_header(&marker.file, RECORDING_MAGIC, sizeof marker);
-    text_set(&state->path, state->folder.bytes);
-    text_add(&state->path, "/" RECORDING_MARKER_NAME);
+    set_marker_path(state);
     int64_t size = system_read_file(state->path.bytes, state->buffer, sizeof state->buffer);
     if (size == -ENOENT)
-        return publish(state, &marker, sizeof marker);
+        return publish(state, &marker, sizeof marker, false);
     for (size_t i = 0; size >= 0 && i < sizeof marker; i++)
         if (i >= (size_t)size || state->buffer[i] != ((const char *)&marker)[i])
             return -EPROTO;
@@ -86,11 +96,13 @@ int64_t prepare_folder(struct runtime_state *state)
     failure = prepare_marker(state);
     if (failure)
         return failure;
+    if (!state->tally && runtime_kind != RECORDING_COUNTS) /* a counter needs no system call, even in a child */
+        make_tally(state);
     start_path(state, graft_config.key);
     text_add(&state->path, MODULE_SUFFIX);
-    return path_exists(state->path.bytes)
-               ? 0
-               : publish(state, config_place(graft_config.description), graft_config.description_size);
+    return path_exists(state->path.bytes) ? 0
+                                          : publish(state, config_place(graft_config.description),
+                                                    graft_config.description_size, state->is_private);
 }
 
 int64_t reserve_space(int64_t descriptor, uint64_t offset, uint64_t size)

@@ -1,9 +1,11 @@
 /* What the runtime learns from /proc. */
 #include "runtime.h"
 
+#include <asm/stat.h>
 #include <linux/auxvec.h>
 
 enum {
+    READABLE_BY_ALL = 0044,
     THREAD_COUNT_FIELD = 18, /* of /proc/PID/stat, counted from the state */
     START_TIME_FIELD = 20,
     GET_AUXILIARY_VECTOR = 0x41555856, /* PR_GET_AUXV, since Linux 6.4 */
@@ -87,26 +89,11 @@ uint64_t host_identity(struct runtime_state *state)
     return hash_bytes(hash, buffer, SYSTEM_CALL(__NR_readlink, "/proc/self/ns/pid", buffer, sizeof state->buffer));
 }
 
-/* The C library's copy may not be set up yet, so this reads the kernel's. */
-int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value)
+bool is_private_program(void)
 {
-    int64_t descriptor = system_open("/proc/self/environ", O_RDONLY);
-    if (descriptor < 0)
-        return -ESRCH;
-    const char *expected = prefix; /* NULL inside another variable */
-    text_set(value, "");
-    for (int64_t size; (size = SYSTEM_CALL(__NR_read, descriptor, state->buffer, sizeof state->buffer)) > 0;) {
-        for (const char *letter = state->buffer; letter < state->buffer + size; letter++) {
-            if (!*letter)
-                expected = value->length ? NULL : prefix;
-            else if (expected && !*expected)
-                text_add_char(value, *letter);
-            else
-                expected = expected && *expected == *letter ? expected + 1 : NULL;
-        }
-    }
-    system_close(descriptor);
-    return 0;
+    struct stat status = {0};
+    return SYSTEM_CALL(__NR_newfstatat, AT_FDCWD, "/proc/thread-self/exe", &status, 0) != 0 ||
+           (status.st_mode & READABLE_BY_ALL) != READABLE_BY_ALL;
 }
 
 /* The path is made absolute, for a child that forks after a change of directory. */
@@ -114,7 +101,7 @@ int64_t find_folder(struct runtime_state *state)
 {
     struct text *name = &state->path;
     text_set(name, config_place(graft_config.folder));
-    int64_t failure = name->length ? 0 : read_variable(state, "GRAFT_OUTPUT=", name);
+    int64_t failure = name->length ? 0 : read_moved_variable(state, "GRAFT_OUTPUT=", name);
     if (failure)
         return failure;
     if (!name->length)

@@ -1,13 +1,18 @@
 /* The code that Graft places in an instrumented file. It is a guest: it uses no libc, vector register, TLS or
- * signal, keeps no descriptor open, and has no relocations, so it can run before the loader is done. It may be on
- * a small stack, so its buffers lie in its own memory. */
+ * signal, keeps no descriptor open, and has no relocations, so it can run before the loader is done. It never exits. Of
+ * the program's stack it takes at most 256 bytes beyond the red zone: slow_path.S moves all else to a private stack. */
 #pragma once
 
 #include "recording/format.h"
 #include "recording/runtime_config.h"
-#include "system.h"
 
 #pragma GCC visibility push(hidden)
+
+/* Makes a system call, and marks it in the tally meanwhile. */
+int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f);
+
+#define SYSTEM_CALL_FUNCTION watched_system_call
+#include "system.h"
 
 extern const struct runtime_config graft_config;
 
@@ -15,23 +20,45 @@ extern const struct runtime_config graft_config;
 struct gate {
     uint8_t is_open;
     uint8_t lock;
+    uint8_t mapping_lock;
     uint32_t first_function; /* these two serve calls */
     struct thread **threads;
-    uint32_t module_count; /* of the process, up to this one */
+    uint32_t module_count;     /* of the process, up to this one */
+    uint16_t unseen_call_mark; /* serves while there is no tally */
+    uint16_t *call_mark;
+    _Alignas(GATE_STACK_LOCKS) uint8_t stack_locks[PRIVATE_STACK_COUNT]; /* apart from what the fast paths read */
+};
+
+_Static_assert(offsetof(struct gate, stack_locks) == GATE_STACK_LOCKS, "the assembler knows this");
+
+/* Only the probes for memory are ever retired. */
+enum probe_state {
+    PROBES_ACTIVE,
+    PROBES_RETIRED,
+    PROBES_STUCK, /* they could not be retired */
+};
+
+/* Causes of a loss that no errno stands for. */
+enum {
+    FAILURE_GS_YIELDED = -10000,
+    FAILURE_GS_KEPT,
 };
 
 /* A forked child inherits this. Only the thread that holds the gate's lock changes it. */
 struct runtime_state {
     struct runtime_control control;
-    uint64_t host; /* tells apart the machines, boots and containers that share a folder */
-    void *sink;    /* takes a memory trace that cannot be recorded */
+    uint64_t host;       /* tells apart the machines, boots and containers that share a folder */
+    struct tally *tally; /* NULL until it is mapped */
+    enum probe_state probes;
+    bool has_base_instructions; /* the kernel allows rdfsbase and its kin */
+    bool is_private;            /* others may not read this module's file, or the program's */
     struct text folder;
     struct text path;
     struct text other_path;
     char buffer[2048];
 };
 
-_Static_assert(sizeof(struct runtime_state) <= RUNTIME_SLOT_OFFSET - RUNTIME_PRIVATE_OFFSET, "the state must fit");
+_Static_assert(sizeof(struct runtime_state) <= RUNTIME_TALLY_OFFSET - RUNTIME_PRIVATE_OFFSET, "the state must fit");
 
 /* The configuration gives places outside itself, so this must not look like pointer arithmetic to the compiler. */
 static inline void *config_place(int64_t distance)
@@ -51,7 +78,7 @@ static inline struct runtime_state *module_state(void)
     return config_place(graft_config.memory + RUNTIME_PRIVATE_OFFSET);
 }
 
-/* Signals must be held back, since a handler would wait for its own thread. */
+/* Only for slow paths, where signals are blocked: a handler would wait for its own thread. */
 static inline void take_lock(uint8_t *lock)
 {
     while (__atomic_test_and_set(lock, __ATOMIC_ACQUIRE))
@@ -67,17 +94,50 @@ static inline void release_lock(uint8_t *lock)
 extern const enum recording_kind runtime_kind;
 int64_t begin_process(struct runtime_state *state, bool is_forked);
 
-/* Opens the gate. */
+/* Each kind also defines these three, to which graft_slow_path passes the two words that a helper gave it.
+ *
+ * The first comes first, and returns whether it has done all that was needed. Otherwise the second runs, on a private
+ * stack with all signals blocked; `preserved` has the program's rbx, rbp and r12 to r15. If a sandbox forbids blocking
+ * signals, the third runs in its place. The first and the third are on the program's stack, and must need little. */
+bool try_without_system_calls(uint64_t first, uint64_t second);
+void take_slow_path(uint64_t first, uint64_t second, const uint64_t *preserved);
+void do_without_slow_path(uint64_t first, uint64_t second);
+
+/* Opens the gate, if it is not open yet. */
 void start_recording(void);
+
+/* The first maps the tally that Graft made, if it runs the command. The second maps that of this host and user. */
+void join_tally_of_graft(struct runtime_state *state);
+void make_tally(struct runtime_state *state);
+
+/* Counts one loss with no system call. Returns false if there is no tally. */
+bool tally_loss(void);
+
+/* Where this process marks its system calls; never NULL. */
+uint16_t *own_call_mark(void);
+
+/* A line of /proc/self/maps. */
+struct mapping {
+    uint64_t start;
+    uint64_t offset;
+    const char *permissions;
+    const char *path;
+};
+
+/* Returns whether to go on. It may not use the state's `buffer` or `other_path`. */
+typedef bool mapping_visitor(void *context, const struct mapping *mapping);
 
 /* To standard error, raising no signal. */
 void warn(const struct text *message);
 
-/* Warns, and leaves a note of the loss in the folder. */
+/* Warns, and counts one loss by whatever means the process still has. */
 void report_loss(struct runtime_state *state, int64_t failure);
 
 /* Whether the process has more privilege than whoever started it. */
 bool is_secure_process(struct runtime_state *state);
+
+/* Whether some users may not read the file that the process runs. */
+bool is_private_program(void);
 
 /* Zero if there is none. */
 uint64_t auxiliary_value(struct runtime_state *state, uint64_t type);
@@ -86,9 +146,16 @@ uint64_t auxiliary_value(struct runtime_state *state, uint64_t type);
 int64_t find_folder(struct runtime_state *state);
 int64_t prepare_folder(struct runtime_state *state);
 int64_t read_variable(struct runtime_state *state, const char *prefix, struct text *value);
+int64_t visit_mappings(struct runtime_state *state, mapping_visitor *visit, void *context);
+
+/* As read_variable, but also finds a variable that a process title has overwritten. */
+int64_t read_moved_variable(struct runtime_state *state, const char *prefix, struct text *value);
+
+/* Returns a descriptor. With `is_private`, only the owner may read a file that is new. */
+int64_t create_file(const char *path, int32_t flags, bool is_private);
 
 /* Creates the file at state->path, whole or not at all. */
-int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size);
+int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size, bool is_private);
 int64_t write_all(int64_t descriptor, const void *bytes, uint64_t size);
 
 /* Space is reserved before it is mapped, since a store into a hole on a full disk would raise SIGBUS. */
@@ -96,6 +163,7 @@ int64_t reserve_space(int64_t descriptor, uint64_t offset, uint64_t size);
 
 /* Sets state->path to the folder's file that is named after `key`, so far. */
 void start_path(struct runtime_state *state, uint64_t key);
+void set_marker_path(struct runtime_state *state);
 
 void fill_file_header(struct file_header *header, const char *magic, uint32_t header_size);
 /* Going past the limit would raise SIGXFSZ. */

@@ -1,9 +1,12 @@
+/* Starts recording in a process, and tells of what cannot be recorded. */
 #include "runtime.h"
 
+#include <linux/auxvec.h>
 #include <linux/mman.h>
 #include <linux/time_types.h>
 
 enum {
+    HAS_BASE_INSTRUCTIONS = 2, /* in AT_HWCAP2 */
     STANDARD_ERROR = 2,
     SIGNAL_BROKEN_PIPE = 13,
     SIGNAL_FILE_TOO_LARGE = 25,
@@ -19,6 +22,10 @@ static const char *cause_of(int64_t failure)
         return "no space left";
     if (failure == -E2BIG)
         return "the process has more traced functions than events can number";
+    if (failure == -ENOMEM)
+        return "the process has no address space to spare";
+    if (failure == -ENOSYS)
+        return "a system call is forbidden, perhaps by seccomp";
     if (failure == -EPROTO)
         return "it is a recording of another kind or version";
     return failure == -ESRCH ? "/proc/self/environ cannot be read" : "a system call failed";
@@ -39,46 +46,87 @@ void warn(const struct text *message)
         SYSTEM_CALL(__NR_rt_sigtimedwait, &raised, NULL, &at_once, sizeof raised);
 }
 
-/* An empty file needs no disk block, so even a full disk can count the loss. */
-void report_loss(struct runtime_state *state, int64_t failure)
+static const char *remedy_for(int64_t failure)
 {
-    struct text *text = &state->path;
+    if (failure == -ENOMEM)
+        return "Raise `ulimit -v`\n";
+    if (failure == -ENOSYS)
+        return "Turn the program's sandbox off\n";
+    bool is_fixed = *(const char *)config_place(graft_config.folder);
+    return is_fixed ? "Have Graft record where this process can write\n" : "Set GRAFT_OUTPUT to another folder\n";
+}
+
+static void describe_loss(struct runtime_state *state, int64_t failure, struct text *text)
+{
+    if (failure == FAILURE_GS_YIELDED || failure == FAILURE_GS_KEPT) {
+        text_set(text, "graft: the program uses the GS register, which memory traces need too; ");
+        text_add(text, failure == FAILURE_GS_YIELDED
+                           ? "the trace of this process ends here, and the program runs on\n"
+                           : "the probes cannot be taken out, so it may go wrong. Record calls or counts instead\n");
+        return;
+    }
     text_set(text, "graft: cannot record into ");
     text_add(text, state->folder.length ? state->folder.bytes : "$GRAFT_OUTPUT");
     text_add(text, ": ");
     text_add(text, cause_of(failure));
     text_add(text, "; the program runs on. ");
-    bool is_fixed = *(const char *)config_place(graft_config.folder);
-    text_add(text,
-             is_fixed ? "Have Graft record where this process can write\n" : "Set GRAFT_OUTPUT to another folder\n");
-    warn(text);
-    if (!state->folder.length || failure == -EPROTO)
-        return;
-
-    uint64_t identity = process_identity(state, 0);
-    text_set(text, state->folder.bytes);
-    text_add(text, "/" RECORDING_LOSS_PREFIX);
-    text_add_hex(text, identity ^ state->host ^ graft_config.key);
-    int64_t descriptor = system_open(text->bytes, O_WRONLY | O_CREAT | O_EXCL);
-    if (descriptor >= 0)
-        system_close(descriptor);
+    text_add(text, remedy_for(failure));
 }
 
+/* An empty file needs no disk block, so even a full disk can count the loss. */
+static bool leave_loss_file(struct runtime_state *state)
+{
+    uint64_t identity = process_identity(state, 0);
+    text_set(&state->path, state->folder.bytes);
+    text_add(&state->path, "/" RECORDING_LOSS_PREFIX);
+    text_add_hex(&state->path, identity ^ state->host ^ graft_config.key);
+    int64_t descriptor = create_file(state->path.bytes, O_WRONLY | O_EXCL, false);
+    if (descriptor >= 0)
+        system_close(descriptor);
+    return descriptor >= 0;
+}
+
+/* A process that was started inside a sandbox may be able to write nowhere. It can still read, or it could not have
+ * been loaded; and Graft counts the bytes that are missing from its pipe. */
+static void read_from_loss_pipe(void)
+{
+    const char *path = config_place(graft_config.loss_pipe);
+    int64_t descriptor = *path ? system_open(path, O_RDONLY | O_NONBLOCK) : -ENOENT;
+    if (descriptor < 0)
+        return;
+    SYSTEM_CALL(__NR_read, descriptor, &(char){0}, 1);
+    system_close(descriptor);
+}
+
+void report_loss(struct runtime_state *state, int64_t failure)
+{
+    describe_loss(state, failure, &state->path);
+    warn(&state->path);
+    if (state->folder.length && failure != -EPROTO && !leave_loss_file(state) && !tally_loss())
+        read_from_loss_pipe();
+}
+
+/* Graft's tally comes before all else, so that it shows if a sandbox kills the process for any later call. */
 static enum runtime_stage start_first_time(struct runtime_state *state)
 {
-    if (is_secure_process(state))
+    if (graft_config.packer && !find_folder(state))
+        join_tally_of_graft(state);
+    state->has_base_instructions = auxiliary_value(state, AT_HWCAP2) & HAS_BASE_INSTRUCTIONS;
+    if (is_secure_process(state)) {
+        if (!tally_loss())
+            read_from_loss_pipe();
         return STAGE_OFF;
+    }
     state->host = host_identity(state);
+    state->is_private = graft_config.is_private || is_private_program();
     int64_t failure = find_folder(state);
     if (!failure)
         failure = prepare_folder(state);
     if (!failure)
         failure = begin_process(state, false);
-    if (failure) {
+    if (failure)
         report_loss(state, failure);
-        return STAGE_OFF;
-    }
-    return STAGE_RECORDING;
+    return failure ? STAGE_OFF : STAGE_RECORDING;
 }
 
 static enum runtime_stage start_after_fork(struct runtime_state *state)
@@ -94,12 +142,13 @@ void start_recording(void)
 {
     struct gate *gate = module_gate();
     struct runtime_state *state = module_state();
-    uint64_t mask = hold_signals();
-    SYSTEM_CALL(__NR_madvise, gate, RUNTIME_PRIVATE_OFFSET, MADV_WIPEONFORK); /* a child must not inherit the lock */
+    if (__atomic_load_n(&gate->is_open, __ATOMIC_ACQUIRE))
+        return;
+    if (!state->host) /* a child must not inherit the locks; the advice itself is inherited */
+        SYSTEM_CALL(__NR_madvise, gate, RUNTIME_PRIVATE_OFFSET, MADV_WIPEONFORK);
     take_lock(&gate->lock);
     if (!gate->is_open && state->control.stage != STAGE_OFF)
         state->control.stage = state->control.stage == STAGE_NEW ? start_first_time(state) : start_after_fork(state);
     __atomic_store_n(&gate->is_open, 1, __ATOMIC_RELEASE);
     release_lock(&gate->lock);
-    restore_signals(mask);
 }

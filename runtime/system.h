@@ -21,8 +21,13 @@ static inline int64_t system_call6(int64_t number, int64_t a, int64_t b, int64_t
     return number;
 }
 
+/* The runtimes that record put a function of their own between. */
+#ifndef SYSTEM_CALL_FUNCTION
+#define SYSTEM_CALL_FUNCTION system_call6
+#endif
+
 #define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...)                                                              \
-    system_call6(number, (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e), (int64_t)(f))
+    SYSTEM_CALL_FUNCTION(number, (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e), (int64_t)(f))
 
 /* Takes the number and up to six arguments. */
 #define SYSTEM_CALL(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
@@ -42,25 +47,6 @@ static inline uint64_t system_file_size(int64_t descriptor)
 {
     const int32_t from_end = 2;
     return (uint64_t)SYSTEM_CALL(__NR_lseek, descriptor, 0, from_end);
-}
-
-static inline uint64_t swap_signal_mask(uint64_t mask)
-{
-    const int32_t set_mask = 2;
-    uint64_t old = 0;
-    SYSTEM_CALL(__NR_rt_sigprocmask, set_mask, &mask, &old, sizeof old);
-    return old;
-}
-
-/* Returns what to give to restore_signals. */
-static inline uint64_t hold_signals(void)
-{
-    return swap_signal_mask(UINT64_MAX);
-}
-
-static inline void restore_signals(uint64_t mask)
-{
-    swap_signal_mask(mask);
 }
 
 /* Reads the start of a file, with a terminator behind it. Returns how many bytes were read. */

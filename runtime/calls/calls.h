@@ -9,7 +9,4 @@ bool append_word(struct stream *stream, uint64_t word);
 
 /* `saved` has rbx, rbp and r12 to r15 as they are at the entry whose return address lies at `frame`. */
 void append_stack(struct stream *stream, const uint64_t *frame, const uint64_t *saved);
-
-/* Called from helpers.S. */
-void note_event(uint64_t probe, const uint64_t *frame_and_saved);
 #endif

@@ -97,16 +97,7 @@ function graft_trace_event
 
 .Lslowly:
         mov PROBE, %ecx
-        save_flags_and_stop_stepping
-        .irp register, %r15, %r14, %r13, %r12, %rbp, %rbx, %r8
-        save \register
-        .endr
-        mov %rsp, %rdx
-        call_c note_event, %rcx, %rdx
-        lea 56(%rsp), %rsp
-        .cfi_adjust_cfa_offset -56
-        popfq
-        .cfi_adjust_cfa_offset -8
+        call_c_keeping graft_slow_path, %rcx, %r8, %rdi, %r10, %r11
         jmp .Lleave
 end_function graft_trace_event
 

@@ -30,7 +30,6 @@ struct stacks {
     uint64_t walks;
     uint32_t file_count;
     struct known_file files[MAX_FILES];
-    struct text line;
     struct text path;
 };
 
@@ -41,57 +40,28 @@ static struct stacks *hub_stacks(void)
     return (struct stacks *)process_hub()->workspace;
 }
 
-static uint64_t parse_hex(const char **text)
-{
-    uint64_t number = 0;
-    for (; (**text >= '0' && **text <= '9') || (**text >= 'a' && **text <= 'f'); ++*text)
-        number = number << 4 | (uint64_t)(**text <= '9' ? **text - '0' : **text - 'a' + 10);
-    ++*text;
-    return number;
-}
+struct header_search {
+    uint64_t address;
+    uint64_t header;
+};
 
-static const char *skip_field(const char *text)
+/* Keeps the last mapping at or below the address that starts a file. A shared one is the runtime's own tally. */
+static bool note_mapping(void *context, const struct mapping *mapping)
 {
-    while (*text && *text != ' ')
-        text++;
-    while (*text == ' ')
-        text++;
-    return text;
-}
-
-/* Keeps the last mapping at or below the address that starts a file. Returns whether to read on. */
-static bool note_mapping(struct stacks *stacks, uint64_t address, uint64_t *header)
-{
-    const char *text = stacks->line.bytes;
-    uint64_t start = parse_hex(&text);
-    text = skip_field(skip_field(text));
-    bool starts_file = parse_hex(&text) == 0;
-    text = skip_field(skip_field(text));
-    if (start <= address && starts_file && (*text == '/' || __builtin_memcmp(text, "[vdso]", 6) == 0)) {
-        *header = start;
-        text_set(&stacks->path, text);
+    struct header_search *search = context;
+    bool is_file = *mapping->path == '/' || __builtin_memcmp(mapping->path, "[vdso]", 6) == 0;
+    if (mapping->start <= search->address && !mapping->offset && is_file && mapping->permissions[3] == 'p') {
+        search->header = mapping->start;
+        text_set(&hub_stacks()->path, mapping->path);
     }
-    text_set(&stacks->line, "");
-    return start <= address;
+    return mapping->start <= search->address;
 }
 
-static uint64_t find_header(struct runtime_state *state, struct stacks *stacks, uint64_t address)
+static uint64_t find_header(struct runtime_state *state, uint64_t address)
 {
-    uint64_t header = 0;
-    int64_t descriptor = system_open("/proc/self/maps", O_RDONLY);
-    bool goes_on = descriptor >= 0;
-    text_set(&stacks->line, "");
-    for (int64_t size;
-         goes_on && (size = SYSTEM_CALL(__NR_read, descriptor, state->buffer, sizeof state->buffer)) > 0;) {
-        for (const char *letter = state->buffer; goes_on && letter < state->buffer + size; letter++) {
-            if (*letter == '\n')
-                goes_on = note_mapping(stacks, address, &header);
-            else
-                text_add_char(&stacks->line, *letter);
-        }
-    }
-    if (descriptor >= 0)
-        system_close(descriptor);
+    struct header_search search = {.address = address};
+    visit_mappings(state, note_mapping, &search);
+    uint64_t header = search.header;
     return header && page_is_readable(header) && __builtin_memcmp((const void *)header, ELFMAG, SELFMAG) == 0 ? header
                                                                                                               : 0;
 }
@@ -118,7 +88,7 @@ static void keep_origins(struct runtime_state *state, const struct origin_header
     note->key = hash_bytes(hash_bytes(0, origin, sizeof *origin), map, (int64_t)origin->map_size) | 1;
     start_path(state, note->key);
     text_add(&state->path, ORIGINS_SUFFIX);
-    if (!path_exists(state->path.bytes) && publish(state, map, origin->map_size) != 0)
+    if (!path_exists(state->path.bytes) && publish(state, map, origin->map_size, process_hub()->is_private) != 0)
         note->key = 0;
 }
 
@@ -142,13 +112,26 @@ static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment,
         file->frames.memory = bytes;
 }
 
+/* The table may lie beyond the first page. Returns NULL unless it is mapped as far from the header as in the file. */
+static const Elf64_Phdr *segments_of(const Elf64_Ehdr *header)
+{
+    uint64_t start = (uint64_t)header + header->e_phoff;
+    uint64_t size = header->e_phnum * sizeof(Elf64_Phdr);
+    if (!size || size > PAGE_BYTES || !page_is_readable(start) || !page_is_readable(start + size - 1))
+        return NULL;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)start;
+    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++)
+        if (segment->p_type == PT_LOAD && in_range(header->e_phoff, segment->p_offset, segment->p_filesz))
+            return segments;
+    return NULL;
+}
+
 static struct known_file *add_file(struct runtime_state *state, struct stacks *stacks, uint64_t address)
 {
-    const Elf64_Ehdr *header = (const Elf64_Ehdr *)find_header(state, stacks, address);
-    if (!header || stacks->file_count == MAX_FILES ||
-        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+    const Elf64_Ehdr *header = (const Elf64_Ehdr *)find_header(state, address);
+    const Elf64_Phdr *segments = header ? segments_of(header) : NULL;
+    if (!segments || stacks->file_count == MAX_FILES)
         return NULL;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
     struct known_file file = {(uint64_t)header, 0, hash_bytes(0, header, FINGERPRINT_SIZE), stacks->walks};
     uint64_t end = 0;
     for (const Elf64_Phdr *segment = segments + header->e_phnum; segment-- > segments;) {

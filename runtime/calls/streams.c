@@ -112,6 +112,13 @@ static void start_new_stream(struct stream *stream)
     release_lock(&process_hub()->lock);
 }
 
+/* Returns NULL if no file of the process is mapped. */
+static uint64_t *where_to_count(const struct stream *stream)
+{
+    struct calls_header *header = stream->buffer;
+    return header ? &header->dropped : process_hub()->mapped_losses;
+}
+
 static bool make_room(struct stream *stream)
 {
     struct calls_header *header = stream->buffer;
@@ -129,7 +136,7 @@ static bool make_room(struct stream *stream)
     int64_t failure = descriptor < 0 ? descriptor : grow_stream(stream, descriptor);
     return_descriptor(descriptor);
     if (failure)
-        give_up_stream(stream, header ? &header->dropped : process_hub()->mapped_losses, failure);
+        give_up_stream(stream, where_to_count(stream), failure);
     return !failure;
 }
 
@@ -175,6 +182,10 @@ static bool move_time_base(struct stream *stream, uint64_t *ticks)
     if (!((*ticks - stream->ticks) >> EVENT_TIME_BITS))
         return true;
     uint64_t now = read_clocks(ticks);
+    if (!now) {
+        give_up_stream(stream, where_to_count(stream), -ENOSYS);
+        return false;
+    }
     check_watcher(hub, now);
     stream->ticks = *ticks;
     return append_word(stream, control_word(CONTROL_TICKS, *ticks - hub->start_ticks)) &&
@@ -206,41 +217,52 @@ static bool only_counts(const struct stream *stream)
     return dropped && *dropped % DROPS_BETWEEN_TRIES;
 }
 
-static void append_event(struct stream *stream, uint64_t probe, const uint64_t *frame_and_saved)
+static void append_event(struct stream *stream, uint64_t probe, uint64_t frame, const uint64_t *preserved)
 {
     if (stream->dropped && !only_counts(stream)) {
         stream->dropped = NULL;
         stream->ticks = stream->frame_base = 0;
     }
-    while (!stream->dropped && !append_with_bases(stream, probe, frame_and_saved[0] / sizeof(uint64_t)))
+    while (!stream->dropped && !append_with_bases(stream, probe, frame / sizeof(uint64_t)))
         ; /* a new stream has been started */
     if (stream->dropped)
         __atomic_fetch_add(stream->dropped, 1, __ATOMIC_RELAXED);
     else if (probe & PROBE_TAKES_STACK)
-        append_stack(stream, (const uint64_t *)frame_and_saved[0], frame_and_saved + 1);
+        append_stack(stream, (const uint64_t *)frame, preserved);
 }
 
-void note_event(uint64_t probe, const uint64_t *frame_and_saved)
+/* These three take the probe's word, and the place of the frame's return address. */
+bool try_without_system_calls(uint64_t probe, uint64_t frame)
 {
-    if (!__atomic_load_n(&module_gate()->is_open, __ATOMIC_ACQUIRE))
-        start_recording();
-    if (module_state()->control.stage != STAGE_RECORDING)
-        return;
+    (void)probe;
+    (void)frame;
+    if (module_state()->control.stage == STAGE_OFF)
+        return true;
     struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
     uint64_t *dropped = thread ? thread->stream.dropped : NULL;
-    if (dropped && only_counts(&thread->stream)) {
-        __atomic_fetch_add(dropped, 1, __ATOMIC_RELAXED);
+    if (!dropped || !only_counts(&thread->stream))
+        return false;
+    __atomic_fetch_add(dropped, 1, __ATOMIC_RELAXED);
+    return true;
+}
+
+void take_slow_path(uint64_t probe, uint64_t frame, const uint64_t *preserved)
+{
+    start_recording();
+    if (module_state()->control.stage != STAGE_RECORDING)
+        return;
+    struct thread *thread = lock_own_thread();
+    if (!thread) {
+        give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
         return;
     }
-    uint64_t mask = hold_signals();
-    if (!module_gate()->is_open) /* a handler has forked meanwhile */
-        start_recording();
-    thread = module_state()->control.stage == STAGE_RECORDING ? lock_own_thread() : NULL;
-    if (thread) {
-        append_event(&thread->stream, probe, frame_and_saved);
-        release_lock(&thread->lock);
-    } else if (module_state()->control.stage == STAGE_RECORDING) {
-        give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
-    }
-    restore_signals(mask);
+    append_event(&thread->stream, probe, frame, preserved);
+    release_lock(&thread->lock);
+}
+
+void do_without_slow_path(uint64_t probe, uint64_t frame)
+{
+    (void)probe;
+    (void)frame;
+    tally_loss();
 }

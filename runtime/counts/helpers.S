@@ -49,7 +49,7 @@
 
         .text
 function graft_start
-        call_c start_recording
+        call_c graft_slow_path
         ret
 end_function graft_start
 

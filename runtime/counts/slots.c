@@ -60,7 +60,7 @@ static int64_t claim_slot(struct runtime_state *state)
         text_add(&state->path, "-");
         text_add_decimal(&state->path, number);
         text_add(&state->path, SLOT_SUFFIX);
-        int64_t descriptor = system_open(state->path.bytes, O_RDWR | O_CREAT | O_NOFOLLOW);
+        int64_t descriptor = create_file(state->path.bytes, O_RDWR, state->is_private);
         if (descriptor < 0) {
             failure =
                 descriptor == -EACCES && path_exists(state->path.bytes) ? -EBUSY : descriptor; /* another user's */
@@ -77,4 +77,28 @@ int64_t begin_process(struct runtime_state *state, bool is_forked)
 {
     int64_t failure = claim_slot(state);
     return is_forked ? 0 : failure;
+}
+
+/* The only slow path is that of a gate. */
+bool try_without_system_calls(uint64_t first, uint64_t second)
+{
+    (void)first;
+    (void)second;
+    return false;
+}
+
+void take_slow_path(uint64_t first, uint64_t second, const uint64_t *preserved)
+{
+    (void)first;
+    (void)second;
+    (void)preserved;
+    start_recording();
+}
+
+/* Counting goes on where the counters lie now, which in a forked child is its parent's slot. */
+void do_without_slow_path(uint64_t first, uint64_t second)
+{
+    (void)first;
+    (void)second;
+    module_gate()->is_open = 1;
 }

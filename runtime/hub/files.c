@@ -1,23 +1,22 @@
 /* The files of threads. No descriptor stays open. */
 #include "hub.h"
 
-/* The caller holds the gate's lock. */
-static int64_t open_file(const struct stream *stream, const char *suffix)
+static const char *path_of_stream(struct runtime_state *state, uint32_t number, const char *suffix)
 {
-    struct runtime_state *state = module_state();
     start_path(state, process_hub()->key);
     text_add(&state->path, "-");
-    text_add_decimal(&state->path, stream->number);
+    text_add_decimal(&state->path, number);
     text_add(&state->path, suffix);
-    return system_open(state->path.bytes, O_RDWR | O_CREAT | O_NOFOLLOW);
+    return state->path.bytes;
 }
 
-int64_t open_stream(const struct stream *stream, const char *suffix)
+void make_files_private(struct runtime_state *state, struct hub *hub)
 {
-    take_lock(&module_gate()->lock);
-    int64_t descriptor = open_file(stream, suffix);
-    release_lock(&module_gate()->lock);
-    return descriptor;
+    static const char suffixes[][8] = {CALLS_SUFFIX, RING_SUFFIX, TRACE_SUFFIX, PAGES_SUFFIX};
+    hub->is_private = true;
+    for (uint32_t number = 0; number < hub->stream_count; number++)
+        for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
+            SYSTEM_CALL(__NR_chmod, path_of_stream(state, number, suffixes[i]), 0600);
 }
 
 int64_t borrow_descriptor(const struct stream *stream, const char *suffix)
@@ -26,7 +25,8 @@ int64_t borrow_descriptor(const struct stream *stream, const char *suffix)
     for (;; SYSTEM_CALL(__NR_sched_yield)) {
         take_lock(&module_gate()->lock);
         bool may_come_free = __atomic_load_n(open_streams, __ATOMIC_ACQUIRE);
-        int64_t descriptor = open_file(stream, suffix);
+        int64_t descriptor =
+            create_file(path_of_stream(module_state(), stream->number, suffix), O_RDWR, process_hub()->is_private);
         __atomic_fetch_add(open_streams, descriptor >= 0, __ATOMIC_RELEASE);
         release_lock(&module_gate()->lock);
         if (descriptor != -EMFILE || !may_come_free)
@@ -49,5 +49,7 @@ void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure)
     take_lock(&module_gate()->lock);
     if (!__atomic_exchange_n(&hub->has_warned, true, __ATOMIC_RELAXED))
         report_loss(module_state(), failure);
+    else if (!dropped)
+        tally_loss();
     release_lock(&module_gate()->lock);
 }

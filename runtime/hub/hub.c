@@ -1,23 +1,18 @@
-/* Finds the hub, describes the process, and enters this module. */
+/* Describes the process, and enters this module in its hub. */
 #include "hub.h"
 
-#include "unwind/probe.h"
+#include "base/numbers.h"
 
 #include <asm/stat.h>
-#include <linux/auxvec.h>
 #include <linux/mman.h>
+#include <linux/resource.h>
 #include <linux/time.h>
 #include <linux/utsname.h>
 
-/* Modules know nothing of each other, so they meet at a fixed address, far from where the kernel places anything. */
-#define FIRST_HUB_ADDRESS UINT64_C(0x6a7000000000)
-
 enum {
-    HUB_ADDRESSES = 16,
-    PATIENCE = 1000,
     CLOCK_TRIES = 4,
-    CLOCK_TOLERANCE = 20000,      /* ticks */
-    HAS_FS_BASE_INSTRUCTIONS = 2, /* in AT_HWCAP2 */
+    CLOCK_TOLERANCE = 20000, /* ticks */
+    SPARED_SHARE = 4,        /* one part in this many of a limited address space is left to the program */
 };
 
 uint64_t clock_nanoseconds(int32_t clock)
@@ -39,42 +34,38 @@ uint64_t read_clocks(uint64_t *ticks)
     }
 }
 
-static int64_t map_hub(uint64_t address)
+static void *map_anonymous(uint64_t size)
 {
-    return SYSTEM_CALL(__NR_mmap, address, CALLS_HUB_SIZE, PROT_READ | PROT_WRITE,
-                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | (address ? MAP_FIXED_NOREPLACE : 0), -1, 0);
+    int64_t address =
+        SYSTEM_CALL(__NR_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    return address < 0 ? NULL : (void *)address;
 }
 
-/* Another module may have mapped it just now, and not signed it yet. */
-static bool has_signature(uint64_t address, uint64_t signature)
+/* Under a limit, threads take turns, or each would count on the same free space. */
+void *map_memory(uint64_t size)
 {
-    const struct hub *hub = (const struct hub *)address;
-    if (!page_is_readable(address))
-        return false;
-    for (uint32_t round = 0; round < PATIENCE && !__atomic_load_n(&hub->signature, __ATOMIC_ACQUIRE); round++)
-        SYSTEM_CALL(__NR_sched_yield);
-    return hub->signature == signature;
+    struct rlimit64 limit = {.rlim_cur = RLIM64_INFINITY};
+    SYSTEM_CALL(__NR_prlimit64, 0, RLIMIT_AS, NULL, &limit);
+    if (limit.rlim_cur == RLIM64_INFINITY)
+        return map_anonymous(size);
+    char pages[24];
+    take_lock(&module_gate()->mapping_lock);
+    system_read_file("/proc/thread-self/statm", pages, sizeof pages);
+    bool can_spare = parse_decimal(pages) * PAGE_BYTES + size <= limit.rlim_cur - limit.rlim_cur / SPARED_SHARE;
+    void *memory = can_spare ? map_anonymous(size) : NULL;
+    release_lock(&module_gate()->mapping_lock);
+    return memory;
 }
 
-static int64_t find_hub(struct runtime_state *state)
+/* Graft maps the hub itself when it attaches. */
+static int64_t join_hub(struct runtime_state *state)
 {
-    uint64_t signature = hash_bytes(offsetof(struct hub, threads) + sizeof(struct thread), state->folder.bytes,
-                                    (int64_t)state->folder.length) |
-                         1;
-    int64_t hub = state->control.hub ? (int64_t)state->control.hub : -EEXIST;
-    for (uint64_t i = 0; hub < 0 && i < HUB_ADDRESSES; i++) {
-        uint64_t address = FIRST_HUB_ADDRESS + i * CALLS_HUB_SIZE;
-        hub = map_hub(address);
-        hub = hub == -EEXIST && has_signature(address, signature) ? (int64_t)address : hub;
-    }
-    hub = hub < 0 ? map_hub(0) : hub;
+    int64_t hub = state->control.hub ? (int64_t)state->control.hub : find_hub(state);
     if (hub < 0)
         return hub;
     state->control.hub = (uint64_t)hub;
-    int64_t failure =
-        SYSTEM_CALL(__NR_madvise, &process_hub()->lock, CALLS_HUB_SIZE - offsetof(struct hub, lock), MADV_WIPEONFORK);
-    __atomic_store_n(&process_hub()->signature, signature, __ATOMIC_RELEASE);
-    return failure;
+    return SYSTEM_CALL(__NR_madvise, &process_hub()->lock, CALLS_HUB_SIZE - offsetof(struct hub, lock),
+                       MADV_WIPEONFORK);
 }
 
 static uint32_t find_rank(struct runtime_state *state)
@@ -107,7 +98,7 @@ static int64_t describe_process(struct runtime_state *state, struct hub *hub)
     uint64_t key = hash_bytes(state->host, &header, sizeof header) | 1;
     start_path(state, key);
     text_add(&state->path, PROCESS_SUFFIX);
-    int64_t failure = publish(state, &header, sizeof header);
+    int64_t failure = publish(state, &header, sizeof header, hub->is_private);
     hub->key = failure ? 0 : key;
     return failure;
 }
@@ -148,6 +139,8 @@ static int64_t number_functions(struct hub *hub)
 
 static int64_t enter_module(struct runtime_state *state, struct hub *hub)
 {
+    if (state->is_private && !hub->is_private)
+        make_files_private(state, hub);
     int64_t failure = hub->key ? 0 : describe_process(state, hub);
     if (!failure)
         failure = number_functions(hub);
@@ -157,20 +150,18 @@ static int64_t enter_module(struct runtime_state *state, struct hub *hub)
                                                          .start = (uint64_t)config_place(graft_config.module),
                                                          .first_function = module_gate()->first_function},
                                    NULL);
-    if ((failure == -EACCES || failure == -EMFILE) && hub->mapped_losses) /* nor can a file tell of the loss */
-        __atomic_fetch_add(hub->mapped_losses, 1, __ATOMIC_RELAXED);
     if (failure)
         return failure;
     note_module(hub);
     hub->module_count++;
-    if (auxiliary_value(state, AT_HWCAP2) & HAS_FS_BASE_INSTRUCTIONS)
+    if (state->has_base_instructions)
         __atomic_store_n(&module_gate()->threads, hub->buckets, __ATOMIC_RELEASE);
     return 0;
 }
 
 int64_t begin_process(struct runtime_state *state, bool is_forked)
 {
-    int64_t failure = is_forked ? 0 : find_hub(state);
+    int64_t failure = is_forked ? 0 : join_hub(state);
     if (failure)
         return failure;
     take_lock(&process_hub()->lock);

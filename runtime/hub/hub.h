@@ -66,7 +66,8 @@ struct remembered_module {
 
 /* A fork wipes all but the first page. */
 struct hub {
-    uint64_t signature;
+    bool is_private; /* some module is, so the files of threads are too */
+    bool has_yielded_gs;
     uint64_t *mapped_losses; /* in a file that stays mapped, for a thread or forked child that can create none */
     struct remembered_module remembered[REMEMBERED_MODULES];
     void *inherited;             /* for the kind's own use */
@@ -77,6 +78,7 @@ struct hub {
     uint64_t key; /* names the process's files; zero until they are there */
     uint64_t start_ticks;
     uint64_t start_nanoseconds;
+    uint64_t last_time;  /* that the clock gave, since the start */
     uint64_t last_watch; /* when the watcher was last seen alive */
     uint64_t dropped;    /* takes the count where no file can */
     uint32_t function_count;
@@ -93,6 +95,13 @@ static inline struct hub *process_hub(void)
     return (struct hub *)module_state()->control.hub;
 }
 
+/* Returns the hub's address, or minus an errno. */
+int64_t find_hub(struct runtime_state *state);
+
+/* Returns NULL if there is no memory, or so little that the program should have it. */
+void *map_memory(uint64_t size);
+
+/* Returns zero if a sandbox forbids the system call. */
 uint64_t clock_nanoseconds(int32_t clock);
 
 /* The monotonic clock, and the time-stamp counter at the same moment. */
@@ -101,18 +110,19 @@ uint64_t read_clocks(uint64_t *ticks);
 /* Appends to the process's file. The caller holds the gate's lock. `path` may be NULL. */
 int64_t add_process_note(struct runtime_state *state, struct process_note note, const char *path);
 
-/* The calling thread's entry, locked; NULL if there is no room for one. Signals must be held back. */
+/* The calling thread's entry, locked; NULL if there is no room for one. Only for slow paths. */
 struct thread *lock_own_thread(void);
 
-/* The entry that a probe would use, or NULL. */
+/* The entry that a probe would use, or NULL. It needs little stack. */
 struct thread *thread_by_base(void);
 
-/* Opens the thread's file, which has this suffix. Returns the descriptor, or minus an errno. */
-int64_t open_stream(const struct stream *stream, const char *suffix);
-
-/* As open_stream and system_close, but a thread that finds no free descriptor waits for those of other streams. */
+/* Opens the thread's file, which has this suffix, and closes it. The first returns the descriptor, or minus an errno.
+ * A thread that finds no free descriptor waits for those of other streams. */
 int64_t borrow_descriptor(const struct stream *stream, const char *suffix);
 void return_descriptor(int64_t descriptor);
+
+/* Takes the right to read the process's files from all but their owner. The caller holds the hub's lock. */
+void make_files_private(struct runtime_state *state, struct hub *hub);
 
 /* From here on the thread's records are only counted, in `dropped` or else as one loss. */
 void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure);

@@ -15,10 +15,10 @@ enum {
 static uint64_t own_base(void)
 {
     uint64_t base = 0;
-    if (module_gate()->threads)
+    if (module_state()->has_base_instructions)
         __asm__ volatile("rdfsbase %0" : "=r"(base));
     else
-        SYSTEM_CALL(__NR_arch_prctl, ARCH_GET_FS, &base);
+        system_call6(__NR_arch_prctl, ARCH_GET_FS, (int64_t)&base, 0, 0, 0, 0);
     return base;
 }
 
@@ -136,8 +136,9 @@ struct thread *lock_own_thread(void)
 {
     struct hub *hub = process_hub();
     uint64_t base = own_base();
-    uint32_t id = (uint32_t)SYSTEM_CALL(__NR_gettid);
+    int64_t answer = SYSTEM_CALL(__NR_gettid);
     struct thread *own = thread_by_base();
+    uint32_t id = answer <= 0 && own ? own->id : (uint32_t)answer; /* a sandbox may refuse to tell */
     if (!own || own->id != id) {
         take_lock(&hub->lock);
         bool is_shared = false;

@@ -48,7 +48,8 @@ function graft_trace_event
         ret
         .cfi_restore_state
 1:      lea 8(%rsp), %rcx
-        call_c settle
+        mov %rdi, %rdx
+        call_c_keeping graft_slow_path, %rcx, %rdx, %rdi, %r8, %r9, %r10, %r11
         jmp 2b
 end_function graft_trace_event
 

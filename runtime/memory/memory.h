@@ -1,5 +1,5 @@
-/* Probes reach their thread's entry through the GS base, which programs leave alone. A new thread inherits it, so it
- * is checked wherever control comes from other code, and behind each system call.
+/* Probes reach their thread's entry through the GS base, which few programs use. A new thread inherits it, and the
+ * program may set it, so it is checked wherever control comes from other code, and behind each system call.
  *
  * A probe loads the cursor, stores its entry there, and stores the cursor back. If a signal comes between, the gate of
  * its handler finishes the interrupted probe. */
@@ -64,9 +64,7 @@ struct segment_finder {
 /* NULL if its module has no tables, or is gone. */
 const struct trace_segment *find_segment(struct segment_finder *finder, uint32_t number);
 
-/* Each gives NULL or false if there is no memory. A ring that cannot be a file is made in memory, and its slots are
- * lost. */
-void *map_memory(uint64_t size);
+/* Returns false if there is no memory. A ring that cannot be a file is made in memory, and its slots are lost. */
 bool open_ring(struct stream *stream);
 
 /* Hands the slot on, and starts the next. */
@@ -76,7 +74,36 @@ void finish_slot(struct stream *stream);
 void translate_pages(struct stream *stream);
 void forget_pages(struct tracer *tracer);
 
-/* Called from helpers.S. */
+enum {
+    CURSOR_ACCESS_SIZE = 9,
+    OPCODE_LOAD = 0x8b,
+    OPCODE_STORE = 0x89,
+};
+
+/* Whether the code is a probe's load or store of its cursor. */
+bool accesses_cursor(const uint8_t *code, uint8_t opcode);
+
+/* Both turn modules off, and return whether their probes could be retired too. The caller holds no lock. */
+bool retire_probes(const struct runtime_config *config);
+bool retire_all_modules(void);
+
+uint64_t gs_base(void);
+void set_gs_base(uint64_t base);
+bool is_base_of_program(uint64_t base);
+
+/* Aims this thread's probes at memory that nobody reads. They must write somewhere, even when nothing is recorded. */
+void use_sink(void);
+
+/* Ends the trace of the process, since the program wants GS. */
+void yield_gs(void);
+
+/* Sets this thread's base back to zero, if it is still the runtime's. */
+void release_gs(void);
+
+/* If the kernel has just written the runtime's base to `answer`, puts zero there, as the program would have seen. */
+void hide_gs_base(uint64_t answer);
+
+/* What the helper has on the stack. Its address is the first word for the slow path, and rdi is the second. */
 struct saved_registers {
     uint64_t rsi;
     uint64_t rdx;
@@ -85,6 +112,4 @@ struct saved_registers {
     uint64_t return_address;
     uint64_t reason;
 };
-
-void settle(const struct saved_registers *saved);
 #endif

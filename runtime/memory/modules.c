@@ -1,21 +1,13 @@
+/* The list of the process's modules, and their tables of segments. */
 #include "memory.h"
 
 #include "unwind/probe.h"
-
-#include <linux/mman.h>
 
 enum {
     MAX_MODULES = 1 << 16
 };
 
 const enum recording_kind runtime_kind = RECORDING_MEMORY;
-
-void *map_memory(uint64_t size)
-{
-    int64_t address =
-        SYSTEM_CALL(__NR_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
-    return address < 0 ? NULL : (void *)address;
-}
 
 void note_module(struct hub *hub)
 {
@@ -51,6 +43,17 @@ static bool is_still_loaded(struct segment_finder *finder, uint32_t index, const
         return false;
     finder->loaded |= bit;
     return true;
+}
+
+bool retire_all_modules(void)
+{
+    const struct module_list *list = process_hub()->inherited;
+    struct segment_finder finder = {0};
+    bool are_retired = true;
+    for (uint32_t i = 0; list && i < __atomic_load_n(&list->count, __ATOMIC_ACQUIRE); i++)
+        if (is_still_loaded(&finder, i, &list->modules[i]))
+            are_retired &= retire_probes(list->modules[i].config);
+    return are_retired;
 }
 
 const struct trace_segment *find_segment(struct segment_finder *finder, uint32_t number)

@@ -14,38 +14,11 @@ enum {
     FLOAT_STATE_MAGIC = 116, /* this and the next: words of the kernel's struct _fpx_sw_bytes in that state */
     FLOAT_STATE_PADDING = 127,
     EXTENDED_STATE = 0x46505853,
-    CURSOR_ACCESS_SIZE = 9,
     LONGEST_PROBE = 64,
-    LOAD = 0x8b,
-    STORE = 0x89,
-    SET = 0xc7,
+    OPCODE_SET = 0xc7,
     SHORT_ACCESS_SIZE = 4,
     SLOTS_BETWEEN_CHECKS = 256, /* of all pages, since the kernel may move any */
 };
-
-static void set_gs_base(const void *thread)
-{
-    if (module_gate()->threads)
-        __asm__ volatile("wrgsbase %0" : : "r"(thread) : "memory");
-    else
-        SYSTEM_CALL(__NR_arch_prctl, ARCH_SET_GS, thread);
-}
-
-/* Probes must write somewhere, even when nothing is recorded. Threads may share this, and overrun its limit a little.
- */
-static void use_sink(void)
-{
-    struct runtime_state *state = module_state();
-    if (!state->sink)
-        state->sink = map_memory(3 * (uint64_t)SLOT_STRIDE);
-    struct thread *sink = state->sink;
-    if (!sink) {
-        SYSTEM_CALL(__NR_exit_group, 127);
-        __builtin_unreachable();
-    }
-    sink->stream.cursor = (uint64_t *)(align_up((uint64_t)(sink + 1), SLOT_STRIDE) + SLOT_LIMIT);
-    SYSTEM_CALL(__NR_arch_prctl, ARCH_SET_GS, sink);
-}
 
 static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t count, uint64_t first, uint64_t second)
 {
@@ -59,10 +32,13 @@ static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t
 
 static void put_time(struct stream *stream)
 {
+    struct hub *hub = process_hub();
     uint32_t cpu;
     __builtin_ia32_rdtscp(&cpu);
-    put_marker(stream, MARKER_TIME, 2, clock_nanoseconds(CLOCK_MONOTONIC) - process_hub()->start_nanoseconds,
-               cpu & 0xfff);
+    uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
+    if (now)
+        hub->last_time = now - hub->start_nanoseconds;
+    put_marker(stream, MARKER_TIME, 2, now ? now - hub->start_nanoseconds : hub->last_time, cpu & 0xfff);
 }
 
 static void put_context(struct thread *thread)
@@ -71,13 +47,6 @@ static void put_context(struct thread *thread)
     thread->stream.modules = process_hub()->module_count;
     tracer->fs_base = thread->real_base;
     put_marker(&thread->stream, MARKER_CONTEXT, 2, thread->stream.modules, tracer->fs_base);
-}
-
-static bool accesses_cursor(const uint8_t *code, uint8_t opcode)
-{
-    const uint8_t tail[] = {0x25, GS_CURSOR, 0, 0, 0};
-    return code[0] == 0x65 && (code[1] & 0xfb) == 0x48 && code[2] == opcode && (code[3] & 0xc7) == 4 &&
-           __builtin_memcmp(code + 4, tail, sizeof tail) == 0;
 }
 
 /* The kernel passes a handler the context, which lies right behind its return address. */
@@ -109,8 +78,8 @@ static const uint8_t *find_probe(uint64_t address)
         return NULL;
     lowest = page_is_readable(lowest) ? lowest : align_up(lowest, PAGE_BYTES);
     for (uint64_t start = address - CURSOR_ACCESS_SIZE;
-         start >= lowest && !accesses_cursor((const uint8_t *)start, STORE); start--)
-        if (accesses_cursor((const uint8_t *)start, LOAD))
+         start >= lowest && !accesses_cursor((const uint8_t *)start, OPCODE_STORE); start--)
+        if (accesses_cursor((const uint8_t *)start, OPCODE_LOAD))
             return (const uint8_t *)start;
     return NULL;
 }
@@ -125,10 +94,10 @@ static void finish_probe(struct stream *stream, uint64_t *context)
         return;
     uint8_t *entry = (uint8_t *)stream->cursor;
     size_t size = sizeof(uint32_t);
-    for (code += CURSOR_ACCESS_SIZE; code[1] == STORE && code[0] != SET;
+    for (code += CURSOR_ACCESS_SIZE; code[1] == OPCODE_STORE && code[0] != OPCODE_SET;
          code += SHORT_ACCESS_SIZE, size += sizeof *context)
         __builtin_memcpy(entry + size, &context[places[(code[0] & 4) << 1 | (code[2] >> 3 & 7)]], sizeof *context);
-    code += code[0] == SET ? SHORT_ACCESS_SIZE - 1 : SHORT_ACCESS_SIZE;
+    code += code[0] == OPCODE_SET ? SHORT_ACCESS_SIZE - 1 : SHORT_ACCESS_SIZE;
     __builtin_memcpy(entry, code, sizeof(uint32_t));
     stream->cursor = (uint64_t *)(entry + size);
     context[CONTEXT_INSTRUCTION_POINTER] = (uint64_t)code + sizeof(uint32_t) + SHORT_ACCESS_SIZE + CURSOR_ACCESS_SIZE;
@@ -183,23 +152,87 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
         put_context(thread);
 }
 
-void settle(const struct saved_registers *saved)
+/* A thread that has been refused a ring does not ask again. */
+static bool has_no_ring(const struct thread *thread)
 {
-    uint64_t mask = hold_signals();
-    if (!__atomic_load_n(&module_gate()->is_open, __ATOMIC_ACQUIRE))
-        start_recording();
-    struct thread *thread = module_state()->control.stage == STAGE_RECORDING ? lock_own_thread() : NULL;
-    bool is_new = thread && !thread->stream.buffer;
-    if (thread && (!is_new || open_ring(&thread->stream))) {
-        settle_thread(thread, saved, is_new);
-        set_gs_base(thread);
-    } else {
-        use_sink();
+    return !thread->stream.buffer && thread->stream.dropped;
+}
+
+/* Returns false if the thread has nowhere to log. */
+static bool settle_own_thread(const struct saved_registers *saved)
+{
+    struct thread *thread = lock_own_thread();
+    if (!thread) {
+        give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
+        return false;
     }
-    if (thread)
-        release_lock(&thread->lock);
-    if (thread && graft_config.has_pages && saved->reason == SETTLE_BEFORE_SYSTEM_CALL &&
+    bool is_new = !thread->stream.buffer;
+    if (is_new && !has_no_ring(thread) && !open_ring(&thread->stream))
+        give_up_stream(&thread->stream, NULL, -ENOMEM);
+    bool has_ring = thread->stream.buffer;
+    if (has_ring) {
+        settle_thread(thread, saved, is_new);
+        set_gs_base((uint64_t)thread);
+    }
+    release_lock(&thread->lock);
+    if (graft_config.has_pages && saved->reason == SETTLE_BEFORE_SYSTEM_CALL &&
         may_change_mappings((uint32_t)saved->rax))
         translate_all_threads(process_hub());
-    restore_signals(mask);
+    return has_ring;
+}
+
+/* The number of the system call is gone by now, so this is a guess, which hide_gs_base checks. */
+static bool may_have_read_gs_base(const struct saved_registers *saved, uint64_t rdi)
+{
+    return saved->reason == SETTLE_AFTER_SYSTEM_CALL && !saved->rax && (uint32_t)rdi == ARCH_GET_GS;
+}
+
+static bool program_wants_gs(const struct saved_registers *saved)
+{
+    return saved->reason == SETTLE_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
+}
+
+bool try_without_system_calls(uint64_t registers, uint64_t rdi)
+{
+    const struct saved_registers *saved = (const struct saved_registers *)registers;
+    const struct runtime_state *state = module_state();
+    if (may_have_read_gs_base(saved, rdi))
+        return false;
+    if (state->probes == PROBES_RETIRED) {
+        if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
+            release_gs();
+        return true;
+    }
+    const struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
+    if (state->probes != PROBES_STUCK && (!thread || !has_no_ring(thread) || program_wants_gs(saved)))
+        return false;
+    use_sink();
+    return true;
+}
+
+void take_slow_path(uint64_t registers, uint64_t rdi, const uint64_t *preserved)
+{
+    (void)preserved;
+    const struct saved_registers *saved = (const struct saved_registers *)registers;
+    const struct runtime_state *state = module_state();
+    start_recording();
+    if (may_have_read_gs_base(saved, rdi))
+        hide_gs_base(saved->rsi);
+    if (state->control.stage == STAGE_RECORDING && (process_hub()->has_yielded_gs || program_wants_gs(saved)))
+        yield_gs();
+    if (state->control.stage == STAGE_RECORDING ? !settle_own_thread(saved) : !retire_probes(&graft_config))
+        use_sink();
+    else if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
+        release_gs();
+}
+
+/* The thread's ring keeps what it has. */
+void do_without_slow_path(uint64_t registers, uint64_t rdi)
+{
+    (void)registers;
+    (void)rdi;
+    if (module_state()->probes == PROBES_RETIRED)
+        return;
+    tally_loss();
+    use_sink();
 }

@@ -2,6 +2,7 @@
 #include "cli/messages.h"
 #include "jobs/pages.h"
 #include "jobs/reading.h"
+#include "jobs/sandbox.h"
 #include "report/counts.h"
 #include "report/json.h"
 #include "report/names.h"
@@ -82,6 +83,7 @@ static struct error *run(struct arguments *arguments, int *status)
     *status = EXIT_DONE;
     struct trace_source source = {operand_recording(arguments)};
     TRY(read_thread_option(arguments, kind, &source.thread));
+    warn_of_sandbox_kills(source.path, &terminal_listener);
     if (option_given(arguments, OPTION_HTML))
         return report_page(arguments, source, (struct page_options){.kind = kind, .grouping = view.grouping});
     if (kind == RECORDING_MEMORY)

@@ -4,6 +4,8 @@
 #include "recording/runtime_config.h"
 #include "x86/sequences.h"
 
+_Static_assert(X86_PROBE_SIB == GS_PROBE_SIB, "the runtime finds the probes by this byte");
+
 struct exit_code exit_code_at(const struct plan_function *function, uint32_t position)
 {
     const struct plan_block *block = &function->blocks.items[function->order.items[position]];

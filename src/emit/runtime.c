@@ -39,7 +39,8 @@ struct error *open_runtime(struct emitter *emitter)
     if (!planned->kind)
         return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
     TRY(open_guest(runtime_file(planned->kind), runtime));
-    runtime->memory_size = RUNTIME_SLOT_OFFSET + planned_slot_size(planned);
+    runtime->memory_size =
+        RUNTIME_SLOT_OFFSET + (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_slot_size(planned));
     return NULL;
 }
 
@@ -126,6 +127,8 @@ static void configure_memory(struct emitter *emitter, struct runtime_config *con
     config->limit = planned->memory.limit;
     config->max_size = planned->memory.max_size;
     config->has_pages = planned->memory.has_pages;
+    config->copies = from_config(emitter, emitter->code_address);
+    config->copies_size = emitter->runtime.code.address + emitter->runtime.shift - emitter->code_address;
     config->packer = planned->memory.packer;
 }
 
@@ -146,6 +149,7 @@ void configure_runtime(struct emitter *emitter)
         .key = planned->key,
         .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
         .slot_size = planned_slot_size(planned),
+        .is_private = planned->is_private,
     };
     buffer_align(&emitter->data, 8);
     size_t start = emitter->data.count;
@@ -154,6 +158,8 @@ void configure_runtime(struct emitter *emitter)
     configure_memory(emitter, &config);
     config.folder = data_end_from_config(emitter);
     buffer_text(&emitter->data, planned->folder ? planned->folder : "");
+    config.loss_pipe = data_end_from_config(emitter);
+    buffer_text(&emitter->data, planned->loss_pipe ? planned->loss_pipe : "");
     config.description = data_end_from_config(emitter);
     buffer_append(&emitter->data, planned->description.items, planned->description.count);
     add_data_section(emitter, ".graft.runtime", start, 8);

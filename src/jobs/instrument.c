@@ -11,6 +11,7 @@
 #include "probes/counts.h"
 #include "probes/live.h"
 #include "probes/memory.h"
+#include "recording/folder.h"
 
 struct instrumenter {
     const struct instrument_options *options;
@@ -76,6 +77,8 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     plan->live_address = options->live ? options->live->address : 0;
     plan->sources = options->sources;
     plan->runtime.folder = options->folder;
+    plan->runtime.loss_pipe = options->loss_pipe;
+    plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
     instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
     instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
     plan->runtime.memory = options->memory;

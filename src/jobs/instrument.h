@@ -13,7 +13,8 @@ struct instrument_options {
     enum recording_kind kind;
     struct selection *selection;
     const struct listener *listener;
-    const char *folder; /* where to record whatever the environment says, or NULL */
+    const char *folder;    /* where to record whatever the environment says, or NULL */
+    const char *loss_pipe; /* as in a plan */
     bool is_exact;
     bool is_named; /* the user asked for this very file */
     struct memory_options memory;

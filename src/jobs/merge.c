@@ -5,6 +5,8 @@
 #include "recording/recording.h"
 #include "recording/trace_writer.h"
 
+#include <sys/stat.h>
+
 static struct error *merge_counts(const text_vector *paths, const char *output)
 {
     struct recording recording = {0};
@@ -65,7 +67,7 @@ static struct error *pack_memory(const void *paths, const char *folder)
     return recording_put_losses(folder, losses);
 }
 
-struct error *merge_recordings(const text_vector *paths, const char *output)
+static struct error *merge_by_kind(const text_vector *paths, const char *output)
 {
     enum recording_kind kind = RECORDING_COUNTS;
     TRY(source_kind_of(paths->items[0], &kind));
@@ -74,4 +76,18 @@ struct error *merge_recordings(const text_vector *paths, const char *output)
     return kind == RECORDING_COUNTS
                ? merge_counts(paths, output)
                : recording_create(output, kind, kind == RECORDING_CALLS ? copy_calls : copy_samples, paths);
+}
+
+/* The result is private if any part of it is. */
+struct error *merge_recordings(const text_vector *paths, const char *output)
+{
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    bool is_private = false;
+    vector_for_each (path, paths)
+        is_private |= recording_is_private(*path);
+    if (!is_private)
+        umask(mask);
+    struct error *error = merge_by_kind(paths, output);
+    umask(mask);
+    return error;
 }

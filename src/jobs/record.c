@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/input.h"
+#include "jobs/sandbox.h"
 #include "launch/loaded_files.h"
 #include "launch/packer.h"
 #include "launch/requests.h"
@@ -18,6 +19,7 @@ struct recorder {
     struct instrument_options instrument;
     struct stand_ins stand_ins;
     struct request_server server;
+    struct sandbox_watch sandbox;
     uint32_t next_segment;
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
@@ -148,10 +150,10 @@ static struct error *add_command_files(struct recorder *recorder)
 void warn_if_empty(const struct record_options *options, const char *caveat)
 {
     text_vector names = {0};
-    size_t modules = 0;
+    uint64_t modules = recording_count_losses(options->output);
     error_destroy(folder_list(options->output, &names));
     vector_for_each (name, &names)
-        modules += strstr(*name, MODULE_SUFFIX) || strstr(*name, RECORDING_LOSS_PREFIX);
+        modules += strstr(*name, MODULE_SUFFIX) != NULL;
     if (!modules)
         options->instrument.listener->warn("%s: nothing was recorded, since the %s ran none of the instrumented "
                                            "code; name the right file with --in%s",
@@ -191,6 +193,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
         selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
 
     TRY(recording_start(options->output, options->instrument.kind, options->append));
+    sandbox_watch_begin(&recorder->sandbox, recorder->instrument.folder);
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
     struct launch launch = launch_of(options->command, &recorder->stand_ins);
     launch.streams[1] = options->quiets_output ? STDERR_FILENO : STDOUT_FILENO;
@@ -200,6 +203,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
         request_server_stop(&recorder->server);
         selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
     }
+    TRY(sandbox_watch_finish(&recorder->sandbox, outcome, recorder->instrument.listener));
     warn_if_empty(options, stand_ins_caveat(&recorder->stand_ins));
     if (options->instrument.kind == RECORDING_CALLS)
         calls_recording_trim(options->output);
@@ -212,13 +216,16 @@ struct error *record_command_run(const struct record_options *options, struct ou
     TRY(scratch_create_folder(NULL, &scratch));
     char *folder = path_absolute(options->output);
     struct recorder recorder = {options, .instrument = options->instrument};
+    sandbox_watch_init(scratch, &recorder.sandbox);
     recorder.instrument.folder = folder;
+    recorder.instrument.loss_pipe = recorder.sandbox.loss_pipe;
     recorder.instrument.memory.packer = packer_identity();
     recorder.instrument.next_segment = &recorder.next_segment;
     recorder.instrument.is_named = options->files->count;
     struct error *error = record_in(&recorder, scratch, outcome);
     request_server_stop(&recorder.server);
     stand_ins_deinit(&recorder.stand_ins);
+    sandbox_watch_deinit(&recorder.sandbox);
     scratch_remove(scratch);
     free(scratch);
     free(folder);

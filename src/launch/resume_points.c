@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/process.h"
 #include "launch/stub.h"
+#include "recording/runtime_config.h"
 
 #include <sys/ptrace.h>
 #include <sys/ucontext.h>
@@ -63,6 +64,10 @@ static void scan_stack(struct search *search, struct stack_range stack)
     for (size_t i = 1; i + 2 < count; i++)
         if (is_saved_context(&words[i]))
             add_point(search, words[i], stack.start + i * sizeof *words, words[i - 1]);
+    /* A thread in a slow path is on a private stack, whose top leads back to the program's. */
+    for (size_t i = 0; i + 1 < min_u64(count, PRIVATE_STACK_SIZE / sizeof *words); i++)
+        if (words[i] == PRIVATE_STACK_MAGIC)
+            add_stack(search, words[i + 1]);
     free(words);
 }
 

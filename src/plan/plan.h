@@ -207,7 +207,9 @@ struct plan_runtime {
     uint64_t counter_count;
     uint64_t site_count;
     uint64_t target_capacity;
-    const char *folder; /* where to record whatever the environment says, or NULL */
+    const char *folder;    /* where to record whatever the environment says, or NULL */
+    const char *loss_pipe; /* the FIFO through which to count a loss when no file can be written, or NULL */
+    bool is_private;       /* not everyone may read the original */
 
     struct memory_options memory;
     byte_buffer segments; /* these two are empty unless the runtime needs them */

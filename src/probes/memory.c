@@ -214,11 +214,8 @@ struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tr
 {
     struct plan_runtime *runtime = &plan->runtime;
     struct build_id id = image_build_id(plan->program->image);
-    bool uses_gs = false;
-    for (size_t i = 0; i < plan->functions.count; i++) {
+    for (size_t i = 0; i < plan->functions.count; i++)
         runtime->segment_count += (uint32_t)tracings[i].segments.count;
-        uses_gs |= tracings[i].uses_gs;
-    }
     uint32_t room =
         ENTRY_NUMBER_LIMIT - FIRST_SEGMENT_NUMBER - (uint32_t)min_u64(runtime->segment_count, ENTRY_NUMBER_LIMIT / 2);
     uint32_t first = next_number ? *next_number : (uint32_t)(XXH3_64bits(id.bytes, id.size) % room);
@@ -227,9 +224,6 @@ struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tr
     runtime->kind = RECORDING_MEMORY;
     runtime->first_number = FIRST_SEGMENT_NUMBER + first;
     gather_tables(plan, tracings);
-    if (uses_gs)
-        return error_create(
-            "uses the GS register, which memory traces need for themselves; leave it out with --module-exclude");
     if (first >= room)
         return error_create("has more code, with the files before it, than a trace can number; select less");
     describe_code(plan);

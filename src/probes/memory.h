@@ -8,7 +8,6 @@
 struct memory_tracing {
     VECTOR(struct trace_segment) segments;
     VECTOR(struct trace_step) steps;
-    bool uses_gs;
 };
 
 /* Adds probes to a plain copy, whose graph was lifted for WORLD_OPEN. Safe beside other functions. */

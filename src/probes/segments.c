@@ -3,6 +3,7 @@
 #include "probes/segments.h"
 
 #include "probes/gates.h"
+#include "recording/runtime_config.h"
 #include "x86/accesses.h"
 #include "x86/sequences.h"
 
@@ -78,7 +79,6 @@ static void read_block(struct cutter *cutter, const struct graph *graph)
         struct moment *moment = &cutter->moments.items[cutter->moments.count++];
         x86_decode(code, address, &moment->instruction);
         x86_decode_effects(code, address, &moment->effects);
-        cutter->tracing->uses_gs |= moment->effects.uses_gs;
         address += moment->instruction.outline.size;
     }
     follow_registers(cutter);
@@ -329,6 +329,17 @@ static bool switches_stack(const struct moment *moment)
     return moment->instruction.operation == X86_MOVE && (effects->changes & x86_state_of(X86_RSP));
 }
 
+/* The runtime gives GS up before the program's first use of it. */
+static void announce_uses_of_gs(const struct cutter *cutter)
+{
+    vector_for_each (moment, &cutter->moments) {
+        struct item item = {
+            .kind = ITEM_SETTLE, .origin = moment->instruction.outline.address, .value = SETTLE_BEFORE_USE_OF_GS};
+        if (moment->effects.uses_gs)
+            (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
+    }
+}
+
 uint32_t log_block(const struct program *program, const struct graph *graph, uint32_t block, uint8_t traits,
                    struct plan_function *function, struct memory_tracing *tracing)
 {
@@ -347,6 +358,7 @@ uint32_t log_block(const struct program *program, const struct graph *graph, uin
             cutter.logged = 0;
         }
     }
+    announce_uses_of_gs(&cutter);
     vector_for_each (moment, &cutter.moments)
         vector_last(&tracing->segments)->traits |= switches_stack(moment) ? SEGMENT_SWITCHES_STACK : 0;
     vector_deinit(&cutter.moments);

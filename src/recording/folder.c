@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/process.h"
+#include "recording/tally.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -120,7 +121,7 @@ struct error *recording_read_files(const char *path, const char *suffix, recordi
 uint64_t recording_count_losses(const char *path)
 {
     text_vector names = {0};
-    uint64_t losses = 0;
+    uint64_t losses = recording_read_tallies(path).lost;
     error_destroy(folder_list(path, &names));
     vector_for_each (name, &names)
         losses += strncmp(*name, RECORDING_LOSS_PREFIX, strlen(RECORDING_LOSS_PREFIX)) == 0;
@@ -148,19 +149,35 @@ struct error *recording_copy_files(const char *path, const char *suffix, const c
 
 struct error *recording_put_losses(const char *path, uint64_t count)
 {
-    for (uint64_t i = 0; i < count; i++) {
-        char name[64];
-        snprintf(name, sizeof name, RECORDING_LOSS_PREFIX "%" PRIu64, i);
-        TRY(recording_put_file(path, name, (struct span){0}));
-    }
-    return NULL;
+    return count ? recording_put_tally(path, 0, count) : NULL;
 }
 
-struct error *recording_add_file(const char *path, const char *suffix, struct span contents)
+struct error *recording_add_file(const char *path, const char *suffix, struct span contents, bool is_private)
 {
     uint64_t seed = monotonic_nanoseconds() ^ (uint64_t)getpid() << 40;
-    char *name = text_format("%016" PRIx64 "%s", random_next(&seed), suffix);
-    struct error *error = recording_put_file(path, name, contents);
-    free(name);
+    char *file = text_format("%s/%016" PRIx64 "%s", path, random_next(&seed), suffix);
+    struct error *error = file_write(file, contents, file_default_mode() & (is_private ? S_IRWXU : ACCESSPERMS));
+    free(file);
     return error;
+}
+
+bool file_is_private(const char *path)
+{
+    const mode_t readable_by_all = S_IRGRP | S_IROTH;
+    struct stat status;
+    return stat(path, &status) == 0 && (status.st_mode & readable_by_all) != readable_by_all;
+}
+
+bool recording_is_private(const char *path)
+{
+    text_vector names = {0};
+    bool is_private = file_is_private(path);
+    error_destroy(folder_list(path, &names));
+    for (size_t i = 0; !is_private && i < names.count; i++) {
+        char *file = text_format("%s/%s", path, names.items[i]);
+        is_private = file_is_private(file);
+        free(file);
+    }
+    texts_deinit(&names);
+    return is_private;
 }

@@ -26,19 +26,26 @@ struct error *recording_read_files(const char *path, const char *suffix, recordi
 
 struct error *recording_copy_files(const char *path, const char *suffix, const char *destination);
 
-/* Of processes that could not record. */
+/* Whether some users may not read the file. Only its owner may read what is recorded of such a program. */
+bool file_is_private(const char *path);
+
+/* Whether the folder or any file in it is private. */
+bool recording_is_private(const char *path);
+
+/* What processes could not record, and could not count in a file of their own either. */
 uint64_t recording_count_losses(const char *path);
 struct error *recording_put_losses(const char *path, uint64_t count);
 
 /* Fails if recording_start would. */
 struct error *recording_check_place(const char *path, enum recording_kind kind, bool append);
 
-/* Makes an empty recording at `path`. One that is there is kept as `path`.old, or, with `append`, stays. */
+/* Makes an empty recording at `path`. One that is there is kept as `path`.old, or, with `append`, stays. One that
+ * is still being written is never replaced, and this one counts as such until Graft ends. */
 struct error *recording_start(const char *path, enum recording_kind kind, bool append);
 
 /* The second makes up a new name. */
 struct error *recording_put_file(const char *path, const char *name, struct span contents);
-struct error *recording_add_file(const char *path, const char *suffix, struct span contents);
+struct error *recording_add_file(const char *path, const char *suffix, struct span contents, bool is_private);
 
 /* Has `fill` add the files aside, then puts the result at `path` as recording_start would. */
 struct error *recording_create(const char *path, enum recording_kind kind,

@@ -17,6 +17,7 @@
 #define RING_SUFFIX ".ring"
 #define TRACE_SUFFIX ".trace"
 #define PAGES_SUFFIX ".pages"
+#define TALLY_SUFFIX ".tally"
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
@@ -27,6 +28,7 @@
 #define CODE_MAGIC "GRAFTCOD"
 #define RING_MAGIC "GRAFTRNG"
 #define FRAME_MAGIC "GRAFTFRM"
+#define TALLY_MAGIC "GRAFTTLY"
 
 enum recording_kind {
     RECORDING_COUNTS = 1,
@@ -47,6 +49,20 @@ struct recording_marker {
     uint32_t kind;
     uint32_t unused;
 };
+
+enum {
+    TALLY_MARKS = 2032
+};
+
+/* A page that many processes keep mapped, for what they must be able to tell without a system call. */
+struct tally {
+    struct file_header file;
+    uint64_t lost;
+    uint64_t marks_taken;        /* each module of each process takes the next, round and round */
+    uint16_t marks[TALLY_MARKS]; /* the number, plus one, of the runtime's system call that is under way; or zero */
+};
+
+_Static_assert(sizeof(struct tally) == 4096, "it is mapped as one page");
 
 /* The start of a slot's first page. The counters follow that page, and the table of targets follows them. */
 struct slot_header {

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "base/scratch.h"
 #include "recording/folder.h"
+#include "recording/in_use.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -68,6 +69,32 @@ static struct error *check_replaceable(const char *path)
                         path);
 }
 
+/* `hold` is left holding the folder, or is -1. */
+static struct error *check_idle(const char *path, int *hold)
+{
+    *hold = recording_hold(path);
+    if (*hold < 0)
+        return NULL;
+    TRY(check_no_other_graft(path, *hold));
+    return check_no_process_records(path);
+}
+
+static struct error *replace_old(const char *path, const char *absolute, const char *old)
+{
+    int holds[] = {-1, -1};
+    struct error *error = check_idle(path, &holds[0]);
+    if (!error)
+        error = check_idle(old, &holds[1]);
+    if (!error) {
+        path_remove(old);
+        error = rename(absolute, old) == 0 ? NULL : error_from_errno("%s: cannot keep it as %s", path, old);
+    }
+    for (size_t i = 0; i < COUNT_OF(holds); i++)
+        if (holds[i] >= 0)
+            close(holds[i]);
+    return error;
+}
+
 static struct error *keep_as_old(const char *path)
 {
     TRY(check_replaceable(path));
@@ -76,10 +103,8 @@ static struct error *keep_as_old(const char *path)
     char *absolute = path_absolute(path);
     char *old = text_format("%s.old", absolute);
     struct error *error = check_replaceable(old);
-    if (!error) {
-        path_remove(old);
-        error = rename(absolute, old) == 0 ? NULL : error_from_errno("%s: cannot keep it as %s", path, old);
-    }
+    if (!error)
+        error = replace_old(path, absolute, old);
     free(old);
     free(absolute);
     return error;
@@ -112,16 +137,20 @@ struct error *recording_check_place(const char *path, enum recording_kind kind, 
     return may_be_in_the_making ? NULL : check_replaceable(path);
 }
 
+/* The hold on the folder is never released: it lasts as long as this Graft. */
 static struct error *start_alone(const char *path, enum recording_kind kind, bool append, const char *job)
 {
     char *job_path = job ? text_format("%s/%s", path, job) : NULL;
     append |= job_path && access(job_path, F_OK) == 0;
     free(job_path);
-    if (append && folder_is_recording(path))
+    if (append && folder_is_recording(path)) {
+        recording_hold(path);
         return recording_expect_kind(path, kind);
+    }
     TRY(keep_as_old(path));
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return error_from_errno("%s: cannot make the folder", path);
+    TRY(check_no_other_graft(path, recording_hold(path)));
     TRY(write_marker(path, kind));
     return job ? recording_put_file(path, job, (struct span){0}) : NULL;
 }

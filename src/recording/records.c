@@ -295,16 +295,26 @@ static struct error *put_marker(struct trace_decoder *decoder, uint32_t number)
     return NULL;
 }
 
+/* A file that could not record, and could not retire its probes either, leaves entries that no module describes. They
+ * are lost. Returns whether this one opens a gap. */
+static bool pass_unknown_segment(struct trace_decoder *decoder)
+{
+    bool opens_gap = decoder->previous_number;
+    decoder->previous_number = 0;
+    decoder->part[0] = decoder->part[1] = 0;
+    decoder->output->recording->lost++;
+    return opens_gap;
+}
+
 static struct error *put_segment(struct trace_decoder *decoder, uint32_t number, bool lacks_notes)
 {
     if (lacks_notes)
         TRY(recall_pages(decoder));
     struct arrival arrival = arrive_at(decoder, number);
-    if (!arrival.segment)
-        return damaged(decoder);
-    if (arrival.follows_gap)
+    if (arrival.segment ? arrival.follows_gap : pass_unknown_segment(decoder))
         *add_records(decoder->output, 1) = (struct trace_record){.type = RECORD_GAP};
-    put_steps(decoder, arrival.segment, lacks_notes);
+    if (arrival.segment)
+        put_steps(decoder, arrival.segment, lacks_notes);
     return NULL;
 }
 
@@ -382,8 +392,10 @@ static struct error *count_entry(struct trace_decoder *decoder, uint32_t number,
         return NULL;
     }
     struct arrival arrival = arrive_at(decoder, number);
-    if (!arrival.segment)
-        return damaged(decoder);
+    if (!arrival.segment) {
+        *records += pass_unknown_segment(decoder);
+        return NULL;
+    }
     struct expansion expansion = expand(decoder, arrival.segment);
     *records += arrival.follows_gap + (uint64_t)(expansion.repeated - expansion.first) +
                 expansion.rounds * (uint64_t)(expansion.end - expansion.repeated);

@@ -12,18 +12,29 @@
 #define CONFIG_IS_EXACT 48
 #define CONFIG_USUAL_TARGETS 56
 #define CONFIG_MEMORY 64
-#define CONFIG_SIZE 192
+#define CONFIG_SIZE 224
 
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
 
-/* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own;
- * then the slot. */
+/* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own; the
+ * tally; the private stacks; then the slot for counts, or the sink for memory. */
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
 #define GATE_MODULE_COUNT 16
+#define GATE_STACK_LOCKS 128
 #define RUNTIME_PRIVATE_OFFSET 4096
-#define RUNTIME_SLOT_OFFSET 20480
+#define RUNTIME_TALLY_OFFSET 20480
+#define RUNTIME_STACKS_OFFSET 24576
+#define PRIVATE_STACK_COUNT 16
+#define PRIVATE_STACK_SIZE 16384
+#define RUNTIME_SLOT_OFFSET (RUNTIME_STACKS_OFFSET + PRIVATE_STACK_COUNT * PRIVATE_STACK_SIZE)
+#define RUNTIME_SINK_OFFSET RUNTIME_SLOT_OFFSET
+#define RUNTIME_SINK_SIZE (768 << 10)
+
+/* These describe struct private_stack_top. */
+#define PRIVATE_STACK_MAGIC 0x4b54535446415247
+#define PRIVATE_STACK_TOP_SIZE 24
 
 /* What a probe for calls passes, beside an event's kind and its function's number in the module. */
 #define PROBE_KIND_SHIFT 22
@@ -37,11 +48,16 @@
 #define SETTLE_BEFORE_LEAVING 3 /* for other code, which may unmap pages or end the process */
 #define SETTLE_BEFORE_SYSTEM_CALL 4
 #define SETTLE_AFTER_SYSTEM_CALL 5
+#define SETTLE_BEFORE_USE_OF_GS 6
 
 /* Probes for memory find their thread's cursor here, from the GS base. */
 #define GS_CURSOR 32
 
-#define CALLS_HUB_SIZE (64 << 20)
+/* The SIB byte of those accesses. It scales an index that is not there, as no assembler does, so that the runtime can
+ * tell them from the program's own uses of GS. */
+#define GS_PROBE_SIB 0xe5
+
+#define CALLS_HUB_SIZE (16 << 20)
 
 #ifndef __ASSEMBLER__
 #include <stdint.h>
@@ -58,6 +74,21 @@ struct runtime_control {
     uint64_t hub;     /* what the process's modules share; zero if the runtime is to find it */
     uint64_t watcher; /* as a slot's owner: the process without which recording stops; or zero */
 };
+
+enum sandbox_knowledge {
+    SANDBOX_UNKNOWN,
+    SANDBOX_ABSENT,
+    SANDBOX_PRESENT,
+};
+
+/* The highest bytes of a private stack. Graft follows them to the program's stack when it stops a thread. */
+struct private_stack_top {
+    uint64_t magic; /* only while the stack is in use */
+    uint64_t program_stack;
+    uint64_t sandbox; /* what this slow path has learnt of its thread */
+};
+
+_Static_assert(sizeof(struct private_stack_top) == PRIVATE_STACK_TOP_SIZE, "the assembler fills it in");
 
 /* Places are distances from the configuration itself, since the runtime has no relocations. */
 struct runtime_config {
@@ -76,6 +107,8 @@ struct runtime_config {
     uint64_t key;
     uint64_t slot_size;
     uint64_t function_count;
+    int64_t loss_pipe;   /* the path of a FIFO from which to read a byte for a loss; or an empty string */
+    uint64_t is_private; /* not everyone may read the original */
 
     int64_t segments; /* the rest serves memory; these two are there only if pages or a window need them */
     int64_t steps;
@@ -85,7 +118,9 @@ struct runtime_config {
     uint64_t limit;
     uint64_t max_size;
     uint64_t has_pages;
-    uint64_t packer; /* as a slot's owner: the Graft that consumes the rings; or zero */
+    int64_t copies; /* of the functions; they start at a page */
+    uint64_t copies_size;
+    uint64_t packer; /* as a slot's owner: the Graft that runs the command and consumes the rings; or zero */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -105,7 +105,10 @@ struct error *sample_set_write(const struct sample_set *set, const char *folder)
     byte_buffer bytes = {0};
     buffer_append(&bytes, &header, sizeof header);
     put_tables(set, &bytes);
-    struct error *error = recording_add_file(folder, SAMPLES_SUFFIX, buffer_span(&bytes, 0));
+    bool is_private = false;
+    vector_for_each (file, &set->files)
+        is_private |= file_is_private(file->path);
+    struct error *error = recording_add_file(folder, SAMPLES_SUFFIX, buffer_span(&bytes, 0), is_private);
     vector_deinit(&bytes);
     return error;
 }

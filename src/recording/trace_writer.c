@@ -13,10 +13,19 @@ enum {
     FRAME_RAW_SIZE = 8 << 20,
 };
 
+/* A trace is as private as the ring from which it comes. */
+static mode_t mode_of_trace(const char *stem)
+{
+    char *ring = text_format("%s" RING_SUFFIX, stem);
+    mode_t mode = file_is_private(ring) ? 0600 : 0666;
+    free(ring);
+    return mode;
+}
+
 static struct error *append(const char *stem, struct span bytes)
 {
     char *path = text_format("%s" TRACE_SUFFIX, stem);
-    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, 0666);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_APPEND | O_NOFOLLOW | O_CLOEXEC, mode_of_trace(stem));
     off_t size = lseek(descriptor, 0, SEEK_END);
     ssize_t written = descriptor < 0 ? -1 : 0;
     for (; written >= 0 && bytes.size; bytes.size -= written < 0 ? 0 : (size_t)written)

@@ -128,6 +128,8 @@ bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *
         if (operand->type == ZYDIS_OPERAND_TYPE_REGISTER && (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE) &&
             !is_stack_step)
             effects->changes |= x86_state_of(general_register(operand->reg.value));
+        effects->uses_gs |= operand->type == ZYDIS_OPERAND_TYPE_REGISTER && operand->reg.value == ZYDIS_REGISTER_GS &&
+                            (operand->actions & ZYDIS_OPERAND_ACTION_MASK_WRITE);
     }
     if (instruction->meta.category == ZYDIS_CATEGORY_STRINGOP)
         for (size_t i = 0; i < effects->access_count; i++)
@@ -135,7 +137,8 @@ bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *
     effects->repeats =
         effects->access_count && instruction->meta.category == ZYDIS_CATEGORY_STRINGOP &&
         (instruction->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE));
-    effects->uses_gs |= instruction->mnemonic == ZYDIS_MNEMONIC_WRGSBASE;
+    effects->uses_gs |=
+        instruction->mnemonic == ZYDIS_MNEMONIC_WRGSBASE || instruction->mnemonic == ZYDIS_MNEMONIC_RDGSBASE;
     note_sum(&decoded, effects);
     return true;
 }

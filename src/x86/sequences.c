@@ -127,15 +127,22 @@ void x86_put_jump_through(struct x86_code *code, struct x86_operand operand)
     x86_put_operation(code, X86_OPCODE_GROUP_5, false, JUMP, operand, 0);
 }
 
+/* Returns how far it lowered the stack: not at all if inserted code has stepped over the red zone already. */
+static int16_t step_over_red_zone(struct x86_code *code)
+{
+    if (code->depth >= X86_RED_ZONE)
+        return 0;
+    x86_put_lower_stack(code, X86_RED_ZONE);
+    return X86_RED_ZONE;
+}
+
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
 {
     x86_put_operation(code, X86_OPCODE_IMMEDIATE_8, false, COMPARE, x86_at_address(flag), 1);
     x86_put_byte(code, 0);
     x86_put_branch(code, X86_NOT_EQUAL, code->address, true);
     uint8_t skipped_from = code->size;
-    x86_put_lower_stack(code, X86_RED_ZONE);
-    x86_put_call(code, helper);
-    x86_put_lower_stack(code, -X86_RED_ZONE);
+    x86_put_helper_call(code, NULL, 0, helper);
     code->bytes[skipped_from - 1] = code->size - skipped_from;
 }
 
@@ -148,18 +155,21 @@ static void push_word(struct x86_code *code, uint32_t word)
 
 void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t count, uint64_t helper)
 {
-    x86_put_lower_stack(code, X86_RED_ZONE);
+    int32_t lowered = step_over_red_zone(code) + 8 * (int32_t)count;
     for (size_t i = 0; i < count; i++)
         push_word(code, words[i]);
     x86_put_call(code, helper);
-    x86_put_lower_stack(code, (int16_t) - (X86_RED_ZONE + 8 * (int32_t)count));
+    if (lowered)
+        x86_put_lower_stack(code, (int16_t)-lowered);
 }
 
-static struct x86_operand in_gs(int32_t offset)
+/* The SIB byte has no index, so its scale is free to mark the instruction as a probe's. */
+static void put_cursor_access(struct x86_code *code, uint8_t opcode, bool is_wide, uint8_t reg, int32_t cursor)
 {
-    struct x86_operand operand = x86_at_offset(X86_NO_REGISTER, offset);
+    struct x86_operand operand = x86_at_offset(X86_NO_REGISTER, cursor);
     operand.segment_prefix = X86_GS_PREFIX;
-    return operand;
+    x86_put_operation(code, opcode, is_wide, reg, operand, 0);
+    code->bytes[code->size - sizeof cursor - 1] = X86_PROBE_SIB;
 }
 
 /* The word goes last, so that a kill leaves no entry half written. */
@@ -176,19 +186,19 @@ void x86_put_log(struct x86_code *code, int32_t cursor, uint32_t word, x86_log r
         give_back(code, scratch);
         return;
     }
-    x86_put_operation(code, X86_OPCODE_LOAD, true, scratch, in_gs(cursor), 0);
+    put_cursor_access(code, X86_OPCODE_LOAD, true, scratch, cursor);
     for (uint32_t i = 0; i < count; i++)
         x86_put_operation(code, X86_OPCODE_STORE, true, registers >> 4 * i & 15,
                           x86_at_offset(scratch, (int32_t)(4 + 8 * i)), 0);
     x86_put_operation(code, X86_OPCODE_SET, false, 0, x86_at_offset(scratch, 0), 4);
     x86_put_i32(code, (int32_t)word);
     x86_put_operation(code, X86_OPCODE_LEA, true, scratch, x86_at_offset(scratch, (int32_t)(4 + 8 * count)), 0);
-    x86_put_operation(code, X86_OPCODE_STORE, true, scratch, in_gs(cursor), 0);
+    put_cursor_access(code, X86_OPCODE_STORE, true, scratch, cursor);
 }
 
 void x86_put_cursor_check(struct x86_code *code, int32_t cursor, uint32_t bit, uint32_t word, uint64_t helper)
 {
-    x86_put_operation(code, X86_OPCODE_GROUP_3, false, TEST, in_gs(cursor), 4);
+    put_cursor_access(code, X86_OPCODE_GROUP_3, false, TEST, cursor);
     x86_put_i32(code, bit);
     x86_put_branch(code, X86_NOT_EQUAL, code->address, true);
     uint8_t skipped_from = code->size;

@@ -54,7 +54,8 @@ void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t co
 typedef uint64_t x86_log;
 
 enum {
-    X86_BORROWED_DEPTH = X86_RED_ZONE + 8
+    X86_BORROWED_DEPTH = X86_RED_ZONE + 8,
+    X86_PROBE_SIB = 0xe5, /* in each access to the cursor */
 };
 
 /* Appends `word` and the registers at the cursor that lies at this offset from the GS base. Changes `scratch`. Given

@@ -1,0 +1,97 @@
+/* The tally is a page of the recording that stays mapped, also in forked children. Writing there takes no system call,
+ * so it can tell what a sandbox did: losses are counted in it, and each system call of the runtime is marked in it for
+ * as long as the call lasts. A mark that outlives its process names the call for which seccomp killed it. */
+#include "runtime.h"
+
+#include <linux/mman.h>
+#include <linux/prctl.h>
+
+static int64_t map_tally(struct runtime_state *state, int64_t descriptor)
+{
+    void *place = config_place(graft_config.memory + RUNTIME_TALLY_OFFSET);
+    int64_t result = SYSTEM_CALL(__NR_mmap, place, sizeof(struct tally), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED,
+                                 descriptor, 0);
+    if (result < 0)
+        return result;
+    fill_file_header(place, TALLY_MAGIC, offsetof(struct tally, marks));
+    __atomic_store_n(&state->tally, (struct tally *)place, __ATOMIC_RELEASE);
+    return 0;
+}
+
+static int64_t open_tally(struct runtime_state *state, uint64_t key, int32_t flags)
+{
+    start_path(state, key);
+    text_add(&state->path, TALLY_SUFFIX);
+    return system_open(state->path.bytes, O_RDWR | O_NOFOLLOW | flags);
+}
+
+void join_tally_of_graft(struct runtime_state *state)
+{
+    int64_t descriptor = graft_config.packer ? open_tally(state, graft_config.packer, 0) : -ENOENT;
+    if (descriptor < 0)
+        return;
+    map_tally(state, descriptor);
+    system_close(descriptor);
+}
+
+void make_tally(struct runtime_state *state)
+{
+    int64_t descriptor = open_tally(state, state->host ^ (uint64_t)SYSTEM_CALL(__NR_geteuid), O_CREAT);
+    if (descriptor < 0)
+        return;
+    if (system_file_size(descriptor) == sizeof(struct tally) || !reserve_space(descriptor, 0, sizeof(struct tally)))
+        map_tally(state, descriptor);
+    system_close(descriptor);
+}
+
+bool tally_loss(void)
+{
+    struct tally *tally = module_state()->tally;
+    if (tally)
+        __atomic_fetch_add(&tally->lost, 1, __ATOMIC_RELAXED);
+    return tally;
+}
+
+/* A fork wipes the gate, so a child takes a mark of its own, which its parent cannot clear. */
+uint16_t *own_call_mark(void)
+{
+    struct gate *gate = module_gate();
+    struct tally *tally = module_state()->tally;
+    if (!gate->call_mark && tally)
+        gate->call_mark = &tally->marks[__atomic_fetch_add(&tally->marks_taken, 1, __ATOMIC_RELAXED) % TALLY_MARKS];
+    return gate->call_mark ? gate->call_mark : &gate->unseen_call_mark;
+}
+
+/* Returns NULL on the program's stack. */
+static struct private_stack_top *own_stack_top(void)
+{
+    uint64_t stacks = (uint64_t)config_place(graft_config.memory + RUNTIME_STACKS_OFFSET);
+    uint64_t index = ((uint64_t)__builtin_frame_address(0) - stacks) / PRIVATE_STACK_SIZE;
+    return index < PRIVATE_STACK_COUNT ? (struct private_stack_top *)(stacks + (index + 1) * PRIVATE_STACK_SIZE) - 1
+                                       : NULL;
+}
+
+static int64_t call_with_mark(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
+{
+    uint16_t *mark = own_call_mark();
+    *mark = (uint16_t)(number + 1);
+    int64_t result = system_call6(number, a, b, c, d, e, f);
+    *mark = 0;
+    return result;
+}
+
+static bool is_brief(int64_t number)
+{
+    return number == __NR_gettid || number == __NR_clock_gettime || number == __NR_arch_prctl;
+}
+
+/* Any kill during a marked call leaves the mark behind. So before a call that takes long, the slow path asks once
+ * whether the thread has a filter, and marks no more if it has none. */
+int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
+{
+    struct private_stack_top *top = module_state()->tally ? own_stack_top() : NULL;
+    if (top && top->sandbox == SANDBOX_UNKNOWN && !is_brief(number))
+        top->sandbox = call_with_mark(__NR_prctl, PR_GET_SECCOMP, 0, 0, 0, 0, 0) ? SANDBOX_PRESENT : SANDBOX_ABSENT;
+    return top && top->sandbox != SANDBOX_ABSENT ? call_with_mark(number, a, b, c, d, e, f)
+                                                 : system_call6(number, a, b, c, d, e, f);
+}
