@@ -9,7 +9,7 @@
 
 enum {
     MAX_PADDING = 64 << 20,
-    MAX_HEADERS = (64 << 10) / sizeof(Elf64_Phdr), /* Linux reads no more */
+    MAX_OLD_HEADERS = 1000, /* Linux reads 64 KiB of them, which is 1,170 */
 };
 
 static uint64_t end_of_segments(const struct image *image)
@@ -57,6 +57,8 @@ struct error *image_check_extensible(const struct image *image)
     if (has_appended_data(image))
         return error_create("has data appended, which it may find by its place in the file; "
                             "rewrite it before the data is added");
+    if (image->segments.count > MAX_OLD_HEADERS)
+        return error_create("has more segments than Graft's limit of %d", MAX_OLD_HEADERS);
     if (image->sections.count > SHN_LORESERVE / 2)
         return error_create("has more sections than Graft's limit of %d", SHN_LORESERVE / 2);
     return NULL;
@@ -140,14 +142,10 @@ static void note_filler(struct layout *layout, const char *name, uint64_t addres
     note_section(layout, &(struct new_section){name, SHT_PROGBITS, SHF_ALLOC, 1, {NULL, size, address}}, offset);
 }
 
-/* Returns a header of this type for the section. */
-static Elf64_Phdr load_section(struct layout *layout, const struct new_section *section, uint32_t type,
-                               byte_buffer *file)
+static Elf64_Phdr header_for(uint32_t type, struct span contents, uint64_t offset)
 {
-    uint64_t offset = load_contents(layout, section->contents, section->type != SHT_NOBITS, file);
-    note_section(layout, section, offset);
-    Elf64_Phdr segment = segment_at(type, PF_R, offset, section->contents.address, 4);
-    segment.p_filesz = segment.p_memsz = section->contents.size;
+    Elf64_Phdr segment = segment_at(type, PF_R, offset, contents.address, 4);
+    segment.p_filesz = segment.p_memsz = contents.size;
     return segment;
 }
 
@@ -193,13 +191,24 @@ static void move_pieces(struct layout *layout, byte_buffer *file)
     }
 }
 
-/* The program reads the old note by its address, so the new ID goes into a copy. */
+/* The program reads the old note by its address, so the new ID goes into a copy. That lies in the front page if there
+ * is one, since a core dump holds only a file's first page. */
 static void copy_build_id(struct layout *layout, const struct movable *old, byte_buffer *file)
 {
     struct new_section note = {".note.gnu.build-id", SHT_NOTE, SHF_ALLOC, 4,
                                image_bytes(layout->image, old->address, old->size)};
-    note.contents.address = align_up(end_of_new_segments(layout), 4);
-    layout->build_id = load_section(layout, &note, PT_NOTE, file);
+    struct room *room = &layout->room;
+    uint64_t offset = align_up(room->table_offset + (room->end - room->table_address), 4);
+    if (room->place == TABLE_IN_FRONT && offset + old->size <= PAGE_BYTES) {
+        note.contents.address = align_up(room->end, 4);
+        room->end = note.contents.address + old->size;
+        memcpy(file->items + offset, note.contents.bytes, old->size);
+    } else {
+        note.contents.address = align_up(end_of_new_segments(layout), 4);
+        offset = load_contents(layout, note.contents, true, file);
+    }
+    note_section(layout, &note, offset);
+    layout->build_id = header_for(PT_NOTE, note.contents, offset);
 }
 
 /* Appends to the new read-only segment all that the layout itself needs there. */
@@ -241,16 +250,18 @@ static struct error *add_new_segments(struct layout *layout, byte_buffer *file)
         if (flags != segment_flags(&section))
             TRY(start_segment(layout, &section, file));
         flags = segment_flags(&section);
-        Elf64_Phdr segment = load_section(layout, &section, PT_GNU_EH_FRAME, file);
+        uint64_t offset = load_contents(layout, section.contents, section.type != SHT_NOBITS, file);
+        note_section(layout, &section, offset);
         if (strcmp(section.name, ".eh_frame_hdr") == 0)
-            layout->search_table = segment;
+            layout->search_table = header_for(PT_GNU_EH_FRAME, section.contents, offset);
         if (flags == PF_R && (next == last || segment_flags(next + 1) != PF_R))
             finish_data_segment(layout, file);
     }
     return NULL;
 }
 
-/* Code may read the old headers through __ehdr_start, and through them the notes that follow. */
+/* Code may read the old headers through __ehdr_start, and through them the notes that follow. The rest of the front
+ * page is covered too, or patchelf would put .dynamic there, where the loader cannot write to it. */
 static void note_old_headers(struct layout *layout)
 {
     const struct image *image = layout->image;
@@ -258,6 +269,9 @@ static void note_old_headers(struct layout *layout)
     vector_for_each (piece, &layout->room.moved)
         if (in_range(piece->address, image->base + size, 8))
             size = piece->address + piece->size - image->base;
+    uint64_t rest = image->base - layout->room.end;
+    if (rest)
+        note_filler(layout, ".graft.padding", layout->room.end, rest, PAGE_BYTES - rest);
     note_filler(layout, ".graft.old_headers", image->base, size, layout->room.gap_size);
 }
 
@@ -347,8 +361,6 @@ static size_t estimate_size(const struct image *image, const struct extension *e
 
 static struct error *write_file(struct layout *layout, byte_buffer *file)
 {
-    if (layout->room.header_count > MAX_HEADERS)
-        return error_create("has too many program headers to take more; relink it with fewer segments");
     copy_old_segments(layout, file);
     if (image_may_be_interpreter(layout->image))
         fill_old_bss(layout, file);

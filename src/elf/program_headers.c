@@ -27,6 +27,8 @@ static Elf64_Phdr updated_load(const struct layout *layout, const Elf64_Phdr *ol
         segment.p_offset = layout->filled_offset;
         segment.p_filesz = segment.p_memsz;
     }
+    if ((segment.p_vaddr - segment.p_offset) % PAGE_BYTES == 0) /* ld -N states less, which lets `strip` misplace it */
+        segment.p_align = max_u64(segment.p_align, PAGE_BYTES);
     if (room->gap_size && (segment.p_align > room->gap_size || room->place == TABLE_IN_FRONT))
         segment.p_align = room->gap_size; /* no larger alignment holds for the new offsets */
     if ((size_t)(old - layout->image->segments.items) != room->segment)

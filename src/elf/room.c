@@ -27,8 +27,12 @@ bool room_is_fenced(const struct room *room)
 
 static void start_attempt(struct room *room, enum table_place place, size_t header_count, size_t segment)
 {
-    vector_deinit(&room->moved);
-    *room = (struct room){.place = place, .header_count = header_count, .segment = segment};
+    room->place = place;
+    room->moved.count = 0;
+    room->header_count = header_count;
+    room->gap_offset = room->gap_size = 0;
+    room->start = room->split = room->table_offset = room->table_address = room->end = 0;
+    room->segment = segment;
 }
 
 static void place_table(struct room *room, uint64_t offset, uint64_t address)
@@ -180,7 +184,7 @@ static bool split_old_segment(const struct movables *movables, size_t header_cou
 {
     const Elf64_Phdr *first = image_segment(movables->image, PT_LOAD);
     vector_for_each (segment, &movables->image->segments) {
-        if (segment->p_type != PT_LOAD || segment->p_flags != flags ||
+        if (segment->p_type != PT_LOAD || segment->p_flags != flags || !segment->p_filesz ||
             segment->p_vaddr - segment->p_offset != first->p_vaddr - first->p_offset)
             continue;
         vector_for_each (part, &movables->parts)
