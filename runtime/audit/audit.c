@@ -11,6 +11,7 @@
 #include <asm/stat.h>
 #include <linux/auxvec.h>
 #include <linux/elf.h>
+#include <linux/uio.h>
 #include <linux/un.h>
 
 #define EXPORTED __attribute__((visibility("default")))
@@ -32,6 +33,24 @@ EXPORTED void la_activity(const uintptr_t *cookie, uint32_t flag);
 struct loaded_file {
     uintptr_t bias;
     const char *path; /* empty for the program */
+};
+
+/* struct msghdr, and a control message with one descriptor. The kernel's headers have neither. */
+struct message {
+    void *address;
+    uint32_t address_size;
+    struct iovec *parts;
+    size_t part_count;
+    void *control;
+    size_t control_size;
+    int32_t flags;
+};
+
+struct passed_descriptor {
+    size_t size;
+    int32_t level;
+    int32_t type;
+    int32_t descriptor;
 };
 
 static const char *folder;
@@ -64,7 +83,20 @@ static const char *linked_stand_in(const char *path)
     if (length <= 0)
         return NULL;
     stand_in[length] = '\0';
-    return stand_in;
+    return SYSTEM_CALL(__NR_stat, stand_in, &status) == 0 ? stand_in : NULL; /* this user may be barred from it */
+}
+
+/* Waits for the answer. Returns the descriptor that came with it, or -1. */
+static int64_t receive_answer(int64_t channel)
+{
+    const int32_t close_on_exec = 0x40000000;
+    struct passed_descriptor control = {.descriptor = -1};
+    char byte;
+    struct message message = {
+        .parts = &(struct iovec){&byte, 1}, .part_count = 1, .control = &control, .control_size = sizeof control};
+    while (SYSTEM_CALL(__NR_recvmsg, channel, &message, close_on_exec) == -EINTR)
+        ;
+    return control.descriptor;
 }
 
 static void send_request(int64_t channel, const char *path)
@@ -78,34 +110,54 @@ static void send_request(int64_t channel, const char *path)
     text_add(request, path);
     SYSTEM_CALL(__NR_sendto, channel, request->bytes, request->length, no_signal);
     SYSTEM_CALL(__NR_shutdown, channel, writing);
-    while (SYSTEM_CALL(__NR_read, channel, stand_in, 1) == -EINTR)
-        ;
 }
 
-static bool ask_for(const char *path)
+/* A path that is too long for a socket's address is given by a descriptor. */
+static bool connect_to_graft(int64_t channel, int32_t family)
 {
-    const int32_t local_family = 1;
-    const int32_t stream = 1;
-    struct sockaddr_un address = {.sun_family = local_family};
-    text_set(&link_path, folder);
-    text_add(&link_path, "/" STAND_IN_SOCKET_NAME);
-    if (link_path.length >= sizeof address.sun_path || SYSTEM_CALL(__NR_access, link_path.bytes, 0) != 0 ||
-        SYSTEM_CALL(__NR_access, path, 0) != 0)
-        return false;
-    __builtin_memcpy(address.sun_path, link_path.bytes, link_path.length);
-    int64_t channel = SYSTEM_CALL(__NR_socket, local_family, stream | O_CLOEXEC, 0);
-    bool is_connected = channel >= 0 && SYSTEM_CALL(__NR_connect, channel, &address, sizeof address) == 0;
-    if (is_connected)
-        send_request(channel, path);
-    if (channel >= 0)
-        system_close(channel);
+    struct sockaddr_un address = {.sun_family = (uint16_t)family};
+    int64_t socket = link_path.length < sizeof address.sun_path ? -1 : system_open(link_path.bytes, O_PATH);
+    if (socket >= 0) {
+        text_set(&link_path, "/proc/thread-self/fd/");
+        text_add_decimal(&link_path, (uint64_t)socket);
+    }
+    if (link_path.length < sizeof address.sun_path)
+        __builtin_memcpy(address.sun_path, link_path.bytes, link_path.length);
+    bool is_connected = address.sun_path[0] && SYSTEM_CALL(__NR_connect, channel, &address, sizeof address) == 0;
+    if (socket >= 0)
+        system_close(socket);
     return is_connected;
 }
 
-static const char *stand_in_for(const char *path, const char *name)
+/* Asks Graft to make a stand-in. Returns a descriptor for the root of the mirror, or -1. */
+static int64_t ask_for(const char *path)
+{
+    const int32_t local_family = 1;
+    const int32_t stream = 1;
+    text_set(&link_path, folder);
+    text_add(&link_path, "/" STAND_IN_SOCKET_NAME);
+    if (SYSTEM_CALL(__NR_access, link_path.bytes, 0) != 0 || SYSTEM_CALL(__NR_access, path, 0) != 0)
+        return -1;
+    int64_t channel = SYSTEM_CALL(__NR_socket, local_family, stream | O_CLOEXEC, 0);
+    int64_t mirror = -1;
+    if (channel >= 0 && connect_to_graft(channel, local_family)) {
+        send_request(channel, path);
+        mirror = receive_answer(channel);
+    }
+    if (channel >= 0)
+        system_close(channel);
+    return mirror;
+}
+
+static const char *stand_in_for_library(const char *path)
 {
     const char *found = linked_stand_in(path);
-    return !found && folder && ask_for(name) ? linked_stand_in(path) : found;
+    if (found || !folder)
+        return found;
+    int64_t mirror = ask_for(path);
+    if (mirror >= 0)
+        system_close(mirror);
+    return linked_stand_in(path);
 }
 
 static void read_own_path(struct text *path)
@@ -134,27 +186,37 @@ static uint64_t allowed_tls(const char *tunables)
     return size;
 }
 
-/* When the loader itself is the command, it has taken its own arguments away by now. */
-static bool can_start_again(void)
+static uint64_t auxiliary_value(int64_t type)
 {
     static Elf64_Dyn entries[64]; /* pairs of words */
     system_read_file("/proc/self/auxv", (char *)entries, sizeof entries);
     for (const Elf64_Dyn *entry = entries; entry->d_tag && entry < entries + 63; entry++)
-        if (entry->d_tag == AT_BASE)
+        if (entry->d_tag == type)
             return entry->d_un.d_val;
-    return false;
+    return 0;
 }
 
+/* When the loader itself is the command, it has taken its own arguments away by now. */
+static bool can_start_again(void)
+{
+    return auxiliary_value(AT_BASE);
+}
+
+/* The program headers may lie anywhere in the file. */
 static uint64_t tls_size_of(const char *path)
 {
-    static struct {
-        Elf64_Ehdr header;
-        Elf64_Phdr segments[MAX_SEGMENTS];
-    } file;
-    int64_t size = system_read_file(path, (char *)&file, sizeof file);
-    for (size_t i = 0; size > 0 && file.header.e_phoff == sizeof file.header && i < file.header.e_phnum; i++)
-        if (i < MAX_SEGMENTS && file.segments[i].p_type == PT_TLS)
-            return file.segments[i].p_memsz + file.segments[i].p_align;
+    static Elf64_Ehdr header;
+    static Elf64_Phdr segments[MAX_SEGMENTS];
+    int64_t file = system_open(path, O_RDONLY);
+    if (file < 0)
+        return 0;
+    int64_t size = SYSTEM_CALL(__NR_read, file, &header, sizeof header) == sizeof header
+                       ? SYSTEM_CALL(__NR_pread64, file, segments, sizeof segments, header.e_phoff)
+                       : 0;
+    system_close(file);
+    for (size_t i = 0; size > 0 && i < (size_t)size / sizeof *segments && i < header.e_phnum; i++)
+        if (segments[i].p_type == PT_TLS)
+            return segments[i].p_memsz + segments[i].p_align;
     return 0;
 }
 
@@ -207,6 +269,35 @@ static const char *find_variable(char **environment, const char *prefix)
     return NULL;
 }
 
+/* Through the descriptor, the stand-in has its original's path in /proc/self/exe, so whatever it does beside itself
+ * happens in the real folder. By its own path, it works in the mirror. */
+static void start_stand_in(const char *own_path, char **arguments, char **environment)
+{
+    int64_t mirror = ask_for(own_path);
+    const char *program = linked_stand_in("/proc/self/exe");
+    const char *in_folder = program ? value_of(program, folder) : NULL;
+    const char *in_mirror = in_folder ? value_of(in_folder, "/" STAND_IN_ROOT_NAME "/") : NULL;
+    if (in_mirror && mirror >= 0)
+        SYSTEM_CALL(__NR_execveat, mirror, in_mirror, arguments, environment, 0);
+    if (mirror >= 0)
+        system_close(mirror);
+    if (program)
+        SYSTEM_CALL(__NR_execve, program, arguments, environment);
+}
+
+/* After that execveat, AT_EXECFN is "/dev/fd/N/PATH", though the descriptor is closed. This leaves "/PATH". */
+static void mend_executable_name(const char *own_path)
+{
+    char *name = (char *)auxiliary_value(AT_EXECFN);
+    const char *rest = name ? value_of(name, "/dev/fd/") : NULL;
+    while (rest && *rest >= '0' && *rest <= '9')
+        rest++;
+    const char *end = rest && *own_path ? value_of(rest, own_path) : NULL;
+    if (end && !*end)
+        while (rest <= end)
+            *name++ = *rest++;
+}
+
 /* glibc passes these to constructors. */
 __attribute__((constructor)) static void start(int argument_count, char **arguments, char **environment)
 {
@@ -217,10 +308,11 @@ __attribute__((constructor)) static void start(int argument_count, char **argume
     start_up.environment = environment;
     start_up.tunables = tunables ? tunables : "";
     start_up.tls_allowed = allowed_tls(start_up.tunables);
+    if (!folder)
+        return;
     read_own_path(&expanded_path);
-    const char *program = stand_in_for("/proc/self/exe", expanded_path.bytes);
-    if (program)
-        SYSTEM_CALL(__NR_execve, program, arguments, environment);
+    start_stand_in(expanded_path.bytes, arguments, environment);
+    mend_executable_name(expanded_path.bytes);
 }
 
 uint32_t la_version(uint32_t version)
@@ -254,6 +346,6 @@ const char *la_objsearch(const char *name, const uintptr_t *cookie, uint32_t fla
     if (!*letter)
         return name; /* a bare name comes again, with a folder */
     const char *path = expand_origin(name, (const struct loaded_file *)*cookie);
-    const char *replacement = stand_in_for(path, path);
+    const char *replacement = stand_in_for_library(path);
     return replacement ? replacement : name;
 }

@@ -1,7 +1,7 @@
 #include "base/file.h"
 
+#include "base/access.h"
 #include "base/memory.h"
-#include "base/numbers.h"
 #include "base/scratch.h"
 
 #include <dirent.h>
@@ -9,75 +9,65 @@
 #include <fcntl.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-static struct error *map_descriptor(int descriptor, const char *path, struct span *contents)
-{
-    struct stat status;
-    if (fstat(descriptor, &status) != 0)
-        return error_from_errno("%s", path);
-    if (!S_ISREG(status.st_mode))
-        return error_create("%s: is %s", path, S_ISDIR(status.st_mode) ? "a folder, not a file" : "no regular file");
-    if (status.st_size == 0)
-        return NULL;
-    void *bytes = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
-    if (bytes == MAP_FAILED)
-        return error_from_errno("%s", path);
-    *contents = (struct span){.bytes = bytes, .size = (size_t)status.st_size};
-    return NULL;
-}
-
-struct error *file_map(const char *path, struct span *contents)
-{
-    *contents = (struct span){0};
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    if (descriptor < 0)
-        return error_from_errno("%s", path);
-    struct error *error = map_descriptor(descriptor, path, contents);
-    close(descriptor);
-    return error;
-}
-
-void file_unmap(struct span contents)
-{
-    if (contents.size)
-        munmap((void *)contents.bytes, contents.size);
-}
-
-void file_release(struct span contents, size_t size)
-{
-    madvise((void *)contents.bytes, size / PAGE_BYTES * PAGE_BYTES, MADV_DONTNEED);
-}
 
 struct error *file_output_begin(const char *path, struct file_output *output)
 {
     *output = (struct file_output){.path = path};
     TRY(file_check_writable(path));
     char *folder = path_folder(path);
-    output->temporary = text_format("%s/.graft-XXXXXX", folder);
-    free(folder);
-    int descriptor = scratch_create_file(output->temporary);
+    int descriptor = scratch_create_file(folder, &output->temporary);
     output->stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (output->stream)
-        return NULL;
-    struct error *error = error_from_errno("%s: cannot write", path);
+    struct error *error = output->stream ? NULL : error_from_errno("%s: cannot write", path);
+    free(folder);
+    if (error) {
+        scratch_remove(output->temporary);
+        free(output->temporary);
+        output->temporary = NULL;
+    }
+    return error;
+}
+
+static struct error *flush_output(const struct file_output *output)
+{
+    bool is_written = !ferror(output->stream) && fflush(output->stream) == 0;
+    return is_written ? NULL : error_from_errno("%s: cannot write", output->path);
+}
+
+/* What was made from a file that has changed meanwhile may be a mixture, and is dropped. */
+static struct error *put_in_place(struct file_output *output, struct error *error)
+{
+    if (fclose(output->stream) != 0 && !error)
+        error = error_from_errno("%s: cannot write", output->path);
+    if (!error)
+        error = mapped_files_check();
+    if (!error && rename(output->temporary, output->path) != 0)
+        error = error_from_errno("%s: cannot write", output->path);
+    scratch_remove(output->temporary);
     free(output->temporary);
-    output->temporary = NULL;
     return error;
 }
 
 struct error *file_output_end(struct file_output *output, mode_t mode, struct error *error)
 {
-    bool is_written =
-        !ferror(output->stream) && fflush(output->stream) == 0 && fchmod(fileno(output->stream), mode) == 0;
-    is_written = fclose(output->stream) == 0 && is_written;
-    if (!error && (!is_written || rename(output->temporary, output->path) != 0))
+    if (!error)
+        error = flush_output(output);
+    if (!error && fchmod(fileno(output->stream), mode) != 0)
         error = error_from_errno("%s: cannot write", output->path);
-    scratch_remove(output->temporary);
-    free(output->temporary);
-    return error;
+    return put_in_place(output, error);
+}
+
+struct error *file_write_like(const char *path, struct span contents, int original, bool with_privilege,
+                              uint32_t *losses)
+{
+    struct file_output output;
+    TRY(file_output_begin(path, &output));
+    if (contents.size)
+        fwrite(contents.bytes, 1, contents.size, output.stream);
+    struct error *error = flush_output(&output);
+    *losses = error ? 0 : access_copy(original, fileno(output.stream), with_privilege);
+    return put_in_place(&output, error);
 }
 
 struct error *file_write(const char *path, struct span contents, mode_t mode)
@@ -171,6 +161,7 @@ mode_t file_default_mode(void)
 
 struct error *folder_publish(const char *staged, const char *path)
 {
+    TRY(mapped_files_check());
     mode_t mode = file_default_mode();
     if (chmod(staged, mode | (mode & 0444) >> 2) != 0 || rename(staged, path) != 0)
         return error_from_errno("%s: cannot write", path);

@@ -3,19 +3,20 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
+#include "base/mapped_file.h"
 #include "base/vector.h"
 
 #include <stdio.h>
 #include <sys/types.h>
 
-/* Maps a regular file read-only. The span's address is zero. */
-struct error *file_map(const char *path, struct span *contents);
-void file_unmap(struct span contents);
-
 /* Writes aside and renames, so that `path` holds the old file or the whole new one, even after a signal. */
 struct error *file_write(const char *path, struct span contents, mode_t mode);
 
-/* The same for a file that is written bit by bit. */
+/* The same, with the access rules of the open file `original`; see access_copy in base/access.h. */
+struct error *file_write_like(const char *path, struct span contents, int original, bool with_privilege,
+                              uint32_t *losses);
+
+/* As file_write, for a file that is written bit by bit. */
 struct file_output {
     FILE *stream;
     const char *path;
@@ -26,9 +27,6 @@ struct error *file_output_begin(const char *path, struct file_output *output);
 
 /* Puts the file in place, unless there is an `error`, which is passed on. */
 struct error *file_output_end(struct file_output *output, mode_t mode, struct error *error);
-
-/* Gives back the memory of a mapped file's first `size` bytes. They can still be read. */
-void file_release(struct span contents, size_t size);
 
 /* The mode of a new data file, under the umask. */
 mode_t file_default_mode(void);

@@ -86,17 +86,23 @@ uint64_t own_pid_space(void)
     return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : UINT64_MAX;
 }
 
+uint64_t process_stat_number(pid_t process, enum stat_field wanted)
+{
+    const uint32_t name_field = 2;
+    char *fields = process_read_text(process, "stat");
+    const char *field = strrchr(fields, ')');
+    for (uint32_t i = name_field; field && i < wanted; i++)
+        field = strchr(field + 1, ' ');
+    uint64_t number = field ? strtoull(field, NULL, 10) : 0;
+    free(fields);
+    return number;
+}
+
 uint64_t process_identity(pid_t process)
 {
-    const uint32_t start_time_field = 20; /* counted from the state */
     const uint32_t pid_bits = 22;
-    char *fields = process_read_text(process, "stat");
-    const char *field = process_is_alive(process) ? strrchr(fields, ')') : NULL;
-    for (uint32_t i = 0; field && i < start_time_field; i++)
-        field = strchr(field + 1, ' ');
-    uint64_t identity = field ? (uint64_t)strtoull(field, NULL, 10) << pid_bits | (uint64_t)process : 0;
-    free(fields);
-    return identity;
+    uint64_t start_time = process_stat_number(process, STAT_START_TIME);
+    return process_is_alive(process) ? start_time << pid_bits | (uint64_t)process : 0;
 }
 
 uint64_t monotonic_nanoseconds(void)

@@ -14,6 +14,16 @@ char *process_read_text(pid_t process, const char *name);
 /* A field of /proc/PID/status, such as "Tgid"; zero if there is none. */
 uint64_t process_status_number(pid_t process, const char *field);
 
+/* Fields of /proc/PID/stat, numbered as in proc(5). */
+enum stat_field {
+    STAT_START_TIME = 22,
+    STAT_MEMORY_SIZE = 23,
+    STAT_CODE_START = 26,
+};
+
+/* Zero if the process is gone. */
+uint64_t process_stat_number(pid_t process, enum stat_field wanted);
+
 /* The letter of its state; zero if it is gone. */
 char process_state(pid_t process);
 

@@ -1,4 +1,7 @@
-/* Temporary files and folders that go away however Graft ends, short of SIGKILL. For the main thread only. */
+/* Temporary files and folders that go away however Graft ends.
+ *
+ * After SIGKILL, the next Graft removes them. It knows one by its name, and knows that it is abandoned by getting the
+ * lock that its maker held. */
 #pragma once
 
 #include "base/error.h"
@@ -6,11 +9,24 @@
 /* Makes SIGINT, SIGTERM, SIGHUP, SIGPIPE and exit() remove what is still there. Graft then dies of the signal. */
 void scratch_clean_up_at_end(void);
 
-/* As mkstemp. The name must stay valid until scratch_remove. */
-int scratch_create_file(char *name_template);
+/* What those do. Safe in a signal handler. */
+void scratch_remove_all(void);
 
-/* A new folder inside `parent`, or inside $TMPDIR when that is NULL. */
+/* A new private file in `folder`, open for writing; or -1, with errno set. */
+int scratch_create_file(const char *folder, char **path);
+
+/* A new private folder inside `parent`. When that is NULL, it lies in $TMPDIR, unless programs cannot be loaded from
+ * there. The path must stay valid until scratch_remove. */
 struct error *scratch_create_folder(const char *parent, char **path);
+
+/* Notes that a command will use the folder, which then stays until the last of its children has ended. */
+void scratch_lend(const char *path);
 
 /* Removes the file or folder, if it was not renamed, and forgets the name. Does not free it. */
 void scratch_remove(const char *path);
+
+/* Removes what this user's killed Grafts have left in `folder`, or with NULL in the folders for temporary files. */
+void scratch_sweep(const char *folder);
+
+/* What Graft does when it is started as CLEANER_NAME. */
+void scratch_remove_when_unused(const char *path);

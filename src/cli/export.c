@@ -1,6 +1,7 @@
 #include "jobs/export.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "jobs/overwriting.h"
 
 #include <string.h>
 

@@ -1,3 +1,4 @@
+#include "base/cleaner.h"
 #include "base/file.h"
 #include "base/scratch.h"
 #include "cli/help.h"
@@ -25,9 +26,14 @@ static const struct command *find_command(const char *name)
     return NULL;
 }
 
+static int failure_status(const struct command *command)
+{
+    return command->failure_status ? command->failure_status : EXIT_FAILED;
+}
+
 static int status_of_error(const struct command *command, struct error *error)
 {
-    int status = command->failure_status ? command->failure_status : EXIT_FAILED;
+    int status = failure_status(command);
     if (error->code == ERROR_USAGE) {
         say("%s: %s; see `graft %s --help`", command->name, error->message, command->name);
         status = EXIT_WRONG_USAGE;
@@ -53,11 +59,15 @@ static int run_command(const struct command *command, int count, char **words)
 {
     struct arguments arguments;
     int status = EXIT_DONE;
+    mapped_files_watch(failure_status(command));
     struct error *error = arguments_init(command, count, words, &arguments);
     if (!error && arguments.wants_help)
         print_command_help(command);
     else if (!error)
         error = command->run(&arguments, &status);
+    /* An input that changed is the likely cause of any other error. Where a file was written, that made this check. */
+    if (error || !(option_given(&arguments, OPTION_OUTPUT) || option_given(&arguments, OPTION_HTML)))
+        error = error_first(mapped_files_check(), error);
     arguments_deinit(&arguments);
     if (!error)
         error = flush_output();
@@ -74,6 +84,10 @@ int main(int count, char **words)
 {
     if (count > 0 && strcmp(path_base_name(words[0]), "addr2line") == 0)
         return run_command(&symbolize_command, count, words);
+    if (count == 2 && strcmp(words[0], CLEANER_NAME) == 0) {
+        scratch_remove_when_unused(words[1]);
+        return EXIT_DONE;
+    }
     if (count < 2) {
         print_overview(stderr);
         return EXIT_WRONG_USAGE;
@@ -97,6 +111,7 @@ int main(int count, char **words)
         return status_after_printing();
     }
     scratch_clean_up_at_end();
+    scratch_sweep(NULL);
     if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
     return run_command(command, count - 1, words + 1);

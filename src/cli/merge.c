@@ -1,10 +1,12 @@
 #include "jobs/merge.h"
 #include "cli/command.h"
+#include "jobs/overwriting.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *output;
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
+    TRY(check_merge_place(&arguments->operands, output));
     *status = EXIT_DONE;
     return merge_recordings(&arguments->operands, output);
 }

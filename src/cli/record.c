@@ -1,4 +1,5 @@
 #include "jobs/record.h"
+#include "base/mapped_file.h"
 #include "base/process.h"
 #include "cli/command.h"
 #include "cli/messages.h"
@@ -57,6 +58,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_count(arguments, OPTION_FREQUENCY, MAX_FREQUENCY, &options.frequency));
     TRY(option_word(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER, &options.output));
     struct outcome outcome = {0};
+    mapped_files_tolerate_changes();
     if (options.instrument.kind == RECORDING_SAMPLES)
         TRY(record_samples(&options, &outcome));
     else

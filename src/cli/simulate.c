@@ -1,4 +1,5 @@
 #include "jobs/simulate.h"
+#include "base/mapped_file.h"
 #include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/messages.h"
@@ -93,6 +94,7 @@ static struct error *run_live(struct arguments *arguments, const struct simulate
     if (arguments->operands.count)
         return error_usage("give either a recording, or a command after --");
     TRY(read_memory_options(arguments, RECORDING_MEMORY, &record.instrument.memory));
+    mapped_files_tolerate_changes();
     TRY(simulate_command_run(&record, options, &outcome));
     if (outcome.status)
         terminal_listener.warn("%s: ended with status %d", arguments->command[0], outcome.status);

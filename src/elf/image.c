@@ -120,16 +120,29 @@ struct error *image_open_memory(const char *name, struct span bytes, struct imag
     return error;
 }
 
-struct error *image_open(const char *path, struct image *image)
+static struct error *open_mapped(const char *path, struct span bytes, struct image *image)
 {
-    *image = (struct image){0};
-    struct span bytes;
-    TRY(file_map(path, &bytes));
     struct error *error = image_open_memory(path, bytes, image);
     if (error)
         file_unmap(bytes);
     image->owns_mapping = !error;
     return error;
+}
+
+struct error *image_open(const char *path, struct image *image)
+{
+    *image = (struct image){0};
+    struct span bytes;
+    TRY(file_map_finished(path, &bytes));
+    return open_mapped(path, bytes, image);
+}
+
+struct error *image_open_snapshot(const char *path, struct image *image)
+{
+    *image = (struct image){0};
+    struct span bytes;
+    TRY(file_snapshot(path, &bytes));
+    return open_mapped(path, bytes, image);
 }
 
 void image_close(struct image *image)

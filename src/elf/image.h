@@ -34,6 +34,9 @@ struct image {
 
 struct error *image_open(const char *path, struct image *image);
 
+/* As image_open, for a file that is to be rewritten; see file_snapshot. */
+struct error *image_open_snapshot(const char *path, struct image *image);
+
 /* As image_open, on bytes that must outlive the image. */
 struct error *image_open_memory(const char *name, struct span bytes, struct image *image);
 

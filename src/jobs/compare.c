@@ -38,6 +38,8 @@ static struct error *prepare_sides(struct comparer *comparer, const char *scratc
     for (size_t side = 0; side < 2; side++) {
         TRY(open_named_file(comparer->options->files[side], &comparer->images[side]));
         TRY(stand_ins_init(scratch, side ? "2" : "1", &comparer->stand_ins[side]));
+        TRY(stand_ins_suit_command(&comparer->stand_ins[side], comparer->options->command,
+                                   side ? NULL : comparer->options->listener->warn));
         TRY(stand_ins_add(&comparer->stand_ins[side], &comparer->images[0], comparer->images[side].file));
     }
     return NULL;
@@ -71,11 +73,12 @@ static char *find_difference(const struct comparer *comparer, const struct obser
 }
 
 /* Where a file's pages happen to lie in memory is worth a few percent, so each pair gets new ones. */
-static struct error *rewrite_stand_ins(const struct comparer *comparer, size_t first)
+static struct error *rewrite_stand_ins(struct comparer *comparer, size_t first)
 {
     for (size_t turn = 0; turn < 2; turn++) {
         size_t side = (first + turn) % 2;
-        TRY(file_write(comparer->stand_ins[side].files.items[0].replacement, comparer->images[side].file, 0755));
+        struct stand_ins *stand_ins = &comparer->stand_ins[side];
+        TRY(stand_in_write(stand_ins, stand_ins->files.items, comparer->images[side].file));
     }
     return NULL;
 }

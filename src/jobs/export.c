@@ -1,31 +1,7 @@
 #include "jobs/export.h"
 
 #include "base/file.h"
-#include "base/numbers.h"
-#include "jobs/output.h"
 #include "report/counts.h"
-
-#include <string.h>
-
-static bool is_name_in_recordings(const char *name)
-{
-    static const char *const suffixes[] = {MODULE_SUFFIX,  SLOT_SUFFIX, SAMPLES_SUFFIX, PROCESS_SUFFIX, CALLS_SUFFIX,
-                                           ORIGINS_SUFFIX, RING_SUFFIX, TRACE_SUFFIX,   PAGES_SUFFIX};
-    const char *suffix = strrchr(name, '.');
-    for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++)
-        if (strcmp(suffix, suffixes[i]) == 0)
-            return true;
-    return strcmp(name, RECORDING_MARKER_NAME) == 0;
-}
-
-struct error *check_export_place(const char *recording, const char *output)
-{
-    char *folder = path_folder(output);
-    bool is_part = file_is_same(recording, folder) && is_name_in_recordings(path_base_name(output));
-    free(folder);
-    return is_part ? error_create("%s: would damage the recording that it lies in; choose another name with -o", output)
-                   : check_not_input(recording, output);
-}
 
 /* Frees the contents. */
 static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)
@@ -42,8 +18,6 @@ static struct error *write_lcov(const struct trace_source *source, const char *o
     byte_buffer contents = {0};
     text_vector skipped = {0};
     struct error *error = recording_add(&recording, source->path);
-    for (size_t i = 0; !error && i < recording.modules.count; i++)
-        error = check_not_recorded(recording.modules.items[i].path, output);
     error = write_unless(error ? error : export_lcov(&recording, &contents, &skipped), output, &contents);
     for (size_t i = 0; !error && i < skipped.count; i++)
         source->listener->warn("left out: %s", skipped.items[i]);
@@ -60,8 +34,6 @@ static struct error *write_tree(const struct trace_source *source, const char *o
     enum recording_kind kind = RECORDING_CALLS;
     TRY(source_kind_of(source->path, &kind));
     struct error *error = read_call_tree(source->path, kind, &tree);
-    for (size_t i = 0; !error && i < tree.modules.count; i++)
-        error = check_not_recorded(tree.modules.items[i].path, output);
     if (!error) {
         warn_of_loss(source, tree.lost, "records");
         export(&tree, &contents);
@@ -84,8 +56,6 @@ static struct error *stream_timeline(const struct trace_names *names, const char
                                      struct error *(*export)(const struct trace_names *, FILE *))
 {
     struct file_output output;
-    vector_for_each (traced, &names->recording->modules)
-        TRY(check_not_recorded(traced->module.path, path));
     TRY(file_output_begin(path, &output));
     return file_output_end(&output, file_default_mode(), export(names, output.stream));
 }

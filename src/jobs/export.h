@@ -12,9 +12,6 @@ struct export_format {
 /* The last has no name. */
 extern const struct export_format export_formats[];
 
-/* Fails if the output would replace the recording, or be taken for one of its files. */
-struct error *check_export_place(const char *recording, const char *output);
-
 /* For the source's `file`, or else for the one that ran the most. */
 struct error *write_fdata(const struct trace_source *source, const char *output);
 

@@ -2,7 +2,6 @@
 #include "base/memory.h"
 #include "jobs/export.h"
 #include "jobs/input.h"
-#include "jobs/output.h"
 #include "jobs/profiles.h"
 
 #include <string.h>
@@ -84,7 +83,7 @@ struct error *write_fdata(const struct trace_source *source, const char *output)
     struct program program = {0};
     byte_buffer text = {0};
     TRY(open_exported_file(source, &image));
-    struct error *error = check_output(&image, output);
+    struct error *error = file_check_writable(output);
     if (!error)
         error = program_load(&image, &program);
     if (!error)

@@ -1,7 +1,7 @@
+#include "base/file.h"
 #include "base/memory.h"
 #include "base/scratch.h"
 #include "jobs/export.h"
-#include "jobs/output.h"
 #include "report/memory.h"
 
 #include <inttypes.h>
@@ -92,8 +92,6 @@ static struct error *write_longest(struct memory_recording *recording, const str
         return error_create("%s: holds no thread, so there is nothing to export", source->path);
     vector_for_each (thread, &recording->threads)
         longest = length_of(thread) > length_of(longest) ? thread : longest;
-    vector_for_each (module, &recording->modules)
-        TRY(check_not_recorded((*module)->code.path, path));
     if (recording->threads.count > 1)
         source->listener->warn("%s: ChampSim's format holds one thread, so it gets the longest, %" PRIu32
                                "; choose another with --thread",

@@ -15,7 +15,8 @@ enum {
 };
 
 /* As in a shell, a bare name is looked up on PATH; but a file of that name here comes first. */
-struct error *open_named_file(const char *name, struct image *image)
+static struct error *open_by_name(const char *name, struct error *(*open_path)(const char *, struct image *),
+                                  struct image *image)
 {
     *image = (struct image){0};
     struct stat status;
@@ -23,9 +24,14 @@ struct error *open_named_file(const char *name, struct image *image)
     char *path = is_here && !S_ISDIR(status.st_mode) ? NULL : path_search(name);
     if (!path && !is_here)
         return error_create("%s: no such file, here or on PATH", name);
-    struct error *error = image_open(path ? path : name, image);
+    struct error *error = open_path(path ? path : name, image);
     free(path);
     return error;
+}
+
+struct error *open_named_file(const char *name, struct image *image)
+{
+    return open_by_name(name, image_open, image);
 }
 
 /* The build information opens a block of Go's writable data. */
@@ -98,7 +104,7 @@ static struct error *check_input(const struct image *image)
 
 struct error *open_input(const char *name, struct image *image)
 {
-    TRY(open_named_file(name, image));
+    TRY(open_by_name(name, image_open_snapshot, image));
     struct error *error = error_about(image->path, check_input(image));
     if (error)
         image_close(image);

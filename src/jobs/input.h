@@ -7,7 +7,7 @@
 /* `name` is a path, or a name on PATH. */
 struct error *open_named_file(const char *name, struct image *image);
 
-/* As open_named_file, but refuses a file that no rewrite would leave working. */
+/* As open_named_file, but takes a snapshot, and refuses a file that no rewrite would leave working. */
 struct error *open_input(const char *name, struct image *image);
 
 /* The input's names and DWARF, its own or in a separate file. Returns NULL if it has no DWARF; the map needs

@@ -4,6 +4,7 @@
 #include "emit/emit.h"
 #include "jobs/input.h"
 #include "jobs/output.h"
+#include "jobs/overwriting.h"
 #include "jobs/profiles.h"
 #include "layout/layout.h"
 
@@ -20,6 +21,15 @@ struct optimizer {
     struct source_map sources;
     byte_buffer file;
 };
+
+static struct error *check_place(const struct optimizer *optimizer)
+{
+    const struct optimize_options *options = optimizer->options;
+    TRY(check_output(&optimizer->image, options->output));
+    vector_for_each (profile, options->profiles)
+        TRY(check_not_recording(*profile, options->output));
+    return options->training.command ? check_not_in_command(options->training.command, options->output) : NULL;
+}
 
 static struct error *gather_profile(struct optimizer *optimizer)
 {
@@ -88,7 +98,7 @@ static struct error *run(struct optimizer *optimizer, struct optimize_summary *s
     const struct listener *listener = optimizer->listener;
     TRY(open_input(options->input, &optimizer->image));
     if (!options->take_plan)
-        TRY(check_output(&optimizer->image, options->output));
+        TRY(check_place(optimizer));
     if (options->has_huge_pages)
         TRY(check_huge_pages(&optimizer->image));
 

@@ -1,37 +1,39 @@
 #include "jobs/output.h"
 
+#include "base/access.h"
 #include "base/file.h"
 #include "base/numbers.h"
+#include "jobs/overwriting.h"
 #include "launch/loaded_files.h"
 
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define OWN_PATH "/proc/self/exe"
-
-struct error *check_not_input(const char *input, const char *path)
-{
-    if (!file_is_same(input, path))
-        return NULL;
-    return error_create("%s: is the input itself, which Graft never overwrites; choose another name with -o", path);
-}
 
 struct error *check_output(const struct image *input, const char *path)
 {
     TRY(check_not_input(input->path, path));
-    return file_check_writable(path);
+    TRY(check_not_debug_file(input, path));
+    TRY(file_check_writable(path));
+    sweep_beside(path);
+    return NULL;
 }
 
-/* The output belongs to whoever runs Graft, and must not run as that user unless the input did. */
-static mode_t mode_for_copy(const struct stat *input)
+static void warn_of_losses(const struct image *input, const char *path, uint32_t losses,
+                           const struct listener *listener)
 {
-    mode_t mode = input->st_mode & 07777;
-    if (input->st_uid != geteuid())
-        mode &= ~(mode_t)S_ISUID;
-    if (input->st_gid != getegid())
-        mode &= ~(mode_t)S_ISGID;
-    return mode;
+    /* In the order of the bits of enum access_loss. */
+    static const char *const names[] = {"owner",        "group", "set-user-ID bit", "set-group-ID bit",
+                                        "capabilities", "ACL",   "security label",  "mode"};
+    byte_buffer list = {0};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (losses >> i & 1)
+            buffer_print(&list, "%s%s", !list.count ? "" : losses >> i > 1 ? ", " : " and ", names[i]);
+    if (list.count)
+        listener->warn("%s: lacks the %.*s of %s; to keep that, run Graft as root and write to a file system that can "
+                       "hold it",
+                       path, (int)list.count, (const char *)list.items, input->path);
+    vector_deinit(&list);
 }
 
 static const char *why_place_matters(const struct image *image)
@@ -61,18 +63,10 @@ static void warn_of_place(const struct image *input, const char *path, const str
 struct error *write_output(const struct image *input, const char *path, const byte_buffer *contents,
                            const struct listener *listener)
 {
-    struct stat status;
-    if (stat(input->path, &status) != 0)
-        return error_from_errno("%s", input->path);
-    TRY(check_output(input, path));
-    TRY(file_write(path, buffer_span(contents, 0), mode_for_copy(&status)));
+    uint32_t losses = 0;
+    TRY(check_not_input(input->path, path));
+    TRY(file_write_like(path, buffer_span(contents, 0), file_snapshot_descriptor(input->file), true, &losses));
+    warn_of_losses(input, path, losses, listener);
     warn_of_place(input, path, listener);
     return NULL;
-}
-
-struct error *check_not_recorded(const char *module, const char *output)
-{
-    if (!file_is_same(module, output))
-        return NULL;
-    return error_create("%s: is a recorded program, which Graft never overwrites; choose another name", output);
 }

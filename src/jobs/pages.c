@@ -2,7 +2,7 @@
 
 #include "base/file.h"
 #include "base/numbers.h"
-#include "jobs/output.h"
+#include "jobs/overwriting.h"
 #include "jobs/preview.h"
 #include "jobs/simulate.h"
 #include "report/json.h"
@@ -64,13 +64,11 @@ static struct error *add_heat_maps(const struct trace_source *source, const stru
     return error;
 }
 
-static struct error *add_counts(const struct trace_source *source, const char *output, json_t *data)
+static struct error *add_counts(const struct trace_source *source, json_t *data)
 {
     struct recording recording = {0};
     struct counts_report report = {0};
     struct error *error = recording_add(&recording, source->path);
-    for (size_t i = 0; !error && i < recording.modules.count; i++)
-        error = check_not_recorded(recording.modules.items[i].path, output);
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error) {
@@ -86,8 +84,6 @@ static struct error *add_stacks(const struct trace_source *source, const struct 
 {
     struct call_tree tree;
     struct error *error = read_call_tree(source->path, options->kind, &tree);
-    for (size_t i = 0; !error && i < tree.modules.count; i++)
-        error = check_not_recorded(tree.modules.items[i].path, options->output);
     if (!error) {
         json_object_set_new(data, "flame", flame_graph_json(&tree, options->grouping));
         json_object_set_new(data, "report", call_tree_json(&tree, &(struct tree_view){.limit = SIZE_MAX}));
@@ -99,9 +95,8 @@ static struct error *add_stacks(const struct trace_source *source, const struct 
 static struct error *add_recording(const struct trace_source *source, const struct page_options *options, json_t *data)
 {
     if (options->kind == RECORDING_COUNTS)
-        return add_counts(source, options->output, data);
-    return options->kind == RECORDING_MEMORY ? add_memory_to_page(source, options->output, data)
-                                             : add_stacks(source, options, data);
+        return add_counts(source, data);
+    return options->kind == RECORDING_MEMORY ? add_memory_to_page(source, data) : add_stacks(source, options, data);
 }
 
 static struct error *check_place(const char *recording, const char *output)
@@ -109,8 +104,10 @@ static struct error *check_place(const char *recording, const char *output)
     char *folder = path_folder(output);
     bool is_input = file_is_same(recording, output) || file_is_same(recording, folder);
     free(folder);
-    return is_input ? error_create("%s: is the recording or lies in it; put the page elsewhere", output)
-                    : file_check_writable(output);
+    if (is_input)
+        return error_create("%s: is the recording or lies in it; put the page elsewhere", output);
+    TRY(check_export_place(recording, output));
+    return file_check_writable(output);
 }
 
 struct error *write_page(const struct trace_source *source, const struct page_options *options)

@@ -135,7 +135,7 @@ static struct error *run(struct perf_job *job, const char *path, const text_vect
     struct stack_collector *collector = &job->collector;
     struct span file;
     struct stat status;
-    TRY(file_map(path, &file));
+    TRY(file_map_finished(path, &file));
     stack_collector_init(collector);
     collector->is_live = false;
     collector->spare_files = spare_files;

@@ -85,7 +85,7 @@ static struct error *add_fdata(struct gatherer *gatherer, const char *path)
 {
     struct span text;
     struct fdata_fit fit = {0};
-    TRY(file_map(path, &text));
+    TRY(file_map_finished(path, &text));
     struct error *error = looks_like_text(text)
                               ? fdata_read(text, gatherer->program, &gatherer->evidence, &fit)
                               : error_create("is no profile; name a recording, a perf.data or an .fdata file");

@@ -24,17 +24,6 @@ struct recorder {
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
 
-static void warn_of_lost_privilege(const char *path, const struct listener *listener)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return;
-    bool changes_user = (status.st_mode & S_ISUID) && status.st_uid != geteuid();
-    if (changes_user || ((status.st_mode & S_ISGID) && status.st_gid != getegid()))
-        listener->warn("%s is set-%s-ID, but its stand-in gains no privilege; if it needs any, run Graft as that %s",
-                       path, changes_user ? "user" : "group", changes_user ? "user" : "group");
-}
-
 struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
                                         const struct instrument_options *options)
 {
@@ -44,8 +33,6 @@ struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struc
     struct error *error = instrument_program(program, options, &file, &summary);
     if (!error && (summary.functions_instrumented || options->is_named))
         error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
-    if (!error && summary.functions_instrumented)
-        warn_of_lost_privilege(image->path, options->listener);
     vector_deinit(&file);
     return error;
 }
@@ -185,6 +172,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     TRY(recording_check_place(options->output, options->instrument.kind, options->append));
     TRY(check_command(options->command[0]));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
+    TRY(stand_ins_suit_command(&recorder->stand_ins, options->command, options->instrument.listener->warn));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));
     if (!options->files->count)

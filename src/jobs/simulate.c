@@ -2,7 +2,6 @@
 
 #include "base/memory.h"
 #include "base/scratch.h"
-#include "jobs/output.h"
 #include "recording/folder.h"
 #include "recording/relay.h"
 #include "recording/replay.h"
@@ -46,11 +45,9 @@ struct error *simulate_recording(const struct trace_source *source, const struct
     return close_memory(&recording, error);
 }
 
-static struct error *add_figures(struct memory_recording *recording, const char *output, json_t *data)
+static struct error *add_figures(struct memory_recording *recording, json_t *data)
 {
     json_t *report;
-    vector_for_each (module, &recording->modules)
-        TRY(check_not_recorded((*module)->code.path, output));
     TRY(memory_report_json(recording, SIZE_MAX, &report));
     json_object_set_new(data, "report", report);
     json_object_set_new(data, "levels", machine_levels_json(&default_machine));
@@ -62,11 +59,11 @@ static struct error *add_figures(struct memory_recording *recording, const char 
     return error;
 }
 
-struct error *add_memory_to_page(const struct trace_source *source, const char *output, json_t *data)
+struct error *add_memory_to_page(const struct trace_source *source, json_t *data)
 {
     struct memory_recording recording;
     struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : add_figures(&recording, output, data));
+    return close_memory(&recording, error ? error : add_figures(&recording, data));
 }
 
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,

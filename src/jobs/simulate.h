@@ -17,5 +17,5 @@ struct error *simulate_recording(const struct trace_source *source, const struct
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
                                    struct outcome *outcome);
 
-/* Adds the report, and the misses of the default machine, to the data of the page that goes to `output`. */
-struct error *add_memory_to_page(const struct trace_source *source, const char *output, json_t *data);
+/* Adds the report, and the misses of the default machine, to the data of a page. */
+struct error *add_memory_to_page(const struct trace_source *source, json_t *data);

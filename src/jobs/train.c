@@ -67,6 +67,8 @@ static struct error *train_in(const struct program *program, const struct traini
         return error_from_errno("%s", folder);
     struct error *error = stand_ins_init(scratch, "instrumented", &stand_ins);
     if (!error)
+        error = stand_ins_suit_command(&stand_ins, training->command, training->listener->warn);
+    if (!error)
         error = add_counting_stand_in(&stand_ins, program, &options);
     if (!error)
         error = run_command(training, &stand_ins);
@@ -79,13 +81,11 @@ static struct error *train_in(const struct program *program, const struct traini
 struct error *train(const struct program *program, const struct training *training, struct profile *profile)
 {
     char *scratch;
-    char *folder = NULL;
     TRY(check_command(training->command[0]));
     TRY(scratch_create_folder(NULL, &scratch));
-    struct error *error = scratch_create_folder(scratch, &folder);
-    if (!error)
-        error = train_in(program, training, scratch, folder, profile);
-    scratch_remove(folder);
+    char *folder = text_format("%s/counts-XXXXXX", scratch);
+    struct error *error = mkdtemp(folder) ? train_in(program, training, scratch, folder, profile)
+                                          : error_from_errno("%s: cannot make a folder there", scratch);
     scratch_remove(scratch);
     free(folder);
     free(scratch);

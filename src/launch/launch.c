@@ -108,19 +108,25 @@ __attribute__((noreturn)) static void become_command(const struct launch *launch
     _exit(EXIT_FAILURE);
 }
 
-static bool needs_tracer(const struct launch *launch)
+/* A process that a signal has ended still shows its seccomp mode, until it is reaped. */
+static bool ended_in_strict_mode(pid_t child, const siginfo_t *ending)
 {
-    for (size_t i = 0; uses_loader(launch) && i < launch->stand_ins->files.count; i++)
-        if (launch->stand_ins->files.items[i].needs_tracing)
-            return true;
-    return false;
+    const uint64_t strict = 1;
+    const uint64_t killed_by_seccomp = 3;
+    bool was_killed = ending->si_pid == child && (ending->si_code == CLD_KILLED || ending->si_code == CLD_DUMPED);
+    uint64_t mode = was_killed ? process_status_number(child, "Seccomp") : 0;
+    return mode == strict || mode == killed_by_seccomp;
 }
 
-static int wait_for(const struct launch *launch, pid_t child, bool is_traced)
+static int wait_for(const struct launch *launch, pid_t child, bool is_traced, struct outcome *outcome)
 {
     for (;;) {
         int status = 0;
-        pid_t process = waitpid(is_traced ? -1 : child, &status, __WALL);
+        siginfo_t next = {0};
+        if (waitid(is_traced ? P_ALL : P_PID, (id_t)child, &next, WEXITED | WNOWAIT | __WALL) != 0 && errno == EINTR)
+            continue;
+        outcome->was_in_strict_mode = ended_in_strict_mode(child, &next);
+        pid_t process = waitpid(next.si_pid ? next.si_pid : child, &status, __WALL);
         if (process > 0 && WIFSTOPPED(status))
             exec_tracer_resume(launch->stand_ins, process, status);
         else if (process == child || (process < 0 && errno != EINTR))
@@ -131,7 +137,8 @@ static int wait_for(const struct launch *launch, pid_t child, bool is_traced)
 static struct error *supervise(const struct launch *launch, pid_t child, int channel, struct outcome *outcome)
 {
     char word = 0;
-    bool is_traced = read(channel, &word, 1) == 1 && needs_tracer(launch) && exec_tracer_attach(child);
+    bool is_traced = read(channel, &word, 1) == 1 && launch->stand_ins && stand_ins_need_tracer(launch->stand_ins) &&
+                     exec_tracer_attach(child);
     const struct companion *companion = launch->companion;
     struct error *error = companion ? companion->start(companion->context, child) : NULL;
     if (error) {
@@ -141,7 +148,7 @@ static struct error *supervise(const struct launch *launch, pid_t child, int cha
     }
     uint64_t start = monotonic_nanoseconds();
     send(channel, &word, 1, MSG_NOSIGNAL);
-    int status = companion ? companion->wait(companion->context, child) : wait_for(launch, child, is_traced);
+    int status = companion ? companion->wait(companion->context, child) : wait_for(launch, child, is_traced, outcome);
     outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     outcome->seconds = (double)(monotonic_nanoseconds() - start) / NANOSECONDS;
 

@@ -20,6 +20,7 @@ struct launch {
 struct outcome {
     int status; /* as a shell gives it: 128 plus the signal's number, if one ended it */
     bool was_interrupted;
+    bool was_in_strict_mode; /* a signal ended it in seccomp's strict mode, or seccomp itself did */
     double seconds;
 };
 

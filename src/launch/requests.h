@@ -15,6 +15,7 @@ struct request_server {
     stand_in_maker *make;
     void *context;
     int listener;
+    int detached_mirror; /* or -1; see open_detached_mount */
     pthread_t thread;
     struct map answered; /* by version_of_file */
 };

@@ -1,75 +1,42 @@
 #include "launch/stand_in.h"
 
+#include "base/access.h"
 #include "base/embed.h"
 #include "base/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "launch/audit_protocol.h"
 #include "launch/loaded_files.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <sched.h>
-#include <stdio.h>
 #include <string.h>
-#include <sys/mount.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
-#include <sys/wait.h>
 #include <unistd.h>
 #include <xxhash.h>
 
 #define AUDIT_LIBRARY_NAME "audit.so"
+#define MOUNTED_FOLDER_NAME "mounted"
+#define NO_NAMESPACES_VARIABLE "GRAFT_NO_NAMESPACES"
+#define LOADER_NEEDS                                                                                                   \
+    "so the command must also pass on LD_AUDIT and " STAND_IN_VARIABLE ", or for a static program allow ptrace"
 
 EMBED_FILE(audit_library, GUEST_FOLDER "/" AUDIT_LIBRARY_NAME)
 
-static bool write_setting(const char *path, char *text)
+static struct error *make_folder(const char *path, mode_t mode)
 {
-    int descriptor = open(path, O_WRONLY | O_CLOEXEC);
-    bool written = descriptor >= 0 && write(descriptor, text, strlen(text)) > 0;
-    if (descriptor >= 0)
-        close(descriptor);
-    free(text);
-    return written;
+    return mkdir(path, 0) == 0 && chmod(path, mode) == 0 ? NULL : error_from_errno("%s", path);
 }
 
-/* Root gets no user namespace: in one, the command could not change to another user. */
-static bool enter_private_mounts(void)
+static struct error *prepare_loader(struct stand_ins *stand_ins)
 {
-    uid_t user = geteuid();
-    gid_t group = getegid();
-    bool entered = unshare(CLONE_NEWNS) == 0;
-    if (!entered && user != 0)
-        entered = unshare(CLONE_NEWUSER | CLONE_NEWNS) == 0 &&
-                  write_setting("/proc/self/setgroups", text_copy("deny")) &&
-                  write_setting("/proc/self/uid_map", text_format("%u %u 1", user, user)) &&
-                  write_setting("/proc/self/gid_map", text_format("%u %u 1", group, group));
-    return entered && mount(NULL, "/", NULL, MS_REC | MS_SLAVE, NULL) == 0;
-}
-
-static bool bind_mount(const char *source, const char *target)
-{
-    return mount(source, target, NULL, MS_BIND, NULL) == 0;
-}
-
-static bool mounts_are_allowed(const char *folder)
-{
-    pid_t child = fork();
-    if (child == 0)
-        _exit(enter_private_mounts() && bind_mount(folder, folder) ? EXIT_SUCCESS : EXIT_FAILURE);
-    int status = 0;
-    return child > 0 && waitpid(child, &status, 0) == child && status == 0;
-}
-
-/* Others may pass through, for a command that changes to another user. */
-static struct error *make_folder(const char *path)
-{
-    return mkdir(path, 0) == 0 && chmod(path, 0755) == 0 ? NULL : error_from_errno("%s", path);
-}
-
-static struct error *write_audit_library(const struct stand_ins *stand_ins)
-{
+    if (stand_ins->mirror.root)
+        return NULL;
+    TRY(mirror_init(stand_ins->folder, &stand_ins->mirror));
     char *path = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
     struct error *error = file_write(path, audit_library(), 0755);
     free(path);
@@ -79,26 +46,85 @@ static struct error *write_audit_library(const struct stand_ins *stand_ins)
 struct error *stand_ins_take_requests(struct stand_ins *stand_ins)
 {
     stand_ins->takes_requests = true;
-    return write_audit_library(stand_ins);
+    return prepare_loader(stand_ins);
 }
 
+/* Only root's command can change to another user and still use stand-ins. Others may then pass through the folder, up
+ * to the mirror, which lets in whom the real folders do. A mount needs no way to its source. */
 struct error *stand_ins_init(const char *scratch, const char *name, struct stand_ins *stand_ins)
 {
     *stand_ins = (struct stand_ins){.folder = text_format("%s/%s", scratch, name)};
+    scratch_lend(scratch);
     if (chmod(scratch, 0711) != 0)
         return error_from_errno("%s", scratch);
-    TRY(make_folder(stand_ins->folder));
-    stand_ins->uses_mounts = mounts_are_allowed(stand_ins->folder);
-    return stand_ins->uses_mounts ? NULL : write_audit_library(stand_ins);
+    TRY(make_folder(stand_ins->folder, geteuid() ? 0700 : 0711));
+    const char *refusal = getenv(NO_NAMESPACES_VARIABLE);
+    stand_ins->rights = refusal && *refusal ? MOUNTS_FORBIDDEN : find_mount_rights(stand_ins->folder);
+    stand_ins->uses_mounts = stand_ins->rights != MOUNTS_FORBIDDEN;
+    if (!stand_ins->uses_mounts)
+        return prepare_loader(stand_ins);
+    char *mounted = text_format("%s/" MOUNTED_FOLDER_NAME, stand_ins->folder);
+    struct error *error = make_folder(mounted, 0700);
+    free(mounted);
+    return error;
+}
+
+struct error *stand_ins_suit_command(struct stand_ins *stand_ins, char *const *command, warning_function *warn)
+{
+    stand_ins->warn = warn;
+    if (!geteuid() || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) /* then there is no privilege to lose */
+        return NULL;
+    if (warn)
+        privilege_watch_start(command, &stand_ins->privileged);
+    if (stand_ins->rights != MOUNTS_NEED_USER_NAMESPACE || !command_names_privileged_program(command))
+        return NULL;
+    stand_ins->uses_mounts = false;
+    return prepare_loader(stand_ins);
+}
+
+bool stand_ins_need_tracer(const struct stand_ins *stand_ins)
+{
+    vector_for_each (file, &stand_ins->files)
+        if (file->needs_tracing && !stand_ins->uses_mounts)
+            return true;
+    return false;
+}
+
+/* A program that has a stand-in was warned of when it got one. */
+static void warn_of_privileged_children(struct stand_ins *stand_ins)
+{
+    text_vector opened = {0};
+    privilege_watch_end(&stand_ins->privileged, &opened);
+    bool has_user_namespace = stand_ins->uses_mounts && stand_ins->rights == MOUNTS_NEED_USER_NAMESPACE;
+    vector_for_each (path, &opened) {
+        const char *privilege = privilege_of_program(*path);
+        if (!privilege || stand_in_for(stand_ins, *path))
+            continue;
+        if (has_user_namespace)
+            stand_ins->warn("%s %s, but gains no privilege in Graft's user namespace; if the command started it, "
+                            "set " NO_NAMESPACES_VARIABLE "=1 or run Graft as root",
+                            *path, privilege);
+        else if (stand_ins_need_tracer(stand_ins))
+            stand_ins->warn("%s %s, but gains no privilege under Graft's ptrace; if the command started it, run Graft "
+                            "as root",
+                            *path, privilege);
+    }
+    texts_deinit(&opened);
 }
 
 void stand_ins_deinit(struct stand_ins *stand_ins)
 {
+    warn_of_privileged_children(stand_ins);
     vector_for_each (file, &stand_ins->files) {
+        if (stand_ins->warn && file->is_mounted && file->own_version &&
+            file->own_version != version_of_file(file->replacement))
+            stand_ins->warn("%s: the command wrote to it, which changed only its stand-in; do that step outside Graft",
+                            file->original);
         free(file->original);
         free(file->replacement);
     }
     vector_deinit(&stand_ins->files);
+    mirror_deinit(&stand_ins->mirror);
     free(stand_ins->folder);
 }
 
@@ -114,45 +140,6 @@ uint64_t version_of_file(const char *path)
         return 0;
     const uint64_t identity[] = {status.st_dev, status.st_ino, time_of_change(&status)};
     return XXH3_64bits(identity, sizeof identity) >> 1;
-}
-
-/* Makes `mirror` a real folder, with a link to everything in `folder`. A link in its place is removed first:
- * through it, the stand-in would be written over the installed file. */
-static struct error *mirror_folder(const char *folder, const char *mirror)
-{
-    struct stat status;
-    struct stat original;
-    if (lstat(mirror, &status) != 0 || !S_ISDIR(status.st_mode)) {
-        unlink(mirror);
-        TRY(make_folder(mirror));
-    } else if (stat(*folder ? folder : "/", &original) != 0 || time_of_change(&original) < time_of_change(&status)) {
-        return NULL;
-    }
-    text_vector names = {0};
-    error_destroy(folder_list(*folder ? folder : "/", &names)); /* one that cannot be listed can still be passed */
-    struct error *error = NULL;
-    for (size_t i = 0; i < names.count && !error; i++) {
-        char *target = text_format("%s/%s", folder, names.items[i]);
-        char *link = text_format("%s/%s", mirror, names.items[i]);
-        error = symlink(target, link) == 0 || errno == EEXIST ? NULL : error_from_errno("%s", link);
-        free(link);
-        free(target);
-    }
-    texts_deinit(&names);
-    return error;
-}
-
-static struct error *mirror_folders(const struct stand_ins *stand_ins, const char *original)
-{
-    struct error *error = NULL;
-    for (const char *slash = original; slash && !error; slash = strchr(slash + 1, '/')) {
-        char *folder = text_format("%.*s", (int)(slash - original), original);
-        char *mirror = text_format("%s/root%s", stand_ins->folder, folder);
-        error = mirror_folder(folder, mirror);
-        free(mirror);
-        free(folder);
-    }
-    return error;
 }
 
 static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file,
@@ -172,25 +159,47 @@ static bool needs_tracing(const struct image *image)
     return interpreter ? !strstr(path_base_name(interpreter), "ld-linux") : is_static_program(image);
 }
 
+static struct error *write_like_original(const struct stand_in *file, struct span contents)
+{
+    int original = open(file->original, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (original < 0)
+        return error_from_errno("%s", file->original);
+    uint32_t losses; /* which only make it more private */
+    struct error *error = file_write_like(file->replacement, contents, original, false, &losses);
+    close(original);
+    return error;
+}
+
+struct error *stand_in_write(struct stand_ins *stand_ins, struct stand_in *file, struct span contents)
+{
+    if (!file->is_mounted)
+        TRY(mirror_make_room(&stand_ins->mirror, file->original));
+    TRY(write_like_original(file, contents));
+    file->own_version = version_of_file(file->replacement);
+    return file->is_mounted ? NULL : mirror_note_file(&stand_ins->mirror, file->original, file->is_program);
+}
+
 struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents)
 {
     struct stat status;
-    char *path = stat(original->path, &status) == 0 ? realpath(original->path, NULL) : NULL;
+    if (stat(original->path, &status) != 0)
+        return error_from_errno("%s", original->path);
+    TRY(file_check_unchanged(original->file));
+    char *path = realpath(original->path, NULL);
     if (!path)
         return error_from_errno("%s", original->path);
     struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
+                            .is_program = is_dynamic_program(original) || is_static_program(original),
                             .needs_tracing = needs_tracing(original), .version = version_of_file(path)};
-    file.replacement = file.is_mounted ? text_format("%s/%zu", stand_ins->folder, stand_ins->files.count)
-                                       : text_format("%s/root%s", stand_ins->folder, path);
+    file.replacement = file.is_mounted
+                           ? text_format("%s/" MOUNTED_FOLDER_NAME "/%zu", stand_ins->folder, stand_ins->files.count)
+                           : text_format("%s%s", stand_ins->mirror.root, path);
     vector_push(&stand_ins->files, file);
-    if (!file.is_mounted) {
-        TRY(mirror_folders(stand_ins, path));
-        unlink(file.replacement);
-    }
-    TRY(file_write(file.replacement, contents, 0755));
-    if (access(file.replacement, X_OK) != 0)
-        return error_create("%s: programs cannot run from there; set TMPDIR to a folder where they can",
-                            stand_ins->folder);
+    TRY(stand_in_write(stand_ins, vector_last(&stand_ins->files), contents));
+    const char *privilege = stand_ins->warn ? privilege_of_program(path) : NULL;
+    if (privilege)
+        stand_ins->warn("%s %s, but its stand-in gains no privilege; if it needs any, run Graft as a user who has that",
+                        original->path, privilege);
     return file.is_mounted ? NULL : link_for_loader(stand_ins, &file, &status);
 }
 
@@ -230,9 +239,11 @@ bool stand_ins_apply(const struct stand_ins *stand_ins)
 
 const char *stand_ins_caveat(const struct stand_ins *stand_ins)
 {
-    return stand_ins->uses_mounts ? ""
-                                  : " (namespaces are forbidden here, so the command must also pass on LD_AUDIT "
-                                    "and " STAND_IN_VARIABLE ", or for a static program allow ptrace)";
+    if (stand_ins->uses_mounts)
+        return "";
+    return stand_ins->rights == MOUNTS_FORBIDDEN
+               ? " (namespaces are forbidden here, " LOADER_NEEDS ")"
+               : " (a namespace would take the privilege from a program in it, " LOADER_NEEDS ")";
 }
 
 /* A mount covers one name of a file, but the loader's way covers all its hard links. */
