@@ -3,12 +3,13 @@
  * the program's stack it takes at most 256 bytes beyond the red zone: slow_path.S moves all else to a private stack. */
 #pragma once
 
+#include "filters.h"
 #include "recording/format.h"
 #include "recording/runtime_config.h"
 
 #pragma GCC visibility push(hidden)
 
-/* Makes a system call, and marks it in the tally meanwhile. */
+/* Makes a system call, and marks it in the tally meanwhile. One that a known filter would kill for gives -ENOSYS. */
 int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f);
 
 #define SYSTEM_CALL_FUNCTION watched_system_call
@@ -47,8 +48,9 @@ enum {
 /* A forked child inherits this. Only the thread that holds the gate's lock changes it. */
 struct runtime_state {
     struct runtime_control control;
-    uint64_t host;       /* tells apart the machines, boots and containers that share a folder */
-    struct tally *tally; /* NULL until it is mapped */
+    uint64_t host;                 /* tells apart the machines, boots and containers that share a folder */
+    struct tally *tally;           /* NULL until it is mapped */
+    const struct filters *filters; /* those of the process; NULL without a hub */
     enum probe_state probes;
     bool has_base_instructions; /* the kernel allows rdfsbase and its kin */
     bool is_private;            /* others may not read this module's file, or the program's */
@@ -99,9 +101,15 @@ int64_t begin_process(struct runtime_state *state, bool is_forked);
  * The first comes first, and returns whether it has done all that was needed. Otherwise the second runs, on a private
  * stack with all signals blocked; `preserved` has the program's rbx, rbp and r12 to r15. If a sandbox forbids blocking
  * signals, the third runs in its place. The first and the third are on the program's stack, and must need little. */
-bool try_without_system_calls(uint64_t first, uint64_t second);
-void take_slow_path(uint64_t first, uint64_t second, const uint64_t *preserved);
-void do_without_slow_path(uint64_t first, uint64_t second);
+bool try_without_system_calls(uint64_t, uint64_t);
+void take_slow_path(uint64_t, uint64_t, const uint64_t *preserved);
+void do_without_slow_path(uint64_t, uint64_t);
+
+/* Calls `work` as take_slow_path would be called, or else do_without_slow_path. */
+void graft_call_aside(uint64_t first, uint64_t second, void (*work)(uint64_t, uint64_t, const uint64_t *));
+
+/* Whether a filter that the runtime knows would kill the process for blocking signals. */
+bool slow_path_is_forbidden(void);
 
 /* Opens the gate, if it is not open yet. */
 void start_recording(void);

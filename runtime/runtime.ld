@@ -3,7 +3,11 @@
 SECTIONS
 {
     . = 0x1000;
-    .text : { KEEP(*(.text)) *(.text.*) *(.rodata .rodata.*) }
+    .text : {
+        HIDDEN(graft_runtime_start = .);
+        KEEP(*(.text)) *(.text.*) *(.rodata .rodata.*)
+        HIDDEN(graft_runtime_end = .);
+    }
     .eh_frame : { KEEP(*(.eh_frame)) }
     .data : { *(.data .data.* .bss .bss.* COMMON .got) }
     ASSERT(SIZEOF(.data) == 0, "the runtime may have no writable data and no relocations")

@@ -10,7 +10,8 @@
 
 #define FIRST_ARGUMENT -8(%rbp)
 #define SECOND_ARGUMENT -16(%rbp)
-#define MASK -24(%rbp)
+#define WORK -24(%rbp)
+#define MASK -32(%rbp)
 
 .macro load_arguments
         mov FIRST_ARGUMENT, %rdi
@@ -33,18 +34,34 @@
 
         .text
 
-/* Called as C is, with two arguments, which it passes on to the three functions that runtime.h asks of each kind. */
-function graft_slow_path
+.macro open_frame
         save %rbp
         .cfi_offset %rbp, -16
         mov %rsp, %rbp
         .cfi_def_cfa_register %rbp
         push %rdi
         push %rsi
+        push %rdx
+.endm
+
+/* Called as C is; runtime.h describes it. */
+function graft_call_aside
+        open_frame
+        jmp .Lblock_signals
+end_function graft_call_aside
+
+/* Called as C is, with two arguments, which it passes on to the three functions that runtime.h asks of each kind. */
+function graft_slow_path
+        lea take_slow_path(%rip), %rdx
+        open_frame
         call try_without_system_calls
         test %al, %al
         jnz .Lleave
 
+.Lblock_signals:
+        call slow_path_is_forbidden
+        test %al, %al
+        jnz .Lcannot_block_signals
         call own_call_mark
         mov %rax, %r8
         push $-1
@@ -86,7 +103,7 @@ function graft_slow_path
         .endr
         load_arguments
         mov %rsp, %rdx
-        call take_slow_path
+        call *WORK
         add $48, %rsp
         pop %rdx
         mov %rsp, %rcx

@@ -85,13 +85,37 @@ static bool is_brief(int64_t number)
     return number == __NR_gettid || number == __NR_clock_gettime || number == __NR_arch_prctl;
 }
 
+static void note_refusal(int64_t number)
+{
+    struct tally *tally = module_state()->tally;
+    if (tally && !tally->refused_call && number != __NR_prctl) /* nothing is lost without that one */
+        tally->refused_call = (uint64_t)number + 1;
+}
+
+bool slow_path_is_forbidden(void)
+{
+    const struct filters *filters = module_state()->filters;
+    if (!filters || !filters->forbids_slow_path)
+        return false;
+    note_refusal(__NR_rt_sigprocmask);
+    return true;
+}
+
 /* Any kill during a marked call leaves the mark behind. So before a call that takes long, the slow path asks once
  * whether the thread has a filter, and marks no more if it has none. */
 int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
 {
-    struct private_stack_top *top = module_state()->tally ? own_stack_top() : NULL;
-    if (top && top->sandbox == SANDBOX_UNKNOWN && !is_brief(number))
-        top->sandbox = call_with_mark(__NR_prctl, PR_GET_SECCOMP, 0, 0, 0, 0, 0) ? SANDBOX_PRESENT : SANDBOX_ABSENT;
+    const struct runtime_state *state = module_state();
+    if (state->filters && filters_would_kill(state->filters, number, (const int64_t[]){a, b, c, d, e, f})) {
+        note_refusal(number);
+        return -ENOSYS;
+    }
+    struct private_stack_top *top = state->tally ? own_stack_top() : NULL;
+    if (top && top->sandbox == SANDBOX_UNKNOWN && !is_brief(number)) {
+        top->sandbox = SANDBOX_PRESENT;
+        if (SYSTEM_CALL(__NR_prctl, PR_GET_SECCOMP) == 0)
+            top->sandbox = SANDBOX_ABSENT;
+    }
     return top && top->sandbox != SANDBOX_ABSENT ? call_with_mark(number, a, b, c, d, e, f)
                                                  : system_call6(number, a, b, c, d, e, f);
 }

@@ -23,6 +23,10 @@ void note_module(struct hub *hub)
     (void)hub;
 }
 
+void before_use_of_gs(void)
+{
+}
+
 void close_stream(struct stream *stream)
 {
     const struct calls_header *header = stream->buffer;

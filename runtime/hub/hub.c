@@ -64,6 +64,7 @@ static int64_t join_hub(struct runtime_state *state)
     if (hub < 0)
         return hub;
     state->control.hub = (uint64_t)hub;
+    state->filters = &process_hub()->filters;
     return SYSTEM_CALL(__NR_madvise, &process_hub()->lock, CALLS_HUB_SIZE - offsetof(struct hub, lock),
                        MADV_WIPEONFORK);
 }

@@ -64,16 +64,18 @@ struct remembered_module {
     uint32_t first_function;
 };
 
-/* A fork wipes all but the first page. */
+/* A fork wipes all from `lock` on. */
 struct hub {
     bool is_private; /* some module is, so the files of threads are too */
     bool has_yielded_gs;
     uint64_t *mapped_losses; /* in a file that stays mapped, for a thread or forked child that can create none */
     struct remembered_module remembered[REMEMBERED_MODULES];
-    void *inherited;             /* for the kind's own use */
+    void *inherited; /* for the kind's own use */
+    struct filters filters;
     _Alignas(4096) uint8_t lock; /* the order of locks: a thread's, the workspace's, a gate's, this one */
     uint8_t workspace_lock;
     bool has_warned;
+    bool has_rdtscp; /* some virtual processors lack it */
     uint32_t open_streams;
     uint64_t key; /* names the process's files; zero until they are there */
     uint64_t start_ticks;
@@ -110,7 +112,7 @@ uint64_t read_clocks(uint64_t *ticks);
 /* Appends to the process's file. The caller holds the gate's lock. `path` may be NULL. */
 int64_t add_process_note(struct runtime_state *state, struct process_note note, const char *path);
 
-/* The calling thread's entry, locked; NULL if there is no room for one. Only for slow paths. */
+/* The calling thread's entry, locked; NULL if it can have none. Only for slow paths. */
 struct thread *lock_own_thread(void);
 
 /* The entry that a probe would use, or NULL. It needs little stack. */
@@ -127,7 +129,23 @@ void make_files_private(struct runtime_state *state, struct hub *hub);
 /* From here on the thread's records are only counted, in `dropped` or else as one loss. */
 void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure);
 
+/* What sandbox_helper.S has on the stack when it calls the function below. */
+struct call_registers {
+    uint64_t rsi;
+    uint64_t rdx;
+    uint64_t rcx;
+    uint64_t rax;
+    uint64_t return_address;
+    uint64_t site;
+};
+
+void note_system_call(const struct call_registers *saved, uint64_t rdi);
+
 /* Each kind defines these. The second runs under the hub's lock. */
 void close_stream(struct stream *stream);
 void note_module(struct hub *hub);
+
+/* Each kind also defines this, which runs on the program's stack before a system call that reads or sets the GS base.
+ */
+void before_use_of_gs(void);
 #endif

@@ -138,7 +138,9 @@ struct thread *lock_own_thread(void)
     uint64_t base = own_base();
     int64_t answer = SYSTEM_CALL(__NR_gettid);
     struct thread *own = thread_by_base();
-    uint32_t id = answer <= 0 && own ? own->id : (uint32_t)answer; /* a sandbox may refuse to tell */
+    if (answer <= 0 && !own) /* a sandbox may refuse to tell */
+        return NULL;
+    uint32_t id = answer <= 0 ? own->id : (uint32_t)answer;
     if (!own || own->id != id) {
         take_lock(&hub->lock);
         bool is_shared = false;

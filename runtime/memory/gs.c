@@ -1,8 +1,7 @@
 /* Who has the GS base. The runtime takes it only while the program leaves it at zero. Once the program sets it, or
- * reaches an instruction that uses it, all probes of the process are retired and the rest of the trace is lost. */
+ * reaches an instruction or a system call that uses it, all probes of the process are retired and the rest of the trace
+ * is lost. */
 #include "memory.h"
-
-#include "unwind/probe.h"
 
 #include <asm/prctl.h>
 
@@ -51,14 +50,6 @@ void release_gs(void)
     uint64_t base = gs_base();
     if (base && !is_base_of_program(base))
         set_gs_base(0);
-}
-
-void hide_gs_base(uint64_t answer)
-{
-    uint64_t base = gs_base();
-    if (base && !is_base_of_program(base) && answer % sizeof base == 0 && page_is_readable(answer) &&
-        *(const uint64_t *)answer == base)
-        *(uint64_t *)answer = 0;
 }
 
 void yield_gs(void)

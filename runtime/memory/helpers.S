@@ -48,8 +48,7 @@ function graft_trace_event
         ret
         .cfi_restore_state
 1:      lea 8(%rsp), %rcx
-        mov %rdi, %rdx
-        call_c_keeping graft_slow_path, %rcx, %rdx, %rdi, %r8, %r9, %r10, %r11
+        call_c_keeping graft_slow_path, %rcx, %rcx, %rdi, %r8, %r9, %r10, %r11
         jmp 2b
 end_function graft_trace_event
 

@@ -100,10 +100,7 @@ void yield_gs(void);
 /* Sets this thread's base back to zero, if it is still the runtime's. */
 void release_gs(void);
 
-/* If the kernel has just written the runtime's base to `answer`, puts zero there, as the program would have seen. */
-void hide_gs_base(uint64_t answer);
-
-/* What the helper has on the stack. Its address is the first word for the slow path, and rdi is the second. */
+/* What the helper has on the stack. Its address is the first word for the slow path. */
 struct saved_registers {
     uint64_t rsi;
     uint64_t rdx;

@@ -3,14 +3,26 @@
 
 #include "unwind/probe.h"
 
+#include <cpuid.h>
+
 enum {
     MAX_MODULES = 1 << 16
 };
 
 const enum recording_kind runtime_kind = RECORDING_MEMORY;
 
+static bool has_rdtscp(void)
+{
+    const uint32_t extended_features = 0x80000001;
+    const uint32_t rdtscp_bit = 1 << 27;
+    uint32_t words[4];
+    __cpuid(extended_features, words[0], words[1], words[2], words[3]);
+    return words[3] & rdtscp_bit;
+}
+
 void note_module(struct hub *hub)
 {
+    hub->has_rdtscp = hub->has_rdtscp || has_rdtscp();
     if (!hub->inherited)
         hub->inherited = map_memory(sizeof(struct module_list) + MAX_MODULES * sizeof(struct known_module));
     struct module_list *list = hub->inherited;

@@ -7,6 +7,8 @@
 #include <linux/prctl.h>
 #include <linux/time_types.h>
 
+#define LONGEST_BLIND_WAIT (UINT64_C(1) << 34) /* ticks: some seconds */
+
 enum {
     TRACER_SIZE = SLOT_STRIDE + RING_SIZE,
     NAP = 500000, /* nanoseconds; after shorter ones, the kernel gives the idle core no other work */
@@ -53,8 +55,8 @@ bool open_ring(struct stream *stream)
     ring->seen = shared_state()->seen;
     ring->packer = packer_is_alive() ? graft_config.packer : 0;
     fill_file_header(&ring->file, RING_MAGIC, sizeof *ring);
-    if (failure)
-        give_up_stream(stream, &ring->dropped, failure);
+    if (failure) /* nobody will read this ring's count */
+        give_up_stream(stream, NULL, failure);
     stream->cursor = (uint64_t *)current_slot_of(tracer);
     return true;
 }
@@ -135,13 +137,23 @@ static void consume_slots(struct stream *stream, struct ring_header *ring)
     }
 }
 
+/* In a sandbox that hides /proc, only time can tell that Graft is gone. */
+static bool is_worth_waiting(uint64_t since)
+{
+    take_lock(&module_gate()->lock);
+    bool can_tell = process_identity(module_state(), 0);
+    release_lock(&module_gate()->lock);
+    return can_tell ? packer_is_alive() : __builtin_ia32_rdtsc() - since < LONGEST_BLIND_WAIT;
+}
+
 static void wait_for_room(struct ring_header *ring)
 {
+    uint64_t since = __builtin_ia32_rdtsc();
     for (uint32_t naps = 1; __atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE) &&
                             ring->produced - __atomic_load_n(&ring->consumed, __ATOMIC_ACQUIRE) == RING_SLOTS;
          naps++) {
         SYSTEM_CALL(__NR_nanosleep, (&(struct __kernel_timespec){.tv_nsec = NAP}), NULL);
-        if (naps % NAPS_BETWEEN_CHECKS == 0 && !packer_is_alive())
+        if (naps % NAPS_BETWEEN_CHECKS == 0 && !is_worth_waiting(since))
             ring->packer = 0;
     }
 }

@@ -3,7 +3,6 @@
 
 #include "unwind/probe.h"
 
-#include <asm/prctl.h>
 #include <linux/time.h>
 
 enum {
@@ -33,8 +32,9 @@ static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t
 static void put_time(struct stream *stream)
 {
     struct hub *hub = process_hub();
-    uint32_t cpu;
-    __builtin_ia32_rdtscp(&cpu);
+    uint32_t cpu = 0;
+    if (hub->has_rdtscp)
+        __builtin_ia32_rdtscp(&cpu);
     uint64_t now = clock_nanoseconds(CLOCK_MONOTONIC);
     if (now)
         hub->last_time = now - hub->start_nanoseconds;
@@ -181,23 +181,16 @@ static bool settle_own_thread(const struct saved_registers *saved)
     return has_ring;
 }
 
-/* The number of the system call is gone by now, so this is a guess, which hide_gs_base checks. */
-static bool may_have_read_gs_base(const struct saved_registers *saved, uint64_t rdi)
-{
-    return saved->reason == SETTLE_AFTER_SYSTEM_CALL && !saved->rax && (uint32_t)rdi == ARCH_GET_GS;
-}
-
 static bool program_wants_gs(const struct saved_registers *saved)
 {
     return saved->reason == SETTLE_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
 }
 
-bool try_without_system_calls(uint64_t registers, uint64_t rdi)
+bool try_without_system_calls(uint64_t registers, uint64_t unused)
 {
+    (void)unused;
     const struct saved_registers *saved = (const struct saved_registers *)registers;
     const struct runtime_state *state = module_state();
-    if (may_have_read_gs_base(saved, rdi))
-        return false;
     if (state->probes == PROBES_RETIRED) {
         if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
             release_gs();
@@ -210,29 +203,35 @@ bool try_without_system_calls(uint64_t registers, uint64_t rdi)
     return true;
 }
 
-void take_slow_path(uint64_t registers, uint64_t rdi, const uint64_t *preserved)
+void take_slow_path(uint64_t registers, uint64_t unused, const uint64_t *preserved)
 {
+    (void)unused;
     (void)preserved;
     const struct saved_registers *saved = (const struct saved_registers *)registers;
     const struct runtime_state *state = module_state();
     start_recording();
-    if (may_have_read_gs_base(saved, rdi))
-        hide_gs_base(saved->rsi);
     if (state->control.stage == STAGE_RECORDING && (process_hub()->has_yielded_gs || program_wants_gs(saved)))
         yield_gs();
-    if (state->control.stage == STAGE_RECORDING ? !settle_own_thread(saved) : !retire_probes(&graft_config))
+    bool can_run_on = state->control.stage == STAGE_RECORDING ? settle_own_thread(saved) : retire_probes(&graft_config);
+    if (!can_run_on)
         use_sink();
     else if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
         release_gs();
 }
 
 /* The thread's ring keeps what it has. */
-void do_without_slow_path(uint64_t registers, uint64_t rdi)
+void do_without_slow_path(uint64_t registers, uint64_t unused)
 {
     (void)registers;
-    (void)rdi;
+    (void)unused;
     if (module_state()->probes == PROBES_RETIRED)
         return;
     tally_loss();
     use_sink();
+}
+
+void before_use_of_gs(void)
+{
+    static const struct saved_registers saved = {.reason = SETTLE_BEFORE_USE_OF_GS};
+    graft_call_aside((uint64_t)&saved, 0, take_slow_path);
 }

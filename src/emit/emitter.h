@@ -57,6 +57,7 @@ struct placed_runtime {
     uint64_t translate_helper;
     uint64_t event_helper;
     uint64_t resume_helper;
+    uint64_t sandbox_helper;
     uint64_t program_starter;
     uint64_t library_starter;
 };

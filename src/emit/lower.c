@@ -81,6 +81,9 @@ static void lower_probe(const struct emitter *emitter, const struct plan_functio
     case ITEM_SETTLE:
         x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.event_helper);
         break;
+    case ITEM_BEFORE_SYSTEM_CALL:
+        x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.sandbox_helper);
+        break;
     case ITEM_CHECK_SLOT:
         x86_put_cursor_check(code, GS_CURSOR, SLOT_LIMIT, SETTLE_WHEN_FULL, emitter->runtime.event_helper);
         break;

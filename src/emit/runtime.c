@@ -56,6 +56,7 @@ void place_runtime(struct emitter *emitter, uint64_t address)
                   {"graft_start_library", &runtime->library_starter},
                   {"graft_trace_event", &runtime->event_helper},
                   {"graft_trace_resume", &runtime->resume_helper},
+                  {"graft_before_system_call", &runtime->sandbox_helper},
                   {"graft_report_target", &runtime->report_helper},
                   {"graft_translate_target", &runtime->translate_helper}};
     runtime->shift = address - runtime->code.address;

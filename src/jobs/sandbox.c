@@ -63,7 +63,7 @@ void sandbox_watch_begin(struct sandbox_watch *watch, const char *folder)
     error_destroy(recording_add_to_tally(folder, packer_identity(), 0));
 }
 
-static const char *name_of_system_call(uint32_t number)
+static const char *name_of_system_call(uint64_t number)
 {
 #define NAMED(name) [SYS_##name] = #name
     static const char *const names[] = {
@@ -81,6 +81,10 @@ static const char *name_of_system_call(uint32_t number)
 static bool warn_of_marks(const char *folder, uint64_t known, const struct listener *listener)
 {
     struct tally_totals totals = lasting_marks(folder, known);
+    if (totals.refused_call)
+        listener->warn("a seccomp sandbox forbade Graft's probes to call %s, so what they could not record counts as "
+                       "lost; " REMEDY,
+                       name_of_system_call(totals.refused_call - 1));
     if (totals.marks <= known)
         return false;
     uint64_t count = totals.marks - known;
@@ -97,9 +101,10 @@ void warn_of_sandbox_kills(const char *folder, const struct listener *listener)
 struct error *sandbox_watch_finish(const struct sandbox_watch *watch, const struct outcome *outcome,
                                    const struct listener *listener)
 {
-    if (!warn_of_marks(watch->folder, watch->earlier_marks, listener) && outcome->status == 128 + SIGSYS)
-        listener->warn("the command died of SIGSYS, which is how seccomp kills. If it runs well without Graft, its "
-                       "sandbox forbids what the probes need; " REMEDY);
+    bool is_sandbox_end = outcome->status == 128 + SIGSYS || outcome->was_in_strict_mode;
+    if (!warn_of_marks(watch->folder, watch->earlier_marks, listener) && is_sandbox_end)
+        listener->warn("the command was killed under seccomp. If it runs well without Graft, its sandbox forbids what "
+                       "the probes need; " REMEDY);
     int left = 0;
     if (!watch->bytes || ioctl(watch->descriptor, FIONREAD, &left) != 0 || (uint64_t)left >= watch->bytes)
         return NULL;

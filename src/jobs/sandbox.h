@@ -22,5 +22,5 @@ void sandbox_watch_begin(struct sandbox_watch *watch, const char *folder);
 struct error *sandbox_watch_finish(const struct sandbox_watch *watch, const struct outcome *outcome,
                                    const struct listener *listener);
 
-/* Warns if the recording shows that a process was killed. */
+/* Warns if the recording shows that a sandbox killed a process, or hindered its probes. */
 void warn_of_sandbox_kills(const char *folder, const struct listener *listener);

@@ -79,7 +79,7 @@ struct error *simulate_command_run(const struct record_options *record, const st
     live.modules = &recording;
     live.sink = machine_sink(machine);
     struct error *error = record_command_run(&live, outcome);
-    recording.lost = recording_count_losses(folder);
+    recording.lost += recording_count_losses(folder);
     if (!error)
         error = error_about(record->command[0], conclude(machine, &recording, options, record->instrument.listener));
     machine_destroy(machine);

@@ -159,10 +159,12 @@ static void release_ring(struct packer_worker *worker, struct ring *ring, bool i
     if (is_ended)
         take_last_slot(worker, ring);
     packer->lacks_privilege |= ring->header->lacks_privilege != 0;
-    if (packer->sink.take)
+    if (packer->sink.take) {
+        worker->output.recording->lost += ring->header->dropped;
         trace_decoder_deinit(&ring->writer.counter);
-    else
+    } else {
         worker->error = error_first(worker->error, trace_writer_finish(&ring->writer));
+    }
     __atomic_store_n(&ring->header->packer, 0, __ATOMIC_RELEASE);
     char *path = text_format("%s" RING_SUFFIX, ring->thread.stem);
     if (is_ended && !worker->error)

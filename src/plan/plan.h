@@ -82,12 +82,13 @@ enum item_kind {
     ITEM_TRANSLATE_TARGET, /* the same, and goes to the target's landing if it has one */
     ITEM_COMPARE_USUAL,    /* as ITEM_COMPARE_TARGET, with the usual target of site number `value` */
     ITEM_COUNT_USUAL,
-    ITEM_TRACE,        /* an entry or an exit; `value` is what the probe passes, but for the function */
-    ITEM_TRACE_RESUME, /* the same; the return address lies `size` bytes above register `reg` */
-    ITEM_SETTLE,       /* calls the helper for memory, for the reason `value` */
-    ITEM_CHECK_SLOT,   /* the same if the thread's slot is full; changes the flags */
-    ITEM_LOG,          /* the function's segment number `size`; `value` lists registers as x86_log does */
-    ITEM_LAND,         /* opens a landing */
+    ITEM_TRACE,              /* an entry or an exit; `value` is what the probe passes, but for the function */
+    ITEM_TRACE_RESUME,       /* the same; the return address lies `size` bytes above register `reg` */
+    ITEM_SETTLE,             /* calls the helper for memory, for the reason `value` */
+    ITEM_CHECK_SLOT,         /* the same if the thread's slot is full; changes the flags */
+    ITEM_LOG,                /* the function's segment number `size`; `value` lists registers as x86_log does */
+    ITEM_BEFORE_SYSTEM_CALL, /* lets the runtime see if it enters a sandbox; `value` is the kind of site */
+    ITEM_LAND,               /* opens a landing */
 };
 
 struct item {

@@ -51,13 +51,14 @@ struct recording_marker {
 };
 
 enum {
-    TALLY_MARKS = 2032
+    TALLY_MARKS = 2028
 };
 
 /* A page that many processes keep mapped, for what they must be able to tell without a system call. */
 struct tally {
     struct file_header file;
     uint64_t lost;
+    uint64_t refused_call;       /* the number, plus one, of a call that was left out since seccomp would kill for it */
     uint64_t marks_taken;        /* each module of each process takes the next, round and round */
     uint16_t marks[TALLY_MARKS]; /* the number, plus one, of the runtime's system call that is under way; or zero */
 };

@@ -50,6 +50,13 @@
 #define SETTLE_AFTER_SYSTEM_CALL 5
 #define SETTLE_BEFORE_USE_OF_GS 6
 
+/* How the code behind a probe may come to enter a seccomp sandbox, or to use the GS base. */
+#define SITE_IS_INSTRUCTION 0
+#define SITE_CALLS_SYSCALL 1
+#define SITE_CALLS_PRCTL 2
+#define SITE_CALLS_ARCH_PRCTL 3
+#define SITE_CALLS_LIBSECCOMP 4
+
 /* Probes for memory find their thread's cursor here, from the GS base. */
 #define GS_CURSOR 32
 

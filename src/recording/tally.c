@@ -20,6 +20,7 @@ static struct error *add_to_totals(void *context, const char *name, struct span 
         memcmp(tally.file.magic, TALLY_MAGIC, sizeof tally.file.magic) != 0)
         return NULL;
     totals->lost += tally.lost;
+    totals->refused_call = tally.refused_call ? tally.refused_call : totals->refused_call;
     for (size_t i = 0; i < TALLY_MARKS; i++) {
         totals->marks += tally.marks[i] != 0;
         totals->system_call = tally.marks[i] ? tally.marks[i] - 1U : totals->system_call;

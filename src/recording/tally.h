@@ -8,8 +8,9 @@
 /* What all tallies of a recording hold. One that cannot be read is passed over. */
 struct tally_totals {
     uint64_t lost;
-    uint64_t marks;       /* system calls of the runtime that are under way, or that never returned */
-    uint32_t system_call; /* the number of one of those */
+    uint64_t marks;        /* system calls of the runtime that are under way, or that never returned */
+    uint32_t system_call;  /* the number of one of those */
+    uint64_t refused_call; /* as in a tally */
 };
 
 struct tally_totals recording_read_tallies(const char *path);

@@ -20,3 +20,12 @@ graft record calls --min-instructions 0 -- ./subject "$PWD/daemon.pid"
 wait_for test -s daemon.pid
 kill -KILL "$(cut -d ' ' -f 1 daemon.pid)"
 report_holds '.lost == 1 and calls_of("work") == 111'
+
+# The files of a private program are their owners' alone, and the new user still gets some.
+gcc -O2 -D_GNU_SOURCE -pthread "$programs/hardships.c" -o subject
+chmod 700 subject
+rm -r graft.data
+mkdir -m 1777 graft.data
+graft record calls --min-instructions 0 -- ./subject drop-root fork
+expect_counts work=60000
+expect_equal "$(find graft.data -name '*.calls' -printf '%m\n' | sort -u)" 600

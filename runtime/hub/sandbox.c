@@ -1,0 +1,119 @@
+/* Prepares for a seccomp sandbox that the program is about to enter. A probe stands before each system call that may
+ * do that. The runtime keeps a copy of the filter, and starts the modules that have not run yet while it still can. */
+#include "hub.h"
+
+#include "elf/origin_format.h"
+#include "unwind/probe.h"
+
+#include <asm/prctl.h>
+#include <linux/prctl.h>
+#include <linux/seccomp.h>
+
+enum {
+    MAX_OTHER_MODULES = 512
+};
+
+/* The linker script defines these. The runtime is the end of a rewritten file's new code. */
+extern const uint8_t graft_runtime_start[] __attribute__((visibility("hidden")));
+extern const uint8_t graft_runtime_end[] __attribute__((visibility("hidden")));
+
+struct module_search {
+    bool follows_code;
+    uint32_t count;
+    uint64_t distances[MAX_OTHER_MODULES]; /* from this copy of the runtime to the others */
+};
+
+/* A rewritten file's origin header opens the page behind its new code. */
+static bool note_runtime(void *context, const struct mapping *mapping)
+{
+    struct module_search *search = context;
+    const struct origin_header *origin = (const struct origin_header *)mapping->start;
+    bool may_be_origin = search->follows_code && *mapping->path == '/' &&
+                         __builtin_memcmp(mapping->permissions, "r--p", 4) == 0 && page_is_readable(mapping->start);
+    search->follows_code = mapping->permissions[2] == 'x';
+    uint64_t size = (uint64_t)graft_runtime_end - (uint64_t)graft_runtime_start;
+    if (!may_be_origin || __builtin_memcmp(origin->magic, ORIGIN_MAGIC, sizeof origin->magic) != 0 ||
+        origin->code_size < size)
+        return true;
+    uint64_t end = origin->code_address + origin->code_size;
+    uint64_t start = mapping->start - (align_up(end, PAGE_BYTES) - end) - size;
+    uint64_t code_size = (uint64_t)&graft_config - (uint64_t)graft_runtime_start;
+    if (page_is_readable(start) && __builtin_memcmp((const void *)start, graft_runtime_start, code_size) == 0)
+        search->distances[search->count++] = start - (uint64_t)graft_runtime_start;
+    return search->count < MAX_OTHER_MODULES;
+}
+
+static void start_other_modules(void)
+{
+    struct module_search search = {0};
+    take_lock(&module_gate()->lock);
+    visit_mappings(module_state(), note_runtime, &search);
+    release_lock(&module_gate()->lock);
+    for (uint32_t i = 0; i < search.count; i++)
+        ((void (*)(void))((uint64_t)start_recording + search.distances[i]))();
+}
+
+static bool is_readable(const void *start, uint64_t size)
+{
+    for (uint64_t page = (uint64_t)start / PAGE_BYTES; page <= ((uint64_t)start + size - 1) / PAGE_BYTES; page++)
+        if (!page_is_readable(page * PAGE_BYTES))
+            return false;
+    return true;
+}
+
+/* Libraries pass NULL to find out what the kernel offers. */
+static bool is_valid_program(const struct sock_fprog *program)
+{
+    return program && is_readable(program, sizeof *program) && program->len && program->len <= BPF_MAXINSNS &&
+           program->filter && is_readable(program->filter, program->len * sizeof *program->filter);
+}
+
+/* Strict mode also takes the time-stamp counter away, so the thread must leave the fast path of calls, which reads it.
+ */
+static void prepare_for_strict_mode(struct hub *hub)
+{
+    struct thread *thread = thread_by_base();
+    if (SYSTEM_CALL(__NR_prctl, PR_GET_SECCOMP) != 0) /* under a filter, the kernel refuses strict mode */
+        return;
+    if (thread)
+        thread->stream.limit = NULL;
+    filters_add(&hub->filters, NULL);
+}
+
+/* `mode` is SECCOMP_MODE_DISABLED if the filter cannot be seen. */
+static void prepare_for_sandbox(uint64_t mode, uint64_t program, const uint64_t *preserved)
+{
+    (void)preserved;
+    start_recording();
+    if (module_state()->control.stage != STAGE_RECORDING ||
+        (mode == SECCOMP_MODE_FILTER && !is_valid_program((const struct sock_fprog *)program)))
+        return;
+    start_other_modules();
+    struct hub *hub = process_hub();
+    take_lock(&hub->lock);
+    if (mode == SECCOMP_MODE_FILTER)
+        filters_add(&hub->filters, (const struct sock_fprog *)program);
+    else if (mode == SECCOMP_MODE_STRICT)
+        prepare_for_strict_mode(hub);
+    release_lock(&hub->lock);
+}
+
+/* This runs on the program's stack. */
+void note_system_call(const struct call_registers *saved, uint64_t rdi)
+{
+    uint64_t words[] = {saved->rax, rdi, saved->rsi, saved->rdx, saved->rcx};
+    const uint64_t *call = saved->site == SITE_CALLS_SYSCALL ? words + 1 : words;
+    uint32_t number = saved->site == SITE_CALLS_PRCTL ? __NR_prctl : (uint32_t)call[0];
+    number = saved->site == SITE_CALLS_ARCH_PRCTL ? __NR_arch_prctl : number;
+    uint32_t operation = (uint32_t)call[1];
+    if (saved->site == SITE_CALLS_LIBSECCOMP)
+        graft_call_aside(SECCOMP_MODE_DISABLED, 0, prepare_for_sandbox);
+    else if (number == __NR_arch_prctl && (operation == ARCH_SET_GS || operation == ARCH_GET_GS))
+        before_use_of_gs();
+    else if (number == __NR_prctl && operation == PR_SET_SECCOMP)
+        graft_call_aside((uint32_t)call[2], call[3], prepare_for_sandbox);
+    else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_FILTER)
+        graft_call_aside(SECCOMP_MODE_FILTER, call[3], prepare_for_sandbox);
+    else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_STRICT && !(uint32_t)call[2] && !call[3])
+        graft_call_aside(SECCOMP_MODE_STRICT, 0, prepare_for_sandbox);
+}

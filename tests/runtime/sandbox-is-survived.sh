@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# The runtime sees the program enter its sandbox, and leaves out the system calls that would kill it.
+. "$(dirname "$0")/../sandboxed.sh"
+
+ways=('kill work' 'trap-writes work' 'kill library' 'fork kill work')
+# The kernel refuses strict mode to a process that has a filter already, as in a container.
+if grep -q '^Seccomp:.0' /proc/self/status; then ways+=('strict work' 'fork strict library'); fi
+
+for way in "${ways[@]}"; do
+    read -ra words <<<"$way"
+    ./subject "${words[@]}" >expected
+    has '^done$' expected
+    for kind in calls memory; do
+        record $kind "${words[@]}" | diff expected -
+        has 'a seccomp sandbox forbade .* lost; turn the program.s sandbox off' err
+        expect_true "$(lost) > 0"
+    done
+done
+
+# Each event is either recorded or counted.
+record calls kill work >/dev/null
+expect_true "(2 * $(figure graft.data work calls 2>/dev/null) + $(lost) - 200000) ^ 2 < 100"
