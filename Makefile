@@ -6,7 +6,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 BUILD_TESTS = $(CONFIGURE) -B build -DGRAFT_TESTS=ON && cmake --build build --target all test-programs
 CTEST = ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-hard test-real lint format bench sweep fuzz install package clean
+.PHONY: all demo test test-hard test-real test-systems lint format bench sweep fuzz install package clean
 
 all:
 	@scripts/install-packages --check build
@@ -30,8 +30,15 @@ test-hard:
 
 test-real:
 	@scripts/install-packages build test real
+	@scripts/install-conda-packages real
 	@$(BUILD_TESTS)
 	GRAFT_FULL_MATRIX=1 $(CTEST) --label-regex real
+
+test-systems:
+	@scripts/install-packages build test systems
+	@scripts/make-systems
+	@$(CONFIGURE) -B build -DGRAFT_TESTS=ON && cmake --build build
+	$(CTEST) --label-regex systems
 
 lint:
 	@scripts/install-packages build test lint

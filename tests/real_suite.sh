@@ -8,6 +8,7 @@
 #                          in an empty folder and finds each FILE in $subjects, under the last part of its path.
 #     check_results FILE   proves from the originals' results that the workload did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
+. "$tests/rewrites.sh"
 
 rewrites=(shuffle counts optimize sampled calls memory)
 smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk
@@ -78,13 +79,6 @@ expect_success() {
     local status
     status=$(run_workload "$1")
     ((status == 0)) || fail "$1: the workload ends with status $status: $(tail -n 30 "$1.out" "$1.err")"
-}
-
-fill_new_code_with_traps() {
-    local offset size
-    read -r offset size < <(objdump -h "$1" | awk '$2 == ".graft.text" { print $6, $3 }')
-    head -c $((16#$size)) /dev/zero | tr '\0' '\314' |
-        dd of="$1" bs=1M seek=$((16#$offset)) oflag=seek_bytes conv=notrunc status=none
 }
 
 # Equal results would prove nothing if the workload had used the installed file, or only the old code.

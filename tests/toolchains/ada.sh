@@ -1,0 +1,7 @@
+#!/usr/bin/env bash
+# labels: real long
+# GNAT, with its libraries for the language and for tasks.
+. "$(dirname "$0")/../toolchain.sh"
+
+gnatmake -q -O2 "$tours/tour.adb" -o "$subjects/subject" -bargs -shared -E
+check_program GNAT 'libgnat|libgnarl'
