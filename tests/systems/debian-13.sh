@@ -1,0 +1,5 @@
+#!/usr/bin/env bash
+# labels: systems long
+. "$(dirname "$0")/../system.sh"
+
+check_system trixie
