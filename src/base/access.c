@@ -163,14 +163,14 @@ void access_copy_to_folder(const char *original, const char *copy)
     setxattr(copy, ACL_ATTRIBUTE, &acl, sizeof acl.header + count * sizeof *acl.entries, 0);
 }
 
-const char *privilege_of_program(const char *path)
+const char *privilege_of_program(const char *path, bool for_anyone)
 {
     struct stat status;
     if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || !(status.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)))
         return NULL;
-    if ((status.st_mode & S_ISUID) && status.st_uid != geteuid())
+    if ((status.st_mode & S_ISUID) && (for_anyone || status.st_uid != geteuid()))
         return "is set-user-ID";
-    if ((status.st_mode & S_ISGID) && status.st_gid != getegid())
+    if ((status.st_mode & S_ISGID) && (for_anyone || status.st_gid != getegid()))
         return "is set-group-ID";
-    return geteuid() && getxattr(path, CAPABILITY_ATTRIBUTE, NULL, 0) > 0 ? "has capabilities" : NULL;
+    return (for_anyone || geteuid()) && getxattr(path, CAPABILITY_ATTRIBUTE, NULL, 0) > 0 ? "has capabilities" : NULL;
 }

@@ -24,5 +24,6 @@ uint32_t access_copy(int original, int copy, bool with_privilege);
  * may write there. */
 void access_copy_to_folder(const char *original, const char *copy);
 
-/* "is set-user-ID" or the like, if the program would run with a privilege that this process lacks; or NULL. */
-const char *privilege_of_program(const char *path);
+/* "is set-user-ID" or the like, if the program would run with a privilege that this process lacks, or with
+ * `for_anyone` that some user lacks; or NULL. */
+const char *privilege_of_program(const char *path, bool for_anyone);

@@ -95,6 +95,12 @@ struct error *file_check_writable(const char *path)
     return error;
 }
 
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool file_is_same(const char *path, const char *other)
 {
     struct stat first;

@@ -34,6 +34,9 @@ mode_t file_default_mode(void);
 /* Fails now if file_write would certainly fail later. */
 struct error *file_check_writable(const char *path);
 
+/* To be asked before a look into a file that may be a pipe, whose writer an open would wake. */
+bool file_is_regular(const char *path);
+
 bool file_is_same(const char *path, const char *other);
 
 /* The names in a folder, sorted, without "." and "..". */

@@ -30,29 +30,6 @@ uint64_t hash_of_path(const char *path)
     return XXH3_64bits(path, strlen(path)) >> 1;
 }
 
-struct error *mirror_init(const char *folder, struct mirror *mirror)
-{
-    *mirror = (struct mirror){text_format("%s/" MIRROR_ROOT_NAME, folder)};
-    char *canary = text_format("%s/" MIRROR_CANARY_NAME, folder);
-    char *journal = text_format("%s/" MIRROR_JOURNAL_NAME, folder);
-    int descriptor = open(journal, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
-    mirror->journal = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    bool is_made = mirror->journal && symlink(MIRROR_JOURNAL_NAME, canary) == 0;
-    struct error *error = is_made ? NULL : error_from_errno("%s", folder);
-    free(journal);
-    free(canary);
-    return error ? error : mirror_make_room(mirror, "/");
-}
-
-void mirror_deinit(struct mirror *mirror)
-{
-    if (mirror->journal)
-        fclose(mirror->journal);
-    map_deinit(&mirror->linked);
-    free(mirror->root);
-    *mirror = (struct mirror){0};
-}
-
 static void note(struct mirror *mirror, enum mirrored_kind kind, const char *real)
 {
     char *path = text_format("%s%s", mirror->root, real);
@@ -64,7 +41,7 @@ static void note(struct mirror *mirror, enum mirrored_kind kind, const char *rea
 
 static struct error *flush_journal(struct mirror *mirror)
 {
-    return fflush(mirror->journal) == 0 ? NULL : error_from_errno("%s", mirror->root);
+    return fflush(mirror->journal) == 0 && !ferror(mirror->journal) ? NULL : error_from_errno("%s", mirror->root);
 }
 
 /* A name is linked only once, so that a link which a program has deleted stays so. */
@@ -110,7 +87,7 @@ static struct error *mirror_folder(struct mirror *mirror, const char *real, cons
     return link_entries(mirror, real);
 }
 
-struct error *mirror_make_room(struct mirror *mirror, const char *original)
+static struct error *mirror_folders(struct mirror *mirror, const char *original)
 {
     struct error *error = NULL;
     for (const char *slash = strchr(original, '/'); slash && !error; slash = strchr(slash + 1, '/')) {
@@ -120,15 +97,46 @@ struct error *mirror_make_room(struct mirror *mirror, const char *original)
         free(path);
         free(real);
     }
-    char *place = text_format("%s%s", mirror->root, original);
-    if (!error)
-        unlink(place);
-    free(place);
-    return error_first(error, flush_journal(mirror));
+    return error;
 }
 
-struct error *mirror_note_file(struct mirror *mirror, const char *original, bool is_program)
+struct error *mirror_init(const char *folder, struct mirror *mirror)
 {
-    note(mirror, is_program ? MIRRORED_PROGRAM : MIRRORED_LIBRARY, original);
+    *mirror = (struct mirror){text_format("%s/" MIRROR_ROOT_NAME, folder)};
+    char *canary = text_format("%s/" MIRROR_CANARY_NAME, folder);
+    char *journal = text_format("%s/" MIRROR_JOURNAL_NAME, folder);
+    int descriptor = open(journal, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    mirror->journal = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    bool is_made = mirror->journal && symlink(MIRROR_JOURNAL_NAME, canary) == 0;
+    struct error *error = is_made ? NULL : error_from_errno("%s", folder);
+    free(journal);
+    free(canary);
+    return error ? error : mirror_folders(mirror, "/");
+}
+
+void mirror_deinit(struct mirror *mirror)
+{
+    if (mirror->journal)
+        fclose(mirror->journal);
+    map_deinit(&mirror->linked);
+    free(mirror->root);
+    *mirror = (struct mirror){0};
+}
+
+/* The journal comes first, so that after a kill or a failure the change is not taken for a program's. */
+struct error *mirror_make_room(struct mirror *mirror, const char *original)
+{
+    TRY(mirror_folders(mirror, original));
+    note(mirror, MIRRORED_UNFINISHED, original);
+    TRY(flush_journal(mirror));
+    char *place = text_format("%s%s", mirror->root, original);
+    unlink(place);
+    free(place);
+    return NULL;
+}
+
+struct error *mirror_note_file(struct mirror *mirror, const char *original, bool works_in_mirror)
+{
+    note(mirror, works_in_mirror ? MIRRORED_PROGRAM : MIRRORED_FILE, original);
     return flush_journal(mirror);
 }

@@ -26,8 +26,9 @@ void mirror_deinit(struct mirror *mirror);
 /* Makes the folders that lead to `original`, an absolute path with no links in it, and leaves its own place empty. */
 struct error *mirror_make_room(struct mirror *mirror, const char *original);
 
-/* Notes that the file now in that place is Graft's. */
-struct error *mirror_note_file(struct mirror *mirror, const char *original, bool is_program);
+/* Notes that the file now in that place is Graft's. Deletions are carried back only beside a program that
+ * takes the mirror for its own folder. */
+struct error *mirror_note_file(struct mirror *mirror, const char *original, bool works_in_mirror);
 
 /* Carries back what was done to the mirror in `folder`, if there is one, and adds a warning for each thing that cannot
  * be. Returns false if the mirror still holds a file that must not be lost. */

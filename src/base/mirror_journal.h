@@ -13,8 +13,9 @@
 enum mirrored_kind {
     MIRRORED_FOLDER,
     MIRRORED_LINK,
-    MIRRORED_LIBRARY,
-    MIRRORED_PROGRAM,
+    MIRRORED_UNFINISHED, /* Graft is about to replace what is there */
+    MIRRORED_FILE,
+    MIRRORED_PROGRAM, /* one that takes the mirror for its own folder */
 };
 
 /* The real path follows, with a terminator. */

@@ -21,11 +21,13 @@ struct mirrored {
     struct journal_record record;
     const char *real;
     char *new_name; /* if it was renamed or linked */
+    bool is_deleted;
     bool is_moving; /* the real file waits under a name with MOVING_SUFFIX */
 };
 
 struct carrier {
     char *root;
+    struct span journal;
     VECTOR(struct mirrored) entries;
     struct map by_identity;     /* one more than the index of an entry */
     struct map by_path;         /* the same, of the last one */
@@ -43,9 +45,9 @@ static uint64_t hash_of_folder(const char *path)
     return hash;
 }
 
-static void read_journal(struct carrier *carrier, struct span journal)
+static void read_journal(struct carrier *carrier)
 {
-    struct cursor cursor = cursor_over(journal);
+    struct cursor cursor = cursor_over(carrier->journal);
     for (struct mirrored entry = {0}; cursor_read(&cursor, &entry.record, sizeof entry.record);) {
         entry.real = cursor_text(&cursor);
         if (cursor.failed)
@@ -63,6 +65,18 @@ static struct mirrored *entry_of(struct carrier *carrier, const char *path)
     uint64_t number = 0;
     map_find(&carrier->by_identity, identity_of_file(path) >> 1, &number);
     return number ? &carrier->entries.items[number - 1] : NULL;
+}
+
+static const struct mirrored *last_entry_for(const struct carrier *carrier, const char *real)
+{
+    uint64_t number = 0;
+    return map_find(&carrier->by_path, hash_of_path(real), &number) ? &carrier->entries.items[number - 1] : NULL;
+}
+
+static bool is_noted_as(const struct carrier *carrier, const char *real, enum mirrored_kind kind)
+{
+    const struct mirrored *entry = last_entry_for(carrier, real);
+    return entry && entry->record.kind == kind;
 }
 
 static void fail(struct carrier *carrier, const char *real, const char *action)
@@ -89,7 +103,7 @@ static void survey_folder(struct carrier *carrier, const char *real_folder);
 static void survey_entry(struct carrier *carrier, const char *path, const char *real)
 {
     struct stat status;
-    if (is_grafts_own(path, real) || lstat(path, &status) != 0)
+    if (is_grafts_own(path, real) || is_noted_as(carrier, real, MIRRORED_UNFINISHED) || lstat(path, &status) != 0)
         return;
     struct mirrored *entry = entry_of(carrier, path);
     if (entry && entry->record.kind == MIRRORED_LINK && !links_to(path, entry->real))
@@ -155,13 +169,17 @@ static void finish_rename(struct carrier *carrier, const struct mirrored *entry)
     free(aside);
 }
 
+static void survey_deletions(struct carrier *carrier)
+{
+    vector_for_each (entry, &carrier->entries)
+        entry->is_deleted = entry == last_entry_for(carrier, entry->real) &&
+                            entry->record.kind != MIRRORED_UNFINISHED && !entry->new_name &&
+                            !identity_in_mirror(carrier, entry) && real_file_is_same(entry);
+}
+
 /* A link can also vanish by mistake, so only a file beside a program is really deleted. */
 static void carry_deletion(struct carrier *carrier, const struct mirrored *entry)
 {
-    uint64_t last = *map_at(&carrier->by_path, hash_of_path(entry->real));
-    if (entry != &carrier->entries.items[last - 1] || entry->new_name || identity_in_mirror(carrier, entry) ||
-        !real_file_is_same(entry))
-        return;
     errno = EPERM;
     if (entry->record.kind != MIRRORED_LINK || !*map_at(&carrier->program_folders, hash_of_folder(entry->real)) ||
         unlink(entry->real) != 0)
@@ -205,20 +223,24 @@ static bool was_written_later(const char *real, const struct stat *new_file)
                                                              : status.st_mtim.tv_nsec > new_file->st_ctim.tv_nsec;
 }
 
+/* What has taken the place of a file of Graft's may have been made from that file, and so never replaces the original.
+ */
 static void carry_new_file(struct carrier *carrier, const char *real)
 {
     char *path = text_format("%s%s", carrier->root, real);
     struct stat status = {0};
     bool is_there = lstat(path, &status) == 0;
-    bool has_rival = is_there && was_written_later(real, &status);
+    bool has_rival = is_there && (was_written_later(real, &status) || is_noted_as(carrier, real, MIRRORED_FILE) ||
+                                  is_noted_as(carrier, real, MIRRORED_PROGRAM));
     char *place = text_format("%s%s", real, has_rival ? KEPT_SUFFIX : "");
     if (is_there && !(S_ISLNK(status.st_mode) ? move_link(carrier, path, place) : move_file(path, &status, place))) {
         fail(carrier, real, "wrote");
         carrier->holds_files = true;
     } else if (has_rival) {
-        vector_push(carrier->warnings,
-                    text_format("%s: was written both there and in a mirror of its folder; the earlier one is now %s",
-                                real, place));
+        vector_push(
+            carrier->warnings,
+            text_format("%s: the command wrote it in a mirror of its folder; to spare the real one, that is kept as %s",
+                        real, place));
     }
     free(place);
     free(path);
@@ -226,18 +248,15 @@ static void carry_new_file(struct carrier *carrier, const char *real)
 
 static void carry_changes(struct carrier *carrier, bool trusts_deletions)
 {
-    survey_folder(carrier, "");
     vector_for_each (entry, &carrier->entries) {
         if (entry->new_name)
             start_rename(carrier, entry);
-        else if (trusts_deletions)
+        else if (entry->is_deleted && trusts_deletions)
             carry_deletion(carrier, entry);
     }
-    vector_for_each (entry, &carrier->entries) {
+    vector_for_each (entry, &carrier->entries)
         if (entry->is_moving)
             finish_rename(carrier, entry);
-        free(entry->new_name);
-    }
     vector_for_each (real, &carrier->new_files)
         carry_new_file(carrier, *real);
 }
@@ -250,29 +269,49 @@ static bool is_own_folder(const char *path)
            !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
+static void carrier_deinit(struct carrier *carrier)
+{
+    vector_for_each (entry, &carrier->entries)
+        free(entry->new_name);
+    vector_deinit(&carrier->entries);
+    map_deinit(&carrier->by_identity);
+    map_deinit(&carrier->by_path);
+    map_deinit(&carrier->program_folders);
+    texts_deinit(&carrier->new_files);
+    file_unmap(carrier->journal);
+    free(carrier->root);
+}
+
+/* A Graft that is dying of a signal may still be adding a file in another thread. Returns false if it did. */
+static bool survey(struct carrier *carrier, const char *journal)
+{
+    error_destroy(file_map(journal, &carrier->journal));
+    read_journal(carrier);
+    if (!carrier->entries.count)
+        return true;
+    survey_folder(carrier, "");
+    survey_deletions(carrier);
+    struct stat status;
+    return stat(journal, &status) == 0 && (size_t)status.st_size == carrier->journal.size;
+}
+
 /* The journal is removed at the end, so that a mirror which is half removed is never carried back again. */
 bool mirror_carry_back(const char *folder, text_vector *warnings)
 {
-    if (!is_own_folder(folder))
-        return true;
-    struct carrier carrier = {text_format("%s/" MIRROR_ROOT_NAME, folder), .warnings = warnings};
     char *canary = text_format("%s/" MIRROR_CANARY_NAME, folder);
-    char *path = text_format("%s/" MIRROR_JOURNAL_NAME, folder);
-    struct span journal;
-    error_destroy(file_map(path, &journal));
-    read_journal(&carrier, journal);
-    if (carrier.entries.count) {
-        carry_changes(&carrier, unlink(canary) == 0);
-        unlink(path);
+    char *journal = text_format("%s/" MIRROR_JOURNAL_NAME, folder);
+    bool holds_files = false;
+    for (bool is_done = !is_own_folder(folder); !is_done;) {
+        struct carrier carrier = {text_format("%s/" MIRROR_ROOT_NAME, folder), .warnings = warnings};
+        is_done = survey(&carrier, journal);
+        if (is_done && carrier.entries.count) {
+            carry_changes(&carrier, unlink(canary) == 0);
+            unlink(journal);
+        }
+        holds_files = carrier.holds_files;
+        carrier_deinit(&carrier);
     }
-    file_unmap(journal);
-    vector_deinit(&carrier.entries);
-    map_deinit(&carrier.by_identity);
-    map_deinit(&carrier.by_path);
-    map_deinit(&carrier.program_folders);
-    texts_deinit(&carrier.new_files);
-    free(carrier.root);
-    free(path);
+    free(journal);
     free(canary);
-    return !carrier.holds_files;
+    return !holds_files;
 }

@@ -1,6 +1,7 @@
 #include "jobs/record.h"
 #include "base/mapped_file.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 
@@ -59,6 +60,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_word(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER, &options.output));
     struct outcome outcome = {0};
     mapped_files_tolerate_changes();
+    scratch_sweep(options.output);
     if (options.instrument.kind == RECORDING_SAMPLES)
         TRY(record_samples(&options, &outcome));
     else

@@ -29,8 +29,9 @@ struct error *check_not_input(const char *input, const char *output)
 
 static bool is_elf_file(const char *path)
 {
-    struct span bytes;
-    error_destroy(file_map(path, &bytes));
+    struct span bytes = {0};
+    if (file_is_regular(path))
+        error_destroy(file_map(path, &bytes));
     bool is_elf = bytes.size >= SELFMAG && memcmp(bytes.bytes, ELFMAG, SELFMAG) == 0;
     file_unmap(bytes);
     return is_elf;
@@ -39,11 +40,13 @@ static bool is_elf_file(const char *path)
 /* An earlier output is what OUT most often replaces, and spares the searches below. */
 static bool is_foreign_elf_file(const char *path)
 {
+    if (!is_elf_file(path))
+        return false;
     struct image image;
     error_destroy(image_open(path, &image));
     bool is_earlier_output = image.path && image_is_rewritten(&image);
     image_close(&image);
-    return !is_earlier_output && is_elf_file(path);
+    return !is_earlier_output;
 }
 
 struct error *check_not_debug_file(const struct image *input, const char *output)

@@ -68,7 +68,7 @@ bool command_names_privileged_program(char *const *command)
     bool names_one = false;
     list_named_files(command, &paths);
     vector_for_each (path, &paths)
-        names_one |= privilege_of_program(*path) != NULL;
+        names_one |= privilege_of_program(*path, false) != NULL;
     texts_deinit(&paths);
     return names_one;
 }
@@ -76,7 +76,7 @@ bool command_names_privileged_program(char *const *command)
 /* A file that may be run but not read can be watched only through its folder. */
 static void consider(struct privilege_watch *watch, const char *candidate)
 {
-    char *path = privilege_of_program(candidate) ? realpath(candidate, NULL) : NULL;
+    char *path = privilege_of_program(candidate, false) ? realpath(candidate, NULL) : NULL;
     bool is_new = path;
     vector_for_each (program, &watch->programs)
         is_new = is_new && strcmp(program->path, path) != 0;
@@ -134,7 +134,7 @@ static void search_around(struct privilege_watch *watch, const char *path, text_
 {
     struct span contents;
     text_vector mentioned = {0};
-    if (!privilege_of_program(path)) { /* opening it would look like a start */
+    if (file_is_regular(path) && !privilege_of_program(path, false)) { /* opening it would look like a start */
         error_destroy(file_map(path, &contents));
         list_paths_in((struct span){contents.bytes, min_u64(contents.size, MAX_SCANNED_SIZE)}, false, &mentioned);
         file_unmap(contents);

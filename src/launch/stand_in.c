@@ -97,7 +97,7 @@ static void warn_of_privileged_children(struct stand_ins *stand_ins)
     privilege_watch_end(&stand_ins->privileged, &opened);
     bool has_user_namespace = stand_ins->uses_mounts && stand_ins->rights == MOUNTS_NEED_USER_NAMESPACE;
     vector_for_each (path, &opened) {
-        const char *privilege = privilege_of_program(*path);
+        const char *privilege = privilege_of_program(*path, false);
         if (!privilege || stand_in_for(stand_ins, *path))
             continue;
         if (has_user_namespace)
@@ -176,7 +176,9 @@ struct error *stand_in_write(struct stand_ins *stand_ins, struct stand_in *file,
         TRY(mirror_make_room(&stand_ins->mirror, file->original));
     TRY(write_like_original(file, contents));
     file->own_version = version_of_file(file->replacement);
-    return file->is_mounted ? NULL : mirror_note_file(&stand_ins->mirror, file->original, file->is_program);
+    bool sees_real_path = stand_ins->takes_requests && stand_ins->rights != MOUNTS_FORBIDDEN; /* see requests.c */
+    return file->is_mounted ? NULL
+                            : mirror_note_file(&stand_ins->mirror, file->original, file->is_program && !sees_real_path);
 }
 
 struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents)
@@ -196,7 +198,8 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
                            : text_format("%s%s", stand_ins->mirror.root, path);
     vector_push(&stand_ins->files, file);
     TRY(stand_in_write(stand_ins, vector_last(&stand_ins->files), contents));
-    const char *privilege = stand_ins->warn ? privilege_of_program(path) : NULL;
+    /* Root's command may change to another user. The loader then passes over a stand-in, but a mount stays. */
+    const char *privilege = stand_ins->warn ? privilege_of_program(path, file.is_mounted && !geteuid()) : NULL;
     if (privilege)
         stand_ins->warn("%s %s, but its stand-in gains no privilege; if it needs any, run Graft as a user who has that",
                         original->path, privilege);

@@ -39,6 +39,11 @@ expected_untouched=$(contents)
 without_namespaces "${record[@]}" "app/child true; find \$TMPDIR -type l -delete"
 expect_equal "$(contents)" "$expected_untouched"
 
+# Nothing that is made from a stand-in replaces the program.
+install_child
+without_namespaces "${record[@]}" 'app/child "cp child new; mv new child"; true' 2>&1 | has 'kept as .*/child.graft-kept'
+cmp built app/child
+
 # What cannot be moved is kept.
 install_child
 chmod 555 app

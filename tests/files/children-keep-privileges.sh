@@ -24,4 +24,8 @@ as_user "${record[@]}" sh script id -u 2>&1 | has 'warning: .*/helpers/id is set
 { as_user "${record[@]}" sh script cat private 2>&1 || true; } | has 'warning: .*/helpers/cat has capabilities, but'
 expect_equal "$(GRAFT_NO_NAMESPACES=1 as_user "${record[@]}" sh script id -u 2>&1)" $'done\n1'
 expect_equal "$(as_user "${record[@]}" ./subject return 3 2>&1)" "done"
+
+# Root's command may change to a user who needs the privilege.
+install -m 4755 subject set-id
+graft record counts -o root.data -- ./set-id return 1 2>&1 | has 'warning: .*set-id is set-user-ID, but its stand-in'
 expect_no_leftovers
