@@ -11,13 +11,6 @@
         .cfi_adjust_cfa_offset -8
 .endm
 
-.macro load_in_reverse register, others:vararg
-        .ifnb \others
-        load_in_reverse \others
-        .endif
-        load \register
-.endm
-
 .macro function name
         .globl \name
         .hidden \name
@@ -47,24 +40,20 @@
 .Lnot_stepping\@:
 .endm
 
-/* Calls C with `first` and `second` as its arguments, which may not be rdi or rsi. Of the registers that C may change,
- * it keeps those listed; the caller has saved the others. Without vector registers, the stack needs no alignment. */
-.macro call_c_keeping name, first, second, registers:vararg
+/* Calls C on the program's stack, with rcx as its argument. Without vector registers, the stack needs no alignment. */
+.macro call_c name
         save_flags_and_stop_stepping
         cld
-        .irp register, \registers
+        .irp register, %rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
         save \register
         .endr
-        mov \first, %rdi
-        mov \second, %rsi
+        mov %rcx, %rdi
         call \name
-        load_in_reverse \registers
+        .irp register, %r11, %r10, %r9, %r8, %rdi, %rsi, %rdx, %rcx, %rax
+        load \register
+        .endr
         popfq
         .cfi_adjust_cfa_offset -8
-.endm
-
-.macro call_c name
-        call_c_keeping \name, %rcx, %rcx, %rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9, %r10, %r11
 .endm
 
 /* The helpers for an indirect branch. */

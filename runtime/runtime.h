@@ -1,6 +1,7 @@
 /* The code that Graft places in an instrumented file. It is a guest: it uses no libc, vector register, TLS or
  * signal, keeps no descriptor open, and has no relocations, so it can run before the loader is done. It never exits. Of
- * the program's stack it takes at most 256 bytes beyond the red zone: slow_path.S moves all else to a private stack. */
+ * the program's stack it takes at most 256 bytes beyond the red zone: slow_path.inc moves all else to a private stack.
+ */
 #pragma once
 
 #include "filters.h"
@@ -26,11 +27,10 @@ struct gate {
     struct thread **threads;
     uint32_t module_count;     /* of the process, up to this one */
     uint16_t unseen_call_mark; /* serves while there is no tally */
+    bool has_failed_stream;    /* so some slow paths may only have to count */
     uint16_t *call_mark;
     _Alignas(GATE_STACK_LOCKS) uint8_t stack_locks[PRIVATE_STACK_COUNT]; /* apart from what the fast paths read */
 };
-
-_Static_assert(offsetof(struct gate, stack_locks) == GATE_STACK_LOCKS, "the assembler knows this");
 
 /* Only the probes for memory are ever retired. */
 enum probe_state {
@@ -48,9 +48,9 @@ enum {
 /* A forked child inherits this. Only the thread that holds the gate's lock changes it. */
 struct runtime_state {
     struct runtime_control control;
-    uint64_t host;                 /* tells apart the machines, boots and containers that share a folder */
     struct tally *tally;           /* NULL until it is mapped */
     const struct filters *filters; /* those of the process; NULL without a hub */
+    uint64_t host;                 /* tells apart the machines, boots and containers that share a folder */
     enum probe_state probes;
     bool has_base_instructions; /* the kernel allows rdfsbase and its kin */
     bool is_private;            /* others may not read this module's file, or the program's */
@@ -61,6 +61,17 @@ struct runtime_state {
 };
 
 _Static_assert(sizeof(struct runtime_state) <= RUNTIME_TALLY_OFFSET - RUNTIME_PRIVATE_OFFSET, "the state must fit");
+
+_Static_assert(offsetof(struct gate, stack_locks) == GATE_STACK_LOCKS &&
+                   offsetof(struct gate, unseen_call_mark) == GATE_UNSEEN_CALL_MARK &&
+                   offsetof(struct gate, has_failed_stream) == GATE_HAS_FAILED_STREAM &&
+                   offsetof(struct gate, call_mark) == GATE_CALL_MARK && STAGE_OFF == CONTROL_STAGE_OFF &&
+                   offsetof(struct runtime_state, tally) == STATE_TALLY &&
+                   offsetof(struct runtime_state, filters) == STATE_FILTERS &&
+                   offsetof(struct filters, forbids_slow_path) == FILTERS_FORBID_SLOW_PATH &&
+                   offsetof(struct tally, marks_taken) == TALLY_MARKS_TAKEN &&
+                   offsetof(struct tally, marks) == TALLY_FIRST_MARK && TALLY_MARKS == TALLY_MARK_COUNT,
+               "the assembler knows these");
 
 /* The configuration gives places outside itself, so this must not look like pointer arithmetic to the compiler. */
 static inline void *config_place(int64_t distance)
@@ -96,20 +107,24 @@ static inline void release_lock(uint8_t *lock)
 extern const enum recording_kind runtime_kind;
 int64_t begin_process(struct runtime_state *state, bool is_forked);
 
-/* Each kind also defines these three, to which graft_slow_path passes the two words that a helper gave it.
+/* The registers that no helper saves, as they were when it called the slow path. */
+struct program_registers {
+    uint64_t preserved[6]; /* rbx, rbp and r12 to r15 */
+    uint64_t r8;
+    uint64_t r9;
+};
+
+/* Each kind also defines these three. `frame` is what its helper has on the stack when it calls graft_slow_path.
  *
- * The first comes first, and returns whether it has done all that was needed. Otherwise the second runs, on a private
- * stack with all signals blocked; `preserved` has the program's rbx, rbp and r12 to r15. If a sandbox forbids blocking
- * signals, the third runs in its place. The first and the third are on the program's stack, and must need little. */
-bool try_without_system_calls(uint64_t, uint64_t);
-void take_slow_path(uint64_t, uint64_t, const uint64_t *preserved);
-void do_without_slow_path(uint64_t, uint64_t);
+ * The first does the work, on a private stack with all signals blocked. The second comes before it if the module is off
+ * or a stream has failed, and returns whether it has done all that was needed. The third runs in the place of the first
+ * if a sandbox forbids blocking signals. Those two are on the program's stack, and must need little of it. */
+void take_slow_path(const void *frame, const struct program_registers *registers);
+bool try_without_system_calls(const void *frame);
+void do_without_slow_path(const void *frame);
 
-/* Calls `work` as take_slow_path would be called, or else do_without_slow_path. */
-void graft_call_aside(uint64_t first, uint64_t second, void (*work)(uint64_t, uint64_t, const uint64_t *));
-
-/* Whether a filter that the runtime knows would kill the process for blocking signals. */
-bool slow_path_is_forbidden(void);
+/* Notes in the tally that a known filter would have killed the process for blocking signals. */
+void note_forbidden_slow_path(void);
 
 /* Opens the gate, if it is not open yet. */
 void start_recording(void);

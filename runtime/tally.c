@@ -52,16 +52,6 @@ bool tally_loss(void)
     return tally;
 }
 
-/* A fork wipes the gate, so a child takes a mark of its own, which its parent cannot clear. */
-uint16_t *own_call_mark(void)
-{
-    struct gate *gate = module_gate();
-    struct tally *tally = module_state()->tally;
-    if (!gate->call_mark && tally)
-        gate->call_mark = &tally->marks[__atomic_fetch_add(&tally->marks_taken, 1, __ATOMIC_RELAXED) % TALLY_MARKS];
-    return gate->call_mark ? gate->call_mark : &gate->unseen_call_mark;
-}
-
 /* Returns NULL on the program's stack. */
 static struct private_stack_top *own_stack_top(void)
 {
@@ -92,13 +82,9 @@ static void note_refusal(int64_t number)
         tally->refused_call = (uint64_t)number + 1;
 }
 
-bool slow_path_is_forbidden(void)
+void note_forbidden_slow_path(void)
 {
-    const struct filters *filters = module_state()->filters;
-    if (!filters || !filters->forbids_slow_path)
-        return false;
     note_refusal(__NR_rt_sigprocmask);
-    return true;
 }
 
 /* Any kill during a marked call leaves the mark behind. So before a call that takes long, the slow path asks once

@@ -96,8 +96,9 @@ function graft_trace_event
         jmp .Ltry_thread
 
 .Lslowly:
-        mov PROBE, %ecx
-        call_c_keeping graft_slow_path, %rcx, %r8, %rdi, %r10, %r11
+        mov %edi, %r9d
+        call graft_slow_path
+        mov %r9d, %edi
         jmp .Lleave
 end_function graft_trace_event
 

@@ -235,10 +235,8 @@ static void append_event(struct stream *stream, uint64_t probe, uint64_t frame, 
         append_stack(stream, (const uint64_t *)frame, preserved);
 }
 
-/* These three take the probe's word, and the place of the frame's return address. */
-bool try_without_system_calls(uint64_t probe, uint64_t frame)
+bool try_without_system_calls(const void *frame)
 {
-    (void)probe;
     (void)frame;
     if (module_state()->control.stage == STAGE_OFF)
         return true;
@@ -250,8 +248,10 @@ bool try_without_system_calls(uint64_t probe, uint64_t frame)
     return true;
 }
 
-void take_slow_path(uint64_t probe, uint64_t frame, const uint64_t *preserved)
+/* The helper has left the place of the function's return address in r8. */
+void take_slow_path(const void *frame, const struct program_registers *registers)
 {
+    const struct event_frame *saved = frame;
     start_recording();
     if (module_state()->control.stage != STAGE_RECORDING)
         return;
@@ -260,13 +260,14 @@ void take_slow_path(uint64_t probe, uint64_t frame, const uint64_t *preserved)
         give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
         return;
     }
-    append_event(&thread->stream, probe, frame, preserved);
+    append_event(&thread->stream, (uint32_t)saved->probe, registers->r8, registers->preserved);
+    if (thread->stream.dropped)
+        module_gate()->has_failed_stream = true;
     release_lock(&thread->lock);
 }
 
-void do_without_slow_path(uint64_t probe, uint64_t frame)
+void do_without_slow_path(const void *frame)
 {
-    (void)probe;
     (void)frame;
     tally_loss();
 }

@@ -49,7 +49,13 @@
 
         .text
 function graft_start
-        call_c graft_slow_path
+        .irp register, %rax, %rcx, %rdx, %rsi, %rdi
+        save \register
+        .endr
+        call graft_slow_path
+        .irp register, %rdi, %rsi, %rdx, %rcx, %rax
+        load \register
+        .endr
         ret
 end_function graft_start
 

@@ -80,25 +80,23 @@ int64_t begin_process(struct runtime_state *state, bool is_forked)
 }
 
 /* The only slow path is that of a gate. */
-bool try_without_system_calls(uint64_t first, uint64_t second)
+void take_slow_path(const void *frame, const struct program_registers *registers)
 {
-    (void)first;
-    (void)second;
-    return false;
-}
-
-void take_slow_path(uint64_t first, uint64_t second, const uint64_t *preserved)
-{
-    (void)first;
-    (void)second;
-    (void)preserved;
+    (void)frame;
+    (void)registers;
     start_recording();
 }
 
 /* Counting goes on where the counters lie now, which in a forked child is its parent's slot. */
-void do_without_slow_path(uint64_t first, uint64_t second)
+void do_without_slow_path(const void *frame)
 {
-    (void)first;
-    (void)second;
+    (void)frame;
     module_gate()->is_open = 1;
+}
+
+/* The module is off, and a fork has closed its gate again. */
+bool try_without_system_calls(const void *frame)
+{
+    do_without_slow_path(frame);
+    return true;
 }

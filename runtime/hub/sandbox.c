@@ -81,9 +81,8 @@ static void prepare_for_strict_mode(struct hub *hub)
 }
 
 /* `mode` is SECCOMP_MODE_DISABLED if the filter cannot be seen. */
-static void prepare_for_sandbox(uint64_t mode, uint64_t program, const uint64_t *preserved)
+static void prepare_for_sandbox(uint64_t mode, uint64_t program)
 {
-    (void)preserved;
     start_recording();
     if (module_state()->control.stage != STAGE_RECORDING ||
         (mode == SECCOMP_MODE_FILTER && !is_valid_program((const struct sock_fprog *)program)))
@@ -98,22 +97,21 @@ static void prepare_for_sandbox(uint64_t mode, uint64_t program, const uint64_t 
     release_lock(&hub->lock);
 }
 
-/* This runs on the program's stack. */
-void note_system_call(const struct call_registers *saved, uint64_t rdi)
+void note_system_call(const struct call_registers *saved)
 {
-    uint64_t words[] = {saved->rax, rdi, saved->rsi, saved->rdx, saved->rcx};
+    uint64_t words[] = {saved->rax, saved->rdi, saved->rsi, saved->rdx, saved->rcx};
     const uint64_t *call = saved->site == SITE_CALLS_SYSCALL ? words + 1 : words;
     uint32_t number = saved->site == SITE_CALLS_PRCTL ? __NR_prctl : (uint32_t)call[0];
     number = saved->site == SITE_CALLS_ARCH_PRCTL ? __NR_arch_prctl : number;
     uint32_t operation = (uint32_t)call[1];
     if (saved->site == SITE_CALLS_LIBSECCOMP)
-        graft_call_aside(SECCOMP_MODE_DISABLED, 0, prepare_for_sandbox);
+        prepare_for_sandbox(SECCOMP_MODE_DISABLED, 0);
     else if (number == __NR_arch_prctl && (operation == ARCH_SET_GS || operation == ARCH_GET_GS))
         before_use_of_gs();
     else if (number == __NR_prctl && operation == PR_SET_SECCOMP)
-        graft_call_aside((uint32_t)call[2], call[3], prepare_for_sandbox);
+        prepare_for_sandbox((uint32_t)call[2], call[3]);
     else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_FILTER)
-        graft_call_aside(SECCOMP_MODE_FILTER, call[3], prepare_for_sandbox);
+        prepare_for_sandbox(SECCOMP_MODE_FILTER, call[3]);
     else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_STRICT && !(uint32_t)call[2] && !call[3])
-        graft_call_aside(SECCOMP_MODE_STRICT, 0, prepare_for_sandbox);
+        prepare_for_sandbox(SECCOMP_MODE_STRICT, 0);
 }

@@ -1,13 +1,13 @@
 /* The helper for the probes before system calls that may enter a seccomp sandbox or use the GS base. */
-#include "../helpers.inc"
-
-#include <asm/unistd.h>
+#include "../slow_path.inc"
 
 #define SITE_KIND 48(%rsp)
 
         .text
 
-/* Leaves a struct call_registers on the stack for C, unless the number of the call rules both out. */
+slow_path graft_system_call_path, note_system_call
+
+/* Takes the slow path with a struct call_registers on the stack, unless the number of the call rules both out. */
 function graft_before_system_call
         .irp register, %rax, %rcx, %rdx, %rsi
         save \register
@@ -25,13 +25,15 @@ function graft_before_system_call
         je 1f
         cmp $__NR_seccomp, %ecx
         jne 2f
-1:      lea 8(%rsp), %rcx
-        mov %rdi, %rdx
-        call_c_keeping note_system_call, %rcx, %rdx, %rdi, %r8, %r9, %r10, %r11
+1:      save %rdi
+        call graft_system_call_path
+        load %rdi
 2:      load %rax
         add $127, %al
         sahf
-        load_in_reverse %rax, %rcx, %rdx, %rsi
+        .irp register, %rsi, %rdx, %rcx, %rax
+        load \register
+        .endr
         ret
 end_function graft_before_system_call
 

@@ -47,8 +47,9 @@ function graft_trace_event
         .endr
         ret
         .cfi_restore_state
-1:      lea 8(%rsp), %rcx
-        call_c_keeping graft_slow_path, %rcx, %rcx, %rdi, %r8, %r9, %r10, %r11
+1:      save %rdi
+        call graft_slow_path
+        load %rdi
         jmp 2b
 end_function graft_trace_event
 

@@ -100,8 +100,10 @@ void yield_gs(void);
 /* Sets this thread's base back to zero, if it is still the runtime's. */
 void release_gs(void);
 
-/* What the helper has on the stack. Its address is the first word for the slow path. */
+/* What the helper has on the stack. */
 struct saved_registers {
+    uint64_t rdi;
+    uint64_t flags;
     uint64_t rsi;
     uint64_t rdx;
     uint64_t rcx;

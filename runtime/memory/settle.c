@@ -173,6 +173,8 @@ static bool settle_own_thread(const struct saved_registers *saved)
     if (has_ring) {
         settle_thread(thread, saved, is_new);
         set_gs_base((uint64_t)thread);
+    } else {
+        module_gate()->has_failed_stream = true;
     }
     release_lock(&thread->lock);
     if (graft_config.has_pages && saved->reason == SETTLE_BEFORE_SYSTEM_CALL &&
@@ -186,10 +188,9 @@ static bool program_wants_gs(const struct saved_registers *saved)
     return saved->reason == SETTLE_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
 }
 
-bool try_without_system_calls(uint64_t registers, uint64_t unused)
+bool try_without_system_calls(const void *frame)
 {
-    (void)unused;
-    const struct saved_registers *saved = (const struct saved_registers *)registers;
+    const struct saved_registers *saved = frame;
     const struct runtime_state *state = module_state();
     if (state->probes == PROBES_RETIRED) {
         if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
@@ -203,11 +204,10 @@ bool try_without_system_calls(uint64_t registers, uint64_t unused)
     return true;
 }
 
-void take_slow_path(uint64_t registers, uint64_t unused, const uint64_t *preserved)
+void take_slow_path(const void *frame, const struct program_registers *registers)
 {
-    (void)unused;
-    (void)preserved;
-    const struct saved_registers *saved = (const struct saved_registers *)registers;
+    (void)registers;
+    const struct saved_registers *saved = frame;
     const struct runtime_state *state = module_state();
     start_recording();
     if (state->control.stage == STAGE_RECORDING && (process_hub()->has_yielded_gs || program_wants_gs(saved)))
@@ -220,10 +220,9 @@ void take_slow_path(uint64_t registers, uint64_t unused, const uint64_t *preserv
 }
 
 /* The thread's ring keeps what it has. */
-void do_without_slow_path(uint64_t registers, uint64_t unused)
+void do_without_slow_path(const void *frame)
 {
-    (void)registers;
-    (void)unused;
+    (void)frame;
     if (module_state()->probes == PROBES_RETIRED)
         return;
     tally_loss();
@@ -232,6 +231,5 @@ void do_without_slow_path(uint64_t registers, uint64_t unused)
 
 void before_use_of_gs(void)
 {
-    static const struct saved_registers saved = {.reason = SETTLE_BEFORE_USE_OF_GS};
-    graft_call_aside((uint64_t)&saved, 0, take_slow_path);
+    take_slow_path(&(const struct saved_registers){.reason = SETTLE_BEFORE_USE_OF_GS}, NULL);
 }

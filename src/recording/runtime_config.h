@@ -22,6 +22,9 @@
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
 #define GATE_MODULE_COUNT 16
+#define GATE_UNSEEN_CALL_MARK 20
+#define GATE_HAS_FAILED_STREAM 22
+#define GATE_CALL_MARK 24
 #define GATE_STACK_LOCKS 128
 #define RUNTIME_PRIVATE_OFFSET 4096
 #define RUNTIME_TALLY_OFFSET 20480
@@ -31,6 +34,15 @@
 #define RUNTIME_SLOT_OFFSET (RUNTIME_STACKS_OFFSET + PRIVATE_STACK_COUNT * PRIVATE_STACK_SIZE)
 #define RUNTIME_SINK_OFFSET RUNTIME_SLOT_OFFSET
 #define RUNTIME_SINK_SIZE (768 << 10)
+
+/* More of what the assembler must know of the runtime's structures; runtime.h checks it. */
+#define CONTROL_STAGE_OFF 2
+#define STATE_TALLY 24
+#define STATE_FILTERS 32
+#define FILTERS_FORBID_SLOW_PATH 1
+#define TALLY_MARKS_TAKEN 32
+#define TALLY_FIRST_MARK 40
+#define TALLY_MARK_COUNT 2028
 
 /* These describe struct private_stack_top. */
 #define PRIVATE_STACK_MAGIC 0x4b54535446415247

@@ -1,0 +1,167 @@
+/* The way into every slow path. The program's stack may have little room, so the work is done on a private one.
+ *
+ * All signals are blocked before the switch and unblocked after the switch back. No handler of the program therefore
+ * runs on a private stack, sees one in its context, or leaves one claimed by a longjmp; and no fork happens there.
+ *
+ * Every word on the program's stack counts. OCaml's fibers leave 240 bytes, of which the red zone takes 128, and the
+ * helper for calls with these 40 bytes takes the rest. Only a process that is losing records takes more. */
+#include "helpers.inc"
+
+#include <asm/unistd.h>
+
+#define SIG_SETMASK 2
+
+/* From the mask of signals, above which lie r11, r10, the flags and the return address. */
+#define HELPER_FRAME 40
+
+.macro load_memory register
+        lea graft_config(%rip), \register
+        add CONFIG_MEMORY(\register), \register
+.endm
+
+/* Exchanges the top of the stack and the thread's mask of signals. The kernel reads before it writes. */
+.macro prepare_to_swap_mask
+        mov $__NR_rt_sigprocmask, %eax
+        mov $SIG_SETMASK, %edi
+        mov %rsp, %rsi
+        mov %rsp, %rdx
+        mov $8, %r10d
+.endm
+
+/* Leaves zero in rdi if it could. */
+.macro block_signals
+        call own_call_mark
+        mov %rax, %rcx
+        save $-1
+        prepare_to_swap_mask
+        movw $__NR_rt_sigprocmask + 1, (%rcx)
+        syscall
+        mov %rax, %rdi
+        load_memory %rax
+        mov GATE_CALL_MARK(%rax), %rax
+        test %rax, %rax
+        jz .Lhas_no_mark\@
+        movw $0, (%rax)
+.Lhas_no_mark\@:
+.endm
+
+/* Leaves the top of the stack in rcx, and the address of its lock in rdx. */
+.macro claim_private_stack
+        load_memory %rsi
+.Ltry_all\@:
+        xor %edx, %edx
+.Ltry_one\@:
+        mov $1, %al
+        xchg %al, GATE_STACK_LOCKS(%rsi, %rdx)
+        test %al, %al
+        jz .Lclaimed\@
+        inc %edx
+        cmp $PRIVATE_STACK_COUNT, %edx
+        jb .Ltry_one\@
+        mov $__NR_sched_yield, %eax
+        syscall
+        jmp .Ltry_all\@
+.Lclaimed\@:
+        imul $PRIVATE_STACK_SIZE, %edx, %eax
+        lea RUNTIME_STACKS_OFFSET + PRIVATE_STACK_SIZE - PRIVATE_STACK_TOP_SIZE(%rsi, %rax), %rcx
+        lea GATE_STACK_LOCKS(%rsi, %rdx), %rdx
+.endm
+
+/* The stack opens with a struct private_stack_top, and a struct program_registers lies below its lock's address. */
+.macro call_on_private_stack work
+        claim_private_stack
+        movabs $PRIVATE_STACK_MAGIC, %rax
+        mov %rax, (%rcx)
+        mov %rsp, 8(%rcx)
+        movq $0, 16(%rcx)
+        mov %rsp, %rdi
+        .cfi_def_cfa_register %rdi
+        mov %rcx, %rsp
+        .irp register, %rdx, %r9, %r8, %r15, %r14, %r13, %r12, %rbp, %rbx
+        push \register
+        .endr
+        mov %rdi, %r15
+        .cfi_def_cfa_register %r15
+        .cfi_undefined %r15
+        add $HELPER_FRAME, %rdi
+        mov %rsp, %rsi
+        call \work
+        mov %r15, %rdi
+        .cfi_def_cfa_register %rdi
+        add $40, %rsp
+        .irp register, %r15, %r8, %r9, %rdx
+        pop \register
+        .endr
+        .cfi_restore %r15
+        mov %rsp, %rcx
+        mov %rdi, %rsp
+        .cfi_def_cfa_register %rsp
+        movq $0, (%rcx)
+        movb $0, (%rdx)
+.endm
+
+/* This comes before the mask is on the stack, or after it has gone. */
+.macro call_on_program_stack work
+        lea HELPER_FRAME - 8(%rsp), %rdi
+        save %r8
+        save %r9
+        call \work
+        load %r9
+        load %r8
+.endm
+
+/* Defines a function that calls `work` as runtime.h says of take_slow_path; and `shortcut` and `fallback`, if they are
+ * given, as it says of the other two. The function changes rax, rcx, rdx, rsi and rdi. */
+.macro slow_path name, work, shortcut, fallback
+function \name
+        save_flags_and_stop_stepping
+        cld
+        save %r10
+        save %r11
+        .ifnb \shortcut
+        load_memory %rax
+        cmpq $CONTROL_STAGE_OFF, RUNTIME_PRIVATE_OFFSET(%rax)
+        je .Ltry_shortcut\@
+        cmpb $0, GATE_HAS_FAILED_STREAM(%rax)
+        je .Lno_shortcut\@
+.Ltry_shortcut\@:
+        call_on_program_stack \shortcut
+        test %al, %al
+        jnz .Lleave\@
+.Lno_shortcut\@:
+        .endif
+        load_memory %rax
+        mov RUNTIME_PRIVATE_OFFSET + STATE_FILTERS(%rax), %rax
+        test %rax, %rax
+        jz .Lis_allowed\@
+        cmpb $0, FILTERS_FORBID_SLOW_PATH(%rax)
+        jne .Lis_forbidden\@
+.Lis_allowed\@:
+        block_signals
+        test %rdi, %rdi
+        jnz .Ldrop_mask\@
+        call_on_private_stack \work
+        prepare_to_swap_mask
+        syscall
+        xor %edi, %edi
+.Ldrop_mask\@:
+        load %rax
+        test %rdi, %rdi
+        jnz .Lis_refused\@
+.Lleave\@:
+        .cfi_remember_state
+        load %r11
+        load %r10
+        popfq
+        .cfi_adjust_cfa_offset -8
+        ret
+        .cfi_restore_state
+.Lis_forbidden\@:
+        call_on_program_stack note_forbidden_slow_path
+.Lis_refused\@:
+        .ifnb \fallback
+        call_on_program_stack \fallback
+        .endif
+        jmp .Lleave\@
+end_function \name
+.endm
