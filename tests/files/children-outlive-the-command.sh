@@ -9,7 +9,7 @@ is_clean() { [[ -z $(ls -A "$TMPDIR") ]]; }
 
 # outlive STATUS ENDING ARGUMENT...: the pipe to `cat` shows that nothing keeps Graft's own output open.
 outlive() {
-    local child='(cat go; ./subject return 1; env true; touch finished) </dev/null >said 2>&1 &'
+    local child='(timeout 60 cat go; ./subject return 1; env true; touch finished) </dev/null >said 2>&1 &'
     rm -f finished
     expect_status "$1" ./graft "${@:3}" -- sh -c "./subject return 1; $child $2" | cat
     not is_clean

@@ -14,7 +14,7 @@ graft optimize subject --shuffle 1 -o out/other
 expect_equal "$(ls -A out)" other
 
 mkfifo started finish
-./graft optimize subject -o out/live -- sh -c 'echo >started; cat finish; ./subject return 1' &
+./graft optimize subject -o out/live -- sh -c 'echo >started; timeout 60 cat finish; ./subject return 1' &
 live=$!
 cat started
 # shellcheck disable=SC2016
