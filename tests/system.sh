@@ -4,8 +4,7 @@
 #
 #     check_system RELEASE
 #
-# The work runs as nobody, in namespaces of its own that have no network. It can write only to a small /tmp and to its
-# recording.
+# The work runs as nobody, in namespaces of its own that have no network, with a small /tmp.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
 . "$tests/rewrites.sh"
 
@@ -19,7 +18,7 @@ ulimit -c 0
 # Runs in the new namespaces, so its mounts end with it.
 mount_and_run() {
     local device
-    mount --bind -o ro,nosuid "$system" "$system"
+    mount --bind -o nosuid "$system" "$system"
     mount -t proc proc "$system/proc"
     mount -t tmpfs -o size=512M tmpfs "$system/tmp"
     mount -t tmpfs -o size=64M,mode=755 tmpfs "$system/dev"

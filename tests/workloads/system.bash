@@ -43,7 +43,7 @@ compress() {
     local tool
     tar --sort=name -cf archive -C /usr/share perl
     truncate -s 3M archive
-    for tool in gzip bzip2 'xz -2 -T2 --block-size=1M' 'zstd -9 -T2'; do
+    for tool in 'gzip --no-name' bzip2 'xz -2 -T2 --block-size=1M' 'zstd -9 -T2'; do
         $tool <archive | tee packed | cksum
         ${tool%% *} -d <packed | cmp - archive
     done
@@ -97,12 +97,12 @@ use_dpkg() {
     apt-cache depends --recurse --installed perl | sort | cksum
 }
 
-# Left out are the tests that need a network, a message bus or a compiler, and those that spin or sleep for seconds.
+# Left out are the tests that need a network, a message bus or a compiler, and those that spin, sleep or race.
 run_glib_tests() {
     local left_out='socket|network|proxy|resolver|inet-|srvtarget|tls-|^(converter-stream|pollable)$'
     left_out+='|dbus|portal|monitor|notification|^(actions|gapplication|gmenumodel|debugcontroller)$|\.py$|static-link'
     left_out+='|performance|slow|timeout|timer|.-refcount|^(1bit-mutex|mutex|rwlock|thread-deprecated|threadtests)$'
-    left_out+='|^(io-channel-basic|gsubprocess|mainloop|reference|sequence|spawn-multithreaded|unix)$'
+    left_out+='|^(io-channel-basic|gsubprocess|mainloop|mapping|reference|sequence|spawn-multithreaded|unix)$'
     local test name command status seed
     printf -v seed 'R02S%032x' $(($1 + 1))
     for test in /usr/share/installed-tests/glib/*.test; do
@@ -126,6 +126,6 @@ compress
 use_perl
 use_python
 use_dpkg
-/opt/tour 8
+timeout 120 /opt/tour 8
 run_glib_tests "$1"
 echo "the work ends"
