@@ -49,7 +49,7 @@ enum {
 struct runtime_state {
     struct runtime_control control;
     struct tally *tally;           /* NULL until it is mapped */
-    const struct filters *filters; /* those of the process; NULL without a hub */
+    const struct filters *filters; /* those of the process; NULL if none is known */
     uint64_t host;                 /* tells apart the machines, boots and containers that share a folder */
     enum probe_state probes;
     bool has_base_instructions; /* the kernel allows rdfsbase and its kin */
@@ -122,6 +122,25 @@ struct program_registers {
 void take_slow_path(const void *frame, const struct program_registers *registers);
 bool try_without_system_calls(const void *frame);
 void do_without_slow_path(const void *frame);
+
+/* What sandbox_helper.S has on the stack when it has the function below called, as a slow path. */
+struct call_registers {
+    uint64_t rdi;
+    uint64_t flags;
+    uint64_t rsi;
+    uint64_t rdx;
+    uint64_t rcx;
+    uint64_t rax;
+    uint64_t return_address;
+    uint64_t site;
+};
+
+void note_system_call(const struct call_registers *saved);
+
+/* Each kind defines these too. The first runs before the program installs a filter, or enters strict mode if that is
+ * NULL. The second runs before a system call that reads or sets the GS base. */
+void keep_filter(const struct sock_fprog *program);
+void before_use_of_gs(void);
 
 /* Notes in the tally that a known filter would have killed the process for blocking signals. */
 void note_forbidden_slow_path(void);

@@ -100,3 +100,17 @@ bool try_without_system_calls(const void *frame)
     do_without_slow_path(frame);
     return true;
 }
+
+void keep_filter(const struct sock_fprog *program)
+{
+    struct filters *filters = config_place(graft_config.memory + RUNTIME_FILTERS_OFFSET);
+    _Static_assert(sizeof *filters <= RUNTIME_FILTERS_SIZE, "they must fit");
+    take_lock(&module_gate()->lock);
+    filters_add(filters, program);
+    module_state()->filters = filters;
+    release_lock(&module_gate()->lock);
+}
+
+void before_use_of_gs(void)
+{
+}

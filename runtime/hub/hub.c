@@ -170,3 +170,18 @@ int64_t begin_process(struct runtime_state *state, bool is_forked)
     release_lock(&process_hub()->lock);
     return failure;
 }
+
+/* Strict mode also takes the time-stamp counter away, so the thread must leave the fast path of calls, which reads it.
+ */
+void keep_filter(const struct sock_fprog *program)
+{
+    struct hub *hub = process_hub();
+    if (!hub)
+        return;
+    struct thread *thread = program ? NULL : thread_by_base();
+    if (thread)
+        thread->stream.limit = NULL;
+    take_lock(&hub->lock);
+    filters_add(&hub->filters, program);
+    release_lock(&hub->lock);
+}

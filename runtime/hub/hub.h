@@ -129,25 +129,7 @@ void make_files_private(struct runtime_state *state, struct hub *hub);
 /* From here on the thread's records are only counted, in `dropped` or else as one loss. */
 void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure);
 
-/* What sandbox_helper.S has on the stack when it has the function below called, as a slow path. */
-struct call_registers {
-    uint64_t rdi;
-    uint64_t flags;
-    uint64_t rsi;
-    uint64_t rdx;
-    uint64_t rcx;
-    uint64_t rax;
-    uint64_t return_address;
-    uint64_t site;
-};
-
-void note_system_call(const struct call_registers *saved);
-
 /* Each kind defines these. The second runs under the hub's lock. */
 void close_stream(struct stream *stream);
 void note_module(struct hub *hub);
-
-/* Each kind also defines this, which runs before a system call that reads or sets the GS base.
- */
-void before_use_of_gs(void);
 #endif

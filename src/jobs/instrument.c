@@ -42,8 +42,7 @@ static void plan_function(void *context, size_t index, size_t worker)
         add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
     else
         add_call_probes(program, &graph, instrumenter->wants_stacks.items[index], function);
-    if (options->kind != RECORDING_COUNTS)
-        add_sandbox_probes(program, &graph, function);
+    add_sandbox_probes(program, &graph, function);
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
     } else {

@@ -1,4 +1,4 @@
-/* Probes before the system calls by which a program may enter a seccomp sandbox. They let the runtime of a trace read
+/* Probes before the system calls by which a program may enter a seccomp sandbox. They let the runtime read
  * the filter first, and afterwards do without the calls that would kill the process. The same probes see it when
  * the program asks the kernel for the GS base, which a memory trace must then give up. */
 #pragma once

@@ -18,7 +18,7 @@
 #define LANDING_HASH_SHIFT 9
 
 /* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own; the
- * tally; the private stacks; then the slot for counts, or the sink for memory. */
+ * tally; the private stacks; room for seccomp filters; then the slot for counts, or the sink for memory. */
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
 #define GATE_MODULE_COUNT 16
@@ -31,7 +31,9 @@
 #define RUNTIME_STACKS_OFFSET 24576
 #define PRIVATE_STACK_COUNT 16
 #define PRIVATE_STACK_SIZE 16384
-#define RUNTIME_SLOT_OFFSET (RUNTIME_STACKS_OFFSET + PRIVATE_STACK_COUNT * PRIVATE_STACK_SIZE)
+#define RUNTIME_FILTERS_OFFSET (RUNTIME_STACKS_OFFSET + PRIVATE_STACK_COUNT * PRIVATE_STACK_SIZE)
+#define RUNTIME_FILTERS_SIZE (132 << 10)
+#define RUNTIME_SLOT_OFFSET (RUNTIME_FILTERS_OFFSET + RUNTIME_FILTERS_SIZE)
 #define RUNTIME_SINK_OFFSET RUNTIME_SLOT_OFFSET
 #define RUNTIME_SINK_SIZE (768 << 10)
 

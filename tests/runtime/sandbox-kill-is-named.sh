@@ -23,7 +23,7 @@ if grep -q '^Seccomp:.0' /proc/self/status; then
     has 'killed by seccomp' err
 fi
 
-expect_equal "$(record counts trap-writes fork work)" "signal 31"
+expect_equal "$(record counts unseen trap-writes fork work)" "signal 31"
 has 'killed by seccomp' err
 
 # A kill by other means is not laid at seccomp's door.

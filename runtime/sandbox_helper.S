@@ -1,5 +1,5 @@
 /* The helper for the probes before system calls that may enter a seccomp sandbox or use the GS base. */
-#include "../slow_path.inc"
+#include "slow_path.inc"
 
 #define SITE_KIND 48(%rsp)
 

@@ -1,6 +1,6 @@
 /* Prepares for a seccomp sandbox that the program is about to enter. A probe stands before each system call that may
  * do that. The runtime keeps a copy of the filter, and starts the modules that have not run yet while it still can. */
-#include "hub.h"
+#include "runtime.h"
 
 #include "elf/origin_format.h"
 #include "unwind/probe.h"
@@ -38,19 +38,17 @@ static bool note_runtime(void *context, const struct mapping *mapping)
     uint64_t end = origin->code_address + origin->code_size;
     uint64_t start = mapping->start - (align_up(end, PAGE_BYTES) - end) - size;
     uint64_t code_size = (uint64_t)&graft_config - (uint64_t)graft_runtime_start;
-    if (page_is_readable(start) && __builtin_memcmp((const void *)start, graft_runtime_start, code_size) == 0)
+    if (page_is_readable(start) && __builtin_memcmp((const void *)start, graft_runtime_start, code_size) == 0 &&
+        start != (uint64_t)graft_runtime_start)
         search->distances[search->count++] = start - (uint64_t)graft_runtime_start;
     return search->count < MAX_OTHER_MODULES;
 }
 
-static void start_other_modules(void)
+static void find_other_modules(struct module_search *search)
 {
-    struct module_search search = {0};
     take_lock(&module_gate()->lock);
-    visit_mappings(module_state(), note_runtime, &search);
+    visit_mappings(module_state(), note_runtime, search);
     release_lock(&module_gate()->lock);
-    for (uint32_t i = 0; i < search.count; i++)
-        ((void (*)(void))((uint64_t)start_recording + search.distances[i]))();
 }
 
 static bool is_readable(const void *start, uint64_t size)
@@ -68,33 +66,26 @@ static bool is_valid_program(const struct sock_fprog *program)
            program->filter && is_readable(program->filter, program->len * sizeof *program->filter);
 }
 
-/* Strict mode also takes the time-stamp counter away, so the thread must leave the fast path of calls, which reads it.
- */
-static void prepare_for_strict_mode(struct hub *hub)
-{
-    struct thread *thread = thread_by_base();
-    if (SYSTEM_CALL(__NR_prctl, PR_GET_SECCOMP) != 0) /* under a filter, the kernel refuses strict mode */
-        return;
-    if (thread)
-        thread->stream.limit = NULL;
-    filters_add(&hub->filters, NULL);
-}
-
 /* `mode` is SECCOMP_MODE_DISABLED if the filter cannot be seen. */
-static void prepare_for_sandbox(uint64_t mode, uint64_t program)
+static void prepare_for_sandbox(uint64_t mode, uint64_t address)
 {
-    start_recording();
-    if (module_state()->control.stage != STAGE_RECORDING ||
-        (mode == SECCOMP_MODE_FILTER && !is_valid_program((const struct sock_fprog *)program)))
+    const struct sock_fprog *program = mode == SECCOMP_MODE_FILTER ? (const struct sock_fprog *)address : NULL;
+    if (mode == SECCOMP_MODE_FILTER && !is_valid_program(program))
         return;
-    start_other_modules();
-    struct hub *hub = process_hub();
-    take_lock(&hub->lock);
-    if (mode == SECCOMP_MODE_FILTER)
-        filters_add(&hub->filters, (const struct sock_fprog *)program);
-    else if (mode == SECCOMP_MODE_STRICT)
-        prepare_for_strict_mode(hub);
-    release_lock(&hub->lock);
+    start_recording();
+    if (runtime_kind != RECORDING_COUNTS && !module_state()->filters) /* with no hub, there is nowhere to keep it */
+        return;
+    struct module_search search = {0};
+    find_other_modules(&search);
+    for (uint32_t i = 0; i < search.count; i++)
+        ((void (*)(void))((uint64_t)start_recording + search.distances[i]))();
+
+    /* Under a filter, the kernel refuses strict mode. */
+    if (!program && (mode != SECCOMP_MODE_STRICT || SYSTEM_CALL(__NR_prctl, PR_GET_SECCOMP) != 0))
+        return;
+    for (uint32_t i = 0; runtime_kind == RECORDING_COUNTS && i < search.count; i++) /* these share no hub */
+        ((void (*)(const struct sock_fprog *))((uint64_t)keep_filter + search.distances[i]))(program);
+    keep_filter(program);
 }
 
 void note_system_call(const struct call_registers *saved)
