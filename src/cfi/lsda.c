@@ -12,6 +12,7 @@ enum {
 struct reader {
     struct span memory;
     uint8_t type_encoding;
+    uint8_t site_encoding;
     uint64_t types_end; /* zero without a type table; specifications start here */
     uint64_t actions_start;
     uint64_t actions_end;
@@ -58,7 +59,7 @@ static bool read_sites(struct reader *reader, const struct cfi_fde *fde, lsda_si
         uint64_t distance = cursor_uleb(&header);
         reader->specifications_end = reader->types_end = cursor_address(&header) + distance;
     }
-    uint8_t encoding = cursor_u8(&header);
+    uint8_t encoding = reader->site_encoding = cursor_u8(&header);
     uint64_t table_size = cursor_uleb(&header);
     struct cursor table = cursor_over(cursor_take(&header, table_size));
     reader->actions_end = reader->actions_start = cursor_address(&header);
@@ -94,17 +95,24 @@ static bool keep_longer(struct span *kept, struct span memory, uint64_t start, u
     return true;
 }
 
+/* In bytes; zero for an encoding that Graft does not write in fields of a fixed size. */
+static size_t fixed_size_of(uint8_t encoding)
+{
+    uint8_t format = encoding & 0x07;
+    if (format == DW_EH_PE_udata4)
+        return 4;
+    return format == DW_EH_PE_absptr || format == DW_EH_PE_udata8 ? 8 : 0;
+}
+
 static bool read_types(const struct reader *reader, struct lsda_handlers *handlers)
 {
     if (!reader->types_end)
         return reader->type_count == 0;
-    bool indirect = reader->type_encoding & DW_EH_PE_indirect;
-    if (handlers->has_type_table && handlers->types_are_indirect != indirect)
+    uint64_t entry_size = fixed_size_of(reader->type_encoding);
+    if (!entry_size || (handlers->has_type_table && handlers->type_encoding != reader->type_encoding))
         return false;
     handlers->has_type_table = true;
-    handlers->types_are_indirect = indirect;
-    uint8_t format = reader->type_encoding & 0x07;
-    uint64_t entry_size = format == DW_EH_PE_udata4 ? 4 : 8;
+    handlers->type_encoding = reader->type_encoding;
     for (uint64_t index = 1; index <= reader->type_count; index++) {
         struct cursor cursor = cursor_at(reader->memory, reader->types_end - index * entry_size);
         uint64_t type = cfi_read_pointer(&cursor, reader->type_encoding);
@@ -113,32 +121,53 @@ static bool read_types(const struct reader *reader, struct lsda_handlers *handle
         if (cursor.failed || handlers->types.items[index - 1] != type)
             return false;
     }
-    return format != DW_EH_PE_uleb128 && format != DW_EH_PE_udata2;
+    return true;
 }
 
 bool lsda_read(struct span memory, const struct cfi_fde *fde, lsda_site_vector *sites, struct lsda_handlers *handlers)
 {
     struct reader reader = {.memory = memory};
-    return read_sites(&reader, fde, sites) && read_types(&reader, handlers) &&
+    if (!read_sites(&reader, fde, sites))
+        return false;
+    handlers->site_encoding = reader.site_encoding;
+    return read_types(&reader, handlers) &&
            keep_longer(&handlers->actions, memory, reader.actions_start, reader.actions_end) &&
            keep_longer(&handlers->specifications, memory, reader.types_end, reader.specifications_end);
 }
 
-/* Everything from the call-site encoding to the end of the actions. The offset of a landing pad that lies below
- * the code, in another fragment, wraps around. */
-static void put_tables(byte_buffer *tables, uint64_t code_start, const lsda_site_vector *sites, struct span actions)
+static void put_number(byte_buffer *buffer, uint8_t encoding, uint64_t number)
 {
+    if (fixed_size_of(encoding))
+        buffer_append(buffer, &number, fixed_size_of(encoding));
+    else
+        buffer_uleb(buffer, number);
+}
+
+/* The offset of a landing pad that lies below the code, in another part, wraps around, and so needs all 64 bits. */
+static uint8_t site_encoding_for(uint64_t code_start, const lsda_site_vector *sites, uint8_t original)
+{
+    vector_for_each (site, sites)
+        if (site->landing_pad && site->landing_pad - code_start > INT32_MAX)
+            return DW_EH_PE_uleb128;
+    return original && fixed_size_of(original) ? original : DW_EH_PE_uleb128;
+}
+
+/* Everything from the call-site encoding to the end of the actions. */
+static void put_tables(byte_buffer *tables, uint64_t code_start, const lsda_site_vector *sites,
+                       const struct lsda_handlers *handlers)
+{
+    uint8_t encoding = site_encoding_for(code_start, sites, handlers->site_encoding);
     byte_buffer table = {0};
     vector_for_each (site, sites) {
-        buffer_uleb(&table, site->start - code_start);
-        buffer_uleb(&table, site->end - site->start);
-        buffer_uleb(&table, site->landing_pad ? site->landing_pad - code_start : 0);
+        put_number(&table, encoding, site->start - code_start);
+        put_number(&table, encoding, site->end - site->start);
+        put_number(&table, encoding, site->landing_pad ? site->landing_pad - code_start : 0);
         buffer_uleb(&table, site->action);
     }
-    buffer_u8(tables, DW_EH_PE_uleb128);
+    buffer_u8(tables, encoding);
     buffer_uleb(tables, table.count);
     buffer_append(tables, table.items, table.count);
-    buffer_append(tables, actions.bytes, actions.size);
+    buffer_append(tables, handlers->actions.bytes, handlers->actions.size);
     vector_deinit(&table);
 }
 
@@ -150,10 +179,10 @@ uint64_t lsda_write(byte_buffer *section, uint64_t section_address, uint64_t cod
     buffer_u8(section, DW_EH_PE_omit);
 
     byte_buffer tables = {0};
-    put_tables(&tables, code_start, sites, handlers->actions);
+    put_tables(&tables, code_start, sites, handlers);
     if (handlers->has_type_table) {
-        buffer_u8(section, CFI_RELATIVE_POINTER | (handlers->types_are_indirect ? DW_EH_PE_indirect : 0));
-        buffer_uleb(section, tables.count + 4 * handlers->types.count);
+        buffer_u8(section, handlers->type_encoding);
+        buffer_uleb(section, tables.count + fixed_size_of(handlers->type_encoding) * handlers->types.count);
     } else {
         buffer_u8(section, DW_EH_PE_omit);
     }
@@ -162,7 +191,8 @@ uint64_t lsda_write(byte_buffer *section, uint64_t section_address, uint64_t cod
 
     for (size_t index = handlers->types.count; index > 0; index--) {
         uint64_t type = handlers->types.items[index - 1];
-        buffer_u32(section, type ? (uint32_t)(type - section_address - section->count) : 0);
+        bool is_relative = type && (handlers->type_encoding & 0x70) == DW_EH_PE_pcrel;
+        put_number(section, handlers->type_encoding, is_relative ? type - section_address - section->count : type);
     }
     buffer_append(section, handlers->specifications.bytes, handlers->specifications.size);
     return address;

@@ -25,7 +25,8 @@ struct lsda_handlers {
     struct span specifications;
     address_vector types; /* index 1 first; zero catches everything */
     bool has_type_table;
-    bool types_are_indirect;
+    uint8_t type_encoding;
+    uint8_t site_encoding; /* zero until a table was read */
 };
 
 /* Appends the call sites of `fde`, whose LSDA lies in `memory`, and adds its handlers to `handlers`.
@@ -33,6 +34,7 @@ struct lsda_handlers {
 bool lsda_read(struct span memory, const struct cfi_fde *fde, lsda_site_vector *sites, struct lsda_handlers *handlers);
 
 /* Appends an LSDA for code at `code_start` to a section at `section_address`, and returns its address.
- * No landing pad may lie at `code_start` itself, since an offset of zero means none. */
+ * No landing pad may lie at `code_start` itself, since an offset of zero means none. The encodings are those of the
+ * original, which its personality routine is sure to read; but only ULEB128 can hold a landing pad below the code. */
 uint64_t lsda_write(byte_buffer *section, uint64_t section_address, uint64_t code_start, const lsda_site_vector *sites,
                     const struct lsda_handlers *handlers);

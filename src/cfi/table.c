@@ -1,7 +1,6 @@
 #include "cfi/table.h"
 
 #include "base/numbers.h"
-#include "cfi/pointer.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -27,16 +26,14 @@ static bool add_fde(struct cfi_table *table, const struct cfi_record *record)
     return true;
 }
 
-struct error *cfi_table_init(struct span section, uint64_t max_fdes, struct cfi_table *table)
+struct error *cfi_table_init(struct span section, uint64_t last_record, struct cfi_table *table)
 {
     *table = (struct cfi_table){0};
     struct cursor cursor = cursor_over(section);
-    for (uint64_t fdes = 0; fdes < max_fdes;) {
+    while (cursor_remaining(&cursor)) {
         struct cfi_record record = cfi_next_record(&cursor);
-        bool header_promises_more = max_fdes != UINT64_MAX && cursor_remaining(&cursor);
-        if (record.kind == CFI_RECORD_END && !header_promises_more)
+        if (record.kind == CFI_RECORD_END && record.address >= last_record)
             break;
-        fdes += record.kind == CFI_RECORD_FDE;
         if (record.kind == CFI_RECORD_DAMAGED || (record.kind == CFI_RECORD_CIE && !add_cie(table, &record)) ||
             (record.kind == CFI_RECORD_FDE && !add_fde(table, &record))) {
             cfi_table_deinit(table);
@@ -72,16 +69,4 @@ bool cfi_entry_rows(const struct cfi_table *table, const struct cfi_entry *entry
     while (cfi_rows_next(&reader))
         vector_push(rows, (struct cfi_placed_row){reader.start, reader.end, reader.row});
     return !reader.failed;
-}
-
-bool cfi_read_header(struct span header, uint64_t *section_address, uint64_t *fde_count)
-{
-    struct cursor cursor = cursor_over(header);
-    uint8_t version = cursor_u8(&cursor);
-    uint8_t pointer_encoding = cursor_u8(&cursor);
-    uint8_t count_encoding = cursor_u8(&cursor);
-    cursor_u8(&cursor); /* the search table's encoding */
-    *section_address = cfi_read_pointer(&cursor, pointer_encoding);
-    *fde_count = count_encoding == DW_EH_PE_omit ? UINT64_MAX : cfi_read_number(&cursor, count_encoding);
-    return version == 1 && !cursor.failed;
 }

@@ -23,8 +23,9 @@ struct cfi_placed_row {
 
 typedef VECTOR(struct cfi_placed_row) cfi_row_vector;
 
-/* Reads to the end of `section`, its terminator, or `max_fdes` FDEs, whichever is first. */
-struct error *cfi_table_init(struct span section, uint64_t max_fdes, struct cfi_table *table);
+/* Reads to the end of `section`, or to its terminator. One that lies before the address `last_record` is passed over.
+ */
+struct error *cfi_table_init(struct span section, uint64_t last_record, struct cfi_table *table);
 void cfi_table_deinit(struct cfi_table *table);
 
 /* The entry that covers `address`, or NULL. */
@@ -34,6 +35,3 @@ const struct cfi_cie *cfi_entry_cie(const struct cfi_table *table, const struct 
 
 /* Appends all the entry's rows. Returns false if they cannot be read. */
 bool cfi_entry_rows(const struct cfi_table *table, const struct cfi_entry *entry, cfi_row_vector *rows);
-
-/* Reads .eh_frame_hdr: where .eh_frame starts, and how many FDEs it has (UINT64_MAX if that is not given). */
-bool cfi_read_header(struct span header, uint64_t *section_address, uint64_t *fde_count);

@@ -220,15 +220,26 @@ void cfi_writer_add_table(struct cfi_writer *writer, const struct cfi_table *tab
     }
 }
 
+/* Of several FDEs with one start, an unwinder should find the first, as it did in the original. */
+static void sort_for_index(struct cfi_writer *writer)
+{
+    size_t kept = 0;
+    vector_sort_by_key(&writer->fdes);
+    vector_for_each (fde, &writer->fdes)
+        if (!kept || writer->fdes.items[kept - 1].start != fde->start)
+            writer->fdes.items[kept++] = *fde;
+    writer->fdes.count = kept;
+}
+
 void cfi_writer_finish(struct cfi_writer *writer, byte_buffer *header)
 {
     static const uint8_t preamble[] = {1, CFI_RELATIVE_POINTER, DW_EH_PE_udata4, DW_EH_PE_datarel | DW_EH_PE_sdata4};
+    sort_for_index(writer);
     buffer_u32(&writer->section, 0);
     uint64_t header_address = writer->address + writer->section.count;
     buffer_append(header, preamble, sizeof preamble);
     buffer_u32(header, (uint32_t)(writer->address - header_address - sizeof preamble));
     buffer_u32(header, (uint32_t)writer->fdes.count);
-    vector_sort_by_key(&writer->fdes);
     vector_for_each (fde, &writer->fdes) {
         buffer_u32(header, (uint32_t)(fde->start - header_address));
         buffer_u32(header, (uint32_t)(fde->address - header_address));

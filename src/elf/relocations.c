@@ -7,18 +7,18 @@ static struct relocation classify(const Elf64_Rela *entry, const struct symbol_t
 {
     Elf64_Sym symbol = symbol_table_entry(symbols, ELF64_R_SYM(entry->r_info));
     uint64_t addend = (uint64_t)entry->r_addend;
-    uint64_t definition = symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value + addend;
+    uint64_t definition = symbol.st_shndx == SHN_UNDEF ? 0 : symbol.st_value;
+    uint32_t number = (uint32_t)ELF64_R_SYM(entry->r_info);
     switch (ELF64_R_TYPE(entry->r_info)) {
     case R_X86_64_RELATIVE:
         return (struct relocation){entry->r_offset, addend, RELOCATION_LOCAL};
     case R_X86_64_IRELATIVE:
         return (struct relocation){entry->r_offset, addend, RELOCATION_OTHER};
     case R_X86_64_GLOB_DAT:
-    case R_X86_64_JUMP_SLOT:
-        return (struct relocation){entry->r_offset, definition, RELOCATION_IMPORT,
-                                   (uint32_t)ELF64_R_SYM(entry->r_info)};
+    case R_X86_64_JUMP_SLOT: /* The ABI adds no addend to these two. Under -z mark-plt it holds the stub's address. */
+        return (struct relocation){entry->r_offset, definition, RELOCATION_IMPORT, number};
     case R_X86_64_64:
-        return (struct relocation){entry->r_offset, definition, RELOCATION_OTHER};
+        return (struct relocation){entry->r_offset, definition ? definition + addend : 0, RELOCATION_OTHER, number};
     default:
         return (struct relocation){entry->r_offset, 0, RELOCATION_OTHER};
     }

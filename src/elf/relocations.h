@@ -13,7 +13,7 @@ struct relocation {
     uint64_t address;
     uint64_t target;
     enum relocation_kind kind;
-    uint32_t symbol; /* of an import: its number in the dynamic table */
+    uint32_t symbol; /* the number in the dynamic table of the symbol whose address it holds, or zero */
 };
 
 typedef VECTOR(struct relocation) relocation_vector;

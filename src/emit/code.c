@@ -87,6 +87,8 @@ static void write_exit(struct code_writer *writer, uint32_t position)
     if (exit.has_jump)
         x86_put_jump(&code, target_new_address(writer->emitter, writer->index, exit.jump_target),
                      placed->jump_is_short);
+    if (block_ends_with_trap(writer->function, &writer->function->blocks.items[block]))
+        x86_put_byte(&code, X86_FILLER);
     write_encoded(writer, &code, writer->function->blocks.items[block].exit_origin, false);
 }
 

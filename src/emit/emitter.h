@@ -115,6 +115,9 @@ uint64_t entry_new_address(const struct emitter *emitter, uint64_t original);
 /* For the block at `position` in the function's order. */
 struct exit_code exit_code_at(const struct plan_function *function, uint32_t position);
 
+/* Whether an `int3` follows the block, to stop speculation past its return or indirect jump as the original did. */
+bool block_ends_with_trap(const struct plan_function *function, const struct plan_block *block);
+
 /* Encodes any item but ITEM_COPY. Before place_code is done, only the size and the depth are right. */
 void lower_item(const struct emitter *emitter, uint32_t function, const struct item *item, struct x86_code *code);
 
@@ -154,5 +157,5 @@ void place_runtime(struct emitter *emitter, uint64_t address);
 void configure_runtime(struct emitter *emitter);
 void configure_huge_pages(struct emitter *emitter);
 
-/* Reads the finished file back, and holds it against the plan. */
+/* Reads the finished file back, and holds it against the plan and the original. */
 struct error *verify_file(const struct emitter *emitter, struct span file);

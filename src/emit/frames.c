@@ -133,12 +133,14 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
     }
 }
 
-/* A trampoline lies in padding, which no FDE covers, and unwinds as the patch that leads to it. */
+/* A trampoline unwinds as the patch that leads to it. In padding it needs an FDE for that; inside a function, the plan
+ * has seen to it that the function's own will do. */
 static void add_trampoline(const struct program *program, const struct plan_patch *patch, struct cfi_writer *writer)
 {
     const struct cfi_entry *frame = cfi_table_find(&program->frames, patch->address);
     cfi_row_vector rows = {0};
-    if (frame && cfi_entry_rows(&program->frames, frame, &rows)) {
+    if (frame && !cfi_table_find(&program->frames, patch->trampoline) &&
+        cfi_entry_rows(&program->frames, frame, &rows)) {
         byte_buffer instructions = {0};
         struct cfi_encoder encoder;
         struct cfi_cie cie = cfi_standard_cie(NULL);
@@ -154,8 +156,7 @@ static void add_trampoline(const struct program *program, const struct plan_patc
 static struct error *add_runtime(const struct placed_runtime *runtime, struct cfi_writer *writer)
 {
     struct cfi_table table;
-    TRY(cfi_table_init(image_section_bytes(&runtime->image, image_section(&runtime->image, ".eh_frame")), UINT64_MAX,
-                       &table));
+    TRY(cfi_table_init(image_section_bytes(&runtime->image, image_section(&runtime->image, ".eh_frame")), 0, &table));
     cfi_writer_add_table(writer, &table, runtime->shift);
     cfi_table_deinit(&table);
     return NULL;

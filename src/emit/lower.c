@@ -153,7 +153,7 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
     case ITEM_COMPARE_SLOT:
         x86_put_compare_operand(code, x86_at_address(item->value),
                                 relocation_at(&emitter->program->relocations, item->value)->target, 0,
-                                X86_SCRATCH_FREE);
+                                X86_SCRATCH_SPILLED);
         break;
     case ITEM_PUSH_ADDRESS:
         x86_put_push_address(code, item->value);

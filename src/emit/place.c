@@ -49,6 +49,11 @@ static struct relax_piece piece_for(const uint32_t *positions, const struct part
                                 .long_size = long_size};
 }
 
+bool block_ends_with_trap(const struct plan_function *function, const struct plan_block *block)
+{
+    return function->function->has_trap_after_exit && (block->exit == EXIT_NONE || block->exit == EXIT_TABLE);
+}
+
 static uint32_t measure_items(const struct emitter *emitter, uint32_t index, const struct plan_block *block)
 {
     const struct plan_function *function = &emitter->plan->functions.items[index];
@@ -83,7 +88,7 @@ static void measure_part(const struct emitter *emitter, uint32_t index, enum par
                                 x86_branch_size(exit.condition, false));
         if (exit.has_jump)
             pair[1] = piece_for(positions, part, exit.jump_target, X86_SHORT_JUMP_SIZE, X86_JUMP_SIZE);
-        pair[0].fixed_size = measure_items(emitter, index, block);
+        pair[0].fixed_size = measure_items(emitter, index, block) + block_ends_with_trap(function, block);
     }
     part->size = relax(pieces, count);
     for (uint32_t position = part->first; position < part->end; position++) {

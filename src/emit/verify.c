@@ -1,7 +1,9 @@
 /* The check before writing. It opens the finished bytes as any other file, decodes the copies, and compares what
- * they do with the plan and with the original. It takes only addresses and sizes from the emitter. */
+ * they do with the plan and with the original functions. Then emit/inspection.h looks at the rest of the file. */
 #include "base/parallel.h"
 #include "emit/emitter.h"
+#include "emit/inspection.h"
+#include "program/frames.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>
@@ -229,7 +231,9 @@ static bool check_exit(struct checker *checker, const struct plan_block *block, 
             return false;
     }
     if (block->exit != EXIT_BRANCH && block->exit != EXIT_GOTO)
-        return true;
+        return !checker->function->function->has_trap_after_exit ||
+               (step(checker, &outline) &&
+                expect(checker, start < end && (outline.traits & X86_IS_BREAKPOINT), "the trap behind an exit"));
     if (!expect(checker, leads_to(checker, start, start, end, next) && !(ends_part && start == end), "a jump's target"))
         return false;
     bool has_jump =
@@ -258,8 +262,17 @@ static bool handlers_equal(const struct lsda_handlers *old, const struct lsda_ha
     bool equal = new->types.count <= old->types.count &&new->actions.size <= old->actions.size &&
                  (!new->actions.size || memcmp(old->actions.bytes, new->actions.bytes, new->actions.size) == 0);
     for (size_t i = 0; equal && i < new->types.count; i++)
-        equal = old->types.items[i] == new->types.items[i] && old->types_are_indirect == new->types_are_indirect;
+        equal = old->types.items[i] == new->types.items[i] && old->type_encoding == new->type_encoding;
     return equal;
+}
+
+/* Whether the part is all of its function, and holds each of its landing pads. */
+static bool is_whole_table(const struct checker *checker, const struct part *part)
+{
+    bool is_whole = part->end - part->first == checker->function->order.count;
+    vector_for_each (site, &checker->new_frames.sites)
+        is_whole &= !site->landing_pad || in_range(site->landing_pad, part->address, part->size);
+    return is_whole;
 }
 
 static bool read_new_frames(struct checker *checker, const struct part *part, const struct lsda_handlers *old_handlers)
@@ -277,6 +290,8 @@ static bool read_new_frames(struct checker *checker, const struct part *part, co
                               &handlers) &&
                     handlers_equal(old_handlers, &handlers);
     vector_deinit(&handlers.types);
+    if (checker->function->function->must_stay_whole)
+        is_sound &= is_whole_table(checker, part);
     return expect(checker, is_sound, "an FDE or an exception table");
 }
 
@@ -355,12 +370,18 @@ static struct error *open_output(struct verification *verification, struct span 
     struct image *output = &verification->output;
     TRY(image_open_memory("the rewritten file", file, output));
     verification->code = image_cursor(output, verification->emitter->code_address).span;
-    uint64_t address;
-    uint64_t count;
-    if (!cfi_read_header(image_segment_bytes(output, image_segment(output, PT_GNU_EH_FRAME)), &address, &count))
-        return error_create("the rewritten file has no search table for its frames");
-    struct cursor frames = image_cursor(output, address);
-    return cfi_table_init(cursor_take(&frames, cursor_remaining(&frames)), count, &verification->frames);
+    return read_frames(output, &verification->emitter->program->relocations, &verification->frames);
+}
+
+static struct error *inspect_rest(const struct emitter *emitter, const struct image *output)
+{
+    struct finding finding;
+    TRY(inspect_output(emitter->program->image, output, &emitter->extension.patches, &finding));
+    if (!finding.what)
+        return NULL;
+    return error_create("%s at 0x%" PRIx64 ", so nothing was written; leave that function out with --function-exclude, "
+                        "and report this as a fault of Graft",
+                        finding.what, finding.address);
 }
 
 struct error *verify_file(const struct emitter *emitter, struct span file)
@@ -375,6 +396,8 @@ struct error *verify_file(const struct emitter *emitter, struct span file)
         error = error_create("%s for 0x%" PRIx64 " differs from the plan, so nothing was written; leave that function "
                              "out with --function-exclude, and report this as a fault of Graft",
                              verification.mismatch, verification.original_address);
+    if (!error)
+        error = inspect_rest(emitter, &verification.output);
     cfi_table_deinit(&verification.frames);
     image_close(&verification.output);
     return error;

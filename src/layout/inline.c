@@ -54,7 +54,7 @@ static bool can_inline_block(const struct program *program, const struct plan_fu
         bool is_guard = item->kind == ITEM_COMPARE_TARGET;
         if (item->kind == ITEM_COPY || item->kind == ITEM_RELATIVE || is_guard
                 ? !avoids_stack(program, item->origin, item->origin + (is_guard ? 1 : item->size))
-                : item->kind != ITEM_COMPARE_SLOT && item->kind != ITEM_JUMP_SLOT)
+                : item->kind != ITEM_COMPARE_SLOT && item->kind != ITEM_JUMP_SLOT && item->kind != ITEM_SET_INTEGER)
             return false;
     }
     return block->exit != EXIT_TABLE && !block->depth &&
@@ -69,7 +69,7 @@ static bool has_tied_code(const struct program *program, const struct function *
         if ((fragment->frame && fragment->frame->fde.lsda) || (probe && probe->address >= fragment->start))
             return true;
     }
-    return function_first_fragment(program, function)->starts_inside_frame;
+    return function->must_stay_whole || function_first_fragment(program, function)->starts_inside_frame;
 }
 
 static uint32_t position_of(const index_vector *blocks, uint32_t block)

@@ -59,16 +59,17 @@ static void copy_function(void *context, size_t index, size_t worker)
     const struct program *program = layout->plan->program;
     struct plan_function *function = &layout->plan->functions.items[index];
     struct graph graph;
-    graph_lift(program, &program->functions.items[layout->functions->items[index]], WORLD_CLOSED, &graph);
+    graph_lift_with_entries(program, &program->functions.items[layout->functions->items[index]],
+                            &layout->profile->entries, &graph);
     profile_weigh_graph(layout->profile, program, &graph);
     plan_function_init(program, &graph, function);
-    graph_deinit(&graph);
 
     uint64_t import_calls = 0;
     map_find(&layout->import_calls, function->function->address, &import_calls);
     add_import_door(&layout->imports, import_calls, function);
     bypass_linkage_table(&layout->imports, function);
-    promote_indirect_branches(layout, function);
+    promote_indirect_branches(layout, &graph, function);
+    graph_deinit(&graph);
     peel_hot_cases(layout, function);
     thread_jumps(function);
     layout->bodies[index] = inline_body_create(layout, function);
@@ -92,6 +93,8 @@ static void order_function(void *context, size_t index, size_t worker)
     plan_order_by_rank(function);
     order_blocks(layout->hot_count, function);
     duplicate_tails(layout, function);
+    if (function->function->must_stay_whole)
+        plan_join_parts(function);
     plan_function_trim(function);
 }
 

@@ -26,7 +26,7 @@ bool pays_for_bytes(const struct layout *layout, double saved, uint32_t size);
 uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block);
 
 /* Compares a pointer with its usual values, and calls their copies directly. */
-void promote_indirect_branches(const struct layout *layout, struct plan_function *function);
+void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function);
 
 /* Tests for the usual cases of a switch before its table is used. */
 void peel_hot_cases(const struct layout *layout, struct plan_function *function);

@@ -64,7 +64,7 @@ static uint32_t add_guard(struct plan_function *function, uint32_t index, struct
     return rest;
 }
 
-static void promote(const struct layout *layout, struct guard_site_rules *rules, struct plan_function *function,
+static void promote(const struct layout *layout, const struct graph *graph, struct plan_function *function,
                     uint32_t index)
 {
     uint64_t origin = function->blocks.items[index].exit_origin;
@@ -77,7 +77,7 @@ static void promote(const struct layout *layout, struct guard_site_rules *rules,
         struct choice choice = choices.items[choices.count - 1 - i];
         if ((double)choice.count < MIN_TARGET_SHARE * (double)function->blocks.items[index].count ||
             !pays_for_bytes(layout, GUARD_WORTH * (double)choice.count, GUARD_SIZE) ||
-            !guard_is_allowed(rules, origin, true, &scratch))
+            !guard_is_allowed(layout->plan->program, graph, origin, true, &scratch))
             break;
         index = add_guard(function, index, choice, scratch);
         vector_push(&function->shortcuts, (struct shortcut){x86_end(&branch) - 1, choice.target});
@@ -85,12 +85,11 @@ static void promote(const struct layout *layout, struct guard_site_rules *rules,
     vector_deinit(&choices);
 }
 
-void promote_indirect_branches(const struct layout *layout, struct plan_function *function)
+void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function)
 {
-    struct guard_site_rules rules = {layout->plan->program, function->function};
     for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
         const struct plan_block *block = &function->blocks.items[i];
         if (block->count && (block->flow == X86_INDIRECT_CALL || block->flow == X86_INDIRECT_JUMP))
-            promote(layout, &rules, function, i);
+            promote(layout, graph, function, i);
     }
 }

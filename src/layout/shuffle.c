@@ -20,6 +20,8 @@ static void shuffle_blocks(struct plan_function *function, uint64_t seed)
     uint32_t *ends = function->part_ends;
     ends[PART_WARM] = 1 + (uint32_t)(random_next(&state) % function->order.count);
     ends[PART_HOT] = 1 + (uint32_t)(random_next(&state) % ends[PART_WARM]);
+    if (function->function->must_stay_whole)
+        plan_join_parts(function);
 }
 
 static void shuffle_functions(struct plan *plan, uint64_t seed)

@@ -273,11 +273,11 @@ static void copy_dispatch(struct copier *copier, uint32_t index)
 }
 
 /* A stray cold fragment is entered only by jumps from old code, which does not need it moved. */
-static bool wants_patch(const struct copier *copier, uint64_t address)
+static bool wants_patch(const struct copier *copier, const struct block *entry)
 {
     const struct function *function = copier->graph->function;
-    return (program_marks(copier->program, address) & MARK_CALLED) ||
-           (address == function->address && !function_first_fragment(copier->program, function)->starts_inside_frame);
+    return entry->is_called || (entry->address == function->address &&
+                                !function_first_fragment(copier->program, function)->starts_inside_frame);
 }
 
 void plan_function_init(const struct program *program, const struct graph *graph, struct plan_function *function)
@@ -291,9 +291,8 @@ void plan_function_init(const struct program *program, const struct graph *graph
                        rank_of(i, RANK_AT));
         function->blocks.items[i].live = source->live;
         if (source->is_entry)
-            vector_push(
-                &function->entries,
-                (struct plan_entry){source->address, i, wants_patch(&copier, source->address) ? i : NO_INDEX, false});
+            vector_push(&function->entries,
+                        (struct plan_entry){source->address, i, wants_patch(&copier, source) ? i : NO_INDEX, false});
     }
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         if (graph->blocks.items[i].table == NO_INDEX)
@@ -301,6 +300,8 @@ void plan_function_init(const struct program *program, const struct graph *graph
         else
             copy_dispatch(&copier, i);
     }
+    vector_for_each (landing, &graph->unmarked_landings)
+        vector_push(&function->added_marks, (struct added_mark){*landing, MARK_SUSPECT});
     plan_order_by_rank(function);
     map_deinit(&copier.restorers);
 }

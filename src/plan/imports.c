@@ -1,7 +1,6 @@
 #include "plan/imports.h"
 
-#include "program/entry_state.h"
-#include "x86/sequences.h"
+#include "program/liveness.h"
 
 void imports_add_door(struct imports *imports, const struct relocation *slot)
 {
@@ -10,8 +9,7 @@ void imports_add_door(struct imports *imports, const struct relocation *slot)
     const struct symbol *symbol = program_symbol_at(program, slot->target);
     uint64_t known;
     if (function && function->address == slot->target && symbol && symbol->type == STT_FUNC &&
-        !map_find(&imports->slots, slot->target, &known) &&
-        !state_read_at(program, slot->target, X86_FLAGS | x86_state_of(X86_GUARD_REGISTER)))
+        !map_find(&imports->slots, slot->target, &known) && !flags_fate_at(program, slot->target).read)
         *map_at(&imports->slots, slot->target) = slot->address;
 }
 
@@ -23,20 +21,28 @@ void imports_deinit(struct imports *imports)
 const struct relocation *import_of_branch(const struct program *program, uint64_t address)
 {
     struct x86_outline branch;
-    if (!x86_decode_outline(program_code_at(program, address), address, &branch) || !branch.field_offset)
-        return NULL;
-    if (x86_is_direct(&branch))
-        return program_import_of_stub(program, branch.target);
-    const struct relocation *slot = relocation_at(&program->relocations, branch.target);
-    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+    bool is_valid = x86_decode_outline(program_code_at(program, address), address, &branch);
+    return is_valid ? program_import_of_branch(program, &branch) : NULL;
 }
 
-static uint32_t add_jump_through(struct plan_function *function, uint64_t slot, uint64_t origin, uint64_t count,
-                                 uint32_t rank)
+/* A slot that is not bound yet leads to the lazy binder, which may want the index that the stub passes. */
+static void append_branch_through(const struct program *program, struct plan_function *function, uint32_t block,
+                                  struct item branch)
+{
+    uint64_t index;
+    if (map_find(&program->stub_indices, branch.value, &index))
+        plan_append(function, block,
+                    (struct item){.kind = ITEM_SET_INTEGER, .origin = branch.origin, .reg = X86_R11, .value = index});
+    plan_append(function, block, branch);
+}
+
+static uint32_t add_jump_through(const struct program *program, struct plan_function *function, uint64_t slot,
+                                 uint64_t origin, uint64_t count, uint32_t rank)
 {
     uint32_t block = plan_add_block(function, (struct way){.count = count}, origin, rank);
     function->blocks.items[block].exit = EXIT_NONE;
-    plan_append(function, block, (struct item){.kind = ITEM_JUMP_SLOT, .origin = origin, .value = slot});
+    append_branch_through(program, function, block,
+                          (struct item){.kind = ITEM_JUMP_SLOT, .origin = origin, .value = slot});
     return block;
 }
 
@@ -47,7 +53,7 @@ void add_import_door(const struct imports *imports, uint64_t count, struct plan_
     if (!map_find(&imports->slots, address, &slot))
         return;
     uint32_t entry = plan_entry_at(function, address)->block;
-    uint32_t interposed = add_jump_through(function, slot, address, 0, RANK_LAST);
+    uint32_t interposed = add_jump_through(imports->program, function, slot, address, 0, RANK_LAST);
     uint32_t door = plan_add_block(function, (struct way){.count = count}, address,
                                    function->blocks.items[entry].rank / RANK_STEP * RANK_STEP + RANK_DOOR);
     plan_append(function, door, (struct item){.kind = ITEM_COMPARE_SLOT, .origin = address, .value = slot});
@@ -55,11 +61,14 @@ void add_import_door(const struct imports *imports, uint64_t count, struct plan_
     plan_add_entry(function, side_door(function->function, DOOR_OF_IMPORT), door);
 }
 
-/* The side door for calls through the slot, or zero. */
-static uint64_t door_of(const struct imports *imports, const struct relocation *slot)
+/* The side door for a branch through the slot, or zero. A door changes the flags, so it serves only where those are
+ * dead at `address`, which is the branch or its target. */
+static uint64_t door_of(const struct imports *imports, const struct relocation *slot,
+                        const struct plan_function *caller, uint64_t address)
 {
     uint64_t chosen;
-    return slot->target && map_find(&imports->slots, slot->target, &chosen) && chosen == slot->address
+    bool has_door = slot->target && map_find(&imports->slots, slot->target, &chosen) && chosen == slot->address;
+    return has_door && !flags_live_at(imports->program, caller->function, address)
                ? side_door(program_function_at(imports->program, slot->target), DOOR_OF_IMPORT)
                : 0;
 }
@@ -68,7 +77,7 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
 {
     struct plan_block *block = &function->blocks.items[index];
     const struct relocation *slot = import_of_branch(imports->program, block->exit_origin);
-    uint64_t door = slot ? door_of(imports, slot) : 0;
+    uint64_t door = slot ? door_of(imports, slot, function, block->exit_origin) : 0;
     struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .value = door};
     if (door && block->flow == X86_INDIRECT_JUMP) {
         block->exit = EXIT_GOTO;
@@ -79,7 +88,8 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
     } else if (slot && block->flow == X86_CALL) {
         call.kind = ITEM_CALL_SLOT;
         call.value = slot->address;
-        plan_replace_last(function, index, &call);
+        plan_replace_last(function, index, NULL);
+        append_branch_through(imports->program, function, index, call);
     }
 }
 
@@ -91,10 +101,12 @@ static void bypass_way(const struct imports *imports, struct plan_function *func
         block_of_target(way.target) == NO_INDEX ? program_import_of_stub(imports->program, way.target.bits) : NULL;
     if (!slot)
         return;
-    if (door_of(imports, slot))
-        way.target = target_address(door_of(imports, slot));
+    uint64_t door = door_of(imports, slot, function, way.target.bits);
+    if (door)
+        way.target = target_address(door);
     else if (block.exit == EXIT_GOTO)
-        way.target = target_block(add_jump_through(function, slot->address, block.exit_origin, way.count, block.rank));
+        way.target = target_block(
+            add_jump_through(imports->program, function, slot->address, block.exit_origin, way.count, block.rank));
     *plan_way(&function->blocks.items[index], number) = way;
 }
 

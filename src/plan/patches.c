@@ -6,8 +6,9 @@
 struct patcher {
     struct plan *plan;
     const struct program *program;
-    struct map taken;  /* the addresses of patched bytes */
-    size_t long_count; /* of the plan's patches: these come first, sorted */
+    struct map added_marks; /* of all the plan's functions, by address */
+    struct map taken;       /* the addresses of patched bytes */
+    size_t long_count;      /* of the plan's patches: these come first, sorted */
 };
 
 struct range {
@@ -32,6 +33,13 @@ static struct range padding_after(const struct program *program, const struct fr
     return is_proven ? padding : (struct range){fragment->end, fragment->end};
 }
 
+static uint8_t marks_at(const struct patcher *patcher, uint64_t address)
+{
+    uint64_t added = 0;
+    map_find(&patcher->added_marks, address, &added);
+    return program_marks(patcher->program, address) | (uint8_t)added;
+}
+
 static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size)
 {
     uint64_t unused;
@@ -39,7 +47,7 @@ static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size
         return false; /* a running process is patched a page at a time */
     for (uint64_t address = start; address < start + size; address++) {
         uint8_t forbidden = MARK_READ | (address == start ? 0 : MARK_LANDING);
-        if ((program_marks(patcher->program, address) & forbidden) || map_find(&patcher->taken, address, &unused))
+        if ((marks_at(patcher, address) & forbidden) || map_find(&patcher->taken, address, &unused))
             return false;
     }
     return true;
@@ -102,6 +110,24 @@ static uint64_t find_trampoline(const struct patcher *patcher, uint64_t address)
     return 0;
 }
 
+static bool has_personality(const struct program *program, const struct fragment *fragment)
+{
+    return fragment->frame && cfi_entry_cie(&program->frames, fragment->frame)->personality;
+}
+
+/* A trampoline inside a function lies under that function's FDE, which must then describe the frame of the patch. */
+static bool unwinds_alike(const struct program *program, uint64_t patch, uint64_t trampoline)
+{
+    const struct fragment *home = program_fragment_at(program, patch);
+    const struct fragment *host = program_fragment_at(program, trampoline);
+    struct cfi_row at_patch;
+    struct cfi_row at_trampoline;
+    if (!home->frame || !host->frame)
+        return !host->frame;
+    return (host == home || !has_personality(program, host)) && program_row_at(program, patch, &at_patch) &&
+           program_row_at(program, trampoline, &at_trampoline) && cfi_rows_equal(&at_patch, &at_trampoline);
+}
+
 /* The same inside a function, where a label that nothing names may lie ahead of the padding. So the jump hides in the
  * operand of a long `nop`, which may still be run. */
 static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address)
@@ -117,7 +143,8 @@ static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address
             continue;
         uint64_t start = x86_end(&nop) - X86_JUMP_SIZE;
         if (fits_i8((int64_t)(start - from)) && (start >= from || x86_end(&nop) <= address) &&
-            is_free(patcher, at, nop.size) && !is_inside_instruction(program, at))
+            is_free(patcher, at, nop.size) && !is_inside_instruction(program, at) &&
+            unwinds_alike(program, address, start))
             return start;
     }
     return 0;
@@ -134,9 +161,8 @@ static void find_room_in_dead_code(const struct patcher *patcher, struct plan_pa
          i < patcher->long_count && plan->patches.items[i].address < from + INT8_MAX; i++) {
         uint64_t dead = plan->patches.items[i].address;
         const struct fragment *fragment = program_fragment_at(patcher->program, dead);
-        for (uint64_t start = dead + X86_JUMP_SIZE;
-             start < from + INT8_MAX && start + X86_JUMP_SIZE <= fragment->end &&
-             !(program_marks(patcher->program, start) & (MARK_LANDING | MARK_READ));
+        for (uint64_t start = dead + X86_JUMP_SIZE; start < from + INT8_MAX && start + X86_JUMP_SIZE <= fragment->end &&
+                                                    !(marks_at(patcher, start) & (MARK_LANDING | MARK_READ));
              start++) {
             if (fits_i8((int64_t)(start - from)) && is_free(patcher, start, X86_JUMP_SIZE) &&
                 (start >= from || start + X86_JUMP_SIZE <= patch->address) &&
@@ -149,9 +175,11 @@ static void find_room_in_dead_code(const struct patcher *patcher, struct plan_pa
     }
 }
 
-/* Under CET an indirect branch must land on the endbr64, so the patch goes behind it. */
-static uint64_t patch_address(const struct program *program, uint64_t entry)
+/* Under CET an indirect branch must land on the endbr64, so the patch goes behind it, as it does behind data. */
+static uint64_t patch_address(const struct program *program, const struct fragment *fragment, uint64_t entry)
 {
+    if (entry == fragment->start && fragment->opening_data_size)
+        return entry + fragment->opening_data_size;
     struct x86_outline first;
     bool is_endbranch =
         x86_decode_outline(program_code_at(program, entry), entry, &first) && (first.traits & X86_IS_ENDBRANCH);
@@ -161,7 +189,7 @@ static uint64_t patch_address(const struct program *program, uint64_t entry)
 static void try_patch(struct patcher *patcher, uint32_t function, struct plan_entry *entry, bool is_short)
 {
     const struct fragment *fragment = program_fragment_at(patcher->program, entry->address);
-    struct plan_patch patch = {patch_address(patcher->program, entry->address), .function = function,
+    struct plan_patch patch = {patch_address(patcher->program, fragment, entry->address), .function = function,
                                .block = entry->patch_block};
     uint64_t size = is_short ? X86_SHORT_JUMP_SIZE : X86_JUMP_SIZE;
     if (patch.address >= fragment->end || !can_cover(patcher, fragment, patch.address, size))
@@ -182,20 +210,24 @@ static void try_patch(struct patcher *patcher, uint32_t function, struct plan_en
 
 static void patch_entries(struct patcher *patcher, bool is_short)
 {
-    for (uint32_t i = 0; i < patcher->plan->functions.count; i++)
-        vector_for_each (entry, &patcher->plan->functions.items[i].entries)
+    vector_for_each (function, &patcher->plan->functions)
+        vector_for_each (entry, &function->entries)
             if (entry->patch_block != NO_INDEX && !entry->is_patched)
-                try_patch(patcher, i, entry, is_short);
+                try_patch(patcher, (uint32_t)(function - patcher->plan->functions.items), entry, is_short);
 }
 
 /* Long jumps go first, so that a tiny function gets its own padding before a trampoline does. */
 void plan_patches(struct plan *plan)
 {
     struct patcher patcher = {.plan = plan, .program = plan->program};
+    vector_for_each (function, &plan->functions)
+        vector_for_each (mark, &function->added_marks)
+            *map_at(&patcher.added_marks, mark->address) |= mark->marks;
     patch_entries(&patcher, false);
     vector_sort_by_key(&plan->patches);
     patcher.long_count = plan->patches.count;
     patch_entries(&patcher, true);
     vector_sort_by_key(&plan->patches);
     map_deinit(&patcher.taken);
+    map_deinit(&patcher.added_marks);
 }

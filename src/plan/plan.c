@@ -12,6 +12,7 @@ void plan_function_deinit(struct plan_function *function)
     vector_deinit(&function->entries);
     vector_deinit(&function->landings);
     vector_deinit(&function->shortcuts);
+    vector_deinit(&function->added_marks);
     vector_deinit(&function->order);
 }
 
@@ -170,6 +171,12 @@ uint32_t plan_block_after(const struct plan_function *function, uint32_t positio
     return function->order.items[position + 1];
 }
 
+void plan_join_parts(struct plan_function *function)
+{
+    for (size_t part = 0; part < PART_KINDS; part++)
+        function->part_ends[part] = (uint32_t)function->order.count;
+}
+
 void plan_order_by_rank(struct plan_function *function)
 {
     address_vector keys = {0};
@@ -186,8 +193,7 @@ void plan_order_by_rank(struct plan_function *function)
     vector_reserve(&function->order, keys.count);
     for (size_t i = 0; i < keys.count; i++)
         vector_push(&function->order, (uint32_t)keys.items[(first + i) % keys.count]);
-    for (size_t part = 0; part < PART_KINDS; part++)
-        function->part_ends[part] = (uint32_t)keys.count;
+    plan_join_parts(function);
     vector_deinit(&keys);
 }
 

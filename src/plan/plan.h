@@ -64,7 +64,7 @@ enum item_kind {
     ITEM_COMPARE_ADDRESS,
     ITEM_COMPARE_INTEGER,
     ITEM_COMPARE_BASE,   /* `reg` with the base of table number `value`, whose entries are relocated */
-    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; changes r11 */
+    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition */
     ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
     ITEM_PUSH_ADDRESS,   /* `value`, as a call would */
     ITEM_CALL_ENTRY,     /* calls the entry `value` */
@@ -166,6 +166,12 @@ struct shortcut {
     uint64_t to;
 };
 
+/* Marks that hold for the original's byte at `address` under this plan, beyond the program's own. */
+struct added_mark {
+    uint64_t address;
+    uint8_t marks;
+};
+
 /* The first blocks are those of the function's graph, with the same numbers. */
 struct plan_function {
     const struct function *function;
@@ -175,6 +181,7 @@ struct plan_function {
     VECTOR(struct plan_entry) entries; /* sorted */
     VECTOR(struct plan_landing) landings;
     VECTOR(struct shortcut) shortcuts;
+    VECTOR(struct added_mark) added_marks;
     index_vector order;
     uint32_t part_ends[PART_KINDS]; /* positions in the order */
     uint32_t first_counter;         /* or segment */
@@ -292,6 +299,9 @@ void plan_add_entry(struct plan_function *function, uint64_t address, uint32_t b
 uint32_t plan_block_after(const struct plan_function *function, uint32_t position);
 
 void plan_order_by_rank(struct plan_function *function);
+
+/* Puts all blocks in the first part, in their present order. */
+void plan_join_parts(struct plan_function *function);
 
 /* The entry at `address`, or NULL. */
 struct plan_entry *plan_entry_at(const struct plan_function *function, uint64_t address);

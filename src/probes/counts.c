@@ -319,7 +319,6 @@ static uint32_t count_usual_target(struct plan_function *function, uint32_t bloc
 /* Comes after the counters, since a translated jump does not come back. */
 static void add_sites(struct counter *counter)
 {
-    struct guard_site_rules rules = {counter->program, counter->graph->function};
     for (uint32_t i = 0; i < counter->graph->blocks.count; i++) {
         const struct block *block = &counter->graph->blocks.items[i];
         bool is_call = block->flow == X86_INDIRECT_CALL;
@@ -330,7 +329,8 @@ static void add_sites(struct counter *counter)
                             .value = counter->flow.sites.count};
         uint32_t place = block_with_indirect_branch(counter->function, i);
         enum x86_scratch scratch;
-        if (!counter->is_exact && block->table == NO_INDEX && guard_is_allowed(&rules, site.origin, false, &scratch)) {
+        if (!counter->is_exact && block->table == NO_INDEX &&
+            guard_is_allowed(counter->program, counter->graph, site.origin, false, &scratch)) {
             site.reg = (uint8_t)scratch;
             place = count_usual_target(counter->function, i, site);
         }

@@ -53,8 +53,8 @@ static void hand_over_call(const struct adapter *adapter, uint32_t index)
     adapter->function->blocks.items[index].next.target =
         target_address(is_imitated ? source->target : call | TARGET_IS_ORIGINAL);
     for (uint64_t offset = 0; !is_imitated && offset < source->last_size; offset++)
-        program_mark(adapter->program, call + offset, MARK_READ);
-    program_mark(adapter->program, push.value, MARK_SUSPECT);
+        vector_push(&adapter->function->added_marks, (struct added_mark){call + offset, MARK_READ});
+    vector_push(&adapter->function->added_marks, (struct added_mark){push.value, MARK_SUSPECT});
 }
 
 /* A thread may be in a loop already, and never call anything. Every kind has these, and so covers the same calls: a

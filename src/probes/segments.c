@@ -225,19 +225,15 @@ static void add_moment(const struct cutter *cutter, const struct run *run, const
 /* The PLT never moves, so the jump that it makes is told here. */
 static void add_linkage_stub(const struct cutter *cutter, const struct x86_outline *branch)
 {
-    const struct fragment *fragment = program_fragment_at(cutter->program, branch->target);
     struct span code = program_code_at(cutter->program, branch->target);
-    struct x86_outline first;
+    struct linkage_stub stub;
+    struct x86_outline jump = {0};
     if ((branch->flow != X86_CALL && branch->flow != X86_JUMP) ||
-        (fragment && fragment->stay_reason != STAY_LINKAGE_STUB) || !x86_decode_outline(code, branch->target, &first))
+        !program_read_stub(cutter->program, branch->target, &stub))
         return;
-    struct x86_outline jump = first;
-    if (((first.traits & X86_IS_ENDBRANCH) && !x86_decode_outline(code, x86_end(&first), &jump)) ||
-        jump.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&jump))
-        return;
-    if (first.address != jump.address)
-        add_fetch(cutter, &first);
-    add_fetch(cutter, &jump);
+    for (uint64_t address = branch->target; address <= stub.jump && x86_decode_outline(code, address, &jump);
+         address += jump.size)
+        add_fetch(cutter, &jump);
     add_step(cutter, (struct trace_step){(int32_t)offset_of(cutter, jump.target), 8, ACCESS_LOAD, .base = TERM_MODULE});
 }
 

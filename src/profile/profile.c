@@ -6,6 +6,7 @@ void profile_deinit(struct profile *profile)
 {
     vector_deinit(&profile->ranges);
     vector_deinit(&profile->transfers);
+    vector_deinit(&profile->entries);
 }
 
 static void cut_range(struct profile *profile, const struct program *program, size_t index, uint64_t cut)

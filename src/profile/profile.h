@@ -26,10 +26,11 @@ struct transfer {
     enum transfer_kind kind;
 };
 
-/* Both are sorted. The same range or transfer may be there more than once; they add up. */
+/* Ranges and transfers are sorted. The same range or transfer may be there more than once; they add up. */
 struct profile {
     VECTOR(struct profile_range) ranges;
     VECTOR(struct transfer) transfers;
+    address_vector entries; /* that make_labels_entries chose, sorted */
     uint64_t instructions;
     uint64_t lost;
 };

@@ -1,5 +1,6 @@
 #include "base/memory.h"
 #include "program/lifter.h"
+#include "program/liveness.h"
 
 uint32_t lifter_index_of(const struct lifter *lifter, uint64_t address)
 {
@@ -27,6 +28,12 @@ void lifter_add_arrow(struct lifter *lifter, uint32_t source, uint64_t target)
     node->is_leader = true;
 }
 
+static bool is_called(const struct lifter *lifter, uint64_t address)
+{
+    const uint64_t *added = lifter->added_entries->count ? vector_floor(lifter->added_entries, address) : NULL;
+    return (program_marks(lifter->program, address) & MARK_CALLED) || (added && *added == address);
+}
+
 static void decode_fragment(struct lifter *lifter, const struct fragment *fragment)
 {
     struct span code = fragment_code(lifter->program, fragment);
@@ -37,7 +44,8 @@ static void decode_fragment(struct lifter *lifter, const struct fragment *fragme
         struct x86_instruction instruction;
         if (!(marks & MARK_INSTRUCTION) || !x86_decode(code, address, &instruction))
             continue;
-        if (is_reached || (marks & MARK_LANDING) || !x86_is_padding(&instruction.outline)) {
+        if (is_reached || (marks & MARK_LANDING) || !x86_is_padding(&instruction.outline) ||
+            is_called(lifter, address)) {
             vector_push(&lifter->instructions, instruction);
             is_reached = x86_continues(instruction.outline.flow);
         }
@@ -65,10 +73,10 @@ static void decode_function(struct lifter *lifter)
     lifter->nodes = allocate(lifter->instructions.count, sizeof *lifter->nodes);
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;
-        bool is_entry = (program_marks(program, address) & (MARK_CALLED | MARK_ENTERED)) ||
-                        address == lifter->graph->function->address;
-        lifter->nodes[i] =
-            (struct node){.first_arrow = NO_INDEX, .table = NO_INDEX, .is_entry = is_entry, .is_leader = is_entry};
+        struct node *node = &lifter->nodes[i];
+        *node = (struct node){.first_arrow = NO_INDEX, .table = NO_INDEX, .is_called = is_called(lifter, address)};
+        node->is_leader = node->is_entry = node->is_called || (program_marks(program, address) & MARK_ENTERED) ||
+                                           address == lifter->graph->function->address;
     }
 }
 
@@ -105,23 +113,13 @@ static void open_labels(struct lifter *lifter)
         uint8_t marks = program_marks(lifter->program, address);
         bool is_orphan = node->first_arrow == NO_INDEX && !lifter_falls_into(lifter, i);
         node->is_open = (marks & MARK_LABEL) || (is_orphan && !node->is_entry) ||
-                        (has_unresolved_jump && (marks & (MARK_POINTER | MARK_SUSPECT)));
+                        (has_unresolved_jump && (node->is_landing || (marks & (MARK_POINTER | MARK_SUSPECT))));
         node->is_open &= !node->is_inside_dispatch && address != lifter->graph->function->address;
         node->is_leader |= node->is_open;
     }
 }
 
-static bool is_import_call(const struct program *program, const struct x86_outline *outline)
-{
-    if (outline->flow == X86_CALL)
-        return program_import_of_stub(program, outline->target);
-    const struct relocation *slot = outline->flow == X86_INDIRECT_CALL && x86_has_rip_operand(outline)
-                                        ? relocation_at(&program->relocations, outline->target)
-                                        : NULL;
-    return slot && slot->kind == RELOCATION_IMPORT;
-}
-
-static void add_to_block(struct lifter *lifter, const struct x86_outline *outline)
+static void add_to_block(struct lifter *lifter, const struct node *node, const struct x86_outline *outline)
 {
     struct graph *graph = lifter->graph;
     struct block *block = vector_last(&graph->blocks);
@@ -132,9 +130,9 @@ static void add_to_block(struct lifter *lifter, const struct x86_outline *outlin
     block->last_size = outline->size;
     block->field_offset = outline->field_offset;
     block->target = outline->target;
-    block->calls_import = is_import_call(lifter->program, outline);
+    block->calls_import = x86_is_call(outline->flow) && program_import_of_branch(lifter->program, outline);
     /* A one-byte `nop` may be a probe for a tracer. */
-    bool is_alignment = (outline->traits & X86_IS_NOP) && outline->size > 1 &&
+    bool is_alignment = (outline->traits & X86_IS_NOP) && outline->size > 1 && !node->is_landing &&
                         !(program_marks(lifter->program, outline->address) & (MARK_SUSPECT | MARK_POINTER));
     if (outline->flow == X86_NEXT && (outline->field_offset || is_alignment))
         vector_push(&graph->specials, (struct special_instruction){outline->address, outline->target, outline->size,
@@ -150,10 +148,11 @@ static void form_blocks(struct lifter *lifter, index_vector *first_instructions)
             vector_push(&lifter->graph->blocks, (struct block){.address = outline->address,
                                                                .table = node->table,
                                                                .is_entry = node->is_entry,
+                                                               .is_called = node->is_called,
                                                                .is_open = node->is_open});
             vector_push(first_instructions, i);
         }
-        add_to_block(lifter, outline);
+        add_to_block(lifter, node, outline);
     }
 }
 
@@ -188,11 +187,19 @@ static void connect_blocks(struct graph *graph)
     }
 }
 
-void graph_lift(const struct program *program, const struct function *function, enum graph_world world,
-                struct graph *graph)
+static bool has_guarded_table(const struct graph *graph)
+{
+    vector_for_each (table, &graph->tables)
+        if (jump_table_is_guarded(table))
+            return true;
+    return false;
+}
+
+static void lift(const struct program *program, const struct function *function, enum graph_world world,
+                 const address_vector *entries, struct graph *graph)
 {
     *graph = (struct graph){.function = function};
-    struct lifter lifter = {.program = program, .graph = graph};
+    struct lifter lifter = {.program = program, .graph = graph, .added_entries = entries};
     index_vector first_instructions = {0};
 
     decode_function(&lifter);
@@ -200,12 +207,12 @@ void graph_lift(const struct program *program, const struct function *function, 
     add_direct_arrows(&lifter);
     find_jump_tables(&lifter);
     prove_jump_tables(&lifter);
-    mark_possible_labels(&lifter);
+    find_landings(&lifter);
     if (world == WORLD_OPEN) {
         open_labels(&lifter);
         prove_jump_tables(&lifter);
     }
-    lifter.labels_read_flags = some_label_reads_flags(&lifter);
+    lifter.flags_live_at_labels = has_guarded_table(graph) ? flags_live_at_labels(program, function) : 0;
     form_blocks(&lifter, &first_instructions);
     connect_blocks(graph);
     find_liveness(&lifter, first_instructions.items);
@@ -216,6 +223,18 @@ void graph_lift(const struct program *program, const struct function *function, 
     free(lifter.nodes);
 }
 
+void graph_lift(const struct program *program, const struct function *function, enum graph_world world,
+                struct graph *graph)
+{
+    lift(program, function, world, &(address_vector){0}, graph);
+}
+
+void graph_lift_with_entries(const struct program *program, const struct function *function,
+                             const address_vector *entries, struct graph *graph)
+{
+    lift(program, function, WORLD_CLOSED, entries, graph);
+}
+
 void graph_deinit(struct graph *graph)
 {
     vector_for_each (table, &graph->tables)
@@ -224,6 +243,7 @@ void graph_deinit(struct graph *graph)
     vector_deinit(&graph->edges);
     vector_deinit(&graph->tables);
     vector_deinit(&graph->specials);
+    vector_deinit(&graph->unmarked_landings);
 }
 
 uint32_t graph_block_at(const struct graph *graph, uint64_t address)

@@ -37,6 +37,7 @@ struct block {
     uint8_t field_offset;
 
     bool is_entry;     /* other functions, or the unwinder, come in here */
+    bool is_called;    /* an entry that old code may come to in other ways than by a direct jump */
     bool is_open;      /* an indirect jump that was not understood may land here */
     bool calls_import; /* through the PLT or the GOT */
 };
@@ -68,6 +69,8 @@ struct graph {
     VECTOR(struct edge) edges;
     VECTOR(struct jump_table) tables;
     VECTOR(struct special_instruction) specials;
+    address_vector unmarked_landings; /* where its indirect jumps may land, beyond what the program's marks say */
+    bool has_labels;                  /* an indirect jump without a table may stay inside the function */
 };
 
 enum graph_world {
@@ -78,6 +81,11 @@ enum graph_world {
 /* The function must be movable. Different functions may be lifted at once. */
 void graph_lift(const struct program *program, const struct function *function, enum graph_world world,
                 struct graph *graph);
+
+/* As graph_lift in a closed world, with a further entry at each of the sorted addresses that lie in the function. */
+void graph_lift_with_entries(const struct program *program, const struct function *function,
+                             const address_vector *entries, struct graph *graph);
+
 void graph_deinit(struct graph *graph);
 
 /* The block that starts at `address`, or NO_INDEX. */

@@ -70,18 +70,18 @@ static int compare_links(const void *left, const void *right)
     return order ? order : compare_u64(a->target, b->target);
 }
 
-static void keep_jumps(link_vector *links)
+static link_vector jumps_among(const link_vector *links)
 {
-    size_t kept = 0;
+    link_vector jumps = {0};
     vector_for_each (link, links)
         if (link->kind == LINK_JUMP || link->kind == LINK_BRANCH || link->kind == LINK_TABLE_ENTRY)
-            links->items[kept++] = *link;
-    links->count = kept;
-    vector_sort(links, compare_links);
+            vector_push(&jumps, *link);
+    vector_sort(&jumps, compare_links);
+    return jumps;
 }
 
 /* A cold part has one parent, so a frameless start that two fragments branch to is a function's. */
-static void mark_shared_tails(const struct program *program, const link_vector *links)
+static void mark_shared_tails(struct program *program, const link_vector *links)
 {
     uint64_t *sources = allocate(program->fragments.count, sizeof *sources);
     vector_for_each (link, links) {
@@ -101,8 +101,8 @@ static void mark_shared_tails(const struct program *program, const link_vector *
 static void join_by_links(struct program *program, const link_vector *links, bool by_jumps_back)
 {
     vector_for_each (link, links) {
-        struct fragment *source = program_fragment_at(program, link->source);
-        struct fragment *target = program_fragment_at(program, link->target);
+        struct fragment *source = fragment_to_change(program, link->source);
+        struct fragment *target = fragment_to_change(program, link->target);
         if (!source || !target || source->stay_reason == STAY_LINKAGE_STUB || target->stay_reason == STAY_LINKAGE_STUB)
             continue;
         if (!by_jumps_back && suggests_cold(program, link, target))
@@ -121,6 +121,7 @@ static void add_function(struct program *program, uint32_t first, uint32_t *func
     for (uint32_t i = first; i != NO_INDEX; i = fragments[i].next) {
         function.size += fragments[i].end - fragments[i].start;
         function.stay_reason = function.stay_reason ? function.stay_reason : fragments[i].stay_reason;
+        function.has_trap_after_exit |= fragments[i].has_trap_after_exit;
         function_of[i] = (uint32_t)program->functions.count;
     }
     vector_push(&program->functions, function);
@@ -137,17 +138,18 @@ static void number_functions(struct program *program)
     free(function_of);
 }
 
-void join_fragments(struct program *program, link_vector *links)
+void join_fragments(struct program *program, const link_vector *links)
 {
     for (uint32_t i = 0; i < program->fragments.count; i++)
         program->fragments.items[i].function = i;
-    keep_jumps(links);
-    mark_shared_tails(program, links);
-    join_by_links(program, links, false);
-    join_by_links(program, links, true);
+    link_vector jumps = jumps_among(links);
+    mark_shared_tails(program, &jumps);
+    join_by_links(program, &jumps, false);
+    join_by_links(program, &jumps, true);
     number_functions(program);
-    vector_for_each (link, links)
+    vector_for_each (link, &jumps)
         if (link->kind != LINK_TABLE_ENTRY &&
             program_function_at(program, link->source) != program_function_at(program, link->target))
             program_mark(program, link->target, MARK_ENTERED);
+    vector_deinit(&jumps);
 }

@@ -29,30 +29,41 @@ static void add_predecessors(struct lifter *lifter, uint32_t index, index_vector
         vector_push(predecessors, lifter->arrows.items[arrow].source);
 }
 
-/* Every value that `reg` may have just before the instruction. */
-static struct definitions find_definitions(struct lifter *lifter, uint32_t index, uint8_t reg)
+bool lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers)
 {
-    struct definitions found = {.are_all_known = !is_entered_from_outside(lifter, index)};
+    bool are_all = !is_entered_from_outside(lifter, index);
     index_vector queue = {0};
     lifter->searches++;
     add_predecessors(lifter, index, &queue);
     for (size_t next = 0; next < queue.count; next++) {
         uint32_t at = queue.items[next];
-        const struct x86_instruction *instruction = &lifter->instructions.items[at];
-        uint64_t value;
         if (lifter->nodes[at].visit == lifter->searches)
             continue;
         lifter->nodes[at].visit = lifter->searches;
-        if (!(instruction->writes & x86_state_of(reg))) {
-            found.are_all_known &= !is_entered_from_outside(lifter, at);
-            add_predecessors(lifter, at, &queue);
-        } else if (x86_loads_address(instruction, lifter->program->is_position_independent, &value)) {
-            vector_push(&found.values, value);
+        if (lifter->instructions.items[at].writes & x86_state_of(reg)) {
+            vector_push(writers, at);
         } else {
-            found.are_all_known = false;
+            are_all &= !is_entered_from_outside(lifter, at);
+            add_predecessors(lifter, at, &queue);
         }
     }
     vector_deinit(&queue);
+    return are_all;
+}
+
+/* Every value that `reg` may have just before the instruction. */
+static struct definitions find_definitions(struct lifter *lifter, uint32_t index, uint8_t reg)
+{
+    index_vector writers = {0};
+    struct definitions found = {.are_all_known = lifter_find_writers(lifter, index, reg, &writers)};
+    vector_for_each (writer, &writers) {
+        uint64_t value;
+        if (x86_loads_address(&lifter->instructions.items[*writer], lifter->program->is_position_independent, &value))
+            vector_push(&found.values, value);
+        else
+            found.are_all_known = false;
+    }
+    vector_deinit(&writers);
     return found;
 }
 

@@ -1,10 +1,13 @@
-/* A function that holds the address of one of its labels can compute any other from it, with a table of
- * differences that nothing marks as such. If it also has a jump that was not understood, that jump may land on any
- * instruction where the frame is as it is at the jump. */
+/* Finds where a function's indirect jumps may land.
+ *
+ * A jump through a plain pointer lands on an address that the file holds somewhere, and those are marked. But a jump
+ * that was not understood may land on any instruction where the frame is as it is at the jump, in two cases: its target
+ * is computed, from a table of a form that Graft does not know; or the function holds the address of one of its labels,
+ * from which it can compute any other with a table of differences. */
 #include "program/lifter.h"
 
 enum {
-    MAX_FLAG_DISTANCE = 64
+    MAX_MOVES = 4 /* from register to register; a target that is handed on more often counts as computed */
 };
 
 static bool same_frame(const struct cfi_row *a, const struct cfi_row *b)
@@ -20,14 +23,30 @@ static bool is_table_target(const struct lifter *lifter, uint32_t index)
     return false;
 }
 
-static bool jumps_to_sum(const struct lifter *lifter, uint32_t jump)
+/* Whether the register may hold the result of arithmetic, and not a pointer that was loaded, passed in or returned. */
+static bool may_be_computed(struct lifter *lifter, uint32_t index, uint8_t reg, uint32_t moves_left)
 {
-    const struct x86_instruction *instructions = lifter->instructions.items;
-    for (uint32_t i = jump; instructions[jump].destination.kind == X86_OPERAND_REGISTER && lifter_falls_into(lifter, i);
-         i--)
-        if (instructions[i - 1].writes & x86_state_of(instructions[jump].destination.base))
-            return instructions[i - 1].operation != X86_MOVE;
-    return false;
+    index_vector writers = {0};
+    bool is_computed = false;
+    lifter_find_writers(lifter, index, reg, &writers);
+    for (size_t i = 0; i < writers.count && !is_computed; i++) {
+        const struct x86_instruction *writer = &lifter->instructions.items[writers.items[i]];
+        const struct x86_operand *source = &writer->source;
+        if (writer->operation == X86_MOVE && source->kind == X86_OPERAND_REGISTER)
+            is_computed = !moves_left || may_be_computed(lifter, writers.items[i], source->base, moves_left - 1);
+        else if (writer->operation == X86_LOAD_ADDRESS)
+            is_computed = !source->is_rip_relative;
+        else /* A load, a `pop` and the zeroing of a register all replace it. */
+            is_computed = !x86_is_call(writer->outline.flow) && !(writer->overwrites & x86_state_of(reg));
+    }
+    vector_deinit(&writers);
+    return is_computed;
+}
+
+static bool has_computed_target(struct lifter *lifter, uint32_t jump)
+{
+    const struct x86_operand *target = &lifter->instructions.items[jump].destination;
+    return target->kind == X86_OPERAND_REGISTER && may_be_computed(lifter, jump, target->base, MAX_MOVES);
 }
 
 static bool takes_address(const struct lifter *lifter, uint64_t address)
@@ -40,9 +59,9 @@ static bool takes_address(const struct lifter *lifter, uint64_t address)
     return false;
 }
 
-/* Many functions have their entry's address taken, as callbacks. That counts only beside a jump to a sum, or where the
+/* Many functions have their entry's address taken, as callbacks. That counts only beside a computed jump, or where the
  * function takes it itself and has a jump with no table. */
-static bool holds_own_label(const struct lifter *lifter, const index_vector *jumps)
+static bool holds_own_label(struct lifter *lifter, const index_vector *jumps)
 {
     bool takes_entry = takes_address(lifter, lifter->graph->function->address);
     bool entry_counts = false;
@@ -50,7 +69,7 @@ static bool holds_own_label(const struct lifter *lifter, const index_vector *jum
         uint32_t table = lifter->nodes[*jump].table;
         if (table != NO_INDEX && lifter_index_of(lifter, lifter->graph->tables.items[table].anchor) != NO_INDEX)
             return true;
-        entry_counts |= jumps_to_sum(lifter, *jump) || (takes_entry && table == NO_INDEX);
+        entry_counts |= has_computed_target(lifter, *jump) || (takes_entry && table == NO_INDEX);
     }
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;
@@ -60,16 +79,6 @@ static bool holds_own_label(const struct lifter *lifter, const index_vector *jum
             return true;
     }
     return false;
-}
-
-static void read_rows(const struct lifter *lifter, cfi_row_vector *rows)
-{
-    const struct program *program = lifter->program;
-    for (const struct fragment *fragment = function_first_fragment(program, lifter->graph->function); fragment;
-         fragment = fragment_next(program, fragment))
-        if (fragment->frame)
-            cfi_entry_rows(&program->frames, fragment->frame, rows);
-    vector_sort_by_key(rows);
 }
 
 static bool may_land_in(const struct lifter *lifter, const index_vector *jumps, const cfi_row_vector *rows,
@@ -83,53 +92,51 @@ static bool may_land_in(const struct lifter *lifter, const index_vector *jumps, 
     return false;
 }
 
-static void mark_same_frames(const struct lifter *lifter, const index_vector *jumps)
+static void note_same_frames(struct lifter *lifter, const index_vector *jumps)
 {
     cfi_row_vector rows = {0};
-    read_rows(lifter, &rows);
-    vector_for_each (instruction, &lifter->instructions)
-        if (may_land_in(lifter, jumps, &rows, vector_floor(&rows, instruction->outline.address)))
-            program_mark(lifter->program, instruction->outline.address, MARK_SUSPECT);
+    function_read_rows(lifter->program, lifter->graph->function, &rows);
+    for (uint32_t i = 0; i < lifter->instructions.count; i++)
+        lifter->nodes[i].is_landing |=
+            may_land_in(lifter, jumps, &rows, vector_floor(&rows, lifter->instructions.items[i].outline.address));
     vector_deinit(&rows);
 }
 
-void mark_possible_labels(const struct lifter *lifter)
+static void keep_jumps_of_unknown_form(struct lifter *lifter, index_vector *jumps)
+{
+    size_t kept = 0;
+    vector_for_each (jump, jumps)
+        if (lifter->nodes[*jump].table == NO_INDEX && has_computed_target(lifter, *jump))
+            jumps->items[kept++] = *jump;
+    jumps->count = kept;
+}
+
+static void list_landings(const struct lifter *lifter)
+{
+    struct graph *graph = lifter->graph;
+    for (uint32_t i = 0; i < lifter->instructions.count; i++) {
+        const struct node *node = &lifter->nodes[i];
+        uint64_t address = lifter->instructions.items[i].outline.address;
+        uint8_t marks = program_marks(lifter->program, address);
+        graph->has_labels |= (marks & (MARK_POINTER | MARK_LABEL)) && address != graph->function->address;
+        if ((node->is_landing || node->is_called) && !(marks & MARK_LANDING))
+            vector_push(&graph->unmarked_landings, address);
+    }
+}
+
+void find_landings(struct lifter *lifter)
 {
     index_vector jumps = {0};
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         if (lifter_jump_is_unresolved(lifter, i))
             vector_push(&jumps, i);
-        if (is_table_target(lifter, i))
-            program_mark(lifter->program, lifter->instructions.items[i].outline.address, MARK_SUSPECT);
+        lifter->nodes[i].is_landing = is_table_target(lifter, i);
     }
-    if (jumps.count && holds_own_label(lifter, &jumps))
-        mark_same_frames(lifter, &jumps);
+    if (jumps.count && !holds_own_label(lifter, &jumps))
+        keep_jumps_of_unknown_form(lifter, &jumps);
+    if (jumps.count)
+        note_same_frames(lifter, &jumps);
+    lifter->graph->has_labels = jumps.count;
+    list_landings(lifter);
     vector_deinit(&jumps);
-}
-
-static bool reads_flags_from(const struct lifter *lifter, uint32_t index)
-{
-    x86_state flags = X86_FLAGS;
-    for (uint32_t steps = 0; flags && index != NO_INDEX && steps < MAX_FLAG_DISTANCE; steps++) {
-        const struct x86_instruction *instruction = &lifter->instructions.items[index];
-        const struct x86_outline *outline = &instruction->outline;
-        if (outline->flow != X86_NEXT && outline->flow != X86_BRANCH && outline->flow != X86_JUMP)
-            return false;
-        if (instruction->reads & flags)
-            return true;
-        flags &= ~instruction->writes;
-        index = lifter_index_of(lifter, outline->flow == X86_JUMP ? outline->target : x86_end(outline));
-    }
-    return false;
-}
-
-bool some_label_reads_flags(const struct lifter *lifter)
-{
-    for (uint32_t i = 0; lifter->graph->tables.count && i < lifter->instructions.count; i++) {
-        uint8_t marks = program_marks(lifter->program, lifter->instructions.items[i].outline.address);
-        bool is_orphan = lifter->nodes[i].first_arrow == NO_INDEX && !lifter_falls_into(lifter, i);
-        if ((is_orphan || (marks & (MARK_POINTER | MARK_LABEL))) && reads_flags_from(lifter, i))
-            return true;
-    }
-    return false;
 }

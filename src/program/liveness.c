@@ -1,118 +1,272 @@
-/* Which registers and flags may still be read. All of them may, wherever control leaves the function, with one
- * exception: flags, when the callee is seen to set them first, or lies in another module, where the lazy binder
- * would have changed them. They pass through a call that leaves them unread. */
-#include "base/memory.h"
-#include "program/lifter.h"
+#include "program/liveness.h"
 
-struct effect {
-    x86_state reads;
-    x86_state overwrites;
+#include "base/parallel.h"
+#include "program/survey.h"
+
+enum {
+    SEARCH_BUDGET = 1 << 16, /* instructions; compiled code nearly always sets the flags within the first few */
+    MAX_CALL_DEPTH = 64,
 };
 
-static x86_state live_outside(const struct program *program, uint64_t address)
+struct search {
+    const struct program *program;
+    uint32_t budget;
+    uint32_t depth;
+    uint64_t callees[MAX_CALL_DEPTH]; /* the calls that the search is inside */
+};
+
+/* A place to go on from, with the flags that are still unchanged there. */
+struct path {
+    uint64_t address;
+    x86_state flags;
+};
+
+/* The search within one stack frame: it follows jumps, and ends at returns. */
+struct frame_search {
+    struct search *search;
+    struct flags_fate fate;
+    VECTOR(struct path) pending;
+    struct map followed;          /* the flags that were followed from each target of a jump */
+    struct map followed_to_label; /* the same for all labels of a function, by its address */
+};
+
+static struct flags_fate search_frame(struct search *search, uint64_t address, x86_state flags);
+
+/* Those of the flags that the map does not have for `address` yet. It has them afterwards. */
+static x86_state take_new(struct map *followed, uint64_t address, x86_state flags)
+{
+    uint64_t *known = map_at(followed, address & INT64_MAX);
+    x86_state new_flags = flags & ~(x86_state)*known;
+    *known |= flags;
+    return new_flags;
+}
+
+static void add_path(struct frame_search *frame, uint64_t address, x86_state flags)
+{
+    x86_state new_flags = take_new(&frame->followed, address, flags);
+    if (new_flags)
+        vector_push(&frame->pending, (struct path){address, new_flags});
+}
+
+/* A label is an instruction whose address is taken, or that nothing else leads to. */
+static void add_paths_to_labels(struct frame_search *frame, const struct function *function, x86_state flags)
+{
+    const struct program *program = frame->search->program;
+    struct instruction_walk walk = {program, function_first_fragment(program, function)};
+    bool is_reached = true;
+    if (!take_new(&frame->followed_to_label, function->address, flags))
+        return;
+    for (struct x86_outline outline; next_instruction(&walk, &outline);) {
+        uint8_t marks = program_marks(program, outline.address);
+        bool is_taken = (marks & (MARK_POINTER | MARK_LABEL)) && outline.address != function->address;
+        is_reached |= marks & (MARK_JUMPED_TO | MARK_ENTERED | MARK_CALLED);
+        if (!is_reached && !is_taken && x86_is_padding(&outline))
+            continue;
+        if (is_taken || !is_reached)
+            add_path(frame, outline.address, flags);
+        is_reached = x86_continues(outline.flow);
+    }
+}
+
+static struct flags_fate search_callee(struct search *search, uint64_t callee, x86_state flags)
+{
+    for (uint32_t i = 0; i < search->depth; i++)
+        if (search->callees[i] == callee)
+            return (struct flags_fate){.returned = flags}; /* what it reads, the outer search of it finds */
+    if (search->depth == MAX_CALL_DEPTH)
+        return (struct flags_fate){flags, flags};
+    search->callees[search->depth++] = callee;
+    struct flags_fate fate = search_frame(search, callee, flags);
+    search->depth--;
+    return fate;
+}
+
+/* Of a call, or of a jump to another function. An import may be bound to the file's own definition. */
+static struct flags_fate search_transfer(struct search *search, const struct x86_outline *branch, x86_state flags)
+{
+    const struct relocation *import = program_import_of_branch(search->program, branch);
+    if (import)
+        return import->target ? search_callee(search, import->target, flags) : (struct flags_fate){0};
+    if (x86_is_direct(branch))
+        return search_callee(search, branch->target, flags);
+    return (struct flags_fate){search->program->flags_read_through_pointers & flags, flags};
+}
+
+static void follow_indirect_jump(struct frame_search *frame, const struct x86_outline *jump, x86_state flags)
+{
+    const struct program *program = frame->search->program;
+    struct flags_fate fate = search_transfer(frame->search, jump, flags);
+    frame->fate.read |= fate.read;
+    frame->fate.returned |= fate.returned;
+    const struct function *function = program_function_at(program, jump->address);
+    if (function && function->stay_reason != STAY_LINKAGE_STUB && !program_import_of_branch(program, jump))
+        add_paths_to_labels(frame, function, flags);
+}
+
+/* Nothing runs on from a call or a trap that ends a fragment. */
+static bool is_dead_end(const struct program *program, const struct x86_outline *outline)
+{
+    const struct fragment *fragment = program_fragment_at(program, outline->address);
+    return fragment && fragment->end == x86_end(outline);
+}
+
+/* Returns the flags that are unchanged at the next instruction; none if the path ends. */
+static x86_state step(struct frame_search *frame, const struct x86_instruction *instruction, x86_state flags)
+{
+    const struct x86_outline *outline = &instruction->outline;
+    bool is_opaque = instruction->reads == X86_EVERYTHING; /* the kernel, or a signal handler, keeps the flags */
+    if (outline->flow == X86_RETURN) {
+        frame->fate.returned |= flags;
+    } else if (outline->flow == X86_UNMOVABLE) {
+        frame->fate.read |= flags;
+    } else if (outline->flow == X86_INDIRECT_JUMP) {
+        follow_indirect_jump(frame, outline, flags);
+    } else if (x86_is_call(outline->flow)) {
+        struct flags_fate fate = search_transfer(frame->search, outline, flags);
+        frame->fate.read |= fate.read;
+        flags = fate.returned;
+    } else if (!is_opaque) {
+        frame->fate.read |= instruction->reads & flags;
+        flags &= ~instruction->overwrites;
+    }
+    if (flags && (outline->flow == X86_JUMP || outline->flow == X86_BRANCH))
+        add_path(frame, outline->target, flags);
+    return x86_continues(outline->flow) && !(is_opaque && is_dead_end(frame->search->program, outline)) ? flags : 0;
+}
+
+static void follow_path(struct frame_search *frame, struct path path)
+{
+    struct search *search = frame->search;
+    struct span code = program_code_at(search->program, path.address);
+    for (struct x86_instruction instruction; path.flags; path.address += instruction.outline.size) {
+        if (!search->budget || !x86_decode(code, path.address, &instruction)) {
+            frame->fate.read |= path.flags;
+            frame->fate.returned |= path.flags;
+            return;
+        }
+        search->budget--;
+        path.flags = step(frame, &instruction, path.flags);
+    }
+}
+
+static struct flags_fate finish_frame(struct frame_search *frame)
+{
+    while (frame->pending.count)
+        follow_path(frame, frame->pending.items[--frame->pending.count]);
+    vector_deinit(&frame->pending);
+    map_deinit(&frame->followed);
+    map_deinit(&frame->followed_to_label);
+    return frame->fate;
+}
+
+static struct flags_fate search_frame(struct search *search, uint64_t address, x86_state flags)
+{
+    struct frame_search frame = {.search = search};
+    follow_path(&frame, (struct path){address, flags});
+    return finish_frame(&frame);
+}
+
+static void search_init(struct search *search, const struct program *program)
+{
+    search->program = program;
+    search->budget = SEARCH_BUDGET;
+    search->depth = 0;
+}
+
+static struct flags_fate search_afresh(const struct program *program, uint64_t address)
+{
+    struct search search;
+    search_init(&search, program);
+    return search_frame(&search, address, X86_FLAGS);
+}
+
+struct flags_fate flags_fate_at(const struct program *program, uint64_t address)
 {
     const struct fragment *fragment = program_fragment_at(program, address);
-    return fragment && fragment->start == address && fragment->ignores_entry_flags ? X86_ALL_REGISTERS : X86_EVERYTHING;
+    return fragment && fragment->start == address ? fragment->entry_flags : search_afresh(program, address);
 }
 
-static x86_state live_at_end(const struct lifter *lifter, const struct block *block)
+struct flags_fate flags_fate_of_call(const struct program *program, const struct x86_outline *call)
 {
-    const struct graph *graph = lifter->graph;
-    x86_state live = 0;
-    if (block->flow == X86_INDIRECT_JUMP && block->table == NO_INDEX)
-        return X86_EVERYTHING;
-    if (block->table != NO_INDEX && jump_table_is_guarded(&graph->tables.items[block->table]))
-        live = lifter->labels_read_flags ? X86_EVERYTHING : X86_ALL_REGISTERS;
-    for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
-         edge++)
-        live |= edge->block == NO_INDEX ? live_outside(lifter->program, edge->target)
-                                        : graph->blocks.items[edge->block].live;
-    return live;
+    struct search search;
+    search_init(&search, program);
+    return call->flow == X86_CALL ? flags_fate_at(program, call->target) : search_transfer(&search, call, X86_FLAGS);
 }
 
-static bool call_leaves_flags_unread(const struct program *program, const struct block *block)
+static x86_state live_flags_of(const struct function *function, struct flags_fate fate)
 {
-    if (block->flow == X86_INDIRECT_CALL)
-        return !(program->read_through_pointers & X86_FLAGS);
-    const struct fragment *callee = program_fragment_at(program, block->target);
-    return callee && callee->start == block->target && callee->leaves_flags_unread;
+    return fate.read | (fate.returned & function->flags_read_by_callers);
 }
 
-static struct effect effect_of(const struct lifter *lifter, const struct block *block,
-                               const struct x86_instruction *instruction)
+x86_state flags_live_at(const struct program *program, const struct function *function, uint64_t address)
 {
-    uint8_t flow = instruction->outline.flow;
-    if (x86_is_call(flow) && block->calls_import)
-        return (struct effect){X86_ALL_REGISTERS, X86_EVERYTHING};
-    if (x86_is_call(flow) && call_leaves_flags_unread(lifter->program, block))
-        return (struct effect){X86_ALL_REGISTERS, X86_ALL_REGISTERS};
-    if (flow == X86_CALL)
-        return (struct effect){live_outside(lifter->program, block->target), X86_EVERYTHING};
-    return (struct effect){instruction->reads, instruction->overwrites};
+    return live_flags_of(function, flags_fate_at(program, address));
 }
 
-static x86_state live_before(struct effect effect, x86_state live_after)
+x86_state flags_live_at_labels(const struct program *program, const struct function *function)
 {
-    return effect.reads | (live_after & ~effect.overwrites);
+    struct search search;
+    search_init(&search, program);
+    struct frame_search frame = {.search = &search};
+    add_paths_to_labels(&frame, function, X86_FLAGS);
+    return live_flags_of(function, finish_frame(&frame));
 }
 
-static struct effect effect_of_block(const struct lifter *lifter, const struct block *block, uint32_t first)
+static void summarize_fragment(void *context, size_t index, size_t worker)
 {
-    struct effect total = {0};
-    for (uint32_t i = block->instruction_count; i-- > 0;) {
-        struct effect effect = effect_of(lifter, block, &lifter->instructions.items[first + i]);
-        total = (struct effect){live_before(effect, total.reads), total.overwrites | effect.overwrites};
+    (void)worker;
+    struct program *program = context;
+    struct fragment *fragment = &program->fragments.items[index];
+    fragment->entry_flags = search_afresh(program, fragment->start);
+}
+
+/* A pointer may also lead to code that no function holds, if that has no unwind information. */
+static bool some_pointer_target_reads_flags(const struct program *program)
+{
+    vector_for_each (function, &program->functions) {
+        const struct fragment *first = function_first_fragment(program, function);
+        if ((program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)) && !first->starts_inside_frame &&
+            first->entry_flags.read)
+            return true;
     }
-    return total;
+    vector_for_each (relocation, &program->relocations)
+        if (relocation->target && program_code_at(program, relocation->target).size &&
+            !program_fragment_at(program, relocation->target) && search_afresh(program, relocation->target).read)
+            return true;
+    return false;
 }
 
-/* The unwinder may need rbp at any moment. A fault may lead to a landing pad that needs the callee-saved ones. */
-static x86_state borrowable_registers(const struct lifter *lifter)
+/* Notes what the source of a call or of a tail call needs of the flags that come back. Returns whether that is news. */
+static bool pass_on_need(struct program *program, const struct link *link)
 {
-    const struct fragment *fragment = function_first_fragment(lifter->program, lifter->graph->function);
-    for (; fragment; fragment = fragment_next(lifter->program, fragment))
-        if (fragment->frame && fragment->frame->fde.lsda)
-            return X86_CALLER_SAVED;
-    return X86_ALL_REGISTERS & ~x86_state_of(X86_RSP) & ~x86_state_of(X86_RBP);
+    const struct fragment *target = program_fragment_at(program, link->target);
+    const struct function *source = program_function_at(program, link->source);
+    if (!source || !target)
+        return false;
+    x86_state needed = link->kind == LINK_CALL ? X86_FLAGS : source->flags_read_by_callers;
+    needed &= needed ? flags_fate_at(program, link->target).returned : 0;
+    struct x86_outline call;
+    if (needed && link->kind == LINK_CALL &&
+        x86_decode_outline(program_code_at(program, link->source), link->source, &call))
+        needed &= is_dead_end(program, &call) ? 0 : flags_live_at(program, source, x86_end(&call));
+    const struct relocation *import = needed ? program_import_of_stub(program, link->target) : NULL;
+    target = import ? program_fragment_at(program, import->target) : target;
+    if (!target || !(needed & ~program->functions.items[target->function].flags_read_by_callers))
+        return false;
+    program->functions.items[target->function].flags_read_by_callers |= needed;
+    return true;
 }
 
-static void find_free_places(const struct lifter *lifter, struct block *block, uint32_t first, x86_state borrowable)
+void summarize_flags(struct program *program, const link_vector *links)
 {
-    x86_state live = live_at_end(lifter, block);
-    block->flags_free_at = block->register_free_at = NO_OFFSET;
-    for (uint32_t i = block->instruction_count; i-- > 0;) {
-        const struct x86_instruction *instruction = &lifter->instructions.items[first + i];
-        uint64_t offset = instruction->outline.address - block->address;
-        live = live_before(effect_of(lifter, block, instruction), live);
-        if (offset >= NO_OFFSET || (offset && block->table != NO_INDEX))
-            continue;
-        if (!(live & X86_OTHER_FLAGS))
-            block->flags_free_at = (uint16_t)offset;
-        if (borrowable & ~live) {
-            block->register_free_at = (uint16_t)offset;
-            block->free_register = (uint8_t)__builtin_ctz(borrowable & ~live);
-        }
+    parallel_for(program->fragments.count, summarize_fragment, program);
+    if (some_pointer_target_reads_flags(program)) {
+        program->flags_read_through_pointers = X86_FLAGS;
+        parallel_for(program->fragments.count, summarize_fragment, program);
     }
-}
-
-void find_liveness(const struct lifter *lifter, const uint32_t *first_instructions)
-{
-    struct block *blocks = lifter->graph->blocks.items;
-    size_t count = lifter->graph->blocks.count;
-    struct effect *effects = allocate(count, sizeof *effects);
-    for (size_t i = 0; i < count; i++)
-        effects[i] = effect_of_block(lifter, &blocks[i], first_instructions[i]);
-    for (bool changed = true; changed;) {
-        changed = false;
-        for (size_t i = count; i-- > 0;) {
-            bool decides_alone = effects[i].overwrites == X86_EVERYTHING;
-            x86_state live = live_before(effects[i], decides_alone ? 0 : live_at_end(lifter, &blocks[i]));
-            changed |= live != blocks[i].live;
-            blocks[i].live = live;
-        }
+    for (bool has_news = true; has_news;) {
+        has_news = false;
+        vector_for_each (link, links)
+            has_news |= link->kind <= LINK_BRANCH && pass_on_need(program, link);
     }
-    free(effects);
-    x86_state borrowable = borrowable_registers(lifter);
-    for (size_t i = 0; i < count; i++)
-        find_free_places(lifter, &blocks[i], first_instructions[i], borrowable);
 }

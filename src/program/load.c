@@ -1,33 +1,7 @@
 #include "base/memory.h"
 #include "base/parallel.h"
-#include "cfi/search.h"
-#include "program/entry_state.h"
+#include "program/frames.h"
 #include "program/survey.h"
-
-static struct error *read_frames(struct program *program)
-{
-    const struct image *image = program->image;
-    const struct section *section = image_section(image, ".eh_frame");
-    struct span header = image_segment_bytes(image, image_segment(image, PT_GNU_EH_FRAME));
-    struct span frames = image_section_bytes(image, section);
-    uint64_t address = 0;
-    uint64_t count = UINT64_MAX;
-    if (header.size && !cfi_read_header(header, &address, &count))
-        return error_create("its .eh_frame_hdr is damaged; get a sound copy of the file");
-    vector_for_each (segment, &image->segments)
-        if (!address && !section && !image->sections.count && segment->p_type == PT_LOAD)
-            address = cfi_search_section(image_segment_bytes(image, segment));
-    if (address && !section) {
-        struct cursor cursor = image_cursor(image, address);
-        frames = cursor_take(&cursor, cursor_remaining(&cursor));
-    }
-    if (relocations_touch(&program->relocations, frames.address, section ? frames.size : 0))
-        return error_create("the loader relocates its .eh_frame; build it with -fPIC");
-    TRY(cfi_table_init(frames, count ? count : UINT64_MAX, &program->frames));
-    if (count != UINT64_MAX && program->frames.entries.count < count / 2)
-        return error_create("its .eh_frame is damaged: it has fewer records than its index; get a sound copy");
-    return NULL;
-}
 
 static void add_code(struct program *program, uint64_t address, uint64_t size)
 {
@@ -48,9 +22,12 @@ static struct error *find_code(struct program *program)
     vector_for_each (section, &image->sections)
         if (section->header.sh_flags & SHF_EXECINSTR)
             add_code(program, section->header.sh_addr, section->header.sh_size);
-    for (size_t i = 0; !image->sections.count && i < image->segments.count; i++)
-        if (image->segments.items[i].p_type == PT_LOAD)
-            add_code(program, image->segments.items[i].p_vaddr, image->segments.items[i].p_filesz);
+    vector_for_each (segment, &image->segments) {
+        /* A call of an absent weak function leads to the ELF header, which is no code even in an executable segment. */
+        uint64_t header_size = segment->p_offset ? 0 : min_u64(sizeof(Elf64_Ehdr), segment->p_filesz);
+        if (!image->sections.count && segment->p_type == PT_LOAD)
+            add_code(program, segment->p_vaddr + header_size, segment->p_filesz - header_size);
+    }
     vector_sort(&program->code, compare_spans);
     vector_for_each (code, &program->code) {
         if (code == program->code.items)
@@ -63,6 +40,17 @@ static struct error *find_code(struct program *program)
         return error_create("its code spans more than Graft's limit of 1 GiB, out of reach of relative branches");
     program->marks = allocate(program->code_size, sizeof *program->marks);
     return NULL;
+}
+
+void program_index_fragments(struct program *program)
+{
+    uint32_t first = 0;
+    program->first_fragments.count = 0;
+    for (uint64_t offset = 0; offset < program->code_size; offset += FRAGMENT_STRIDE) {
+        while (first < program->fragments.count && program->fragments.items[first].end <= program->code_start + offset)
+            first++;
+        vector_push(&program->first_fragments, first);
+    }
 }
 
 static void add_framed_fragments(struct program *program)
@@ -106,6 +94,19 @@ static void survey_framed_fragments(struct program *program, link_vector *links)
     vector_sort_by_key(links); /* so that nothing depends on which thread took which fragment */
 }
 
+static void note_stub_indices(struct program *program, const link_vector *links)
+{
+    uint64_t previous = 0;
+    vector_for_each (link, links) {
+        struct linkage_stub stub;
+        if (link->kind > LINK_BRANCH || link->target == previous)
+            continue;
+        previous = link->target;
+        if (program_read_stub(program, link->target, &stub) && stub.slot && stub.index != NO_INDEX)
+            *map_at(&program->stub_indices, stub.slot->address) = stub.index;
+    }
+}
+
 static void find_functions(struct program *program)
 {
     link_vector links = {0};
@@ -117,9 +118,11 @@ static void find_functions(struct program *program)
     discover_functions(program, &links);
     mark_hidden_code(program);
     mark_tables(program, &links);
-    pin_address_bound_code(program, &links, &pointer_slots);
+    note_stub_indices(program, &links);
     join_fragments(program, &links);
-    find_entry_state(program);
+    judge_personalities(program);
+    pin_address_bound_code(program, &links, &pointer_slots);
+    summarize_flags(program, &links);
     vector_deinit(&pointer_slots);
     vector_deinit(&links);
 }
@@ -128,7 +131,8 @@ static struct error *load(struct program *program)
 {
     TRY(image_read_relocations(program->image, &program->relocations));
     TRY(find_code(program));
-    TRY(read_frames(program));
+    TRY(read_frames(program->image, &program->relocations, &program->frames));
+    program->got = image_section_bytes(program->image, image_section(program->image, ".got"));
     image_read_symbols(program->image, &program->symbols);
     image_read_sdt_probes(program->image, &program->sdt_probes);
     movables_init(program->image, &program->relocations, &program->movables);

@@ -1,83 +1,189 @@
-/* Finds code that cannot move because something else depends on its addresses. */
-#include "program/survey.h"
+/* What the searches for signs share, and the signs that the kernel and the unwinder go by. */
+#include "program/pins.h"
 
-#include "x86/decode.h"
+#include <string.h>
 
 enum {
     RSEQ_DESCRIPTOR_SIZE = 32,
     RSEQ_SIGNATURE_SIZE = 4,
-    RSEQ_MAX_LENGTH = 4096,
+    FOLLOWED_INSTRUCTIONS = 48,
 };
+
+void pin_function_at(struct program *program, uint64_t address, enum stay_reason reason)
+{
+    struct fragment *fragment = fragment_to_change(program, address);
+    struct function *function = fragment ? &program->functions.items[fragment->function] : NULL;
+    fragment_pin(fragment, reason);
+    if (function && !function->stay_reason)
+        function->stay_reason = reason;
+}
+
+/* A program takes the bounds of all its code to remap or to scan it, which does not depend on where that code runs. */
+static bool is_whole_text(const struct program *program, uint64_t start, uint64_t end)
+{
+    struct span largest = {0};
+    vector_for_each (code, &program->code)
+        largest = code->size > largest.size ? *code : largest;
+    return start <= largest.address && end >= largest.address + largest.size;
+}
+
+void pin_range(struct program *program, uint64_t start, uint64_t end)
+{
+    if (is_whole_text(program, start, end))
+        return;
+    pin_function_at(program, start, STAY_IN_KNOWN_RANGE);
+    for (size_t i = vector_lower_bound(&program->fragments, start);
+         i < program->fragments.count && program->fragments.items[i].start < end; i++)
+        pin_function_at(program, program->fragments.items[i].start, STAY_IN_KNOWN_RANGE);
+}
+
+/* Another file's code cannot be looked at, so these functions of the C library are known by name. */
+static bool works_on_bytes(const struct program *program, const struct x86_outline *branch)
+{
+    static const char *const names[] = {"memcpy", "memmove",      "mempcpy",       "memcmp",
+                                        "bcmp",   "__memcpy_chk", "__memmove_chk", "mprotect"};
+    const struct relocation *import = program_import_of_branch(program, branch);
+    const char *name = import ? import_name(program->image, import) : program_callee_name(program, branch->target);
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+uint32_t uses_of_value(const struct program *program, uint64_t address)
+{
+    const x86_state first_arguments = x86_state_of(X86_RDI) | x86_state_of(X86_RSI);
+    struct span code = program_code_at(program, address);
+    struct x86_instruction instruction;
+    struct x86_value_uses value;
+    if (!x86_decode(code, address, &instruction))
+        return 0;
+    x86_value_uses_init(&value, &instruction);
+    const struct x86_outline *outline = &instruction.outline;
+    for (uint32_t i = 0; i < FOLLOWED_INSTRUCTIONS && (x86_continues(outline->flow) || outline->flow == X86_JUMP);
+         i++) {
+        if (!x86_decode(code, outline->flow == X86_JUMP ? outline->target : x86_end(outline), &instruction))
+            break;
+        if (outline->flow != X86_NEXT && (value.holders & first_arguments) && works_on_bytes(program, outline))
+            value.uses |= USE_AS_BYTES;
+        if (!x86_value_uses_step(&value, &instruction))
+            break;
+    }
+    return value.uses;
+}
+
+bool is_inner_address(const struct program *program, uint64_t address)
+{
+    const struct fragment *fragment = program_fragment_at(program, address);
+    return fragment && fragment->start != address && !(program_marks(program, address) & MARK_CALLED);
+}
+
+bool is_return_address(const struct program *program, uint64_t address)
+{
+    uint64_t before = program_instruction_holding(program, address - 1);
+    struct x86_outline call;
+    return x86_decode_outline(program_code_at(program, before), before, &call) && x86_is_call(call.flow) &&
+           x86_end(&call) == address;
+}
+
+const struct fragment *fragment_closed_by(const struct program *program, uint64_t address)
+{
+    const struct fragment *fragment = program_fragment_at(program, address - 1);
+    const struct fragment *next = program_fragment_at(program, address);
+    if (!fragment || fragment->end != address || (next && next->frame))
+        return NULL;
+    struct x86_outline behind;
+    return !x86_decode_outline(program_code_at(program, address), address, &behind) || x86_is_padding(&behind)
+               ? fragment
+               : NULL;
+}
+
+bool is_in_special_section(const struct program *program, uint64_t address)
+{
+    static const char *const ordinary[] = {".rodata", ".data",  ".lrodata",  ".ldata",  ".tdata",           ".got",
+                                           ".ctors",  ".dtors", ".eh_frame", ".sframe", ".gcc_except_table"};
+    vector_for_each (section, &program->image->sections) {
+        const Elf64_Shdr *header = &section->header;
+        if (header->sh_type != SHT_PROGBITS || (header->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
+            !in_range(address, header->sh_addr, header->sh_size))
+            continue;
+        for (size_t i = 0; i < COUNT_OF(ordinary); i++)
+            if (strncmp(section->name, ordinary[i], strlen(ordinary[i])) == 0)
+                return false;
+        return true;
+    }
+    return false;
+}
+
+bool is_placeholder(const struct program *program, uint64_t address)
+{
+    struct span code = program_code_at(program, address);
+    struct x86_outline outline;
+    if (!x86_decode_outline(code, address, &outline))
+        return false;
+    if (outline.flow == X86_JUMP && outline.target > x86_end(&outline) && outline.size == 2)
+        return x86_decode_outline(code, x86_end(&outline), &outline) && (outline.traits & X86_IS_NOP);
+    return outline.traits & X86_IS_NOP;
+}
 
 /* A descriptor has no name to find it by once the file is stripped, but it has a shape: a zero version, flags, the
  * sequence's start, its length, and the abort handler, which has a signature before it. */
-static void pin_restartable_sequence(const struct program *program, uint64_t start_slot)
+static void pin_restartable_sequence(struct program *program, uint64_t start_slot)
 {
     struct cursor descriptor = image_cursor(program->image, start_slot - 8);
     uint32_t version = cursor_u32(&descriptor);
     uint32_t flags = cursor_u32(&descriptor);
     cursor_u64(&descriptor);
     uint64_t length = cursor_u64(&descriptor);
-    if (start_slot % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > RSEQ_MAX_LENGTH ||
+    if (start_slot % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > program->code_size ||
         relocation_at(&program->relocations, start_slot - 8) || relocation_at(&program->relocations, start_slot + 8))
         return;
     uint64_t start = pointer_in(program, start_slot);
     uint64_t handler = pointer_in(program, start_slot + 16);
-    struct fragment *fragment = program_fragment_at(program, start);
+    const struct fragment *fragment = program_fragment_at(program, start);
     bool is_aimed_at_functions = program_marks(program, start) & program_marks(program, handler) & MARK_CALLED;
     const struct fragment *handler_fragment = program_fragment_at(program, handler);
     if (!fragment || !program_code_at(program, handler).size || start + length > fragment->end ||
         is_aimed_at_functions || (handler_fragment && handler_fragment->start == handler && fragment->start == start))
         return;
-    fragment_pin(fragment, STAY_RESTARTABLE_SEQUENCE);
+    pin_function_at(program, start, STAY_RESTARTABLE_SEQUENCE);
     for (uint64_t i = 1; i <= RSEQ_SIGNATURE_SIZE; i++)
         program_mark(program, handler - i, MARK_READ);
 }
 
-/* A runtime such as OCaml's looks up each return address in a table of its own. A label that happens to follow a
- * call is held in data too, but not after half of a function's calls. */
-static void pin_if_return_addresses_are_listed(const struct program *program, struct fragment *fragment,
-                                               const address_vector *listed)
+/* Where there is no FDE for a return address, unwinders know a signal frame by the bytes there:
+ *
+ *     mov $15, %rax    or    mov $15, %eax
+ *     syscall
+ *
+ * So those bytes are data, and so is the one before them, which is what an unwinder looks up first. */
+static void pin_signal_returns(struct program *program, struct span code)
 {
-    struct span code = fragment_code(program, fragment);
-    size_t calls = 0;
-    size_t listed_calls = 0;
-    struct x86_outline outline;
-    for (uint64_t address = fragment->start; x86_decode_outline(code, address, &outline); address += outline.size) {
-        const uint64_t *found = vector_floor(listed, x86_end(&outline));
-        calls += x86_is_call(outline.flow);
-        listed_calls += x86_is_call(outline.flow) && found && *found == x86_end(&outline) && *found != fragment->end;
+    static const uint8_t ending[] = {15, 0, 0, 0, 0x0f, 0x05};
+    const uint8_t *end = code.bytes + code.size;
+    for (const uint8_t *found = code.bytes; (found = memmem(found, (size_t)(end - found), ending, sizeof ending));
+         found++) {
+        size_t offset = (size_t)(found - code.bytes);
+        size_t opening = offset >= 3 && memcmp(found - 3, "\x48\xc7\xc0", 3) == 0 ? 3 : offset && found[-1] == 0xb8;
+        if (!opening)
+            continue;
+        pin_function_at(program, code.address + offset, STAY_SIGNAL_FRAME);
+        for (uint64_t at = offset - opening - 1; at != offset + sizeof ending; at++)
+            program_mark(program, code.address + at, MARK_READ);
     }
-    if (listed_calls && 2 * listed_calls >= calls)
-        fragment_pin(fragment, STAY_RETURN_ADDRESS_IN_DATA);
-}
-
-static void pin_listed_return_addresses(const struct program *program, const address_vector *slots)
-{
-    address_vector listed = {0};
-    vector_for_each (slot, slots)
-        if (!image_is_constant(program->image, *slot, 8))
-            vector_push(&listed, pointer_in(program, *slot));
-    addresses_sort_unique(&listed);
-    const struct fragment *checked = NULL;
-    vector_for_each (address, &listed) {
-        struct fragment *fragment = program_fragment_at(program, *address);
-        if (fragment && fragment != checked && *address != fragment->start) {
-            pin_if_return_addresses_are_listed(program, fragment, &listed);
-            checked = fragment;
-        }
-    }
-    vector_deinit(&listed);
 }
 
 void pin_address_bound_code(struct program *program, const link_vector *links, const address_vector *slots)
 {
+    held_address_vector held = {0};
     vector_for_each (slot, slots)
         pin_restartable_sequence(program, *slot);
-    pin_listed_return_addresses(program, slots);
-    vector_for_each (link, links) {
-        const struct fragment *callee = link->kind == LINK_CALL ? program_fragment_at(program, link->target) : NULL;
-        if (callee && callee->start == link->target && callee->reads_return_address)
-            fragment_pin(program_fragment_at(program, link->source), STAY_RETURN_ADDRESS_USED);
-    }
+    vector_for_each (code, &program->code)
+        pin_signal_returns(program, *code);
+    pin_for_used_return_addresses(program, links);
+    pin_for_listed_offsets(program, links, &held);
+    pin_for_listed_pointers(program, links, slots, &held);
+    pin_for_taken_addresses(program, links, &held);
+    pin_for_held_addresses(program, &held);
+    vector_deinit(&held);
 }

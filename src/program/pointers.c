@@ -1,5 +1,5 @@
 /* Finds the code addresses that data holds. A position-independent file lists them in its relocations. In any
- * other, each aligned word that looks like one has to count. */
+ * other, each word that looks like one has to count. */
 #include "program/survey.h"
 
 #include <string.h>
@@ -15,7 +15,7 @@ uint64_t pointer_in(const struct program *program, uint64_t slot)
 
 static void note_pointer(struct program *program, uint64_t slot, uint64_t target, address_vector *slots)
 {
-    if (!in_range(target, program->code_start, program->code_size))
+    if (!in_range(target, program->code_start, program->code_size + 1))
         return;
     program_mark(program, target, MARK_POINTER);
     vector_push(slots, slot);
@@ -37,6 +37,16 @@ static void scan_words(struct program *program, struct span bytes, address_vecto
     }
 }
 
+/* A packed structure may hold a label at any offset. */
+static void scan_unaligned_words(struct program *program, struct span bytes)
+{
+    for (uint64_t offset = 0, word; offset + sizeof word <= bytes.size; offset++) {
+        memcpy(&word, bytes.bytes + offset, sizeof word);
+        if ((bytes.address + offset) % 4 && (program_marks(program, word) & MARK_INSTRUCTION))
+            program_mark(program, word, MARK_SUSPECT);
+    }
+}
+
 /* Assembly often gives a symbol no type, and then it may name a table as well as a function. */
 static uint8_t mark_of_symbol(const struct program *program, const struct symbol *symbol)
 {
@@ -46,7 +56,7 @@ static uint8_t mark_of_symbol(const struct program *program, const struct symbol
     return symbol_is_function(symbol) || (fragment && fragment->start == symbol->address) ? MARK_CALLED : MARK_POINTER;
 }
 
-static void mark_symbols(const struct program *program)
+static void mark_symbols(struct program *program)
 {
     vector_for_each (symbol, &program->symbols) {
         if (symbol->type != STT_OBJECT)
@@ -61,7 +71,7 @@ static void mark_symbols(const struct program *program)
         program_mark(program, probe->address, MARK_SUSPECT);
 }
 
-static void mark_start_up_code(const struct program *program)
+static void mark_start_up_code(struct program *program)
 {
     static const int64_t arrays[][2] = {
         {DT_PREINIT_ARRAY, DT_PREINIT_ARRAYSZ}, {DT_INIT_ARRAY, DT_INIT_ARRAYSZ}, {DT_FINI_ARRAY, DT_FINI_ARRAYSZ}};
@@ -93,6 +103,10 @@ void mark_pointers(struct program *program, address_vector *slots)
     vector_for_each (segment, &program->image->segments)
         if (segment->p_type == PT_LOAD && !program->is_position_independent)
             scan_words(program, image_segment_bytes(program->image, segment), slots);
+    vector_for_each (segment, &program->image->segments)
+        if (segment->p_type == PT_LOAD && !program->is_position_independent && !(segment->p_flags & PF_X))
+            scan_unaligned_words(program, image_segment_bytes(program->image, segment));
+    addresses_sort_unique(slots);
     mark_symbols(program);
     mark_start_up_code(program);
 }

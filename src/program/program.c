@@ -17,6 +17,7 @@ void program_deinit(struct program *program)
     vector_deinit(&program->fragments);
     vector_deinit(&program->functions);
     vector_deinit(&program->first_fragments);
+    map_deinit(&program->stub_indices);
     free((void *)program->marks);
     *program = (struct program){0};
 }
@@ -29,18 +30,7 @@ struct span program_code_at(const struct program *program, uint64_t address)
     return (struct span){0};
 }
 
-void program_index_fragments(struct program *program)
-{
-    uint32_t first = 0;
-    program->first_fragments.count = 0;
-    for (uint64_t offset = 0; offset < program->code_size; offset += FRAGMENT_STRIDE) {
-        while (first < program->fragments.count && program->fragments.items[first].end <= program->code_start + offset)
-            first++;
-        vector_push(&program->first_fragments, first);
-    }
-}
-
-struct fragment *program_fragment_at(const struct program *program, uint64_t address)
+const struct fragment *program_fragment_at(const struct program *program, uint64_t address)
 {
     if (!in_range(address, program->code_start, program->code_size))
         return NULL;
@@ -51,7 +41,7 @@ struct fragment *program_fragment_at(const struct program *program, uint64_t add
     return NULL;
 }
 
-struct function *program_function_at(const struct program *program, uint64_t address)
+const struct function *program_function_at(const struct program *program, uint64_t address)
 {
     const struct fragment *fragment = program_fragment_at(program, address);
     return fragment ? &program->functions.items[fragment->function] : NULL;
@@ -102,9 +92,10 @@ bool fragment_read_exceptions(const struct program *program, const struct fragme
     }
     if (!lsda_read(image_cursor(program->image, fde->lsda).span, fde, sites, handlers))
         return false;
-    /* A type that the loader fills in could not be copied. Such entries lie behind the actions. */
+    /* A type that the loader fills in could not be copied. Such entries lie behind the actions and padding. */
+    uint64_t most_bytes = handlers->types.count ? (handlers->types.count + 1) * sizeof(uint64_t) : 0;
     struct span actions = handlers->actions;
-    return !relocations_touch(&program->relocations, actions.address + actions.size, handlers->types.count * 4);
+    return !relocations_touch(&program->relocations, actions.address + actions.size, most_bytes);
 }
 
 address_vector function_landing_pads(const struct program *program, const struct function *function)
@@ -124,6 +115,15 @@ address_vector function_landing_pads(const struct program *program, const struct
     return pads;
 }
 
+void function_read_rows(const struct program *program, const struct function *function, cfi_row_vector *rows)
+{
+    for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
+         fragment = fragment_next(program, fragment))
+        if (fragment->frame)
+            cfi_entry_rows(&program->frames, fragment->frame, rows);
+    vector_sort_by_key(rows);
+}
+
 bool program_row_at(const struct program *program, uint64_t address, struct cfi_row *row)
 {
     const struct fragment *fragment = program_fragment_at(program, address);
@@ -137,20 +137,60 @@ bool program_row_at(const struct program *program, uint64_t address, struct cfi_
     return true;
 }
 
-const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
+static bool sets_stub_index(const struct x86_instruction *instruction)
 {
-    const struct fragment *fragment = program_fragment_at(program, callee);
+    return instruction->operation == X86_MOVE && instruction->overwrites == x86_state_of(X86_R11) &&
+           instruction->source.kind == X86_OPERAND_IMMEDIATE &&
+           in_range((uint64_t)instruction->source.value, 0, INT32_MAX);
+}
+
+static const struct relocation *import_in_slot(const struct program *program, uint64_t address)
+{
+    const struct relocation *slot = relocation_at(&program->relocations, address);
+    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+}
+
+bool program_read_stub(const struct program *program, uint64_t address, struct linkage_stub *stub)
+{
+    const struct fragment *fragment = program_fragment_at(program, address);
     /* With no section headers, the PLT is known only by unwind rules that depend on the address. */
     if (fragment && fragment->stay_reason != STAY_LINKAGE_STUB && fragment->stay_reason != STAY_UNWIND_RULES)
-        return NULL;
-    struct span code = program_code_at(program, callee);
-    struct x86_outline first;
-    if (!x86_decode_outline(code, callee, &first) ||
-        ((first.traits & X86_IS_ENDBRANCH) && !x86_decode_outline(code, x86_end(&first), &first)) ||
-        first.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&first))
-        return NULL;
-    const struct relocation *slot = relocation_at(&program->relocations, first.target);
-    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+        return false;
+    struct span code = program_code_at(program, address);
+    struct x86_instruction next;
+    bool is_valid = x86_decode(code, address, &next);
+    if (is_valid && (next.outline.traits & X86_IS_ENDBRANCH))
+        is_valid = x86_decode(code, x86_end(&next.outline), &next);
+    uint32_t index = is_valid && sets_stub_index(&next) ? (uint32_t)next.source.value : NO_INDEX;
+    if (index != NO_INDEX)
+        is_valid = x86_decode(code, x86_end(&next.outline), &next);
+    if (!is_valid || next.outline.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&next.outline))
+        return false;
+    *stub = (struct linkage_stub){import_in_slot(program, next.outline.target), next.outline.address, index};
+    return true;
+}
+
+const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
+{
+    struct linkage_stub stub;
+    return program_read_stub(program, callee, &stub) ? stub.slot : NULL;
+}
+
+const struct relocation *program_import_of_branch(const struct program *program, const struct x86_outline *branch)
+{
+    if (x86_is_direct(branch))
+        return program_import_of_stub(program, branch->target);
+    bool is_indirect = branch->flow == X86_INDIRECT_CALL || branch->flow == X86_INDIRECT_JUMP;
+    return is_indirect && x86_has_rip_operand(branch) ? import_in_slot(program, branch->target) : NULL;
+}
+
+const char *program_callee_name(const struct program *program, uint64_t address)
+{
+    const struct relocation *import = program_import_of_stub(program, address);
+    if (import)
+        return import_name(program->image, import);
+    const struct symbol *symbol = program_symbol_at(program, address);
+    return symbol ? symbol->name : "";
 }
 
 char *function_display_name(const char *name, uint64_t address)
@@ -168,7 +208,7 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_INNER_CALL] = "calls into its own body",
         [STAY_RETURN_ADDRESS_USED] = "calls code that works with the return address",
         [STAY_RETURN_ADDRESS_IN_DATA] = "its return addresses are listed in data, as for a garbage collector",
-        [STAY_SIGNAL_FRAME] = "is a signal frame",
+        [STAY_SIGNAL_FRAME] = "is a signal frame, or returns from a signal handler",
         [STAY_RESTARTABLE_SEQUENCE] = "holds a restartable sequence",
         [STAY_CHANGING_CODE] = "its code is writable, or the loader relocates it",
         [STAY_LINKAGE_STUB] = "is part of the PLT",
@@ -177,6 +217,11 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_OVERLAPPING_FRAMES] = "its unwind information overlaps another function's",
         [STAY_UNPROVEN_CODE] = "has no unwind information, and no known code calls it",
         [STAY_AMONG_DATA] = "has no unwind information, in a file that mixes such code with data",
+        [STAY_INNER_ADDRESS_USED] = "code uses an address inside it as a value, not only to jump there",
+        [STAY_INNER_ADDRESS_IN_DATA] = "addresses inside it are listed in data, as for a fault handler",
+        [STAY_IN_KNOWN_RANGE] = "lies in a range of code whose bounds the program uses",
+        [STAY_USED_AS_DATA] = "its code is read, copied or written as data",
+        [STAY_PATCH_SITE] = "has a place that is listed to be patched",
     };
     return texts[reason];
 }

@@ -7,14 +7,18 @@
 #include "program/survey.h"
 
 #include "base/memory.h"
-#include "x86/decode.h"
+#include "x86/assemble.h"
 
 #include <string.h>
+
+enum {
+    MOST_OPENING_BYTES = 8 /* of a jump and the data that it skips */
+};
 
 typedef VECTOR(struct x86_outline) outline_vector;
 
 struct survey {
-    const struct program *program;
+    struct program *program;
     struct fragment *fragment;
     struct span code;
     outline_vector instructions;
@@ -117,27 +121,57 @@ static void trace_flow(struct survey *survey)
     vector_sort_by_key(&survey->instructions);
 }
 
-static void mark_read(const struct program *program, const struct x86_outline *outline, uint64_t address)
+static void mark_read(struct program *program, const struct x86_outline *outline, uint64_t address, link_vector *links)
 {
     struct x86_instruction full;
     if (!program_code_at(program, address).size ||
         !x86_decode(program_code_at(program, outline->address), outline->address, &full))
         return;
+    vector_push(links, (struct link){address, outline->address, LINK_CODE_ACCESS});
     uint64_t size = max_u64(max_u64(full.destination.size, full.source.size), 1);
     for (uint64_t i = 0; i < size; i++)
         program_mark(program, address + i, MARK_READ);
 }
 
+static void note_address(struct program *program, const struct x86_outline *outline, uint64_t address, uint8_t mark,
+                         link_vector *links)
+{
+    program_mark(program, address, mark);
+    if (address && in_range(address, program->code_start, program->code_size + 1))
+        vector_push(links, (struct link){address, outline->address, LINK_CODE_ADDRESS});
+}
+
+/* A library takes the addresses of its own exports from the GOT. */
+static void note_address_from_got(struct program *program, const struct x86_outline *outline, link_vector *links)
+{
+    bool is_in_got = outline->flow == X86_NEXT && in_range(outline->target, program->got.address, program->got.size);
+    if (is_in_got)
+        note_address(program, outline, pointer_in(program, outline->target), 0, links);
+}
+
+static bool starts_with_offset_into_code(const struct program *program, uint64_t address)
+{
+    if (address % sizeof(int32_t) || address < program->image->base || program_code_at(program, address).size)
+        return false;
+    struct cursor data = image_cursor(program->image, address);
+    return program_code_at(program, address + (uint64_t)(int32_t)cursor_u32(&data)).size;
+}
+
 /* Notes the addresses in an instruction that is no direct branch. */
-static void note_operands(const struct program *program, const struct x86_outline *outline, uint64_t source,
+static void note_operands(struct program *program, const struct x86_outline *outline, uint64_t source,
                           link_vector *links)
 {
     if (x86_has_rip_operand(outline)) {
         movables_note_address(&program->movables, outline->address, outline->target);
-        if (!(outline->traits & X86_TAKES_ADDRESS))
-            mark_read(program, outline, outline->target);
-        else
-            program_mark(program, outline->target, MARK_LABEL);
+        if (outline->traits & X86_TAKES_ADDRESS) {
+            note_address(program, outline, outline->target, MARK_LABEL, links);
+        } else {
+            mark_read(program, outline, outline->target, links);
+            note_address_from_got(program, outline, links);
+        }
+        if (outline->flow == X86_INDIRECT_CALL && program_import_of_branch(program, outline)) {
+            vector_push(links, (struct link){outline->target, outline->address, LINK_CALL_THROUGH_SLOT});
+        }
         if ((outline->traits & X86_TAKES_ADDRESS) || outline->target < program->code_start)
             vector_push(links, (struct link){outline->target, source, LINK_DATA});
     }
@@ -149,9 +183,14 @@ static void note_operands(const struct program *program, const struct x86_outlin
         return;
     if (outline->traits & X86_INDEXES_POINTERS)
         vector_push(links, (struct link){outline->displacement, source, LINK_POINTER_TABLE});
+    if ((outline->traits & X86_INDEXES_POINTERS) &&
+        outline->flow == X86_INDIRECT_JUMP) /* its table may lie in the code */
+        mark_read(program, outline, outline->displacement, links);
     if (outline->traits & X86_READS_CONSTANT)
-        mark_read(program, outline, outline->displacement);
-    program_mark(program, outline->constant, MARK_POINTER);
+        mark_read(program, outline, outline->displacement, links);
+    note_address(program, outline, outline->constant, MARK_POINTER, links);
+    if (starts_with_offset_into_code(program, outline->constant))
+        vector_push(links, (struct link){outline->constant, source, LINK_DATA});
     program_mark(program, outline->displacement, MARK_POINTER);
 }
 
@@ -190,9 +229,9 @@ static void note_transfer(struct survey *survey, const struct x86_outline *outli
         fragment_pin(fragment, STAY_INNER_CALL);
     if (is_inner)
         return;
-    enum link_kind kind = outline->flow == X86_JUMP ? LINK_JUMP : LINK_BRANCH;
+    struct link link = {outline->target, fragment->start, outline->flow == X86_JUMP ? LINK_JUMP : LINK_BRANCH};
     vector_push(survey->links,
-                (struct link){outline->target, fragment->start, outline->flow == X86_CALL ? LINK_CALL : kind});
+                outline->flow == X86_CALL ? (struct link){link.target, outline->address, LINK_CALL} : link);
 }
 
 /* Only data that was taken for code branches below address zero, or has an operand that far below the file. */
@@ -221,15 +260,69 @@ static void note_instruction(struct survey *survey, const struct x86_outline *ou
     fragment->has_indirect_jump |= outline->flow == X86_INDIRECT_JUMP;
 }
 
+/* Whether the call is that of a split stack whose check a linker has taken out: `mov $n, %r11d; call; ret`. */
+static bool asks_for_more_stack(const struct survey *survey, const struct x86_outline *call)
+{
+    struct x86_instruction before;
+    return call > survey->instructions.items && x86_decode(survey->code, call[-1].address, &before) &&
+           (before.overwrites & (x86_state_of(X86_R10) | x86_state_of(X86_R11)));
+}
+
+static void note_pair(struct survey *survey, const struct x86_outline *first, const struct x86_outline *second)
+{
+    if (x86_is_call(first->flow) && second->flow == X86_RETURN && asks_for_more_stack(survey, first))
+        fragment_pin(survey->fragment, STAY_RETURN_ADDRESS_USED);
+    if ((first->flow == X86_RETURN || first->flow == X86_INDIRECT_JUMP) && (second->traits & X86_IS_BREAKPOINT))
+        survey->fragment->has_trap_after_exit = true;
+}
+
+/* Whether an instruction behind the opening jump's target refers to that target, or to anything before it. */
+static bool refers_back_to_opening(const struct survey *survey, const struct x86_outline *jump)
+{
+    vector_for_each (outline, &survey->instructions)
+        if (outline->address >= jump->target && outline->field_offset && outline->target > jump->address &&
+            outline->target <= jump->target)
+            return true;
+    return false;
+}
+
+/* Code may open with a short jump over data that its callers read, as under clang's -fsanitize=function. Then the jump
+ * and the data must not change, and the data is no code to copy. */
+static void drop_opening_data(struct survey *survey)
+{
+    outline_vector *instructions = &survey->instructions;
+    const struct x86_outline *jump = instructions->items;
+    if (instructions->count < 2 || jump->flow != X86_JUMP || jump->size != X86_SHORT_JUMP_SIZE ||
+        x86_is_padding(jump + 1) ||
+        !in_range(jump->target, x86_end(jump) + 1, survey->fragment->end - x86_end(jump) - 1) ||
+        jump->target - jump->address > MOST_OPENING_BYTES || refers_back_to_opening(survey, jump))
+        return;
+    survey->fragment->opening_data_size = (uint8_t)(jump->target - jump->address);
+    for (uint64_t address = jump->address; address < jump->target; address++)
+        program_mark(survey->program, address, MARK_READ);
+    survey_unknown_bytes(survey->program,
+                         image_bytes(survey->program->image, x86_end(jump), jump->target - x86_end(jump)),
+                         survey->links);
+    size_t first_kept = vector_lower_bound(instructions, jump->target);
+    memmove(instructions->items + 1, instructions->items + first_kept,
+            (instructions->count - first_kept) * sizeof *jump);
+    instructions->count -= first_kept - 1;
+}
+
+/* `lock orq $0, (%rsp)` and its kin only order memory. */
+static bool is_fence(const struct x86_instruction *instruction)
+{
+    return instruction->source.kind == X86_OPERAND_IMMEDIATE && !instruction->source.value;
+}
+
 static void note_entry(struct survey *survey)
 {
-    bool is_first = true;
     vector_for_each (outline, &survey->instructions) {
-        if (is_first && (outline->traits & X86_READS_TOP_OF_STACK))
-            survey->fragment->reads_return_address = true;
-        is_first = is_first && (outline->traits & (X86_IS_ENDBRANCH | X86_IS_NOP));
-        if (!(outline->traits & X86_IGNORES_FLAGS)) {
-            survey->fragment->ignores_entry_flags = outline->traits & X86_SETS_ALL_FLAGS;
+        if (!(outline->traits & (X86_IS_ENDBRANCH | X86_IS_NOP))) {
+            struct x86_instruction first;
+            survey->fragment->reads_return_address = (outline->traits & X86_READS_TOP_OF_STACK) &&
+                                                     x86_decode(survey->code, outline->address, &first) &&
+                                                     !is_fence(&first);
             return;
         }
     }
@@ -259,21 +352,35 @@ static bool is_copyable(const struct cfi_row *row)
     return row->registers[CFI_RETURN_ADDRESS].kind != CFI_UNSPECIFIED && !cfi_row_depends_on_position(row);
 }
 
-static void check_frame(const struct program *program, struct fragment *fragment)
+/* Links the instructions under this row, from number `*next` on, whose operand may be the return address. */
+static void find_own_returns(struct survey *survey, const struct cfi_rows *rows, size_t *next)
 {
-    const struct cfi_cie *cie = cfi_entry_cie(&program->frames, fragment->frame);
+    int16_t offset = (int16_t)(rows->row.cfa_offset + rows->row.registers[CFI_RETURN_ADDRESS].value);
+    for (; *next < survey->instructions.count && survey->instructions.items[*next].address < rows->end; ++*next) {
+        const struct x86_outline *outline = &survey->instructions.items[*next];
+        if ((outline->traits & X86_IS_ON_STACK) && outline->stack_offset == offset)
+            vector_push(survey->links, (struct link){outline->address, outline->address, LINK_OWN_RETURN});
+    }
+}
+
+static void check_frame(struct survey *survey)
+{
+    struct fragment *fragment = survey->fragment;
+    const struct cfi_cie *cie = cfi_entry_cie(&survey->program->frames, fragment->frame);
     if (cie->is_signal_frame)
         fragment_pin(fragment, STAY_SIGNAL_FRAME);
     struct cfi_rows rows;
     cfi_rows_init(&rows, cie, &fragment->frame->fde);
-    while (cfi_rows_next(&rows) && is_copyable(&rows.row))
+    for (size_t next = 0; cfi_rows_next(&rows) && is_copyable(&rows.row);) {
         if (rows.start == fragment->start)
             fragment->starts_inside_frame = !cfi_row_has_no_frame(&rows.row);
+        find_own_returns(survey, &rows, &next);
+    }
     if (rows.failed || !is_copyable(&rows.row) || cie->return_register != CFI_RETURN_ADDRESS)
         fragment_pin(fragment, STAY_UNWIND_RULES);
 }
 
-static void find_landing_pads(const struct program *program, struct fragment *fragment, address_vector *pads)
+static void find_landing_pads(struct program *program, struct fragment *fragment, address_vector *pads)
 {
     lsda_site_vector sites = {0};
     struct lsda_handlers handlers = {0};
@@ -298,19 +405,23 @@ static void check_place(const struct program *program, struct fragment *fragment
         fragment_pin(fragment, STAY_CHANGING_CODE);
 }
 
-void survey_fragment(const struct program *program, struct fragment *fragment, link_vector *links)
+void survey_fragment(struct program *program, struct fragment *fragment, link_vector *links)
 {
     struct survey survey = {program, fragment, fragment_code(program, fragment), .links = links};
     check_place(program, fragment);
-    if (fragment->frame) {
-        check_frame(program, fragment);
+    if (fragment->frame)
         find_landing_pads(program, fragment, &survey.entries);
-    }
     vector_reserve(&survey.instructions, survey.code.size / 3);
     if (!decode_straight(survey.code, fragment->start, fragment->end, &survey.instructions) || !is_consistent(&survey))
         trace_flow(&survey);
-    vector_for_each (outline, &survey.instructions)
+    drop_opening_data(&survey);
+    if (fragment->frame)
+        check_frame(&survey);
+    vector_for_each (outline, &survey.instructions) {
         note_instruction(&survey, outline);
+        if (outline > survey.instructions.items && outline[-1].flow != X86_NEXT)
+            note_pair(&survey, outline - 1, outline);
+    }
     note_entry(&survey);
     note_end(&survey);
     fragment->instruction_count = (uint32_t)survey.instructions.count;
@@ -321,7 +432,7 @@ void survey_fragment(const struct program *program, struct fragment *fragment, l
 
 /* Decoding falls back into step within a few instructions after data, so one pass finds nearly every branch. What does
  * not decode may be an instruction of any length, so every way on from there is tried. */
-void survey_unknown_bytes(const struct program *program, struct span bytes, link_vector *links)
+void survey_unknown_bytes(struct program *program, struct span bytes, link_vector *links)
 {
     const uint32_t any_length = (2U << X86_MAX_INSTRUCTION_SIZE) - 1;
     struct span code = program_code_at(program, bytes.address);

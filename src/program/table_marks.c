@@ -15,12 +15,12 @@ static void link_entry(const struct program *program, struct link table, uint64_
 }
 
 /* Marks go on past the next table's start, which may be only the biased base of some array. Links stop there. */
-static void walk_offsets(const struct program *program, struct link table, uint64_t limit, link_vector *links)
+static void walk_offsets(struct program *program, struct link table, bool is_wide, uint64_t limit, link_vector *links)
 {
     struct cursor cursor = image_cursor(program->image, table.target);
     for (;;) {
         bool is_own = cursor_address(&cursor) < limit;
-        uint64_t target = table.target + (uint64_t)(int32_t)cursor_u32(&cursor);
+        uint64_t target = table.target + (is_wide ? cursor_u64(&cursor) : (uint64_t)(int32_t)cursor_u32(&cursor));
         bool is_code = program_marks(program, target) & MARK_INSTRUCTION;
         if (cursor.failed || target == table.target || !(is_code || (is_own && program_code_at(program, target).size)))
             return;
@@ -46,10 +46,14 @@ static void walk_pointers(const struct program *program, struct link table, uint
         link_entry(program, table, pointer_in(program, slot), slot < last_label, links);
 }
 
+/* The first bytes of a function are instructions, however much they look like offsets. */
 static bool may_be_table(const struct program *program, const struct link *link)
 {
-    return (link->kind == LINK_DATA || link->kind == LINK_POINTER_TABLE) &&
-           !(program_marks(program, link->target) & MARK_CALLED);
+    if (link->kind != LINK_DATA && link->kind != LINK_POINTER_TABLE)
+        return false;
+    const struct fragment *fragment = program_fragment_at(program, link->target);
+    bool starts_function = fragment && fragment->start == link->target && fragment->frame;
+    return !starts_function && !(program_marks(program, link->target) & MARK_CALLED);
 }
 
 void mark_tables(struct program *program, link_vector *links)
@@ -66,8 +70,15 @@ void mark_tables(struct program *program, link_vector *links)
         uint64_t limit = next < program->table_starts.count ? program->table_starts.items[next] : UINT64_MAX;
         const struct fragment *source = program_fragment_at(program, table.source);
         if (table.kind == LINK_DATA)
-            walk_offsets(program, table, limit, links);
+            walk_offsets(program, table, false, limit, links);
+        if (table.kind == LINK_DATA && source && source->has_indirect_jump)
+            walk_offsets(program, table, true, limit, links); /* as under -mcmodel=large */
         if (source && source->has_indirect_jump)
             walk_pointers(program, table, limit, links);
     }
+    /* A dispatch may also get its table from a pointer in data. */
+    vector_for_each (relocation, &program->relocations)
+        if (relocation->kind == RELOCATION_LOCAL && relocation->target % sizeof(int32_t) == 0 &&
+            !program_code_at(program, relocation->target).size)
+            walk_offsets(program, (struct link){.target = relocation->target}, false, 0, links);
 }

@@ -78,20 +78,13 @@ static uint16_t traits_of_mnemonic(const ZydisDecodedInstruction *decoded)
     switch (decoded->mnemonic) {
     case ZYDIS_MNEMONIC_NOP:
         /* Other encodings that decode as `nop` are reserved for hints. */
-        return X86_IGNORES_FLAGS | (decoded->opcode == 0x90 || decoded->opcode == 0x1f ? X86_IS_NOP : 0);
+        return decoded->opcode == 0x90 || decoded->opcode == 0x1f ? X86_IS_NOP : 0;
     case ZYDIS_MNEMONIC_INT3:
         return X86_IS_BREAKPOINT;
     case ZYDIS_MNEMONIC_ENDBR64:
-        return X86_IGNORES_FLAGS | X86_IS_ENDBRANCH;
+        return X86_IS_ENDBRANCH;
     case ZYDIS_MNEMONIC_POP:
-        return X86_IGNORES_FLAGS | X86_READS_TOP_OF_STACK;
-    case ZYDIS_MNEMONIC_PUSH:
-    case ZYDIS_MNEMONIC_MOV:
-    case ZYDIS_MNEMONIC_MOVZX:
-    case ZYDIS_MNEMONIC_MOVSX:
-    case ZYDIS_MNEMONIC_MOVSXD:
-    case ZYDIS_MNEMONIC_LEA:
-        return X86_IGNORES_FLAGS;
+        return X86_READS_TOP_OF_STACK;
     case ZYDIS_MNEMONIC_ADD:
     case ZYDIS_MNEMONIC_SUB:
     case ZYDIS_MNEMONIC_CMP:
@@ -121,11 +114,23 @@ static void outline_displacement(const ZydisDecodedInstruction *decoded, bool is
         outline->traits |= X86_READS_CONSTANT;
 }
 
+static bool is_based_on_stack(const ZydisDecodedInstructionRaw *raw)
+{
+    bool has_sib = raw->modrm.rm == MODRM_HAS_SIB;
+    uint8_t base = has_sib ? raw->sib.base : raw->modrm.rm;
+    bool has_index = has_sib && (raw->sib.index != SIB_NO_INDEX || raw->rex.X);
+    return !raw->rex.B && !has_index && (base == X86_RSP || (base == X86_RBP && raw->modrm.mod));
+}
+
 static void outline_memory_operand(const ZydisDecodedInstruction *decoded, struct x86_outline *outline)
 {
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
     bool is_lea = decoded->mnemonic == ZYDIS_MNEMONIC_LEA;
     bool has_sib = raw->modrm.rm == MODRM_HAS_SIB;
+    if (!is_lea && decoded->encoding == ZYDIS_INSTRUCTION_ENCODING_LEGACY && is_based_on_stack(raw)) {
+        outline->traits |= X86_IS_ON_STACK;
+        outline->stack_offset = (int16_t)raw->disp.value;
+    }
     if (raw->modrm.mod == 0 && raw->modrm.rm == MODRM_NO_BASE && raw->disp.size) {
         outline->target = x86_end(outline) + (uint64_t)raw->disp.value;
         outline->field_offset = raw->disp.offset;
@@ -247,6 +252,12 @@ static uint8_t operation_of(ZydisMnemonic mnemonic)
         return X86_LOAD_ADDRESS;
     case ZYDIS_MNEMONIC_ADD:
         return X86_ADD;
+    case ZYDIS_MNEMONIC_INC:
+        return X86_INCREMENT;
+    case ZYDIS_MNEMONIC_SUB:
+        return X86_SUBTRACT;
+    case ZYDIS_MNEMONIC_TEST:
+        return X86_TEST;
     case ZYDIS_MNEMONIC_AND:
         return X86_AND;
     case ZYDIS_MNEMONIC_CMP:

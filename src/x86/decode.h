@@ -12,6 +12,8 @@ enum x86_register {
     X86_RBP = 5,
     X86_RSI = 6,
     X86_RDI = 7,
+    X86_R10 = 10,
+    X86_R11 = 11,
     X86_REGISTERS = 16,
     X86_NO_REGISTER = 0xff,
 };
@@ -71,7 +73,7 @@ enum x86_trait {
     X86_INDEXES_POINTERS = 1 << 4, /* `displacement` is the base of an array of 8-byte entries */
     X86_READS_CONSTANT = 1 << 5,   /* `displacement` is the whole address of a memory operand */
     X86_SETS_ALL_FLAGS = 1 << 6,   /* and reads none */
-    X86_IGNORES_FLAGS = 1 << 7,
+    X86_IS_ON_STACK = 1 << 7,      /* a memory operand at `stack_offset` from rsp or rbp */
     X86_READS_TOP_OF_STACK = 1 << 8,
     X86_CHECKS_SPLIT_STACK = 1 << 9,
     X86_HAS_ROOM_FOR_JUMP = 1 << 10, /* a `nop` that stays one if a long jump is written over its last bytes */
@@ -83,6 +85,7 @@ struct x86_outline {
     uint64_t constant;     /* an immediate or displacement that is wide enough for an address */
     uint64_t displacement; /* such a displacement, even beside such an immediate */
     uint16_t traits;
+    int16_t stack_offset; /* only the low 16 bits: enough to rule most instructions out */
     uint8_t size;
     uint8_t flow;
     uint8_t condition;
@@ -113,8 +116,11 @@ enum x86_operation {
     X86_MOVE_SIGNED,
     X86_LOAD_ADDRESS,
     X86_ADD,
+    X86_INCREMENT,
+    X86_SUBTRACT,
     X86_AND,
     X86_COMPARE,
+    X86_TEST,
 };
 
 struct x86_instruction {

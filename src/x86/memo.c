@@ -127,9 +127,10 @@ recall(struct span code, uint64_t address, struct x86_outline *outline, uint64_t
         (address + slot->size + (slot->is_relative ? immediate : displacement)) & -(uint64_t)(slot->field_offset != 0);
     uint64_t wide = displacement & -(uint64_t)((slot->displacement_size == 4) & !slot->field_offset);
     uint64_t constant = immediate & -(uint64_t)((slot->immediate_size >= 4) & !slot->is_relative);
-    *outline =
-        (struct x86_outline){address,    target,          constant ? constant : wide, wide, slot->traits, slot->size,
-                             slot->flow, slot->condition, slot->field_offset};
+    int16_t stack_offset = (int16_t)(displacement & -(uint64_t)((slot->traits & X86_IS_ON_STACK) != 0));
+    *outline = (struct x86_outline){
+        address,    target,          constant ? constant : wide, wide, slot->traits, stack_offset, slot->size,
+        slot->flow, slot->condition, slot->field_offset};
     values[FROM_DISPLACEMENT] = displacement;
     values[FROM_IMMEDIATE] = immediate;
     values[FROM_TARGET] = target;

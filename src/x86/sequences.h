@@ -29,12 +29,11 @@ void x86_put_compare_by_slot(struct x86_code *code, uint8_t reg, uint64_t slot, 
 /* How a guard before an indirect branch gets a register. */
 enum x86_scratch {
     X86_SCRATCH_NONE,    /* the address to compare with is a 32-bit constant */
-    X86_SCRATCH_FREE,    /* it may change X86_GUARD_REGISTER */
-    X86_SCRATCH_SPILLED, /* it keeps that register where the call is about to put its return address */
+    X86_SCRATCH_SPILLED, /* it keeps X86_GUARD_REGISTER in the word below the stack pointer meanwhile */
 };
 
 enum {
-    X86_GUARD_REGISTER = 11 /* r11, in which no convention passes anything, as the lazy binder changes it */
+    X86_GUARD_REGISTER = X86_R11 /* it seldom holds anything, so the callee does not wait for it to come back */
 };
 
 /* Sets the flags by comparing `operand` with `address`, plus the word at `addend` unless that is zero. */

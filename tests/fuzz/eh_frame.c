@@ -1,4 +1,5 @@
 /* An .eh_frame section: whatever rows can be read must come back the same from Graft's own encoding. */
+#include "cfi/index.h"
 #include "cfi/search.h"
 #include "cfi/writer.h"
 #include "fuzz.h"
@@ -41,12 +42,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const struct span section = {bytes, size, SECTION_ADDRESS};
     uint64_t found = cfi_search_section(section);
     require(!found || found - SECTION_ADDRESS < size, "a section that was found lies in the bytes");
-    uint64_t address;
-    uint64_t count;
-    if (!cfi_read_header(section, &address, &count))
-        count = UINT64_MAX;
+    struct cfi_index index;
+    uint64_t last_record = cfi_index_init(section, &index) ? cfi_index_last_record(&index) : 0;
+    cfi_index_deinit(&index);
     struct cfi_table table;
-    if (!succeeds(cfi_table_init(section, count, &table)))
+    if (!succeeds(cfi_table_init(section, last_record, &table)))
         return 0;
     vector_for_each (entry, &table.entries) {
         require(cfi_table_find(&table, entry->fde.start), "an FDE's start is covered");

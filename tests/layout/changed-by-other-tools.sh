@@ -11,7 +11,7 @@ for mode in pie fixed shared; do
 done
 
 later_tools=() # they all need sections
-for mode in pie shared fixed; do
+for mode in pie shared fixed static-pie; do
     for link in "link_subject $mode $programs/own_headers.c" "link_code_first $mode"; do
         $link
         llvm-objcopy --strip-sections original/subject

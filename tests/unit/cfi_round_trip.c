@@ -1,5 +1,6 @@
 /* Random unwind rows go through the encoder, into a section, and back through the reader. */
 #include "base/numbers.h"
+#include "cfi/index.h"
 #include "cfi/writer.h"
 
 #include <setjmp.h>
@@ -140,13 +141,13 @@ static void assert_sample_is_in(const struct cfi_table *table, const struct samp
 static void read_back(struct cfi_writer *writer, struct cfi_table *table)
 {
     byte_buffer header = {0};
-    uint64_t address;
-    uint64_t count;
+    struct cfi_index index;
     cfi_writer_finish(writer, &header);
-    assert_true(cfi_read_header(buffer_span(&header, SECTION_ADDRESS + writer->section.count), &address, &count));
-    assert_int_equal(address, SECTION_ADDRESS);
-    assert_int_equal(count, FUNCTIONS);
-    assert_null(cfi_table_init(buffer_span(&writer->section, address), count, table));
+    assert_true(cfi_index_init(buffer_span(&header, SECTION_ADDRESS + writer->section.count), &index));
+    assert_int_equal(index.section_address, SECTION_ADDRESS);
+    assert_int_equal(index.entries.count, FUNCTIONS);
+    assert_null(cfi_table_init(buffer_span(&writer->section, SECTION_ADDRESS), cfi_index_last_record(&index), table));
+    cfi_index_deinit(&index);
     vector_deinit(&header);
 }
 

@@ -2,6 +2,7 @@
  * check before writing to name what changed. */
 #include "emit/emitter.h"
 #include "layout/layout.h"
+#include "program/frames.h"
 
 #include <dwarf.h>
 #include <setjmp.h>
@@ -147,13 +148,8 @@ static void unwind_rows_are_checked(void **unused)
 {
     (void)unused;
     static const uint8_t opens_frame[] = {DW_CFA_def_cfa_offset, FRAME_SIZE};
-    uint64_t address;
-    uint64_t count;
-    struct span header = image_segment_bytes(&rewrite.output, image_segment(&rewrite.output, PT_GNU_EH_FRAME));
-    assert_true(cfi_read_header(header, &address, &count));
-    struct cursor section = image_cursor(&rewrite.output, address);
     struct cfi_table frames;
-    assert_null(cfi_table_init(cursor_take(&section, cursor_remaining(&section)), count, &frames));
+    assert_null(read_frames(&rewrite.output, &rewrite.program.relocations, &frames));
     struct span program = cfi_table_find(&frames, block_address(&rewrite.emitter, 0, 0))->fde.instructions;
     cfi_table_deinit(&frames);
     const uint8_t *instruction = memmem(program.bytes, program.size, opens_frame, sizeof opens_frame);

@@ -1,0 +1,34 @@
+#include "program/chance.h"
+
+enum {
+    BITS_OF_MISS = -4,
+    BITS_OF_INSTRUCTION = 2,
+    BITS_OF_BLOCK_START = 5, /* behind a call, a system call, a jump or a return */
+};
+
+int32_t chance_bits(const struct program *program, uint64_t address)
+{
+    const struct fragment *before = program_fragment_at(program, address - 1);
+    if (before && before->end == address)
+        return BITS_OF_BLOCK_START;
+    if (!(program_marks(program, address) & MARK_INSTRUCTION))
+        return program_fragment_at(program, address) ? BITS_OF_MISS : 0;
+    uint64_t previous = program_instruction_holding(program, address - 1);
+    struct x86_outline outline;
+    bool runs_on = before && x86_decode_outline(program_code_at(program, previous), previous, &outline) &&
+                   (outline.flow == X86_NEXT || outline.flow == X86_BRANCH);
+    return runs_on ? BITS_OF_INSTRUCTION : BITS_OF_BLOCK_START;
+}
+
+bool is_beyond_chance(int32_t bits, size_t misses)
+{
+    return bits > 0 && (bits >= 32 || misses <= UINT64_C(2) << bits);
+}
+
+bool looks_like_plain_number(uint64_t number)
+{
+    bool is_text = true;
+    for (uint64_t rest = number; rest; rest >>= 8)
+        is_text &= in_range(rest & 0xff, ' ', 0x7f - ' ');
+    return is_text || (number + 1) % PAGE_BYTES <= 1;
+}
