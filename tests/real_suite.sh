@@ -8,7 +8,7 @@
 #                          in an empty folder and finds each FILE in $subjects, under the last part of its path.
 #     check_results FILE   proves from the originals' results that the workload did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-. "$tests/rewrites.sh"
+. "$tests/traps.sh"
 
 rewrites=(shuffle counts optimize sampled calls memory)
 smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk

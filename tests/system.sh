@@ -6,7 +6,7 @@
 #
 # The work runs as nobody, in namespaces of its own that have no network, with a small /tmp.
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-. "$tests/rewrites.sh"
+. "$tests/traps.sh"
 
 ((EUID == 0)) || skip "only root can make and enter a Debian root"
 unshare --mount --net --pid --ipc --fork true || skip "namespaces are forbidden here"

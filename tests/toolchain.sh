@@ -9,7 +9,7 @@
 #     launch KINDS          starts the program, by way of `limited`
 #     check_results FILE    proves from the original's results that the program did its work
 . "$(dirname "${BASH_SOURCE[0]}")/lib.sh"
-. "$tests/rewrites.sh"
+. "$tests/traps.sh"
 
 # shellcheck disable=SC2034
 tours=$programs/tours tools=$("$root/scripts/cache-folder")/tools
