@@ -21,3 +21,8 @@ check_build '-fpatchable-function-entry=7,2 -Wl,-z,noseparate-code,-z,pack-relat
 check_build '-fexceptions -fnon-call-exceptions -fcf-protection -Wl,-z,ibtplt -mcall-ms2sysv-xlogues' '\.plt\.sec'
 check_build '-finstrument-functions -mforce-indirect-call -mstackrealign' '__cyg_profile_func_enter'
 check_build '-fsplit-stack -fuse-ld=gold' '__morestack'
+check_build '-pg -mfentry -mrecord-mcount -fno-pie -no-pie' '__mcount_loc'
+
+# C needs no unwind tables. Without symbols too, only calls lead to its functions.
+cxx=
+check_build '-fno-asynchronous-unwind-tables -fno-pie -no-pie' '\.eh_frame +PROGBITS +[0-9a-f]+ [0-9a-f]+ 0000'

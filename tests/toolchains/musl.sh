@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# labels: real long
+# labels: real
 # musl, linked in, and as the library that is also the loader.
 . "$(dirname "$0")/../c_builds.sh"
 

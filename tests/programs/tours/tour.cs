@@ -80,6 +80,6 @@ class Tour
             Tour own = workers[number];
             Console.WriteLine("thread " + number + " sum " + own.sum + " caught " + own.caught + " cleaned " + own.cleaned);
         }
-        Console.WriteLine(GC.CollectionCount(0) > 0 ? "collected true\ndone" : "collected false\ndone");
+        Console.WriteLine(GC.CollectionCount(GC.MaxGeneration) > 0 ? "collected true\ndone" : "collected false\ndone");
     }
 }

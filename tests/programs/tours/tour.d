@@ -39,6 +39,7 @@ class Tree
 class Worker : Thread
 {
     uint kinds, value, sum, caught, cleaned;
+    Exception[2] inFlight; // The collector does not see those that gdc's library holds while it chains them.
 
     this(uint number, uint kinds)
     {
@@ -51,10 +52,11 @@ class Worker : Thread
     {
         scope (exit)
             cleaned++;
+        inFlight = [new Exception("first"), new Large(value)];
         try
-            throw new Exception("first");
+            throw inFlight[0];
         finally
-            throw new Large(value);
+            throw inFlight[1];
     }
 
     uint countYields()
