@@ -152,8 +152,7 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
         break;
     case ITEM_COMPARE_SLOT:
         x86_put_compare_operand(code, x86_at_address(item->value),
-                                relocation_at(&emitter->program->relocations, item->value)->target, 0,
-                                X86_SCRATCH_SPILLED);
+                                relocation_at(&emitter->program->relocations, item->value)->target, 0, item->reg);
         break;
     case ITEM_PUSH_ADDRESS:
         x86_put_push_address(code, item->value);

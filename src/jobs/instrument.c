@@ -46,7 +46,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
     } else {
-        add_import_door(&instrumenter->imports, 0, function);
+        add_import_door(&instrumenter->imports, &graph, 0, function);
         bypass_linkage_table(&instrumenter->imports, function);
     }
     plan_order_by_rank(function);

@@ -150,6 +150,7 @@ struct inline_body *inline_body_create(const struct layout *layout, struct plan_
     uint32_t entry = plan_entry_at(function, function->function->address)->block;
     struct inline_body *body = allocate(1, sizeof *body);
     body->calls = function->blocks.items[entry].count;
+    body->code.r11_use = function->r11_use;
     if (!has_tied_code(layout->plan->program, function->function) && choose_blocks(layout, function, entry, body))
         weigh_exits(function, body);
     if (body->saved < MIN_SAVED_BRANCHES) {
@@ -231,18 +232,30 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
     go_on_behind_call(inliner, index);
 }
 
+/* Nobody but the caller is left to need r11, so the checks in the inlined block need not keep it. */
+static void free_r11(struct plan_function *function, const struct plan_block *block)
+{
+    plan_for_each_item (item, function, block)
+        if ((item->kind == ITEM_COMPARE_SLOT || item->kind == ITEM_COMPARE_TARGET) && item->reg == X86_SCRATCH_SPILLED)
+            item->reg = X86_SCRATCH_FREE;
+}
+
 static void inline_call(struct plan_function *function, uint32_t index, struct inline_body *body, bool uses_door)
 {
     struct inliner inliner = {function, function->blocks.items[index], .first = (uint32_t)function->blocks.count};
     uint32_t count = (uint32_t)body->code.blocks.count - (body->door != NO_INDEX && !uses_door);
     inliner.host = plan_item(function, inliner.site.last_item)->origin;
     body->inlined_calls += inliner.site.count;
+    if (body->code.r11_use == R11_NAMED) /* it may pass r11 on to what is inlined next */
+        function->r11_use = R11_NAMED;
     for (uint32_t i = 0; i < count; i++) {
         plan_clone_block(function, &body->code, i);
         struct plan_block *block = vector_last(&function->blocks);
         scale_counts(block, (double)inliner.site.count / (double)body->calls);
         block->host = inliner.host;
         block->rank = inliner.site.rank;
+        if (function->r11_use == R11_UNUSED)
+            free_r11(function, block);
     }
     for (uint32_t i = 0; i < count; i++)
         connect_block(&inliner, inliner.first + i);

@@ -66,7 +66,7 @@ static void copy_function(void *context, size_t index, size_t worker)
 
     uint64_t import_calls = 0;
     map_find(&layout->import_calls, function->function->address, &import_calls);
-    add_import_door(&layout->imports, import_calls, function);
+    add_import_door(&layout->imports, &graph, import_calls, function);
     bypass_linkage_table(&layout->imports, function);
     promote_indirect_branches(layout, &graph, function);
     graph_deinit(&graph);

@@ -282,7 +282,7 @@ static bool wants_patch(const struct copier *copier, const struct block *entry)
 
 void plan_function_init(const struct program *program, const struct graph *graph, struct plan_function *function)
 {
-    *function = (struct plan_function){.function = graph->function};
+    *function = (struct plan_function){.function = graph->function, .r11_use = graph->r11_use};
     struct copier copier = {.program = program, .graph = graph, .function = function};
     vector_reserve(&function->blocks, graph->blocks.count);
     for (uint32_t i = 0; i < graph->blocks.count; i++) {

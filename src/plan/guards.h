@@ -1,8 +1,8 @@
 /* Where a guard may stand before an indirect branch, and how it gets a register.
  *
- * A guard changes the status flags, so they must be dead. In position-independent code it also needs a register. None
- * is ever known to be dead before an unknown callee, so the guard keeps one in the word below the stack pointer. A call
- * is about to overwrite that word, and a tail call leaves it behind. */
+ * A guard changes the status flags, so they must be dead. In position-independent code it also needs a register.
+ * Unless r11 is known to be unused, the guard keeps it in the word below the stack pointer. A call is about to
+ * overwrite that word, and a tail call leaves it behind. */
 #pragma once
 
 #include "plan/plan.h"

@@ -1,6 +1,11 @@
 #include "plan/imports.h"
 
 #include "program/liveness.h"
+#include "x86/sequences.h"
+
+enum {
+    VECTOR_ARGUMENTS = 8
+};
 
 void imports_add_door(struct imports *imports, const struct relocation *slot)
 {
@@ -46,7 +51,17 @@ static uint32_t add_jump_through(const struct program *program, struct plan_func
     return block;
 }
 
-void add_import_door(const struct imports *imports, uint64_t count, struct plan_function *function)
+/* A register that the function overwrites unread is no argument, and no caller expects it back. */
+static enum x86_scratch scratch_at_entry(const struct graph *graph)
+{
+    x86_state live = graph_live_at(graph, graph->function->address);
+    if (graph->r11_use == R11_UNUSED || !(live & x86_state_of(X86_GUARD_REGISTER)))
+        return X86_SCRATCH_FREE;
+    return live & x86_state_of(X86_RAX) ? X86_SCRATCH_SPILLED : X86_SCRATCH_RAX;
+}
+
+void add_import_door(const struct imports *imports, const struct graph *graph, uint64_t count,
+                     struct plan_function *function)
 {
     uint64_t address = function->function->address;
     uint64_t slot;
@@ -56,7 +71,14 @@ void add_import_door(const struct imports *imports, uint64_t count, struct plan_
     uint32_t interposed = add_jump_through(imports->program, function, slot, address, 0, RANK_LAST);
     uint32_t door = plan_add_block(function, (struct way){.count = count}, address,
                                    function->blocks.items[entry].rank / RANK_STEP * RANK_STEP + RANK_DOOR);
-    plan_append(function, door, (struct item){.kind = ITEM_COMPARE_SLOT, .origin = address, .value = slot});
+    enum x86_scratch scratch = scratch_at_entry(graph);
+    /* An interposer with variable arguments reads al, as an upper bound on the vector registers that hold some. */
+    if (scratch == X86_SCRATCH_RAX)
+        plan_prepend(
+            function, interposed,
+            (struct item){.kind = ITEM_SET_INTEGER, .origin = address, .reg = X86_RAX, .value = VECTOR_ARGUMENTS});
+    plan_append(function, door,
+                (struct item){.kind = ITEM_COMPARE_SLOT, .origin = address, .value = slot, .reg = (uint8_t)scratch});
     plan_branch(function, door, X86_NOT_EQUAL, (struct way){.target = target_block(interposed)}, target_block(entry));
     plan_add_entry(function, side_door(function->function, DOOR_OF_IMPORT), door);
 }

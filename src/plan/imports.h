@@ -26,7 +26,8 @@ void imports_deinit(struct imports *imports);
 const struct relocation *import_of_branch(const struct program *program, uint64_t address);
 
 /* Adds the function's door, if it gets one; `count` is how often that is used. Comes after probes at its entry. */
-void add_import_door(const struct imports *imports, uint64_t count, struct plan_function *function);
+void add_import_door(const struct imports *imports, const struct graph *graph, uint64_t count,
+                     struct plan_function *function);
 
 /* Redirects the function's calls and tail calls. */
 void bypass_linkage_table(const struct imports *imports, struct plan_function *function);

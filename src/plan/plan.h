@@ -64,7 +64,7 @@ enum item_kind {
     ITEM_COMPARE_ADDRESS,
     ITEM_COMPARE_INTEGER,
     ITEM_COMPARE_BASE,   /* `reg` with the base of table number `value`, whose entries are relocated */
-    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition */
+    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; `reg` is an x86_scratch */
     ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
     ITEM_PUSH_ADDRESS,   /* `value`, as a call would */
     ITEM_CALL_ENTRY,     /* calls the entry `value` */
@@ -186,6 +186,7 @@ struct plan_function {
     uint32_t part_ends[PART_KINDS]; /* positions in the order */
     uint32_t first_counter;         /* or segment */
     uint32_t first_site;
+    enum r11_use r11_use; /* of the original function, and of what was inlined into it */
 };
 
 /* A jump over old code. With a `trampoline`, it is a short one to a long one there. */

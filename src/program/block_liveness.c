@@ -81,6 +81,27 @@ static void find_free_places(const struct lifter *lifter, struct block *block, u
     }
 }
 
+static enum r11_use find_r11_use(const struct lifter *lifter)
+{
+    const x86_state callee_saved =
+        X86_ALL_REGISTERS & ~X86_CALLER_SAVED & ~x86_state_of(X86_RSP) & ~x86_state_of(X86_RBP);
+    x86_state named = 0;
+    x86_state changed = 0;
+    x86_state saved = 0;
+    vector_for_each (instruction, &lifter->instructions) {
+        bool is_opaque = instruction->reads == X86_EVERYTHING;
+        named |= is_opaque ? x86_state_of(instruction->destination.base) | x86_state_of(instruction->destination.index)
+                           : instruction->reads | instruction->writes;
+        changed |= is_opaque ? 0 : instruction->writes;
+        saved |= x86_pushed(instruction);
+    }
+    /* rax and rdx may hold the result under any convention. */
+    x86_state scratch = X86_CALLER_SAVED & ~x86_state_of(X86_RAX) & ~x86_state_of(X86_RDX);
+    if (named & x86_state_of(X86_R11))
+        return R11_NAMED;
+    return (saved & callee_saved) && (changed & scratch & ~saved) ? R11_UNUSED : R11_PASSED_ON;
+}
+
 void find_liveness(const struct lifter *lifter, const uint32_t *first_instructions)
 {
     struct block *blocks = lifter->graph->blocks.items;
@@ -98,6 +119,7 @@ void find_liveness(const struct lifter *lifter, const uint32_t *first_instructio
         }
     }
     free(effects);
+    lifter->graph->r11_use = find_r11_use(lifter);
     x86_state borrowable = borrowable_registers(lifter);
     for (size_t i = 0; i < count; i++)
         find_free_places(lifter, &blocks[i], first_instructions[i], borrowable);

@@ -63,6 +63,13 @@ struct special_instruction {
     uint8_t field_offset; /* of its RIP-relative operand; zero for alignment padding */
 };
 
+/* Guards and side doors want r11 as their scratch register. program/liveness.h has the reasoning. */
+enum r11_use {
+    R11_NAMED,     /* some instruction of the function names it */
+    R11_PASSED_ON, /* none does, but it may hold something for the function's callers or callees */
+    R11_UNUSED,    /* it holds nothing, at the entry or at any call */
+};
+
 struct graph {
     const struct function *function;
     VECTOR(struct block) blocks;
@@ -70,7 +77,8 @@ struct graph {
     VECTOR(struct jump_table) tables;
     VECTOR(struct special_instruction) specials;
     address_vector unmarked_landings; /* where its indirect jumps may land, beyond what the program's marks say */
-    bool has_labels;                  /* an indirect jump without a table may stay inside the function */
+    enum r11_use r11_use;
+    bool has_labels; /* an indirect jump without a table may stay inside the function */
 };
 
 enum graph_world {

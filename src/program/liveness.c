@@ -134,10 +134,20 @@ static x86_state step(struct frame_search *frame, const struct x86_instruction *
     return x86_continues(outline->flow) && !(is_opaque && is_dead_end(frame->search->program, outline)) ? flags : 0;
 }
 
+/* A repeated comparison of strings that runs at least once replaces the flags, and tests only its own. */
+static void note_repetition(struct x86_instruction *instruction)
+{
+    if (instruction->operation == X86_COMPARE_STRING) {
+        instruction->overwrites |= X86_FLAGS;
+        instruction->reads &= ~(x86_state)X86_FLAGS;
+    }
+}
+
 static void follow_path(struct frame_search *frame, struct path path)
 {
     struct search *search = frame->search;
     struct span code = program_code_at(search->program, path.address);
+    bool has_count = false;
     for (struct x86_instruction instruction; path.flags; path.address += instruction.outline.size) {
         if (!search->budget || !x86_decode(code, path.address, &instruction)) {
             frame->fate.read |= path.flags;
@@ -145,6 +155,11 @@ static void follow_path(struct frame_search *frame, struct path path)
             return;
         }
         search->budget--;
+        if (instruction.writes & x86_state_of(X86_RCX)) {
+            if (has_count)
+                note_repetition(&instruction);
+            has_count = x86_sets_nonzero_count(&instruction);
+        }
         path.flags = step(frame, &instruction, path.flags);
     }
 }

@@ -6,7 +6,6 @@
 
 enum {
     CONTEXT_PC_OFFSET = 168, /* of the interrupted program counter, in the ucontext_t that a signal handler gets */
-    THIRD_ARGUMENT = 2,      /* rdx */
     NEAR_BYTES = 64,         /* between two instructions that take the bounds of one range */
     BITS_OF_COMPANION = 3,
 };
@@ -41,7 +40,7 @@ static bool reads_interrupted_pc(const struct program *program, const struct fun
     if (!function || !(program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)))
         return false;
     struct span code = fragment_code(program, function_first_fragment(program, function));
-    struct x86_value_uses context = {.holders = x86_state_of(THIRD_ARGUMENT)};
+    struct x86_value_uses context = {.holders = x86_state_of(X86_RDX)}; /* the third argument */
     struct x86_instruction next;
     for (uint64_t address = code.address; x86_decode(code, address, &next); address = x86_end(&next.outline)) {
         if (is_context_pc(&context, &next.source) || is_context_pc(&context, &next.destination))

@@ -85,22 +85,6 @@ static uint16_t traits_of_mnemonic(const ZydisDecodedInstruction *decoded)
         return X86_IS_ENDBRANCH;
     case ZYDIS_MNEMONIC_POP:
         return X86_READS_TOP_OF_STACK;
-    case ZYDIS_MNEMONIC_ADD:
-    case ZYDIS_MNEMONIC_SUB:
-    case ZYDIS_MNEMONIC_CMP:
-    case ZYDIS_MNEMONIC_TEST:
-    case ZYDIS_MNEMONIC_AND:
-    case ZYDIS_MNEMONIC_OR:
-    case ZYDIS_MNEMONIC_XOR:
-    case ZYDIS_MNEMONIC_NEG:
-    case ZYDIS_MNEMONIC_IMUL:
-    case ZYDIS_MNEMONIC_MUL:
-    case ZYDIS_MNEMONIC_POPCNT:
-    case ZYDIS_MNEMONIC_COMISD:
-    case ZYDIS_MNEMONIC_COMISS:
-    case ZYDIS_MNEMONIC_UCOMISD:
-    case ZYDIS_MNEMONIC_UCOMISS:
-        return X86_SETS_ALL_FLAGS;
     default:
         return 0;
     }
@@ -256,6 +240,9 @@ static uint8_t operation_of(ZydisMnemonic mnemonic)
         return X86_INCREMENT;
     case ZYDIS_MNEMONIC_SUB:
         return X86_SUBTRACT;
+    case ZYDIS_MNEMONIC_CMPSB:
+    case ZYDIS_MNEMONIC_SCASB:
+        return X86_COMPARE_STRING;
     case ZYDIS_MNEMONIC_TEST:
         return X86_TEST;
     case ZYDIS_MNEMONIC_AND:
@@ -317,23 +304,25 @@ static x86_state flags_in(ZydisAccessedFlagsMask mask)
     return (mask & ZYDIS_CPUFLAG_CF ? X86_CARRY_FLAG : 0U) | (mask & others ? X86_OTHER_FLAGS : 0U);
 }
 
-/* A shift by zero, which a register may hold, leaves the flags as they were. */
+static ZydisAccessedFlagsMask written_flags(const ZydisAccessedFlags *flags)
+{
+    return flags->modified | flags->set_0 | flags->set_1 | flags->undefined;
+}
+
+/* A shift, a rotation or a repetition leaves the flags as they were if its count is zero, which a register may hold. */
 static x86_state overwritten_flags(const ZydisDecodedInstruction *decoded, const struct x86_instruction *instruction)
 {
-    switch (decoded->mnemonic) {
-    case ZYDIS_MNEMONIC_INC:
-    case ZYDIS_MNEMONIC_DEC:
-        return X86_OTHER_FLAGS;
-    case ZYDIS_MNEMONIC_ADC:
-    case ZYDIS_MNEMONIC_SBB:
-        return X86_FLAGS;
-    case ZYDIS_MNEMONIC_SHL:
-    case ZYDIS_MNEMONIC_SHR:
-    case ZYDIS_MNEMONIC_SAR:
-        return instruction->source.kind == X86_OPERAND_IMMEDIATE && (instruction->source.value & 31) ? X86_FLAGS : 0;
-    default:
-        return instruction->outline.traits & X86_SETS_ALL_FLAGS ? X86_FLAGS : 0;
-    }
+    ZydisMnemonic mnemonic = decoded->mnemonic;
+    int64_t count_mask = decoded->operand_width == 64 ? 63 : 31;
+    if (mnemonic == ZYDIS_MNEMONIC_SHL || mnemonic == ZYDIS_MNEMONIC_SHR || mnemonic == ZYDIS_MNEMONIC_SAR)
+        return instruction->source.kind == X86_OPERAND_IMMEDIATE && (instruction->source.value & count_mask) ? X86_FLAGS
+                                                                                                             : 0;
+    if (decoded->meta.category == ZYDIS_CATEGORY_SHIFT || decoded->meta.category == ZYDIS_CATEGORY_ROTATE ||
+        (decoded->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE)) ||
+        instruction->outline.flow != X86_NEXT)
+        return 0;
+    ZydisAccessedFlagsMask written = written_flags(decoded->cpu_flags);
+    return flags_in(written) & ~flags_in(~written);
 }
 
 static void note_flag_use(const ZydisDecodedInstruction *decoded, struct x86_instruction *instruction)
@@ -341,9 +330,9 @@ static void note_flag_use(const ZydisDecodedInstruction *decoded, struct x86_ins
     const ZydisAccessedFlags *flags = decoded->cpu_flags;
     if (flags) {
         instruction->reads |= flags_in(flags->tested);
-        instruction->writes |= flags_in(flags->modified | flags->set_0 | flags->set_1 | flags->undefined);
+        instruction->writes |= flags_in(written_flags(flags));
+        instruction->overwrites |= overwritten_flags(decoded, instruction);
     }
-    instruction->overwrites |= overwritten_flags(decoded, instruction);
 }
 
 /* The ABI proves nothing dead: -fipa-ra and assembly keep any register or flag across a call or a return. */

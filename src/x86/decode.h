@@ -8,6 +8,7 @@
 enum x86_register {
     X86_RAX = 0,
     X86_RCX = 1,
+    X86_RDX = 2,
     X86_RSP = 4,
     X86_RBP = 5,
     X86_RSI = 6,
@@ -72,11 +73,10 @@ enum x86_trait {
     X86_TAKES_ADDRESS = 1 << 3,    /* a RIP-relative operand that is not read */
     X86_INDEXES_POINTERS = 1 << 4, /* `displacement` is the base of an array of 8-byte entries */
     X86_READS_CONSTANT = 1 << 5,   /* `displacement` is the whole address of a memory operand */
-    X86_SETS_ALL_FLAGS = 1 << 6,   /* and reads none */
-    X86_IS_ON_STACK = 1 << 7,      /* a memory operand at `stack_offset` from rsp or rbp */
-    X86_READS_TOP_OF_STACK = 1 << 8,
-    X86_CHECKS_SPLIT_STACK = 1 << 9,
-    X86_HAS_ROOM_FOR_JUMP = 1 << 10, /* a `nop` that stays one if a long jump is written over its last bytes */
+    X86_IS_ON_STACK = 1 << 6,      /* a memory operand at `stack_offset` from rsp or rbp */
+    X86_READS_TOP_OF_STACK = 1 << 7,
+    X86_CHECKS_SPLIT_STACK = 1 << 8,
+    X86_HAS_ROOM_FOR_JUMP = 1 << 9, /* a `nop` that stays one if a long jump is written over its last bytes */
 };
 
 struct x86_outline {
@@ -120,6 +120,7 @@ enum x86_operation {
     X86_SUBTRACT,
     X86_AND,
     X86_COMPARE,
+    X86_COMPARE_STRING,
     X86_TEST,
 };
 
@@ -164,6 +165,13 @@ static inline x86_state x86_pushed(const struct x86_instruction *instruction)
     bool is_push = instruction->writes == x86_state_of(X86_RSP) && instruction->writes_memory &&
                    instruction->destination.kind == X86_OPERAND_REGISTER;
     return is_push ? x86_state_of(instruction->destination.base) : 0;
+}
+
+/* Whether the instruction puts a constant other than zero in rcx, so that a repetition behind it runs at least once. */
+static inline bool x86_sets_nonzero_count(const struct x86_instruction *instruction)
+{
+    return instruction->operation == X86_MOVE && instruction->overwrites == x86_state_of(X86_RCX) &&
+           instruction->source.kind == X86_OPERAND_IMMEDIATE && instruction->source.value;
 }
 
 /* Whether the next instruction may run after one with this flow. */

@@ -107,12 +107,15 @@ void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, 
         x86_put_i32(code, (int64_t)address);
         return;
     }
-    x86_put_operation(code, X86_OPCODE_STORE, true, X86_GUARD_REGISTER, x86_at_offset(X86_RSP, -8), 0);
-    x86_put_set_address(code, X86_GUARD_REGISTER, address);
+    uint8_t reg = scratch == X86_SCRATCH_RAX ? X86_RAX : X86_GUARD_REGISTER;
+    if (scratch == X86_SCRATCH_SPILLED)
+        x86_put_operation(code, X86_OPCODE_STORE, true, reg, x86_at_offset(X86_RSP, -8), 0);
+    x86_put_set_address(code, reg, address);
     if (addend)
-        x86_put_operation(code, X86_OPCODE_ADD, true, X86_GUARD_REGISTER, x86_at_address(addend), 0);
-    x86_put_operation(code, X86_OPCODE_COMPARE, true, X86_GUARD_REGISTER, operand, 0);
-    x86_put_operation(code, X86_OPCODE_LOAD, true, X86_GUARD_REGISTER, x86_at_offset(X86_RSP, -8), 0);
+        x86_put_operation(code, X86_OPCODE_ADD, true, reg, x86_at_address(addend), 0);
+    x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, operand, 0);
+    if (scratch == X86_SCRATCH_SPILLED)
+        x86_put_operation(code, X86_OPCODE_LOAD, true, reg, x86_at_offset(X86_RSP, -8), 0);
 }
 
 void x86_put_call_through(struct x86_code *code, struct x86_operand operand)

@@ -29,6 +29,8 @@ void x86_put_compare_by_slot(struct x86_code *code, uint8_t reg, uint64_t slot, 
 /* How a guard before an indirect branch gets a register. */
 enum x86_scratch {
     X86_SCRATCH_NONE,    /* the address to compare with is a 32-bit constant */
+    X86_SCRATCH_FREE,    /* it may change X86_GUARD_REGISTER */
+    X86_SCRATCH_RAX,     /* it may change rax */
     X86_SCRATCH_SPILLED, /* it keeps X86_GUARD_REGISTER in the word below the stack pointer meanwhile */
 };
 

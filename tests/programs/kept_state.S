@@ -58,6 +58,25 @@ function reads_flags_late
     ret
 end reads_flags_late
 
+/* These set the flags that they read, each in a way of its own. Taking one for a reader would forbid every guard. */
+.macro sets_flags name, setter:vararg
+function \name
+    mov $1, %ecx
+    \setter
+    setc %al
+    ret
+end \name
+    .pushsection .data
+    .p2align 3
+    .quad \name
+    .popsection
+.endm
+
+sets_flags by_bit_test, bt $3, %edi
+sets_flags by_wide_shift, shr $32, %rdi
+sets_flags by_x87, fcomi %st(1), %st
+sets_flags by_repetition, repe cmpsb
+
 passes_on calls_keeper, call *keeper(%rip)
 passes_on jumps_to_keeper, jmp *keeper(%rip)
 passes_on calls_taker, call *taker(%rip)
@@ -67,6 +86,25 @@ passes_on jumps_to_export, jmp keeps_all@PLT
 passes_on calls_with_flags, call *keeper(%rip)
 passes_on exports_with_flags, call keeps_all@PLT
 passes_on calls_reader, call *reader(%rip)
+
+/* The case itself has no use for r11, but the function that is inlined into it hands one on. */
+function sets_r11
+    lea (%rsi,%rdi), %r11
+    jmp jumps_to_taker
+end sets_r11
+
+function from_inlined_code
+    save %rbx
+    xor %ebx, %ebx
+    mov $1000, %esi
+1:  call sets_r11
+    add %rax, %rbx
+    dec %esi
+    jnz 1b
+    mov %rbx, %rax
+    restore %rbx
+    ret
+end from_inlined_code
 
 hot_case across_call, calls_keeper
 hot_case across_jump, jumps_to_keeper
@@ -89,4 +127,4 @@ reader: .quad keeps_all
 #endif
 
 cases across_call, across_jump, into_call, into_jump, across_export, across_jump_to_export, \
-    flags_across_call, flags_across_export, into_reader
+    flags_across_call, flags_across_export, into_reader, from_inlined_code
