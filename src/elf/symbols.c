@@ -75,14 +75,21 @@ const char *symbol_table_name(const struct symbol_table *table, const Elf64_Sym 
     return cursor_text(&cursor);
 }
 
-static void add_symbols(struct symbol_table table, bool is_dynamic, symbol_vector *symbols)
+/* A Rust library exports its metadata, which lies at address zero in a section that is not loaded. */
+static bool has_address(const struct image *image, const Elf64_Sym *entry)
+{
+    if (entry->st_shndx < image->sections.count)
+        return image->sections.items[entry->st_shndx].header.sh_flags & SHF_ALLOC;
+    return entry->st_shndx != SHN_UNDEF && entry->st_shndx != SHN_ABS && entry->st_value;
+}
+
+static void add_symbols(const struct image *image, struct symbol_table table, bool is_dynamic, symbol_vector *symbols)
 {
     for (size_t i = 1; i < symbol_table_count(&table); i++) {
         Elf64_Sym entry = symbol_table_entry(&table, i);
         uint8_t type = ELF64_ST_TYPE(entry.st_info);
         const char *name = symbol_table_name(&table, &entry);
-        if (entry.st_shndx == SHN_UNDEF || entry.st_shndx == SHN_ABS || type == STT_TLS || type == STT_SECTION ||
-            !*name)
+        if (!has_address(image, &entry) || type == STT_TLS || type == STT_SECTION || !*name)
             continue;
         vector_push(symbols,
                     (struct symbol){entry.st_value, entry.st_size, name, type, (uint8_t)ELF64_ST_BIND(entry.st_info),
@@ -115,7 +122,7 @@ static int compare_symbols(const void *left, const void *right)
 
 void image_read_symbols(const struct image *image, symbol_vector *symbols)
 {
-    add_symbols(image_dynamic_symbols(image), true, symbols);
-    add_symbols(image_static_symbols(image), false, symbols);
+    add_symbols(image, image_dynamic_symbols(image), true, symbols);
+    add_symbols(image, image_static_symbols(image), false, symbols);
     vector_sort(symbols, compare_symbols);
 }

@@ -69,7 +69,8 @@ static bool holds_own_label(struct lifter *lifter, const index_vector *jumps)
         uint32_t table = lifter->nodes[*jump].table;
         if (table != NO_INDEX && lifter_index_of(lifter, lifter->graph->tables.items[table].anchor) != NO_INDEX)
             return true;
-        entry_counts |= has_computed_target(lifter, *jump) || (takes_entry && table == NO_INDEX);
+        entry_counts |= table == NO_INDEX ? takes_entry || has_computed_target(lifter, *jump)
+                                          : lifter->graph->tables.items[table].form.add_position != 0;
     }
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;

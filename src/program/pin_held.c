@@ -10,7 +10,8 @@
 #include "program/pins.h"
 
 enum {
-    NEAR_BYTES = 64 /* between a call and the instruction that takes its return address to check it */
+    NEAR_BYTES = 64, /* between a call and the instruction that takes its return address to check it */
+    MANY_LABELS = 64,
 };
 
 struct judge {
@@ -124,6 +125,19 @@ static enum stay_reason find_reason(const struct judge *judge, const cfi_row_vec
     return STAY_NONE;
 }
 
+/* Lifting a large interpreter is slow, and its many labels leave no doubt. */
+static bool is_plainly_interpreter(const struct program *program, const struct function *function,
+                                   const struct held_address *first, const struct held_address *end)
+{
+    size_t plain_labels = 0;
+    for (const struct held_address *held = first; held < end; held++) {
+        if (is_checked_return_address(program, held) || (held->uses & (X86_USE_ACCESS | USE_AS_BYTES)))
+            return false;
+        plain_labels += (held == first || held[-1].target != held->target) && !is_return_address(program, held->target);
+    }
+    return plain_labels >= MANY_LABELS && function_first_fragment(program, function)->has_indirect_jump;
+}
+
 static void judge_function(struct program *program, const struct function *function, const struct held_address *first,
                            const struct held_address *end)
 {
@@ -161,7 +175,8 @@ void pin_for_held_addresses(struct program *program, held_address_vector *held)
         const struct function *function = program_function_at(program, held->items[first].target);
         while (end < held->count && program_function_at(program, held->items[end].target) == function)
             end++;
-        if (!function->stay_reason)
+        if (!function->stay_reason &&
+            !is_plainly_interpreter(program, function, held->items + first, held->items + end))
             judge_function(program, function, held->items + first, held->items + end);
     }
 }

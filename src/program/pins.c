@@ -6,6 +6,7 @@
 enum {
     RSEQ_DESCRIPTOR_SIZE = 32,
     RSEQ_SIGNATURE_SIZE = 4,
+    RSEQ_MAX_LENGTH = 4096, /* a longer sequence stays too, as code whose addresses are listed */
     FOLLOWED_INSTRUCTIONS = 48,
 };
 
@@ -135,7 +136,7 @@ static void pin_restartable_sequence(struct program *program, uint64_t start_slo
     uint32_t flags = cursor_u32(&descriptor);
     cursor_u64(&descriptor);
     uint64_t length = cursor_u64(&descriptor);
-    if (start_slot % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > program->code_size ||
+    if (start_slot % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > RSEQ_MAX_LENGTH ||
         relocation_at(&program->relocations, start_slot - 8) || relocation_at(&program->relocations, start_slot + 8))
         return;
     uint64_t start = pointer_in(program, start_slot);
@@ -180,10 +181,10 @@ void pin_address_bound_code(struct program *program, const link_vector *links, c
         pin_restartable_sequence(program, *slot);
     vector_for_each (code, &program->code)
         pin_signal_returns(program, *code);
-    pin_for_used_return_addresses(program, links);
     pin_for_listed_offsets(program, links, &held);
     pin_for_listed_pointers(program, links, slots, &held);
     pin_for_taken_addresses(program, links, &held);
     pin_for_held_addresses(program, &held);
+    pin_for_used_return_addresses(program, links);
     vector_deinit(&held);
 }

@@ -61,10 +61,10 @@ static void mark_symbols(struct program *program)
     vector_for_each (symbol, &program->symbols) {
         if (symbol->type != STT_OBJECT)
             program_mark(program, symbol->address, mark_of_symbol(program, symbol));
-        for (uint64_t i = 0; symbol->type == STT_OBJECT && i < symbol->size &&
-                             in_range(symbol->address + i, program->code_start, program->code_size);
-             i++)
-            program_mark(program, symbol->address + i, MARK_READ);
+        uint64_t end = min_u64(symbol->address + symbol->size, program->code_start + program->code_size);
+        for (uint64_t byte = max_u64(symbol->address, program->code_start); symbol->type == STT_OBJECT && byte < end;
+             byte++)
+            program_mark(program, byte, MARK_READ);
     }
     /* A tracer's breakpoint must not fall inside a patch. */
     vector_for_each (probe, &program->sdt_probes)
