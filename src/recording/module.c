@@ -185,7 +185,8 @@ static void read_function(struct reader *reader, struct counted_function *functi
     read_sites(reader, function);
 }
 
-struct error *module_read_functions(const struct module *module, bool all, counted_function_vector *functions)
+static struct error *read_functions(const struct module *module, bool all, bool all_partial,
+                                    counted_function_vector *functions)
 {
     struct reader reader = {.module = module, .cursor = cursor_over(module->description)};
     map_for_each (slot, &module->targets)
@@ -196,7 +197,7 @@ struct error *module_read_functions(const struct module *module, bool all, count
     for (uint64_t count = module->header.function_count; count && !reader.cursor.failed; count--) {
         struct counted_function function;
         read_function(&reader, &function);
-        if (!reader.cursor.failed && (reader.has_run || all)) {
+        if (!reader.cursor.failed && (reader.has_run || all || (all_partial && function.is_partial))) {
             solve_flow(&function);
             vector_push(functions, function);
         } else {
@@ -205,6 +206,16 @@ struct error *module_read_functions(const struct module *module, bool all, count
     }
     vector_deinit(&reader.targets);
     return reader.cursor.failed ? error_create("the description of %s is damaged; record again", module->path) : NULL;
+}
+
+struct error *module_read_functions(const struct module *module, bool all, counted_function_vector *functions)
+{
+    return read_functions(module, all, false, functions);
+}
+
+struct error *module_read_run_or_partial(const struct module *module, counted_function_vector *functions)
+{
+    return read_functions(module, false, true, functions);
 }
 
 void counted_function_deinit(struct counted_function *function)

@@ -96,5 +96,8 @@ void module_deinit(struct module *module);
 /* Gives the functions that ran, or all of them, with every count filled in. Names are borrowed from the module. */
 struct error *module_read_functions(const struct module *module, bool all, counted_function_vector *functions);
 
+/* The same for the functions that ran, and for the partial ones, which may have run although nothing was counted. */
+struct error *module_read_run_or_partial(const struct module *module, counted_function_vector *functions);
+
 void counted_function_deinit(struct counted_function *function);
 void counted_functions_deinit(counted_function_vector *functions);

@@ -77,12 +77,25 @@ static void combine_builds(struct counts_report *report)
     report->rows.count = kept;
 }
 
+static void drop_unseen_rows(struct counts_report *report)
+{
+    size_t kept = 0;
+    vector_for_each (row, &report->rows) {
+        if (row->function.is_partial && !row->function.calls && !row->function.instructions)
+            counted_function_deinit(&row->function);
+        else
+            report->rows.items[kept++] = *row;
+    }
+    report->unseen_partial = report->rows.count - kept;
+    report->rows.count = kept;
+}
+
 struct error *counts_report_init(const struct recording *recording, struct counts_report *report)
 {
     *report = (struct counts_report){.lost = recording->lost};
     vector_for_each (module, &recording->modules) {
         counted_function_vector functions = {0};
-        struct error *error = module_read_functions(module, false, &functions);
+        struct error *error = module_read_run_or_partial(module, &functions);
         vector_for_each (function, &functions) {
             vector_push(&report->rows, (struct function_row){module, *function});
             report->instructions += function->instructions;
@@ -91,6 +104,7 @@ struct error *counts_report_init(const struct recording *recording, struct count
         TRY(error);
     }
     combine_builds(report);
+    drop_unseen_rows(report);
     vector_for_each (row, &report->rows)
         combine_targets(&row->function);
     struct namer namer = {0};
@@ -134,6 +148,9 @@ void counts_report_print(const struct counts_report *report, size_t limit)
     print_limit_note(shown, report->rows.count);
     printf("\n%" PRIu64 " instructions in %zu function%s\n", report->instructions, report->rows.count,
            plural(report->rows.count));
+    if (report->unseen_partial)
+        printf("%" PRIu64 " partial function%s with no counts may have run unseen\n", report->unseen_partial,
+               plural(report->unseen_partial));
     if (report->lost)
         printf("%" PRIu64 " lost: processes that could not record, and indirect branches that found no room\n",
                report->lost);
@@ -173,8 +190,9 @@ json_t *counts_report_json(const struct counts_report *report, size_t limit, boo
     json_t *functions = json_array();
     for (size_t i = 0; i < min_u64(limit, report->rows.count); i++)
         json_array_append_new(functions, row_json(&report->rows.items[i], with_blocks));
-    return json_pack("{ss so so so}", "kind", "counts", "lost", json_count(report->lost), "instructions",
-                     json_count(report->instructions), "functions", functions);
+    return json_pack("{ss so so so so}", "kind", "counts", "lost", json_count(report->lost), "unseen_partial",
+                     json_count(report->unseen_partial), "instructions", json_count(report->instructions), "functions",
+                     functions);
 }
 
 struct error *check_same_build(const struct module *module)

@@ -16,6 +16,7 @@ struct counts_report {
     VECTOR(struct function_row) rows;
     uint64_t instructions;
     uint64_t lost;
+    uint64_t unseen_partial; /* partial functions that have no row, but may have run */
 };
 
 /* The recording must outlive the report. */
