@@ -5,6 +5,7 @@
 #include "elf/note_format.h"
 #include "elf/origin_format.h"
 #include "unwind/probe.h"
+#include "unwind/segments.h"
 #include "unwind/walk.h"
 
 #include <elf.h>
@@ -112,24 +113,10 @@ static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment,
         file->frames.memory = bytes;
 }
 
-/* The table may lie beyond the first page. Returns NULL unless it is mapped as far from the header as in the file. */
-static const Elf64_Phdr *segments_of(const Elf64_Ehdr *header)
-{
-    uint64_t start = (uint64_t)header + header->e_phoff;
-    uint64_t size = header->e_phnum * sizeof(Elf64_Phdr);
-    if (!size || size > PAGE_BYTES || !page_is_readable(start) || !page_is_readable(start + size - 1))
-        return NULL;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)start;
-    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++)
-        if (segment->p_type == PT_LOAD && in_range(header->e_phoff, segment->p_offset, segment->p_filesz))
-            return segments;
-    return NULL;
-}
-
 static struct known_file *add_file(struct runtime_state *state, struct stacks *stacks, uint64_t address)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)find_header(state, address);
-    const Elf64_Phdr *segments = header ? segments_of(header) : NULL;
+    const Elf64_Phdr *segments = header ? loaded_segments(header) : NULL;
     if (!segments || stacks->file_count == MAX_FILES)
         return NULL;
     struct known_file file = {(uint64_t)header, 0, hash_bytes(0, header, FINGERPRINT_SIZE), stacks->walks};

@@ -1,5 +1,5 @@
 /* Loads each library in turn, takes a stack through it, and unloads it. Prints where the library's frame was, how the
- * walk ended, and whether it used frame pointers. */
+ * walk ended, and whether it used frame pointers. With SHOW_MISSES set, it ends with the misses of the cache. */
 #include "libgcc_stack.h"
 
 #include <dlfcn.h>
@@ -31,4 +31,6 @@ int main(int count, char **words)
         call_into(dlsym(library, "entry"));
         dlclose(library);
     }
+    if (getenv("SHOW_MISSES"))
+        printf("%llu misses\n", (unsigned long long)graft_unwind_get_statistics().misses);
 }

@@ -3,6 +3,7 @@
 #include "cfi/search.h"
 #include "elf/note_format.h"
 #include "unwind/probe.h"
+#include "unwind/segments.h"
 
 #include <dlfcn.h>
 #include <link.h>
@@ -77,10 +78,10 @@ static uint32_t identify_module(const struct unwind_space *space, uint64_t addre
     if (_dl_find_object((void *)address, &object) != 0 || (uint64_t)object.dlfo_map_start % PAGE_BYTES)
         return 0;
     const Elf64_Ehdr *header = object.dlfo_map_start;
-    if (__builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 || header->e_phoff > PAGE_BYTES ||
-        header->e_phoff + header->e_phnum * sizeof(Elf64_Phdr) > PAGE_BYTES)
+    bool is_elf = __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
+    const Elf64_Phdr *segments = is_elf ? loaded_segments(header) : NULL;
+    if (!segments)
         return 0;
-    const Elf64_Phdr *segments = (const Elf64_Phdr *)((const char *)header + header->e_phoff);
     uint32_t identity = 0;
     for (const Elf64_Phdr *segment = segments; !identity && segment < segments + header->e_phnum; segment++) {
         uint64_t notes = object.dlfo_link_map->l_addr + segment->p_vaddr;

@@ -1,0 +1,23 @@
+/* Finds the program headers of a file that this process has loaded. Freestanding. */
+#pragma once
+
+#include "unwind/probe.h"
+
+#include <elf.h>
+
+/* `header` opens a readable page. The table may lie beyond that page, and only then is the kernel asked whether it can
+ * be read. Returns NULL unless it is mapped as far from the header as in the file. */
+static inline const Elf64_Phdr *loaded_segments(const Elf64_Ehdr *header)
+{
+    uint64_t start = (uint64_t)header + header->e_phoff;
+    uint64_t size = header->e_phnum * sizeof(Elf64_Phdr);
+    if (!size || size > PAGE_BYTES)
+        return NULL;
+    if (header->e_phoff > PAGE_BYTES - size && !(page_is_readable(start) && page_is_readable(start + size - 1)))
+        return NULL;
+    const Elf64_Phdr *segments = (const Elf64_Phdr *)start;
+    for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++)
+        if (segment->p_type == PT_LOAD && in_range(header->e_phoff, segment->p_offset, segment->p_filesz))
+            return segments;
+    return NULL;
+}
