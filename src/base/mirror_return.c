@@ -223,15 +223,23 @@ static bool was_written_later(const char *real, const struct stat *new_file)
                                                              : status.st_mtim.tv_nsec > new_file->st_ctim.tv_nsec;
 }
 
-/* What has taken the place of a file of Graft's may have been made from that file, and so never replaces the original.
- */
+/* A real file that has no entry came after the mirror was made, so the program has never seen what it holds. And what
+ * has taken the place of a file of Graft's may have been made from that file, and so never replaces the original. */
+static bool must_be_spared(const struct carrier *carrier, const char *real, const struct stat *new_file)
+{
+    const struct mirrored *entry = last_entry_for(carrier, real);
+    if (!entry)
+        return identity_of_file(real) != 0;
+    return entry->record.kind == MIRRORED_FILE || entry->record.kind == MIRRORED_PROGRAM ||
+           was_written_later(real, new_file);
+}
+
 static void carry_new_file(struct carrier *carrier, const char *real)
 {
     char *path = text_format("%s%s", carrier->root, real);
     struct stat status = {0};
     bool is_there = lstat(path, &status) == 0;
-    bool has_rival = is_there && (was_written_later(real, &status) || is_noted_as(carrier, real, MIRRORED_FILE) ||
-                                  is_noted_as(carrier, real, MIRRORED_PROGRAM));
+    bool has_rival = is_there && must_be_spared(carrier, real, &status);
     char *place = text_format("%s%s", real, has_rival ? KEPT_SUFFIX : "");
     if (is_there && !(S_ISLNK(status.st_mode) ? move_link(carrier, path, place) : move_file(path, &status, place))) {
         fail(carrier, real, "wrote");

@@ -44,6 +44,12 @@ install_child
 without_namespaces "${record[@]}" 'app/child "cp child new; mv new child"; true' 2>&1 | has 'kept as .*/child.graft-kept'
 cmp built app/child
 
+# A file that came after the mirror was made is not replaced by a child that meant to add to it.
+install_child
+without_namespaces "${record[@]}" 'app/child true; echo first >app/late; app/child "echo second >>late"; true' 2>&1 |
+    has 'kept as .*/late.graft-kept'
+expect_equal "$(cat app/late app/late.graft-kept)" $'first\nsecond'
+
 # What cannot be moved is kept.
 install_child
 chmod 555 app

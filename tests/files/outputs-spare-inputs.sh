@@ -23,7 +23,7 @@ before=$(state)
 for output in subject.fdata hard-link; do
     expect_refusal "$output: is the input itself" graft optimize subject --profile subject.fdata -o $output
 done
-for output in "${modules[0]}" "soft-link/${modules[0]#*/}" linked-module; do
+for output in "${modules[0]}" counts/*.tally "soft-link/${modules[0]#*/}" linked-module; do
     expect_refusal "$output: would damage the recording" graft optimize subject --profile counts -o "$output"
     expect_refusal "$output: would damage the recording" graft export counts --to fdata -o "$output"
 done
