@@ -53,6 +53,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_IN, format->write == write_fdata, "--to fdata"));
     TRY(read_thread_option(arguments, kind, &source.thread));
     TRY(check_export_place(source.path, output));
+    recording_pass_on_privacy(source.path);
     *status = EXIT_DONE;
     return format->write(&source, output);
 }

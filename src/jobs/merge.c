@@ -81,12 +81,9 @@ static struct error *merge_by_kind(const text_vector *paths, const char *output)
 /* The result is private if any part of it is. */
 struct error *merge_recordings(const text_vector *paths, const char *output)
 {
-    mode_t mask = umask(S_IRWXG | S_IRWXO);
-    bool is_private = false;
-    vector_for_each (path, paths)
-        is_private |= recording_is_private(*path);
-    if (!is_private)
-        umask(mask);
+    mode_t mask = recording_pass_on_privacy(paths->items[0]);
+    for (size_t i = 1; i < paths->count; i++)
+        recording_pass_on_privacy(paths->items[i]);
     struct error *error = merge_by_kind(paths, output);
     umask(mask);
     return error;

@@ -113,6 +113,7 @@ static struct error *check_place(const char *recording, const char *output)
 struct error *write_page(const struct trace_source *source, const struct page_options *options)
 {
     TRY(check_place(source->path, options->output));
+    recording_pass_on_privacy(source->path);
     byte_buffer page = {0};
     json_t *data = json_pack("{so}", "recording", json_text(source->path));
     struct error *error = add_recording(source, options, data);

@@ -181,3 +181,10 @@ bool recording_is_private(const char *path)
     texts_deinit(&names);
     return is_private;
 }
+
+mode_t recording_pass_on_privacy(const char *path)
+{
+    mode_t mask = umask(S_IRWXG | S_IRWXO);
+    umask(recording_is_private(path) ? mask | S_IRWXG | S_IRWXO : mask);
+    return mask;
+}

@@ -5,6 +5,8 @@
 #include "base/error.h"
 #include "recording/format.h"
 
+#include <sys/types.h>
+
 const char *recording_kind_name(enum recording_kind kind);
 
 struct file_header file_header_create(const char *magic, size_t header_size);
@@ -31,6 +33,9 @@ bool file_is_private(const char *path);
 
 /* Whether the folder or any file in it is private. */
 bool recording_is_private(const char *path);
+
+/* If the recording is private, changes the umask so that new files are too. Returns the umask from before. */
+mode_t recording_pass_on_privacy(const char *path);
 
 /* What processes could not record, and could not count in a file of their own either. */
 uint64_t recording_count_losses(const char *path);

@@ -21,6 +21,18 @@ for kind in counts calls memory samples; do
     expect_equal "$(closed_files $kind-755) $(open_files $kind-711)" "0 0"
     graft merge $kind-755 $kind-711 -o $kind-merged >/dev/null
     expect_equal "$(open_files $kind-merged)" 0
+
+    case $kind in
+    counts) format=fdata files=(--in subject) ;;
+    memory) format=drmemtrace files=() ;;
+    *) format=folded files=() ;;
+    esac
+    for mode in 755 711; do
+        mkdir made-$kind-$mode
+        graft export $kind-$mode --to $format "${files[@]}" -o made-$kind-$mode/export >/dev/null
+        graft report $kind-$mode --html made-$kind-$mode/page.html >/dev/null
+    done
+    expect_equal "$(closed_files made-$kind-755) $(open_files made-$kind-711)" "0 0"
 done
 
 # A private library that first runs late makes the trace private, which is there already.
