@@ -88,6 +88,18 @@ static void prepare_for_sandbox(uint64_t mode, uint64_t address)
     keep_filter(program);
 }
 
+/* Probes for calls and memory read the time-stamp counter, so the process stops recording as it does in strict mode. */
+static void prepare_for_loss_of_counter(void)
+{
+    if (runtime_kind == RECORDING_COUNTS)
+        return;
+    prepare_for_sandbox(SECCOMP_MODE_DISABLED, 0);
+    struct tally *tally = module_state()->tally;
+    if (tally)
+        tally->refused_call = TALLY_COUNTER_IS_OFF;
+    keep_filter(NULL);
+}
+
 void note_system_call(const struct call_registers *saved)
 {
     uint64_t words[] = {saved->rax, saved->rdi, saved->rsi, saved->rdx, saved->rcx};
@@ -101,6 +113,8 @@ void note_system_call(const struct call_registers *saved)
         before_use_of_gs();
     else if (number == __NR_prctl && operation == PR_SET_SECCOMP)
         prepare_for_sandbox((uint32_t)call[2], call[3]);
+    else if (number == __NR_prctl && operation == PR_SET_TSC && (uint32_t)call[2] == PR_TSC_SIGSEGV)
+        prepare_for_loss_of_counter();
     else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_FILTER)
         prepare_for_sandbox(SECCOMP_MODE_FILTER, call[3]);
     else if (number == __NR_seccomp && operation == SECCOMP_SET_MODE_STRICT && !(uint32_t)call[2] && !call[3])

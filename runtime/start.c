@@ -24,6 +24,8 @@ static const char *cause_of(int64_t failure)
         return "the process has more traced functions than events can number";
     if (failure == -ENOMEM)
         return "the process has no address space to spare";
+    if (failure == -EMFILE)
+        return "the process has no free descriptor";
     if (failure == -ENOSYS)
         return "a system call is forbidden, perhaps by seccomp";
     if (failure == -EPROTO)
@@ -50,6 +52,8 @@ static const char *remedy_for(int64_t failure)
 {
     if (failure == -ENOMEM)
         return "Raise `ulimit -v`\n";
+    if (failure == -EMFILE)
+        return "Raise `ulimit -n`\n";
     if (failure == -ENOSYS)
         return "Turn the program's sandbox off\n";
     bool is_fixed = *(const char *)config_place(graft_config.folder);

@@ -11,7 +11,7 @@ record() {
     local tiny=()
     [[ $1 != calls ]] || tiny=(--min-instructions 0)
     graft record "$1" --in subject --in liblate.so --function-restrict '^(main|obey|work|late_work|install|allow_few|forbid_writing)\b' \
-        "${tiny[@]}" -- ./subject "${@:2}" 2>err
+        --function-exclude unseen "${tiny[@]}" -- ./subject "${@:2}" 2>err
 }
 
 lost() { fast_graft report --json 2>/dev/null | jq .lost; }

@@ -17,8 +17,8 @@
 struct instrumenter {
     const struct instrument_options *options;
     const struct program *program;
-    index_vector selected;
-    byte_buffer wants_stacks; /* for each of those */
+    index_vector moved;
+    VECTOR(struct verdict) verdicts; /* for each of those; one that is not selected gets only the sandbox probes */
     struct imports imports;
     struct plan plan;
     struct counting *countings; /* by function, as is the next */
@@ -32,16 +32,17 @@ static void plan_function(void *context, size_t index, size_t worker)
     const struct program *program = instrumenter->program;
     struct plan_function *function = &instrumenter->plan.functions.items[index];
     const struct instrument_options *options = instrumenter->options;
+    const struct verdict *verdict = &instrumenter->verdicts.items[index];
     struct graph graph;
-    graph_lift(program, &program->functions.items[instrumenter->selected.items[index]], WORLD_OPEN, &graph);
+    graph_lift(program, &program->functions.items[instrumenter->moved.items[index]], WORLD_OPEN, &graph);
     plan_function_init(program, &graph, function);
     if (options->kind == RECORDING_COUNTS)
         add_counting_probes(instrumenter->program, &graph, options->is_exact, function,
                             &instrumenter->countings[index]);
     else if (options->kind == RECORDING_MEMORY)
         add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
-    else
-        add_call_probes(program, &graph, instrumenter->wants_stacks.items[index], function);
+    else if (verdict->is_selected)
+        add_call_probes(program, &graph, verdict->wants_stacks, function);
     add_sandbox_probes(program, &graph, function);
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
@@ -57,24 +58,24 @@ static void plan_function(void *context, size_t index, size_t worker)
 static void find_imports(struct instrumenter *instrumenter)
 {
     const struct program *program = instrumenter->program;
-    struct map selected = {0};
+    struct map moved = {0};
     uint64_t unused;
-    vector_for_each (index, &instrumenter->selected)
-        *map_at(&selected, program->functions.items[*index].address) = true;
+    vector_for_each (index, &instrumenter->moved)
+        *map_at(&moved, program->functions.items[*index].address) = true;
     instrumenter->imports.program = program;
     for (size_t i = program->relocations.count; i-- > 0;) { /* so that the PLT's slots, which come last, win */
         const struct relocation *slot = &program->relocations.items[i];
-        if (slot->kind == RELOCATION_IMPORT && map_find(&selected, slot->target, &unused))
+        if (slot->kind == RELOCATION_IMPORT && map_find(&moved, slot->target, &unused))
             imports_add_door(&instrumenter->imports, slot);
     }
-    map_deinit(&selected);
+    map_deinit(&moved);
 }
 
 static struct error *make_plan(struct instrumenter *instrumenter)
 {
     const struct instrument_options *options = instrumenter->options;
     struct plan *plan = &instrumenter->plan;
-    size_t count = instrumenter->selected.count;
+    size_t count = instrumenter->moved.count;
     plan_init(instrumenter->program, count, plan);
     plan->live_address = options->live ? options->live->address : 0;
     plan->sources = options->sources;
@@ -109,12 +110,35 @@ static enum selection_defaults defaults_for(const struct instrument_options *opt
     return options->is_named ? SELECT_IN_NAMED_FILE : SELECT_FOR_CALLS;
 }
 
-static struct instrument_summary summarize(const struct plan *plan)
+/* Probes for calls read the time-stamp counter, which a sandbox can turn off so that the process dies without a trace.
+ * So a function that may enter one moves too, even if it is too small to be traced or belongs to the C library. */
+static void choose_functions(struct instrumenter *instrumenter)
 {
-    struct instrument_summary summary = {plan->program->functions.count, plan->functions.count, 0,
-                                         plan->runtime.counter_count};
-    vector_for_each (function, &plan->functions)
-        summary.functions_partial += plan_function_is_partial(function);
+    const struct instrument_options *options = instrumenter->options;
+    const struct program *program = instrumenter->program;
+    bool watches_all = options->kind == RECORDING_CALLS && !options->live;
+    struct judge judge;
+    judge_init(options->selection, program, options->sources, defaults_for(options), &judge);
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const struct function *function = &program->functions.items[i];
+        struct verdict verdict = judge_function(&judge, function);
+        if (verdict.is_selected || (watches_all && !verdict.must_stay && may_enter_sandbox(program, function))) {
+            vector_push(&instrumenter->moved, i);
+            vector_push(&instrumenter->verdicts, verdict);
+        }
+    }
+    judge_deinit(&judge);
+}
+
+static struct instrument_summary summarize(const struct instrumenter *instrumenter)
+{
+    const struct plan *plan = &instrumenter->plan;
+    struct instrument_summary summary = {plan->program->functions.count, 0, 0, plan->runtime.counter_count};
+    for (size_t i = 0; i < plan->functions.count; i++) {
+        bool is_selected = instrumenter->verdicts.items[i].is_selected;
+        summary.functions_instrumented += is_selected;
+        summary.functions_partial += is_selected && plan_function_is_partial(&plan->functions.items[i]);
+    }
     return summary;
 }
 
@@ -123,19 +147,18 @@ struct error *instrument_program(const struct program *program, const struct ins
 {
     const struct image *image = program->image;
     struct instrumenter instrumenter = {options, program};
-    select_functions(options->selection, program, options->sources, defaults_for(options), &instrumenter.selected,
-                     &instrumenter.wants_stacks);
+    choose_functions(&instrumenter);
     options->listener->progress("placing probes in", image->path, 1, 3);
     struct error *error = make_plan(&instrumenter);
-    *summary = summarize(&instrumenter.plan);
+    *summary = summarize(&instrumenter);
     options->listener->progress("writing and checking", image->path, 2, 3);
     release_free_memory();
     if (!error)
         error = emit_file(&instrumenter.plan, options->listener->warn, file);
 
     plan_deinit(&instrumenter.plan);
-    vector_deinit(&instrumenter.selected);
-    vector_deinit(&instrumenter.wants_stacks);
+    vector_deinit(&instrumenter.moved);
+    vector_deinit(&instrumenter.verdicts);
     return error;
 }
 

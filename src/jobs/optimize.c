@@ -60,7 +60,7 @@ static void choose_functions(struct optimizer *optimizer)
 {
     index_vector *selected = &optimizer->selected;
     uint64_t *weights = profile_weigh_functions(&optimizer->profile, &optimizer->program);
-    select_functions(optimizer->options->training.selection, &optimizer->program, NULL, SELECT_ALL, selected, NULL);
+    select_functions(optimizer->options->training.selection, &optimizer->program, NULL, SELECT_ALL, selected);
     if (selected->count)
         qsort_r(selected->items, selected->count, sizeof *selected->items, compare_weights, weights);
     while (!optimizer->options->shuffles && selected->count && !weights[*vector_last(selected)])

@@ -81,7 +81,10 @@ static const char *name_of_system_call(uint64_t number)
 static bool warn_of_marks(const char *folder, uint64_t known, const struct listener *listener)
 {
     struct tally_totals totals = lasting_marks(folder, known);
-    if (totals.refused_call)
+    if (totals.refused_call == TALLY_COUNTER_IS_OFF)
+        listener->warn("the program turned off the time-stamp counter, which Graft's probes read, so what they could "
+                       "not record counts as lost; record counts or samples instead");
+    else if (totals.refused_call)
         listener->warn("a seccomp sandbox forbade Graft's probes to call %s, so what they could not record counts as "
                        "lost; " REMEDY,
                        name_of_system_call(totals.refused_call - 1));

@@ -14,6 +14,7 @@ enum {
                    1 << RULE_INTERNAL_MODULE_INCLUDE,
     FUNCTION_RULES = 1 << RULE_FUNCTION_INCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_FUNCTION_RESTRICT |
                      1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS,
+    EXCLUDING_RULES = 1 << RULE_MODULE_EXCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
     BODY_RULES = 1 << RULE_CALLER_INCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
 };
 
@@ -250,23 +251,21 @@ struct verdict judge_function(struct judge *judge, const struct function *functi
     const char *favour = inclusion(facts.matched);
     against = against || favour ? against : shortcoming(judge, &facts);
     if (against)
-        return (struct verdict){.rule = against};
+        return (struct verdict){.must_stay = function->stay_reason || (facts.matched & EXCLUDING_RULES),
+                                .rule = against};
     if (!favour && has(facts.matched, RULE_FUNCTION_RESTRICT))
         favour = "matches --function-restrict";
-    return (struct verdict){true, has(facts.matched, RULE_STACKS), !favour, favour ? favour : "no rule leaves it out"};
+    return (struct verdict){true, has(facts.matched, RULE_STACKS), !favour,
+                            .rule = favour ? favour : "no rule leaves it out"};
 }
 
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
-                      enum selection_defaults defaults, index_vector *functions, byte_buffer *wants_stacks)
+                      enum selection_defaults defaults, index_vector *functions)
 {
     struct judge judge;
     judge_init(selection, program, sources, defaults, &judge);
-    for (uint32_t i = 0; i < program->functions.count; i++) {
-        struct verdict verdict = judge_function(&judge, &program->functions.items[i]);
-        if (verdict.is_selected)
+    for (uint32_t i = 0; i < program->functions.count; i++)
+        if (judge_function(&judge, &program->functions.items[i]).is_selected)
             vector_push(functions, i);
-        if (verdict.is_selected && wants_stacks)
-            buffer_u8(wants_stacks, verdict.wants_stacks);
-    }
     judge_deinit(&judge);
 }

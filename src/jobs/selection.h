@@ -92,11 +92,12 @@ struct verdict {
     bool is_selected;
     bool wants_stacks;
     bool is_default;  /* no rule had a say */
+    bool must_stay;   /* it cannot move, or an --*-exclude names it */
     const char *rule; /* that decided, or why the function cannot move */
 };
 
 struct verdict judge_function(struct judge *judge, const struct function *function);
 
-/* The numbers of the selected functions. Unless it is NULL, `wants_stacks` gets a flag for each. */
+/* The numbers of the selected functions. */
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
-                      enum selection_defaults defaults, index_vector *functions, byte_buffer *wants_stacks);
+                      enum selection_defaults defaults, index_vector *functions);

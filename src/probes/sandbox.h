@@ -6,3 +6,6 @@
 #include "plan/plan.h"
 
 void add_sandbox_probes(const struct program *program, const struct graph *graph, struct plan_function *function);
+
+/* Whether the function seems to hold such a call, and so is worth moving for these probes alone. */
+bool may_enter_sandbox(const struct program *program, const struct function *function);

@@ -54,6 +54,9 @@ enum {
     TALLY_MARKS = 2028
 };
 
+/* In the place of a refused call: the program turned the time-stamp counter off. */
+#define TALLY_COUNTER_IS_OFF UINT64_MAX
+
 /* A page that many processes keep mapped, for what they must be able to tell without a system call. */
 struct tally {
     struct file_header file;

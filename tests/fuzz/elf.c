@@ -36,7 +36,7 @@ static void shuffle(const struct image *image)
     index_vector functions = {0};
     struct plan plan;
     byte_buffer file = {0};
-    select_functions(&(struct selection){0}, &program, NULL, SELECT_ALL, &functions, NULL);
+    select_functions(&(struct selection){0}, &program, NULL, SELECT_ALL, &functions);
     plan_init(&program, functions.count, &plan);
     lay_out_at_random(image->file.size, &functions, &plan);
     plan_patches(&plan);

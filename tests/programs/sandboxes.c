@@ -3,6 +3,8 @@
  *   read-only      installs one that only refuses to open files for writing
  *   trap-writes    the same, but raises SIGSYS
  *   strict         enters strict mode
+ *   no-counter     turns the time-stamp counter off
+ *   no-descriptors lowers the limit on descriptors to zero
  *   unseen         has the next sandbox entered by a function that tests leave out
  *   fork           goes on in a child, and prints the signal that ends it, or zero
  *   exec           runs this program again with the remaining words
@@ -15,6 +17,7 @@
 #include <linux/seccomp.h>
 #include <stddef.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -100,6 +103,10 @@ static void obey(const char *word)
     if (strcmp(word, "strict") == 0)
         require((is_unseen ? enter_strict_mode_unseen() : prctl(PR_SET_SECCOMP, SECCOMP_MODE_STRICT)) == 0,
                 "strict mode");
+    if (strcmp(word, "no-counter") == 0)
+        require(prctl(PR_SET_TSC, PR_TSC_SIGSEGV) == 0, "PR_SET_TSC");
+    if (strcmp(word, "no-descriptors") == 0)
+        require(setrlimit(RLIMIT_NOFILE, &(struct rlimit){0}) == 0, "setrlimit");
     if (strcmp(word, "fork") == 0)
         go_on_in_child();
     if (strcmp(word, "library") == 0)

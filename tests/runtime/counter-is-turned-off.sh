@@ -1,0 +1,17 @@
+#!/usr/bin/env bash
+# A program that forbids itself the time-stamp counter runs on, though the probes would read it.
+. "$(dirname "$0")/../sandboxed.sh"
+
+for way in 'no-counter work' 'no-counter fork library'; do
+    read -ra words <<<"$way"
+    ./subject "${words[@]}" >expected
+    has '^done$' expected
+    for kind in calls memory; do
+        record $kind "${words[@]}" | diff expected -
+        has 'turned off the time-stamp counter' err
+        expect_true "$(lost) > 0"
+    done
+done
+
+record counts no-counter work | has '^done$'
+expect_equal "$(figure graft.data work calls) $(lost)" "100000 0"
