@@ -53,7 +53,8 @@ struct passed_descriptor {
     int32_t descriptor;
 };
 
-static const char *folder;
+static struct text folder_copy; /* a process title may overwrite the variable */
+static const char *folder;      /* NULL without the variable */
 static struct text expanded_path;
 static struct text link_path;
 static char stand_in[PATH_MAX];
@@ -232,11 +233,11 @@ static void start_again_with_tls(uint64_t size)
         count++;
     char **environment = __builtin_alloca((count + 2) * sizeof *environment);
     char **next = environment;
+    *next++ = setting->bytes; /* never last; src/launch/stand_in.c says why */
     for (size_t i = 0; i < count; i++)
         if (!value_of(start_up.environment[i], TUNABLES_PREFIX))
             *next++ = start_up.environment[i];
-    next[0] = setting->bytes;
-    next[1] = NULL;
+    *next = NULL;
     read_own_path(&expanded_path);
     if (allowed_tls(setting->bytes) == size && can_start_again()) /* a setting that was cut would never end */
         SYSTEM_CALL(__NR_execve, expanded_path.bytes, start_up.arguments, environment);
@@ -303,7 +304,9 @@ __attribute__((constructor)) static void start(int argument_count, char **argume
 {
     (void)argument_count;
     const char *tunables = find_variable(environment, TUNABLES_PREFIX);
-    folder = find_variable(environment, STAND_IN_VARIABLE "=");
+    const char *variable = find_variable(environment, STAND_IN_VARIABLE "=");
+    text_set(&folder_copy, variable ? variable : "");
+    folder = variable ? folder_copy.bytes : NULL;
     start_up.arguments = folder ? arguments : NULL;
     start_up.environment = environment;
     start_up.tunables = tunables ? tunables : "";

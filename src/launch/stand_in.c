@@ -220,14 +220,18 @@ static bool make_room_for_tls(const struct stand_ins *stand_ins)
     return is_set;
 }
 
+/* The tunables must not be the last variable. Some versions of glibc move theirs to other memory, and a program that
+ * sets its title may take all up to the end of the last one for its own. */
 static bool apply_through_loader(const struct stand_ins *stand_ins)
 {
+    if (!make_room_for_tls(stand_ins))
+        return false;
     const char *others = getenv("LD_AUDIT");
     char *libraries =
         text_format("%s/" AUDIT_LIBRARY_NAME "%s%s", stand_ins->folder, others ? ":" : "", others ? others : "");
     bool applied = setenv("LD_AUDIT", libraries, true) == 0 && setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
     free(libraries);
-    return applied && make_room_for_tls(stand_ins);
+    return applied;
 }
 
 bool stand_ins_apply(const struct stand_ins *stand_ins)
