@@ -83,8 +83,7 @@ static void find_free_places(const struct lifter *lifter, struct block *block, u
 
 static enum r11_use find_r11_use(const struct lifter *lifter)
 {
-    const x86_state callee_saved =
-        X86_ALL_REGISTERS & ~X86_CALLER_SAVED & ~x86_state_of(X86_RSP) & ~x86_state_of(X86_RBP);
+    const struct fragment *first = function_first_fragment(lifter->program, lifter->graph->function);
     x86_state named = 0;
     x86_state changed = 0;
     x86_state saved = 0;
@@ -99,7 +98,7 @@ static enum r11_use find_r11_use(const struct lifter *lifter)
     x86_state scratch = X86_CALLER_SAVED & ~x86_state_of(X86_RAX) & ~x86_state_of(X86_RDX);
     if (named & x86_state_of(X86_R11))
         return R11_NAMED;
-    return (saved & callee_saved) && (changed & scratch & ~saved) ? R11_UNUSED : R11_PASSED_ON;
+    return first->saves_callee_saved && (changed & scratch & ~saved) ? R11_UNUSED : R11_PASSED_ON;
 }
 
 void find_liveness(const struct lifter *lifter, const uint32_t *first_instructions)

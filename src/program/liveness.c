@@ -12,6 +12,7 @@ struct search {
     const struct program *program;
     uint32_t budget;
     uint32_t depth;
+    bool met_invalid_bytes;
     uint64_t callees[MAX_CALL_DEPTH]; /* the calls that the search is inside */
 };
 
@@ -150,6 +151,7 @@ static void follow_path(struct frame_search *frame, struct path path)
     bool has_count = false;
     for (struct x86_instruction instruction; path.flags; path.address += instruction.outline.size) {
         if (!search->budget || !x86_decode(code, path.address, &instruction)) {
+            search->met_invalid_bytes |= search->budget != 0;
             frame->fate.read |= path.flags;
             frame->fate.returned |= path.flags;
             return;
@@ -186,6 +188,7 @@ static void search_init(struct search *search, const struct program *program)
     search->program = program;
     search->budget = SEARCH_BUDGET;
     search->depth = 0;
+    search->met_invalid_bytes = false;
 }
 
 static struct flags_fate search_afresh(const struct program *program, uint64_t address)
@@ -235,20 +238,68 @@ static void summarize_fragment(void *context, size_t index, size_t worker)
     fragment->entry_flags = search_afresh(program, fragment->start);
 }
 
-/* A pointer may also lead to code that no function holds, if that has no unwind information. */
-static bool some_pointer_target_reads_flags(const struct program *program)
+static bool is_pointer_target(const struct program *program, const struct function *function)
 {
-    vector_for_each (function, &program->functions) {
-        const struct fragment *first = function_first_fragment(program, function);
-        if ((program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)) && !first->starts_inside_frame &&
-            first->entry_flags.read)
+    return (program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)) &&
+           !function_first_fragment(program, function)->starts_inside_frame;
+}
+
+/* A pointer may also lead to code that no function holds, if that has no unwind information. Bytes there that do not
+ * decode are data. */
+static bool is_stray_reader(const struct program *program, uint64_t address)
+{
+    struct search search;
+    search_init(&search, program);
+    return address && program_code_at(program, address).size && !program_fragment_at(program, address) &&
+           search_frame(&search, address, X86_FLAGS).read && !search.met_invalid_bytes;
+}
+
+/* In a file at a fixed address, numbers lead into the middle of the padding between functions. */
+static bool may_start_code(const struct program *program, uint64_t address)
+{
+    if (program->is_position_independent)
+        return true;
+    const struct fragment *before = vector_floor(&program->fragments, address);
+    struct span code = program_code_at(program, address);
+    struct x86_outline padding;
+    uint64_t start = before ? max_u64(before->end, code.address) : address;
+    while (start < address && x86_decode_outline(code, start, &padding) && x86_is_padding(&padding))
+        start += padding.size;
+    return start <= address;
+}
+
+static bool some_pointer_target_reads_flags(const struct program *program, const link_vector *links,
+                                            const address_vector *slots)
+{
+    vector_for_each (function, &program->functions)
+        if (is_pointer_target(program, function) && function_first_fragment(program, function)->entry_flags.read)
             return true;
-    }
-    vector_for_each (relocation, &program->relocations)
-        if (relocation->target && program_code_at(program, relocation->target).size &&
-            !program_fragment_at(program, relocation->target) && search_afresh(program, relocation->target).read)
+    vector_for_each (slot, slots)
+        if (is_stray_reader(program, pointer_in(program, *slot)) && may_start_code(program, pointer_in(program, *slot)))
+            return true;
+    vector_for_each (link, links)
+        if (link->kind == LINK_CODE_ADDRESS && is_stray_reader(program, link->target) &&
+            may_start_code(program, link->target))
             return true;
     return false;
+}
+
+/* What callers need of the flags that come back from a call through a pointer, any function behind one may have to
+ * keep. Returns whether that is news. */
+static bool pass_on_need_through_pointers(struct program *program, const link_vector *links, x86_state *known)
+{
+    x86_state needed = *known;
+    vector_for_each (link, links) {
+        const struct fragment *source =
+            link->kind == LINK_INDIRECT_CALL ? program_fragment_at(program, link->source) : NULL;
+        if (source && link->target < source->end)
+            needed |= flags_live_at(program, &program->functions.items[source->function], link->target);
+    }
+    vector_for_each (function, &program->functions)
+        function->flags_read_by_callers |= is_pointer_target(program, function) ? needed : 0;
+    bool is_news = needed != *known;
+    *known = needed;
+    return is_news;
 }
 
 /* Notes what the source of a call or of a tail call needs of the flags that come back. Returns whether that is news. */
@@ -272,15 +323,16 @@ static bool pass_on_need(struct program *program, const struct link *link)
     return true;
 }
 
-void summarize_flags(struct program *program, const link_vector *links)
+void summarize_flags(struct program *program, const link_vector *links, const address_vector *slots)
 {
     parallel_for(program->fragments.count, summarize_fragment, program);
-    if (some_pointer_target_reads_flags(program)) {
+    if (some_pointer_target_reads_flags(program, links, slots)) {
         program->flags_read_through_pointers = X86_FLAGS;
         parallel_for(program->fragments.count, summarize_fragment, program);
     }
+    x86_state needed_through_pointers = 0;
     for (bool has_news = true; has_news;) {
-        has_news = false;
+        has_news = pass_on_need_through_pointers(program, links, &needed_through_pointers);
         vector_for_each (link, links)
             has_news |= link->kind <= LINK_BRANCH && pass_on_need(program, link);
     }

@@ -3,8 +3,8 @@
  *
  * All registers are live wherever control leaves a function. Callers and callees may agree on any convention, as under
  * -fipa-ra, `preserve_none` or `no_caller_saved_registers`, and may lie in other files. The one exception is r11 in a
- * function that never names it and that shows the usual convention: it saves a callee-saved register, which
- * `preserve_none` never does, and changes a caller-saved one unsaved, which `no_caller_saved_registers` never does.
+ * function that never names it and that shows the usual convention: its unwind rows save a callee-saved register, which
+ * `preserve_none` never does, and it changes a caller-saved one unsaved, which `no_caller_saved_registers` never does.
  * Such a function neither takes r11 from its caller nor keeps it for that caller.
  *
  * Saving the flags is slow, so they are followed across calls and returns by one search. Whatever that cannot follow,

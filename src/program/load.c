@@ -122,7 +122,7 @@ static void find_functions(struct program *program)
     join_fragments(program, &links);
     judge_personalities(program);
     pin_address_bound_code(program, &links, &pointer_slots);
-    summarize_flags(program, &links);
+    summarize_flags(program, &links, &pointer_slots);
     vector_deinit(&pointer_slots);
     vector_deinit(&links);
 }

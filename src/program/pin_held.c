@@ -4,7 +4,8 @@
  * - a jump table of the function leads there;
  * - only an indirect jump can get there, so that the original is what runs whenever the program counter has that value;
  * - it is a base to which an offset is added, as in the large code model;
- * - it is one of the labels of an interpreter: a function with several, and with an indirect jump in the same frame. */
+ * - it is one of the labels of an interpreter: most of the function's other labels are of the second kind, and it has
+ * an indirect jump in the same frame. */
 #include "base/memory.h"
 #include "program/graph.h"
 #include "program/pins.h"
@@ -80,13 +81,38 @@ static bool is_checked_return_address(const struct program *program, const struc
            is_return_address(program, held->target);
 }
 
+/* Whether nothing runs on into the address, even through padding, and no direct branch leads there. */
+static bool is_only_jumped_to(const struct program *program, uint64_t address)
+{
+    struct span code = fragment_code(program, program_fragment_at(program, address));
+    struct x86_outline before = {0};
+    do {
+        uint64_t previous = program_instruction_holding(program, address - 1);
+        if ((program_marks(program, address) & (MARK_JUMPED_TO | MARK_ENTERED | MARK_CALLED)) ||
+            address == code.address)
+            return false;
+        if (!x86_decode_outline(code, previous, &before) || x86_end(&before) != address)
+            return !(x86_end(&before) > address &&
+                     previous >= code.address); /* behind data, or inside an instruction */
+        address = previous;
+    } while (x86_is_padding(&before));
+    return !x86_continues(before.flow);
+}
+
 static bool is_explained(const struct judge *judge, const struct held_address *held)
 {
-    if (held->is_in_data)
-        return contains(&judge->table_targets, held->target) && !is_return_address(judge->program, held->target);
-    if (contains(&judge->table_targets, held->target) || held->uses == X86_USE_BASE)
+    const struct program *program = judge->program;
+    if (contains(&judge->table_targets, held->target))
+        return !held->is_in_data || !is_return_address(program, held->target);
+    if ((held->uses & ~(uint32_t)X86_USE_ACCESS_BY_SUM) == X86_USE_BASE)
         return true;
-    return !is_reached(judge, held->target) && !(held->uses & X86_USE_MEASURE);
+    /* Constants that a function keeps among its instructions lie where no flow reaches. */
+    bool is_constant = !held->is_in_data && !is_reached(judge, held->target) &&
+                       (held->uses & (X86_USE_ACCESS | X86_USE_ACCESS_BY_SUM | USE_AS_BYTES));
+    /* If data lists a place that the function itself cannot jump to, then a signal handler sends it there. */
+    bool may_be_jumped_to = !held->is_in_data || judge->jump_frames.count;
+    return is_constant ||
+           (may_be_jumped_to && is_only_jumped_to(program, held->target) && !(held->uses & X86_USE_MEASURE));
 }
 
 static enum stay_reason reason_for(const struct program *program, const struct held_address *held)
@@ -96,17 +122,20 @@ static enum stay_reason reason_for(const struct program *program, const struct h
     return is_return_address(program, held->target) ? STAY_RETURN_ADDRESS_IN_DATA : STAY_INNER_ADDRESS_IN_DATA;
 }
 
-/* An interpreter's labels may follow calls that never return, but not all of them do. */
+/* Nothing runs on into most of an interpreter's labels. Something does into each load that a fault handler knows, and
+ * into each return address. With `is_in_data`, only the addresses that data holds count. */
 static bool looks_like_interpreter(const struct program *program, const struct held_address *first,
                                    const struct held_address *end, bool is_in_data)
 {
-    bool has_several = false;
-    bool has_plain_label = false;
+    int64_t balance = 0;
+    uint64_t previous = 0;
     for (const struct held_address *held = first; held < end; held++) {
-        has_several |= held->target != first->target;
-        has_plain_label |= (held->is_in_data || !is_in_data) && !is_return_address(program, held->target);
+        if (held->target == previous || (is_in_data && !held->is_in_data))
+            continue;
+        previous = held->target;
+        balance += is_only_jumped_to(program, held->target) ? 1 : -1;
     }
-    return has_several && has_plain_label;
+    return balance > 0;
 }
 
 static enum stay_reason find_reason(const struct judge *judge, const cfi_row_vector *rows,

@@ -15,7 +15,7 @@ struct lister {
     const address_vector *slots; /* sorted */
     bool *is_jump_table_entry;   /* by slot */
     held_address_vector *held;
-    size_t misses[2]; /* in ordinary data, and in special sections */
+    size_t misses[8]; /* by kind_of_word */
 };
 
 static void find_entries_of(struct lister *lister, const struct link *table, const struct function *owner)
@@ -24,8 +24,10 @@ static void find_entries_of(struct lister *lister, const struct link *table, con
     size_t next = vector_lower_bound(&program->table_starts, table->target + 1);
     uint64_t limit = next < program->table_starts.count ? program->table_starts.items[next] : UINT64_MAX;
     uint64_t slot = table->target;
-    for (size_t i = vector_lower_bound(lister->slots, slot);
-         i < lister->slots->count && lister->slots->items[i] == slot && slot < limit; i++, slot += sizeof(uint64_t)) {
+    for (; slot < limit; slot += sizeof(uint64_t)) {
+        size_t i = vector_lower_bound(lister->slots, slot);
+        if (i == lister->slots->count || lister->slots->items[i] != slot)
+            return;
         /* clang aims the entries of impossible cases just past the function. */
         uint64_t target = pointer_in(program, slot);
         lister->is_jump_table_entry[i] |= program_function_at(program, target - 1) == owner;
@@ -62,6 +64,13 @@ static int32_t bits_of_neighbours(const struct lister *lister, size_t index, int
     return bits;
 }
 
+/* Chance hits are much commoner among some kinds of word than among others. */
+static size_t kind_of_word(const struct program *program, uint64_t slot)
+{
+    return (is_in_special_section(program, slot) ? 4U : 0U) + (slot % sizeof(uint64_t) ? 2U : 0U) +
+           looks_like_plain_number(pointer_in(program, slot));
+}
+
 static bool is_address(const struct lister *lister, size_t index)
 {
     const struct program *program = lister->program;
@@ -71,11 +80,11 @@ static bool is_address(const struct lister *lister, size_t index)
         return true;
     int32_t own = chance_bits(program, target);
     int32_t others = bits_of_neighbours(lister, index, -1) + bits_of_neighbours(lister, index, 1);
-    size_t misses = lister->misses[is_in_special_section(program, slot)];
-    return own > 0 && is_beyond_chance(others + (looks_like_plain_number(target) && misses ? 0 : own), misses);
+    return own > 0 && is_beyond_chance(own + others, lister->misses[kind_of_word(program, slot)]);
 }
 
-/* LLVM's stack maps and fault maps name each function by its start, and places in it by offsets from there. */
+/* LLVM's stack maps and fault maps name each function by its start, and places in it by offsets from there. Other
+ * tables of that form give themselves away by such an offset right behind the pointer. */
 static bool lists_offsets_in_function(const struct program *program, uint64_t slot)
 {
     static const char *const names[] = {".llvm_stackmaps", ".llvm_faultmaps"};
@@ -84,7 +93,11 @@ static bool lists_offsets_in_function(const struct program *program, uint64_t sl
         if (section && in_range(slot, section->header.sh_addr, section->header.sh_size))
             return true;
     }
-    return false;
+    struct cursor behind = image_cursor(program->image, slot + sizeof(uint64_t));
+    uint64_t start = pointer_in(program, slot);
+    uint64_t place = start + cursor_u32(&behind);
+    return place > start && chance_bits(program, place) > 0 &&
+           program_fragment_at(program, place) == program_fragment_at(program, start);
 }
 
 /* A place to patch may be a run of `nop`s that starts before the function. */
@@ -104,16 +117,19 @@ static void judge_slot(const struct lister *lister, size_t index)
     uint64_t slot = lister->slots->items[index];
     uint64_t target = pointer_in(program, slot);
     bool is_inner = is_inner_address(program, target);
-    bool may_be_listed = !program->image->sections.count || is_in_special_section(program, slot);
-    if (may_be_listed && is_placeholder(program, target) && !fragment_closed_by(program, target))
+    bool is_special = is_in_special_section(program, slot);
+    if ((is_special || !program->image->sections.count) && is_patch_site(program, target) &&
+        !fragment_closed_by(program, target) && (is_special || !is_inner) &&
+        (!program_fragment_at(program, target) || is_address(lister, index)))
         pin_patch_site(program, target);
-    else if (may_be_listed && lists_offsets_in_function(program, slot))
+    else if (is_special && !is_inner &&
+             (may_be_known_by_start(program, target) || lists_offsets_in_function(program, slot)))
         pin_function_at(program, target, STAY_INNER_ADDRESS_IN_DATA);
     else if (!is_inner && fragment_closed_by(program, target) && is_address(lister, index))
         pin_function_at(program, target - 1, STAY_IN_KNOWN_RANGE);
     if (!is_inner || !is_address(lister, index))
         return;
-    if (is_in_special_section(program, slot))
+    if (is_special)
         pin_function_at(program, target, STAY_INNER_ADDRESS_IN_DATA);
     else
         vector_push(lister->held, (struct held_address){target, .is_in_data = true});
@@ -133,6 +149,7 @@ static void pin_listed_ranges(const struct lister *lister)
     struct program *program = lister->program;
     const uint64_t *slots = lister->slots->items;
     for (size_t first = 0, end = 0; first + 1 < lister->slots->count; first = end > first ? end : first + 1) {
+        size_t sure_ends = 0;
         bool has_sure_range = false;
         for (end = first;
              end + 1 < lister->slots->count && slots[end + 1] == slots[first] + (end + 1 - first) * sizeof(uint64_t);
@@ -142,7 +159,9 @@ static void pin_listed_ranges(const struct lister *lister)
             if (start > stop || is_inner_address(program, start) || (start < stop && !ends_function(program, stop)) ||
                 lister->is_jump_table_entry[end + 1])
                 break;
-            has_sure_range |= start < stop && fragment_closed_by(program, stop);
+            bool is_closed = start < stop && fragment_closed_by(program, stop) && is_address(lister, end + 1);
+            sure_ends += is_closed;
+            has_sure_range |= is_closed && (sure_ends > 1 || stop - start <= MOST_UNMEASURED_BYTES);
         }
         for (size_t i = first; has_sure_range && i < end; i += 2)
             pin_range(program, pointer_in(program, slots[i]), pointer_in(program, slots[i + 1]));
@@ -150,15 +169,16 @@ static void pin_listed_ranges(const struct lister *lister)
     }
 }
 
-/* Another file may do anything with an exported address that is no function's. */
+/* Another file may do anything with an exported address that has no size, and so is no function's. */
 static void pin_for_exports(struct program *program)
 {
     vector_for_each (symbol, &program->symbols) {
-        if (!symbol->is_exported || symbol->type != STT_NOTYPE)
+        const struct fragment *fragment = program_fragment_at(program, symbol->address);
+        if (!symbol->is_exported || symbol->type == STT_OBJECT || symbol->size)
             continue;
-        if (is_inner_address(program, symbol->address))
+        if (fragment && fragment->start != symbol->address)
             pin_function_at(program, symbol->address, STAY_INNER_ADDRESS_IN_DATA);
-        else if (fragment_closed_by(program, symbol->address))
+        else if (symbol->type == STT_NOTYPE && fragment_closed_by(program, symbol->address))
             pin_function_at(program, symbol->address - 1, STAY_IN_KNOWN_RANGE);
     }
 }
@@ -171,7 +191,7 @@ void pin_for_listed_pointers(struct program *program, const link_vector *links, 
     for (size_t i = 0; i < slots->count && !program->is_position_independent; i++) {
         uint64_t target = pointer_in(program, slots->items[i]);
         if (!(program_marks(program, target) & MARK_INSTRUCTION))
-            lister.misses[is_in_special_section(program, slots->items[i])]++;
+            lister.misses[kind_of_word(program, slots->items[i])]++;
     }
     for (size_t i = 0; i < slots->count; i++)
         if (!lister.is_jump_table_entry[i])

@@ -4,6 +4,8 @@
  * a function is a sign, unless it is the function's own and turns out to be a label (program/pin_held.c). */
 #include "program/pins.h"
 
+#include <string.h>
+
 enum {
     CONTEXT_PC_OFFSET = 168, /* of the interrupted program counter, in the ucontext_t that a signal handler gets */
     NEAR_BYTES = 64,         /* between two instructions that take the bounds of one range */
@@ -24,7 +26,8 @@ struct taker {
     const struct function *function;
     const struct taking *first;
     const struct taking *end;
-    size_t misses; /* among all the file's constants */
+    size_t misses[2]; /* among all the file's constants, by whether they look like plain numbers */
+    bool file_handles_signals;
     bool is_signal_handler;
 };
 
@@ -68,8 +71,18 @@ static bool is_bound(const struct program *program, const struct taking *taking)
     return !taking->is_constant || starts_fragment(program, taking->target) || ends_fragment(program, taking->target);
 }
 
-/* Two addresses bound a range if both are measured, if the higher can be nothing but an end, or if the lower is
- * examined and the higher lies just behind its function, as the place where a fault handler resumes does. */
+/* The linker gives the bounds of a section with such a name as __start_NAME and __stop_NAME. */
+static bool is_named_section(const struct image *image, uint64_t start, uint64_t end)
+{
+    vector_for_each (section, &image->sections)
+        if (section->header.sh_addr == start && section->header.sh_size == end - start && section->name[0] != '.')
+            return true;
+    return false;
+}
+
+/* Two addresses bound a range if they are those of a section, if both are measured, if the higher can be nothing but an
+ * end, or if the lower is examined and the higher lies just behind its function, as the place where a fault handler
+ * resumes does. */
 static void pin_if_range(struct program *program, const struct taking *one, const struct taking *other)
 {
     const struct taking *low = one->target < other->target ? one : other;
@@ -81,8 +94,10 @@ static void pin_if_range(struct program *program, const struct taking *one, cons
     bool is_examined = low->uses & (X86_USE_COMPARISON | X86_USE_ACCESS | USE_AS_BYTES);
     bool is_whole_function = is_examined && first && first->end == high->target && !(behind && behind->frame) &&
                              !(program_marks(program, high->target) & MARK_CALLED);
-    if ((low->uses & high->uses & X86_USE_MEASURE) || is_whole_function ||
-        (first && fragment_closed_by(program, high->target)))
+    bool is_measured = (low->uses & (X86_USE_ORDER | X86_USE_ORIGIN)) && (high->uses & (X86_USE_ORDER | X86_USE_END));
+    bool is_closed =
+        first && fragment_closed_by(program, high->target) && high->target - low->target <= MOST_UNMEASURED_BYTES;
+    if (is_measured || is_whole_function || is_closed || is_named_section(program->image, low->target, high->target))
         pin_range(program, low->target, high->target);
 }
 
@@ -97,7 +112,7 @@ static int32_t bits_with_companions(const struct taker *taker, const struct taki
             chance_bits(program, other->target) > best)
             best = chance_bits(program, other->target);
     int32_t own = chance_bits(program, taking->target);
-    return best ? own + best + BITS_OF_COMPANION : (looks_like_plain_number(taking->target) ? 0 : own);
+    return best ? own + best + BITS_OF_COMPANION : own;
 }
 
 static bool is_address(const struct taker *taker, const struct taking *taking)
@@ -107,7 +122,8 @@ static bool is_address(const struct taker *taker, const struct taking *taking)
         return true;
     return chance_bits(program, taking->target) > 0 &&
            (taker->is_signal_handler || program_function_at(program, taking->target) == taker->function ||
-            is_beyond_chance(bits_with_companions(taker, taking), taker->misses));
+            is_beyond_chance(bits_with_companions(taker, taking),
+                             taker->misses[looks_like_plain_number(taking->target)]));
 }
 
 static void judge_inner_address(const struct taker *taker, const struct taking *taking, held_address_vector *held)
@@ -120,16 +136,32 @@ static void judge_inner_address(const struct taker *taker, const struct taking *
         pin_function_at(taker->program, taking->target, STAY_INNER_ADDRESS_USED);
 }
 
+/* Compilers compare a pointer with a function's address to call that directly, but then also keep the indirect call. */
+static bool may_compare_with_pc(const struct taker *taker, uint64_t start)
+{
+    const struct program *program = taker->program;
+    bool has_indirect_branch = false;
+    for (const struct fragment *part = taker->function ? function_first_fragment(program, taker->function) : NULL; part;
+         part = fragment_next(program, part))
+        has_indirect_branch |= part->has_indirect_call || part->has_indirect_jump;
+    return taker->is_signal_handler ||
+           (taker->file_handles_signals && !has_indirect_branch && may_be_known_by_start(program, start));
+}
+
 static void judge_bound(const struct taker *taker, const struct taking *taking)
 {
     struct program *program = taker->program;
     bool is_start = starts_fragment(program, taking->target) || (program_marks(program, taking->target) & MARK_CALLED);
-    bool is_own = program_function_at(program, taking->target) == taker->function;
-    if (is_start && (taking->uses & (X86_USE_ACCESS | USE_AS_BYTES)))
+    /* In the large code model, a function adds an offset to its own address to find the GOT. */
+    uint32_t uses = program_function_at(program, taking->target) == taker->function
+                        ? taking->uses & (X86_USE_ACCESS | USE_AS_BYTES)
+                        : taking->uses;
+    if (is_start && (uses & (X86_USE_ACCESS | X86_USE_ACCESS_BY_SUM | USE_AS_BYTES)))
         pin_function_at(program, taking->target, STAY_USED_AS_DATA);
-    else if (is_start && !is_own &&
-             ((taking->uses & X86_USE_ORIGIN) || (taker->is_signal_handler && (taking->uses & X86_USE_COMPARISON))))
+    else if (is_start && (uses & (X86_USE_ORIGIN | X86_USE_ORDER)))
         pin_function_at(program, taking->target, STAY_IN_KNOWN_RANGE);
+    else if (is_start && (uses & X86_USE_COMPARISON) && may_compare_with_pc(taker, taking->target))
+        pin_function_at(program, taking->target, STAY_INNER_ADDRESS_USED);
     if (fragment_closed_by(program, taking->target) && is_address(taker, taking))
         pin_function_at(program, taking->target - 1, STAY_IN_KNOWN_RANGE);
 }
@@ -163,6 +195,14 @@ static void judge_access(struct program *program, const struct link *access)
         pin_function_at(program, access->target, STAY_USED_AS_DATA);
 }
 
+static bool imports_sigaction(const struct program *program)
+{
+    vector_for_each (relocation, &program->relocations)
+        if (relocation->kind == RELOCATION_IMPORT && strcmp(import_name(program->image, relocation), "sigaction") == 0)
+            return true;
+    return false;
+}
+
 static struct taking taking_of(const struct program *program, const struct link *link)
 {
     struct x86_instruction taker;
@@ -184,10 +224,10 @@ void pin_for_taken_addresses(struct program *program, const link_vector *links, 
             judge_access(program, link);
     }
     vector_sort_by_key(&takings);
-    struct taker taker = {.program = program};
+    struct taker taker = {.program = program, .file_handles_signals = imports_sigaction(program)};
     vector_for_each (taking, &takings)
-        taker.misses +=
-            taking->is_constant && chance_bits(program, taking->target) < 0 && !looks_like_plain_number(taking->target);
+        taker.misses[looks_like_plain_number(taking->target)] +=
+            taking->is_constant && chance_bits(program, taking->target) < 0;
     for (size_t first = 0, end = 0; first < takings.count; first = end) {
         taker.function = program_function_at(program, takings.items[first].source);
         while (end < takings.count && program_function_at(program, takings.items[end].source) == taker.function)

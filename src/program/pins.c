@@ -6,8 +6,9 @@
 enum {
     RSEQ_DESCRIPTOR_SIZE = 32,
     RSEQ_SIGNATURE_SIZE = 4,
-    RSEQ_MAX_LENGTH = 4096, /* a longer sequence stays too, as code whose addresses are listed */
-    FOLLOWED_INSTRUCTIONS = 48,
+    RSEQ_MAX_LENGTH = 4096,     /* a longer sequence stays too, as code whose addresses are listed */
+    FOLLOWED_INSTRUCTIONS = 48, /* in each function */
+    FOLLOWED_CALLS = 2,
 };
 
 void pin_function_at(struct program *program, uint64_t address, enum stay_reason reason)
@@ -38,12 +39,16 @@ void pin_range(struct program *program, uint64_t start, uint64_t end)
         pin_function_at(program, program->fragments.items[i].start, STAY_IN_KNOWN_RANGE);
 }
 
-/* Another file's code cannot be looked at, so these functions of the C library are known by name. */
+/* Another file's code cannot be looked at, so these functions of the C library are known by name. A static program
+ * has no names, but chooses its string functions at start-up, and so calls them through stubs with no import. */
 static bool works_on_bytes(const struct program *program, const struct x86_outline *branch)
 {
-    static const char *const names[] = {"memcpy", "memmove",      "mempcpy",       "memcmp",
-                                        "bcmp",   "__memcpy_chk", "__memmove_chk", "mprotect"};
+    static const char *const names[] = {"memcpy",       "memmove",       "mempcpy",  "memcmp", "bcmp",
+                                        "__memcpy_chk", "__memmove_chk", "mprotect", "pwrite", "write"};
     const struct relocation *import = program_import_of_branch(program, branch);
+    struct linkage_stub stub;
+    if (!import && x86_is_direct(branch) && program_read_stub(program, branch->target, &stub))
+        return true;
     const char *name = import ? import_name(program->image, import) : program_callee_name(program, branch->target);
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (strcmp(name, names[i]) == 0)
@@ -51,26 +56,62 @@ static bool works_on_bytes(const struct program *program, const struct x86_outli
     return false;
 }
 
-uint32_t uses_of_value(const struct program *program, uint64_t address)
+/* What lies behind a call that never returns belongs to another path, on which the registers hold other values. */
+static bool may_follow(const struct program *program, const struct x86_outline *outline)
+{
+    struct x86_outline next;
+    if (!x86_is_call(outline->flow))
+        return x86_continues(outline->flow) || outline->flow == X86_JUMP;
+    return !(program_marks(program, x86_end(outline)) & MARK_LANDING) &&
+           program_fragment_at(program, x86_end(outline)) == program_fragment_at(program, outline->address) &&
+           x86_decode_outline(program_code_at(program, outline->address), x86_end(outline), &next) &&
+           !x86_is_padding(&next);
+}
+
+/* Follows one path, on which a conditional branch is not taken; and into callees that are given the value. */
+static uint32_t follow_value(const struct program *program, uint64_t address, struct x86_value_uses value,
+                             uint32_t calls_left)
 {
     const x86_state first_arguments = x86_state_of(X86_RDI) | x86_state_of(X86_RSI);
     struct span code = program_code_at(program, address);
     struct x86_instruction instruction;
-    struct x86_value_uses value;
-    if (!x86_decode(code, address, &instruction))
-        return 0;
-    x86_value_uses_init(&value, &instruction);
     const struct x86_outline *outline = &instruction.outline;
-    for (uint32_t i = 0; i < FOLLOWED_INSTRUCTIONS && (x86_continues(outline->flow) || outline->flow == X86_JUMP);
-         i++) {
-        if (!x86_decode(code, outline->flow == X86_JUMP ? outline->target : x86_end(outline), &instruction))
-            break;
-        if (outline->flow != X86_NEXT && (value.holders & first_arguments) && works_on_bytes(program, outline))
+    for (uint32_t i = 0; i < FOLLOWED_INSTRUCTIONS && x86_decode(code, address, &instruction); i++) {
+        struct x86_value_uses passed = x86_value_uses_in_callee(&value);
+        if (outline->flow != X86_NEXT && (passed.holders & first_arguments) && works_on_bytes(program, outline))
             value.uses |= USE_AS_BYTES;
-        if (!x86_value_uses_step(&value, &instruction))
+        if (outline->flow == X86_CALL && passed.holders && calls_left)
+            value.uses |= follow_value(program, outline->target, passed, calls_left - 1);
+        if (outline->flow == X86_BRANCH && outline->target < address && calls_left) /* the body of a loop */
+            value.uses |= follow_value(program, outline->target, value, 0);
+        bool is_called = outline->flow == X86_INDIRECT_CALL && instruction.destination.kind == X86_OPERAND_REGISTER &&
+                         (value.holders & x86_state_of(instruction.destination.base));
+        if (!x86_value_uses_step(&value, &instruction) || is_called || !may_follow(program, outline))
             break;
+        address = outline->flow == X86_JUMP ? outline->target : x86_end(outline);
     }
     return value.uses;
+}
+
+uint32_t uses_of_value(const struct program *program, uint64_t address)
+{
+    struct x86_instruction producer;
+    struct x86_value_uses value;
+    if (!x86_decode(program_code_at(program, address), address, &producer))
+        return 0;
+    x86_value_uses_init(&value, &producer);
+    return follow_value(program, x86_end(&producer.outline), value, FOLLOWED_CALLS);
+}
+
+bool may_be_known_by_start(const struct program *program, uint64_t address)
+{
+    struct x86_instruction first;
+    if (!x86_decode(program_code_at(program, address), address, &first))
+        return false;
+    const struct x86_operand *memory = first.source.kind == X86_OPERAND_MEMORY ? &first.source : &first.destination;
+    bool may_fault = memory->kind == X86_OPERAND_MEMORY && first.operation != X86_LOAD_ADDRESS &&
+                     !memory->is_rip_relative && !memory->segment_prefix && memory->base != X86_RSP;
+    return may_fault || first.outline.flow == X86_SYSTEM_CALL || first.outline.flow == X86_TRAP;
 }
 
 bool is_inner_address(const struct program *program, uint64_t address)
@@ -101,8 +142,9 @@ const struct fragment *fragment_closed_by(const struct program *program, uint64_
 
 bool is_in_special_section(const struct program *program, uint64_t address)
 {
-    static const char *const ordinary[] = {".rodata", ".data",  ".lrodata",  ".ldata",  ".tdata",           ".got",
-                                           ".ctors",  ".dtors", ".eh_frame", ".sframe", ".gcc_except_table"};
+    static const char *const ordinary[] = {
+        ".rodata",   ".data",   ".lrodata",          ".ldata", ".tdata", ".got", ".ctors", ".dtors",
+        ".eh_frame", ".sframe", ".gcc_except_table", ".interp"};
     vector_for_each (section, &program->image->sections) {
         const Elf64_Shdr *header = &section->header;
         if (header->sh_type != SHT_PROGBITS || (header->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) != SHF_ALLOC ||
@@ -116,15 +158,11 @@ bool is_in_special_section(const struct program *program, uint64_t address)
     return false;
 }
 
-bool is_placeholder(const struct program *program, uint64_t address)
+bool is_patch_site(const struct program *program, uint64_t address)
 {
-    struct span code = program_code_at(program, address);
     struct x86_outline outline;
-    if (!x86_decode_outline(code, address, &outline))
-        return false;
-    if (outline.flow == X86_JUMP && outline.target > x86_end(&outline) && outline.size == 2)
-        return x86_decode_outline(code, x86_end(&outline), &outline) && (outline.traits & X86_IS_NOP);
-    return outline.traits & X86_IS_NOP;
+    return x86_decode_outline(program_code_at(program, address), address, &outline) &&
+           ((outline.traits & X86_IS_NOP) || outline.flow == X86_JUMP || outline.flow == X86_CALL);
 }
 
 /* A descriptor has no name to find it by once the file is stripped, but it has a shape: a zero version, flags, the
@@ -145,7 +183,8 @@ static void pin_restartable_sequence(struct program *program, uint64_t start_slo
     bool is_aimed_at_functions = program_marks(program, start) & program_marks(program, handler) & MARK_CALLED;
     const struct fragment *handler_fragment = program_fragment_at(program, handler);
     if (!fragment || !program_code_at(program, handler).size || start + length > fragment->end ||
-        is_aimed_at_functions || (handler_fragment && handler_fragment->start == handler && fragment->start == start))
+        is_return_address(program, start) || is_aimed_at_functions ||
+        (handler_fragment && handler_fragment->start == handler && fragment->start == start))
         return;
     pin_function_at(program, start, STAY_RESTARTABLE_SEQUENCE);
     for (uint64_t i = 1; i <= RSEQ_SIGNATURE_SIZE; i++)

@@ -2,8 +2,8 @@
  * looks at a program counter or a return address, or at the code's bytes, would be misled by one. Such code is found
  * by its signs in the file. Private to this folder.
  *
- * An address that is only ever jumped to is no such sign, since the original stays valid: computed-goto labels, landing
- * pads and the places where `setjmp` returns do not keep a function from moving. */
+ * An address that is only ever jumped to is no such sign, since the original stays valid: computed-goto labels and
+ * landing pads do not keep a function from moving. */
 #pragma once
 
 #include "program/chance.h"
@@ -23,6 +23,11 @@ typedef VECTOR(struct held_address) held_address_vector;
 /* A use beyond those of enum x86_use: the value is handed to a function that copies, compares or unprotects bytes. */
 enum {
     USE_AS_BYTES = 1 << 16
+};
+
+/* The size of a range whose only sign is that padding follows its end. That end may be just an empty function. */
+enum {
+    MOST_UNMEASURED_BYTES = 4096
 };
 
 /* Both do nothing where there is no function. */
@@ -51,5 +56,9 @@ void pin_for_used_return_addresses(struct program *program, const link_vector *l
 /* Whether the address lies in a section that is neither code nor a compiler's ordinary data. */
 bool is_in_special_section(const struct program *program, uint64_t address);
 
-/* Whether the instruction there only holds a place for one that is patched in: a `nop`, or a jump over some. */
-bool is_placeholder(const struct program *program, uint64_t address);
+/* Whether the instruction there is of a kind that programs patch while they run: a `nop`, a jump or a call. */
+bool is_patch_site(const struct program *program, uint64_t address);
+
+/* Whether a signal may strike at a function's very first instruction, because that traps, or accesses memory through a
+ * pointer. A handler may then know the place by the function's own address. */
+bool may_be_known_by_start(const struct program *program, uint64_t address);

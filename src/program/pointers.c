@@ -38,11 +38,14 @@ static void scan_words(struct program *program, struct span bytes, address_vecto
 }
 
 /* A packed structure may hold a label at any offset. */
-static void scan_unaligned_words(struct program *program, struct span bytes)
+static void scan_unaligned_words(struct program *program, struct span bytes, address_vector *slots)
 {
     for (uint64_t offset = 0, word; offset + sizeof word <= bytes.size; offset++) {
         memcpy(&word, bytes.bytes + offset, sizeof word);
-        if ((bytes.address + offset) % 4 && (program_marks(program, word) & MARK_INSTRUCTION))
+        if ((bytes.address + offset) % sizeof word == 0 || !in_range(word, program->code_start, program->code_size))
+            continue;
+        vector_push(slots, bytes.address + offset);
+        if (program_marks(program, word) & MARK_INSTRUCTION)
             program_mark(program, word, MARK_SUSPECT);
     }
 }
@@ -105,7 +108,7 @@ void mark_pointers(struct program *program, address_vector *slots)
             scan_words(program, image_segment_bytes(program->image, segment), slots);
     vector_for_each (segment, &program->image->segments)
         if (segment->p_type == PT_LOAD && !program->is_position_independent && !(segment->p_flags & PF_X))
-            scan_unaligned_words(program, image_segment_bytes(program->image, segment));
+            scan_unaligned_words(program, image_segment_bytes(program->image, segment), slots);
     addresses_sort_unique(slots);
     mark_symbols(program);
     mark_start_up_code(program);

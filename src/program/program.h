@@ -71,6 +71,8 @@ struct fragment {
     bool ends_flow;            /* nothing runs off its end */
     bool reads_return_address; /* as its first act */
     bool has_trap_after_exit;  /* an `int3` behind a return or an indirect jump, against speculation */
+    bool saves_callee_saved;   /* rbx, or one of r12 to r15, by its unwind rows */
+    bool has_indirect_call;
     bool has_indirect_jump;
 };
 

@@ -169,9 +169,6 @@ static void note_operands(struct program *program, const struct x86_outline *out
             mark_read(program, outline, outline->target, links);
             note_address_from_got(program, outline, links);
         }
-        if (outline->flow == X86_INDIRECT_CALL && program_import_of_branch(program, outline)) {
-            vector_push(links, (struct link){outline->target, outline->address, LINK_CALL_THROUGH_SLOT});
-        }
         if ((outline->traits & X86_TAKES_ADDRESS) || outline->target < program->code_start)
             vector_push(links, (struct link){outline->target, source, LINK_DATA});
     }
@@ -258,6 +255,9 @@ static void note_instruction(struct survey *survey, const struct x86_outline *ou
     if (outline->traits & X86_CHECKS_SPLIT_STACK) /* __morestack resumes one byte past its return address */
         fragment_pin(fragment, STAY_RETURN_ADDRESS_USED);
     fragment->has_indirect_jump |= outline->flow == X86_INDIRECT_JUMP;
+    fragment->has_indirect_call |= outline->flow == X86_INDIRECT_CALL;
+    if (outline->flow == X86_INDIRECT_CALL)
+        vector_push(survey->links, (struct link){x86_end(outline), outline->address, LINK_INDIRECT_CALL});
 }
 
 /* Whether the call is that of a split stack whose check a linker has taken out: `mov $n, %r11d; call; ret`. */
@@ -363,6 +363,15 @@ static void find_own_returns(struct survey *survey, const struct cfi_rows *rows,
     }
 }
 
+static bool saves_callee_saved(const struct cfi_row *row)
+{
+    static const uint8_t dwarf_numbers[] = {3, 12, 13, 14, 15};
+    for (size_t i = 0; i < COUNT_OF(dwarf_numbers); i++)
+        if (row->registers[dwarf_numbers[i]].kind == CFI_AT_OFFSET)
+            return true;
+    return false;
+}
+
 static void check_frame(struct survey *survey)
 {
     struct fragment *fragment = survey->fragment;
@@ -374,6 +383,7 @@ static void check_frame(struct survey *survey)
     for (size_t next = 0; cfi_rows_next(&rows) && is_copyable(&rows.row);) {
         if (rows.start == fragment->start)
             fragment->starts_inside_frame = !cfi_row_has_no_frame(&rows.row);
+        fragment->saves_callee_saved |= saves_callee_saved(&rows.row);
         find_own_returns(survey, &rows, &next);
     }
     if (rows.failed || !is_copyable(&rows.row) || cie->return_register != CFI_RETURN_ADDRESS)

@@ -8,12 +8,12 @@ enum link_kind {
     LINK_JUMP, /* also running off a fragment's end */
     LINK_BRANCH,
     LINK_TABLE_ENTRY,
-    LINK_DATA,              /* an instruction takes the address of what may be a table of offsets */
-    LINK_POINTER_TABLE,     /* an absolute address, indexed in steps of 8 */
-    LINK_CODE_ADDRESS,      /* an instruction takes an address in the code as a value */
-    LINK_CODE_ACCESS,       /* an instruction reads or writes bytes of the code */
-    LINK_CALL_THROUGH_SLOT, /* of an import; the target is its GOT slot */
-    LINK_OWN_RETURN,        /* an instruction's operand may be its function's return address; it is its own target */
+    LINK_DATA,          /* an instruction takes the address of what may be a table of offsets */
+    LINK_POINTER_TABLE, /* an absolute address, indexed in steps of 8 */
+    LINK_CODE_ADDRESS,  /* an instruction takes an address in the code as a value */
+    LINK_CODE_ACCESS,   /* an instruction reads or writes bytes of the code */
+    LINK_INDIRECT_CALL, /* the target is its return address */
+    LINK_OWN_RETURN,    /* an instruction's operand may be its function's return address; it is its own target */
 };
 
 /* A reference out of a fragment. */
@@ -77,7 +77,7 @@ void judge_personalities(struct program *program);
 void pin_address_bound_code(struct program *program, const link_vector *links, const address_vector *slots);
 
 /* Works out what becomes of the flags across calls and returns. Needs all marks. */
-void summarize_flags(struct program *program, const link_vector *links);
+void summarize_flags(struct program *program, const link_vector *links, const address_vector *slots);
 
 /* The address in a slot, as the loader leaves it; zero if it is none of this file's. */
 uint64_t pointer_in(const struct program *program, uint64_t slot);

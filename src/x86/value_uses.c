@@ -1,5 +1,11 @@
 #include "x86/value_uses.h"
 
+#include "base/numbers.h"
+
+enum {
+    ARGUMENT_REGISTERS = 0x03c6 /* rdi, rsi, rdx, rcx, r8 and r9 */
+};
+
 static bool is_stack_word(const struct x86_operand *operand)
 {
     return operand->kind == X86_OPERAND_MEMORY && (operand->base == X86_RSP || operand->base == X86_RBP) &&
@@ -15,15 +21,18 @@ static bool holds(const struct x86_value_uses *value, const struct x86_operand *
 {
     if (operand->kind == X86_OPERAND_REGISTER)
         return operand->size >= 4 && is_holder(value, operand->base);
-    return is_stack_word(operand) && is_stack_word(&value->stack_word) && operand->base == value->stack_word.base &&
-           operand->value == value->stack_word.value;
+    for (uint8_t i = 0; i < value->word_count && is_stack_word(operand); i++)
+        if (operand->base == value->words[i].base && operand->value == value->words[i].offset)
+            return true;
+    return false;
 }
 
 /* Checks for control-flow integrity read a word just before a function, which says nothing of the function itself. */
-static bool points_through(const struct x86_value_uses *value, const struct x86_operand *operand)
+static bool points_through(x86_state registers, const struct x86_operand *operand)
 {
     return operand->kind == X86_OPERAND_MEMORY && operand->value >= 0 &&
-           (is_holder(value, operand->base) || (is_holder(value, operand->index) && operand->scale == 1));
+           ((registers & x86_state_of(operand->base)) ||
+            ((registers & x86_state_of(operand->index)) && operand->scale == 1));
 }
 
 static bool raises(const struct x86_instruction *instruction)
@@ -36,11 +45,12 @@ static bool raises(const struct x86_instruction *instruction)
 static void note_arithmetic(struct x86_value_uses *value, const struct x86_instruction *instruction)
 {
     bool has_constant = instruction->source.kind == X86_OPERAND_IMMEDIATE;
-    if (instruction->operation == X86_COMPARE) {
+    /* A small number is no address, but something like NULL or SIG_IGN. */
+    if (instruction->operation == X86_COMPARE && (!has_constant || instruction->source.value >= PAGE_BYTES)) {
         value->uses |= X86_USE_COMPARISON;
         value->was_just_compared = true;
     } else if (instruction->operation == X86_SUBTRACT && !has_constant) {
-        value->uses |= X86_USE_MEASURE | (holds(value, &instruction->source) ? X86_USE_ORIGIN : 0U);
+        value->uses |= holds(value, &instruction->source) ? X86_USE_ORIGIN : X86_USE_END;
     } else if (instruction->operation == X86_ADD && !has_constant) {
         value->uses |= X86_USE_BASE;
     } else if (raises(instruction)) {
@@ -56,8 +66,8 @@ static void note_move(struct x86_value_uses *value, const struct x86_operand *de
         return;
     }
     value->uses |= X86_USE_STORE;
-    if (is_stack_word(destination)) {
-        value->stack_word = *destination;
+    if (is_stack_word(destination) && value->word_count < COUNT_OF(value->words)) {
+        value->words[value->word_count++] = (struct x86_stack_word){(int32_t)destination->value, destination->base};
         value->uses |= value->is_raised ? X86_USE_RESUME_BEHIND : 0U;
     }
 }
@@ -69,7 +79,7 @@ void x86_value_uses_init(struct x86_value_uses *value, const struct x86_instruct
     if (producer->operation == X86_MOVE || producer->operation == X86_LOAD_ADDRESS)
         note_move(value, &producer->destination);
     else if (is_subtracted)
-        value->uses = X86_USE_MEASURE | X86_USE_ORIGIN;
+        value->uses = X86_USE_ORIGIN;
     else
         note_arithmetic(value, producer);
 }
@@ -77,7 +87,7 @@ void x86_value_uses_init(struct x86_value_uses *value, const struct x86_instruct
 static void note_condition(struct x86_value_uses *value, const struct x86_instruction *instruction)
 {
     if (value->was_just_compared && instruction->reads != X86_EVERYTHING && (instruction->reads & X86_CARRY_FLAG))
-        value->uses |= X86_USE_MEASURE;
+        value->uses |= X86_USE_ORDER;
     value->was_just_compared &= !(instruction->writes & X86_FLAGS);
 }
 
@@ -102,14 +112,29 @@ static void note_transfer(struct x86_value_uses *value, const struct x86_instruc
         value->uses |= X86_USE_RESUME_BEHIND;
 }
 
-static bool may_change_stack_word(const struct x86_value_uses *value, const struct x86_instruction *instruction)
+static bool may_change(const struct x86_stack_word *word, const struct x86_instruction *instruction)
 {
-    const struct x86_operand *word = &value->stack_word;
     const struct x86_operand *destination = &instruction->destination;
     if (instruction->writes & x86_state_of(word->base))
-        return true;
+        return true; /* for rsp that includes a call, whose callee may have been given the word */
     return instruction->writes_memory && destination->kind == X86_OPERAND_MEMORY && destination->base == word->base &&
-           destination->value < word->value + word->size && word->value < destination->value + destination->size;
+           destination->value < word->offset + (int64_t)sizeof(uint64_t) &&
+           word->offset < destination->value + destination->size;
+}
+
+static void forget_changed_words(struct x86_value_uses *value, const struct x86_instruction *instruction)
+{
+    uint8_t kept = 0;
+    for (uint8_t i = 0; i < value->word_count; i++)
+        if (!may_change(&value->words[i], instruction))
+            value->words[kept++] = value->words[i];
+    value->word_count = kept;
+}
+
+static void note_access(struct x86_value_uses *value, const struct x86_operand *operand)
+{
+    value->uses |= points_through(value->holders, operand) ? X86_USE_ACCESS : 0U;
+    value->uses |= points_through(value->sums, operand) ? X86_USE_ACCESS_BY_SUM : 0U;
 }
 
 bool x86_value_uses_step(struct x86_value_uses *value, const struct x86_instruction *instruction)
@@ -118,24 +143,36 @@ bool x86_value_uses_step(struct x86_value_uses *value, const struct x86_instruct
     const struct x86_operand *source = &instruction->source;
     uint8_t operation = instruction->operation;
     /* C++ tests the low bit of a pointer to a member function, and reads through it only if that is set. */
-    if (operation == X86_TEST && source->kind == X86_OPERAND_IMMEDIATE && is_holder(value, destination->base))
+    bool is_masked =
+        (operation == X86_TEST || operation == X86_AND) && source->kind == X86_OPERAND_IMMEDIATE && source->value == 1;
+    if (is_masked && is_holder(value, destination->base))
         return false;
 
     note_condition(value, instruction);
     note_transfer(value, instruction);
-    bool is_moved =
-        operation == X86_LOAD_ADDRESS ? note_sum(value, source) : operation == X86_MOVE && holds(value, source);
+    bool is_lea = operation == X86_LOAD_ADDRESS;
+    bool is_term = holds(value, destination) || holds(value, source);
+    bool is_moved = is_lea ? note_sum(value, source) : operation == X86_MOVE && holds(value, source);
+    bool is_summed = is_lea ? !is_moved && points_through(value->holders, source)
+                            : is_term && operation == X86_ADD && source->kind != X86_OPERAND_IMMEDIATE;
     bool is_kept = holds(value, destination) && raises(instruction);
-    if (operation != X86_LOAD_ADDRESS && (points_through(value, destination) || points_through(value, source)))
-        value->uses |= X86_USE_ACCESS;
-    if (holds(value, destination) || holds(value, source))
+    if (!is_lea) {
+        note_access(value, destination);
+        note_access(value, source);
+    }
+    if (is_term)
         note_arithmetic(value, instruction);
 
-    if (!is_kept)
-        value->holders &= ~instruction->writes;
-    if (may_change_stack_word(value, instruction))
-        value->stack_word.kind = X86_OPERAND_OTHER;
+    value->holders &= is_kept ? X86_EVERYTHING : ~instruction->writes;
+    value->sums = (value->sums & ~instruction->writes) |
+                  (is_summed && destination->kind == X86_OPERAND_REGISTER ? x86_state_of(destination->base) : 0);
+    forget_changed_words(value, instruction);
     if (is_moved)
         note_move(value, destination);
-    return value->holders || value->was_just_compared || is_stack_word(&value->stack_word);
+    return value->holders || value->sums || value->was_just_compared || value->word_count;
+}
+
+struct x86_value_uses x86_value_uses_in_callee(const struct x86_value_uses *value)
+{
+    return (struct x86_value_uses){.holders = value->holders & ARGUMENT_REGISTERS};
 }

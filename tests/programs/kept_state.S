@@ -95,6 +95,7 @@ end sets_r11
 
 function from_inlined_code
     save %rbx
+    .cfi_offset %rbx, -16
     xor %ebx, %ebx
     mov $1000, %esi
 1:  call sets_r11
@@ -103,9 +104,23 @@ function from_inlined_code
     jnz 1b
     mov %rbx, %rax
     restore %rbx
+    .cfi_restore %rbx
     ret
 end from_inlined_code
 
+/* Its push is an argument on the stack, and no sign of the usual convention. */
+function pushes_argument
+    push %r14
+    .cfi_adjust_cfa_offset 8
+    mov %rdi, %rcx
+    mov %rdi, %rax
+    call *taker(%rip)
+    lea 8(%rsp), %rsp
+    .cfi_adjust_cfa_offset -8
+    ret
+end pushes_argument
+
+hot_case past_push, pushes_argument
 hot_case across_call, calls_keeper
 hot_case across_jump, jumps_to_keeper
 hot_case into_call, calls_taker
@@ -127,4 +142,4 @@ reader: .quad keeps_all
 #endif
 
 cases across_call, across_jump, into_call, into_jump, across_export, across_jump_to_export, \
-    flags_across_call, flags_across_export, into_reader, from_inlined_code
+    flags_across_call, flags_across_export, into_reader, from_inlined_code, past_push

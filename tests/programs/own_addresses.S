@@ -183,6 +183,85 @@ function has_patch_site
     returns 7
 end has_patch_site
 
+/* Its tail call through a pointer does not make an interpreter of it. */
+function listed_beside_tail_call
+    mov %rdi, %rax
+.Lbefore_tail_call:
+    add %rax, %rax
+.Lat_tail_call:
+    jmp *patched_pointer(%rip)
+end listed_beside_tail_call
+
+/* One section each lists these, in forms that only a section of its own gives away. */
+.macro listed_as name, entry:vararg
+function \name
+    mov (%rsp,%rdi,8), %rax
+1:  returns 13
+end \name
+    .pushsection \name\()_sites, "a"
+    \entry
+    .popsection
+.endm
+
+/* An import makes the linker give the file a GOT. */
+function calls_import
+    jmp abort@PLT
+end calls_import
+
+listed_as listed_from_got, .quad 1b@GOTOFF
+listed_as listed_by_immediate, .long 1b + 1 - .
+listed_as listed_unaligned, .fill 1, 1, 0
+    .pushsection listed_unaligned_sites, "a"
+    .long 1b - .
+    .popsection
+
+function skip_by_register
+    save %rbx
+    mov 8(%rsp), %rbx
+    mov $3, %eax
+    lea (%rbx,%rax), %rbx
+    mov %rbx, 8(%rsp)
+    restore %rbx
+    ret
+end skip_by_register
+
+function is_resumed_by_register
+    call skip_by_register
+    nopl (%rax)
+    inc %rax
+    add $5, %rax
+    ret
+end is_resumed_by_register
+
+function checks_its_caller
+    mov %rdi, %rax
+    mov (%rsp), %rax
+    cmp range_bounds(%rip), %rax
+    returns_flag b
+end checks_its_caller
+
+function is_checked_by_callee
+    call checks_its_caller
+    ret
+end is_checked_by_callee
+
+function handed_template
+    lea 0x55667788(%rdi), %rax
+    ret
+end handed_template
+
+function read_argument
+    add %rdi, %rsi
+    mov (%rsi), %eax
+    ret
+end read_argument
+
+function hands_template_on
+    ADDRESS(handed_template, %rsi)
+    call read_argument
+    ret
+end hands_template_on
+
 /* It moves, but its callers read the bytes that it opens with. */
 function opens_with_data
     jmp 1f
@@ -240,13 +319,16 @@ offsets_in_section: .long .Llisted_in_section_first - .
     .section .data.rel.ro, "aw"
     .p2align 3
 return_pointer: .quad .Lby_pointer, .Lbeside_switch, 0
+tail_call_places: .quad .Lbefore_tail_call, .Lat_tail_call, 0
 range_bounds: .quad listed_range_first, .Llisted_range_end, 0
 
     .data
     .p2align 3
 opening_pointer: .quad opens_with_data
+patched_pointer: .quad has_patch_site
 kept_label: .quad 0
 
 cases checks_return, tests_window, listed_by_pointer, listed_beside_switch, listed_in_section, listed_in_data, \
     listed_from_table, is_resumed_late, has_data_behind_call, template, reads_template, tests_taken_range, \
-    tests_listed_range, has_patch_site, opens_with_data, reads_opening_data, keeps_label, has_own_base
+    tests_listed_range, has_patch_site, opens_with_data, reads_opening_data, keeps_label, has_own_base, \
+    listed_beside_tail_call, is_resumed_by_register, is_checked_by_callee, handed_template, hands_template_on
