@@ -3,10 +3,10 @@ set(SOURCE ${PROJECT_SOURCE_DIR}/src)
 set(GUEST_FLAGS
     -std=gnu11 -O2 -fPIC -ffreestanding -nostdlib -fno-stack-protector -fcf-protection=none -fvisibility=hidden
     -fasynchronous-unwind-tables -fno-jump-tables -mgeneral-regs-only -ffunction-sections -Wl,--gc-sections
-    -I${SOURCE} ${GRAFT_WARNINGS})
-file(GLOB_RECURSE GUEST_HEADERS CONFIGURE_DEPENDS *.h *.inc ${SOURCE}/cfi/*.h ${SOURCE}/unwind/*.h)
-file(GLOB FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/*/*format.h)
-list(APPEND GUEST_HEADERS ${FORMAT_HEADERS} ${SOURCE}/recording/runtime_config.h ${SOURCE}/launch/audit_protocol.h)
+    -I${SOURCE} -I${PROJECT_SOURCE_DIR} ${GRAFT_WARNINGS})
+file(GLOB_RECURSE GUEST_HEADERS CONFIGURE_DEPENDS *.h *.inc ${SOURCE}/binary/cfi/*.h ${SOURCE}/unwind/*.h)
+file(GLOB_RECURSE FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/*format.h)
+list(APPEND GUEST_HEADERS ${FORMAT_HEADERS} ${SOURCE}/recording/memory/window.h)
 
 # Code that Graft copies into a file, from the sources that match the further arguments.
 function(add_guest name)
@@ -20,8 +20,8 @@ function(add_guest name)
 endfunction()
 
 add_guest(counts *.[cS] counts/*.[cS])
-add_guest(calls *.[cS] calls/*.[cS] hub/*.[cS] ${SOURCE}/unwind/*.c ${SOURCE}/cfi/record.c ${SOURCE}/cfi/rows.c
-          ${SOURCE}/cfi/search.c)
+add_guest(calls *.[cS] calls/*.[cS] hub/*.[cS] ${SOURCE}/unwind/*.c ${SOURCE}/binary/cfi/record.c ${SOURCE}/binary/cfi/rows.c
+          ${SOURCE}/binary/cfi/search.c)
 add_guest(memory *.[cS] memory/*.[cS] hub/*.[cS])
 add_guest(huge_pages bytes.c huge_pages/*.[cS])
 

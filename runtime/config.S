@@ -1,4 +1,4 @@
-#include "recording/runtime_config.h"
+#include "runtime/abi/config.h"
 
         .section .rodata
         .balign 64

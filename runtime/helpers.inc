@@ -1,5 +1,5 @@
 /* For the helpers that probes call. Each keeps every register and flag; its caller has stepped over the red zone. */
-#include "recording/runtime_config.h"
+#include "runtime/abi/config.h"
 
 .macro save register
         push \register

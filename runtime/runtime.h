@@ -6,7 +6,7 @@
 
 #include "filters.h"
 #include "recording/format.h"
-#include "recording/runtime_config.h"
+#include "runtime/abi/config.h"
 
 #pragma GCC visibility push(hidden)
 

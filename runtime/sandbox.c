@@ -2,7 +2,7 @@
  * do that. The runtime keeps a copy of the filter, and starts the modules that have not run yet while it still can. */
 #include "runtime.h"
 
-#include "elf/origin_format.h"
+#include "binary/elf/origin_format.h"
 #include "unwind/probe.h"
 
 #include <asm/prctl.h>

@@ -1,19 +1,19 @@
 file(GLOB CLI_SOURCES CONFIGURE_DEPENDS cli/*.c)
-file(GLOB CORE_SOURCES CONFIGURE_DEPENDS */*.c)
-list(REMOVE_ITEM CORE_SOURCES ${CLI_SOURCES})
+file(GLOB_RECURSE CORE_SOURCES CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.c)
+list(FILTER CORE_SOURCES EXCLUDE REGEX "^(cli|unwind/library)/")
 
 set(GUEST_FOLDER ${PROJECT_BINARY_DIR}/runtime)
-set_source_files_properties(emit/runtime.c PROPERTIES OBJECT_DEPENDS
-                                                      "${GUEST_FOLDER}/counts.elf;${GUEST_FOLDER}/calls.elf;${GUEST_FOLDER}/memory.elf")
-set_source_files_properties(emit/huge_pages.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/huge_pages.elf)
-set_source_files_properties(launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
-file(GLOB PAGE_FILES CONFIGURE_DEPENDS report/page/*)
-set_source_files_properties(report/page.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")
+set_source_files_properties(rewrite/emit/runtime.c PROPERTIES OBJECT_DEPENDS
+                            "${GUEST_FOLDER}/counts.elf;${GUEST_FOLDER}/calls.elf;${GUEST_FOLDER}/memory.elf")
+set_source_files_properties(rewrite/emit/huge_pages.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/huge_pages.elf)
+set_source_files_properties(process/launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
+file(GLOB PAGE_FILES CONFIGURE_DEPENDS report/page/assets/*)
+set_source_files_properties(report/page/page.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")
 
 # Makes the program `name` and the library `name`-core. Further arguments are flags for compiling and linking.
 function(add_graft name)
     add_library(${name}-core STATIC EXCLUDE_FROM_ALL ${CORE_SOURCES})
-    target_include_directories(${name}-core PUBLIC . ../include)
+    target_include_directories(${name}-core PUBLIC . .. ../include)
     target_compile_definitions(${name}-core PUBLIC _GNU_SOURCE PRIVATE GUEST_FOLDER="${GUEST_FOLDER}")
     target_compile_options(${name}-core PUBLIC ${ARGN} PRIVATE ${GRAFT_WARNINGS})
     target_link_options(${name}-core PUBLIC ${ARGN})

@@ -13,7 +13,7 @@ endfunction()
 
 # The unwinder is always optimized, and calls libc past the lazy binder, which is no place for a signal handler.
 file(GLOB UNWIND_SOURCES CONFIGURE_DEPENDS unwind/*.c unwind/library/*.c unwind/library/*.S)
-add_library(unwind-objects OBJECT ${UNWIND_SOURCES} cfi/record.c cfi/rows.c cfi/search.c)
+add_library(unwind-objects OBJECT ${UNWIND_SOURCES} binary/cfi/record.c binary/cfi/rows.c binary/cfi/search.c)
 target_include_directories(unwind-objects PRIVATE . ../include)
 target_compile_definitions(unwind-objects PRIVATE _GNU_SOURCE)
 target_compile_options(unwind-objects PRIVATE -O2 -fPIC -fno-plt -fvisibility=hidden -fasynchronous-unwind-tables

@@ -6,7 +6,7 @@
  * change, so that a file that is built anew does not get the stand-in of the last one. */
 #include "../system.h"
 
-#include "launch/audit_protocol.h"
+#include "runtime/abi/audit_protocol.h"
 
 #include <asm/stat.h>
 #include <linux/auxvec.h>
@@ -233,7 +233,7 @@ static void start_again_with_tls(uint64_t size)
         count++;
     char **environment = __builtin_alloca((count + 2) * sizeof *environment);
     char **next = environment;
-    *next++ = setting->bytes; /* never last; src/launch/stand_in.c says why */
+    *next++ = setting->bytes; /* never last; src/process/launch/stand_in.c says why */
     for (size_t i = 0; i < count; i++)
         if (!value_of(start_up.environment[i], TUNABLES_PREFIX))
             *next++ = start_up.environment[i];

@@ -1,9 +1,9 @@
 /* Native stacks, with the unwinder's core. With no loader to ask, modules are found in /proc/self/maps. */
 #include "calls.h"
 
-#include "cfi/search.h"
-#include "elf/note_format.h"
-#include "elf/origin_format.h"
+#include "binary/cfi/search.h"
+#include "binary/elf/note_format.h"
+#include "binary/elf/origin_format.h"
 #include "unwind/probe.h"
 #include "unwind/segments.h"
 #include "unwind/walk.h"

@@ -5,8 +5,8 @@
  * and is known by its ID. */
 #pragma once
 
-#include "recording/calls_format.h"
-#include "recording/runtime_config.h"
+#include "recording/calls/calls_format.h"
+#include "runtime/abi/config.h"
 
 #define THREAD_BASE 0
 #define THREAD_ID_WORD 8

@@ -1,7 +1,7 @@
 /* Puts the hot code on huge pages. Whatever fails, the program goes on with the pages that it has. */
 #include "../system.h"
 #include "base/numbers.h"
-#include "plan/huge_pages_format.h"
+#include "runtime/abi/huge_pages.h"
 
 #include <linux/mman.h>
 

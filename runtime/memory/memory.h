@@ -9,7 +9,7 @@
 
 #ifndef __ASSEMBLER__
 #include "base/numbers.h"
-#include "recording/memory_format.h"
+#include "recording/memory/memory_format.h"
 
 _Static_assert(THREAD_CURSOR == GS_CURSOR, "probes know this");
 

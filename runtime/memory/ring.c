@@ -1,7 +1,7 @@
 /* A thread's ring, and what becomes of its full slots. */
 #include "memory.h"
 
-#include "recording/window.h"
+#include "recording/memory/window.h"
 
 #include <linux/mman.h>
 #include <linux/prctl.h>

@@ -1,9 +1,9 @@
 /* A command of `graft`: its options, its help, and what it does. */
 #pragma once
 
-#include "jobs/selection.h"
-#include "plan/plan.h"
+#include "jobs/select/selection.h"
 #include "recording/folder.h"
+#include "rewrite/plan/plan.h"
 
 enum exit_status {
     EXIT_DONE = 0,

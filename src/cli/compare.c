@@ -1,4 +1,4 @@
-#include "jobs/compare.h"
+#include "jobs/compare/compare.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "report/json.h"

@@ -1,7 +1,7 @@
-#include "jobs/export.h"
+#include "jobs/report/export.h"
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/overwriting.h"
+#include "jobs/files/overwriting.h"
 
 #include <string.h>
 

@@ -1,10 +1,10 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/input.h"
-#include "program/graph.h"
+#include "jobs/files/input.h"
 #include "report/json.h"
 #include "report/names.h"
 #include "report/table.h"
+#include "rewrite/program/graph.h"
 
 #include <inttypes.h>
 #include <stdio.h>

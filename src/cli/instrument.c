@@ -1,4 +1,4 @@
-#include "jobs/instrument.h"
+#include "jobs/record/instrument.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "report/json.h"

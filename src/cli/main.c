@@ -1,6 +1,6 @@
-#include "base/cleaner.h"
-#include "base/file.h"
-#include "base/scratch.h"
+#include "base/files/cleaner.h"
+#include "base/files/file.h"
+#include "base/files/scratch.h"
 #include "cli/help.h"
 #include "cli/messages.h"
 

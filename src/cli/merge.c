@@ -1,6 +1,6 @@
-#include "jobs/merge.h"
+#include "jobs/report/merge.h"
 #include "cli/command.h"
-#include "jobs/overwriting.h"
+#include "jobs/files/overwriting.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {

@@ -1,6 +1,6 @@
 #include "cli/messages.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 #include "report/names.h"
 

@@ -1,4 +1,4 @@
-#include "jobs/optimize.h"
+#include "jobs/optimize/optimize.h"
 #include "base/memory.h"
 #include "cli/command.h"
 #include "cli/messages.h"

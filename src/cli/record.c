@@ -1,7 +1,7 @@
-#include "jobs/record.h"
-#include "base/mapped_file.h"
-#include "base/process.h"
-#include "base/scratch.h"
+#include "jobs/record/record.h"
+#include "base/files/mapped_file.h"
+#include "base/files/procfs.h"
+#include "base/files/scratch.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 

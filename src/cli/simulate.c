@@ -1,5 +1,5 @@
-#include "jobs/simulate.h"
-#include "base/mapped_file.h"
+#include "jobs/report/simulate.h"
+#include "base/files/mapped_file.h"
 #include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/messages.h"

@@ -1,9 +1,9 @@
 /* The output is addr2line's, to the letter, since other programs parse it. */
 #include <graft/symbolize.h>
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "cli/command.h"
-#include "jobs/input.h"
+#include "jobs/files/input.h"
 
 #include <ctype.h>
 #include <inttypes.h>

@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/reading.h"
+#include "jobs/read/reading.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {

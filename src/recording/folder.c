@@ -1,9 +1,9 @@
 #include "recording/folder.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
+#include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/process.h"
 #include "recording/tally.h"
 
 #include <errno.h>

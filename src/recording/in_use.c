@@ -1,6 +1,6 @@
 #include "recording/in_use.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* Puts a new recording in its place, without harm to whatever is there. */
-#include "base/file.h"
+#include "base/files/file.h"
+#include "base/files/scratch.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/scratch.h"
 #include "recording/folder.h"
 #include "recording/in_use.h"
 

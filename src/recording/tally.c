@@ -1,6 +1,6 @@
 #include "recording/tally.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 #include "recording/folder.h"
 

@@ -1,7 +1,7 @@
 /* Adds figures of a `memory` recording up by function or by source line. */
 #pragma once
 
-#include "recording/memory.h"
+#include "recording/memory/memory.h"
 
 #include <jansson.h>
 

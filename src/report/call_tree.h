@@ -3,8 +3,8 @@
 
 #include "base/buffer.h"
 #include "base/map.h"
-#include "recording/calls_format.h"
-#include "recording/samples.h"
+#include "recording/calls/calls_format.h"
+#include "recording/samples/samples.h"
 #include "report/namer.h"
 
 #include <jansson.h>

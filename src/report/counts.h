@@ -1,7 +1,7 @@
 /* A `counts` recording as tables and exports. */
 #pragma once
 
-#include "recording/recording.h"
+#include "recording/counts/counts.h"
 
 #include <jansson.h>
 

@@ -1,8 +1,8 @@
 /* What is shown and exported of a `memory` recording. */
 #pragma once
 
-#include "base/file.h"
-#include "simulate/machine.h"
+#include "base/files/file.h"
+#include "report/simulate/machine.h"
 
 #include <jansson.h>
 

@@ -1,13 +1,13 @@
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "recording/replay.h"
+#include "binary/x86/accesses.h"
+#include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/json.h"
 #include "report/memory.h"
 #include "report/names.h"
+#include "report/simulate/reuse.h"
 #include "report/table.h"
-#include "simulate/reuse.h"
-#include "x86/accesses.h"
 
 #include <inttypes.h>
 

@@ -1,9 +1,9 @@
-#include "base/process.h"
-#include "recording/replay.h"
+#include "base/files/procfs.h"
+#include "binary/x86/format.h"
+#include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/memory.h"
 #include "report/names.h"
-#include "x86/format.h"
 
 #include <inttypes.h>
 

@@ -2,7 +2,7 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
-#include "program/program.h"
+#include "rewrite/program/program.h"
 #include "symbolize/source.h"
 
 #include <jansson.h>

@@ -1,6 +1,6 @@
 #include "report/table.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/numbers.h"
 #include "report/names.h"
 

@@ -5,7 +5,7 @@
  * again, as a coroutine's does, it is opened again with its callers, which counts as no call. */
 #pragma once
 
-#include "recording/calls.h"
+#include "recording/calls/calls.h"
 #include "report/call_tree.h"
 
 #include <stdio.h>

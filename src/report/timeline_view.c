@@ -1,7 +1,7 @@
 /* The indented timeline. */
+#include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "base/process.h"
 #include "report/names.h"
 #include "report/table.h"
 #include "report/timeline.h"

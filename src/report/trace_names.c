@@ -1,5 +1,5 @@
 /* Names a `calls` recording's functions and stacks, and adds it up as a tree. */
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/timeline.h"

@@ -1,9 +1,9 @@
 #include "symbolize/debug_file.h"
 
-#include "base/file.h"
+#include "base/files/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "elf/origin.h"
+#include "binary/elf/origin.h"
 
 #include <dlfcn.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* Finds the file that holds a build's debug information. */
 #pragma once
 
-#include "elf/notes.h"
+#include "binary/elf/notes.h"
 
 #include <libelf.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "elf/image.h"
+#include "binary/elf/image.h"
 
 #include <elfutils/libdw.h>
 

@@ -2,8 +2,8 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "elf/mappings.h"
-#include "elf/note_format.h"
+#include "binary/elf/mappings.h"
+#include "binary/elf/note_format.h"
 #include "symbolize/source.h"
 
 #include <link.h>

@@ -1,8 +1,8 @@
 /* All that is known of one build's names and source lines. For one thread. */
 #pragma once
 
-#include "elf/origin.h"
-#include "elf/symbols.h"
+#include "binary/elf/origin.h"
+#include "binary/elf/symbols.h"
 #include "symbolize/index.h"
 
 struct source_map {

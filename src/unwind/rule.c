@@ -1,7 +1,7 @@
 #include "unwind/rule.h"
 
 #include "base/numbers.h"
-#include "cfi/pointer.h"
+#include "binary/cfi/pointer.h"
 
 enum {
     SEARCH_TABLE_ENCODING = DW_EH_PE_datarel | DW_EH_PE_sdata4,

@@ -5,7 +5,7 @@
  * did not keep, the walk starts over with full steps only. */
 #pragma once
 
-#include "cfi/rows.h"
+#include "binary/cfi/rows.h"
 
 enum {
     UNWIND_FRAME_POINTER = 6,

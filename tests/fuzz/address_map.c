@@ -1,5 +1,5 @@
 /* The new-to-old address map of a rewritten file. The bytes are the map alone, and get the least file around them. */
-#include "elf/origin.h"
+#include "binary/elf/origin.h"
 #include "fuzz.h"
 
 enum {

@@ -1,7 +1,7 @@
 /* An .eh_frame section: whatever rows can be read must come back the same from Graft's own encoding. */
-#include "cfi/index.h"
-#include "cfi/search.h"
-#include "cfi/writer.h"
+#include "binary/cfi/index.h"
+#include "binary/cfi/search.h"
+#include "binary/cfi/writer.h"
 #include "fuzz.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* A whole ELF file: loads it, then shuffles it and instruments it, all in memory. */
-#include "elf/extension.h"
-#include "elf/origin.h"
-#include "emit/emit.h"
+#include "binary/elf/extension.h"
+#include "binary/elf/origin.h"
 #include "fuzz.h"
-#include "jobs/instrument.h"
-#include "layout/layout.h"
+#include "jobs/record/instrument.h"
+#include "rewrite/emit/emit.h"
+#include "rewrite/layout/layout.h"
 
 static void ignore_progress(const char *activity, const char *subject, size_t done, size_t total)
 {

@@ -1,5 +1,5 @@
 /* An .fdata file for a small program, of which a profile is then made. */
-#include "profile/fdata.h"
+#include "rewrite/profile/fdata.h"
 #include "fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)

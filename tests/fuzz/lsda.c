@@ -1,5 +1,5 @@
 /* An exception table: one that can be read must come back the same from Graft's own encoding. */
-#include "cfi/lsda.h"
+#include "binary/cfi/lsda.h"
 #include "fuzz.h"
 
 #include <string.h>

@@ -1,6 +1,6 @@
 /* A perf.data file, whose samples are looked up in their processes' mappings. */
 #include "fuzz.h"
-#include "recording/perf_file.h"
+#include "recording/perf/perf_file.h"
 
 static void take_sample(void *processes, const struct perf_event_attr *attributes, const struct perf_sample *sample)
 {

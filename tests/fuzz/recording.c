@@ -1,7 +1,7 @@
 /* A module file, then a slot file from its magic on. The hash and the size that tie them together are made right
  * first, or nearly every mutation would end there. */
-#include "recording/recording.h"
 #include "fuzz.h"
+#include "recording/counts/counts.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* What follows the common header of a .samples file, through to the totals and both exports. */
-#include "recording/samples.h"
+#include "recording/samples/samples.h"
 #include "base/numbers.h"
 #include "fuzz.h"
 #include "recording/folder.h"

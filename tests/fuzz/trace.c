@@ -1,7 +1,7 @@
 /* A module's segments and steps, then a slot of entries. The slot must survive packing, and have as many records as
  * the packer says, whether or not fetches are merged. */
 #include "fuzz.h"
-#include "recording/slots.h"
+#include "recording/memory/buffers.h"
 
 #include <string.h>
 

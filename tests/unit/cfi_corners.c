@@ -1,6 +1,6 @@
 /* Unwind information that no compiler writes, but assembly may. */
-#include "cfi/lsda.h"
-#include "cfi/writer.h"
+#include "binary/cfi/lsda.h"
+#include "binary/cfi/writer.h"
 
 #include <dwarf.h>
 #include <setjmp.h>

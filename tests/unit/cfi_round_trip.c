@@ -1,7 +1,7 @@
 /* Random unwind rows go through the encoder, into a section, and back through the reader. */
 #include "base/numbers.h"
-#include "cfi/index.h"
-#include "cfi/writer.h"
+#include "binary/cfi/index.h"
+#include "binary/cfi/writer.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,8 +1,8 @@
 /* Rewrites one function of this very program in memory, changes one bit of the result at a time, and expects the
  * check before writing to name what changed. */
-#include "emit/emitter.h"
-#include "layout/layout.h"
-#include "program/frames.h"
+#include "rewrite/emit/emitter.h"
+#include "rewrite/layout/layout.h"
+#include "rewrite/program/frames.h"
 
 #include <dwarf.h>
 #include <setjmp.h>

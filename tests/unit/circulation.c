@@ -1,5 +1,5 @@
 /* Flow inferred from weights that a known flow gave must be that flow. */
-#include "profile/circulation.h"
+#include "rewrite/profile/circulation.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* What the decoder remembers must be what it would decode afresh, whatever the fields behind the head hold. */
 #include "base/numbers.h"
-#include "elf/image.h"
-#include "x86/memo.h"
+#include "binary/elf/image.h"
+#include "binary/x86/memo.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* Puts faults back into the analysis of this very program, rewrites one function in memory, and expects the check
  * before writing to name each of them. */
-#include "emit/emitter.h"
-#include "layout/layout.h"
+#include "rewrite/emit/emitter.h"
+#include "rewrite/layout/layout.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,5 +1,5 @@
 /* Branch relaxation, on random runs of code and on the worst one. */
-#include "emit/relax.h"
+#include "rewrite/emit/relax.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

@@ -1,7 +1,7 @@
 /* The tables behind completion.bash and completion.zsh, which say what their variables mean. */
 #include "base/memory.h"
 #include "cli/manual/manual.h"
-#include "jobs/export.h"
+#include "jobs/report/export.h"
 
 #include <stdio.h>
 #include <string.h>

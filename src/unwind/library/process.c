@@ -1,7 +1,7 @@
 #include "unwind/library/process.h"
 
-#include "cfi/search.h"
-#include "elf/note_format.h"
+#include "binary/cfi/search.h"
+#include "binary/elf/note_format.h"
 #include "unwind/probe.h"
 #include "unwind/segments.h"
 

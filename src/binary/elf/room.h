@@ -1,0 +1,75 @@
+/* Finds room for more program headers.
+ *
+ * Taking over an existing header breaks its owner, so the table has to grow. Programs, qemu and kernels before 5.18
+ * look for it in memory at the ELF header's address plus e_phoff, so it must be as far from that header in memory as in
+ * the file. GNU strip lays the file out anew, and can put the table only at the start of a segment, right behind the
+ * previous segment's bytes. eu-strip leaves it where it is, but clears all that no section covers. The places below
+ * meet all this, and the first that has room is taken.
+ *
+ * A table that splits a segment is laid out for both tools:
+ *
+ *     ... | fence | spare | table | ...
+ *                 ^ the second segment starts here
+ *
+ * The fence is a section of a few bytes that aligns the end of the first segment. GNU strip writes its own table into
+ * the spare room. A section covers the table itself. */
+#pragma once
+
+#include "binary/elf/movables.h"
+
+enum table_place {
+    /* Where it is. The interpreter's name and the notes slide along, which keeps the build ID in the first page, and
+     * a table that is in the way goes to the new segment. */
+    TABLE_IN_PLACE,
+    /* In one more page in front of a file at a fixed address, with the notes. */
+    TABLE_IN_FRONT,
+    /* In front of a file that does not load its headers. They stay unloaded. */
+    TABLE_UNLOADED,
+    /* In a read-only segment, over parts that can move or in the rest of its last page. The segment is split there. */
+    TABLE_IN_OLD_SEGMENT,
+    /* Behind the new data. The file is padded to keep the distance, and `strip` may take that padding out. */
+    TABLE_IN_NEW_SEGMENT,
+};
+
+/* A part of the file that moves. */
+struct piece {
+    uint64_t address;
+    uint64_t size;
+    uint64_t new_address;
+    uint64_t new_offset;
+    bool slides;
+};
+
+struct room {
+    enum table_place place;
+    VECTOR(struct piece) moved;
+    size_t header_count;
+    uint64_t gap_offset; /* the file gets `gap_size` more bytes here */
+    uint64_t gap_size;
+    uint64_t start;         /* the address of the fence, if there is one */
+    uint64_t split;         /* and of the spare room */
+    uint64_t table_offset;  /* of the program headers, in the new file */
+    uint64_t table_address; /* and in memory */
+    uint64_t end;           /* the address just past the headers and what slid */
+    size_t segment;         /* the index of the old segment that holds the headers, or SIZE_MAX */
+};
+
+/* Plans room for `header_count` headers, and for one more if a segment is split. The caller places the pieces that do
+ * not slide, and a table that goes into the new segment. */
+void room_init(const struct movables *movables, size_t header_count, struct room *room);
+void room_deinit(struct room *room);
+
+/* Puts the fence at `start` in `segment`, and the spare room and the table behind it. */
+void room_place_fenced(struct room *room, const Elf64_Phdr *segment, uint64_t start);
+
+/* Whether the table splits a segment, and so has a fence. */
+bool room_is_fenced(const struct room *room);
+
+/* A segment stays aligned if its offset changes by a multiple of this. */
+uint64_t room_alignment(const struct image *image);
+
+/* The moved piece that holds `address`, or NULL. */
+const struct piece *room_piece_at(const struct room *room, uint64_t address);
+
+/* Where a byte of the old file lies in the new one, unless it is in a moved piece. */
+uint64_t room_new_offset(const struct room *room, uint64_t offset);

@@ -1,0 +1,14 @@
+/* Writing a result, and never over what it was made from. */
+#pragma once
+
+#include "base/buffer.h"
+#include "binary/elf/image.h"
+#include "jobs/listener.h"
+
+/* Fails early if `path` cannot be written, or is the input or its debug file. */
+struct error *check_output(const struct image *input, const char *path);
+
+/* Gives the output the access rules and privileges of the input, which must be from open_input. Warns of those that it
+ * cannot give, and if the output's place may matter. */
+struct error *write_output(const struct image *input, const char *path, const byte_buffer *contents,
+                           const struct listener *listener);

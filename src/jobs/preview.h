@@ -1,9 +1,0 @@
-/* Runs the optimizer on a recording without writing its result, to show where the code would go. */
-#pragma once
-
-#include "jobs/reading.h"
-#include "report/heat_map.h"
-
-/* For one module of a `counts` recording. What keeps the optimizer from it becomes the layout's obstacle. */
-void new_layout_init(const struct trace_source *source, const struct module *module, struct new_layout *layout);
-void new_layout_deinit(struct new_layout *layout);

@@ -1,0 +1,152 @@
+#include "jobs/read/profiles.h"
+
+#include "base/files/file.h"
+#include "base/text_lines.h"
+#include "recording/perf/perf_file.h"
+#include "rewrite/profile/fdata.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+
+static const double MAX_UNSEEN_SHARE = 0.05;
+
+/* Samples are gathered from all sources before any flow is inferred. Branches are taken a source at a time, since each
+ * has its own way to tell what fell through. */
+struct gatherer {
+    const struct profile_sources *sources;
+    const struct program *program;
+    struct profile *profile;
+    struct evidence evidence;
+};
+
+static struct error *add_counts(const struct gatherer *gatherer, const char *path)
+{
+    struct recording recording = {0};
+    struct error *error = recording_add(&recording, path);
+    if (!error)
+        error = profile_add_counts(gatherer->profile, &recording, path, gatherer->program->image);
+    recording_deinit(&recording);
+    return error;
+}
+
+static struct error *lacks_build(const sample_set_vector *sets, const char *path, const struct image *image)
+{
+    vector_for_each (set, sets)
+        vector_for_each (file, &set->files)
+            if (strcmp(path_base_name(file->path), path_base_name(image->path)) == 0)
+                return file->id.size ? profile_of_other_build(path, file->path, &file->id, image)
+                                     : error_create("%s: has no build ID for %s, which has changed or gone since; "
+                                                    "record again, with `perf record --buildid-mmap`",
+                                                    path, file->path);
+    return error_create(
+        "%s: has no samples in %s, nor in a rewrite of it that is still there; record a run that uses it", path,
+        image->path);
+}
+
+static struct error *add_samples(struct gatherer *gatherer, const char *path)
+{
+    struct evidence *evidence = &gatherer->evidence;
+    sample_set_vector sets = {0};
+    text_vector spare_files = {0};
+    vector_push(&spare_files, evidence->image->path);
+    if (gatherer->sources->earlier_output)
+        vector_push(&spare_files, (char *)gatherer->sources->earlier_output);
+    vector_push(&sets, (struct sample_set){0});
+    struct error *error = is_perf_file(path) ? read_perf_evidence(path, &spare_files, evidence, sets.items)
+                                             : sample_sets_read(path, &sets);
+    bool knows_build = evidence->branches.count;
+    for (size_t i = 0; !error && i < sets.count; i++)
+        knows_build |= evidence_add_stacks(evidence, &sets.items[i]);
+    if (!error && !knows_build)
+        error = lacks_build(&sets, path, evidence->image);
+    vector_deinit(&spare_files);
+    sample_sets_deinit(&sets);
+    return error;
+}
+
+static struct error *judge_fit(const struct gatherer *gatherer, const char *path, struct fdata_fit fit)
+{
+    const char *file = gatherer->program->image->path;
+    if (!fit.records)
+        return error_create("holds no records; record a run that uses %s", file);
+    if (2 * fit.misfits > fit.records)
+        return error_create("%" PRIu64 " of its %" PRIu64 " records fit no code of %s, first on line %" PRIu64
+                            "; it must be of this very build, whose symbols must be in the file or its debug file",
+                            fit.misfits, fit.records, file, fit.first_misfit);
+    if (fit.misfits)
+        gatherer->sources->listener->warn("%s: %" PRIu64 " of its %" PRIu64 " records fit no code of %s and are left "
+                                          "out, first on line %" PRIu64 "; is it of another build?",
+                                          path, fit.misfits, fit.records, file, fit.first_misfit);
+    return NULL;
+}
+
+static struct error *add_fdata(struct gatherer *gatherer, const char *path)
+{
+    struct span text;
+    struct fdata_fit fit = {0};
+    TRY(file_map_finished(path, &text));
+    struct error *error = looks_like_text(text)
+                              ? fdata_read(text, gatherer->program, &gatherer->evidence, &fit)
+                              : error_create("is no profile; name a recording, a perf.data or an .fdata file");
+    file_unmap(text);
+    return error_about(path, error ? error : judge_fit(gatherer, path, fit));
+}
+
+static struct error *add_source(struct gatherer *gatherer, const char *path)
+{
+    struct stat status;
+    enum recording_kind kind;
+    if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_perf_file(path))
+        return add_fdata(gatherer, path);
+    TRY(source_kind_of(path, &kind));
+    if (kind == RECORDING_COUNTS || kind == RECORDING_SAMPLES)
+        return kind == RECORDING_COUNTS ? add_counts(gatherer, path) : add_samples(gatherer, path);
+    return error_create("%s: is a `%s` recording, which is no profile; record `counts` or `samples`", path,
+                        recording_kind_name(kind));
+}
+
+/* Leaves the samples in the evidence. */
+static struct error *gather(struct gatherer *gatherer)
+{
+    struct evidence *evidence = &gatherer->evidence;
+    vector_for_each (path, gatherer->sources->paths) {
+        TRY(add_source(gatherer, *path));
+        profile_add_branches(gatherer->profile, evidence, gatherer->program);
+        map_deinit(&evidence->branches);
+        map_deinit(&evidence->runs);
+    }
+    return NULL;
+}
+
+struct error *read_profiles(const struct profile_sources *sources, const struct program *program,
+                            struct profile *profile)
+{
+    struct gatherer gatherer = {sources, program, profile, {program->image}};
+    struct error *error = gather(&gatherer);
+    double unseen = error ? 0 : evidence_unseen_share(&gatherer.evidence, program);
+    if (unseen > MAX_UNSEEN_SHARE)
+        sources->listener->warn("the samples are few: about %.0f%% of the time went to functions that have none; for "
+                                "the full gain, record longer or at a higher frequency",
+                                100 * unseen);
+    if (!error)
+        profile_add_samples(profile, &gatherer.evidence, program);
+    evidence_deinit(&gatherer.evidence);
+    return error;
+}
+
+struct error *format_fdata(const struct trace_source *source, const struct program *program, byte_buffer *text)
+{
+    struct profile profile = {0};
+    const text_vector paths = {(char **)&source->path, 1};
+    const struct profile_sources sources = {&paths, NULL, source->listener};
+    struct gatherer gatherer = {&sources, program, &profile, {program->image}};
+    struct error *error = gather(&gatherer);
+    if (!error && profile.instructions)
+        fdata_write_branches(program, &profile, text);
+    else if (!error)
+        fdata_write_samples(program, &gatherer.evidence, text);
+    evidence_deinit(&gatherer.evidence);
+    profile_deinit(&profile);
+    return error;
+}

@@ -1,0 +1,194 @@
+#include "jobs/record/instrument.h"
+
+#include "base/files/file.h"
+#include "base/memory.h"
+#include "base/threads/parallel.h"
+#include "jobs/files/input.h"
+#include "jobs/files/output.h"
+#include "recording/folder.h"
+#include "rewrite/emit/emit.h"
+#include "rewrite/plan/imports.h"
+#include "rewrite/probes/calls.h"
+#include "rewrite/probes/counts.h"
+#include "rewrite/probes/live.h"
+#include "rewrite/probes/memory.h"
+#include "rewrite/probes/sandbox.h"
+
+struct instrumenter {
+    const struct instrument_options *options;
+    const struct program *program;
+    index_vector moved;
+    VECTOR(struct verdict) verdicts; /* for each of those; one that is not selected gets only the sandbox probes */
+    struct imports imports;
+    struct plan plan;
+    struct counting *countings; /* by function, as is the next */
+    struct memory_tracing *tracings;
+};
+
+static void plan_function(void *context, size_t index, size_t worker)
+{
+    (void)worker;
+    struct instrumenter *instrumenter = context;
+    const struct program *program = instrumenter->program;
+    struct plan_function *function = &instrumenter->plan.functions.items[index];
+    const struct instrument_options *options = instrumenter->options;
+    const struct verdict *verdict = &instrumenter->verdicts.items[index];
+    struct graph graph;
+    graph_lift(program, &program->functions.items[instrumenter->moved.items[index]], WORLD_OPEN, &graph);
+    plan_function_init(program, &graph, function);
+    if (options->kind == RECORDING_COUNTS)
+        add_counting_probes(instrumenter->program, &graph, options->is_exact, function,
+                            &instrumenter->countings[index]);
+    else if (options->kind == RECORDING_MEMORY)
+        add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
+    else if (verdict->is_selected)
+        add_call_probes(program, &graph, verdict->wants_stacks, function);
+    add_sandbox_probes(program, &graph, function);
+    if (options->live) {
+        leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
+    } else {
+        add_import_door(&instrumenter->imports, &graph, 0, function);
+        bypass_linkage_table(&instrumenter->imports, function);
+    }
+    plan_order_by_rank(function);
+    plan_function_trim(function);
+    graph_deinit(&graph);
+}
+
+static void find_imports(struct instrumenter *instrumenter)
+{
+    const struct program *program = instrumenter->program;
+    struct map moved = {0};
+    uint64_t unused;
+    vector_for_each (index, &instrumenter->moved)
+        *map_at(&moved, program->functions.items[*index].address) = true;
+    instrumenter->imports.program = program;
+    for (size_t i = program->relocations.count; i-- > 0;) { /* so that the PLT's slots, which come last, win */
+        const struct relocation *slot = &program->relocations.items[i];
+        if (slot->kind == RELOCATION_IMPORT && map_find(&moved, slot->target, &unused))
+            imports_add_door(&instrumenter->imports, slot);
+    }
+    map_deinit(&moved);
+}
+
+static struct error *make_plan(struct instrumenter *instrumenter)
+{
+    const struct instrument_options *options = instrumenter->options;
+    struct plan *plan = &instrumenter->plan;
+    size_t count = instrumenter->moved.count;
+    plan_init(instrumenter->program, count, plan);
+    plan->live_address = options->live ? options->live->address : 0;
+    plan->sources = options->sources;
+    plan->runtime.folder = options->folder;
+    plan->runtime.loss_pipe = options->loss_pipe;
+    plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
+    instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
+    instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
+    plan->runtime.memory = options->memory;
+    find_imports(instrumenter);
+    parallel_for(count, plan_function, instrumenter);
+    imports_deinit(&instrumenter->imports);
+    plan_patches(plan);
+    struct error *error = NULL;
+    if (options->kind == RECORDING_COUNTS)
+        finish_counting(plan, instrumenter->countings, options->is_exact);
+    else if (options->kind == RECORDING_MEMORY)
+        error = finish_memory_tracing(plan, instrumenter->tracings, options->next_segment);
+    else
+        finish_call_tracing(plan);
+    free(instrumenter->countings);
+    free(instrumenter->tracings);
+    for (size_t i = 0; options->live && i < plan->patches.count; i++)
+        vector_push(&options->live->patches, plan->patches.items[i]);
+    return error_about(instrumenter->program->image->path, error);
+}
+
+static enum selection_defaults defaults_for(const struct instrument_options *options)
+{
+    if (options->kind != RECORDING_CALLS)
+        return SELECT_ALL;
+    return options->is_named ? SELECT_IN_NAMED_FILE : SELECT_FOR_CALLS;
+}
+
+/* Probes for calls read the time-stamp counter, which a sandbox can turn off so that the process dies without a trace.
+ * So a function that may enter one moves too, even if it is too small to be traced or belongs to the C library. */
+static void choose_functions(struct instrumenter *instrumenter)
+{
+    const struct instrument_options *options = instrumenter->options;
+    const struct program *program = instrumenter->program;
+    bool watches_all = options->kind == RECORDING_CALLS && !options->live;
+    struct judge judge;
+    judge_init(options->selection, program, options->sources, defaults_for(options), &judge);
+    for (uint32_t i = 0; i < program->functions.count; i++) {
+        const struct function *function = &program->functions.items[i];
+        struct verdict verdict = judge_function(&judge, function);
+        if (verdict.is_selected || (watches_all && !verdict.must_stay && may_enter_sandbox(program, function))) {
+            vector_push(&instrumenter->moved, i);
+            vector_push(&instrumenter->verdicts, verdict);
+        }
+    }
+    judge_deinit(&judge);
+}
+
+static struct instrument_summary summarize(const struct instrumenter *instrumenter)
+{
+    const struct plan *plan = &instrumenter->plan;
+    struct instrument_summary summary = {plan->program->functions.count, 0, 0, plan->runtime.counter_count};
+    for (size_t i = 0; i < plan->functions.count; i++) {
+        bool is_selected = instrumenter->verdicts.items[i].is_selected;
+        summary.functions_instrumented += is_selected;
+        summary.functions_partial += is_selected && plan_function_is_partial(&plan->functions.items[i]);
+    }
+    return summary;
+}
+
+struct error *instrument_program(const struct program *program, const struct instrument_options *options,
+                                 byte_buffer *file, struct instrument_summary *summary)
+{
+    const struct image *image = program->image;
+    struct instrumenter instrumenter = {options, program};
+    choose_functions(&instrumenter);
+    options->listener->progress("placing probes in", image->path, 1, 3);
+    struct error *error = make_plan(&instrumenter);
+    *summary = summarize(&instrumenter);
+    options->listener->progress("writing and checking", image->path, 2, 3);
+    release_free_memory();
+    if (!error)
+        error = emit_file(&instrumenter.plan, options->listener->warn, file);
+
+    plan_deinit(&instrumenter.plan);
+    vector_deinit(&instrumenter.moved);
+    vector_deinit(&instrumenter.verdicts);
+    return error;
+}
+
+struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
+                               struct instrument_summary *summary)
+{
+    struct program program;
+    options->listener->progress("reading", image->path, 0, 3);
+    TRY(program_load(image, &program));
+    struct error *error = instrument_program(&program, options, file, summary);
+    program_deinit(&program);
+    return error;
+}
+
+struct error *instrument_file(const char *name, const char *output, const struct instrument_options *options,
+                              struct instrument_summary *summary)
+{
+    struct image image;
+    byte_buffer file = {0};
+    TRY(open_input(name, &image));
+    struct source_map sources;
+    struct instrument_options lasting = *options;
+    lasting.sources = open_sources(&image, &sources);
+    struct error *error = check_output(&image, output);
+    if (!error)
+        error = instrument_image(&image, &lasting, &file, summary);
+    if (!error)
+        error = write_output(&image, output, &file, options->listener);
+    vector_deinit(&file);
+    source_map_close(&sources);
+    image_close(&image);
+    return error;
+}

@@ -1,0 +1,91 @@
+#include "jobs/report/export.h"
+
+#include "base/files/file.h"
+#include "report/counts.h"
+
+/* Frees the contents. */
+static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)
+{
+    if (!error)
+        error = file_write(output, buffer_span(contents, 0), file_default_mode());
+    vector_deinit(contents);
+    return error;
+}
+
+static struct error *write_lcov(const struct trace_source *source, const char *output)
+{
+    struct recording recording = {0};
+    byte_buffer contents = {0};
+    text_vector skipped = {0};
+    struct error *error = recording_add(&recording, source->path);
+    error = write_unless(error ? error : export_lcov(&recording, &contents, &skipped), output, &contents);
+    for (size_t i = 0; !error && i < skipped.count; i++)
+        source->listener->warn("left out: %s", skipped.items[i]);
+    texts_deinit(&skipped);
+    recording_deinit(&recording);
+    return error;
+}
+
+static struct error *write_tree(const struct trace_source *source, const char *output,
+                                void (*export)(struct call_tree *, byte_buffer *))
+{
+    struct call_tree tree;
+    byte_buffer contents = {0};
+    enum recording_kind kind = RECORDING_CALLS;
+    TRY(source_kind_of(source->path, &kind));
+    struct error *error = read_call_tree(source->path, kind, &tree);
+    if (!error) {
+        warn_of_loss(source, tree.lost, "records");
+        export(&tree, &contents);
+    }
+    call_tree_deinit(&tree);
+    return write_unless(error, output, &contents);
+}
+
+static struct error *write_folded(const struct trace_source *source, const char *output)
+{
+    return write_tree(source, output, export_folded);
+}
+
+static struct error *write_pprof(const struct trace_source *source, const char *output)
+{
+    return write_tree(source, output, export_pprof);
+}
+
+static struct error *stream_timeline(const struct trace_names *names, const char *path,
+                                     struct error *(*export)(const struct trace_names *, FILE *))
+{
+    struct file_output output;
+    TRY(file_output_begin(path, &output));
+    return file_output_end(&output, file_default_mode(), export(names, output.stream));
+}
+
+static struct error *write_timeline(const struct trace_source *source, const char *output,
+                                    struct error *(*export)(const struct trace_names *, FILE *))
+{
+    struct open_calls calls;
+    struct error *error = open_calls(source, &calls);
+    return close_calls(&calls, error ? error : stream_timeline(&calls.names, output, export));
+}
+
+static struct error *write_perfetto(const struct trace_source *source, const char *output)
+{
+    return write_timeline(source, output, export_perfetto);
+}
+
+static struct error *write_chrome(const struct trace_source *source, const char *output)
+{
+    return write_timeline(source, output, export_chrome);
+}
+
+const struct export_format export_formats[] = {
+    {"fdata", 1 << RECORDING_COUNTS | 1 << RECORDING_SAMPLES, write_fdata},
+    {"lcov", 1 << RECORDING_COUNTS, write_lcov},
+    {"perfetto", 1 << RECORDING_CALLS, write_perfetto},
+    {"chrome", 1 << RECORDING_CALLS, write_chrome},
+    {"folded", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_folded},
+    {"pprof", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_pprof},
+    {"drmemtrace", 1 << RECORDING_MEMORY, write_drmemtrace},
+    {"champsim", 1 << RECORDING_MEMORY, write_champsim},
+    {0},
+};

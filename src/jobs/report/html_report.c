@@ -1,0 +1,127 @@
+#include "jobs/report/html_report.h"
+
+#include "base/files/file.h"
+#include "base/numbers.h"
+#include "jobs/files/overwriting.h"
+#include "jobs/report/preview.h"
+#include "jobs/report/simulate.h"
+#include "report/json.h"
+#include "report/page/page.h"
+
+enum {
+    MAX_OPTIMIZED_MODULES = 8 /* since each takes as long as `graft optimize` */
+};
+
+struct ranked_module {
+    uint64_t rank;
+    const struct module *module;
+};
+
+typedef VECTOR(struct ranked_module) ranked_module_vector;
+
+/* One for each build that ran, the busiest first. */
+static ranked_module_vector rank_modules(const struct counts_report *report)
+{
+    ranked_module_vector modules = {0};
+    vector_for_each (row, &report->rows) {
+        size_t i = 0;
+        while (i < modules.count &&
+               !build_ids_equal(&modules.items[i].module->header.build_id, &row->module->header.build_id))
+            i++;
+        if (i == modules.count)
+            vector_push(&modules, (struct ranked_module){UINT64_MAX, row->module});
+        modules.items[i].rank -= row->function.instructions;
+    }
+    vector_sort_by_key(&modules);
+    return modules;
+}
+
+static struct error *add_heat_map(const struct trace_source *source, const struct counts_report *report,
+                                  const struct module *module, json_t *maps)
+{
+    struct new_layout layout = {0};
+    json_t *map = NULL;
+    if (json_array_size(maps) < MAX_OPTIMIZED_MODULES)
+        new_layout_init(source, module, &layout);
+    else
+        layout.obstacle = error_create("only the %d busiest files are laid out", MAX_OPTIMIZED_MODULES);
+    struct error *error = heat_map_json(report, module, &layout, &map);
+    if (!error)
+        json_array_append_new(maps, map);
+    new_layout_deinit(&layout);
+    return error_about(source->path, error);
+}
+
+static struct error *add_heat_maps(const struct trace_source *source, const struct counts_report *report, json_t *data)
+{
+    ranked_module_vector modules = rank_modules(report);
+    json_t *maps = json_array();
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < modules.count; i++)
+        error = add_heat_map(source, report, modules.items[i].module, maps);
+    json_object_set_new(data, "maps", maps);
+    vector_deinit(&modules);
+    return error;
+}
+
+static struct error *add_counts(const struct trace_source *source, json_t *data)
+{
+    struct recording recording = {0};
+    struct counts_report report = {0};
+    struct error *error = recording_add(&recording, source->path);
+    if (!error)
+        error = counts_report_init(&recording, &report);
+    if (!error) {
+        json_object_set_new(data, "report", counts_report_json(&report, SIZE_MAX, false));
+        error = add_heat_maps(source, &report, data);
+    }
+    counts_report_deinit(&report);
+    recording_deinit(&recording);
+    return error;
+}
+
+static struct error *add_stacks(const struct trace_source *source, const struct page_options *options, json_t *data)
+{
+    struct call_tree tree;
+    struct error *error = read_call_tree(source->path, options->kind, &tree);
+    if (!error) {
+        json_object_set_new(data, "flame", flame_graph_json(&tree, options->grouping));
+        json_object_set_new(data, "report", call_tree_json(&tree, &(struct tree_view){.limit = SIZE_MAX}));
+    }
+    call_tree_deinit(&tree);
+    return error;
+}
+
+static struct error *add_recording(const struct trace_source *source, const struct page_options *options, json_t *data)
+{
+    if (options->kind == RECORDING_COUNTS)
+        return add_counts(source, data);
+    return options->kind == RECORDING_MEMORY ? add_memory_to_page(source, data) : add_stacks(source, options, data);
+}
+
+static struct error *check_place(const char *recording, const char *output)
+{
+    char *folder = path_folder(output);
+    bool is_input = file_is_same(recording, output) || file_is_same(recording, folder);
+    free(folder);
+    if (is_input)
+        return error_create("%s: is the recording or lies in it; put the page elsewhere", output);
+    TRY(check_export_place(recording, output));
+    return file_check_writable(output);
+}
+
+struct error *write_page(const struct trace_source *source, const struct page_options *options)
+{
+    TRY(check_place(source->path, options->output));
+    recording_pass_on_privacy(source->path);
+    byte_buffer page = {0};
+    json_t *data = json_pack("{so}", "recording", json_text(source->path));
+    struct error *error = add_recording(source, options, data);
+    if (!error) {
+        format_page(options->kind, data, &page);
+        error = file_write(options->output, buffer_span(&page, 0), file_default_mode());
+    }
+    json_decref(data);
+    vector_deinit(&page);
+    return error;
+}

@@ -1,0 +1,90 @@
+#include "jobs/report/merge.h"
+
+#include "base/numbers.h"
+#include "jobs/read/reading.h"
+#include "recording/counts/counts.h"
+#include "recording/memory/trace_writer.h"
+
+#include <sys/stat.h>
+
+static struct error *merge_counts(const text_vector *paths, const char *output)
+{
+    struct recording recording = {0};
+    struct error *error = NULL;
+    for (size_t i = 0; !error && i < paths->count; i++)
+        error = recording_add(&recording, paths->items[i]);
+    if (!error)
+        error = recording_write(&recording, output);
+    recording_deinit(&recording);
+    return error;
+}
+
+static struct error *copy_samples(const void *paths, const char *folder)
+{
+    sample_set_vector sets = {0};
+    struct error *error = NULL;
+    vector_for_each (path, (const text_vector *)paths) {
+        error = error ? error : read_samples(*path, &sets);
+        if (!error && samples_mix_units(&sets))
+            error =
+                error_create("%s: would mix samples of time with those of another event; merge each sort apart", *path);
+    }
+    vector_for_each (set, &sets)
+        error = error ? error : sample_set_write(set, folder);
+    sample_sets_deinit(&sets);
+    return error;
+}
+
+/* Names are unique to a process, and times are the clock's, so the files need only lie together. */
+static struct error *copy_calls(const void *paths, const char *folder)
+{
+    static const char *const suffixes[] = {MODULE_SUFFIX, PROCESS_SUFFIX, CALLS_SUFFIX, ORIGINS_SUFFIX};
+    uint64_t losses = 0;
+    vector_for_each (path, (const text_vector *)paths) {
+        struct calls_recording recording;
+        struct error *error = calls_recording_read(*path, &recording);
+        calls_recording_deinit(&recording);
+        TRY(error);
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+            TRY(recording_copy_files(*path, suffixes[i], folder));
+        losses += recording_count_losses(*path);
+    }
+    return recording_put_losses(folder, losses);
+}
+
+static struct error *pack_memory(const void *paths, const char *folder)
+{
+    static const char *const suffixes[] = {MODULE_SUFFIX, PROCESS_SUFFIX, PAGES_SUFFIX};
+    uint64_t losses = 0;
+    vector_for_each (path, (const text_vector *)paths) {
+        struct memory_recording recording;
+        struct error *error = memory_recording_read(*path, &recording);
+        TRY(close_memory(&recording, error ? error : memory_recording_pack(&recording, folder)));
+        for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+            TRY(recording_copy_files(*path, suffixes[i], folder));
+        losses += recording_count_losses(*path);
+    }
+    return recording_put_losses(folder, losses);
+}
+
+static struct error *merge_by_kind(const text_vector *paths, const char *output)
+{
+    enum recording_kind kind = RECORDING_COUNTS;
+    TRY(source_kind_of(paths->items[0], &kind));
+    if (kind == RECORDING_MEMORY)
+        return recording_create(output, kind, pack_memory, paths);
+    return kind == RECORDING_COUNTS
+               ? merge_counts(paths, output)
+               : recording_create(output, kind, kind == RECORDING_CALLS ? copy_calls : copy_samples, paths);
+}
+
+/* The result is private if any part of it is. */
+struct error *merge_recordings(const text_vector *paths, const char *output)
+{
+    mode_t mask = recording_pass_on_privacy(paths->items[0]);
+    for (size_t i = 1; i < paths->count; i++)
+        recording_pass_on_privacy(paths->items[i]);
+    struct error *error = merge_by_kind(paths, output);
+    umask(mask);
+    return error;
+}

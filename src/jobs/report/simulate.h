@@ -1,0 +1,21 @@
+/* Runs a `memory` trace through the simulator. */
+#pragma once
+
+#include "jobs/read/reading.h"
+#include "jobs/record/record.h"
+#include "report/simulate/machine.h"
+
+struct simulate_options {
+    struct machine_options machine;
+    size_t limit;
+    bool as_json;
+};
+
+struct error *simulate_recording(const struct trace_source *source, const struct simulate_options *options);
+
+/* Keeps no trace. */
+struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
+                                   struct outcome *outcome);
+
+/* Adds the report, and the misses of the default machine, to the data of a page. */
+struct error *add_memory_to_page(const struct trace_source *source, json_t *data);

@@ -1,0 +1,271 @@
+#include "jobs/select/selection.h"
+
+#include "base/files/file.h"
+#include "base/memory.h"
+#include "binary/x86/format.h"
+#include "rewrite/plan/imports.h"
+#include "symbolize/debug_file.h"
+
+#include <string.h>
+
+enum {
+    TINY_FUNCTION = 10, /* instructions; the probes would take many times as long */
+    MODULE_RULES = 1 << RULE_MODULE_INCLUDE | 1 << RULE_MODULE_EXCLUDE | 1 << RULE_MODULE_RESTRICT |
+                   1 << RULE_INTERNAL_MODULE_INCLUDE,
+    FUNCTION_RULES = 1 << RULE_FUNCTION_INCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_FUNCTION_RESTRICT |
+                     1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS,
+    EXCLUDING_RULES = 1 << RULE_MODULE_EXCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
+    BODY_RULES = 1 << RULE_CALLER_INCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
+};
+
+static bool has(uint32_t rules, enum rule_kind kind)
+{
+    return rules >> kind & 1;
+}
+
+/* Which of these rules match. Every pattern is tried, so that none is reported as matching nothing. */
+static uint32_t match(struct selection *selection, uint32_t rules, const char *text)
+{
+    uint32_t matched = 0;
+    vector_for_each (pattern, &selection->patterns) {
+        if (has(rules, pattern->kind) && regexec(&pattern->expression, text, 0, NULL, 0) == 0) {
+            pattern->has_matched = true;
+            matched |= 1U << pattern->kind;
+        }
+    }
+    return matched;
+}
+
+static uint32_t match_path(struct selection *selection, const char *path)
+{
+    return match(selection, MODULE_RULES, path) | match(selection, MODULE_RULES, path_base_name(path));
+}
+
+static uint32_t match_file(struct selection *selection, const struct image *image)
+{
+    char *real = selection->given & MODULE_RULES ? realpath(image->path, NULL) : NULL;
+    uint32_t matched = match_path(selection, image->path) | (real ? match_path(selection, real) : 0);
+    free(real);
+    return matched;
+}
+
+static uint32_t match_name(struct selection *selection, uint32_t rules, const char *symbol, uint64_t address)
+{
+    char *raw = function_display_name(symbol, address);
+    char *readable = demangled(raw);
+    uint32_t matched = match(selection, rules, raw) | (strcmp(raw, readable) ? match(selection, rules, readable) : 0);
+    free(readable);
+    free(raw);
+    return matched;
+}
+
+static bool has_source_lines(const struct image *image)
+{
+    struct build_id id = image_build_id(image);
+    struct image debug = {0};
+    bool has_lines = image_has_dwarf(image) || debug_file_open(&id, image, &debug);
+    image_close(&debug);
+    return has_lines;
+}
+
+bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal)
+{
+    uint32_t matched = match_file(selection, image);
+    bool is_wanted = has(matched, RULE_MODULE_INCLUDE) || has(matched, RULE_MODULE_RESTRICT) ||
+                     has(matched, RULE_INTERNAL_MODULE_INCLUDE) ||
+                     has(selection->given, RULE_INTERNAL_FUNCTION_INCLUDE);
+    return !has(matched, RULE_MODULE_EXCLUDE) &&
+           (!has(selection->given & ~matched, RULE_MODULE_RESTRICT) || has_source_lines(image)) &&
+           (is_wanted || with_internal || !library_is_internal(&selection->internal, image));
+}
+
+static struct source_map *source_of(struct judge *judge)
+{
+    if (!judge->sources) {
+        judge->sources = &judge->own_sources;
+        error_destroy(source_map_open(judge->program->image->path, judge->sources));
+    }
+    return judge->sources;
+}
+
+const struct symbol *judge_symbol(struct judge *judge, const struct function *function)
+{
+    const struct symbol *symbol = program_symbol_at(judge->program, function->address);
+    return symbol ? symbol : source_map_function_at(source_of(judge), function->address);
+}
+
+void judge_init(struct selection *selection, const struct program *program, struct source_map *sources,
+                enum selection_defaults defaults, struct judge *judge)
+{
+    *judge = (struct judge){selection, program, sources, .traces_calls = defaults != SELECT_ALL,
+                            .file_matches = match_file(selection, program->image)};
+    if (!judge->traces_calls && !has(selection->given, RULE_INTERNAL_LIBRARY_APPEND))
+        return;
+    if (!library_is_internal(&selection->internal, program->image))
+        judge->is_internal =
+            find_internal_functions(&selection->internal, program, &source_of(judge)->symbols, judge->traces_calls);
+    else
+        judge->is_internal_library = defaults == SELECT_FOR_CALLS;
+}
+
+void judge_deinit(struct judge *judge)
+{
+    source_map_close(&judge->own_sources);
+    free(judge->is_internal);
+}
+
+/* What the rules look at. */
+struct facts {
+    const struct symbol *symbol;
+    uint32_t matched;
+    uint64_t instructions;
+    bool has_loop;
+};
+
+static uint32_t match_callee(struct judge *judge, const struct function *caller, const struct x86_outline *outline)
+{
+    const struct program *program = judge->program;
+    const struct relocation *import = import_of_branch(program, outline->address);
+    const struct function *callee = x86_is_direct(outline) ? program_function_at(program, outline->target) : NULL;
+    if (import)
+        return match_name(judge->selection, 1 << RULE_CALLER_INCLUDE, import_name(program->image, import), 0);
+    if (!callee || callee->address != outline->target || (callee == caller && outline->flow != X86_CALL))
+        return 0;
+    const struct symbol *symbol = judge_symbol(judge, callee);
+    return match_name(judge->selection, 1 << RULE_CALLER_INCLUDE, symbol ? symbol->name : NULL, callee->address);
+}
+
+static void read_body(struct judge *judge, const struct function *function, struct facts *facts)
+{
+    const struct program *program = judge->program;
+    struct selection *selection = judge->selection;
+    struct instruction_walk walk = {program, function_first_fragment(program, function)};
+    uint64_t enough = selection->given & BODY_RULES ? UINT64_MAX : max_u64(selection->min_instructions, TINY_FUNCTION);
+    for (struct x86_outline outline; facts->instructions < enough && next_instruction(&walk, &outline);) {
+        bool is_jump = outline.flow == X86_JUMP || outline.flow == X86_BRANCH;
+        facts->instructions += !x86_is_padding(&outline);
+        facts->has_loop |=
+            is_jump && outline.target <= outline.address && fragment_holds(walk.fragment, outline.target);
+        if (has(selection->given, RULE_INSTRUCTION_EXCLUDE))
+            facts->matched |=
+                match(selection, 1 << RULE_INSTRUCTION_EXCLUDE,
+                      x86_format(fragment_code(program, walk.fragment), outline.address, outline.address).letters);
+        if (has(selection->given, RULE_CALLER_INCLUDE) && outline.flow != X86_NEXT)
+            facts->matched |= match_callee(judge, function, &outline);
+    }
+}
+
+static struct facts gather_facts(struct judge *judge, const struct function *function)
+{
+    struct selection *selection = judge->selection;
+    struct facts facts = {selection->given ? judge_symbol(judge, function) : NULL, judge->file_matches};
+    if (selection->given & FUNCTION_RULES) {
+        facts.matched |=
+            match_name(selection, FUNCTION_RULES, facts.symbol ? facts.symbol->name : NULL, function->address);
+        const symbol_vector *symbols = &judge->program->symbols; /* its other names, too */
+        for (size_t i = vector_lower_bound(symbols, function->address) + 1;
+             i < symbols->count && symbols->items[i].address == function->address; i++)
+            facts.matched |= match_name(selection, FUNCTION_RULES, symbols->items[i].name, 0);
+    }
+    if (selection->given & MODULE_RULES) {
+        source_frame_vector frames = {0};
+        source_map_find(source_of(judge), function->address, &frames);
+        facts.matched |= vector_last(&frames)->file ? match_path(selection, vector_last(&frames)->file) : 0;
+        vector_deinit(&frames);
+    }
+    if (judge->traces_calls || (selection->given & BODY_RULES) || selection->min_instructions)
+        read_body(judge, function, &facts);
+    return facts;
+}
+
+static const char *exclusion(const struct judge *judge, const struct function *function, uint32_t matched)
+{
+    uint32_t missed = judge->selection->given & ~matched;
+    bool may_be_internal = !has(matched, RULE_INTERNAL_FUNCTION_INCLUDE) && !has(matched, RULE_INTERNAL_MODULE_INCLUDE);
+    bool is_file_wanted =
+        has(judge->file_matches, RULE_MODULE_INCLUDE) || has(judge->file_matches, RULE_MODULE_RESTRICT);
+    if (has(matched, RULE_MODULE_EXCLUDE))
+        return "matches --module-exclude";
+    if (has(matched, RULE_FUNCTION_EXCLUDE))
+        return "matches --function-exclude";
+    if (has(matched, RULE_INSTRUCTION_EXCLUDE))
+        return "has an instruction that matches --instruction-exclude";
+    if (has(missed, RULE_MODULE_RESTRICT))
+        return "does not match --module-restrict";
+    if (has(missed, RULE_FUNCTION_RESTRICT))
+        return "does not match --function-restrict";
+    if (may_be_internal && judge->is_internal_library && !is_file_wanted)
+        return "is in an internal library; --internal-module-include admits that";
+    if (may_be_internal && judge->is_internal && judge->is_internal[function - judge->program->functions.items])
+        return "is an internal library's, linked in; --internal-function-include admits it";
+    return NULL;
+}
+
+static const char *inclusion(uint32_t matched)
+{
+    if (has(matched, RULE_FUNCTION_INCLUDE))
+        return "matches --function-include";
+    if (has(matched, RULE_MODULE_INCLUDE))
+        return "matches --module-include";
+    if (has(matched, RULE_INTERNAL_FUNCTION_INCLUDE))
+        return "matches --internal-function-include";
+    if (has(matched, RULE_STACKS))
+        return "matches --stacks";
+    return has(matched, RULE_CALLER_INCLUDE) ? "calls a function that matches --caller-include" : NULL;
+}
+
+/* The bits are in the order of the help. */
+static uint32_t linkage_bit(const struct symbol *symbol)
+{
+    if (!symbol || symbol->binding == STB_GNU_UNIQUE)
+        return symbol ? 16 : 1;
+    return symbol->binding == STB_GLOBAL ? 2 : 4U << (symbol->binding == STB_WEAK);
+}
+
+static uint32_t visibility_bit(const struct symbol *symbol)
+{
+    static const uint8_t bits[] = {[STV_DEFAULT] = 2, [STV_HIDDEN] = 4, [STV_PROTECTED] = 8, [STV_INTERNAL] = 16};
+    return symbol ? bits[symbol->visibility] : 1;
+}
+
+static const char *shortcoming(const struct judge *judge, const struct facts *facts)
+{
+    const struct selection *selection = judge->selection;
+    if (selection->linkages && !(selection->linkages & linkage_bit(facts->symbol)))
+        return "its linkage is not in --linkage";
+    if (selection->visibilities && !(selection->visibilities & visibility_bit(facts->symbol)))
+        return "its visibility is not in --visibility";
+    if (has(selection->given, RULE_MIN_INSTRUCTIONS))
+        return facts->instructions < selection->min_instructions ? "is smaller than --min-instructions" : NULL;
+    bool is_tiny = judge->traces_calls && facts->instructions < TINY_FUNCTION && !facts->has_loop;
+    return is_tiny && !has(facts->matched, RULE_FUNCTION_RESTRICT)
+               ? "is tiny and has no loop; --min-instructions 0 admits it"
+               : NULL;
+}
+
+struct verdict judge_function(struct judge *judge, const struct function *function)
+{
+    struct facts facts = gather_facts(judge, function);
+    const char *against =
+        function->stay_reason ? stay_reason_text(function->stay_reason) : exclusion(judge, function, facts.matched);
+    const char *favour = inclusion(facts.matched);
+    against = against || favour ? against : shortcoming(judge, &facts);
+    if (against)
+        return (struct verdict){.must_stay = function->stay_reason || (facts.matched & EXCLUDING_RULES),
+                                .rule = against};
+    if (!favour && has(facts.matched, RULE_FUNCTION_RESTRICT))
+        favour = "matches --function-restrict";
+    return (struct verdict){true, has(facts.matched, RULE_STACKS), !favour,
+                            .rule = favour ? favour : "no rule leaves it out"};
+}
+
+void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
+                      enum selection_defaults defaults, index_vector *functions)
+{
+    struct judge judge;
+    judge_init(selection, program, sources, defaults, &judge);
+    for (uint32_t i = 0; i < program->functions.count; i++)
+        if (judge_function(&judge, &program->functions.items[i]).is_selected)
+            vector_push(functions, i);
+    judge_deinit(&judge);
+}

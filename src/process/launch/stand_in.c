@@ -1,0 +1,267 @@
+#include "process/launch/stand_in.h"
+
+#include "base/embed.h"
+#include "base/files/access.h"
+#include "base/files/file.h"
+#include "base/files/procfs.h"
+#include "base/files/scratch.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "process/launch/loaded_files.h"
+#include "runtime/abi/audit_protocol.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+#define AUDIT_LIBRARY_NAME "audit.so"
+#define MOUNTED_FOLDER_NAME "mounted"
+#define NO_NAMESPACES_VARIABLE "GRAFT_NO_NAMESPACES"
+#define LOADER_NEEDS                                                                                                   \
+    "so the command must also pass on LD_AUDIT and " STAND_IN_VARIABLE ", or for a static program allow ptrace"
+
+EMBED_FILE(audit_library, GUEST_FOLDER "/" AUDIT_LIBRARY_NAME)
+
+static struct error *make_folder(const char *path, mode_t mode)
+{
+    return mkdir(path, 0) == 0 && chmod(path, mode) == 0 ? NULL : error_from_errno("%s", path);
+}
+
+static struct error *prepare_loader(struct stand_ins *stand_ins)
+{
+    if (stand_ins->mirror.root)
+        return NULL;
+    TRY(mirror_init(stand_ins->folder, &stand_ins->mirror));
+    char *path = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
+    struct error *error = file_write(path, audit_library(), 0755);
+    free(path);
+    return error;
+}
+
+struct error *stand_ins_take_requests(struct stand_ins *stand_ins)
+{
+    stand_ins->takes_requests = true;
+    return prepare_loader(stand_ins);
+}
+
+/* Only root's command can change to another user and still use stand-ins. Others may then pass through the folder, up
+ * to the mirror, which lets in whom the real folders do. A mount needs no way to its source. */
+struct error *stand_ins_init(const char *scratch, const char *name, struct stand_ins *stand_ins)
+{
+    *stand_ins = (struct stand_ins){.folder = text_format("%s/%s", scratch, name)};
+    scratch_lend(scratch);
+    if (chmod(scratch, 0711) != 0)
+        return error_from_errno("%s", scratch);
+    TRY(make_folder(stand_ins->folder, geteuid() ? 0700 : 0711));
+    const char *refusal = getenv(NO_NAMESPACES_VARIABLE);
+    stand_ins->rights = refusal && *refusal ? MOUNTS_FORBIDDEN : find_mount_rights(stand_ins->folder);
+    stand_ins->uses_mounts = stand_ins->rights != MOUNTS_FORBIDDEN;
+    if (!stand_ins->uses_mounts)
+        return prepare_loader(stand_ins);
+    char *mounted = text_format("%s/" MOUNTED_FOLDER_NAME, stand_ins->folder);
+    struct error *error = make_folder(mounted, 0700);
+    free(mounted);
+    return error;
+}
+
+struct error *stand_ins_suit_command(struct stand_ins *stand_ins, char *const *command, warning_function *warn)
+{
+    stand_ins->warn = warn;
+    if (!geteuid() || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) /* then there is no privilege to lose */
+        return NULL;
+    if (warn)
+        privilege_watch_start(command, &stand_ins->privileged);
+    if (stand_ins->rights != MOUNTS_NEED_USER_NAMESPACE || !command_names_privileged_program(command))
+        return NULL;
+    stand_ins->uses_mounts = false;
+    return prepare_loader(stand_ins);
+}
+
+bool stand_ins_need_tracer(const struct stand_ins *stand_ins)
+{
+    vector_for_each (file, &stand_ins->files)
+        if (file->needs_tracing && !stand_ins->uses_mounts)
+            return true;
+    return false;
+}
+
+/* A program that has a stand-in was warned of when it got one. */
+static void warn_of_privileged_children(struct stand_ins *stand_ins)
+{
+    text_vector opened = {0};
+    privilege_watch_end(&stand_ins->privileged, &opened);
+    bool has_user_namespace = stand_ins->uses_mounts && stand_ins->rights == MOUNTS_NEED_USER_NAMESPACE;
+    vector_for_each (path, &opened) {
+        const char *privilege = privilege_of_program(*path, false);
+        if (!privilege || stand_in_for(stand_ins, *path))
+            continue;
+        if (has_user_namespace)
+            stand_ins->warn("%s %s, but gains no privilege in Graft's user namespace; if the command started it, "
+                            "set " NO_NAMESPACES_VARIABLE "=1 or run Graft as root",
+                            *path, privilege);
+        else if (stand_ins_need_tracer(stand_ins))
+            stand_ins->warn("%s %s, but gains no privilege under Graft's ptrace; if the command started it, run Graft "
+                            "as root",
+                            *path, privilege);
+    }
+    texts_deinit(&opened);
+}
+
+void stand_ins_deinit(struct stand_ins *stand_ins)
+{
+    warn_of_privileged_children(stand_ins);
+    vector_for_each (file, &stand_ins->files) {
+        if (stand_ins->warn && file->is_mounted && file->own_version &&
+            file->own_version != version_of_file(file->replacement))
+            stand_ins->warn("%s: the command wrote to it, which changed only its stand-in; do that step outside Graft",
+                            file->original);
+        free(file->original);
+        free(file->replacement);
+    }
+    vector_deinit(&stand_ins->files);
+    mirror_deinit(&stand_ins->mirror);
+    free(stand_ins->folder);
+}
+
+static uint64_t time_of_change(const struct stat *status)
+{
+    return (uint64_t)status->st_mtim.tv_sec * NANOSECONDS + (uint64_t)status->st_mtim.tv_nsec;
+}
+
+uint64_t version_of_file(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return 0;
+    const uint64_t identity[] = {status.st_dev, status.st_ino, time_of_change(&status)};
+    return XXH3_64bits(identity, sizeof identity) >> 1;
+}
+
+static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file,
+                                     const struct stat *status)
+{
+    char *link = text_format("%s/%" PRIu64 "-%" PRIu64 "-%" PRIu64, stand_ins->folder, (uint64_t)status->st_dev,
+                             (uint64_t)status->st_ino, time_of_change(status));
+    struct error *error =
+        symlink(file->replacement, link) == 0 || errno == EEXIST ? NULL : error_from_errno("%s", link);
+    free(link);
+    return error;
+}
+
+static bool needs_tracing(const struct image *image)
+{
+    const char *interpreter = image_interpreter(image);
+    return interpreter ? !strstr(path_base_name(interpreter), "ld-linux") : is_static_program(image);
+}
+
+static struct error *write_like_original(const struct stand_in *file, struct span contents)
+{
+    int original = open(file->original, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    if (original < 0)
+        return error_from_errno("%s", file->original);
+    uint32_t losses; /* which only make it more private */
+    struct error *error = file_write_like(file->replacement, contents, original, false, &losses);
+    close(original);
+    return error;
+}
+
+struct error *stand_in_write(struct stand_ins *stand_ins, struct stand_in *file, struct span contents)
+{
+    if (!file->is_mounted)
+        TRY(mirror_make_room(&stand_ins->mirror, file->original));
+    TRY(write_like_original(file, contents));
+    file->own_version = version_of_file(file->replacement);
+    bool sees_real_path = stand_ins->takes_requests && stand_ins->rights != MOUNTS_FORBIDDEN; /* see requests.c */
+    return file->is_mounted ? NULL
+                            : mirror_note_file(&stand_ins->mirror, file->original, file->is_program && !sees_real_path);
+}
+
+struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *original, struct span contents)
+{
+    struct stat status;
+    if (stat(original->path, &status) != 0)
+        return error_from_errno("%s", original->path);
+    TRY(file_check_unchanged(original->file));
+    char *path = realpath(original->path, NULL);
+    if (!path)
+        return error_from_errno("%s", original->path);
+    struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
+                            .is_program = is_dynamic_program(original) || is_static_program(original),
+                            .needs_tracing = needs_tracing(original), .version = version_of_file(path)};
+    file.replacement = file.is_mounted
+                           ? text_format("%s/" MOUNTED_FOLDER_NAME "/%zu", stand_ins->folder, stand_ins->files.count)
+                           : text_format("%s%s", stand_ins->mirror.root, path);
+    vector_push(&stand_ins->files, file);
+    TRY(stand_in_write(stand_ins, vector_last(&stand_ins->files), contents));
+    /* Root's command may change to another user. The loader then passes over a stand-in, but a mount stays. */
+    const char *privilege = stand_ins->warn ? privilege_of_program(path, file.is_mounted && !geteuid()) : NULL;
+    if (privilege)
+        stand_ins->warn("%s %s, but its stand-in gains no privilege; if it needs any, run Graft as a user who has that",
+                        original->path, privilege);
+    return file.is_mounted ? NULL : link_for_loader(stand_ins, &file, &status);
+}
+
+/* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. This spares most
+ * programs a second start; see runtime/audit/. */
+static bool make_room_for_tls(const struct stand_ins *stand_ins)
+{
+    const uint64_t for_other_programs = 4096;
+    const char *others = getenv("GLIBC_TUNABLES");
+    char *tunables =
+        text_format("glibc.rtld.optional_static_tls=%" PRIu64 "%s%s", stand_ins->static_tls_size + for_other_programs,
+                    others ? ":" : "", others ? others : "");
+    bool is_set = setenv("GLIBC_TUNABLES", tunables, true) == 0;
+    free(tunables);
+    return is_set;
+}
+
+/* The tunables must not be the last variable. Some versions of glibc move theirs to other memory, and a program that
+ * sets its title may take all up to the end of the last one for its own. */
+static bool apply_through_loader(const struct stand_ins *stand_ins)
+{
+    if (!make_room_for_tls(stand_ins))
+        return false;
+    const char *others = getenv("LD_AUDIT");
+    char *libraries =
+        text_format("%s/" AUDIT_LIBRARY_NAME "%s%s", stand_ins->folder, others ? ":" : "", others ? others : "");
+    bool applied = setenv("LD_AUDIT", libraries, true) == 0 && setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
+    free(libraries);
+    return applied;
+}
+
+bool stand_ins_apply(const struct stand_ins *stand_ins)
+{
+    if (!stand_ins->uses_mounts)
+        return apply_through_loader(stand_ins);
+    bool applied = enter_private_mounts();
+    vector_for_each (file, &stand_ins->files)
+        applied = applied && (!file->is_mounted || bind_mount(file->replacement, file->original));
+    return applied && (!stand_ins->takes_requests || apply_through_loader(stand_ins));
+}
+
+const char *stand_ins_caveat(const struct stand_ins *stand_ins)
+{
+    if (stand_ins->uses_mounts)
+        return "";
+    return stand_ins->rights == MOUNTS_FORBIDDEN
+               ? " (namespaces are forbidden here, " LOADER_NEEDS ")"
+               : " (a namespace would take the privilege from a program in it, " LOADER_NEEDS ")";
+}
+
+/* A mount covers one name of a file, but the loader's way covers all its hard links. */
+const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path)
+{
+    char *name = stand_ins->uses_mounts ? realpath(path, NULL) : NULL;
+    const struct stand_in *found = NULL;
+    uint64_t version = version_of_file(path);
+    vector_for_each (file, &stand_ins->files)
+        if ((!name || strcmp(file->original, name) == 0) && file->version == version)
+            found = file;
+    free(name);
+    return found;
+}

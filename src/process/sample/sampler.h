@@ -1,0 +1,44 @@
+/* Samples the stacks of a process, its threads and its children, by their CPU time.
+ *
+ * The kernel's cpu-clock does that without touching them. Where perf events are forbidden, ptrace stops each running
+ * thread for a moment instead. Neither puts code or a signal into the program. */
+#pragma once
+
+#include "process/sample/stacks.h"
+#include "process/watch.h"
+
+struct sample_ring {
+    int descriptor;
+    struct perf_event_mmap_page *page;
+    size_t size; /* of the data behind that page */
+};
+
+struct traced_thread {
+    uint64_t id;
+    uint64_t sampled_time; /* the CPU time that its samples stand for */
+    uint32_t process;
+    bool is_wanted; /* it was interrupted for a sample */
+};
+
+struct sampler {
+    struct stack_collector stacks;
+    uint64_t period;
+    bool uses_ptrace;
+    struct perf_event_attr attributes;
+    VECTOR(struct sample_ring) rings; /* one for each CPU */
+    index_vector descriptors;
+    VECTOR(struct traced_thread) threads; /* sorted */
+};
+
+void sampler_init(uint64_t frequency, struct sampler *sampler);
+void sampler_deinit(struct sampler *sampler);
+
+/* A child that has not run exec yet is sampled from there on. */
+struct error *sampler_start(struct sampler *sampler, pid_t process, bool awaits_exec);
+
+/* Until the watch ends. */
+void sampler_run(struct sampler *sampler, struct watch *watch);
+
+/* The other way, for sampler.c. */
+struct error *stopping_sampler_start(struct sampler *sampler, pid_t process);
+void stopping_sampler_run(struct sampler *sampler, struct watch *watch);

@@ -1,0 +1,136 @@
+/* Sampling by ptrace. On each tick, a running thread whose CPU time is ahead of its samples is interrupted. */
+#include "base/files/procfs.h"
+#include "base/numbers.h"
+#include "process/sample/sampler.h"
+#include "process/tracee.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/ptrace.h>
+#include <sys/user.h>
+#include <sys/wait.h>
+
+#define SCHEDULER_TICK (NANOSECONDS / 100) /* at most; a running thread's CPU time is that much out of date */
+
+static uint64_t cpu_time(pid_t thread)
+{
+    char *text = process_read_text(thread, "schedstat");
+    uint64_t time = *text ? strtoull(text, NULL, 10) : UINT64_MAX / 2;
+    free(text);
+    return time;
+}
+
+static struct traced_thread *thread_with_id(struct sampler *sampler, pid_t id)
+{
+    struct traced_thread *thread = vector_floor(&sampler->threads, (uint64_t)id);
+    if (thread && thread->id == (uint64_t)id)
+        return thread;
+    uint64_t time = cpu_time(id);
+    vector_push(&sampler->threads, (struct traced_thread){(uint64_t)id, time == UINT64_MAX / 2 ? 0 : time,
+                                                          (uint32_t)process_status_number(id, "Tgid"), false});
+    vector_sort_by_key(&sampler->threads);
+    return vector_floor(&sampler->threads, (uint64_t)id);
+}
+
+static void forget_thread(struct sampler *sampler, struct traced_thread *thread)
+{
+    memmove(thread, thread + 1, (size_t)(vector_last(&sampler->threads) - thread) * sizeof *thread);
+    sampler->threads.count--;
+}
+
+struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
+{
+    const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+    index_vector threads = {0};
+    process_list_threads(process, &threads);
+    int cause = ESRCH;
+    vector_for_each (thread, &threads) {
+        if (ptrace(PTRACE_SEIZE, *thread, NULL, options) == 0)
+            thread_with_id(sampler, (pid_t)*thread);
+        else
+            cause = errno;
+    }
+    vector_deinit(&threads);
+    errno = cause;
+    return sampler->threads.count ? NULL : ptrace_refusal(process);
+}
+
+static void interrupt_running(struct sampler *sampler)
+{
+    vector_for_each (thread, &sampler->threads) {
+        pid_t id = (pid_t)thread->id;
+        if (thread->is_wanted || process_state(id) != 'R' || thread->sampled_time > cpu_time(id) + SCHEDULER_TICK)
+            continue;
+        process_table_name_live(&sampler->stacks.processes, id);
+        error_destroy(process_table_read_live(&sampler->stacks.processes, (pid_t)thread->process));
+        collect_files(&sampler->stacks);
+        thread->is_wanted = ptrace(PTRACE_INTERRUPT, id, NULL, NULL) == 0;
+    }
+}
+
+static void take_sample(struct sampler *sampler, struct traced_thread *thread)
+{
+    struct user_regs_struct saved;
+    if (ptrace(PTRACE_GETREGS, thread->id, NULL, &saved) != 0)
+        return;
+    const struct unwind_registers registers = {{saved.rax, saved.rdx, saved.rcx, saved.rbx, saved.rsi, saved.rdi,
+                                                saved.rbp, saved.rsp, saved.r8, saved.r9, saved.r10, saved.r11,
+                                                saved.r12, saved.r13, saved.r14, saved.r15, saved.rip},
+                                               UNWIND_ALL_KNOWN};
+    collect_stack(&sampler->stacks, thread->process, (uint32_t)thread->id, &registers, (struct span){0});
+    thread->sampled_time += sampler->period;
+}
+
+static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id, int status, bool releases)
+{
+    struct traced_thread *thread = thread_with_id(sampler, id);
+    if (tracee_was_interrupted(status))
+        tracee_hide_interruption(id);
+    if (tracee_was_interrupted(status) && thread->is_wanted)
+        take_sample(sampler, thread);
+    thread->is_wanted = false;
+    if (WIFSTOPPED(status))
+        (releases ? tracee_release : tracee_resume)(id, status);
+    if (releases || !WIFSTOPPED(status))
+        forget_thread(sampler, thread);
+    if (!WIFSTOPPED(status) && id == watch->process) {
+        watch->has_ended = true;
+        watch->status = status;
+    }
+}
+
+/* Whatever has not answered after a while, such as a thread that waits for a disk, is let go when Graft ends. */
+static void release_all(struct sampler *sampler, struct watch *watch, const sigset_t *reports)
+{
+    const struct timespec patience = {.tv_nsec = NANOSECONDS / 5};
+    vector_for_each (thread, &sampler->threads)
+        ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
+    do {
+        int status;
+        for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
+            handle_report(sampler, watch, id, status, true);
+    } while (sampler->threads.count && sigtimedwait(reports, NULL, &patience) > 0);
+}
+
+void stopping_sampler_run(struct sampler *sampler, struct watch *watch)
+{
+    sigset_t reports;
+    sigset_t mask;
+    sigemptyset(&reports);
+    sigaddset(&reports, SIGCHLD);
+    sigprocmask(SIG_BLOCK, &reports, &mask);
+    for (uint64_t tick = monotonic_nanoseconds() + sampler->period; watch_goes_on(watch);) {
+        int status;
+        for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
+            handle_report(sampler, watch, id, status, false);
+        uint64_t now = monotonic_nanoseconds();
+        if (now < tick) {
+            sigtimedwait(&reports, NULL, &(struct timespec){.tv_nsec = (long)min_u64(tick - now, SCHEDULER_TICK)});
+        } else {
+            interrupt_running(sampler);
+            tick = max_u64(tick + sampler->period, now);
+        }
+    }
+    release_all(sampler, watch, &reports);
+    sigprocmask(SIG_SETMASK, &mask, NULL);
+}

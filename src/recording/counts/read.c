@@ -1,0 +1,74 @@
+#include "base/files/file.h"
+#include "recording/counts/counts.h"
+
+static struct module *module_with_key(const struct recording *recording, uint64_t key)
+{
+    vector_for_each (module, &recording->modules)
+        if (module->header.key == key)
+            return module;
+    return NULL;
+}
+
+static struct error *read_module(void *context, const char *name, struct span *bytes)
+{
+    (void)name;
+    struct recording *recording = context;
+    struct module module;
+    TRY(module_init(*bytes, &module));
+    if (module_with_key(recording, module.header.key)) {
+        module_deinit(&module);
+    } else {
+        vector_push(&recording->modules, module);
+        *bytes = (struct span){0};
+    }
+    return NULL;
+}
+
+struct error *recording_add_slot(struct recording *recording, struct span slot)
+{
+    struct cursor cursor = cursor_over(slot);
+    struct cursor magic = cursor;
+    if (!cursor_u64(&magic) && (!slot.size || !magic.failed))
+        return NULL; /* its process ended before it counted anything */
+    struct slot_header header;
+    TRY(file_header_read(&cursor, SLOT_MAGIC, &header, sizeof header));
+    struct module *module = module_with_key(recording, header.key);
+    if (!module)
+        return error_create("has no " MODULE_SUFFIX " file beside it; record again, or remove it to read the rest");
+    uint64_t targets_offset = slot_targets_offset(module->header.counter_count);
+    if (header.size != slot.size || slot.size < targets_offset)
+        return error_create("is cut short or damaged; record again, or remove it to read the rest");
+
+    cursor = cursor_at(slot, slot.address + SLOT_HEADER_SIZE);
+    for (uint64_t i = 0; i < module->header.counter_count; i++)
+        module->counters[i] += cursor_u64(&cursor);
+    cursor = cursor_at(slot, slot.address + targets_offset);
+    for (struct target_entry entry; cursor_read(&cursor, &entry, sizeof entry);)
+        if (entry.count && entry.key != UINT64_MAX)
+            *map_at(&module->targets, entry.key) += entry.count;
+    recording->lost += header.dropped;
+    return NULL;
+}
+
+static struct error *read_slot(void *recording, const char *name, struct span *bytes)
+{
+    (void)name;
+    return recording_add_slot(recording, *bytes);
+}
+
+struct error *recording_add(struct recording *recording, const char *path)
+{
+    TRY(recording_expect_kind(path, RECORDING_COUNTS));
+    TRY(recording_read_files(path, MODULE_SUFFIX, read_module, recording));
+    recording->lost += recording_count_losses(path);
+    return recording_read_files(path, SLOT_SUFFIX, read_slot, recording);
+}
+
+void recording_deinit(struct recording *recording)
+{
+    vector_for_each (module, &recording->modules) {
+        file_unmap(module->description);
+        module_deinit(module);
+    }
+    vector_deinit(&recording->modules);
+}

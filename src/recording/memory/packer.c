@@ -1,0 +1,255 @@
+#include "recording/memory/packer.h"
+
+#include "base/files/file.h"
+#include "base/files/procfs.h"
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "recording/memory/buffers.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+#include <xxhash.h>
+
+enum {
+    MAX_WORKERS = 16,
+    NAP_MICROSECONDS = 100,
+    SHORTEST_SURVEY_GAP = 2000000, /* nanoseconds */
+    SURVEY_SHARE = 20,             /* at most one part in this many of a worker's time */
+};
+
+struct ring {
+    struct ring_header *header;
+    struct memory_thread thread;
+    struct trace_writer writer; /* with a sink, only its decoder serves */
+};
+
+/* Takes the rings whose names hash to its number. */
+struct packer_worker {
+    struct packer *packer;
+    size_t number;
+    pthread_t thread;
+    struct memory_recording own_recording;
+    struct record_output output;
+    struct map settled; /* the names of rings that it has taken, or that are another Graft's */
+    VECTOR(struct ring *) rings;
+    uint32_t thread_count;
+    struct error *error;
+};
+
+uint64_t packer_identity(void)
+{
+    return process_identity(getpid());
+}
+
+/* NULL until the runtime has written the header. */
+static struct ring_header *map_ring(const char *folder, const char *name)
+{
+    char *path = text_format("%s/%s", folder, name);
+    int descriptor = open(path, O_RDWR | O_NOFOLLOW | O_CLOEXEC);
+    free(path);
+    struct stat status;
+    struct ring_header *header = MAP_FAILED;
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_size >= SLOT_LIMIT + SLOT_CAPACITY)
+        header = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+    if (descriptor >= 0)
+        close(descriptor);
+    if (header != MAP_FAILED && memcmp(header->file.magic, RING_MAGIC, sizeof header->file.magic) == 0)
+        return header;
+    if (header != MAP_FAILED)
+        munmap(header, RING_SIZE);
+    return NULL;
+}
+
+static void adopt_ring(struct packer_worker *worker, const char *name, struct ring_header *header)
+{
+    struct ring *ring = allocate(1, sizeof *ring);
+    struct error *error = memory_thread_init(worker->output.recording, name, &ring->thread);
+    ring->header = header;
+    ring->thread.number = worker->thread_count++;
+    ring->writer = (struct trace_writer){{&worker->output, &ring->thread}, ring->thread.stem, &worker->packer->budget};
+    ring->writer.dropped = error != NULL;
+    worker->error = error_first(worker->error, error);
+    vector_push(&worker->rings, ring);
+}
+
+static void find_rings(struct packer_worker *worker)
+{
+    const struct packer *packer = worker->packer;
+    text_vector names = {0};
+    error_destroy(folder_list(packer->folder, &names));
+    vector_for_each (name, &names) {
+        uint64_t hash = XXH3_64bits(*name, strlen(*name)) >> 1;
+        if (strcmp(*name + strcspn(*name, "."), RING_SUFFIX) != 0 || hash % packer->workers.count != worker->number ||
+            *map_at(&worker->settled, hash))
+            continue;
+        struct ring_header *header = map_ring(packer->folder, *name);
+        *map_at(&worker->settled, hash) = header != NULL;
+        if (header && header->packer == packer->identity)
+            adopt_ring(worker, *name, header);
+        else if (header)
+            munmap(header, RING_SIZE);
+    }
+    texts_deinit(&names);
+}
+
+static struct span slot_of(const struct ring *ring, uint64_t number)
+{
+    return (struct span){(const uint8_t *)ring->header + ring_slot_offset(number), SLOT_CAPACITY - ENTRY_MAX_SIZE,
+                         number};
+}
+
+/* Returns the size of its entries. */
+static size_t take_slot(struct packer_worker *worker, struct ring *ring, struct span slot)
+{
+    ring->thread.owner = ring->header->owner;
+    ring->thread.translated = ring->header->translated;
+    ring->thread.dropped = ring->header->dropped;
+    size_t size = 0;
+    if (!worker->packer->sink.take) {
+        worker->error = error_first(worker->error, trace_writer_add(&ring->writer, slot, &size));
+        return size;
+    }
+    while (!worker->error && entry_at(slot, size))
+        worker->error = trace_decode(&ring->writer.counter, slot, &size);
+    return worker->error ? slot.size : size;
+}
+
+static bool take_full_slot(struct packer_worker *worker, struct ring *ring)
+{
+    struct ring_header *header = ring->header;
+    if (header->consumed == __atomic_load_n(&header->produced, __ATOMIC_ACQUIRE))
+        return false;
+    struct span slot = slot_of(ring, header->consumed);
+    memset((uint8_t *)slot.bytes, 0, take_slot(worker, ring, slot));
+    __atomic_store_n(&header->consumed, header->consumed + 1, __ATOMIC_RELEASE);
+    return true;
+}
+
+static void take_last_slot(struct packer_worker *worker, struct ring *ring)
+{
+    const struct ring_header *header = ring->header;
+    struct span slot = slot_of(ring, header->produced);
+    byte_buffer copy = {0};
+    buffer_append(&copy, slot.bytes, slot_entries_size(slot, &(uint64_t){0}));
+    if (header->has_window)
+        worker->error =
+            error_first(worker->error, memory_process_update(worker->output.recording, ring->thread.process));
+    cut_last_slot(ring->thread.process, header, &copy);
+    take_slot(worker, ring, buffer_span(&copy, slot.address));
+    vector_deinit(&copy);
+}
+
+static bool has_ended(const struct ring *ring)
+{
+    return ring->thread.process->header.pid_space == own_pid_space() &&
+           kill((pid_t)ring->header->owner.thread, 0) != 0 && errno == ESRCH;
+}
+
+/* A thread that lives on keeps its last slot. */
+static void release_ring(struct packer_worker *worker, struct ring *ring, bool is_ended)
+{
+    struct packer *packer = worker->packer;
+    for (size_t slots = 0; slots < RING_SLOTS && take_full_slot(worker, ring);)
+        slots++;
+    if (is_ended)
+        take_last_slot(worker, ring);
+    packer->lacks_privilege |= ring->header->lacks_privilege != 0;
+    if (packer->sink.take) {
+        worker->output.recording->lost += ring->header->dropped;
+        trace_decoder_deinit(&ring->writer.counter);
+    } else {
+        worker->error = error_first(worker->error, trace_writer_finish(&ring->writer));
+    }
+    __atomic_store_n(&ring->header->packer, 0, __ATOMIC_RELEASE);
+    char *path = text_format("%s" RING_SUFFIX, ring->thread.stem);
+    if (is_ended && !worker->error)
+        unlink(path);
+    free(path);
+    munmap(ring->header, RING_SIZE);
+    memory_thread_deinit(&ring->thread);
+    free(ring);
+}
+
+static void survey(struct packer_worker *worker, bool is_last)
+{
+    find_rings(worker);
+    size_t kept = 0;
+    vector_for_each (ring, &worker->rings) {
+        bool is_ended = has_ended(*ring);
+        if (is_ended || is_last)
+            release_ring(worker, *ring, is_ended);
+        else
+            worker->rings.items[kept++] = *ring;
+    }
+    worker->rings.count = kept;
+}
+
+static void *work(void *context)
+{
+    struct packer_worker *worker = context;
+    for (uint64_t next_survey = 0; !worker->packer->is_stopping;) {
+        uint64_t now = monotonic_nanoseconds();
+        if (now >= next_survey) {
+            survey(worker, false);
+            next_survey = now + max_u64(SHORTEST_SURVEY_GAP,
+                                        SURVEY_SHARE * min_u64(monotonic_nanoseconds() - now, SHORTEST_SURVEY_GAP));
+        }
+        bool is_busy = false;
+        vector_for_each (ring, &worker->rings)
+            is_busy |= take_full_slot(worker, *ring);
+        if (!is_busy)
+            usleep(NAP_MICROSECONDS);
+    }
+    survey(worker, true);
+    return NULL;
+}
+
+/* A worker and its helper take over twice as long as the thread that they serve. */
+struct error *packer_start(struct packer *packer)
+{
+    size_t count =
+        packer->sink.take ? 1 : min_u64(max_u64((uint64_t)sysconf(_SC_NPROCESSORS_ONLN) / 2, 1), MAX_WORKERS);
+    packer->identity = packer_identity();
+    packer->budget.left = packer->max_size ? (int64_t)min_u64(packer->max_size, INT64_MAX) : INT64_MAX;
+    for (size_t i = 0; i < count; i++) {
+        struct packer_worker *worker = allocate(1, sizeof *worker);
+        *worker = (struct packer_worker){packer, i, .own_recording = {packer->folder}};
+        worker->output.recording = packer->recording ? packer->recording : &worker->own_recording;
+        worker->output.sink = packer->sink;
+        vector_push(&packer->workers, worker);
+    }
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    int failure = 0;
+    vector_for_each (worker, &packer->workers)
+        failure = failure ? failure : pthread_create(&(*worker)->thread, NULL, work, *worker);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    errno = failure;
+    return failure ? error_from_errno("cannot start a thread to pack the trace") : NULL;
+}
+
+struct error *packer_stop(struct packer *packer)
+{
+    struct error *error = NULL;
+    packer->is_stopping = true;
+    vector_for_each (place, &packer->workers) {
+        struct packer_worker *worker = *place;
+        if (worker->thread)
+            pthread_join(worker->thread, NULL);
+        error = error_first(error, worker->error);
+        memory_recording_deinit(&worker->own_recording);
+        record_output_deinit(&worker->output);
+        map_deinit(&worker->settled);
+        vector_deinit(&worker->rings);
+        free(worker);
+    }
+    vector_deinit(&packer->workers);
+    return error;
+}

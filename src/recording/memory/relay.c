@@ -1,0 +1,53 @@
+#include "recording/memory/relay.h"
+
+#include <string.h>
+
+enum {
+    BATCHES_AT_ONCE = 256
+};
+
+static void pass_on(void *context)
+{
+    struct relay *relay = context;
+    vector_for_each (batch, &relay->passing) {
+        relay->sink.take(relay->sink.context, batch);
+        vector_deinit(&batch->physicals);
+    }
+    relay->passing.count = 0;
+}
+
+static void hand_over(struct relay *relay)
+{
+    helper_wait(&relay->helper);
+    batch_vector emptied = relay->passing;
+    relay->passing = relay->filling;
+    relay->filling = emptied;
+    helper_start(&relay->helper, pass_on, relay);
+}
+
+static bool take_batch(void *context, const struct trace_batch *batch)
+{
+    struct relay *relay = context;
+    vector_reserve(&relay->filling, BATCHES_AT_ONCE);
+    struct trace_batch *copy = &relay->filling.items[relay->filling.count++];
+    memcpy(copy, batch, offsetof(struct trace_batch, records) + batch->count * sizeof *batch->records);
+    copy->physicals = (address_vector){0};
+    vector_for_each (physical, &batch->physicals)
+        vector_push(&copy->physicals, *physical);
+    if (relay->filling.count == BATCHES_AT_ONCE)
+        hand_over(relay);
+    return true;
+}
+
+struct trace_sink relay_sink(struct relay *relay)
+{
+    return (struct trace_sink){relay, take_batch, relay->sink.merged_line};
+}
+
+void relay_finish(struct relay *relay)
+{
+    hand_over(relay);
+    helper_deinit(&relay->helper);
+    vector_deinit(&relay->filling);
+    vector_deinit(&relay->passing);
+}

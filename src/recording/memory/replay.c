@@ -1,0 +1,157 @@
+#include "recording/memory/replay.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "recording/memory/buffers.h"
+
+struct player {
+    struct slot_reader slots;
+    struct trace_decoder decoder;
+    size_t offset; /* in the slot */
+    uint64_t time; /* of what comes next, since the process's start; until it has started, a lower bound */
+};
+
+struct replay {
+    struct record_output output;
+    struct trace_codec codec;
+    VECTOR(struct player *) heap;
+};
+
+static uint64_t start_of(const struct memory_thread *thread)
+{
+    return thread->process->header.start_time;
+}
+
+static bool is_earlier(const struct player *a, const struct player *b)
+{
+    int order = compare_u64(start_of(a->slots.thread) + a->time, start_of(b->slots.thread) + b->time);
+    return order ? order < 0 : a->slots.thread->number < b->slots.thread->number;
+}
+
+static void sift_down(struct replay *replay, size_t place)
+{
+    struct player **heap = replay->heap.items;
+    for (size_t child; (child = 2 * place + 1) < replay->heap.count; place = child) {
+        child += child + 1 < replay->heap.count && is_earlier(heap[child + 1], heap[child]);
+        if (!is_earlier(heap[child], heap[place]))
+            return;
+        struct player *earlier = heap[child];
+        heap[child] = heap[place];
+        heap[place] = earlier;
+    }
+}
+
+static void destroy_player(struct player *player)
+{
+    slot_reader_deinit(&player->slots);
+    trace_decoder_deinit(&player->decoder);
+    free(player);
+}
+
+/* Frames that end before `horizon` are left out. Returns their records. */
+static uint64_t add_player(struct replay *replay, const struct memory_thread *thread, uint64_t horizon)
+{
+    const struct stored_frame *frames = thread->frames.items;
+    uint64_t records = 0;
+    size_t first = 0;
+    for (; first + 1 < thread->frames.count && frames[first].header.records && frames[first + 1].header.records &&
+           start_of(thread) + frames[first].header.last_time < horizon;
+         first++)
+        records += frames[first].header.records;
+    struct player *player = allocate(1, sizeof *player);
+    *player = (struct player){{thread, &replay->codec, first}, {&replay->output, thread}};
+    if (thread->frames.count)
+        player->time = frames[first].header.first_time;
+    if (first)
+        trace_decoder_seek(&player->decoder, &frames[first].header);
+    vector_push(&replay->heap, player);
+    return records;
+}
+
+static struct error *play_turn(struct player *player)
+{
+    if (player->slots.slot.bytes)
+        TRY(trace_decode(&player->decoder, player->slots.slot, &player->offset));
+    while (!player->slots.slot.bytes || !entry_at(player->slots.slot, player->offset)) {
+        TRY(slot_reader_advance(&player->slots, player->offset));
+        player->offset = 0;
+        if (!player->slots.slot.bytes)
+            return NULL;
+    }
+    player->time = time_at(player->slots.slot, player->offset, player->time);
+    return NULL;
+}
+
+/* Also frees the replay. */
+static struct error *play(struct replay *replay)
+{
+    struct error *error = NULL;
+    for (size_t place = replay->heap.count / 2; place-- > 0;)
+        sift_down(replay, place);
+    while (replay->heap.count && !error && !replay->output.is_stopped) {
+        struct player *player = replay->heap.items[0];
+        error = play_turn(player);
+        if (!player->slots.slot.bytes) {
+            replay->heap.items[0] = replay->heap.items[--replay->heap.count];
+            destroy_player(player);
+        }
+        sift_down(replay, 0);
+    }
+    vector_for_each (player, &replay->heap)
+        destroy_player(*player);
+    vector_deinit(&replay->heap);
+    codec_deinit(&replay->codec);
+    record_output_deinit(&replay->output);
+    return error;
+}
+
+struct frame_start {
+    uint64_t time;
+    uint64_t records; /* UINT64_MAX if they are not known */
+};
+
+/* A time before which there are at most `skip` records. */
+static uint64_t find_horizon(const struct memory_recording *recording, uint64_t skip)
+{
+    VECTOR(struct frame_start) starts = {0};
+    vector_for_each (thread, &recording->threads) {
+        uint64_t known_until = start_of(thread);
+        size_t known = 0;
+        for (; known < thread->frames.count && thread->frames.items[known].header.records; known++) {
+            const struct frame_header *frame = &thread->frames.items[known].header;
+            vector_push(&starts, (struct frame_start){start_of(thread) + frame->first_time, frame->records});
+            known_until = start_of(thread) + frame->last_time;
+        }
+        if (known < thread->frames.count || thread->ring.file.version)
+            vector_push(&starts, (struct frame_start){known_until, UINT64_MAX});
+    }
+    vector_sort_by_key(&starts);
+    size_t passed = 0;
+    for (; passed < starts.count && starts.items[passed].records <= skip; passed++)
+        skip -= starts.items[passed].records;
+    uint64_t horizon = passed < starts.count ? starts.items[passed].time : UINT64_MAX;
+    vector_deinit(&starts);
+    return horizon;
+}
+
+struct error *trace_replay_from(struct memory_recording *recording, uint64_t *skip, struct trace_sink sink)
+{
+    struct replay replay = {.output = {recording, sink}};
+    uint64_t horizon = *skip ? find_horizon(recording, *skip) : 0;
+    vector_for_each (thread, &recording->threads)
+        *skip -= min_u64(*skip, add_player(&replay, thread, horizon));
+    return play(&replay);
+}
+
+struct error *trace_replay(struct memory_recording *recording, struct trace_sink sink)
+{
+    return trace_replay_from(recording, &(uint64_t){0}, sink);
+}
+
+struct error *trace_replay_thread(struct memory_recording *recording, const struct memory_thread *thread,
+                                  struct trace_sink sink)
+{
+    struct replay replay = {.output = {recording, sink}};
+    add_player(&replay, thread, 0);
+    return play(&replay);
+}

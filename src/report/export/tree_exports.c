@@ -1,0 +1,178 @@
+/* A call tree as folded stacks, and as pprof's profile.proto. */
+#include "base/memory.h"
+#include "base/numbers.h"
+#include "report/call_tree.h"
+#include "report/export/gzip.h"
+#include "report/export/protobuf.h"
+#include "report/names.h"
+
+#include <inttypes.h>
+
+/* A semicolon would split the frame. */
+static void append_frame(byte_buffer *line, const char *name)
+{
+    char *text = printable(name);
+    for (char *semicolon = text; (semicolon = strchr(semicolon, ';'));)
+        *semicolon = ':';
+    buffer_append(line, text, strlen(text));
+    free(text);
+}
+
+void export_folded(struct call_tree *tree, byte_buffer *output)
+{
+    byte_buffer line = {0};
+    address_vector lengths = {0}; /* of the line, before each frame */
+    uint32_t depth = 0;
+    call_tree_group(tree, GROUP_ALL);
+    for (uint32_t index = 0; tree->nodes.count && (index = call_tree_next(tree, 0, index, &depth)) != NO_INDEX;) {
+        const struct tree_node *node = &tree->nodes.items[index];
+        while (lengths.count && lengths.count >= depth)
+            line.count = lengths.items[--lengths.count];
+        vector_push(&lengths, line.count);
+        if (depth > 1)
+            buffer_u8(&line, ';');
+        append_frame(&line, tree->functions.items[node->function].name);
+        if (node->self) {
+            buffer_append(output, line.items, line.count);
+            buffer_print(output, " %" PRIu64 "\n", node->self);
+        }
+    }
+    vector_deinit(&lengths);
+    vector_deinit(&line);
+}
+
+/* Field numbers, each behind the name of its message. */
+enum {
+    PROFILE_SAMPLE_TYPE = 1,
+    PROFILE_SAMPLE = 2,
+    PROFILE_MAPPING = 3,
+    PROFILE_LOCATION = 4,
+    PROFILE_FUNCTION = 5,
+    PROFILE_STRING = 6,
+    PROFILE_PERIOD_TYPE = 11,
+    PROFILE_PERIOD = 12,
+    ANY_ID = 1,
+    VALUE_TYPE_NAME = 1,
+    VALUE_TYPE_UNIT = 2,
+    SAMPLE_LOCATIONS = 1,
+    SAMPLE_VALUES = 2,
+    SAMPLE_LABEL = 3,
+    LABEL_KEY = 1,
+    LABEL_NUMBER = 3,
+    LABEL_UNIT = 4,
+    MAPPING_LIMIT = 3,
+    MAPPING_FILE = 5,
+    MAPPING_BUILD_ID = 6,
+    MAPPING_HAS_FUNCTIONS = 7,
+    LOCATION_MAPPING = 2,
+    LOCATION_ADDRESS = 3,
+    LOCATION_LINE = 4,
+    LINE_FUNCTION = 1,
+    FUNCTION_NAME = 2,
+};
+
+struct pprof_writer {
+    const struct call_tree *tree;
+    byte_buffer profile;
+    byte_buffer message;
+    byte_buffer inner;
+    uint64_t strings;
+};
+
+static uint64_t add_string(struct pprof_writer *writer, const char *text)
+{
+    char *valid = printable(text);
+    protobuf_text(&writer->profile, PROFILE_STRING, valid);
+    free(valid);
+    return writer->strings++;
+}
+
+static void put_value_type(struct pprof_writer *writer, uint32_t field, const char *name, const char *unit)
+{
+    protobuf_number(&writer->message, VALUE_TYPE_NAME, add_string(writer, name));
+    protobuf_number(&writer->message, VALUE_TYPE_UNIT, add_string(writer, unit));
+    protobuf_nested(&writer->profile, field, &writer->message);
+}
+
+static void put_mappings(struct pprof_writer *writer)
+{
+    for (size_t i = 0; i < writer->tree->modules.count; i++) {
+        const struct tree_module *module = &writer->tree->modules.items[i];
+        protobuf_number(&writer->message, ANY_ID, i + 1);
+        protobuf_number(&writer->message, MAPPING_LIMIT, INT64_MAX);
+        protobuf_number(&writer->message, MAPPING_FILE, add_string(writer, module->path));
+        protobuf_number(&writer->message, MAPPING_BUILD_ID, add_string(writer, build_id_format(&module->id).digits));
+        protobuf_number(&writer->message, MAPPING_HAS_FUNCTIONS, true);
+        protobuf_nested(&writer->profile, PROFILE_MAPPING, &writer->message);
+    }
+}
+
+/* Each function is one location. */
+static void put_functions(struct pprof_writer *writer)
+{
+    for (size_t i = 0; i < writer->tree->functions.count; i++) {
+        const struct tree_function *function = &writer->tree->functions.items[i];
+        protobuf_number(&writer->message, ANY_ID, i + 1);
+        protobuf_number(&writer->message, FUNCTION_NAME, add_string(writer, function->name));
+        protobuf_nested(&writer->profile, PROFILE_FUNCTION, &writer->message);
+        protobuf_number(&writer->message, ANY_ID, i + 1);
+        protobuf_number(&writer->message, LOCATION_MAPPING, function->module + 1);
+        protobuf_number(&writer->message, LOCATION_ADDRESS, function->address);
+        protobuf_number(&writer->inner, LINE_FUNCTION, i + 1);
+        protobuf_nested(&writer->message, LOCATION_LINE, &writer->inner);
+        protobuf_nested(&writer->profile, PROFILE_LOCATION, &writer->message);
+    }
+}
+
+static void put_label(struct pprof_writer *writer, uint64_t key, uint32_t number)
+{
+    protobuf_number(&writer->inner, LABEL_KEY, key);
+    protobuf_number(&writer->inner, LABEL_NUMBER, number);
+    protobuf_number(&writer->inner, LABEL_UNIT, key); /* without a unit, a zero is dropped */
+    protobuf_nested(&writer->message, SAMPLE_LABEL, &writer->inner);
+}
+
+static void put_samples(struct pprof_writer *writer)
+{
+    const struct call_tree *tree = writer->tree;
+    bool has_calls = tree->kind == RECORDING_CALLS;
+    uint64_t process_key = add_string(writer, "process");
+    uint64_t thread_key = add_string(writer, "thread");
+    uint64_t rank_key = add_string(writer, "rank");
+    vector_for_each (node, &tree->nodes) {
+        if (node->parent == NO_INDEX || (!node->self && !node->calls))
+            continue;
+        const struct tree_node *frame = node;
+        for (; frame->parent != NO_INDEX; frame = &tree->nodes.items[frame->parent])
+            buffer_uleb(&writer->inner, frame->function + 1);
+        protobuf_nested(&writer->message, SAMPLE_LOCATIONS, &writer->inner);
+        protobuf_number(&writer->message, SAMPLE_VALUES, has_calls ? node->calls : node->self);
+        if (has_calls || tree->period)
+            protobuf_number(&writer->message, SAMPLE_VALUES, node->self * (has_calls ? 1 : tree->period));
+        const struct tree_thread *thread = &tree->threads.items[frame->function];
+        put_label(writer, process_key, thread->process);
+        put_label(writer, thread_key, thread->thread);
+        if (thread->rank != NO_RANK)
+            put_label(writer, rank_key, thread->rank);
+        protobuf_nested(&writer->profile, PROFILE_SAMPLE, &writer->message);
+    }
+}
+
+void export_pprof(struct call_tree *tree, byte_buffer *output)
+{
+    struct pprof_writer writer = {.tree = tree};
+    bool has_calls = tree->kind == RECORDING_CALLS;
+    add_string(&writer, "");
+    put_value_type(&writer, PROFILE_SAMPLE_TYPE, has_calls ? "calls" : "samples", "count");
+    if (has_calls || tree->period)
+        put_value_type(&writer, PROFILE_SAMPLE_TYPE, has_calls ? "wall" : "cpu", "nanoseconds");
+    put_value_type(&writer, PROFILE_PERIOD_TYPE, has_calls ? "wall" : "cpu", "nanoseconds");
+    protobuf_number(&writer.profile, PROFILE_PERIOD, max_u64(tree->period, 1));
+    put_mappings(&writer);
+    put_functions(&writer);
+    put_samples(&writer);
+    append_gzip(output, &writer.profile, GZIP_USUAL_LEVEL);
+    vector_deinit(&writer.profile);
+    vector_deinit(&writer.message);
+    vector_deinit(&writer.inner);
+}

@@ -1,0 +1,91 @@
+#include "report/simulate/cache.h"
+
+#include "base/memory.h"
+#include "base/numbers.h"
+
+#include <stdlib.h>
+
+enum {
+    MIN_HINTS = 4096
+};
+
+void cache_init(struct cache_shape shape, struct cache *cache)
+{
+    *cache = (struct cache){0};
+    if (!shape.size)
+        return;
+    uint64_t count = shape.size / shape.line;
+    uint64_t hints = max_u64(MIN_HINTS, UINT64_C(2) << (63 - __builtin_clzll(count)));
+    *cache = (struct cache){allocate(count, sizeof *cache->entries),
+                            allocate(hints, sizeof *cache->hints),
+                            hints - 1,
+                            (uint32_t)__builtin_ctzll(shape.line),
+                            (uint32_t)shape.ways,
+                            count / shape.ways,
+                            allocate(count, sizeof *cache->is_owned)};
+    for (uint64_t i = 0; i < count; i++)
+        cache->entries[i].line = NO_LINE;
+}
+
+void cache_deinit(struct cache *cache)
+{
+    free(cache->entries);
+    free(cache->hints);
+    free(cache->is_owned);
+}
+
+static struct cache_entry *set_of(const struct cache *cache, uint64_t line)
+{
+    bool is_power_of_two = !(cache->sets & (cache->sets - 1));
+    return &cache->entries[(is_power_of_two ? line & (cache->sets - 1) : line % cache->sets) * cache->ways];
+}
+
+struct cache_entry *cache_find(const struct cache *cache, uint64_t line)
+{
+    if (cache_guess(cache, line)->line == line)
+        return cache_guess(cache, line);
+    for (struct cache_entry *entry = set_of(cache, line), *end = entry + cache->ways; entry < end; entry++)
+        if (entry->line == line)
+            return entry;
+    return NULL;
+}
+
+/* The line's entry, or else the one to replace. One pass, with no branch that depends on the data. */
+static struct cache_entry *search_set(const struct cache *cache, uint64_t line)
+{
+    struct cache_entry *set = set_of(cache, line);
+    struct cache_entry *best = set;
+    uint64_t lowest = UINT64_MAX;
+    for (struct cache_entry *entry = set; entry < set + cache->ways; entry++) {
+        uint64_t rank = (entry->rank + 1) & -(uint64_t)(entry->line != line);
+        best = rank < lowest ? entry : best;
+        lowest = min_u64(lowest, rank);
+    }
+    return best;
+}
+
+bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
+{
+    struct cache_entry *entry = search_set(cache, line);
+    cache->hints[line & cache->hint_mask] = (uint32_t)(entry - cache->entries);
+    if (entry->line == line) {
+        cache_touch(entry, policy, now);
+        return true;
+    }
+    *entry = (struct cache_entry){line, policy == POLICY_LFU ? 1 : now};
+    cache->is_owned[entry - cache->entries] = false;
+    return false;
+}
+
+bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size)
+{
+    bool was_there = false;
+    for (uint64_t line = address >> cache->line_bits;
+         cache->entries && line <= (address + size - 1) >> cache->line_bits; line++) {
+        struct cache_entry *entry = cache_find(cache, line);
+        if (entry)
+            *entry = (struct cache_entry){NO_LINE, 0};
+        was_there |= entry != NULL;
+    }
+    return was_there;
+}

@@ -1,0 +1,168 @@
+/* Places the runtime, which is a small position-independent ELF file inside Graft, and configures it. */
+#include "base/embed.h"
+#include "base/memory.h"
+#include "binary/elf/symbols.h"
+#include "recording/format.h"
+#include "rewrite/emit/emitter.h"
+#include "runtime/abi/config.h"
+
+#include <string.h>
+
+EMBED_FILE(counts_runtime, GUEST_FOLDER "/counts.elf")
+EMBED_FILE(calls_runtime, GUEST_FOLDER "/calls.elf")
+EMBED_FILE(memory_runtime, GUEST_FOLDER "/memory.elf")
+
+static struct span runtime_file(enum recording_kind kind)
+{
+    if (kind == RECORDING_COUNTS)
+        return counts_runtime();
+    return kind == RECORDING_CALLS ? calls_runtime() : memory_runtime();
+}
+
+static uint64_t planned_slot_size(const struct plan_runtime *planned)
+{
+    uint64_t usual_entries = planned->site_count * sizeof(struct usual_target) / sizeof(struct target_entry);
+    return slot_size(planned->counter_count, usual_entries + planned->target_capacity);
+}
+
+struct error *open_guest(struct span file, struct placed_runtime *runtime)
+{
+    TRY(image_open_memory("the runtime", file, &runtime->image));
+    runtime->code = image_section_bytes(&runtime->image, image_section(&runtime->image, ".text"));
+    return NULL;
+}
+
+struct error *open_runtime(struct emitter *emitter)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    struct placed_runtime *runtime = &emitter->runtime;
+    if (!planned->kind)
+        return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
+    TRY(open_guest(runtime_file(planned->kind), runtime));
+    runtime->memory_size =
+        RUNTIME_SLOT_OFFSET + (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_slot_size(planned));
+    return NULL;
+}
+
+void place_runtime(struct emitter *emitter, uint64_t address)
+{
+    struct placed_runtime *runtime = &emitter->runtime;
+    const struct {
+        const char *name;
+        uint64_t *address;
+    } wanted[] = {{"graft_config", &runtime->config},
+                  {"graft_start", &runtime->start_helper},
+                  {"graft_start_program", &runtime->program_starter},
+                  {"graft_start_library", &runtime->library_starter},
+                  {"graft_trace_event", &runtime->event_helper},
+                  {"graft_trace_resume", &runtime->resume_helper},
+                  {"graft_before_system_call", &runtime->sandbox_helper},
+                  {"graft_report_target", &runtime->report_helper},
+                  {"graft_translate_target", &runtime->translate_helper}};
+    runtime->shift = address - runtime->code.address;
+    memcpy(emitter->code.items + (address - emitter->code_address), runtime->code.bytes, runtime->code.size);
+
+    symbol_vector symbols = {0};
+    image_read_symbols(&runtime->image, &symbols);
+    vector_for_each (symbol, &symbols) {
+        for (size_t i = 0; i < COUNT_OF(wanted); i++)
+            if (strcmp(symbol->name, wanted[i].name) == 0)
+                *wanted[i].address = symbol->address + runtime->shift;
+        if (symbol_is_function(symbol))
+            vector_push(&emitter->extension.symbols,
+                        (struct new_symbol){
+                            symbol->address + runtime->shift, symbol->size,
+                            text_format("%s%s", strncmp(symbol->name, "graft_", 6) ? "graft_" : "", symbol->name)});
+    }
+    vector_deinit(&symbols);
+}
+
+/* Returns the table's capacity. */
+static uint64_t write_landings(struct emitter *emitter)
+{
+    const struct plan *plan = emitter->plan;
+    uint64_t base = emitter->program->image->base;
+    uint64_t count = 0;
+    uint64_t capacity = 1;
+    vector_for_each (function, &plan->functions)
+        count += function->landings.count;
+    while (capacity <= 2 * count)
+        capacity *= 2;
+    struct landing_entry *table = allocate(capacity, sizeof *table);
+    vector_for_each (function, &plan->functions) {
+        uint32_t i = (uint32_t)(function - plan->functions.items);
+        vector_for_each (landing, &function->landings) {
+            struct landing_entry entry = {(uint32_t)(landing->address - base),
+                                          (uint32_t)(block_address(emitter, i, landing->block) - base)};
+            uint64_t index = landing_home(entry.original);
+            while (table[index & (capacity - 1)].original)
+                index++;
+            table[index & (capacity - 1)] = entry;
+        }
+    }
+    buffer_append(&emitter->data, table, capacity * sizeof *table);
+    free(table);
+    return capacity;
+}
+
+static int64_t from_config(const struct emitter *emitter, uint64_t address)
+{
+    return (int64_t)(address - emitter->runtime.config);
+}
+
+static int64_t data_end_from_config(const struct emitter *emitter)
+{
+    return from_config(emitter, emitter->data_address + emitter->data.count);
+}
+
+static void configure_memory(struct emitter *emitter, struct runtime_config *config)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    config->segments = planned->segments.count ? data_end_from_config(emitter) : 0;
+    buffer_append(&emitter->data, planned->segments.items, planned->segments.count);
+    config->steps = data_end_from_config(emitter);
+    buffer_append(&emitter->data, planned->steps.items, planned->steps.count);
+    config->first_number = planned->first_number;
+    config->segment_count = planned->segment_count;
+    config->skip = planned->memory.skip;
+    config->limit = planned->memory.limit;
+    config->max_size = planned->memory.max_size;
+    config->has_pages = planned->memory.has_pages;
+    config->copies = from_config(emitter, emitter->code_address);
+    config->copies_size = emitter->runtime.code.address + emitter->runtime.shift - emitter->code_address;
+    config->packer = planned->memory.packer;
+}
+
+void configure_runtime(struct emitter *emitter)
+{
+    const struct plan_runtime *planned = &emitter->plan->runtime;
+    const struct image *image = emitter->program->image;
+    uint64_t usual = emitter->runtime.memory + RUNTIME_SLOT_OFFSET + slot_targets_offset(planned->counter_count);
+    struct runtime_config config = {
+        .module = from_config(emitter, image->base),
+        .module_size = image->end - image->base,
+        .usual_targets = from_config(emitter, usual),
+        .targets = from_config(emitter, usual + planned->site_count * sizeof(struct usual_target)),
+        .target_mask = planned->target_capacity - 1,
+        .is_exact = planned->is_exact,
+        .memory = from_config(emitter, emitter->runtime.memory),
+        .description_size = planned->description.count,
+        .key = planned->key,
+        .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
+        .slot_size = planned_slot_size(planned),
+        .is_private = planned->is_private,
+    };
+    buffer_align(&emitter->data, 8);
+    size_t start = emitter->data.count;
+    config.landings = data_end_from_config(emitter);
+    config.landing_mask = write_landings(emitter) - 1;
+    configure_memory(emitter, &config);
+    config.folder = data_end_from_config(emitter);
+    buffer_text(&emitter->data, planned->folder ? planned->folder : "");
+    config.loss_pipe = data_end_from_config(emitter);
+    buffer_text(&emitter->data, planned->loss_pipe ? planned->loss_pipe : "");
+    config.description = data_end_from_config(emitter);
+    buffer_append(&emitter->data, planned->description.items, planned->description.count);
+    add_data_section(emitter, ".graft.runtime", start, 8);
+    memcpy(emitter->code.items + (emitter->runtime.config - emitter->code_address), &config, sizeof config);
+}

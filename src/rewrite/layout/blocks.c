@@ -1,0 +1,154 @@
+#include "base/memory.h"
+#include "rewrite/layout/exttsp.h"
+#include "rewrite/layout/passes.h"
+
+enum {
+    RAREST_HOT_PATH = 16
+}; /* one in this many calls */
+
+/* Blocks that can only run one after the other are one node. */
+struct orderer {
+    struct plan_function *function;
+    uint32_t first;  /* the block that opens the part */
+    uint64_t lowest; /* the part holds the counts from here up to `limit` */
+    uint64_t limit;
+    uint32_t entry;
+    uint32_t *ways_in; /* by block, as are the next two */
+    uint32_t *followers;
+    uint32_t *nodes;
+    index_vector first_blocks; /* by node */
+    struct tsp_graph graph;
+};
+
+static bool is_in_part(const struct orderer *orderer, uint32_t block)
+{
+    if (block == NO_INDEX || block == orderer->entry)
+        return block != NO_INDEX && block == orderer->first;
+    uint64_t count = orderer->function->blocks.items[block].count;
+    return count >= orderer->lowest && count < orderer->limit;
+}
+
+/* The part's blocks that this one goes to by a jump, a branch or falling through. Returns how many. */
+static size_t ways_in_part(const struct orderer *orderer, uint32_t index, struct way ways[2])
+{
+    const struct plan_block *block = &orderer->function->blocks.items[index];
+    size_t count = 0;
+    if (block->exit == EXIT_BRANCH && block->taken.count && is_in_part(orderer, block_of_target(block->taken.target)))
+        ways[count++] = block->taken;
+    if ((block->exit == EXIT_BRANCH || block->exit == EXIT_GOTO) && block->next.count &&
+        is_in_part(orderer, block_of_target(block->next.target)))
+        ways[count++] = block->next;
+    return is_in_part(orderer, index) ? count : 0;
+}
+
+static void find_followers(struct orderer *orderer)
+{
+    struct way ways[2];
+    size_t count = orderer->function->blocks.count;
+    for (uint32_t i = 0; i < count; i++)
+        for (size_t way = ways_in_part(orderer, i, ways); way-- > 0;)
+            orderer->ways_in[block_of_target(ways[way].target)]++;
+    for (uint32_t i = 0; i < count; i++) {
+        uint32_t next = ways_in_part(orderer, i, ways) == 1 ? block_of_target(ways[0].target) : NO_INDEX;
+        bool is_bound = next != NO_INDEX && next != orderer->first && orderer->ways_in[next] == 1;
+        orderer->followers[i] = is_bound ? next : NO_INDEX;
+        orderer->nodes[i] = NO_INDEX;
+    }
+}
+
+static void add_node(struct orderer *orderer, uint32_t first)
+{
+    const struct plan_function *function = orderer->function;
+    struct tsp_node node = {.count = function->blocks.items[first].count, .size = 1};
+    for (uint32_t block = first; block != NO_INDEX; block = orderer->followers[block]) {
+        orderer->nodes[block] = (uint32_t)orderer->graph.nodes.count;
+        node.size += estimate_block_size(function, &function->blocks.items[block]);
+        if (orderer->followers[block] == first)
+            orderer->followers[block] = NO_INDEX;
+    }
+    vector_push(&orderer->graph.nodes, node);
+    vector_push(&orderer->first_blocks, first);
+}
+
+/* The second round finds loops that nothing in the part leads into. */
+static void add_nodes(struct orderer *orderer)
+{
+    size_t count = orderer->function->blocks.count;
+    bool *follows = allocate(count, sizeof *follows);
+    for (uint32_t i = 0; i < count; i++)
+        if (orderer->followers[i] != NO_INDEX)
+            follows[orderer->followers[i]] = true;
+    add_node(orderer, orderer->first);
+    for (uint32_t round = 0; round < 2; round++)
+        vector_for_each (block, &orderer->function->order)
+            if (is_in_part(orderer, *block) && orderer->nodes[*block] == NO_INDEX && (round || !follows[*block]))
+                add_node(orderer, *block);
+    free(follows);
+}
+
+static void add_jumps(struct orderer *orderer)
+{
+    for (uint32_t i = 0; i < orderer->function->blocks.count; i++) {
+        struct way ways[2];
+        size_t count = orderer->followers[i] == NO_INDEX ? ways_in_part(orderer, i, ways) : 0;
+        for (size_t way = count; way-- > 0;)
+            vector_push(&orderer->graph.jumps,
+                        (struct tsp_jump){ways[way].count, orderer->nodes[i],
+                                          orderer->nodes[block_of_target(ways[way].target)],
+                                          orderer->function->blocks.items[i].exit == EXIT_BRANCH});
+    }
+}
+
+static void order_part(struct orderer orderer, index_vector *order)
+{
+    size_t count = orderer.function->blocks.count;
+    orderer.ways_in = allocate(count, sizeof *orderer.ways_in);
+    orderer.followers = allocate(count, sizeof *orderer.followers);
+    orderer.nodes = allocate(count, sizeof *orderer.nodes);
+    index_vector node_order = {0};
+
+    find_followers(&orderer);
+    add_nodes(&orderer);
+    add_jumps(&orderer);
+    exttsp_order(&orderer.graph, &node_order);
+    vector_for_each (node, &node_order)
+        for (uint32_t block = orderer.first_blocks.items[*node]; block != NO_INDEX; block = orderer.followers[block])
+            vector_push(order, block);
+
+    vector_deinit(&node_order);
+    vector_deinit(&orderer.first_blocks);
+    vector_deinit(&orderer.graph.nodes);
+    vector_deinit(&orderer.graph.jumps);
+    free(orderer.ways_in);
+    free(orderer.followers);
+    free(orderer.nodes);
+}
+
+/* A function that is nowhere hot is not worth cutting in two, nor is a path that it takes now and then. */
+static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t hot_count)
+{
+    uint64_t entries = function->blocks.items[plan_entry_at(function, function->function->address)->block].count;
+    return max_u64(1, min_u64(hot_count, entries / RAREST_HOT_PATH));
+}
+
+void order_blocks(uint64_t hot_count, struct plan_function *function)
+{
+    const struct plan_entry *door = plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT));
+    uint32_t entry = (door ? door : plan_entry_at(function, function->function->address))->block;
+    struct orderer hot = {function, entry, lowest_hot_count(function, hot_count), UINT64_MAX, entry};
+    struct orderer warm = {function, NO_INDEX, 1, hot.lowest, entry};
+    index_vector order = {0};
+    order_part(hot, &order);
+    function->part_ends[PART_HOT] = (uint32_t)order.count;
+    vector_for_each (block, &function->order)
+        if (warm.first == NO_INDEX && *block != entry && is_in_part(&warm, *block))
+            warm.first = *block;
+    if (warm.first != NO_INDEX)
+        order_part(warm, &order);
+    function->part_ends[PART_WARM] = (uint32_t)order.count;
+    vector_for_each (block, &function->order)
+        if (*block != entry && !function->blocks.items[*block].count)
+            vector_push(&order, *block);
+    vector_deinit(&function->order);
+    function->order = order;
+}

@@ -1,0 +1,288 @@
+/* Inlines the hot blocks with which a function starts, as far as they leave the stack alone: all of a small leaf, or
+ * the early exits of a larger one.
+ *
+ * Such blocks cannot tell that the return address is missing, and unwind as the call did. Every way out of them that
+ * is no return becomes a call, which puts the stack as the original had it there. */
+#include "base/memory.h"
+#include "rewrite/layout/passes.h"
+
+#include <stdatomic.h>
+
+enum {
+    MAX_BODY_SIZE = 128,
+    MAX_DEPTH = 3,
+    RAREST_BLOCK = 16, /* one in this many calls */
+};
+
+static const double MIN_SAVED_BRANCHES = 0.8; /* per call */
+
+struct inline_body {
+    struct plan_function code; /* the blocks, with ways among them or to entries */
+    index_vector originals;    /* of each block */
+    uint32_t door;             /* the last block, or NO_INDEX; the first is the entry */
+    uint64_t calls;            /* what the counts add up to */
+    uint32_t size;
+    double saved; /* taken branches, per call */
+    _Atomic uint64_t inlined_calls;
+};
+
+static bool is_plain_return(struct span bytes)
+{
+    return bytes.bytes[bytes.size - 1] == 0xc3 && bytes.size <= 2;
+}
+
+static bool avoids_stack(const struct program *program, uint64_t address, uint64_t end)
+{
+    struct x86_instruction instruction;
+    for (; address < end; address += instruction.outline.size) {
+        if (!x86_decode(program_code_at(program, address), address, &instruction))
+            return false;
+        struct span bytes = image_bytes(program->image, address, instruction.outline.size);
+        bool is_untracked = instruction.outline.flow == X86_INDIRECT_JUMP && bytes.bytes[0] == X86_NOTRACK_PREFIX;
+        if (instruction.outline.flow == X86_RETURN
+                ? !is_plain_return(bytes)
+                : is_untracked || ((instruction.reads | instruction.writes) & x86_state_of(X86_RSP)))
+            return false;
+    }
+    return true;
+}
+
+static bool can_inline_block(const struct program *program, const struct plan_function *function,
+                             const struct plan_block *block)
+{
+    plan_for_each_item (item, function, block) {
+        bool is_guard = item->kind == ITEM_COMPARE_TARGET;
+        if (item->kind == ITEM_COPY || item->kind == ITEM_RELATIVE || is_guard
+                ? !avoids_stack(program, item->origin, item->origin + (is_guard ? 1 : item->size))
+                : item->kind != ITEM_COMPARE_SLOT && item->kind != ITEM_JUMP_SLOT && item->kind != ITEM_SET_INTEGER)
+            return false;
+    }
+    return block->exit != EXIT_TABLE && !block->depth &&
+           (block->exit != EXIT_NONE || !function->tables.count || block->flow == X86_RETURN);
+}
+
+static bool has_tied_code(const struct program *program, const struct function *function)
+{
+    for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
+         fragment = fragment_next(program, fragment)) {
+        const struct sdt_probe *probe = vector_floor(&program->sdt_probes, fragment->end - 1);
+        if ((fragment->frame && fragment->frame->fde.lsda) || (probe && probe->address >= fragment->start))
+            return true;
+    }
+    return function->must_stay_whole || function_first_fragment(program, function)->starts_inside_frame;
+}
+
+static uint32_t position_of(const index_vector *blocks, uint32_t block)
+{
+    vector_for_each (other, blocks)
+        if (*other == block)
+            return (uint32_t)(other - blocks->items);
+    return NO_INDEX;
+}
+
+/* Adds the block and what follows it, the likelier way first. Keeps them only if they lead out of the function. */
+static bool choose_blocks(const struct layout *layout, const struct plan_function *function, uint32_t index,
+                          struct inline_body *body)
+{
+    if (index == NO_INDEX || position_of(&body->originals, index) != NO_INDEX)
+        return true;
+    const struct plan_block *block = &function->blocks.items[index];
+    uint32_t size = estimate_block_size(function, block);
+    if (block->count * RAREST_BLOCK < body->calls || body->size + size > MAX_BODY_SIZE ||
+        !can_inline_block(layout->plan->program, function, block))
+        return false;
+    size_t chosen = body->originals.count;
+    uint32_t size_before = body->size;
+    bool leads_out = block->exit == EXIT_NONE;
+    vector_push(&body->originals, index);
+    body->size += size;
+    for (uint32_t i = 0; i < plan_way_count(block); i++) {
+        const struct way *way =
+            plan_way(block, i ^ (block->exit == EXIT_BRANCH && block->taken.count > block->next.count));
+        leads_out |= way->count && choose_blocks(layout, function, block_of_target(way->target), body);
+    }
+    body->originals.count = leads_out ? body->originals.count : chosen;
+    body->size = leads_out ? body->size : size_before;
+    return leads_out;
+}
+
+/* A return saves the call and itself; a tail call saves its jump. */
+static void weigh_exits(const struct plan_function *function, struct inline_body *body)
+{
+    uint64_t saved = 0;
+    body->calls = 0;
+    vector_for_each (index, &body->originals) {
+        const struct plan_block *block = &function->blocks.items[*index];
+        if (block->exit == EXIT_NONE) {
+            body->calls += block->count;
+            saved += block->flow == X86_RETURN ? 2 * block->count : block->count;
+        }
+        for (uint32_t i = 0; i < plan_way_count(block); i++) {
+            const struct way *way = plan_way(block, i);
+            body->calls += position_of(&body->originals, block_of_target(way->target)) == NO_INDEX ? way->count : 0;
+            saved += block_of_target(way->target) == NO_INDEX ? way->count : 0;
+        }
+    }
+    body->saved = (double)saved / (double)max_u64(body->calls, 1);
+}
+
+static void clone_body(struct plan_function *function, struct inline_body *body)
+{
+    vector_for_each (index, &body->originals) {
+        uint32_t clone = plan_clone_block(&body->code, function, *index);
+        const struct plan_block *block = &body->code.blocks.items[clone];
+        for (uint32_t i = 0; i < plan_way_count(block); i++) {
+            struct target *target = &plan_way(block, i)->target;
+            uint32_t next = block_of_target(*target);
+            if (position_of(&body->originals, next) != NO_INDEX) {
+                *target = target_block(position_of(&body->originals, next));
+            } else if (next != NO_INDEX) {
+                *target = target_address(side_door(function->function, next));
+                plan_add_entry(function, target->bits, next);
+            }
+        }
+    }
+}
+
+struct inline_body *inline_body_create(const struct layout *layout, struct plan_function *function)
+{
+    const struct plan_entry *door = plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT));
+    uint32_t entry = plan_entry_at(function, function->function->address)->block;
+    struct inline_body *body = allocate(1, sizeof *body);
+    body->calls = function->blocks.items[entry].count;
+    body->code.r11_use = function->r11_use;
+    if (!has_tied_code(layout->plan->program, function->function) && choose_blocks(layout, function, entry, body))
+        weigh_exits(function, body);
+    if (body->saved < MIN_SAVED_BRANCHES) {
+        inline_body_destroy(body, function);
+        return NULL;
+    }
+    body->door = door ? (uint32_t)body->originals.count : NO_INDEX;
+    if (door)
+        vector_push(&body->originals, door->block);
+    clone_body(function, body);
+    if (door)
+        body->code.blocks.items[body->door].count = body->code.blocks.items[body->door].next.count = body->calls;
+    return body;
+}
+
+static void scale_counts(struct plan_block *block, double factor)
+{
+    block->count = (uint64_t)(factor * (double)block->count + 0.5);
+    for (uint32_t i = 0; i < plan_way_count(block); i++)
+        plan_way(block, i)->count = (uint64_t)(factor * (double)plan_way(block, i)->count + 0.5);
+}
+
+void inline_body_destroy(struct inline_body *body, struct plan_function *function)
+{
+    if (!body)
+        return;
+    /* Another input may call it from elsewhere, so it keeps its shape. */
+    uint64_t left = max_u64(body->calls - min_u64(body->calls, body->inlined_calls), body->calls / 64 + 1);
+    vector_for_each (index, &body->originals)
+        if (body->inlined_calls)
+            scale_counts(&function->blocks.items[*index], (double)left / (double)body->calls);
+    plan_function_deinit(&body->code);
+    vector_deinit(&body->originals);
+    free(body);
+}
+
+struct inliner {
+    struct plan_function *function;
+    struct plan_block site;
+    uint64_t host;
+    uint32_t first; /* the number of the body's first block in the function */
+};
+
+static void go_on_behind_call(const struct inliner *inliner, uint32_t index)
+{
+    struct plan_block *block = &inliner->function->blocks.items[index];
+    block->exit = EXIT_GOTO;
+    block->next = (struct way){inliner->site.next.target, inliner->site.next.count ? block->count : 0};
+}
+
+static struct target add_call(const struct inliner *inliner, struct way way)
+{
+    uint32_t call = plan_add_block(inliner->function, way, inliner->host, inliner->site.rank);
+    plan_append(inliner->function, call,
+                (struct item){.kind = ITEM_CALL_ENTRY, .origin = inliner->host, .value = way.target.bits});
+    go_on_behind_call(inliner, call);
+    return target_block(call);
+}
+
+static void connect_block(const struct inliner *inliner, uint32_t index)
+{
+    struct plan_function *function = inliner->function;
+    const struct plan_block block = function->blocks.items[index];
+    for (uint32_t i = 0; i < plan_way_count(&block); i++) {
+        struct way way = *plan_way(&block, i);
+        uint32_t next = block_of_target(way.target);
+        way.target = next == NO_INDEX ? add_call(inliner, way) : target_block(inliner->first + next);
+        *plan_way(&function->blocks.items[index], i) = way;
+    }
+    if (block.exit != EXIT_NONE)
+        return;
+    struct item *last = plan_item(function, block.last_item);
+    if (last->kind == ITEM_JUMP_SLOT)
+        *last = (struct item){.kind = ITEM_CALL_SLOT, .origin = inliner->host, .value = last->value, .next = NO_INDEX};
+    else
+        plan_replace_last(
+            function, index,
+            block.flow == X86_RETURN ? NULL : &(struct item){.kind = ITEM_JUMP_AS_CALL, .origin = block.exit_origin});
+    go_on_behind_call(inliner, index);
+}
+
+/* Nobody but the caller is left to need r11, so the checks in the inlined block need not keep it. */
+static void free_r11(struct plan_function *function, const struct plan_block *block)
+{
+    plan_for_each_item (item, function, block)
+        if ((item->kind == ITEM_COMPARE_SLOT || item->kind == ITEM_COMPARE_TARGET) && item->reg == X86_SCRATCH_SPILLED)
+            item->reg = X86_SCRATCH_FREE;
+}
+
+static void inline_call(struct plan_function *function, uint32_t index, struct inline_body *body, bool uses_door)
+{
+    struct inliner inliner = {function, function->blocks.items[index], .first = (uint32_t)function->blocks.count};
+    uint32_t count = (uint32_t)body->code.blocks.count - (body->door != NO_INDEX && !uses_door);
+    inliner.host = plan_item(function, inliner.site.last_item)->origin;
+    body->inlined_calls += inliner.site.count;
+    if (body->code.r11_use == R11_NAMED) /* it may pass r11 on to what is inlined next */
+        function->r11_use = R11_NAMED;
+    for (uint32_t i = 0; i < count; i++) {
+        plan_clone_block(function, &body->code, i);
+        struct plan_block *block = vector_last(&function->blocks);
+        scale_counts(block, (double)inliner.site.count / (double)body->calls);
+        block->host = inliner.host;
+        block->rank = inliner.site.rank;
+        if (function->r11_use == R11_UNUSED)
+            free_r11(function, block);
+    }
+    for (uint32_t i = 0; i < count; i++)
+        connect_block(&inliner, inliner.first + i);
+    plan_replace_last(function, index, NULL);
+    function->blocks.items[index].next =
+        (struct way){target_block(inliner.first + (uses_door ? body->door : 0)), inliner.site.count};
+}
+
+static void try_inline(const struct layout *layout, struct plan_function *function, uint32_t index)
+{
+    const struct plan_block *block = &function->blocks.items[index];
+    const struct item *call = plan_item(function, block->last_item);
+    if (!block->count || !call || (call->kind != ITEM_CALL && call->kind != ITEM_CALL_ENTRY))
+        return;
+    uint64_t callee = import_door_function(layout->plan->program, call->value);
+    uint64_t number;
+    struct inline_body *body =
+        map_find(&layout->numbers, callee ? callee : call->value, &number) ? layout->bodies[number] : NULL;
+    if (body &&
+        pays_for_bytes(layout, body->saved * (double)block->count, body->size + (callee ? IMPORT_DOOR_SIZE : 0)))
+        inline_call(function, index, body, callee);
+}
+
+/* Each round takes the calls that the one before made of tail calls. */
+void inline_calls(const struct layout *layout, struct plan_function *function)
+{
+    for (uint32_t depth = 0, index = 0; depth < MAX_DEPTH; depth++)
+        for (size_t end = function->blocks.count; index < end; index++)
+            try_inline(layout, function, index);
+}

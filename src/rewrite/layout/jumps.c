@@ -1,0 +1,168 @@
+/* Passes that take jumps out of hot paths. */
+#include "rewrite/layout/passes.h"
+
+enum {
+    MAX_THREADED = 8, /* jumps in a row, which may also form a loop */
+    MAX_TAIL_SIZE = 32,
+    MAX_CASES = 3,
+    CASE_TEST_SIZE = 8,
+};
+
+static const double MIN_CASE_SHARE = 0.5; /* of a dispatch's runs, for a case to be tested first */
+static const double MIN_JUMP_SHARE = 0.5; /* of a tail's runs that end in a jump: a copy of it always does */
+
+static void subtract(uint64_t *count, uint64_t part)
+{
+    *count -= min_u64(*count, part);
+}
+
+static void thread_way(struct plan_function *function, struct way *way, bool may_leave)
+{
+    for (uint32_t step = 0; step < MAX_THREADED && block_of_target(way->target) != NO_INDEX; step++) {
+        struct plan_block *jump = &function->blocks.items[block_of_target(way->target)];
+        if (jump->first_item != NO_INDEX || jump->exit != EXIT_GOTO ||
+            (!may_leave && block_of_target(jump->next.target) == NO_INDEX))
+            return;
+        subtract(&jump->count, way->count);
+        subtract(&jump->next.count, way->count);
+        way->target = jump->next.target;
+    }
+}
+
+void thread_jumps(struct plan_function *function)
+{
+    vector_for_each (block, &function->blocks)
+        for (uint32_t way = 0; way < plan_way_count(block); way++)
+            thread_way(function, plan_way(block, way), true);
+    vector_for_each (table, &function->tables)
+        vector_for_each (entry, &table->entries)
+            thread_way(function, entry, false);
+}
+
+/* Whether the block does nothing but dispatch, so that a test may skip all of it. */
+static bool is_bare_dispatch(const struct plan_function *function, const struct plan_block *block)
+{
+    const struct x86_dispatch *form = &function->tables.items[block->table].form;
+    uint32_t steps = (form->loaded != X86_NO_REGISTER ? 1U : 0U) + (form->anchor != X86_NO_REGISTER ? 1U : 0U);
+    return plan_item(function, block->first_item)->kind == ITEM_TABLE_LOAD && form->index_step == 1 &&
+           form->load_position == steps && !(block->live & X86_FLAGS);
+}
+
+/* Where an entry leads, past the block that restores its registers. */
+static uint64_t final_block(const struct plan_function *function, const struct way *entry)
+{
+    uint32_t index = block_of_target(entry->target);
+    const struct item *first = index == NO_INDEX ? NULL : plan_item(function, function->blocks.items[index].first_item);
+    bool restores = first && (first->kind == ITEM_SET_ADDRESS || first->kind == ITEM_SET_INTEGER);
+    return restores ? function->blocks.items[index].next.target.bits : entry->target.bits;
+}
+
+/* A profile knows targets, not indices, so only a target with one entry will do. */
+static struct way *hottest_case(const struct plan_function *function, const struct plan_table *table)
+{
+    struct way *hottest = table->entries.items;
+    vector_for_each (entry, &table->entries)
+        if (entry->count > hottest->count)
+            hottest = entry;
+    vector_for_each (entry, &table->entries)
+        if (entry != hottest && final_block(function, entry) == final_block(function, hottest))
+            return NULL;
+    return hottest;
+}
+
+/* Returns the block that is left with the dispatch. */
+static uint32_t peel_case(struct plan_function *function, uint32_t index, struct way *hot, uint64_t number)
+{
+    uint32_t rest = plan_clone_block(function, function, index);
+    struct plan_block *test = &function->blocks.items[index];
+    test->exit_origin = plan_item(function, test->first_item)->origin;
+    test->first_item = test->last_item = NO_INDEX;
+    plan_append(function, index,
+                (struct item){.kind = ITEM_COMPARE_INTEGER,
+                              .origin = test->exit_origin,
+                              .reg = function->tables.items[test->table].form.index,
+                              .value = number});
+    plan_branch(function, index, X86_EQUAL, *hot, target_block(rest));
+    function->blocks.items[rest].count = test->next.count;
+    hot->count = 0;
+    return rest;
+}
+
+void peel_hot_cases(const struct layout *layout, struct plan_function *function)
+{
+    for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
+        const struct plan_block *block = &function->blocks.items[i];
+        if (block->exit != EXIT_TABLE || !block->count || !is_bare_dispatch(function, block))
+            continue;
+        const struct plan_table *table = &function->tables.items[block->table];
+        for (uint32_t peeled = 0, dispatch = i; peeled < MAX_CASES; peeled++) {
+            struct way *hot = hottest_case(function, table);
+            if (!hot || (double)hot->count < MIN_CASE_SHARE * (double)function->blocks.items[dispatch].count ||
+                !pays_for_bytes(layout, (double)hot->count, CASE_TEST_SIZE))
+                break;
+            dispatch = peel_case(function, dispatch, hot, (uint64_t)(hot - table->entries.items));
+        }
+    }
+}
+
+/* The share of its runs in which the block, which has `following` behind it, is left by a jump. */
+static double share_left_by_jump(const struct plan_block *block, uint32_t following)
+{
+    uint64_t falls = 0;
+    for (uint32_t way = 0; way < plan_way_count(block); way++)
+        if (block_of_target(plan_way(block, way)->target) == following && following != NO_INDEX)
+            falls += plan_way(block, way)->count;
+    return 1 - (double)falls / (double)max_u64(block->count, max_u64(falls, 1));
+}
+
+/* Returns the copy, which takes over the flow from `source`. */
+static uint32_t copy_tail(struct plan_function *function, uint32_t source)
+{
+    struct way way = function->blocks.items[source].next;
+    uint32_t index = plan_clone_block(function, function, block_of_target(way.target));
+    struct plan_block *tail = &function->blocks.items[block_of_target(way.target)];
+    struct plan_block *copy = &function->blocks.items[index];
+    double share = (double)way.count / (double)max_u64(tail->count, way.count);
+    copy->count = way.count;
+    subtract(&tail->count, way.count);
+    for (uint32_t i = 0; i < plan_way_count(copy); i++) {
+        plan_way(copy, i)->count = (uint64_t)(share * (double)plan_way(copy, i)->count);
+        subtract(&plan_way(tail, i)->count, plan_way(copy, i)->count);
+    }
+    function->blocks.items[source].next.target = target_block(index);
+    return index;
+}
+
+static bool pays_to_copy_tail(const struct layout *layout, const struct plan_function *function,
+                              const struct plan_block *block, const uint32_t *followers)
+{
+    uint32_t index = block_of_target(block->next.target);
+    const struct plan_block *tail = &function->blocks.items[index];
+    uint32_t size = estimate_block_size(function, tail);
+    double share = share_left_by_jump(tail, followers[index]);
+    return tail != block && size <= MAX_TAIL_SIZE && share >= MIN_JUMP_SHARE &&
+           pays_for_bytes(layout, share * (double)block->next.count, size);
+}
+
+void duplicate_tails(const struct layout *layout, struct plan_function *function)
+{
+    index_vector followers = {0};
+    index_vector order = {0};
+    vector_reserve(&followers, function->order.count);
+    for (uint32_t position = 0; position < function->order.count; position++)
+        followers.items[function->order.items[position]] = plan_block_after(function, position);
+    for (uint32_t position = 0; position < function->order.count; position++) {
+        uint32_t index = function->order.items[position];
+        const struct plan_block *block = &function->blocks.items[index];
+        uint32_t next = block->exit == EXIT_GOTO ? block_of_target(block->next.target) : NO_INDEX;
+        vector_push(&order, index);
+        if (position < function->part_ends[PART_HOT] && next != NO_INDEX && next != followers.items[index] &&
+            pays_to_copy_tail(layout, function, block, followers.items))
+            vector_push(&order, copy_tail(function, index));
+    }
+    for (size_t part = 0; part < PART_KINDS; part++)
+        function->part_ends[part] += (uint32_t)(order.count - function->order.count);
+    vector_deinit(&followers);
+    vector_deinit(&function->order);
+    function->order = order;
+}

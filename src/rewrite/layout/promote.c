@@ -1,0 +1,95 @@
+/* A pointer always holds a function's old address, so a call through it costs the jump of the patch and a cache line
+ * of old code. A guard saves both for the usual values, and opens them to inlining. */
+#include "rewrite/layout/passes.h"
+
+enum {
+    MAX_TARGETS = 4,
+    GUARD_SIZE = 20,
+    GUARD_WORTH = 4, /* in taken branches, for each hit */
+};
+
+static const double MIN_TARGET_SHARE = 0.3; /* of the runs that get past the earlier guards */
+
+struct choice {
+    uint64_t count;
+    uint64_t target;
+};
+
+typedef VECTOR(struct choice) choice_vector;
+
+/* The moved functions that the branch goes to, the least usual first. */
+static choice_vector find_choices(const struct layout *layout, uint64_t last_byte)
+{
+    struct transfer_range range = profile_transfers_from(layout->profile, last_byte, 1);
+    struct map counts = {0};
+    choice_vector choices = {0};
+    uint64_t unused;
+    for (const struct transfer *transfer = range.first; transfer != range.end; transfer++)
+        if (transfer->kind >= TRANSFER_UNRESOLVED_JUMP && map_find(&layout->numbers, transfer->to, &unused))
+            *map_at(&counts, transfer->to) += transfer->count;
+    map_for_each (slot, &counts)
+        vector_push(&choices, (struct choice){slot->value, slot->key_plus_one - 1});
+    vector_sort_by_key(&choices);
+    map_deinit(&counts);
+    return choices;
+}
+
+static struct target direct_way(struct plan_function *function, const struct plan_block *site, struct choice choice)
+{
+    if (site->flow == X86_INDIRECT_JUMP)
+        return target_address(choice.target);
+    struct way on = {site->next.target, min_u64(choice.count, site->next.count)};
+    uint32_t call = plan_add_block(function, on, site->exit_origin, site->rank);
+    function->blocks.items[call].count = choice.count;
+    plan_append(function, call,
+                (struct item){.kind = ITEM_CALL_ENTRY, .origin = site->exit_origin, .value = choice.target});
+    return target_block(call);
+}
+
+/* Returns the block that is left with the indirect branch. */
+static uint32_t add_guard(struct plan_function *function, uint32_t index, struct choice choice,
+                          enum x86_scratch scratch)
+{
+    const struct plan_block site = function->blocks.items[index];
+    struct way hit = {direct_way(function, &site, choice), choice.count};
+    uint32_t rest = plan_split_last(function, index);
+    plan_append(
+        function, index,
+        (struct item){
+            .kind = ITEM_COMPARE_TARGET, .origin = site.exit_origin, .value = choice.target, .reg = (uint8_t)scratch});
+    plan_branch(function, index, X86_EQUAL, hit, target_block(rest));
+    struct plan_block *left = &function->blocks.items[rest];
+    left->count = function->blocks.items[index].next.count;
+    left->next.count -= min_u64(left->next.count, choice.count);
+    return rest;
+}
+
+static void promote(const struct layout *layout, const struct graph *graph, struct plan_function *function,
+                    uint32_t index)
+{
+    uint64_t origin = function->blocks.items[index].exit_origin;
+    struct x86_outline branch;
+    if (!x86_decode_outline(program_code_at(layout->plan->program, origin), origin, &branch))
+        return;
+    choice_vector choices = find_choices(layout, x86_end(&branch) - 1);
+    enum x86_scratch scratch;
+    for (size_t i = 0; i < MAX_TARGETS && i < choices.count; i++) {
+        struct choice choice = choices.items[choices.count - 1 - i];
+        if ((double)choice.count < MIN_TARGET_SHARE * (double)function->blocks.items[index].count ||
+            !pays_for_bytes(layout, GUARD_WORTH * (double)choice.count, GUARD_SIZE) ||
+            !guard_is_allowed(layout->plan->program, graph, origin, true, &scratch))
+            break;
+        index = add_guard(function, index, choice, scratch);
+        vector_push(&function->shortcuts, (struct shortcut){x86_end(&branch) - 1, choice.target});
+    }
+    vector_deinit(&choices);
+}
+
+void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function)
+{
+    for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
+        const struct plan_block *block = &function->blocks.items[i];
+        if (block->count && (block->flow == X86_INDIRECT_CALL || block->flow == X86_INDIRECT_JUMP))
+            promote(layout, graph, function, i);
+    }
+}

@@ -1,0 +1,35 @@
+#include "rewrite/plan/guards.h"
+
+#include "rewrite/program/liveness.h"
+
+static bool is_tail_call(const struct program *program, const struct graph *graph, uint64_t jump)
+{
+    struct cfi_row row;
+    return !graph->has_labels && program_row_at(program, jump, &row) && cfi_row_has_no_frame(&row);
+}
+
+/* `call *(%rax)` may be a TLS descriptor's, across which the compiler keeps every other register. */
+static bool may_be_descriptor_call(const struct x86_operand *operand)
+{
+    return operand->kind == X86_OPERAND_MEMORY && operand->base == X86_RAX && !operand->value;
+}
+
+static bool is_disturbed_by_spill(const struct x86_operand *operand)
+{
+    return operand->base == X86_GUARD_REGISTER || operand->index == X86_GUARD_REGISTER ||
+           (operand->base == X86_RSP && operand->value < 0);
+}
+
+bool guard_is_allowed(const struct program *program, const struct graph *graph, uint64_t branch, bool is_constant,
+                      enum x86_scratch *scratch)
+{
+    struct x86_instruction instruction;
+    if (!x86_decode(program_code_at(program, branch), branch, &instruction) ||
+        (instruction.outline.flow != X86_INDIRECT_CALL && !is_tail_call(program, graph, branch)) ||
+        flags_live_at(program, graph->function, branch))
+        return false;
+    bool needs_register = !is_constant || program->is_position_independent || program->image->end > INT32_MAX;
+    bool is_free = graph->r11_use == R11_UNUSED && !may_be_descriptor_call(&instruction.destination);
+    *scratch = !needs_register ? X86_SCRATCH_NONE : (is_free ? X86_SCRATCH_FREE : X86_SCRATCH_SPILLED);
+    return *scratch != X86_SCRATCH_SPILLED || !is_disturbed_by_spill(&instruction.destination);
+}

@@ -1,0 +1,177 @@
+#include "rewrite/probes/calls.h"
+
+#include "recording/calls/calls_format.h"
+#include "rewrite/plan/imports.h"
+#include "rewrite/probes/module.h"
+#include "runtime/abi/config.h"
+
+#include <string.h>
+
+enum {
+    PROLOGUE_LENGTH = 24, /* instructions */
+    DWARF_FRAME_POINTER = 6,
+};
+
+struct tracer {
+    const struct program *program;
+    const struct graph *graph;
+    struct plan_function *function;
+};
+
+static struct item probe(enum event_kind kind, uint64_t origin, uint64_t flags)
+{
+    return (struct item){.kind = ITEM_TRACE, .origin = origin, .value = (uint64_t)kind << PROBE_KIND_SHIFT | flags};
+}
+
+static uint32_t add_probe_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
+{
+    uint32_t block = plan_add_block(tracer->function, (struct way){.target = next}, item.origin, rank);
+    plan_append(tracer->function, block, item);
+    return block;
+}
+
+/* Without unwind information, there is only the hope that a jump out is a tail call. */
+static bool has_no_frame(const struct tracer *tracer, uint64_t address)
+{
+    struct cfi_row row;
+    return !program_row_at(tracer->program, address, &row) || cfi_row_has_no_frame(&row);
+}
+
+static void trace_way_out(const struct tracer *tracer, uint32_t index, uint32_t number)
+{
+    const struct plan_block block = tracer->function->blocks.items[index];
+    struct target target = plan_way(&block, number)->target;
+    if (block_of_target(target) != NO_INDEX || x86_suspends(block.flow) || !has_no_frame(tracer, block.exit_origin))
+        return;
+    uint32_t exit =
+        add_probe_block(tracer, probe(EVENT_EXIT, block.exit_origin, 0), target, number ? RANK_LAST : block.rank);
+    plan_way(&tracer->function->blocks.items[index], number)->target = target_block(exit);
+}
+
+static void trace_table_exits(const struct tracer *tracer, uint32_t index)
+{
+    uint64_t jump = block_last_instruction(&tracer->graph->blocks.items[index]);
+    vector_for_each (entry, &tracer->function->tables.items[tracer->function->blocks.items[index].table].entries)
+        if (block_of_target(entry->target) == NO_INDEX && has_no_frame(tracer, jump))
+            entry->target = target_block(add_probe_block(tracer, probe(EVENT_EXIT, jump, 0), entry->target, RANK_LAST));
+}
+
+/* An unresolved jump that finds a landing stays in the function, and never reaches the probe behind it. */
+static void trace_exits(const struct tracer *tracer)
+{
+    struct plan_function *function = tracer->function;
+    for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++)
+        for (uint32_t way = 0; way < plan_way_count(&function->blocks.items[i]); way++)
+            trace_way_out(tracer, i, way);
+    for (uint32_t i = 0; i < tracer->graph->blocks.count; i++)
+        if (tracer->graph->blocks.items[i].is_open)
+            add_landing(function, i, tracer->graph->blocks.items[i].address);
+    for (uint32_t i = 0; i < tracer->graph->blocks.count; i++) {
+        const struct block *block = &tracer->graph->blocks.items[i];
+        uint64_t last = block_last_instruction(block);
+        bool is_unresolved = has_unresolved_jump(tracer->graph, block);
+        if (block->table != NO_INDEX)
+            trace_table_exits(tracer, i);
+        if (is_unresolved && function->landings.count)
+            plan_insert(function, block_with_indirect_branch(function, i),
+                        (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = last});
+        if (block->flow == X86_RETURN || (is_unresolved && has_no_frame(tracer, last)))
+            plan_insert(function, block_with_indirect_branch(function, i), probe(EVENT_EXIT, last, 0));
+    }
+}
+
+/* Returns `next` itself if the frame cannot be found from a register there. */
+static struct target add_resume(const struct tracer *tracer, uint64_t address, uint64_t flags, struct target next,
+                                uint32_t rank)
+{
+    struct cfi_row row;
+    if (!program_row_at(tracer->program, address, &row) || row.cfa_expression.kind != CFI_UNSPECIFIED ||
+        (row.cfa_register != CFI_STACK_POINTER && row.cfa_register != DWARF_FRAME_POINTER) || row.cfa_offset < 8)
+        return next;
+    struct item item = probe(EVENT_RESUME, address, flags);
+    item.kind = ITEM_TRACE_RESUME;
+    item.reg = row.cfa_register == CFI_STACK_POINTER ? X86_RSP : X86_RBP;
+    item.size = (uint32_t)row.cfa_offset - 8;
+    return target_block(add_probe_block(tracer, item, next, rank));
+}
+
+/* A function that keeps its return address, before it has a frame, means to come back to it another way. */
+static bool saves_return_address(const struct program *program, uint64_t address)
+{
+    struct x86_instruction instruction;
+    for (uint32_t i = 0; i < PROLOGUE_LENGTH && x86_decode(program_code_at(program, address), address, &instruction);
+         i++) {
+        const struct x86_outline *outline = &instruction.outline;
+        if (outline->traits & X86_READS_TOP_OF_STACK)
+            return true;
+        if ((instruction.writes & x86_state_of(X86_RSP)) || (outline->flow != X86_NEXT && outline->flow != X86_JUMP))
+            return false;
+        address = outline->flow == X86_JUMP ? outline->target : x86_end(outline);
+    }
+    return false;
+}
+
+/* Another file's code cannot be looked at. These are the names that compilers know to return twice, or later. */
+static bool may_return_abruptly(const struct program *program, const struct block *block, uint64_t *flags)
+{
+    static const char *const names[] = {"vfork", "setjmp", "sigsetjmp", "getcontext", "swapcontext", "jump_fcontext"};
+    const struct relocation *import = import_of_branch(program, block_last_instruction(block));
+    const char *name = import ? import_name(program->image, import) : "";
+    name += strspn(name, "_");
+    *flags = strcmp(name, names[0]) == 0 ? PROBE_CHECKS_THREAD : 0;
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (strcmp(name, names[i]) == 0)
+            return true;
+    return !import && block->flow == X86_CALL && saves_return_address(program, block->target);
+}
+
+static void trace_abrupt_returns(const struct tracer *tracer)
+{
+    for (uint32_t i = 0; i < tracer->graph->blocks.count; i++) {
+        const struct block *block = &tracer->graph->blocks.items[i];
+        uint64_t flags;
+        if (!x86_is_call(block->flow) || block_edges(tracer->graph, block)->block == NO_INDEX ||
+            !may_return_abruptly(tracer->program, block, &flags))
+            continue;
+        struct target next = add_resume(tracer, block->address + block->size, flags,
+                                        tracer->function->blocks.items[i].next.target, rank_of(i, RANK_AFTER));
+        tracer->function->blocks.items[i].next.target = next;
+    }
+}
+
+static void trace_entries(const struct tracer *tracer, bool takes_stacks)
+{
+    address_vector pads = function_landing_pads(tracer->program, tracer->graph->function);
+    vector_for_each (entry, &tracer->function->entries) {
+        const uint64_t *pad = vector_floor(&pads, entry->address);
+        struct target block = target_block(entry->block);
+        uint32_t rank = rank_of(entry->block, RANK_BEFORE);
+        struct item enter = probe(EVENT_ENTER, entry->address, takes_stacks ? PROBE_TAKES_STACK : 0);
+        if (pad && *pad == entry->address)
+            entry->block = block_of_target(add_resume(tracer, entry->address, 0, block, rank));
+        else if (entry->patch_block != NO_INDEX && has_no_frame(tracer, entry->address))
+            entry->block = entry->patch_block = add_probe_block(tracer, enter, block, rank);
+    }
+    vector_deinit(&pads);
+}
+
+void add_call_probes(const struct program *program, const struct graph *graph, bool takes_stacks,
+                     struct plan_function *function)
+{
+    const struct tracer tracer = {program, graph, function};
+    trace_exits(&tracer);
+    trace_abrupt_returns(&tracer);
+    trace_entries(&tracer, takes_stacks);
+}
+
+void finish_call_tracing(struct plan *plan)
+{
+    byte_buffer no_graph = {0};
+    module_put_graph(&no_graph, &(struct counted_function){0});
+    plan->runtime.kind = RECORDING_CALLS;
+    begin_description(plan);
+    vector_for_each (function, &plan->functions)
+        describe_function(plan, function, &no_graph);
+    plan->runtime.key = module_end(&plan->runtime.description);
+    vector_deinit(&no_graph);
+}

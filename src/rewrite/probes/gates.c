@@ -1,0 +1,50 @@
+#include "rewrite/probes/gates.h"
+
+void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state changed,
+                          x86_state live)
+{
+    if (changed & live)
+        plan_insert(function, block, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = item.origin});
+    plan_insert(function, block, item);
+    if (changed & live)
+        plan_insert(function, block, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = item.origin});
+}
+
+uint32_t add_gate(const struct graph *graph, struct plan_function *function, struct target next, uint64_t address,
+                  uint32_t rank)
+{
+    uint32_t gate = plan_add_block(function, (struct way){.target = next}, address, rank);
+    insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address}, X86_FLAGS,
+                         graph_live_at(graph, address));
+    return gate;
+}
+
+/* An import that the file defines itself is nearly always bound to that definition, which has its own gates. */
+static bool may_fork(const struct program *program, const struct block *block)
+{
+    if (!block->calls_import)
+        return block->flow == X86_SYSTEM_CALL;
+    const struct relocation *slot = block->flow == X86_CALL ? program_import_of_stub(program, block->target)
+                                                            : relocation_at(&program->relocations, block->target);
+    return !slot->target;
+}
+
+uint32_t add_fork_gate(const struct program *program, const struct graph *graph, uint32_t block,
+                       struct plan_function *function)
+{
+    const struct block *source = &graph->blocks.items[block];
+    if (!may_fork(program, source) || block_edges(graph, source)->block == NO_INDEX)
+        return block;
+    uint32_t gate = add_gate(graph, function, function->blocks.items[block].next.target, source->address + source->size,
+                             rank_of(block, RANK_AFTER));
+    function->blocks.items[block].next.target = target_block(gate);
+    return gate;
+}
+
+void add_entry_gates(const struct graph *graph, struct plan_function *function)
+{
+    vector_for_each (entry, &function->entries)
+        if (entry->patch_block != NO_INDEX)
+            entry->patch_block = add_gate(graph, function, target_block(entry->block), entry->address,
+                                          rank_of(graph_block_at(graph, entry->address), RANK_GATE));
+}

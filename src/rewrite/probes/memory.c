@@ -1,0 +1,235 @@
+#include "rewrite/probes/memory.h"
+
+#include "base/memory.h"
+#include "recording/memory/code.h"
+#include "rewrite/probes/gates.h"
+#include "rewrite/probes/module.h"
+#include "rewrite/probes/page_steps.h"
+#include "rewrite/probes/segments.h"
+#include "runtime/abi/config.h"
+#include "symbolize/source.h"
+
+#include <xxhash.h>
+
+struct tracer {
+    const struct program *program;
+    const struct graph *graph;
+    const struct memory_options *options;
+    struct plan_function *function;
+    uint32_t *unchecked; /* by block: the most bytes that may have been logged before it since a check */
+    uint8_t *traits;
+};
+
+#define MUST_CHECK UINT32_MAX
+
+static struct item settle(uint64_t origin, uint64_t reason)
+{
+    return (struct item){.kind = ITEM_SETTLE, .origin = origin, .value = reason};
+}
+
+static uint32_t add_settling_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
+{
+    uint32_t block = plan_add_block(tracer->function, (struct way){.target = next}, item.origin, rank);
+    plan_append(tracer->function, block, item);
+    return block;
+}
+
+/* Every loop, call and return passes a check, so what is logged between two is bounded. */
+static void find_checks(const struct tracer *tracer)
+{
+    const struct graph *graph = tracer->graph;
+    for (uint32_t i = 0; i < graph->blocks.count; i++) {
+        const struct block *block = &graph->blocks.items[i];
+        if (block->is_entry || block->is_open)
+            tracer->unchecked[i] = MUST_CHECK;
+        if (block->is_open)
+            tracer->traits[i] |= SEGMENT_IS_JUMP_TARGET;
+        if (block->is_entry)
+            tracer->traits[i] |= SEGMENT_IS_ENTRY;
+        for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
+             edge++) {
+            if (edge->block != NO_INDEX && (edge->block <= i || x86_suspends(block->flow)))
+                tracer->unchecked[edge->block] = MUST_CHECK;
+            if (edge->block != NO_INDEX && x86_is_call(block->flow))
+                tracer->traits[edge->block] |= SEGMENT_FOLLOWS_CALL;
+            if (edge->block != NO_INDEX && block->flow == X86_INDIRECT_JUMP)
+                tracer->traits[edge->block] |= SEGMENT_IS_JUMP_TARGET;
+        }
+    }
+}
+
+/* It comes first, since behind a fork there is no cursor until a check has found that out. */
+static void add_check(const struct tracer *tracer, uint32_t index)
+{
+    const struct block *block = &tracer->graph->blocks.items[index];
+    if (block->live & X86_FLAGS)
+        plan_prepend(tracer->function, index, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = block->address});
+    plan_prepend(tracer->function, index, (struct item){.kind = ITEM_CHECK_SLOT, .origin = block->address});
+    if (block->live & X86_FLAGS)
+        plan_prepend(tracer->function, index, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = block->address});
+}
+
+static void log_blocks(const struct tracer *tracer, struct memory_tracing *tracing)
+{
+    const struct graph *graph = tracer->graph;
+    for (uint32_t i = 0; i < graph->blocks.count; i++) {
+        const struct block *block = &graph->blocks.items[i];
+        uint32_t logged = log_block(tracer->program, graph, i, tracer->traits[i], tracer->function, tracing);
+        if (tracer->unchecked[i] > MAX_UNCHECKED)
+            add_check(tracer, i);
+        else
+            logged += tracer->unchecked[i];
+        for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
+             edge++)
+            if (edge->block != NO_INDEX)
+                tracer->unchecked[edge->block] = (uint32_t)max_u64(tracer->unchecked[edge->block], logged);
+    }
+}
+
+/* Under `record` the C library is traced too, so its system calls tell all that matters. */
+static void watch_other_code(const struct tracer *tracer, uint32_t index)
+{
+    const struct block *block = &tracer->graph->blocks.items[index];
+    uint64_t last = block_last_instruction(block);
+    bool is_system_call = block->flow == X86_SYSTEM_CALL;
+    bool sees_libc = tracer->options->packer;
+    bool may_leave = block->calls_import ||
+                     (block->flow == X86_RETURN &&
+                      (program_marks(tracer->program, tracer->graph->function->address) & (MARK_POINTER | MARK_LABEL)));
+    if (tracer->options->has_pages && (is_system_call || (may_leave && !sees_libc)))
+        plan_insert(tracer->function, index,
+                    settle(last, is_system_call ? SETTLE_BEFORE_SYSTEM_CALL : SETTLE_BEFORE_LEAVING));
+    if (!is_system_call && !block->calls_import)
+        return;
+    struct item after =
+        settle(block_edges(tracer->graph, block)->block == NO_INDEX ? last : block->address + block->size,
+               is_system_call ? SETTLE_AFTER_SYSTEM_CALL : SETTLE_AFTER_IMPORT);
+    uint32_t next = add_settling_block(tracer, after, tracer->function->blocks.items[index].next.target,
+                                       rank_of(index, RANK_AFTER));
+    tracer->function->blocks.items[index].next.target = target_block(next);
+}
+
+static void connect_other_code(const struct tracer *tracer)
+{
+    const struct graph *graph = tracer->graph;
+    struct plan_function *function = tracer->function;
+    for (uint32_t i = 0; i < graph->blocks.count; i++)
+        if (graph->blocks.items[i].is_open)
+            add_landing(function, i, graph->blocks.items[i].address);
+    for (uint32_t i = 0; i < graph->blocks.count; i++) {
+        const struct block *block = &graph->blocks.items[i];
+        watch_other_code(tracer, i);
+        if (has_unresolved_jump(graph, block) && function->landings.count)
+            plan_insert(function, block_with_indirect_branch(function, i),
+                        (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = block_last_instruction(block)});
+    }
+    vector_for_each (entry, &function->entries)
+        if (entry->patch_block != NO_INDEX)
+            entry->patch_block = add_settling_block(tracer, settle(entry->address, SETTLE_AT_ENTRY),
+                                                    target_block(entry->block), rank_of(entry->block, RANK_GATE));
+}
+
+void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
+                       struct plan_function *function, struct memory_tracing *tracing)
+{
+    const struct tracer tracer = {program,
+                                  graph,
+                                  options,
+                                  function,
+                                  allocate(graph->blocks.count, sizeof *tracer.unchecked),
+                                  allocate(graph->blocks.count, sizeof *tracer.traits)};
+    find_checks(&tracer);
+    log_blocks(&tracer, tracing);
+    connect_other_code(&tracer);
+    free(tracer.unchecked);
+    free(tracer.traits);
+}
+
+static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
+{
+    struct plan_runtime *runtime = &plan->runtime;
+    vector_for_each (function, &plan->functions) {
+        function->first_counter =
+            runtime->first_number + (uint32_t)(runtime->segments.count / sizeof(struct trace_segment));
+        vector_for_each (segment, &tracings->segments)
+            segment->first_step += (uint32_t)(runtime->steps.count / sizeof(struct trace_step));
+        buffer_append(&runtime->segments, tracings->segments.items,
+                      tracings->segments.count * sizeof(struct trace_segment));
+        buffer_append(&runtime->steps, tracings->steps.items, tracings->steps.count * sizeof(struct trace_step));
+        vector_deinit(&tracings->segments);
+        vector_deinit(&tracings->steps);
+        tracings++;
+    }
+}
+
+/* Debug information may be gone when the recording is read. */
+static void describe_sources(const struct program *program, struct source_map *sources, struct traced_code *traced)
+{
+    vector_for_each (fragment, &program->fragments) {
+        const struct function *function = &program->functions.items[fragment->function];
+        const struct symbol *symbol = function->name ? NULL : source_map_function_at(sources, function->address);
+        const char *name = symbol ? symbol->name : function->name;
+        vector_push(&traced->ranges,
+                    (struct function_range){fragment->start, fragment->end, function->address, name ? name : ""});
+    }
+    source_line_vector lines = {0};
+    dwarf_index_list_lines(source_map_index(sources), &lines);
+    vector_for_each (line, &lines)
+        vector_push(&traced->lines, (struct traced_line){line->address, line->file, line->line});
+    vector_deinit(&lines);
+}
+
+static void describe_code(struct plan *plan)
+{
+    const struct program *program = plan->program;
+    struct plan_runtime *runtime = &plan->runtime;
+    byte_buffer code = {0};
+    char *path = realpath(program->image->path, NULL);
+    struct traced_code traced = {.path = path ? path : program->image->path,
+                                 .id = image_build_id(program->image),
+                                 .base = program->image->base,
+                                 .first_number = runtime->first_number,
+                                 .segments = (const void *)runtime->segments.items,
+                                 .segment_count = runtime->segment_count,
+                                 .steps = (const void *)runtime->steps.items,
+                                 .step_count = (uint32_t)(runtime->steps.count / sizeof(struct trace_step))};
+    vector_for_each (range, &program->code) {
+        buffer_extend(&code, range->address - program->code_start - code.count);
+        buffer_append(&code, range->bytes, range->size);
+    }
+    traced.code = buffer_span(&code, program->code_start);
+    struct source_map own_sources = {0};
+    if (!plan->sources)
+        error_destroy(source_map_open(program->image->path, &own_sources));
+    describe_sources(program, plan->sources ? plan->sources : &own_sources, &traced);
+    runtime->key = traced_code_write(&traced, &runtime->description);
+    source_map_close(&own_sources);
+    vector_deinit(&traced.lines);
+    vector_deinit(&traced.ranges);
+    vector_deinit(&code);
+    free(path);
+}
+
+struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tracings, uint32_t *next_number)
+{
+    struct plan_runtime *runtime = &plan->runtime;
+    struct build_id id = image_build_id(plan->program->image);
+    for (size_t i = 0; i < plan->functions.count; i++)
+        runtime->segment_count += (uint32_t)tracings[i].segments.count;
+    uint32_t room =
+        ENTRY_NUMBER_LIMIT - FIRST_SEGMENT_NUMBER - (uint32_t)min_u64(runtime->segment_count, ENTRY_NUMBER_LIMIT / 2);
+    uint32_t first = next_number ? *next_number : (uint32_t)(XXH3_64bits(id.bytes, id.size) % room);
+    if (next_number)
+        *next_number += runtime->segment_count;
+    runtime->kind = RECORDING_MEMORY;
+    runtime->first_number = FIRST_SEGMENT_NUMBER + first;
+    gather_tables(plan, tracings);
+    if (first >= room)
+        return error_create("has more code, with the files before it, than a trace can number; select less");
+    describe_code(plan);
+    if (!runtime->memory.has_pages && !runtime->memory.skip && !runtime->memory.limit)
+        runtime->segments.count = runtime->steps.count = 0;
+    else
+        keep_steps_for_pages(runtime);
+    return NULL;
+}

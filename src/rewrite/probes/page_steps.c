@@ -1,0 +1,41 @@
+#include "rewrite/probes/page_steps.h"
+
+#include "recording/memory/memory_format.h"
+
+/* A range no longer than a page has no page but those of its two ends. */
+static bool try_widen(struct trace_step *kept, const struct trace_step *step)
+{
+    int64_t kept_end = (int64_t)kept->displacement + kept->size;
+    int64_t step_end = (int64_t)step->displacement + step->size;
+    int32_t start = kept->displacement < step->displacement ? kept->displacement : step->displacement;
+    int64_t size = (kept_end > step_end ? kept_end : step_end) - start;
+    bool is_rewritten = kept->type == ACCESS_LOAD && step->type == ACCESS_STORE && size == step->size;
+    if ((kept->type != step->type && !is_rewritten) || kept->base != step->base || kept->index != step->index ||
+        kept->shift != step->shift || kept->segment != step->segment || size > PAGE_BYTES)
+        return false;
+    kept->type = step->type;
+    kept->displacement = start;
+    kept->size = (uint16_t)size;
+    return true;
+}
+
+void keep_steps_for_pages(struct plan_runtime *runtime)
+{
+    struct trace_segment *segments = (void *)runtime->segments.items;
+    struct trace_step *steps = (void *)runtime->steps.items;
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < runtime->segment_count; i++) {
+        struct trace_segment *segment = &segments[i];
+        uint32_t first = count;
+        for (uint32_t next = segment->first_step; next < segment->first_step + segment->step_count; next++) {
+            bool is_covered = !steps[next].size;
+            for (uint32_t kept = first; !is_covered && kept < count; kept++)
+                is_covered = try_widen(&steps[kept], &steps[next]);
+            if (!is_covered)
+                steps[count++] = steps[next];
+        }
+        segment->first_step = first;
+        segment->step_count = (uint8_t)(count - first);
+    }
+    runtime->steps.count = count * sizeof *steps;
+}

@@ -1,0 +1,165 @@
+/* From branch records to a profile. Taken branches are given. What falls through comes from the runs between them in a
+ * branch stack; an .fdata file lists some of it, and the rest is what is left over. */
+#include "rewrite/profile/weighing.h"
+
+struct branch_evidence {
+    observation_vector branches;
+    observation_vector runs;
+    struct map arrivals; /* by address */
+    bool lists_falls;    /* of conditional branches */
+};
+
+static struct edge *fall_of(const struct graph *graph, const struct block *block)
+{
+    return x86_continues(block->flow) ? &block_edges(graph, block)[block->edge_count - 1] : NULL;
+}
+
+static struct edge *edge_to(const struct graph *graph, const struct block *block, uint64_t target)
+{
+    struct edge *edges = block_edges(graph, block);
+    if (block->table != NO_INDEX) {
+        struct edge *edge = find_floor(edges, block->edge_count, sizeof *edges, target);
+        return edge && edge->target == target ? edge : NULL;
+    }
+    if (block->flow == X86_BRANCH && target == edges[1].target)
+        return &edges[1];
+    /* A record may name the import that a jump to the PLT leads to. */
+    return (block->flow == X86_JUMP || block->flow == X86_BRANCH) &&
+                   (target == edges[0].target || edges[0].block == NO_INDEX)
+               ? edges
+               : NULL;
+}
+
+/* Returns how often the block is known to have branched. */
+static uint64_t take_branches(const struct branch_evidence *evidence, const struct graph *graph,
+                              const struct block *block, struct profile *profile)
+{
+    struct observation_range range = observations_from(&evidence->branches, block_last_instruction(block), 1);
+    uint64_t total = 0;
+    for (const struct observation *branch = range.first; branch != range.end; branch++) {
+        struct edge *edge = edge_to(graph, block, branch->to);
+        bool is_indirect = block->flow == X86_INDIRECT_CALL || block->flow == X86_INDIRECT_JUMP;
+        if (!edge &&
+            (block->flow == X86_NEXT || (x86_continues(block->flow) && branch->to == fall_of(graph, block)->target)))
+            continue;
+        total += branch->count;
+        if (edge)
+            edge->count += branch->count;
+        else if (is_indirect)
+            vector_push(&profile->transfers, (struct transfer){block_last_byte(block), branch->to, branch->count,
+                                                               x86_is_call(block->flow) ? TRANSFER_INDIRECT_CALL
+                                                                                        : TRANSFER_UNRESOLVED_JUMP});
+    }
+    return total;
+}
+
+/* One that could not have run straight on is cut short; processors do record such nonsense. */
+static void take_run(const struct graph *graph, const struct observation *run)
+{
+    struct block *block = graph_block_holding(graph, run->from);
+    if (block && block->address == run->from)
+        block->count += run->count;
+    while (block && run->to > block_last_byte(block) && !x86_is_call(block->flow) && x86_continues(block->flow)) {
+        struct edge *fall = fall_of(graph, block);
+        fall->count += run->count;
+        block = fall->block == NO_INDEX ? NULL : &graph->blocks.items[fall->block];
+        if (block)
+            block->count += run->count;
+    }
+}
+
+static void weigh_by_runs(const struct branch_evidence *evidence, const struct graph *graph, struct profile *profile)
+{
+    vector_for_each (block, &graph->blocks) {
+        struct observation_range runs = observations_from(&evidence->runs, block->address, block->size);
+        for (const struct observation *run = runs.first; run != runs.end; run++)
+            take_run(graph, run);
+    }
+    vector_for_each (block, &graph->blocks)
+        block->count = max_u64(block->count, take_branches(evidence, graph, block, profile));
+    vector_for_each (block, &graph->blocks) {
+        struct edge *fall = x86_is_call(block->flow) ? fall_of(graph, block) : NULL;
+        if (fall && fall->block != NO_INDEX)
+            fall->count = min_u64(block->count, graph->blocks.items[fall->block].count);
+    }
+}
+
+/* Whether the block's own records add up to how often it ran. */
+static bool is_fully_listed(const struct branch_evidence *evidence, const struct block *block)
+{
+    return block->flow == X86_JUMP || block->table != NO_INDEX || (block->flow == X86_BRANCH && evidence->lists_falls);
+}
+
+/* A short list may name a branch, but nothing that leads there. Then the code before it must have run. */
+static void fill_backwards(const struct branch_evidence *evidence, const struct graph *graph, struct map *entering)
+{
+    for (uint32_t i = (uint32_t)graph->blocks.count; i-- > 1;) {
+        const struct block *block = &graph->blocks.items[i];
+        struct block *before = &graph->blocks.items[i - 1];
+        struct edge *fall = fall_of(graph, before);
+        if (!fall || fall->block != i || block->is_entry || *map_at(entering, block->address) ||
+            is_fully_listed(evidence, before))
+            continue;
+        fall->count = block->count;
+        before->count += block->count;
+    }
+}
+
+static void weigh_by_remainders(const struct branch_evidence *evidence, const struct graph *graph,
+                                struct profile *profile)
+{
+    struct map entering = {0};
+    vector_for_each (block, &graph->blocks)
+        block->count = take_branches(evidence, graph, block, profile);
+    vector_for_each (edge, &graph->edges)
+        *map_at(&entering, edge->target) += edge->count;
+    vector_for_each (block, &graph->blocks) {
+        uint64_t arrivals = 0;
+        if (block->is_entry || block->is_open)
+            map_find(&evidence->arrivals, block->address, &arrivals);
+        if (!block->count || !is_fully_listed(evidence, block))
+            block->count = max_u64(block->count, max_u64(arrivals, *map_at(&entering, block->address)));
+        struct edge *fall = fall_of(graph, block);
+        if (!fall || is_fully_listed(evidence, block))
+            continue;
+        const struct block *next = fall->block == NO_INDEX ? NULL : &graph->blocks.items[fall->block];
+        fall->count = block->count - (block->flow == X86_BRANCH ? block_edges(graph, block)->count : 0);
+        if (x86_is_call(block->flow) && (!next || is_fully_listed(evidence, next))) /* it may not return */
+            fall->count = min_u64(fall->count, next ? next->count : 0);
+        *map_at(&entering, fall->target) += fall->count;
+    }
+    fill_backwards(evidence, graph, &entering);
+    map_deinit(&entering);
+}
+
+static void weigh(const void *context, struct graph *graph, struct profile *profile)
+{
+    const struct branch_evidence *evidence = context;
+    (evidence->runs.count ? weigh_by_runs : weigh_by_remainders)(evidence, graph, profile);
+}
+
+static bool is_fall_of_branch(const struct program *program, const struct observation *branch)
+{
+    struct x86_outline outline;
+    return in_range(branch->to, branch->from, X86_MAX_INSTRUCTION_SIZE) &&
+           x86_decode_outline(program_code_at(program, branch->from), branch->from, &outline) &&
+           outline.flow == X86_BRANCH && x86_end(&outline) == branch->to;
+}
+
+void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program)
+{
+    if (!evidence->branches.count)
+        return;
+    struct branch_evidence branches = {evidence_list(evidence, &evidence->branches),
+                                       evidence_list(evidence, &evidence->runs)};
+    vector_for_each (branch, &branches.branches) {
+        *map_at(&branches.arrivals, branch->to) += branch->count;
+        branches.lists_falls = branches.lists_falls || is_fall_of_branch(program, branch);
+    }
+    index_vector functions = observed_functions(program, &branches.branches);
+    profile_add_graphs(profile, program, &functions, weigh, &branches);
+    vector_deinit(&functions);
+    vector_deinit(&branches.branches);
+    vector_deinit(&branches.runs);
+    map_deinit(&branches.arrivals);
+}

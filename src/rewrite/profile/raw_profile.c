@@ -1,0 +1,97 @@
+#include "rewrite/profile/raw_profile.h"
+
+enum {
+    USUAL_PERIOD = 250000 /* perf's */
+};
+
+static uint64_t offset_of(const struct image *image, uint64_t address)
+{
+    return address && in_range(address, image->base, min_u64(image->end - image->base, INT32_MAX))
+               ? address - image->base
+               : 0;
+}
+
+uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to)
+{
+    return offset_of(evidence->image, from) << 32 | offset_of(evidence->image, to);
+}
+
+static void add_capped(struct map *map, uint64_t key, uint64_t count)
+{
+    uint64_t *total = map_at(map, key);
+    *total = min_u64(*total + min_u64(count, MAX_COUNT), MAX_COUNT);
+}
+
+void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count)
+{
+    add_capped(&evidence->branches, evidence_key(evidence, from, to), count);
+}
+
+void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period)
+{
+    period = period ? period : USUAL_PERIOD;
+    evidence->period = max_u64(evidence->period, period);
+    add_capped(&evidence->samples, evidence_key(evidence, address, 0), min_u64(count, MAX_COUNT / period) * period);
+}
+
+static uint64_t address_of_node(const struct sample_set *set, const struct build_id *id, uint32_t node)
+{
+    if (set->nodes.items[node].parent == NO_INDEX)
+        return 0;
+    const struct sampled_place *place = &set->places.items[set->nodes.items[node].place];
+    return place->file < PLACE_OF_CUT && build_ids_equal(&set->files.items[place->file].id, id) ? place->address : 0;
+}
+
+bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set)
+{
+    const struct build_id id = image_build_id(evidence->image);
+    struct map totals = {0};
+    for (uint32_t i = (uint32_t)set->nodes.count; i-- > 0;) {
+        const struct sampled_node *node = &set->nodes.items[i];
+        if (node->parent == NO_INDEX)
+            continue;
+        uint64_t total = *map_at(&totals, i) + node->count;
+        uint64_t address = address_of_node(set, &id, i);
+        uint64_t caller = address_of_node(set, &id, node->parent);
+        *map_at(&totals, node->parent) += total;
+        if (address && node->count)
+            evidence_add_samples(evidence, address, node->count, set->period);
+        if (caller)
+            *map_at(&evidence->callees, evidence_key(evidence, caller, address)) += total;
+    }
+    map_deinit(&totals);
+    vector_for_each (file, &set->files)
+        if (build_ids_equal(&file->id, &id))
+            return true;
+    return false;
+}
+
+void evidence_deinit(struct evidence *evidence)
+{
+    map_deinit(&evidence->samples);
+    map_deinit(&evidence->callees);
+    map_deinit(&evidence->branches);
+    map_deinit(&evidence->runs);
+}
+
+observation_vector evidence_list(const struct evidence *evidence, const struct map *map)
+{
+    observation_vector list = {0};
+    map_for_each (slot, map)
+        if (slot->value)
+            vector_push(&list, (struct observation){slot->key_plus_one - 1, 0, min_u64(slot->value, MAX_COUNT)});
+    vector_sort_by_key(&list);
+    vector_for_each (item, &list) {
+        item->to = (uint32_t)item->from ? evidence->image->base + (uint32_t)item->from : 0;
+        item->from = item->from >> 32 ? evidence->image->base + (item->from >> 32) : 0;
+    }
+    return list;
+}
+
+struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size)
+{
+    if (!observations->items)
+        return (struct observation_range){0};
+    return (struct observation_range){observations->items + vector_lower_bound(observations, address),
+                                      observations->items + vector_lower_bound(observations, address + size)};
+}

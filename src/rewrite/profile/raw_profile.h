@@ -1,0 +1,55 @@
+/* What samples, branch stacks or an .fdata file tell of one file's code. With the code itself, that makes a profile. */
+#pragma once
+
+#include "base/map.h"
+#include "recording/samples/samples.h"
+#include "rewrite/profile/profile.h"
+
+/* So that no sum or product of counts overflows. */
+#define MAX_COUNT (UINT64_C(1) << 50)
+
+/* Set the first, and zero the rest. All maps but `samples` give counts by evidence_key. */
+struct evidence {
+    const struct image *image;
+    struct map samples;  /* nanoseconds, by address */
+    uint64_t period;     /* of the longest sample */
+    struct map callees;  /* from within a call that was under way at a sample, to within its callee */
+    struct map branches; /* from an instruction to where it went; an .fdata may list falling through as well */
+    struct map runs;     /* from an instruction straight on to the start of a later one, which branched */
+};
+
+/* An address outside the file becomes zero. */
+uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to);
+
+void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count);
+/* With a period of zero, a usual one is assumed. */
+void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period);
+
+/* Takes what concerns the image. Returns whether the set knows that build. */
+bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set);
+
+void evidence_deinit(struct evidence *evidence);
+
+struct observation {
+    uint64_t from;
+    uint64_t to;
+    uint64_t count;
+};
+
+typedef VECTOR(struct observation) observation_vector;
+
+/* One of the maps, sorted. A sample has no `to`. */
+observation_vector evidence_list(const struct evidence *evidence, const struct map *map);
+
+struct observation_range {
+    const struct observation *first;
+    const struct observation *end;
+};
+
+struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size);
+
+void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program);
+void profile_add_samples(struct profile *profile, const struct evidence *evidence, const struct program *program);
+
+/* About how much of the time went to functions that have no sample. */
+double evidence_unseen_share(const struct evidence *evidence, const struct program *program);

@@ -1,0 +1,155 @@
+/* Joins GCC's cold fragments to their functions, by control flow and unwind state; names only confirm it.
+ *
+ * A wrong guess costs layout and a name, never correctness: each block keeps its own unwind rows, and a branch
+ * between two functions works like any other. */
+#include "rewrite/program/survey.h"
+
+#include "base/memory.h"
+
+#include <string.h>
+
+/* A pointer to its start speaks against it, unless that is the entry of a jump table. */
+static bool may_be_cold(const struct program *program, const struct fragment *fragment, bool is_in_table)
+{
+    const struct symbol *symbol = program_symbol_at(program, fragment->start);
+    uint8_t marks = program_marks(program, fragment->start);
+    if ((marks & MARK_CALLED) || (symbol && symbol_is_function(symbol) && !strstr(symbol->name, ".cold")))
+        return false;
+    return fragment->starts_inside_frame || symbol || is_in_table || !(marks & (MARK_POINTER | MARK_LABEL));
+}
+
+/* A plain jump to a frameless start is a tail call. */
+static bool suggests_cold(const struct program *program, const struct link *link, const struct fragment *target)
+{
+    return link->kind != LINK_JUMP || link->target != target->start || target->starts_inside_frame ||
+           program_symbol_at(program, target->start);
+}
+
+static bool same_personality(const struct program *program, const struct fragment *a, const struct fragment *b)
+{
+    if (!a->frame || !b->frame)
+        return !a->frame && !b->frame;
+    return cfi_entry_cie(&program->frames, a->frame)->personality ==
+           cfi_entry_cie(&program->frames, b->frame)->personality;
+}
+
+/* Whether one FDE and one exception table can serve the function's blocks and the fragment's. */
+static bool can_share_frame(const struct program *program, const struct fragment *first, const struct fragment *added)
+{
+    lsda_site_vector sites = {0};
+    struct lsda_handlers handlers = {0};
+    bool can_share =
+        same_personality(program, first, added) && fragment_read_exceptions(program, added, &sites, &handlers);
+    for (const struct fragment *fragment = first; fragment && can_share; fragment = fragment_next(program, fragment))
+        can_share = fragment_read_exceptions(program, fragment, &sites, &handlers);
+    vector_deinit(&sites);
+    vector_deinit(&handlers.types);
+    return can_share;
+}
+
+/* While joining, `function` holds the index of the fragment that has the entry. */
+static void try_join(struct program *program, struct fragment *parent, struct fragment *cold, bool is_in_table)
+{
+    struct fragment *fragments = program->fragments.items;
+    struct fragment *first = &fragments[parent->function];
+    bool is_alone = &fragments[cold->function] == cold && cold->next == NO_INDEX;
+    if (!is_alone || first == cold || first->starts_inside_frame || !may_be_cold(program, cold, is_in_table) ||
+        !can_share_frame(program, first, cold))
+        return;
+    cold->function = parent->function;
+    cold->next = first->next;
+    first->next = (uint32_t)(cold - fragments);
+}
+
+static int compare_links(const void *left, const void *right)
+{
+    const struct link *a = left;
+    const struct link *b = right;
+    int order = compare_u64(a->kind, b->kind);
+    order = order ? order : compare_u64(a->source, b->source);
+    return order ? order : compare_u64(a->target, b->target);
+}
+
+static link_vector jumps_among(const link_vector *links)
+{
+    link_vector jumps = {0};
+    vector_for_each (link, links)
+        if (link->kind == LINK_JUMP || link->kind == LINK_BRANCH || link->kind == LINK_TABLE_ENTRY)
+            vector_push(&jumps, *link);
+    vector_sort(&jumps, compare_links);
+    return jumps;
+}
+
+/* A cold part has one parent, so a frameless start that two fragments branch to is a function's. */
+static void mark_shared_tails(struct program *program, const link_vector *links)
+{
+    uint64_t *sources = allocate(program->fragments.count, sizeof *sources);
+    vector_for_each (link, links) {
+        const struct fragment *target = program_fragment_at(program, link->target);
+        if (link->kind == LINK_TABLE_ENTRY || !target || target->start != link->target || target->starts_inside_frame ||
+            program_symbol_at(program, target->start))
+            continue;
+        uint64_t *source = &sources[target - program->fragments.items];
+        if (*source && *source != link->source)
+            program_mark(program, target->start, MARK_CALLED);
+        *source = link->source;
+    }
+    free(sources);
+}
+
+/* A fragment that only an exception or an unknown table reaches still gives itself away by jumping back. */
+static void join_by_links(struct program *program, const link_vector *links, bool by_jumps_back)
+{
+    vector_for_each (link, links) {
+        struct fragment *source = fragment_to_change(program, link->source);
+        struct fragment *target = fragment_to_change(program, link->target);
+        if (!source || !target || source->stay_reason == STAY_LINKAGE_STUB || target->stay_reason == STAY_LINKAGE_STUB)
+            continue;
+        if (!by_jumps_back && suggests_cold(program, link, target))
+            try_join(program, source, target, link->kind == LINK_TABLE_ENTRY);
+        if (by_jumps_back && link->target != target->start)
+            try_join(program, target, source, false);
+    }
+}
+
+static void add_function(struct program *program, uint32_t first, uint32_t *function_of)
+{
+    const struct fragment *fragments = program->fragments.items;
+    const struct symbol *symbol = program_symbol_at(program, fragments[first].start);
+    struct function function = {
+        .address = fragments[first].start, .name = symbol ? symbol->name : NULL, .first_fragment = first};
+    for (uint32_t i = first; i != NO_INDEX; i = fragments[i].next) {
+        function.size += fragments[i].end - fragments[i].start;
+        function.stay_reason = function.stay_reason ? function.stay_reason : fragments[i].stay_reason;
+        function.has_trap_after_exit |= fragments[i].has_trap_after_exit;
+        function_of[i] = (uint32_t)program->functions.count;
+    }
+    vector_push(&program->functions, function);
+}
+
+static void number_functions(struct program *program)
+{
+    uint32_t *function_of = allocate(program->fragments.count, sizeof *function_of);
+    for (uint32_t i = 0; i < program->fragments.count; i++)
+        if (program->fragments.items[i].function == i)
+            add_function(program, i, function_of);
+    for (uint32_t i = 0; i < program->fragments.count; i++)
+        program->fragments.items[i].function = function_of[i];
+    free(function_of);
+}
+
+void join_fragments(struct program *program, const link_vector *links)
+{
+    for (uint32_t i = 0; i < program->fragments.count; i++)
+        program->fragments.items[i].function = i;
+    link_vector jumps = jumps_among(links);
+    mark_shared_tails(program, &jumps);
+    join_by_links(program, &jumps, false);
+    join_by_links(program, &jumps, true);
+    number_functions(program);
+    vector_for_each (link, &jumps)
+        if (link->kind != LINK_TABLE_ENTRY &&
+            program_function_at(program, link->source) != program_function_at(program, link->target))
+            program_mark(program, link->target, MARK_ENTERED);
+    vector_deinit(&jumps);
+}

@@ -1,0 +1,269 @@
+/* Pins code that data lists by offsets, which need no relocations: `.long place - .`, `.long place - table`, and the
+ * like. Tables
+ * of faulting loads, of return addresses and of places to patch all come in this form.
+ *
+ * Nothing marks such a table, so it is known by its accuracy (rewrite/program/chance.h). */
+#include "rewrite/program/pins.h"
+
+#include <string.h>
+
+enum {
+    NEAR_BYTES = 32,                /* between two entries of one table in ordinary data */
+    CODE_BYTES_PER_MISS = 1 << 16,  /* large code draws chance hits, even where few misses show */
+    DOUBT = 4,                      /* neighbouring numbers are often alike, so each miss counts this many times */
+    MOST_MISSES_FOR_ABSOLUTE = 256, /* beyond that, tables of ordinary numbers pass for tables of 32-bit addresses */
+    FEW_WORDS = 32,                 /* if no more of a special section lead into the code, all count, hit or miss */
+    SMALL_SECTION_BYTES = 1 << 20,  /* such a special section is also read unaligned, and from other origins */
+};
+
+/* As an origin: each offset counts from its own word. */
+#define EACH_WORD UINT64_MAX
+
+/* Words near one another that all lead into the code. Their hits are a run of the scanner's `hits`. */
+struct candidate {
+    size_t first_hit;
+    size_t hit_count;
+    size_t word_count;
+    int32_t bits;
+    bool is_special;
+    bool is_absolute; /* its origin is zero */
+};
+
+struct scanner {
+    struct program *program;
+    address_vector jump_tables; /* their starts, sorted */
+    address_vector hits;
+    VECTOR(struct candidate) candidates;
+    struct candidate current;
+    uint64_t last_word;
+    size_t misses[2];   /* the candidates that were no better than chance: those of one word, and longer ones */
+    bool counts_misses; /* as entries, if there are few */
+    bool is_special;    /* the bytes are a section of their own */
+};
+
+static uint64_t offset_target(struct span bytes, uint64_t word, uint64_t base)
+{
+    int32_t offset;
+    memcpy(&offset, bytes.bytes + (word - bytes.address), sizeof offset);
+    return base + (uint64_t)(int64_t)offset;
+}
+
+static bool is_hit(const struct program *program, uint64_t target)
+{
+    const struct fragment *before = program_fragment_at(program, target - 1);
+    return (program_marks(program, target) & MARK_INSTRUCTION) || (before && before->end == target);
+}
+
+static void add_word(struct scanner *scanner, uint64_t word, uint64_t target)
+{
+    struct candidate *current = &scanner->current;
+    int32_t bits = chance_bits(scanner->program, target);
+    scanner->last_word = word;
+    current->word_count++;
+    current->bits += current->bits > INT32_MIN / 2 && current->bits < INT32_MAX / 2 ? bits : 0;
+    if (bits > 0 || (scanner->counts_misses && current->word_count <= FEW_WORDS))
+        vector_push(&scanner->hits, target);
+}
+
+static void end_candidate(struct scanner *scanner)
+{
+    struct candidate *current = &scanner->current;
+    current->hit_count = scanner->hits.count - current->first_hit;
+    current->is_special = scanner->is_special;
+    if (current->bits > 0 || (scanner->counts_misses && current->word_count <= FEW_WORDS)) {
+        vector_push(&scanner->candidates, *current);
+    } else {
+        scanner->misses[current->word_count > 1] += current->word_count && !scanner->is_special;
+        scanner->hits.count = current->first_hit;
+    }
+    *current = (struct candidate){.first_hit = scanner->hits.count};
+}
+
+static void pin_listed_place(struct program *program, uint64_t target)
+{
+    if (is_return_address(program, target) && is_inner_address(program, target))
+        pin_function_at(program, target, STAY_RETURN_ADDRESS_IN_DATA);
+    else if (is_patch_site(program, target))
+        pin_function_at(program, target, STAY_PATCH_SITE);
+    else if (is_inner_address(program, target) || may_be_known_by_start(program, target))
+        pin_function_at(program, target, STAY_INNER_ADDRESS_IN_DATA);
+}
+
+static void judge_candidate(const struct scanner *scanner, const struct candidate *candidate, held_address_vector *held)
+{
+    struct program *program = scanner->program;
+    size_t misses = scanner->misses[candidate->word_count > 1] + program->code_size / CODE_BYTES_PER_MISS;
+    size_t doubt = candidate->word_count > 1 ? DOUBT : 2 * DOUBT;
+    bool is_drowned = candidate->is_absolute && misses > MOST_MISSES_FOR_ABSOLUTE;
+    if (!candidate->is_special && (is_drowned || !is_beyond_chance(candidate->bits, misses * doubt)))
+        return;
+    for (size_t i = 0; i < candidate->hit_count; i++) {
+        uint64_t target = scanner->hits.items[candidate->first_hit + i];
+        if (candidate->is_special)
+            pin_listed_place(program, target);
+        else if (is_inner_address(program, target))
+            vector_push(held, (struct held_address){target, .is_in_data = true});
+    }
+}
+
+/* Returns the end of the jump table that starts at `start`. */
+static uint64_t skip_jump_table(const struct program *program, struct span bytes, uint64_t start, uint64_t limit)
+{
+    uint64_t word = start;
+    while (word + sizeof(int32_t) <= limit && is_hit(program, offset_target(bytes, word, start)))
+        word += sizeof(int32_t);
+    return word;
+}
+
+/* Masks and repeated constants are common in data, and no offsets. */
+static bool is_plain_number(struct span bytes, uint64_t word)
+{
+    uint64_t number = offset_target(bytes, word, 0);
+    return (number + 1) % 4096 <= 1 ||
+           (word > bytes.address + 3 && number == offset_target(bytes, word - sizeof(int32_t), 0));
+}
+
+/* In a file at a fixed address, the origin may be zero. Its aligned words of 64 bits were read as pointers. */
+static bool is_pointer(struct span bytes, uint64_t word, uint64_t origin)
+{
+    return !origin && word % sizeof(uint64_t) == 0 && word + sizeof(uint64_t) <= bytes.address + bytes.size &&
+           !offset_target(bytes, word + sizeof(int32_t), 0);
+}
+
+/* Reads each word that lies `start` plus a multiple of four, up to `end`, as an offset from `origin`. */
+static void scan_words(struct scanner *scanner, struct span bytes, uint64_t start, uint64_t end, uint64_t origin)
+{
+    const struct program *program = scanner->program;
+    for (uint64_t word = start; word + sizeof(int32_t) <= end; word += sizeof(int32_t)) {
+        uint64_t target = offset_target(bytes, word, origin == EACH_WORD ? word : origin);
+        if (target - program->code_start >= program->code_size ||
+            (!program->is_position_independent && is_pointer(bytes, word, origin)) ||
+            (is_plain_number(bytes, word) && !(scanner->is_special && is_hit(program, target))) ||
+            (!origin && !scanner->is_special && looks_like_plain_number(target)))
+            continue;
+        if (!scanner->is_special && word - scanner->last_word > NEAR_BYTES)
+            end_candidate(scanner);
+        scanner->current.is_absolute = !origin;
+        add_word(scanner, word, target);
+    }
+    end_candidate(scanner);
+}
+
+/* All of such a section is one table. */
+static void scan_special_section(struct scanner *scanner, struct span bytes)
+{
+    const struct program *program = scanner->program;
+    const uint64_t origins[] = {EACH_WORD, bytes.address, program->image->base, 0, program->movables.offset_table};
+    uint64_t end = bytes.address + bytes.size;
+    bool is_small = bytes.size <= SMALL_SECTION_BYTES;
+    scanner->is_special = true;
+    for (size_t i = 0; i < (is_small ? COUNT_OF(origins) : 1); i++) {
+        scanner->counts_misses = origins[i] == EACH_WORD;
+        scan_words(scanner, bytes, bytes.address, end, origins[i]);
+    }
+    for (uint64_t shift = 1; is_small && shift < sizeof(int32_t); shift++)
+        scan_words(scanner, bytes, bytes.address + shift, end, EACH_WORD);
+    scanner->is_special = scanner->counts_misses = false;
+}
+
+static void scan_from_start(struct scanner *scanner, struct span bytes, uint64_t start, uint64_t end)
+{
+    const struct program *program = scanner->program;
+    for (uint64_t word = start; word + sizeof(int32_t) <= end; word += sizeof(int32_t)) {
+        uint64_t target = offset_target(bytes, word, start);
+        if (target - program->code_start >= program->code_size || is_plain_number(bytes, word))
+            break;
+        add_word(scanner, word, target);
+    }
+    end_candidate(scanner);
+}
+
+/* Takes the data object by object, as far as the code's references to it tell them apart. */
+static void scan_bytes(struct scanner *scanner, struct span bytes)
+{
+    const address_vector *starts = &scanner->program->table_starts;
+    uint64_t limit = bytes.address + bytes.size;
+    for (uint64_t start = bytes.address, end; start < limit; start = end) {
+        size_t next = vector_lower_bound(starts, start + 1);
+        end = next < starts->count ? min_u64(starts->items[next], limit) : limit;
+        const uint64_t *table = vector_floor(&scanner->jump_tables, start);
+        if (table && *table == start) {
+            next = (size_t)(table + 1 - scanner->jump_tables.items);
+            uint64_t table_limit = next < scanner->jump_tables.count ? min_u64(table[1], limit) : limit;
+            end = max_u64(skip_jump_table(scanner->program, bytes, start, table_limit), start + 1);
+            continue;
+        }
+        scan_from_start(scanner, bytes, start, end);
+        scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), end, EACH_WORD);
+        if (!scanner->program->is_position_independent)
+            scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), end, 0);
+    }
+}
+
+/* Assembly may keep a table between its functions. */
+static void scan_data_in_code(struct scanner *scanner)
+{
+    const struct program *program = scanner->program;
+    uint64_t scanned = 0;
+    vector_for_each (start, &program->table_starts) {
+        struct span code = program_code_at(program, *start);
+        if (!code.size || *start < scanned || program_fragment_at(program, *start))
+            continue;
+        size_t next = vector_lower_bound(&program->fragments, *start);
+        scanned = min_u64(code.address + code.size, *start + PAGE_BYTES);
+        scanned = next < program->fragments.count ? min_u64(scanned, program->fragments.items[next].start) : scanned;
+        scan_bytes(scanner, image_bytes(program->image, *start, scanned - *start));
+    }
+}
+
+/* A jump table's first entry leads into the function that takes its address, or into a stray part of that. */
+static bool is_jump_table(const struct program *program, const struct link *link)
+{
+    const struct fragment *source = link->kind == LINK_DATA ? program_fragment_at(program, link->source) : NULL;
+    if (!source || link->target % sizeof(int32_t))
+        return false;
+    struct cursor table = image_cursor(program->image, link->target);
+    uint64_t first = link->target + (uint64_t)(int32_t)cursor_u32(&table);
+    const struct fragment *target = program_fragment_at(program, first);
+    const struct fragment *before = program_fragment_at(program, first - 1);
+    bool is_own = (target && (target->function == source->function || target->starts_inside_frame)) ||
+                  (before && before->function == source->function);
+    for (const struct fragment *part = function_first_fragment(program, &program->functions.items[source->function]);
+         is_own && part; part = fragment_next(program, part))
+        if (part->has_indirect_jump)
+            return true;
+    return false;
+}
+
+static bool holds_unwind_tables(const struct section *section)
+{
+    return strncmp(section->name, ".eh_frame", strlen(".eh_frame")) == 0 || strcmp(section->name, ".sframe") == 0 ||
+           strcmp(section->name, ".gcc_except_table") == 0;
+}
+
+void pin_for_listed_offsets(struct program *program, const link_vector *links, held_address_vector *held)
+{
+    const struct image *image = program->image;
+    struct scanner scanner = {.program = program};
+    vector_for_each (link, links)
+        if (is_jump_table(program, link))
+            vector_push(&scanner.jump_tables, link->target);
+    addresses_sort_unique(&scanner.jump_tables);
+    vector_for_each (section, &image->sections) {
+        const Elf64_Shdr *header = &section->header;
+        bool is_data = header->sh_type == SHT_PROGBITS && (header->sh_flags & (SHF_ALLOC | SHF_EXECINSTR)) == SHF_ALLOC;
+        if (is_data && is_in_special_section(program, header->sh_addr))
+            scan_special_section(&scanner, image_section_bytes(image, section));
+        else if (is_data && !holds_unwind_tables(section))
+            scan_bytes(&scanner, image_section_bytes(image, section));
+    }
+    vector_for_each (segment, &image->segments)
+        if (!image->sections.count && segment->p_type == PT_LOAD && !(segment->p_flags & PF_X))
+            scan_bytes(&scanner, image_segment_bytes(image, segment));
+    scan_data_in_code(&scanner);
+    vector_for_each (candidate, &scanner.candidates)
+        judge_candidate(&scanner, candidate, held);
+    vector_deinit(&scanner.jump_tables);
+    vector_deinit(&scanner.hits);
+    vector_deinit(&scanner.candidates);
+}
