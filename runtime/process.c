@@ -71,7 +71,7 @@ uint64_t process_identity(struct runtime_state *state, uint64_t pid)
     const char *fields = state->buffer + end;
     if (pid && fields[1] == 'Z' && number_in_field(fields, THREAD_COUNT_FIELD) <= 1)
         return 0;
-    return number_in_field(fields, START_TIME_FIELD) << SLOT_OWNER_PID_BITS | parse_decimal(state->buffer);
+    return number_in_field(fields, START_TIME_FIELD) << OWNER_PID_BITS | parse_decimal(state->buffer);
 }
 
 uint64_t hash_bytes(uint64_t hash, const void *bytes, int64_t size)

@@ -33,8 +33,8 @@
 #define PRIVATE_STACK_SIZE 16384
 #define RUNTIME_FILTERS_OFFSET (RUNTIME_STACKS_OFFSET + PRIVATE_STACK_COUNT * PRIVATE_STACK_SIZE)
 #define RUNTIME_FILTERS_SIZE (132 << 10)
-#define RUNTIME_SLOT_OFFSET (RUNTIME_FILTERS_OFFSET + RUNTIME_FILTERS_SIZE)
-#define RUNTIME_SINK_OFFSET RUNTIME_SLOT_OFFSET
+#define RUNTIME_COUNTER_FILE_OFFSET (RUNTIME_FILTERS_OFFSET + RUNTIME_FILTERS_SIZE)
+#define RUNTIME_SINK_OFFSET RUNTIME_COUNTER_FILE_OFFSET
 #define RUNTIME_SINK_SIZE (768 << 10)
 
 /* More of what the assembler must know of the runtime's structures; runtime.h checks it. */
@@ -56,13 +56,13 @@
 #define PROBE_TAKES_STACK (1 << 25)
 
 /* Why a probe for memory calls its helper. */
-#define SETTLE_AT_ENTRY 0
-#define SETTLE_AFTER_IMPORT 1
-#define SETTLE_WHEN_FULL 2
-#define SETTLE_BEFORE_LEAVING 3 /* for other code, which may unmap pages or end the process */
-#define SETTLE_BEFORE_SYSTEM_CALL 4
-#define SETTLE_AFTER_SYSTEM_CALL 5
-#define SETTLE_BEFORE_USE_OF_GS 6
+#define SLOW_PATH_AT_ENTRY 0
+#define SLOW_PATH_AFTER_IMPORT 1
+#define SLOW_PATH_WHEN_FULL 2
+#define SLOW_PATH_BEFORE_LEAVING 3 /* for other code, which may unmap pages or end the process */
+#define SLOW_PATH_BEFORE_SYSTEM_CALL 4
+#define SLOW_PATH_AFTER_SYSTEM_CALL 5
+#define SLOW_PATH_BEFORE_USE_OF_GS 6
 
 /* How the code behind a probe may come to enter a seccomp sandbox, or to use the GS base. */
 #define SITE_IS_INSTRUCTION 0
@@ -126,15 +126,15 @@ struct runtime_config {
     uint64_t description_size;
     int64_t folder; /* an empty string unless the folder is fixed */
     uint64_t key;
-    uint64_t slot_size;
+    uint64_t counter_file_size;
     uint64_t function_count;
     int64_t loss_pipe;   /* the path of a FIFO from which to read a byte for a loss; or an empty string */
     uint64_t is_private; /* not everyone may read the original */
 
-    int64_t segments; /* the rest serves memory; these two are there only if pages or a window need them */
+    int64_t runs; /* the rest serves memory; these two are there only if pages or a window need them */
     int64_t steps;
     uint64_t first_number;
-    uint64_t segment_count;
+    uint64_t run_count;
     uint64_t skip;
     uint64_t limit;
     uint64_t max_size;

@@ -106,9 +106,9 @@ static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment,
     if (segment->p_flags == PF_R && bytes.size >= sizeof(struct origin_header) &&
         __builtin_memcmp(bytes.bytes, ORIGIN_MAGIC, sizeof ORIGIN_MAGIC - 1) == 0)
         keep_origins(state, (const struct origin_header *)start, file->frames.bias, note);
-    if (!file->frames.search_table && !file->frames.frames && (segment->p_flags & PF_R))
-        file->frames.frames = cfi_search_section(bytes);
-    if (in_range(file->frames.search_table | file->frames.frames, bytes.address, bytes.size) &&
+    if (!file->frames.search_table && !file->frames.eh_frame && (segment->p_flags & PF_R))
+        file->frames.eh_frame = cfi_search_section(bytes);
+    if (in_range(file->frames.search_table | file->frames.eh_frame, bytes.address, bytes.size) &&
         !file->frames.memory.size)
         file->frames.memory = bytes;
 }

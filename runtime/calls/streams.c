@@ -169,7 +169,7 @@ static void check_watcher(struct hub *hub, uint64_t now)
     if (!watcher || now - hub->last_watch < WATCH_INTERVAL)
         return;
     take_lock(&module_gate()->lock);
-    if (process_identity(state, watcher % (1 << SLOT_OWNER_PID_BITS)) == watcher) {
+    if (process_identity(state, watcher % (1 << OWNER_PID_BITS)) == watcher) {
         hub->last_watch = now;
     } else {
         state->control.stage = STAGE_OFF;

@@ -2,9 +2,9 @@
 
 #include "../runtime.h"
 
-static inline struct slot_header *current_slot(void)
+static inline struct counter_file_header *current_slot(void)
 {
-    return config_place(graft_config.memory + RUNTIME_SLOT_OFFSET);
+    return config_place(graft_config.memory + RUNTIME_COUNTER_FILE_OFFSET);
 }
 
 /* Called from helpers.S. */

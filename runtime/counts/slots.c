@@ -11,21 +11,21 @@ const enum recording_kind runtime_kind = RECORDING_COUNTS;
 
 static int64_t reserve(int64_t descriptor)
 {
-    uint64_t size = graft_config.slot_size;
+    uint64_t size = graft_config.counter_file_size;
     return system_file_size(descriptor) == size ? 0 : reserve_space(descriptor, 0, size);
 }
 
 /* A lock would do, but on overlayfs a mapping does not keep one. After an exec the owner is this very process. */
-static bool take_over(struct runtime_state *state, struct slot_header *header, uint64_t self)
+static bool take_over(struct runtime_state *state, struct counter_file_header *header, uint64_t self)
 {
     uint64_t owner = __atomic_load_n(&header->owner, __ATOMIC_ACQUIRE);
-    uint64_t pid = owner & ((UINT64_C(1) << SLOT_OWNER_PID_BITS) - 1);
+    uint64_t pid = owner & ((UINT64_C(1) << OWNER_PID_BITS) - 1);
     if ((owner && owner != self && process_identity(state, pid) == owner) ||
         !__atomic_compare_exchange_n(&header->owner, &owner, self, false, __ATOMIC_ACQ_REL, __ATOMIC_RELAXED))
         return false;
     header->key = graft_config.key;
-    header->size = graft_config.slot_size;
-    fill_file_header(&header->file, SLOT_MAGIC, SLOT_HEADER_SIZE);
+    header->size = graft_config.counter_file_size;
+    fill_file_header(&header->file, COUNTER_FILE_MAGIC, COUNTER_FILE_HEADER_SIZE);
     return true;
 }
 
@@ -40,12 +40,12 @@ static int64_t use_slot(struct runtime_state *state, int64_t descriptor, uint64_
 {
     int64_t result = reserve(descriptor);
     if (!result)
-        result = map_slot(descriptor, NULL, SLOT_HEADER_SIZE);
+        result = map_slot(descriptor, NULL, COUNTER_FILE_HEADER_SIZE);
     if (result < 0)
         return result;
-    bool is_ours = take_over(state, (struct slot_header *)result, self);
-    SYSTEM_CALL(__NR_munmap, result, SLOT_HEADER_SIZE);
-    result = is_ours ? map_slot(descriptor, current_slot(), graft_config.slot_size) : -EBUSY;
+    bool is_ours = take_over(state, (struct counter_file_header *)result, self);
+    SYSTEM_CALL(__NR_munmap, result, COUNTER_FILE_HEADER_SIZE);
+    result = is_ours ? map_slot(descriptor, current_slot(), graft_config.counter_file_size) : -EBUSY;
     return result < 0 ? result : 0;
 }
 
@@ -59,7 +59,7 @@ static int64_t claim_slot(struct runtime_state *state)
         text_add_hex(&state->path, state->host);
         text_add(&state->path, "-");
         text_add_decimal(&state->path, number);
-        text_add(&state->path, SLOT_SUFFIX);
+        text_add(&state->path, COUNTER_FILE_SUFFIX);
         int64_t descriptor = create_file(state->path.bytes, O_RDWR, state->is_private);
         if (descriptor < 0) {
             failure =

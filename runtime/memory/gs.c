@@ -11,7 +11,7 @@ enum {
     SINK_ROOM = 64 << 10, /* before a check fails */
 };
 
-_Static_assert(SLOT_STRIDE + 3 * SINK_ROOM <= RUNTIME_SINK_SIZE, "threads that share the sink overrun its limit");
+_Static_assert(BUFFER_STRIDE + 3 * SINK_ROOM <= RUNTIME_SINK_SIZE, "threads that share the sink overrun its limit");
 
 /* These two may run on the program's stack. */
 uint64_t gs_base(void)
@@ -40,7 +40,7 @@ bool is_base_of_program(uint64_t base)
 void use_sink(void)
 {
     uint64_t sink = (uint64_t)config_place(graft_config.memory + RUNTIME_SINK_OFFSET);
-    uint64_t cursor = align_up(sink + PAGE_BYTES + SINK_ROOM, SLOT_STRIDE) - SINK_ROOM;
+    uint64_t cursor = align_up(sink + PAGE_BYTES + SINK_ROOM, BUFFER_STRIDE) - SINK_ROOM;
     __builtin_memcpy((void *)(sink + SINK_TAG + GS_CURSOR), &cursor, sizeof cursor);
     set_gs_base(sink + SINK_TAG);
 }

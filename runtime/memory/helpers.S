@@ -14,7 +14,7 @@ function graft_trace_event
         lahf
         seto %al
         save %rax
-        cmpl $SETTLE_WHEN_FULL, REASON
+        cmpl $SLOW_PATH_WHEN_FULL, REASON
         jae 1f
         lea BEHIND_RETURN_ADDRESS, %rax
         cmp %rax, %rdx

@@ -17,7 +17,7 @@ struct known_module {
     uint64_t key;
     uint64_t start;
     uint32_t first_number;
-    uint32_t segment_count;
+    uint32_t run_count;
     const struct runtime_config *config; /* gone if the module has been unloaded */
 };
 
@@ -35,7 +35,7 @@ struct shared {
     bool has_warned_of_privilege;
 };
 
-/* A thread's memory: this, and its ring at the next multiple of SLOT_STRIDE. */
+/* A thread's memory: this, and its ring at the next multiple of BUFFER_STRIDE. */
 struct tracer {
     struct ring_header *ring;
     uint64_t reserved_slots;
@@ -50,19 +50,19 @@ static inline struct shared *shared_state(void)
 
 static inline uint8_t *current_slot_of(const struct tracer *tracer)
 {
-    return (uint8_t *)tracer->ring + ring_slot_offset(tracer->ring->produced);
+    return (uint8_t *)tracer->ring + ring_buffer_offset(tracer->ring->produced);
 }
 
 /* Finds a segment and its steps, remembering its module. Zero it first. */
 struct segment_finder {
     const struct known_module *module;
-    const struct trace_segment *segments;
+    const struct trace_run *runs;
     const struct trace_step *steps;
     uint64_t loaded;
 };
 
 /* NULL if its module has no tables, or is gone. */
-const struct trace_segment *find_segment(struct segment_finder *finder, uint32_t number);
+const struct trace_run *find_segment(struct segment_finder *finder, uint32_t number);
 
 /* Returns false if there is no memory. A ring that cannot be a file is made in memory, and its slots are lost. */
 bool open_ring(struct stream *stream);

@@ -1,4 +1,4 @@
-/* The list of the process's modules, and their tables of segments. */
+/* The list of the process's modules, and their tables of runs. */
 #include "memory.h"
 
 #include "unwind/probe.h"
@@ -27,8 +27,7 @@ void note_module(struct hub *hub)
         hub->inherited = map_memory(sizeof(struct module_list) + MAX_MODULES * sizeof(struct known_module));
     struct module_list *list = hub->inherited;
     struct known_module own = {graft_config.key, (uint64_t)config_place(graft_config.module),
-                               (uint32_t)graft_config.first_number, (uint32_t)graft_config.segment_count,
-                               &graft_config};
+                               (uint32_t)graft_config.first_number, (uint32_t)graft_config.run_count, &graft_config};
     bool is_listed = false;
     bool is_first = !hub->module_count;
     for (uint32_t i = 0; list && i < list->count; i++) {
@@ -68,20 +67,20 @@ bool retire_all_modules(void)
     return are_retired;
 }
 
-const struct trace_segment *find_segment(struct segment_finder *finder, uint32_t number)
+const struct trace_run *find_segment(struct segment_finder *finder, uint32_t number)
 {
     const struct known_module *module = finder->module;
-    if (module && number - module->first_number < module->segment_count)
-        return finder->segments ? &finder->segments[number - module->first_number] : NULL;
+    if (module && number - module->first_number < module->run_count)
+        return finder->runs ? &finder->runs[number - module->first_number] : NULL;
     const struct module_list *list = process_hub()->inherited;
     for (uint32_t i = list ? __atomic_load_n(&list->count, __ATOMIC_ACQUIRE) : 0; i-- > 0;) {
         module = &list->modules[i];
-        if (number - module->first_number >= module->segment_count)
+        if (number - module->first_number >= module->run_count)
             continue;
         const char *config = (const char *)module->config;
-        bool is_there = is_still_loaded(finder, i, module) && module->config->segments;
+        bool is_there = is_still_loaded(finder, i, module) && module->config->runs;
         *finder =
-            (struct segment_finder){module, is_there ? (const void *)(config + module->config->segments) : NULL,
+            (struct segment_finder){module, is_there ? (const void *)(config + module->config->runs) : NULL,
                                     is_there ? (const void *)(config + module->config->steps) : NULL, finder->loaded};
         return find_segment(finder, number);
     }

@@ -189,36 +189,36 @@ static bool has_page(const struct page_set *set, const struct trace_step *step, 
            (address + step->size - 1) / PAGE_BYTES + 1;
 }
 
-static void add_segment(struct stream *stream, struct page_set *set, const struct trace_segment *segment,
+static void add_segment(struct stream *stream, struct page_set *set, const struct trace_run *segment,
                         const struct trace_step *steps, uint64_t position)
 {
-    if (segment->traits & SEGMENT_STARTS_REPEAT)
+    if (segment->traits & RUN_STARTS_REPEAT)
         __builtin_memcpy(set->repeats[set->repeat_depth++ % MAX_REPEATS], &set->terms[TERM_FIRST_VALUE],
                          sizeof *set->repeats);
     for (const struct trace_step *step = steps; step < steps + segment->step_count; step++) {
         uint64_t address = step_address(step, set->terms);
-        if ((segment->traits & SEGMENT_ENDS_REPEAT) && step->type != ACCESS_FETCH)
+        if ((segment->traits & RUN_ENDS_REPEAT) && step->type != ACCESS_FETCH)
             add_repeated(stream, set, step, position);
         else if (!has_page(set, step, address))
             add_pages(stream, position, address, step->size, step->type);
     }
-    set->repeat_depth -= (segment->traits & SEGMENT_ENDS_REPEAT) && set->repeat_depth;
+    set->repeat_depth -= (segment->traits & RUN_ENDS_REPEAT) && set->repeat_depth;
 }
 
 /* Passes the entries of the finder's module that touch no new page, which are nearly all. */
 static size_t pass_known(struct page_set *set, const struct segment_finder *finder, struct span slot, size_t offset)
 {
     const uint32_t first_number = finder->module->first_number;
-    const uint32_t segment_count = finder->module->segment_count;
+    const uint32_t run_count = finder->module->run_count;
     uint64_t terms[TERM_PLACES];
     __builtin_memcpy(terms, set->terms, TERM_FIRST_VALUE * sizeof *terms);
     for (uint32_t word; offset + ENTRY_MAX_SIZE < slot.size; offset += entry_size(word)) {
         __builtin_memcpy(&word, slot.bytes + offset, sizeof word);
         uint32_t index = (word >> ENTRY_COUNT_BITS) - first_number;
-        if (index >= segment_count || (finder->segments[index].traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT)))
+        if (index >= run_count || (finder->runs[index].traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
             break;
-        const struct trace_step *step = finder->steps + finder->segments[index].first_step;
-        const struct trace_step *end = step + finder->segments[index].step_count;
+        const struct trace_step *step = finder->steps + finder->runs[index].first_step;
+        const struct trace_step *end = step + finder->runs[index].step_count;
         if (!has_page(set, step, terms[TERM_MODULE] + (uint32_t)step->displacement))
             break;
 #pragma GCC unroll 6
@@ -240,7 +240,7 @@ static void scan_entries(struct stream *stream, struct page_set *set, struct spa
         for (size_t i = 0; i < ENTRY_MAX_VALUES; i++) /* a slot has room behind its last entry */
             __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], slot.bytes + offset + sizeof word + 8 * i, 8);
         offset += entry_size(word);
-        const struct trace_segment *segment = number < FIRST_SEGMENT_NUMBER ? NULL : find_segment(&finder, number);
+        const struct trace_run *segment = number < FIRST_RUN_NUMBER ? NULL : find_segment(&finder, number);
         if (number == MARKER_CONTEXT)
             set->terms[TERM_FS] = set->terms[TERM_FIRST_VALUE + 1];
         if (segment) {

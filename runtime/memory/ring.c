@@ -10,7 +10,7 @@
 #define LONGEST_BLIND_WAIT (UINT64_C(1) << 34) /* ticks: some seconds */
 
 enum {
-    TRACER_SIZE = SLOT_STRIDE + RING_SIZE,
+    TRACER_SIZE = BUFFER_STRIDE + RING_SIZE,
     NAP = 500000, /* nanoseconds; after shorter ones, the kernel gives the idle core no other work */
     NAPS_BETWEEN_CHECKS = 64,
 };
@@ -19,7 +19,7 @@ static bool packer_is_alive(void)
 {
     uint64_t packer = graft_config.packer;
     take_lock(&module_gate()->lock);
-    bool is_alive = packer && process_identity(module_state(), packer % (1 << SLOT_OWNER_PID_BITS)) == packer;
+    bool is_alive = packer && process_identity(module_state(), packer % (1 << OWNER_PID_BITS)) == packer;
     release_lock(&module_gate()->lock);
     return is_alive;
 }
@@ -31,7 +31,7 @@ static int64_t reserve_slot(const struct stream *stream, uint64_t slot, void *ma
         return descriptor;
     int64_t result = slot ? 0 : reserve_space(descriptor, 0, PAGE_BYTES);
     if (!result)
-        result = reserve_space(descriptor, ring_slot_offset(slot), SLOT_CAPACITY);
+        result = reserve_space(descriptor, ring_buffer_offset(slot), BUFFER_CAPACITY);
     if (!result && map_at)
         result =
             SYSTEM_CALL(__NR_mmap, map_at, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
@@ -44,7 +44,8 @@ bool open_ring(struct stream *stream)
     struct tracer *tracer = stream->buffer = map_memory(TRACER_SIZE);
     if (!tracer)
         return false;
-    struct ring_header *ring = tracer->ring = (void *)(((uint64_t)tracer + SLOT_STRIDE) / SLOT_STRIDE * SLOT_STRIDE);
+    struct ring_header *ring = tracer->ring =
+        (void *)(((uint64_t)tracer + BUFFER_STRIDE) / BUFFER_STRIDE * BUFFER_STRIDE);
     int64_t failure = reserve_slot(stream, 0, ring);
     tracer->reserved_slots = 1;
     ring->owner.thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
@@ -72,7 +73,7 @@ void close_stream(struct stream *stream)
 
 static uint32_t count_instructions(void *finder, uint32_t number)
 {
-    const struct trace_segment *segment = find_segment(finder, number);
+    const struct trace_run *segment = find_segment(finder, number);
     return segment ? segment->instructions : 0;
 }
 
@@ -80,7 +81,7 @@ static uint32_t count_instructions(void *finder, uint32_t number)
 static size_t cut_to_window(struct ring_header *ring, uint8_t *slot, size_t size)
 {
     struct segment_finder finder = {0};
-    uint64_t instructions = slot_instructions((struct span){slot, size, 0}, count_instructions, &finder);
+    uint64_t instructions = buffer_instructions((struct span){slot, size, 0}, count_instructions, &finder);
     uint64_t seen = __atomic_fetch_add(&shared_state()->seen, instructions, __ATOMIC_RELAXED);
     ring->seen = seen + instructions;
     if (ring->seen <= ring->window.skip || seen >= window_end(ring->window))
@@ -93,21 +94,21 @@ static size_t cut_to_window(struct ring_header *ring, uint8_t *slot, size_t size
 static size_t measure_slot(const uint8_t *slot, uint64_t *entries)
 {
     size_t size = 0;
-    for (uint32_t word; (word = entry_at((struct span){slot, SLOT_CAPACITY - 4, 0}, size)); ++*entries)
+    for (uint32_t word; (word = entry_at((struct span){slot, BUFFER_CAPACITY - 4, 0}, size)); ++*entries)
         size += entry_size(word);
     return size;
 }
 
 static int64_t append_frame(const struct stream *stream, struct ring_header *ring, const uint8_t *slot, size_t size)
 {
-    struct frame_header frame = {.owner = ring->owner,
-                                 .first_slot = ring->consumed,
+    struct chunk_header frame = {.owner = ring->owner,
+                                 .first_buffer = ring->consumed,
                                  .dropped = ring->dropped,
                                  .translated = ring->translated,
-                                 .slot_count = 1,
-                                 .encoding = FRAME_RAW};
+                                 .buffer_count = 1,
+                                 .encoding = CHUNK_RAW};
     frame.size = frame.raw_size = (uint32_t)size + 4;
-    fill_file_header(&frame.file, FRAME_MAGIC, sizeof frame);
+    fill_file_header(&frame.file, CHUNK_MAGIC, sizeof frame);
     int64_t descriptor = borrow_descriptor(stream, TRACE_SUFFIX);
     if (descriptor < 0)
         return descriptor;
@@ -122,7 +123,7 @@ static int64_t append_frame(const struct stream *stream, struct ring_header *rin
 static void consume_slots(struct stream *stream, struct ring_header *ring)
 {
     for (; ring->consumed < ring->produced; __atomic_store_n(&ring->consumed, ring->consumed + 1, __ATOMIC_RELEASE)) {
-        uint8_t *slot = (uint8_t *)ring + ring_slot_offset(ring->consumed);
+        uint8_t *slot = (uint8_t *)ring + ring_buffer_offset(ring->consumed);
         uint64_t entries = 0;
         size_t size = measure_slot(slot, &entries);
         bool has_room = !graft_config.max_size ||
@@ -150,7 +151,7 @@ static void wait_for_room(struct ring_header *ring)
 {
     uint64_t since = __builtin_ia32_rdtsc();
     for (uint32_t naps = 1; __atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE) &&
-                            ring->produced - __atomic_load_n(&ring->consumed, __ATOMIC_ACQUIRE) == RING_SLOTS;
+                            ring->produced - __atomic_load_n(&ring->consumed, __ATOMIC_ACQUIRE) == RING_BUFFERS;
          naps++) {
         SYSTEM_CALL(__NR_nanosleep, (&(struct __kernel_timespec){.tv_nsec = NAP}), NULL);
         if (naps % NAPS_BETWEEN_CHECKS == 0 && !is_worth_waiting(since))
@@ -160,7 +161,7 @@ static void wait_for_room(struct ring_header *ring)
 
 static bool prepare_next_slot(struct stream *stream, struct tracer *tracer)
 {
-    bool needs_space = !stream->dropped && tracer->reserved_slots < RING_SLOTS;
+    bool needs_space = !stream->dropped && tracer->reserved_slots < RING_BUFFERS;
     int64_t failure = needs_space ? reserve_slot(stream, tracer->reserved_slots++, NULL) : 0;
     if (failure)
         give_up_stream(stream, &tracer->ring->dropped, failure);

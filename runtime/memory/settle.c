@@ -53,7 +53,7 @@ static void put_context(struct thread *thread)
 static uint64_t *signal_context(const struct saved_registers *saved)
 {
     uint64_t context = (uint64_t)(saved + 1) + RED_ZONE + sizeof(uint64_t);
-    return saved->reason == SETTLE_AT_ENTRY && saved->rdx == context && saved->rsi == context + CONTEXT_SIZE
+    return saved->reason == SLOW_PATH_AT_ENTRY && saved->rdx == context && saved->rsi == context + CONTEXT_SIZE
                ? (uint64_t *)context
                : NULL;
 }
@@ -129,9 +129,9 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
     struct stream *stream = &thread->stream;
     struct tracer *tracer = stream->buffer;
     uint64_t *context = signal_context(saved);
-    bool needs_pages =
-        graft_config.has_pages && saved->reason >= SETTLE_BEFORE_LEAVING && saved->reason != SETTLE_AFTER_SYSTEM_CALL;
-    bool is_full = !((uint64_t)stream->cursor & SLOT_LIMIT) ||
+    bool needs_pages = graft_config.has_pages && saved->reason >= SLOW_PATH_BEFORE_LEAVING &&
+                       saved->reason != SLOW_PATH_AFTER_SYSTEM_CALL;
+    bool is_full = !((uint64_t)stream->cursor & BUFFER_LIMIT) ||
                    (needs_pages && tracer->ring->has_window && !is_new); /* it is cut before it is translated */
     if (context && !is_new) {
         finish_probe(stream, context);
@@ -146,7 +146,7 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
     } else if (needs_pages) {
         translate_pages(stream);
     }
-    if (is_new || is_full || saved->reason == SETTLE_AFTER_SYSTEM_CALL)
+    if (is_new || is_full || saved->reason == SLOW_PATH_AFTER_SYSTEM_CALL)
         put_time(stream);
     if (is_new || is_full || stream->modules != process_hub()->module_count || tracer->fs_base != thread->real_base)
         put_context(thread);
@@ -177,7 +177,7 @@ static bool settle_own_thread(const struct saved_registers *saved)
         module_gate()->has_failed_stream = true;
     }
     release_lock(&thread->lock);
-    if (graft_config.has_pages && saved->reason == SETTLE_BEFORE_SYSTEM_CALL &&
+    if (graft_config.has_pages && saved->reason == SLOW_PATH_BEFORE_SYSTEM_CALL &&
         may_change_mappings((uint32_t)saved->rax))
         translate_all_threads(process_hub());
     return has_ring;
@@ -185,7 +185,7 @@ static bool settle_own_thread(const struct saved_registers *saved)
 
 static bool program_wants_gs(const struct saved_registers *saved)
 {
-    return saved->reason == SETTLE_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
+    return saved->reason == SLOW_PATH_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
 }
 
 bool try_without_system_calls(const void *frame)
@@ -193,7 +193,7 @@ bool try_without_system_calls(const void *frame)
     const struct saved_registers *saved = frame;
     const struct runtime_state *state = module_state();
     if (state->probes == PROBES_RETIRED) {
-        if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
+        if (saved->reason == SLOW_PATH_BEFORE_USE_OF_GS)
             release_gs();
         return true;
     }
@@ -215,7 +215,7 @@ void take_slow_path(const void *frame, const struct program_registers *registers
     bool can_run_on = state->control.stage == STAGE_RECORDING ? settle_own_thread(saved) : retire_probes(&graft_config);
     if (!can_run_on)
         use_sink();
-    else if (saved->reason == SETTLE_BEFORE_USE_OF_GS)
+    else if (saved->reason == SLOW_PATH_BEFORE_USE_OF_GS)
         release_gs();
 }
 
@@ -231,5 +231,5 @@ void do_without_slow_path(const void *frame)
 
 void before_use_of_gs(void)
 {
-    take_slow_path(&(const struct saved_registers){.reason = SETTLE_BEFORE_USE_OF_GS}, NULL);
+    take_slow_path(&(const struct saved_registers){.reason = SLOW_PATH_BEFORE_USE_OF_GS}, NULL);
 }

@@ -31,7 +31,7 @@ static json_t *tables_json(const struct program *program, const struct function 
         json_array_append_new(tables,
                               json_pack("{so so si sb so}", "jump", json_address(block_last_instruction(block)),
                                         "address", json_address(table->address), "entry_size", table->form.entry_size,
-                                        "guarded", jump_table_is_guarded(table), "targets", targets));
+                                        "guarded", jump_table_has_bounds_check(table), "targets", targets));
     }
     graph_deinit(&graph);
     return tables;

@@ -13,9 +13,9 @@ enum {
 
 static struct error *report_counts(const struct arguments *arguments, size_t limit)
 {
-    struct recording recording = {0};
+    struct counts_recording recording = {0};
     struct counts_report report = {0};
-    struct error *error = recording_add(&recording, operand_recording(arguments));
+    struct error *error = counts_add_folder(&recording, operand_recording(arguments));
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error && option_given(arguments, OPTION_JSON))
@@ -23,7 +23,7 @@ static struct error *report_counts(const struct arguments *arguments, size_t lim
     else if (!error)
         counts_report_print(&report, limit);
     counts_report_deinit(&report);
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 

@@ -9,7 +9,7 @@
 #define RECORDING_MARKER_NAME "recording"
 #define RECORDING_LOSS_PREFIX "lost-"
 #define MODULE_SUFFIX ".module"
-#define SLOT_SUFFIX ".slot"
+#define COUNTER_FILE_SUFFIX ".slot"
 #define SAMPLES_SUFFIX ".samples"
 #define PROCESS_SUFFIX ".process"
 #define CALLS_SUFFIX ".calls"
@@ -21,13 +21,13 @@
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
-#define SLOT_MAGIC "GRAFTSLT"
+#define COUNTER_FILE_MAGIC "GRAFTSLT"
 #define SAMPLES_MAGIC "GRAFTSMP"
 #define PROCESS_MAGIC "GRAFTPRC"
 #define CALLS_MAGIC "GRAFTCAL"
 #define CODE_MAGIC "GRAFTCOD"
 #define RING_MAGIC "GRAFTRNG"
-#define FRAME_MAGIC "GRAFTFRM"
+#define CHUNK_MAGIC "GRAFTFRM"
 #define TALLY_MAGIC "GRAFTTLY"
 
 enum recording_kind {
@@ -69,7 +69,7 @@ struct tally {
 _Static_assert(sizeof(struct tally) == 4096, "it is mapped as one page");
 
 /* The start of a slot's first page. The counters follow that page, and the table of targets follows them. */
-struct slot_header {
+struct counter_file_header {
     struct file_header file;
     uint64_t key;     /* of the module's description */
     uint64_t size;    /* of the file */
@@ -78,8 +78,8 @@ struct slot_header {
 };
 
 enum {
-    SLOT_HEADER_SIZE = 4096,
-    SLOT_OWNER_PID_BITS = 22,
+    COUNTER_FILE_HEADER_SIZE = 4096,
+    OWNER_PID_BITS = 22,
     TARGET_MAX_PROBES = 64,
 };
 
@@ -106,13 +106,13 @@ static inline uint64_t target_home(uint64_t key)
     return key * TARGET_HASH_FACTOR >> 32;
 }
 
-static inline uint64_t slot_targets_offset(uint64_t counter_count)
+static inline uint64_t counter_file_targets_offset(uint64_t counter_count)
 {
-    return SLOT_HEADER_SIZE + (counter_count + 1) / 2 * sizeof(struct target_entry);
+    return COUNTER_FILE_HEADER_SIZE + (counter_count + 1) / 2 * sizeof(struct target_entry);
 }
 
-static inline uint64_t slot_size(uint64_t counter_count, uint64_t target_capacity)
+static inline uint64_t counter_file_size(uint64_t counter_count, uint64_t target_capacity)
 {
-    uint64_t size = slot_targets_offset(counter_count) + target_capacity * sizeof(struct target_entry);
-    return (size + SLOT_HEADER_SIZE - 1) / SLOT_HEADER_SIZE * SLOT_HEADER_SIZE;
+    uint64_t size = counter_file_targets_offset(counter_count) + target_capacity * sizeof(struct target_entry);
+    return (size + COUNTER_FILE_HEADER_SIZE - 1) / COUNTER_FILE_HEADER_SIZE * COUNTER_FILE_HEADER_SIZE;
 }

@@ -90,7 +90,7 @@ static void drop_unseen_rows(struct counts_report *report)
     report->rows.count = kept;
 }
 
-struct error *counts_report_init(const struct recording *recording, struct counts_report *report)
+struct error *counts_report_init(const struct counts_recording *recording, struct counts_report *report)
 {
     *report = (struct counts_report){.lost = recording->lost};
     vector_for_each (module, &recording->modules) {

@@ -20,7 +20,7 @@ struct counts_report {
 };
 
 /* The recording must outlive the report. */
-struct error *counts_report_init(const struct recording *recording, struct counts_report *report);
+struct error *counts_report_init(const struct counts_recording *recording, struct counts_report *report);
 void counts_report_deinit(struct counts_report *report);
 
 void counts_report_print(const struct counts_report *report, size_t limit);
@@ -31,4 +31,4 @@ struct error *check_same_build(const struct module *module);
 
 /* Line coverage, from the debug information of the recorded files. `skipped` gets a line for each module that has
  * none; it is an error if no module has any. */
-struct error *export_lcov(const struct recording *recording, byte_buffer *output, text_vector *skipped);
+struct error *export_lcov(const struct counts_recording *recording, byte_buffer *output, text_vector *skipped);

@@ -33,7 +33,7 @@ static uint64_t find_records(const struct unwind_module *module, uint64_t addres
 {
     *is_only_one = false;
     if (!module->search_table)
-        return module->frames;
+        return module->eh_frame;
     struct cursor header = cursor_at(module->memory, module->search_table);
     uint8_t encodings[4];
     cursor_read(&header, encodings, sizeof encodings);

@@ -41,7 +41,7 @@ struct unwind_module {
     struct span memory;
     uint64_t bias;         /* what the process adds to those addresses */
     uint64_t search_table; /* .eh_frame_hdr, or zero */
-    uint64_t frames;       /* .eh_frame; needed only without a search table */
+    uint64_t eh_frame;     /* .eh_frame; needed only without a search table */
     bool is_permanent;
 };
 

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     if (!program.image)
         require(succeeds(image_open("build/fuzz/seeds/pie", &image)) && succeeds(program_load(&image, &program)),
                 "the seed program opens");
-    struct evidence evidence = {&image};
+    struct raw_profile evidence = {&image};
     struct profile profile = {0};
     struct fdata_fit fit;
     if (succeeds(fdata_read((struct span){bytes, size}, &program, &evidence, &fit))) {
@@ -19,6 +19,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     vector_for_each (range, &profile.ranges)
         require(program_fragment_at(&program, range->address), "what ran is code");
     profile_deinit(&profile);
-    evidence_deinit(&evidence);
+    raw_profile_deinit(&evidence);
     return 0;
 }

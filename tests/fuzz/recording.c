@@ -17,9 +17,9 @@ static void tie_together(byte_buffer *description, byte_buffer *slot)
         return;
     uint64_t key = module_end(description);
     uint64_t size = slot->count;
-    if (size >= sizeof(struct slot_header)) {
-        memcpy(slot->items + offsetof(struct slot_header, key), &key, sizeof key);
-        memcpy(slot->items + offsetof(struct slot_header, size), &size, sizeof size);
+    if (size >= sizeof(struct counter_file_header)) {
+        memcpy(slot->items + offsetof(struct counter_file_header, key), &key, sizeof key);
+        memcpy(slot->items + offsetof(struct counter_file_header, size), &size, sizeof size);
     }
 }
 
@@ -35,9 +35,9 @@ static void check_function(const struct counted_function *function)
 
 static void read_counts(struct module *module, struct span slot)
 {
-    struct recording recording = {.modules = {module, 1, 1}};
+    struct counts_recording recording = {.modules = {module, 1, 1}};
     counted_function_vector functions = {0};
-    bool has_counts = succeeds(recording_add_slot(&recording, slot));
+    bool has_counts = succeeds(counts_add_counter_file(&recording, slot));
     if (succeeds(module_read_functions(module, !has_counts, &functions)))
         vector_for_each (function, &functions)
             check_function(function);
@@ -46,7 +46,7 @@ static void read_counts(struct module *module, struct span slot)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    const uint8_t *magic = memmem(bytes, size, SLOT_MAGIC, strlen(SLOT_MAGIC));
+    const uint8_t *magic = memmem(bytes, size, COUNTER_FILE_MAGIC, strlen(COUNTER_FILE_MAGIC));
     size_t description_size = magic ? (size_t)(magic - bytes) : size;
     byte_buffer description = {0};
     byte_buffer slot = {0};

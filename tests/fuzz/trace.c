@@ -1,4 +1,4 @@
-/* A module's segments and steps, then a slot of entries. The slot must survive packing, and have as many records as
+/* A module's runs and steps, then a slot of entries. The slot must survive packing, and have as many records as
  * the packer says, whether or not fetches are merged. */
 #include "fuzz.h"
 #include "recording/memory/buffers.h"
@@ -35,10 +35,10 @@ static uint64_t pack_and_unpack(const struct memory_thread *thread, struct span 
     struct trace_codec codec = {0};
     byte_buffer packed = {0};
     byte_buffer raw = {0};
-    size_t size = codec_add_slot(&codec, slot, &tally);
+    size_t size = codec_add_buffer(&codec, slot, &tally);
     succeeds(tally.error);
-    coded_frame_compress(&codec.frame, &packed);
-    require(size == slot_entries_size(slot, &(uint64_t){0}), "all entries are packed");
+    coded_chunk_compress(&codec.frame, &packed);
+    require(size == buffer_entries_size(slot, &(uint64_t){0}), "all entries are packed");
     require(codec_unpack(&codec, buffer_span(&packed, 0), size + 4, &raw), "a frame unpacks");
     require(memcmp(raw.items, slot.bytes, size) == 0, "entries survive packing");
 
@@ -46,7 +46,7 @@ static uint64_t pack_and_unpack(const struct memory_thread *thread, struct span 
     codec.frame.controls.count = codec.frame.corrections.count = 0;
     buffer_append(&codec.frame.controls, slot.bytes, slot.size / 2);
     buffer_append(&codec.frame.corrections, slot.bytes, slot.size);
-    coded_frame_compress(&codec.frame, &packed);
+    coded_chunk_compress(&codec.frame, &packed);
     codec_unpack(&codec, buffer_span(&packed, 0), slot.size, &raw);
     vector_deinit(&packed);
     vector_deinit(&raw);
@@ -75,10 +75,10 @@ static void read_slot(const struct memory_module *module, struct span entries)
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     struct cursor cursor = cursor_over((struct span){bytes, size});
-    struct traced_code code = {.path = "", .first_number = FIRST_SEGMENT_NUMBER};
-    code.segment_count = cursor_u8(&cursor) % 8;
+    struct traced_code code = {.path = "", .first_number = FIRST_RUN_NUMBER};
+    code.run_count = cursor_u8(&cursor) % 8;
     code.step_count = cursor_u8(&cursor) % 16;
-    code.segments = (const void *)cursor_take(&cursor, code.segment_count * sizeof *code.segments).bytes;
+    code.runs = (const void *)cursor_take(&cursor, code.run_count * sizeof *code.runs).bytes;
     code.steps = (const void *)cursor_take(&cursor, code.step_count * sizeof *code.steps).bytes;
     if (!cursor_remaining(&cursor))
         return 0;

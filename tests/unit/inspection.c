@@ -138,7 +138,7 @@ static void a_lost_fde_is_found(void **unused)
 {
     (void)unused;
     plan_copy("has_loop");
-    rewrite.program.frames.entries.count--;
+    rewrite.program.eh_frame.entries.count--;
     write_copy();
     expect_finding("an FDE is lost");
 }
@@ -148,7 +148,7 @@ static void an_overlap_is_found(void **unused)
 {
     (void)unused;
     plan_copy("has_loop");
-    vector_last(&rewrite.program.frames.entries)->fde.start = function_named("has_table")->address + 4;
+    vector_last(&rewrite.program.eh_frame.entries)->fde.start = function_named("has_table")->address + 4;
     write_copy();
     expect_finding("an FDE overlaps another");
 }
@@ -157,7 +157,7 @@ static void a_changed_fde_is_found(void **unused)
 {
     (void)unused;
     plan_copy("has_loop");
-    ((struct cfi_entry *)cfi_table_find(&rewrite.program.frames, function_named("cancels")->address))->fde.size--;
+    ((struct cfi_entry *)cfi_table_find(&rewrite.program.eh_frame, function_named("cancels")->address))->fde.size--;
     write_copy();
     expect_finding("an FDE has changed");
 }

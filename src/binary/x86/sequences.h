@@ -24,7 +24,7 @@ void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value);
 void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address);
 
 /* Tests whether the register plus `distance` is what the word at `slot` holds, which takes no other register. */
-void x86_put_compare_by_slot(struct x86_code *code, uint8_t reg, uint64_t slot, int32_t distance);
+void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t slot, int32_t distance);
 
 /* How a guard before an indirect branch gets a register. */
 enum x86_scratch {

@@ -66,8 +66,9 @@ struct error *check_not_debug_file(const struct image *input, const char *output
 
 static bool is_name_in_recordings(const char *name)
 {
-    static const char *const suffixes[] = {MODULE_SUFFIX,  SLOT_SUFFIX, SAMPLES_SUFFIX, PROCESS_SUFFIX, CALLS_SUFFIX,
-                                           ORIGINS_SUFFIX, RING_SUFFIX, TRACE_SUFFIX,   PAGES_SUFFIX,   TALLY_SUFFIX};
+    static const char *const suffixes[] = {MODULE_SUFFIX, COUNTER_FILE_SUFFIX, SAMPLES_SUFFIX, PROCESS_SUFFIX,
+                                           CALLS_SUFFIX,  ORIGINS_SUFFIX,      RING_SUFFIX,    TRACE_SUFFIX,
+                                           PAGES_SUFFIX,  TALLY_SUFFIX};
     const char *suffix = strrchr(name, '.');
     for (size_t i = 0; suffix && i < COUNT_OF(suffixes); i++)
         if (strcmp(suffix, suffixes[i]) == 0)

@@ -86,9 +86,10 @@ static struct optimize_summary summarize(const struct optimizer *optimizer)
     struct optimize_summary summary = {program->functions.count, optimizer->plan.functions.count,
                                        .forecast = forecast_plan(&optimizer->plan, &optimizer->profile)};
     vector_for_each (fragment, &program->fragments)
-        summary.bytes_with_fdes += fragment->frame ? fragment->end - fragment->start : 0;
+        summary.bytes_with_fdes += fragment->unwind_entry ? fragment->end - fragment->start : 0;
     vector_for_each (planned, &optimizer->plan.functions)
-        summary.bytes_moved += function_first_fragment(program, planned->function)->frame ? planned->function->size : 0;
+        summary.bytes_moved +=
+            function_first_fragment(program, planned->function)->unwind_entry ? planned->function->size : 0;
     return summary;
 }
 

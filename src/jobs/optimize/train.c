@@ -29,8 +29,8 @@ static struct error *read_counts(const struct image *image, const struct trainin
                                  const char *caveat, struct profile *profile)
 {
     uint64_t before = profile->instructions;
-    struct recording recording = {0};
-    struct error *error = recording_add(&recording, folder);
+    struct counts_recording recording = {0};
+    struct error *error = counts_add_folder(&recording, folder);
     if (!error && recording.modules.count)
         error = profile_add_counts(profile, &recording, folder, image);
     if (!error && profile->instructions == before)
@@ -39,7 +39,7 @@ static struct error *read_counts(const struct image *image, const struct trainin
                     : error_create("%s: the training command `%s` never ran it; give a command that starts or loads "
                                    "this very file%s",
                                    image->path, training->command[0], caveat);
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 

@@ -16,10 +16,10 @@ enum {
 
 struct perf_job {
     struct stack_collector collector;
-    struct evidence *evidence; /* NULL if branch stacks are not wanted */
+    struct raw_profile *evidence; /* NULL if branch stacks are not wanted */
     struct build_id id;
     VECTOR(bool) is_wanted;   /* by the collector's files */
-    struct map lone_branches; /* those that end no known run, by evidence_key */
+    struct map lone_branches; /* those that end no known run, by raw_profile_key */
     uint64_t lone_count;
     uint64_t run_count;
     bool has_rewritten_runs;
@@ -46,12 +46,12 @@ static uint64_t original_address(struct place place)
 }
 
 /* In a rewritten file, branches are not the original's. What ran is known; the rest follows as from samples. */
-static void add_rewritten_run(struct evidence *evidence, struct place start, uint64_t end, struct place target)
+static void add_rewritten_run(struct raw_profile *evidence, struct place start, uint64_t end, struct place target)
 {
     for (struct place place = start; place.address <= end; place.address += USUAL_INSTRUCTION_SIZE)
-        evidence_add_samples(evidence, original_address(place), 1, INSTRUCTION_WEIGHT);
+        raw_profile_add_samples(evidence, original_address(place), 1, INSTRUCTION_WEIGHT);
     ++*map_at(&evidence->callees,
-              evidence_key(evidence, original_address((struct place){start.file, end}), original_address(target)));
+              raw_profile_key(evidence, original_address((struct place){start.file, end}), original_address(target)));
 }
 
 static uint64_t address_unless_rewritten(struct place place)
@@ -62,14 +62,14 @@ static uint64_t address_unless_rewritten(struct place place)
 /* A branch counts with the run that it ends, which starts where the branch before it went. */
 static void add_branch(struct perf_job *job, struct place start, struct place end, struct place target)
 {
-    struct evidence *evidence = job->evidence;
+    struct raw_profile *evidence = job->evidence;
     bool is_run = start.file && start.file == end.file && in_range(end.address, start.address, MAX_RUN_SIZE);
-    uint64_t branch = evidence_key(evidence, address_unless_rewritten(end), address_unless_rewritten(target));
+    uint64_t branch = raw_profile_key(evidence, address_unless_rewritten(end), address_unless_rewritten(target));
     if (is_run && start.file->origins.count) {
         add_rewritten_run(evidence, start, end.address, target);
         job->has_rewritten_runs = true;
     } else if (is_run) {
-        ++*map_at(&evidence->runs, evidence_key(evidence, start.address, end.address));
+        ++*map_at(&evidence->runs, raw_profile_key(evidence, start.address, end.address));
         ++*map_at(&evidence->branches, branch);
         job->run_count++;
     } else if (branch) {
@@ -151,8 +151,8 @@ static struct error *run(struct perf_job *job, const char *path, const text_vect
     return error_about(path, error);
 }
 
-struct error *read_perf_evidence(const char *path, const text_vector *spare_files, struct evidence *evidence,
-                                 struct sample_set *samples)
+struct error *read_perf_raw_profile(const char *path, const text_vector *spare_files, struct raw_profile *evidence,
+                                    struct sample_set *samples)
 {
     struct perf_job job = {.evidence = evidence, .id = image_build_id(evidence->image)};
     struct error *error = run(&job, path, spare_files, samples);

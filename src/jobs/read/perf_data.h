@@ -14,5 +14,5 @@ struct error *source_kind_of(const char *path, enum recording_kind *kind);
 
 /* Adds the branch stacks that concern the evidence's file. Gives the samples as a set, which has no names; with branch
  * stacks, only its files count. `spare_files` are tried, by build ID, for those that are not where they were. */
-struct error *read_perf_evidence(const char *path, const text_vector *spare_files, struct evidence *evidence,
-                                 struct sample_set *samples);
+struct error *read_perf_raw_profile(const char *path, const text_vector *spare_files, struct raw_profile *evidence,
+                                    struct sample_set *samples);

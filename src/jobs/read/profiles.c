@@ -17,16 +17,16 @@ struct gatherer {
     const struct profile_sources *sources;
     const struct program *program;
     struct profile *profile;
-    struct evidence evidence;
+    struct raw_profile evidence;
 };
 
 static struct error *add_counts(const struct gatherer *gatherer, const char *path)
 {
-    struct recording recording = {0};
-    struct error *error = recording_add(&recording, path);
+    struct counts_recording recording = {0};
+    struct error *error = counts_add_folder(&recording, path);
     if (!error)
         error = profile_add_counts(gatherer->profile, &recording, path, gatherer->program->image);
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 
@@ -46,18 +46,18 @@ static struct error *lacks_build(const sample_set_vector *sets, const char *path
 
 static struct error *add_samples(struct gatherer *gatherer, const char *path)
 {
-    struct evidence *evidence = &gatherer->evidence;
+    struct raw_profile *evidence = &gatherer->evidence;
     sample_set_vector sets = {0};
     text_vector spare_files = {0};
     vector_push(&spare_files, evidence->image->path);
     if (gatherer->sources->earlier_output)
         vector_push(&spare_files, (char *)gatherer->sources->earlier_output);
     vector_push(&sets, (struct sample_set){0});
-    struct error *error = is_perf_file(path) ? read_perf_evidence(path, &spare_files, evidence, sets.items)
+    struct error *error = is_perf_file(path) ? read_perf_raw_profile(path, &spare_files, evidence, sets.items)
                                              : sample_sets_read(path, &sets);
     bool knows_build = evidence->branches.count;
     for (size_t i = 0; !error && i < sets.count; i++)
-        knows_build |= evidence_add_stacks(evidence, &sets.items[i]);
+        knows_build |= raw_profile_add_stacks(evidence, &sets.items[i]);
     if (!error && !knows_build)
         error = lacks_build(&sets, path, evidence->image);
     vector_deinit(&spare_files);
@@ -109,7 +109,7 @@ static struct error *add_source(struct gatherer *gatherer, const char *path)
 /* Leaves the samples in the evidence. */
 static struct error *gather(struct gatherer *gatherer)
 {
-    struct evidence *evidence = &gatherer->evidence;
+    struct raw_profile *evidence = &gatherer->evidence;
     vector_for_each (path, gatherer->sources->paths) {
         TRY(add_source(gatherer, *path));
         profile_add_branches(gatherer->profile, evidence, gatherer->program);
@@ -124,14 +124,14 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
 {
     struct gatherer gatherer = {sources, program, profile, {program->image}};
     struct error *error = gather(&gatherer);
-    double unseen = error ? 0 : evidence_unseen_share(&gatherer.evidence, program);
+    double unseen = error ? 0 : raw_profile_unseen_share(&gatherer.evidence, program);
     if (unseen > MAX_UNSEEN_SHARE)
         sources->listener->warn("the samples are few: about %.0f%% of the time went to functions that have none; for "
                                 "the full gain, record longer or at a higher frequency",
                                 100 * unseen);
     if (!error)
         profile_add_samples(profile, &gatherer.evidence, program);
-    evidence_deinit(&gatherer.evidence);
+    raw_profile_deinit(&gatherer.evidence);
     return error;
 }
 
@@ -146,7 +146,7 @@ struct error *format_fdata(const struct trace_source *source, const struct progr
         fdata_write_branches(program, &profile, text);
     else if (!error)
         fdata_write_samples(program, &gatherer.evidence, text);
-    evidence_deinit(&gatherer.evidence);
+    raw_profile_deinit(&gatherer.evidence);
     profile_deinit(&profile);
     return error;
 }

@@ -47,7 +47,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
     } else {
-        add_import_door(&instrumenter->imports, &graph, 0, function);
+        add_import_entry(&instrumenter->imports, &graph, 0, function);
         bypass_linkage_table(&instrumenter->imports, function);
     }
     plan_order_by_rank(function);
@@ -66,7 +66,7 @@ static void find_imports(struct instrumenter *instrumenter)
     for (size_t i = program->relocations.count; i-- > 0;) { /* so that the PLT's slots, which come last, win */
         const struct relocation *slot = &program->relocations.items[i];
         if (slot->kind == RELOCATION_IMPORT && map_find(&moved, slot->target, &unused))
-            imports_add_door(&instrumenter->imports, slot);
+            imports_add_entry(&instrumenter->imports, slot);
     }
     map_deinit(&moved);
 }

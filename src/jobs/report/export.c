@@ -14,15 +14,15 @@ static struct error *write_unless(struct error *error, const char *output, byte_
 
 static struct error *write_lcov(const struct trace_source *source, const char *output)
 {
-    struct recording recording = {0};
+    struct counts_recording recording = {0};
     byte_buffer contents = {0};
     text_vector skipped = {0};
-    struct error *error = recording_add(&recording, source->path);
+    struct error *error = counts_add_folder(&recording, source->path);
     error = write_unless(error ? error : export_lcov(&recording, &contents, &skipped), output, &contents);
     for (size_t i = 0; !error && i < skipped.count; i++)
         source->listener->warn("left out: %s", skipped.items[i]);
     texts_deinit(&skipped);
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 

@@ -24,8 +24,8 @@ static void consider(struct busiest_file *busiest, const char *path, uint64_t we
 
 static struct error *find_busiest_counted(const char *path, struct busiest_file *busiest)
 {
-    struct recording recording = {0};
-    struct error *error = recording_add(&recording, path);
+    struct counts_recording recording = {0};
+    struct error *error = counts_add_folder(&recording, path);
     for (size_t i = 0; !error && i < recording.modules.count; i++) {
         counted_function_vector functions = {0};
         uint64_t instructions = 0;
@@ -35,7 +35,7 @@ static struct error *find_busiest_counted(const char *path, struct busiest_file 
         consider(busiest, recording.modules.items[i].path, instructions);
         counted_functions_deinit(&functions);
     }
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 

@@ -17,8 +17,7 @@ static struct error *write_threads(struct memory_recording *recording, const cha
     struct error *error = NULL;
     for (size_t i = 0; !error && i < recording->threads.count; i++) {
         const struct memory_thread *thread = &recording->threads.items[i];
-        uint32_t id =
-            thread->owner.thread + (uint32_t)((*map_at(&uses, thread->owner.thread))++ << SLOT_OWNER_PID_BITS);
+        uint32_t id = thread->owner.thread + (uint32_t)((*map_at(&uses, thread->owner.thread))++ << OWNER_PID_BITS);
         char *path = text_format("%s/" DRMEMTRACE_PREFIX "%" PRIu32 ".trace.gz", folder, id);
         struct file_output output;
         error = file_output_begin(path, &output);
@@ -78,8 +77,8 @@ struct error *write_drmemtrace(const struct trace_source *source, const char *ou
 
 static uint64_t length_of(const struct memory_thread *thread)
 {
-    uint64_t bytes = (thread->ring.produced - thread->ring.consumed) * SLOT_LIMIT;
-    vector_for_each (frame, &thread->frames)
+    uint64_t bytes = (thread->ring.produced - thread->ring.consumed) * BUFFER_LIMIT;
+    vector_for_each (frame, &thread->chunks)
         bytes += frame->header.raw_size;
     return bytes;
 }

@@ -66,9 +66,9 @@ static struct error *add_heat_maps(const struct trace_source *source, const stru
 
 static struct error *add_counts(const struct trace_source *source, json_t *data)
 {
-    struct recording recording = {0};
+    struct counts_recording recording = {0};
     struct counts_report report = {0};
-    struct error *error = recording_add(&recording, source->path);
+    struct error *error = counts_add_folder(&recording, source->path);
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error) {
@@ -76,7 +76,7 @@ static struct error *add_counts(const struct trace_source *source, json_t *data)
         error = add_heat_maps(source, &report, data);
     }
     counts_report_deinit(&report);
-    recording_deinit(&recording);
+    counts_deinit(&recording);
     return error;
 }
 

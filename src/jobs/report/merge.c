@@ -9,13 +9,13 @@
 
 static struct error *merge_counts(const text_vector *paths, const char *output)
 {
-    struct recording recording = {0};
+    struct counts_recording recording = {0};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < paths->count; i++)
-        error = recording_add(&recording, paths->items[i]);
+        error = counts_add_folder(&recording, paths->items[i]);
     if (!error)
-        error = recording_write(&recording, output);
-    recording_deinit(&recording);
+        error = counts_write(&recording, output);
+    counts_deinit(&recording);
     return error;
 }
 

@@ -110,7 +110,7 @@ static address_vector list_younger_processes(uint64_t watcher)
     vector_for_each (name, &names) {
         pid_t process = (pid_t)strtol(*name, NULL, 10);
         uint64_t identity = process > 0 ? process_identity(process) : 0;
-        if (identity >> SLOT_OWNER_PID_BITS >= watcher >> SLOT_OWNER_PID_BITS)
+        if (identity >> OWNER_PID_BITS >= watcher >> OWNER_PID_BITS)
             vector_push(&identities, identity);
     }
     texts_deinit(&names);

@@ -39,5 +39,5 @@ struct error *write_changes(const struct frozen_process *process, const struct c
 
 static inline pid_t process_of_identity(uint64_t identity)
 {
-    return (pid_t)(identity % (1 << SLOT_OWNER_PID_BITS));
+    return (pid_t)(identity % (1 << OWNER_PID_BITS));
 }

@@ -133,11 +133,11 @@ static struct unwind_module find_frames(const struct image *image)
     const Elf64_Phdr *table = image_segment(image, PT_GNU_EH_FRAME);
     const struct section *section = image_section(image, ".eh_frame");
     struct unwind_module module = {.search_table = table ? table->p_vaddr : 0,
-                                   .frames = section ? section->header.sh_addr : 0};
+                                   .eh_frame = section ? section->header.sh_addr : 0};
     vector_for_each (segment, &image->segments)
-        if (!table && !module.frames && segment->p_type == PT_LOAD)
-            module.frames = cfi_search_section(image_segment_bytes(image, segment));
-    module.memory = image_cursor(image, table ? module.search_table : module.frames).span;
+        if (!table && !module.eh_frame && segment->p_type == PT_LOAD)
+            module.eh_frame = cfi_search_section(image_segment_bytes(image, segment));
+    module.memory = image_cursor(image, table ? module.search_table : module.eh_frame).span;
     return module;
 }
 

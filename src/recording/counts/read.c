@@ -1,7 +1,7 @@
 #include "base/files/file.h"
 #include "recording/counts/counts.h"
 
-static struct module *module_with_key(const struct recording *recording, uint64_t key)
+static struct module *module_with_key(const struct counts_recording *recording, uint64_t key)
 {
     vector_for_each (module, &recording->modules)
         if (module->header.key == key)
@@ -12,7 +12,7 @@ static struct module *module_with_key(const struct recording *recording, uint64_
 static struct error *read_module(void *context, const char *name, struct span *bytes)
 {
     (void)name;
-    struct recording *recording = context;
+    struct counts_recording *recording = context;
     struct module module;
     TRY(module_init(*bytes, &module));
     if (module_with_key(recording, module.header.key)) {
@@ -24,22 +24,22 @@ static struct error *read_module(void *context, const char *name, struct span *b
     return NULL;
 }
 
-struct error *recording_add_slot(struct recording *recording, struct span slot)
+struct error *counts_add_counter_file(struct counts_recording *recording, struct span slot)
 {
     struct cursor cursor = cursor_over(slot);
     struct cursor magic = cursor;
     if (!cursor_u64(&magic) && (!slot.size || !magic.failed))
         return NULL; /* its process ended before it counted anything */
-    struct slot_header header;
-    TRY(file_header_read(&cursor, SLOT_MAGIC, &header, sizeof header));
+    struct counter_file_header header;
+    TRY(file_header_read(&cursor, COUNTER_FILE_MAGIC, &header, sizeof header));
     struct module *module = module_with_key(recording, header.key);
     if (!module)
         return error_create("has no " MODULE_SUFFIX " file beside it; record again, or remove it to read the rest");
-    uint64_t targets_offset = slot_targets_offset(module->header.counter_count);
+    uint64_t targets_offset = counter_file_targets_offset(module->header.counter_count);
     if (header.size != slot.size || slot.size < targets_offset)
         return error_create("is cut short or damaged; record again, or remove it to read the rest");
 
-    cursor = cursor_at(slot, slot.address + SLOT_HEADER_SIZE);
+    cursor = cursor_at(slot, slot.address + COUNTER_FILE_HEADER_SIZE);
     for (uint64_t i = 0; i < module->header.counter_count; i++)
         module->counters[i] += cursor_u64(&cursor);
     cursor = cursor_at(slot, slot.address + targets_offset);
@@ -53,18 +53,18 @@ struct error *recording_add_slot(struct recording *recording, struct span slot)
 static struct error *read_slot(void *recording, const char *name, struct span *bytes)
 {
     (void)name;
-    return recording_add_slot(recording, *bytes);
+    return counts_add_counter_file(recording, *bytes);
 }
 
-struct error *recording_add(struct recording *recording, const char *path)
+struct error *counts_add_folder(struct counts_recording *recording, const char *path)
 {
     TRY(recording_expect_kind(path, RECORDING_COUNTS));
     TRY(recording_read_files(path, MODULE_SUFFIX, read_module, recording));
     recording->lost += recording_count_losses(path);
-    return recording_read_files(path, SLOT_SUFFIX, read_slot, recording);
+    return recording_read_files(path, COUNTER_FILE_SUFFIX, read_slot, recording);
 }
 
-void recording_deinit(struct recording *recording)
+void counts_deinit(struct counts_recording *recording)
 {
     vector_for_each (module, &recording->modules) {
         file_unmap(module->description);

@@ -17,29 +17,30 @@ static struct error *write_module(const char *folder, const struct module *modul
     uint64_t key = module->header.key;
     TRY(write_in(folder, text_format("%016" PRIx64 MODULE_SUFFIX, key), module->description));
     byte_buffer slot = {0};
-    buffer_extend(&slot, slot_targets_offset(module->header.counter_count));
-    memcpy(slot.items + SLOT_HEADER_SIZE, module->counters, module->header.counter_count * sizeof *module->counters);
+    buffer_extend(&slot, counter_file_targets_offset(module->header.counter_count));
+    memcpy(slot.items + COUNTER_FILE_HEADER_SIZE, module->counters,
+           module->header.counter_count * sizeof *module->counters);
     map_for_each (target, &module->targets)
         buffer_append(&slot, &(struct target_entry){target->key_plus_one - 1, target->value},
                       sizeof(struct target_entry));
-    struct slot_header header = {file_header_create(SLOT_MAGIC, SLOT_HEADER_SIZE), .key = key, .size = slot.count,
-                                 .dropped = lost};
+    struct counter_file_header header = {file_header_create(COUNTER_FILE_MAGIC, COUNTER_FILE_HEADER_SIZE), .key = key,
+                                         .size = slot.count, .dropped = lost};
     memcpy(slot.items, &header, sizeof header);
     struct error *error =
-        write_in(folder, text_format("%016" PRIx64 "-merged" SLOT_SUFFIX, key), buffer_span(&slot, 0));
+        write_in(folder, text_format("%016" PRIx64 "-merged" COUNTER_FILE_SUFFIX, key), buffer_span(&slot, 0));
     vector_deinit(&slot);
     return error;
 }
 
 static struct error *write_modules(const void *context, const char *folder)
 {
-    const struct recording *recording = context;
+    const struct counts_recording *recording = context;
     vector_for_each (module, &recording->modules)
         TRY(write_module(folder, module, module == recording->modules.items ? recording->lost : 0));
     return recording_put_losses(folder, recording->modules.count ? 0 : recording->lost);
 }
 
-struct error *recording_write(const struct recording *recording, const char *path)
+struct error *counts_write(const struct counts_recording *recording, const char *path)
 {
     return recording_create(path, RECORDING_COUNTS, write_modules, recording);
 }

@@ -3,7 +3,7 @@
 #include "recording/folder.h"
 #include "recording/memory/window.h"
 
-size_t slot_entries_size(struct span slot, uint64_t *entries)
+size_t buffer_entries_size(struct span slot, uint64_t *entries)
 {
     size_t size = 0;
     for (uint32_t word; (word = entry_at(slot, size)); ++*entries)
@@ -15,31 +15,31 @@ static uint32_t count_instructions(void *context, uint32_t number)
 {
     const struct memory_process *process = context;
     const struct placed_module *placed = module_of_segment(process, process->modules.count, number);
-    return placed ? placed->module->code.segments[number - placed->module->code.first_number].instructions : 0;
+    return placed ? placed->module->code.runs[number - placed->module->code.first_number].instructions : 0;
 }
 
 void cut_last_slot(const struct memory_process *process, const struct ring_header *ring, byte_buffer *slot)
 {
-    slot->count = slot_entries_size(buffer_span(slot, 0), &(uint64_t){0});
+    slot->count = buffer_entries_size(buffer_span(slot, 0), &(uint64_t){0});
     vector_reserve(slot, slot->count + WINDOW_GROWTH + ENTRY_MAX_SIZE);
     if (ring->has_window)
         slot->count =
             apply_window(slot->items, slot->count, ring->window, ring->seen, count_instructions, (void *)process);
 }
 
-static struct error *read_frame(struct slot_reader *reader, const struct stored_frame *frame)
+static struct error *read_frame(struct slot_reader *reader, const struct stored_chunk *frame)
 {
-    const struct frame_header *header = &frame->header;
+    const struct chunk_header *header = &frame->header;
     byte_buffer packed = {0};
-    bool is_packed = header->encoding == FRAME_PACKED;
+    bool is_packed = header->encoding == CHUNK_PACKED;
     struct error *error = memory_thread_read(reader->thread, TRACE_SUFFIX, frame->offset, header->size,
                                              is_packed ? &packed : &reader->bytes);
     if (!error && (is_packed ? !codec_unpack(reader->codec, buffer_span(&packed, 0), header->raw_size, &reader->bytes)
-                             : header->encoding != FRAME_RAW))
+                             : header->encoding != CHUNK_RAW))
         error = memory_thread_error(reader->thread, TRACE_SUFFIX, recording_file_is_damaged());
     vector_deinit(&packed);
-    reader->slot = buffer_span(&reader->bytes, header->first_slot);
-    reader->slots_left = header->slot_count - 1;
+    reader->slot = buffer_span(&reader->bytes, header->first_buffer);
+    reader->slots_left = header->buffer_count - 1;
     return error;
 }
 
@@ -49,9 +49,9 @@ static struct error *read_from_ring(struct slot_reader *reader)
     const struct ring_header *ring = &thread->ring;
     uint64_t number = max_u64(ring->consumed, thread->next_slot) + reader->ring_slots_read++;
     reader->slot = (struct span){0};
-    if (!ring->file.version || number > ring->produced || number - ring->consumed == RING_SLOTS)
+    if (!ring->file.version || number > ring->produced || number - ring->consumed == RING_BUFFERS)
         return NULL;
-    TRY(memory_thread_read(thread, RING_SUFFIX, ring_slot_offset(number), SLOT_CAPACITY, &reader->bytes));
+    TRY(memory_thread_read(thread, RING_SUFFIX, ring_buffer_offset(number), BUFFER_CAPACITY, &reader->bytes));
     if (number == ring->produced)
         cut_last_slot(thread->process, ring, &reader->bytes);
     reader->slot = buffer_span(&reader->bytes, number);
@@ -62,8 +62,8 @@ struct error *slot_reader_advance(struct slot_reader *reader, size_t size)
 {
     struct span *slot = &reader->slot;
     if (!reader->slots_left)
-        return reader->next_frame < reader->thread->frames.count
-                   ? read_frame(reader, &reader->thread->frames.items[reader->next_frame++])
+        return reader->next_frame < reader->thread->chunks.count
+                   ? read_frame(reader, &reader->thread->chunks.items[reader->next_frame++])
                    : read_from_ring(reader);
     size += sizeof(uint32_t);
     if (size >= slot->size)

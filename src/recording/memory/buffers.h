@@ -23,4 +23,4 @@ void slot_reader_deinit(struct slot_reader *reader);
 /* The runtime has not cut the ring's last slot to its window. */
 void cut_last_slot(const struct memory_process *process, const struct ring_header *ring, byte_buffer *slot);
 
-size_t slot_entries_size(struct span slot, uint64_t *entries);
+size_t buffer_entries_size(struct span slot, uint64_t *entries);

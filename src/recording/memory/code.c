@@ -64,7 +64,7 @@ const struct function_range *traced_code_function_at(const struct traced_code *c
 uint64_t traced_code_write(const struct traced_code *code, byte_buffer *description)
 {
     byte_buffer body = {0};
-    buffer_append(&body, code->segments, code->segment_count * sizeof *code->segments);
+    buffer_append(&body, code->runs, code->run_count * sizeof *code->runs);
     buffer_append(&body, code->steps, code->step_count * sizeof *code->steps);
     buffer_append(&body, code->code.bytes, code->code.size);
     buffer_uleb(&body, code->ranges.count);
@@ -79,7 +79,7 @@ uint64_t traced_code_write(const struct traced_code *code, byte_buffer *descript
                                  .base = code->base,
                                  .unpacked_size = body.count,
                                  .first_number = code->first_number,
-                                 .segment_count = code->segment_count,
+                                 .run_count = code->run_count,
                                  .step_count = code->step_count,
                                  .code_offset = (uint32_t)(code->code.address - code->base),
                                  .code_size = (uint32_t)code->code.size,
@@ -98,22 +98,21 @@ uint64_t traced_code_write(const struct traced_code *code, byte_buffer *descript
 
 static bool is_sound(const struct traced_code *code)
 {
-    bool is_sound = code->first_number >= FIRST_SEGMENT_NUMBER && code->first_number < ENTRY_NUMBER_LIMIT;
+    bool is_sound = code->first_number >= FIRST_RUN_NUMBER && code->first_number < ENTRY_NUMBER_LIMIT;
     for (const struct trace_step *step = code->steps; step < code->steps + code->step_count; step++)
         is_sound &= step->type < ACCESS_TYPES && step->flow < FETCH_FLOWS && step->shift < 4 &&
                     (step->base | step->index | step->segment) < TERM_PLACES;
-    for (const struct trace_segment *segment = code->segments;
-         is_sound && segment < code->segments + code->segment_count; segment++)
+    for (const struct trace_run *segment = code->runs; is_sound && segment < code->runs + code->run_count; segment++)
         is_sound = (uint64_t)segment->first_step + segment->step_count <= code->step_count &&
                    (segment->step_count ? segment->last_fetch < segment->step_count &&
                                               code->steps[segment->first_step].type == ACCESS_FETCH
-                                        : segment->traits & SEGMENT_STARTS_REPEAT);
+                                        : segment->traits & RUN_STARTS_REPEAT);
     return is_sound;
 }
 
 static bool read_body(const struct code_header *header, struct cursor *body, struct traced_code *code)
 {
-    code->segments = (const void *)cursor_take(body, header->segment_count * sizeof *code->segments).bytes;
+    code->runs = (const void *)cursor_take(body, header->run_count * sizeof *code->runs).bytes;
     code->steps = (const void *)cursor_take(body, header->step_count * sizeof *code->steps).bytes;
     code->code = cursor_take(body, header->code_size);
     code->code.address = header->base + header->code_offset;
@@ -125,7 +124,7 @@ static bool read_body(const struct code_header *header, struct cursor *body, str
         vector_push(&code->ranges, range);
     }
     code->unread_lines = cursor_take(body, cursor_remaining(body));
-    return !body->failed && (!code->segment_count || (code->step_count && is_sound(code)));
+    return !body->failed && (!code->run_count || (code->step_count && is_sound(code)));
 }
 
 struct error *traced_code_read(struct span description, struct traced_code *code)
@@ -141,7 +140,7 @@ struct error *traced_code_read(struct span description, struct traced_code *code
         return recording_file_is_damaged();
     *code = (struct traced_code){header.key,          text_copy(path),
                                  {header.id_size},    header.base,
-                                 header.first_number, header.segment_count,
+                                 header.first_number, header.run_count,
                                  header.step_count,   .storage = reallocate(NULL, header.unpacked_size + 1, 1)};
     memcpy(code->id.bytes, header.id, header.id_size);
     struct cursor body = cursor_over((struct span){code->storage, header.unpacked_size, 0});

@@ -24,9 +24,9 @@ struct traced_code {
     struct build_id id;
     uint64_t base;
     uint32_t first_number;
-    uint32_t segment_count;
+    uint32_t run_count;
     uint32_t step_count;
-    const struct trace_segment *segments;
+    const struct trace_run *runs;
     const struct trace_step *steps;
     struct span code;
     VECTOR(struct function_range) ranges; /* sorted */

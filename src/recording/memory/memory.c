@@ -47,8 +47,8 @@ static struct error *place_module(struct memory_recording *recording, const stru
     const struct traced_code *code = &module->code;
     vector_for_each (placed, &process->modules) {
         const struct traced_code *other = &placed->module->code;
-        if (other != code && (in_range(code->first_number, other->first_number, other->segment_count) ||
-                              in_range(other->first_number, code->first_number, code->segment_count)))
+        if (other != code && (in_range(code->first_number, other->first_number, other->run_count) ||
+                              in_range(other->first_number, code->first_number, code->run_count)))
             return error_create("%s and %s were instrumented apart, and number their code alike; trace them together "
                                 "with `graft record memory`",
                                 other->path, code->path);
@@ -98,7 +98,7 @@ struct error *memory_thread_init(struct memory_recording *recording, const char 
 void memory_thread_deinit(struct memory_thread *thread)
 {
     free(thread->stem);
-    vector_deinit(&thread->frames);
+    vector_deinit(&thread->chunks);
 }
 
 struct error *memory_thread_error(const struct memory_thread *thread, const char *suffix, struct error *error)
@@ -141,16 +141,17 @@ static struct error *list_frames(struct memory_thread *thread, byte_buffer *byte
     uint64_t size = stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
     free(path);
     uint64_t offset = 0;
-    for (struct frame_header header; offset + sizeof header <= size; offset += header.file.header_size + header.size) {
+    for (struct chunk_header header; offset + sizeof header <= size; offset += header.file.header_size + header.size) {
         TRY(memory_thread_read(thread, TRACE_SUFFIX, offset, PAGE_BYTES, bytes));
         struct cursor cursor = cursor_over(buffer_span(bytes, 0));
-        TRY(memory_thread_error(thread, TRACE_SUFFIX, file_header_read(&cursor, FRAME_MAGIC, &header, sizeof header)));
+        TRY(memory_thread_error(thread, TRACE_SUFFIX, file_header_read(&cursor, CHUNK_MAGIC, &header, sizeof header)));
         note_progress(thread, header.owner, header.translated, header.dropped);
-        if (header.first_slot < thread->next_slot || !header.slot_count || offset + cursor.offset + header.size > size)
+        if (header.first_buffer < thread->next_slot || !header.buffer_count ||
+            offset + cursor.offset + header.size > size)
             continue;
-        *missing_slots += header.first_slot - thread->next_slot;
-        thread->next_slot = header.first_slot + header.slot_count;
-        vector_push(&thread->frames, (struct stored_frame){offset + cursor.offset, header});
+        *missing_slots += header.first_buffer - thread->next_slot;
+        thread->next_slot = header.first_buffer + header.buffer_count;
+        vector_push(&thread->chunks, (struct stored_chunk){offset + cursor.offset, header});
     }
     *missing_slots += offset != size;
     return NULL;
@@ -164,7 +165,7 @@ static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes,
     if (!cursor_u64(&(struct cursor){cursor.span}))
         return NULL; /* there is none, or its thread ended before its first entry */
     struct error *error = file_header_read(&cursor, RING_MAGIC, ring, sizeof *ring);
-    if (!error && ring->produced - ring->consumed > RING_SLOTS)
+    if (!error && ring->produced - ring->consumed > RING_BUFFERS)
         error = recording_file_is_damaged();
     note_progress(thread, ring->owner, ring->translated, ring->dropped);
     *missing_slots += ring->consumed - min_u64(ring->consumed, thread->next_slot);
@@ -249,7 +250,7 @@ const struct placed_module *module_of_segment(const struct memory_process *proce
 {
     for (size_t i = count; i-- > 0;) {
         const struct traced_code *code = &process->modules.items[i].module->code;
-        if (in_range(number, code->first_number, code->segment_count))
+        if (in_range(number, code->first_number, code->run_count))
             return &process->modules.items[i];
     }
     return NULL;

@@ -22,9 +22,9 @@ struct memory_process {
     VECTOR(struct placed_module) modules; /* in the order of their loading */
 };
 
-struct stored_frame {
+struct stored_chunk {
     uint64_t offset; /* of what follows the header */
-    struct frame_header header;
+    struct chunk_header header;
 };
 
 struct memory_thread {
@@ -35,7 +35,7 @@ struct memory_thread {
     struct trace_thread owner;
     uint64_t translated;
     uint64_t dropped;
-    VECTOR(struct stored_frame) frames;
+    VECTOR(struct stored_chunk) chunks;
     uint64_t next_slot;      /* behind those */
     struct ring_header ring; /* zeroed if there is none */
 };

@@ -1,6 +1,6 @@
 /* The files of a `memory` recording. Freestanding.
  *
- * Code is cut into segments: runs of instructions whose addresses all follow from a few register values. A module's
+ * Code is cut into runs: runs of instructions whose addresses all follow from a few register values. A module's
  * description lists each segment's steps. A thread then logs only an entry for each segment that it runs: a word with
  * the segment's number, and those values.
  *
@@ -18,13 +18,13 @@ enum {
     ENTRY_NUMBER_LIMIT = 1 << 29,
 };
 
-/* Entries with these numbers are no segments. A zero word ends a slot. */
+/* Entries with these numbers are no runs. A zero word ends a slot. */
 enum entry_marker {
     MARKER_TIME = 1, /* nanoseconds since the process's start, and the CPU */
     MARKER_CONTEXT,  /* how many of the process's modules apply, and the FS base */
     MARKER_SIGNAL,   /* a handler starts */
     MARKER_PART,     /* a window keeps only some of the next segment's instructions: the first, and the end */
-    FIRST_SEGMENT_NUMBER = 16,
+    FIRST_RUN_NUMBER = 16,
 };
 
 enum step_type {
@@ -68,16 +68,16 @@ struct trace_step {
     uint8_t segment;
 };
 
-enum segment_trait {
-    SEGMENT_IS_ENTRY = 1, /* a call may come here */
-    SEGMENT_FOLLOWS_CALL = 2,
-    SEGMENT_STARTS_REPEAT = 4,   /* no steps; its values are rcx, rsi and rdi before a `rep` instruction */
-    SEGMENT_ENDS_REPEAT = 8,     /* the same behind it; its steps are those of one round */
-    SEGMENT_IS_JUMP_TARGET = 16, /* of an indirect jump in its function */
-    SEGMENT_SWITCHES_STACK = 32, /* as longjmp does, so that its jump or return may go anywhere */
+enum run_trait {
+    RUN_IS_ENTRY = 1, /* a call may come here */
+    RUN_FOLLOWS_CALL = 2,
+    RUN_STARTS_REPEAT = 4,   /* no steps; its values are rcx, rsi and rdi before a `rep` instruction */
+    RUN_ENDS_REPEAT = 8,     /* the same behind it; its steps are those of one round */
+    RUN_IS_JUMP_TARGET = 16, /* of an indirect jump in its function */
+    RUN_SWITCHES_STACK = 32, /* as longjmp does, so that its jump or return may go anywhere */
 };
 
-struct trace_segment {
+struct trace_run {
     uint32_t first_step;
     uint32_t target; /* of a direct branch at its end; as all addresses here, from the module's lowest */
     uint32_t last_fetch;
@@ -87,14 +87,14 @@ struct trace_segment {
     uint8_t traits;
 };
 
-/* The path follows it, and then one zstd frame: the segments, the steps, the code, the functions and the lines. */
+/* The path follows it, and then one zstd frame: the runs, the steps, the code, the functions and the lines. */
 struct code_header {
     struct file_header file;
     uint64_t key;
     uint64_t base;
     uint64_t unpacked_size;
     uint32_t first_number;
-    uint32_t segment_count;
+    uint32_t run_count;
     uint32_t step_count;
     uint32_t code_offset;
     uint32_t code_size;
@@ -102,14 +102,14 @@ struct code_header {
     uint8_t id[67];
 };
 
-/* Of a slot, the bytes from SLOT_LIMIT on only take what a thread logs between two checks. An address has the bit
- * SLOT_LIMIT set just while it is below that limit, which is all that a check tests. */
+/* Of a slot, the bytes from BUFFER_LIMIT on only take what a thread logs between two checks. An address has the bit
+ * BUFFER_LIMIT set just while it is below that limit, which is all that a check tests. */
 enum {
-    RING_SLOTS = 8,
-    SLOT_LIMIT = 1 << 18,
-    SLOT_CAPACITY = SLOT_LIMIT + (16 << 10),
-    SLOT_STRIDE = 2 * SLOT_LIMIT,
-    RING_SIZE = RING_SLOTS * SLOT_STRIDE + SLOT_LIMIT,
+    RING_BUFFERS = 8,
+    BUFFER_LIMIT = 1 << 18,
+    BUFFER_CAPACITY = BUFFER_LIMIT + (16 << 10),
+    BUFFER_STRIDE = 2 * BUFFER_LIMIT,
+    RING_SIZE = RING_BUFFERS * BUFFER_STRIDE + BUFFER_LIMIT,
 };
 
 /* Which of a process's instructions are kept. */
@@ -138,16 +138,16 @@ struct ring_header {
     uint32_t lacks_privilege; /* for physical addresses */
 };
 
-enum frame_encoding {
-    FRAME_RAW,
-    FRAME_PACKED,
+enum chunk_encoding {
+    CHUNK_RAW,
+    CHUNK_PACKED,
 };
 
 /* Slots in a frame follow one another, each ended by a zero word. */
-struct frame_header {
+struct chunk_header {
     struct file_header file;
     struct trace_thread owner;
-    uint64_t first_slot;
+    uint64_t first_buffer;
     uint64_t dropped; /* so far */
     uint64_t translated;
     uint64_t records; /* that the entries stand for; zero if that is not known, and then nor are the next four */
@@ -155,7 +155,7 @@ struct frame_header {
     uint64_t last_time;
     uint64_t notes_before;    /* in the file of pages */
     uint32_t previous_number; /* of the last segment before the frame */
-    uint32_t slot_count;
+    uint32_t buffer_count;
     uint32_t encoding;
     uint32_t size; /* of what follows */
     uint32_t raw_size;
@@ -176,9 +176,9 @@ static inline uint64_t entry_position(uint64_t slot, uint64_t offset)
     return slot << 20 | offset;
 }
 
-static inline uint64_t ring_slot_offset(uint64_t slot)
+static inline uint64_t ring_buffer_offset(uint64_t slot)
 {
-    return SLOT_LIMIT + slot % RING_SLOTS * SLOT_STRIDE;
+    return BUFFER_LIMIT + slot % RING_BUFFERS * BUFFER_STRIDE;
 }
 
 static inline uint32_t entry_word(uint32_t number, uint32_t value_count)

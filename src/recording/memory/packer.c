@@ -54,7 +54,7 @@ static struct ring_header *map_ring(const char *folder, const char *name)
     free(path);
     struct stat status;
     struct ring_header *header = MAP_FAILED;
-    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_size >= SLOT_LIMIT + SLOT_CAPACITY)
+    if (descriptor >= 0 && fstat(descriptor, &status) == 0 && status.st_size >= BUFFER_LIMIT + BUFFER_CAPACITY)
         header = mmap(NULL, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (descriptor >= 0)
         close(descriptor);
@@ -99,7 +99,7 @@ static void find_rings(struct packer_worker *worker)
 
 static struct span slot_of(const struct ring *ring, uint64_t number)
 {
-    return (struct span){(const uint8_t *)ring->header + ring_slot_offset(number), SLOT_CAPACITY - ENTRY_MAX_SIZE,
+    return (struct span){(const uint8_t *)ring->header + ring_buffer_offset(number), BUFFER_CAPACITY - ENTRY_MAX_SIZE,
                          number};
 }
 
@@ -135,7 +135,7 @@ static void take_last_slot(struct packer_worker *worker, struct ring *ring)
     const struct ring_header *header = ring->header;
     struct span slot = slot_of(ring, header->produced);
     byte_buffer copy = {0};
-    buffer_append(&copy, slot.bytes, slot_entries_size(slot, &(uint64_t){0}));
+    buffer_append(&copy, slot.bytes, buffer_entries_size(slot, &(uint64_t){0}));
     if (header->has_window)
         worker->error =
             error_first(worker->error, memory_process_update(worker->output.recording, ring->thread.process));
@@ -154,7 +154,7 @@ static bool has_ended(const struct ring *ring)
 static void release_ring(struct packer_worker *worker, struct ring *ring, bool is_ended)
 {
     struct packer *packer = worker->packer;
-    for (size_t slots = 0; slots < RING_SLOTS && take_full_slot(worker, ring);)
+    for (size_t slots = 0; slots < RING_BUFFERS && take_full_slot(worker, ring);)
         slots++;
     if (is_ended)
         take_last_slot(worker, ring);

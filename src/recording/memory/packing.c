@@ -37,7 +37,7 @@ static void forget_guesses(struct trace_codec *codec)
     memset(codec->guesses, 0, sizeof *codec->guesses << GUESS_BITS);
 }
 
-void coded_frame_deinit(struct coded_frame *frame)
+void coded_chunk_deinit(struct coded_chunk *frame)
 {
     vector_deinit(&frame->controls);
     vector_deinit(&frame->corrections);
@@ -46,7 +46,7 @@ void coded_frame_deinit(struct coded_frame *frame)
 void codec_deinit(struct trace_codec *codec)
 {
     free(codec->guesses);
-    coded_frame_deinit(&codec->frame);
+    coded_chunk_deinit(&codec->frame);
     *codec = (struct trace_codec){0};
 }
 
@@ -115,9 +115,9 @@ static inline uint32_t put_values(struct segment_guess *guess, const uint8_t **i
     return changed;
 }
 
-size_t codec_add_slot(struct trace_codec *codec, struct span slot, struct record_tally *tally)
+size_t codec_add_buffer(struct trace_codec *codec, struct span slot, struct record_tally *tally)
 {
-    struct coded_frame *frame = &codec->frame;
+    struct coded_chunk *frame = &codec->frame;
     if (!frame->controls.count)
         forget_guesses(codec);
     vector_reserve(&frame->controls, frame->controls.count + slot.size / 4 + 1);
@@ -160,7 +160,7 @@ static void put_compressed(ZSTD_CCtx *compressor, byte_buffer *plain, byte_buffe
     plain->count = 0;
 }
 
-void coded_frame_compress(struct coded_frame *frame, byte_buffer *packed)
+void coded_chunk_compress(struct coded_chunk *frame, byte_buffer *packed)
 {
     ZSTD_CCtx *compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
@@ -186,7 +186,7 @@ static bool take_compressed(struct cursor *packed, byte_buffer *plain)
 
 static bool restore_entries(const struct trace_codec *codec, size_t raw_size, byte_buffer *raw)
 {
-    const struct coded_frame *frame = &codec->frame;
+    const struct coded_chunk *frame = &codec->frame;
     struct segment_guess *const guesses = codec->guesses;
     struct segment_guess *guess = guess_for(guesses, 0);
     const uint8_t *corrections = frame->corrections.items;

@@ -10,7 +10,7 @@ enum {
     FRAME_MAX_RAW_SIZE = 32 << 20
 };
 
-struct coded_frame {
+struct coded_chunk {
     byte_buffer controls; /* one for each entry */
     byte_buffer corrections;
 };
@@ -18,16 +18,16 @@ struct coded_frame {
 /* A zeroed codec is ready, for packing or for unpacking. A frame starts when `frame` is empty. */
 struct trace_codec {
     struct segment_guess *guesses;
-    struct coded_frame frame;
+    struct coded_chunk frame;
 };
 
 /* Adds a slot's entries, and the zero word that ends them. Returns their size, without that. They are tallied on the
  * way, since just to walk them again would take a third as long. */
-size_t codec_add_slot(struct trace_codec *codec, struct span slot, struct record_tally *tally);
+size_t codec_add_buffer(struct trace_codec *codec, struct span slot, struct record_tally *tally);
 
 /* Appends the packed frame, and empties the coded one. */
-void coded_frame_compress(struct coded_frame *frame, byte_buffer *packed);
-void coded_frame_deinit(struct coded_frame *frame);
+void coded_chunk_compress(struct coded_chunk *frame, byte_buffer *packed);
+void coded_chunk_deinit(struct coded_chunk *frame);
 
 /* Leaves ENTRY_MAX_SIZE readable bytes behind the result. Returns false if the frame is damaged. */
 bool codec_unpack(struct trace_codec *codec, struct span packed, size_t raw_size, byte_buffer *raw);

@@ -15,7 +15,7 @@ enum {
 
 /* Where control may go from the last segment without a gap. */
 struct segment_exit {
-    const struct trace_segment *segment; /* NULL: anywhere */
+    const struct trace_run *segment; /* NULL: anywhere */
     const struct trace_step *fetch;
     uint64_t module_start;
 };
@@ -109,7 +109,7 @@ static void put_step(struct trace_decoder *decoder, const struct trace_step *ste
 }
 
 /* Untraced code leaves no entry, but shows where the next segment cannot follow from the last. */
-static bool is_gap(struct segment_exit exit, const struct trace_segment *segment, const struct trace_step *steps)
+static bool is_gap(struct segment_exit exit, const struct trace_run *segment, const struct trace_step *steps)
 {
     if (!exit.segment || !segment->step_count)
         return false;
@@ -117,10 +117,10 @@ static bool is_gap(struct segment_exit exit, const struct trace_segment *segment
     uint32_t start = (uint32_t)steps->displacement;
     uint32_t flow = fetch->flow;
     bool falls = start == (uint32_t)fetch->displacement + fetch->size;
-    bool is_anywhere = (exit.segment->traits & SEGMENT_SWITCHES_STACK) != 0;
-    bool is_entry = (segment->traits & SEGMENT_IS_ENTRY) != 0;
-    bool follows_call = (segment->traits & SEGMENT_FOLLOWS_CALL) != 0;
-    bool is_label = (segment->traits & SEGMENT_IS_JUMP_TARGET) != 0;
+    bool is_anywhere = (exit.segment->traits & RUN_SWITCHES_STACK) != 0;
+    bool is_entry = (segment->traits & RUN_IS_ENTRY) != 0;
+    bool follows_call = (segment->traits & RUN_FOLLOWS_CALL) != 0;
+    bool is_label = (segment->traits & RUN_IS_JUMP_TARGET) != 0;
     uint32_t possible =
         (uint32_t)falls * (1U << FETCH_PLAIN | 1U << FETCH_BRANCH) |
         (uint32_t)(start == exit.segment->target) * (1U << FETCH_JUMP | 1U << FETCH_BRANCH | 1U << FETCH_CALL) |
@@ -130,26 +130,26 @@ static bool is_gap(struct segment_exit exit, const struct trace_segment *segment
     return !(possible >> flow & 1);
 }
 
-static const struct trace_step *steps_of(const struct trace_decoder *decoder, const struct trace_segment *segment)
+static const struct trace_step *steps_of(const struct trace_decoder *decoder, const struct trace_run *segment)
 {
     return decoder->module->code.steps + segment->first_step;
 }
 
-static const struct trace_segment *find_segment(struct trace_decoder *decoder, uint32_t number)
+static const struct trace_run *find_segment(struct trace_decoder *decoder, uint32_t number)
 {
-    if (!decoder->module || number - decoder->module->code.first_number >= decoder->module->code.segment_count) {
+    if (!decoder->module || number - decoder->module->code.first_number >= decoder->module->code.run_count) {
         const struct placed_module *placed = module_of_segment(decoder->thread->process, decoder->module_count, number);
         if (!placed)
             return NULL;
         decoder->module = placed->module;
         decoder->terms[TERM_MODULE] = placed->start;
     }
-    return &decoder->module->code.segments[number - decoder->module->code.first_number];
+    return &decoder->module->code.runs[number - decoder->module->code.first_number];
 }
 
 static struct segment_exit exit_of_previous(struct trace_decoder *decoder)
 {
-    const struct trace_segment *segment = find_segment(decoder, decoder->previous_number);
+    const struct trace_run *segment = find_segment(decoder, decoder->previous_number);
     if (!segment || !segment->step_count)
         return (struct segment_exit){0};
     return (struct segment_exit){segment, steps_of(decoder, segment) + segment->last_fetch,
@@ -165,14 +165,14 @@ struct expansion {
     const uint64_t *before; /* rcx, rsi and rdi */
 };
 
-static struct expansion expand(struct trace_decoder *decoder, const struct trace_segment *segment)
+static struct expansion expand(struct trace_decoder *decoder, const struct trace_run *segment)
 {
     const uint64_t *values = &decoder->terms[TERM_FIRST_VALUE];
     const struct trace_step *steps = steps_of(decoder, segment);
     struct expansion expansion = {steps, steps + segment->step_count, steps + segment->step_count};
-    if (segment->traits & SEGMENT_STARTS_REPEAT) {
+    if (segment->traits & RUN_STARTS_REPEAT) {
         memcpy(decoder->repeats[decoder->repeat_depth++ % MAX_OPEN_REPEATS], values, sizeof *decoder->repeats);
-    } else if (segment->traits & SEGMENT_ENDS_REPEAT) {
+    } else if (segment->traits & RUN_ENDS_REPEAT) {
         expansion.repeated = steps + 1;
         expansion.before =
             decoder->repeat_depth ? decoder->repeats[--decoder->repeat_depth % MAX_OPEN_REPEATS] : values;
@@ -190,7 +190,7 @@ static struct expansion expand(struct trace_decoder *decoder, const struct trace
     return expansion;
 }
 
-static void put_steps(struct trace_decoder *decoder, const struct trace_segment *segment, bool lacks_notes)
+static void put_steps(struct trace_decoder *decoder, const struct trace_run *segment, bool lacks_notes)
 {
     struct expansion expansion = expand(decoder, segment);
     for (const struct trace_step *step = expansion.first; step < expansion.repeated; step++)
@@ -217,7 +217,7 @@ static struct error *damaged(const struct trace_decoder *decoder)
 }
 
 struct arrival {
-    const struct trace_segment *segment; /* NULL if the number is that of none */
+    const struct trace_run *segment; /* NULL if the number is that of none */
     bool follows_gap;
 };
 
@@ -225,13 +225,13 @@ struct arrival {
 static struct arrival arrive_at(struct trace_decoder *decoder, uint32_t number)
 {
     const struct segment_exit exit = exit_of_previous(decoder);
-    const struct trace_segment *segment = find_segment(decoder, number);
+    const struct trace_run *segment = find_segment(decoder, number);
     if (!segment)
         return (struct arrival){0};
     const struct placed_steps steps = {steps_of(decoder, segment), segment->step_count,
                                        decoder->module->first_step + segment->first_step, decoder->terms[TERM_MODULE]};
     bool follows_gap = is_gap(exit, segment, steps.steps);
-    if (exit.segment && !follows_gap && !(segment->traits & (SEGMENT_STARTS_REPEAT | SEGMENT_ENDS_REPEAT)))
+    if (exit.segment && !follows_gap && !(segment->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
         shortcuts_add(&decoder->output->shortcuts, decoder->previous_number, number, steps,
                       exit.module_start + (uint32_t)exit.fetch->displacement + exit.fetch->size,
                       decoder->output->sink.merged_line);
@@ -370,7 +370,7 @@ struct error *trace_decode(struct trace_decoder *decoder, struct span slot, size
             break;
         load_values(decoder, slot.bytes + next + sizeof word, ENTRY_MAX_VALUES);
         next += entry_size(word);
-        if (number < FIRST_SEGMENT_NUMBER) {
+        if (number < FIRST_RUN_NUMBER) {
             TRY(put_marker(decoder, number));
             continue;
         }
@@ -385,7 +385,7 @@ struct error *trace_decode(struct trace_decoder *decoder, struct span slot, size
 
 static struct error *count_entry(struct trace_decoder *decoder, uint32_t number, uint64_t *records)
 {
-    if (number < FIRST_SEGMENT_NUMBER) {
+    if (number < FIRST_RUN_NUMBER) {
         struct trace_record record;
         TRY(take_marker(decoder, number, &record));
         *records += record.type != RECORD_TYPES;
@@ -429,7 +429,7 @@ uint64_t time_at(struct span slot, size_t offset, uint64_t fallback)
     return time;
 }
 
-void trace_decoder_seek(struct trace_decoder *decoder, const struct frame_header *frame)
+void trace_decoder_seek(struct trace_decoder *decoder, const struct chunk_header *frame)
 {
     decoder->previous_number = frame->previous_number;
     decoder->notes_read = frame->notes_before;

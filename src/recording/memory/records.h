@@ -75,7 +75,7 @@ struct trace_decoder {
 };
 
 /* Prepares for a frame other than the first. */
-void trace_decoder_seek(struct trace_decoder *decoder, const struct frame_header *frame);
+void trace_decoder_seek(struct trace_decoder *decoder, const struct chunk_header *frame);
 void trace_decoder_deinit(struct trace_decoder *decoder);
 
 /* Decodes from `*offset` up to the next time marker or the slot's end, and leaves `*offset` there. */

@@ -51,16 +51,16 @@ static void destroy_player(struct player *player)
 /* Frames that end before `horizon` are left out. Returns their records. */
 static uint64_t add_player(struct replay *replay, const struct memory_thread *thread, uint64_t horizon)
 {
-    const struct stored_frame *frames = thread->frames.items;
+    const struct stored_chunk *frames = thread->chunks.items;
     uint64_t records = 0;
     size_t first = 0;
-    for (; first + 1 < thread->frames.count && frames[first].header.records && frames[first + 1].header.records &&
+    for (; first + 1 < thread->chunks.count && frames[first].header.records && frames[first + 1].header.records &&
            start_of(thread) + frames[first].header.last_time < horizon;
          first++)
         records += frames[first].header.records;
     struct player *player = allocate(1, sizeof *player);
     *player = (struct player){{thread, &replay->codec, first}, {&replay->output, thread}};
-    if (thread->frames.count)
+    if (thread->chunks.count)
         player->time = frames[first].header.first_time;
     if (first)
         trace_decoder_seek(&player->decoder, &frames[first].header);
@@ -117,12 +117,12 @@ static uint64_t find_horizon(const struct memory_recording *recording, uint64_t 
     vector_for_each (thread, &recording->threads) {
         uint64_t known_until = start_of(thread);
         size_t known = 0;
-        for (; known < thread->frames.count && thread->frames.items[known].header.records; known++) {
-            const struct frame_header *frame = &thread->frames.items[known].header;
+        for (; known < thread->chunks.count && thread->chunks.items[known].header.records; known++) {
+            const struct chunk_header *frame = &thread->chunks.items[known].header;
             vector_push(&starts, (struct frame_start){start_of(thread) + frame->first_time, frame->records});
             known_until = start_of(thread) + frame->last_time;
         }
-        if (known < thread->frames.count || thread->ring.file.version)
+        if (known < thread->chunks.count || thread->ring.file.version)
             vector_push(&starts, (struct frame_start){known_until, UINT64_MAX});
     }
     vector_sort_by_key(&starts);

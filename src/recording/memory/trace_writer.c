@@ -43,16 +43,16 @@ static void store_frame(void *context)
 {
     struct trace_writer *writer = context;
     struct outgoing_frame *frame = &writer->outgoing;
-    struct frame_header *header = &frame->header;
-    uint64_t entries = frame->coded.controls.count - header->slot_count;
+    struct chunk_header *header = &frame->header;
+    uint64_t entries = frame->coded.controls.count - header->buffer_count;
     byte_buffer bytes = {0};
     buffer_extend(&bytes, sizeof *header);
-    if (header->slot_count)
-        coded_frame_compress(&frame->coded, &bytes);
+    if (header->buffer_count)
+        coded_chunk_compress(&frame->coded, &bytes);
     header->size = (uint32_t)(bytes.count - sizeof *header);
     memcpy(bytes.items, header, sizeof *header);
     bool fits =
-        atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header->slot_count;
+        atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header->buffer_count;
     frame->error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
     frame->dropped = frame->error || !fits ? entries : 0;
     vector_deinit(&bytes);
@@ -73,19 +73,19 @@ static struct error *write_frame(struct trace_writer *writer)
 {
     struct error *error = await_outgoing(writer);
     const struct memory_thread *thread = writer->counter.thread;
-    struct coded_frame coded = writer->codec.frame;
-    struct frame_header header = writer->frame;
-    writer->frame = (struct frame_header){0};
+    struct coded_chunk coded = writer->codec.frame;
+    struct chunk_header header = writer->frame;
+    writer->frame = (struct chunk_header){0};
     writer->codec.frame.controls.count = writer->codec.frame.corrections.count = 0;
-    if (writer->dropped && header.slot_count) {
-        writer->dropped += coded.controls.count - header.slot_count;
+    if (writer->dropped && header.buffer_count) {
+        writer->dropped += coded.controls.count - header.buffer_count;
         return error;
     }
-    header.file = file_header_create(FRAME_MAGIC, sizeof header);
+    header.file = file_header_create(CHUNK_MAGIC, sizeof header);
     header.owner = thread->owner;
     header.translated = thread->translated;
     header.dropped = writer->dropped_written = thread->dropped + writer->dropped;
-    header.encoding = FRAME_PACKED;
+    header.encoding = CHUNK_PACKED;
     writer->codec.frame = writer->outgoing.coded;
     writer->outgoing.coded = coded;
     writer->outgoing.header = header;
@@ -99,7 +99,7 @@ static struct error *write_frame(struct trace_writer *writer)
 static void start_frame(struct trace_writer *writer, struct span slot)
 {
     const struct trace_decoder *counter = &writer->counter;
-    writer->frame = (struct frame_header){.first_slot = slot.address,
+    writer->frame = (struct chunk_header){.first_buffer = slot.address,
                                           .first_time = time_at(slot, 0, counter->time),
                                           .notes_before = counter->notes_read,
                                           .previous_number = counter->previous_number};
@@ -108,19 +108,19 @@ static void start_frame(struct trace_writer *writer, struct span slot)
 struct error *trace_writer_add(struct trace_writer *writer, struct span slot, size_t *size)
 {
     const struct memory_thread *thread = writer->counter.thread;
-    struct frame_header *frame = &writer->frame;
+    struct chunk_header *frame = &writer->frame;
     struct error *error = NULL;
-    if (frame->slot_count && slot.address != frame->first_slot + frame->slot_count)
+    if (frame->buffer_count && slot.address != frame->first_buffer + frame->buffer_count)
         error = write_frame(writer);
     if (writer->dropped || writer->budget->left < 0 || !entry_at(slot, 0)) {
-        *size = slot_entries_size(slot, &writer->dropped);
+        *size = buffer_entries_size(slot, &writer->dropped);
         return error;
     }
-    if (!frame->slot_count)
+    if (!frame->buffer_count)
         start_frame(writer, slot);
     struct record_tally tally = tally_begin(&writer->counter, slot.address);
-    *size = slot.size = codec_add_slot(&writer->codec, slot, &tally);
-    frame->slot_count++;
+    *size = slot.size = codec_add_buffer(&writer->codec, slot, &tally);
+    frame->buffer_count++;
     frame->raw_size += (uint32_t)(slot.size + sizeof(uint32_t));
     frame->records += tally.point.records;
     error = error_first(error, tally.error);
@@ -134,13 +134,13 @@ struct error *trace_writer_add(struct trace_writer *writer, struct span slot, si
 
 struct error *trace_writer_finish(struct trace_writer *writer)
 {
-    struct error *error = writer->frame.slot_count ? write_frame(writer) : NULL;
+    struct error *error = writer->frame.buffer_count ? write_frame(writer) : NULL;
     error = error_first(error, await_outgoing(writer));
     if (writer->dropped_written != writer->counter.thread->dropped + writer->dropped)
         error = error_first(error, write_frame(writer));
     error = error_first(error, await_outgoing(writer));
     helper_deinit(&writer->outgoing.helper);
-    coded_frame_deinit(&writer->outgoing.coded);
+    coded_chunk_deinit(&writer->outgoing.coded);
     codec_deinit(&writer->codec);
     trace_decoder_deinit(&writer->counter);
     return error;

@@ -14,8 +14,8 @@ struct trace_budget {
 /* A full frame, which a helper compresses and writes while the next is coded. */
 struct outgoing_frame {
     struct helper helper;
-    struct frame_header header;
-    struct coded_frame coded;
+    struct chunk_header header;
+    struct coded_chunk coded;
     uint64_t dropped; /* a result, as is the next */
     struct error *error;
 };
@@ -26,7 +26,7 @@ struct trace_writer {
     const char *stem; /* of the file to write */
     struct trace_budget *budget;
     struct trace_codec codec;
-    struct frame_header frame;
+    struct chunk_header frame;
     struct outgoing_frame outgoing;
     uint64_t dropped; /* entries that were over the budget, or that could not be written */
     uint64_t dropped_written;

@@ -19,10 +19,10 @@ static inline uint64_t window_end(struct trace_window window)
 
 static inline uint32_t entry_instructions(uint32_t word, instruction_counter *count, void *context)
 {
-    return word >> ENTRY_COUNT_BITS < FIRST_SEGMENT_NUMBER ? 0 : count(context, word >> ENTRY_COUNT_BITS);
+    return word >> ENTRY_COUNT_BITS < FIRST_RUN_NUMBER ? 0 : count(context, word >> ENTRY_COUNT_BITS);
 }
 
-static inline uint64_t slot_instructions(struct span slot, instruction_counter *count, void *context)
+static inline uint64_t buffer_instructions(struct span slot, instruction_counter *count, void *context)
 {
     uint64_t instructions = 0;
     for (uint32_t offset = 0, word; (word = entry_at(slot, offset)); offset += entry_size(word))

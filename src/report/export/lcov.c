@@ -167,7 +167,7 @@ static const struct hit *write_file(const struct hit *hit, const struct hit *end
     return hit;
 }
 
-struct error *export_lcov(const struct recording *recording, byte_buffer *output, text_vector *skipped)
+struct error *export_lcov(const struct counts_recording *recording, byte_buffer *output, text_vector *skipped)
 {
     struct coverage coverage = {0};
     vector_for_each (module, &recording->modules) {

@@ -61,7 +61,7 @@ static void write_sdt_notes(struct emitter *emitter)
 /* The suffix for the function's first block, if only some calls pass through that; else NULL. */
 static const char *forecourt_suffix(const struct plan_function *planned)
 {
-    const struct plan_entry *door = plan_entry_at(planned, side_door(planned->function, DOOR_OF_IMPORT));
+    const struct plan_entry *door = plan_entry_at(planned, internal_entry(planned->function, IMPORT_ENTRY));
     const struct plan_entry *entry = plan_entry_at(planned, planned->function->address);
     uint32_t first = planned->order.items[0];
     if (door && door->block == first)

@@ -7,12 +7,12 @@ void original_frames_init(const struct program *program, const struct function *
                           struct original_frames *frames, struct lsda_handlers *handlers)
 {
     *frames = (struct original_frames){0};
-    for (const struct fragment *fragment = function_first_fragment(program, function); fragment && fragment->frame;
-         fragment = fragment_next(program, fragment)) {
-        cfi_entry_rows(&program->frames, fragment->frame, &frames->rows);
+    for (const struct fragment *fragment = function_first_fragment(program, function);
+         fragment && fragment->unwind_entry; fragment = fragment_next(program, fragment)) {
+        cfi_entry_rows(&program->eh_frame, fragment->unwind_entry, &frames->rows);
         fragment_read_exceptions(program, fragment, &frames->sites, handlers);
         frames->has_exception_table |=
-            fragment->frame->fde.lsda && cfi_entry_cie(&program->frames, fragment->frame)->personality;
+            fragment->unwind_entry->fde.lsda && cfi_entry_cie(&program->eh_frame, fragment->unwind_entry)->personality;
     }
     vector_sort_by_key(&frames->rows);
     vector_sort_by_key(&frames->sites);
@@ -118,10 +118,10 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
     const struct program *program = emitter->program;
     for (size_t i = 0; i < emitter->plan->functions.count; i++) {
         const struct cfi_entry *model =
-            function_first_fragment(program, emitter->plan->functions.items[i].function)->frame;
+            function_first_fragment(program, emitter->plan->functions.items[i].function)->unwind_entry;
         if (!model)
             continue;
-        struct cfi_cie cie = cfi_standard_cie(cfi_entry_cie(&program->frames, model));
+        struct cfi_cie cie = cfi_standard_cie(cfi_entry_cie(&program->eh_frame, model));
         for (const struct part *part = emitter->functions[i].parts; part < emitter->functions[i].parts + PART_KINDS;
              part++) {
             uint64_t start = frame_start(part);
@@ -137,10 +137,10 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
  * has seen to it that the function's own will do. */
 static void add_trampoline(const struct program *program, const struct plan_patch *patch, struct cfi_writer *writer)
 {
-    const struct cfi_entry *frame = cfi_table_find(&program->frames, patch->address);
+    const struct cfi_entry *frame = cfi_table_find(&program->eh_frame, patch->address);
     cfi_row_vector rows = {0};
-    if (frame && !cfi_table_find(&program->frames, patch->trampoline) &&
-        cfi_entry_rows(&program->frames, frame, &rows)) {
+    if (frame && !cfi_table_find(&program->eh_frame, patch->trampoline) &&
+        cfi_entry_rows(&program->eh_frame, frame, &rows)) {
         byte_buffer instructions = {0};
         struct cfi_encoder encoder;
         struct cfi_cie cie = cfi_standard_cie(NULL);
@@ -174,7 +174,7 @@ struct error *write_frames(struct emitter *emitter)
     write_exception_tables(emitter);
     buffer_align(&emitter->data, 8);
     struct cfi_writer writer = {.address = emitter->data_address + emitter->data.count};
-    cfi_writer_add_table(&writer, &emitter->program->frames, 0);
+    cfi_writer_add_table(&writer, &emitter->program->eh_frame, 0);
     add_copies(emitter, &writer);
     vector_for_each (patch, &emitter->plan->patches)
         if (patch->trampoline)

@@ -78,7 +78,7 @@ static struct finding find_lost_frame(const struct inspection *inspection, const
         if (!finding.what && is_first && read_frame(old->image, entry, &frame) && frame.fde.start && frame.fde.size)
             finding = expect_frame(new, &frame);
     }
-    const struct cfi_table *table = &inspection->frames;
+    const struct cfi_table *table = &inspection->eh_frame;
     vector_for_each (entry, &table->entries) {
         const struct cfi_index_entry *listed = vector_floor(&old->index.entries, entry->fde.start);
         bool is_first = entry == table->entries.items || entry[-1].fde.start != entry->fde.start;
@@ -90,7 +90,7 @@ static struct finding find_lost_frame(const struct inspection *inspection, const
 
 static bool is_old_start(const struct inspection *inspection, uint64_t address)
 {
-    const struct cfi_entry *entry = vector_floor(&inspection->frames.entries, address);
+    const struct cfi_entry *entry = vector_floor(&inspection->eh_frame.entries, address);
     return entry && entry->fde.start == address;
 }
 

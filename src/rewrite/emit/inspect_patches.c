@@ -93,7 +93,7 @@ static void follow_branches(const struct inspection *inspection, const struct li
         if (outline->field_offset && is_inner)
             note_landing(inspection, outline->target, "a patch covers the target of a branch", finding);
         if (!(outline->traits & X86_TAKES_ADDRESS) || !listing->has_indirect_jump ||
-            cfi_table_find(&inspection->frames, outline->target))
+            cfi_table_find(&inspection->eh_frame, outline->target))
             continue;
         follow_offsets(inspection, listing, outline->target, false, finding);
         follow_offsets(inspection, listing, outline->target, true, finding);
@@ -114,7 +114,7 @@ static void follow_landing_pads(const struct inspection *inspection, const struc
 /* The search for a `lea` may find its bytes inside other instructions. */
 static bool is_instruction(const struct inspection *inspection, uint64_t address)
 {
-    const struct cfi_entry *entry = cfi_table_find(&inspection->frames, address);
+    const struct cfi_entry *entry = cfi_table_find(&inspection->eh_frame, address);
     struct listing listing = {0};
     bool is_one =
         entry && listing_init(inspection->original, &entry->fde, &listing) && starts_instruction(&listing, address);
@@ -162,7 +162,7 @@ static void inspect_function(void *context, size_t index, size_t worker)
     (void)worker;
     const struct patch_inspector *inspector = context;
     const struct inspection *inspection = inspector->inspection;
-    const struct cfi_fde *fde = &inspection->frames.entries.items[index].fde;
+    const struct cfi_fde *fde = &inspection->eh_frame.entries.items[index].fde;
     struct finding *finding = &inspector->findings[index];
     struct listing listing = {0};
     note_landing(inspection, fde->start, "a patch covers the start of a function", finding);
@@ -251,7 +251,7 @@ static void find_signal_return(const struct inspection *inspection, const struct
 
 struct finding inspect_patches(const struct inspection *inspection)
 {
-    size_t count = inspection->frames.entries.count;
+    size_t count = inspection->eh_frame.entries.count;
     struct finding finding = {0};
     if (!inspection->patches.count)
         return finding;

@@ -52,7 +52,7 @@ static struct finding inspect_data(const struct inspection *inspection)
 static struct error *inspect(struct inspection *inspection, struct finding *finding)
 {
     TRY(image_read_relocations(inspection->original, &inspection->relocations));
-    TRY(read_frames(inspection->original, &inspection->relocations, &inspection->frames));
+    TRY(read_eh_frame(inspection->original, &inspection->relocations, &inspection->eh_frame));
     *finding = inspect_frames(inspection);
     if (!finding->what)
         *finding = inspect_data(inspection);
@@ -72,6 +72,6 @@ struct error *inspect_output(const struct image *original, const struct image *o
     struct error *error = inspect(&inspection, finding);
     vector_deinit(&inspection.patches);
     vector_deinit(&inspection.relocations);
-    cfi_table_deinit(&inspection.frames);
+    cfi_table_deinit(&inspection.eh_frame);
     return error;
 }

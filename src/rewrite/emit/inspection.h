@@ -19,7 +19,7 @@ struct inspection {
     const struct image *original;
     const struct image *output;
     relocation_vector relocations; /* of the original, as are the frames */
-    struct cfi_table frames;
+    struct cfi_table eh_frame;
     patch_vector patches; /* sorted */
 };
 

@@ -25,13 +25,14 @@ struct exit_code exit_code_at(const struct plan_function *function, uint32_t pos
 
 static uint64_t counter_address(const struct emitter *emitter, const struct plan_function *function, uint64_t number)
 {
-    return emitter->runtime.memory + RUNTIME_SLOT_OFFSET + SLOT_HEADER_SIZE +
+    return emitter->runtime.memory + RUNTIME_COUNTER_FILE_OFFSET + COUNTER_FILE_HEADER_SIZE +
            (function->first_counter + number) * sizeof(uint64_t);
 }
 
 static uint64_t usual_target_address(const struct emitter *emitter, const struct plan_function *function, uint64_t site)
 {
-    return emitter->runtime.memory + RUNTIME_SLOT_OFFSET + slot_targets_offset(emitter->plan->runtime.counter_count) +
+    return emitter->runtime.memory + RUNTIME_COUNTER_FILE_OFFSET +
+           counter_file_targets_offset(emitter->plan->runtime.counter_count) +
            (function->first_site + site) * sizeof(struct usual_target);
 }
 
@@ -67,7 +68,7 @@ static void lower_table_load(const struct emitter *emitter, uint32_t function, u
 static void lower_base_comparison(const struct emitter *emitter, const struct plan_table *table, struct x86_code *code)
 {
     uint64_t first_label = relocation_at(&emitter->program->relocations, table->address)->target;
-    x86_put_compare_by_slot(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
+    x86_put_compare_got_slot(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
 }
 
 static void lower_probe(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
@@ -78,14 +79,14 @@ static void lower_probe(const struct emitter *emitter, const struct plan_functio
     case ITEM_TRACE:
         x86_put_helper_call(code, (const uint32_t[]){probe}, 1, emitter->runtime.event_helper);
         break;
-    case ITEM_SETTLE:
+    case ITEM_MEMORY_SLOW_PATH:
         x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.event_helper);
         break;
     case ITEM_BEFORE_SYSTEM_CALL:
         x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.sandbox_helper);
         break;
-    case ITEM_CHECK_SLOT:
-        x86_put_cursor_check(code, GS_CURSOR, SLOT_LIMIT, SETTLE_WHEN_FULL, emitter->runtime.event_helper);
+    case ITEM_CHECK_BUFFER:
+        x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, emitter->runtime.event_helper);
         break;
     case ITEM_LOG:
         x86_put_log(code, GS_CURSOR, entry_word(function->first_counter + item->size, (uint32_t)(item->value >> 32)),
@@ -150,7 +151,7 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
     case ITEM_COMPARE_BASE:
         lower_base_comparison(emitter, &emitter->plan->functions.items[function].tables.items[item->value], code);
         break;
-    case ITEM_COMPARE_SLOT:
+    case ITEM_COMPARE_GOT_SLOT:
         x86_put_compare_operand(code, x86_at_address(item->value),
                                 relocation_at(&emitter->program->relocations, item->value)->target, 0, item->reg);
         break;
@@ -160,10 +161,10 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
     case ITEM_CALL_ENTRY:
         x86_put_call(code, entry_new_address(emitter, item->value));
         break;
-    case ITEM_CALL_SLOT:
+    case ITEM_CALL_GOT_SLOT:
         x86_put_call_through(code, x86_at_address(item->value));
         break;
-    case ITEM_JUMP_SLOT:
+    case ITEM_JUMP_GOT_SLOT:
         x86_put_jump_through(code, x86_at_address(item->value));
         break;
     case ITEM_SAVE_FLAGS:

@@ -22,7 +22,7 @@ static struct span runtime_file(enum recording_kind kind)
 static uint64_t planned_slot_size(const struct plan_runtime *planned)
 {
     uint64_t usual_entries = planned->site_count * sizeof(struct usual_target) / sizeof(struct target_entry);
-    return slot_size(planned->counter_count, usual_entries + planned->target_capacity);
+    return counter_file_size(planned->counter_count, usual_entries + planned->target_capacity);
 }
 
 struct error *open_guest(struct span file, struct placed_runtime *runtime)
@@ -39,8 +39,8 @@ struct error *open_runtime(struct emitter *emitter)
     if (!planned->kind)
         return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
     TRY(open_guest(runtime_file(planned->kind), runtime));
-    runtime->memory_size =
-        RUNTIME_SLOT_OFFSET + (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_slot_size(planned));
+    runtime->memory_size = RUNTIME_COUNTER_FILE_OFFSET +
+                           (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_slot_size(planned));
     return NULL;
 }
 
@@ -118,12 +118,12 @@ static int64_t data_end_from_config(const struct emitter *emitter)
 static void configure_memory(struct emitter *emitter, struct runtime_config *config)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
-    config->segments = planned->segments.count ? data_end_from_config(emitter) : 0;
-    buffer_append(&emitter->data, planned->segments.items, planned->segments.count);
+    config->runs = planned->runs.count ? data_end_from_config(emitter) : 0;
+    buffer_append(&emitter->data, planned->runs.items, planned->runs.count);
     config->steps = data_end_from_config(emitter);
     buffer_append(&emitter->data, planned->steps.items, planned->steps.count);
     config->first_number = planned->first_number;
-    config->segment_count = planned->segment_count;
+    config->run_count = planned->run_count;
     config->skip = planned->memory.skip;
     config->limit = planned->memory.limit;
     config->max_size = planned->memory.max_size;
@@ -137,7 +137,8 @@ void configure_runtime(struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;
     const struct image *image = emitter->program->image;
-    uint64_t usual = emitter->runtime.memory + RUNTIME_SLOT_OFFSET + slot_targets_offset(planned->counter_count);
+    uint64_t usual =
+        emitter->runtime.memory + RUNTIME_COUNTER_FILE_OFFSET + counter_file_targets_offset(planned->counter_count);
     struct runtime_config config = {
         .module = from_config(emitter, image->base),
         .module_size = image->end - image->base,
@@ -149,7 +150,7 @@ void configure_runtime(struct emitter *emitter)
         .description_size = planned->description.count,
         .key = planned->key,
         .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
-        .slot_size = planned_slot_size(planned),
+        .counter_file_size = planned_slot_size(planned),
         .is_private = planned->is_private,
     };
     buffer_align(&emitter->data, 8);

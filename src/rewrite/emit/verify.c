@@ -13,7 +13,7 @@
 struct verification {
     const struct emitter *emitter;
     struct image output;
-    struct cfi_table frames;
+    struct cfi_table eh_frame;
     struct span code;
     atomic_bool has_failed;
     const char *mismatch;
@@ -205,7 +205,8 @@ static uint64_t follow(const struct checker *checker, uint64_t address, uint64_t
     return address;
 }
 
-static bool leads_to(const struct checker *checker, uint64_t address, uint64_t start, uint64_t end, struct way way)
+static bool leads_to(const struct checker *checker, uint64_t address, uint64_t start, uint64_t end,
+                     struct plan_edge way)
 {
     uint64_t expected = target_new_address(checker->emitter, checker->index, way.target);
     return address == expected || follow(checker, address, start, end) == expected;
@@ -215,14 +216,14 @@ static bool leads_to(const struct checker *checker, uint64_t address, uint64_t s
 static bool check_exit(struct checker *checker, const struct plan_block *block, uint64_t end, bool ends_part)
 {
     uint64_t start = checker->address;
-    struct way next = block->next;
+    struct plan_edge next = block->next;
     struct x86_outline outline = {0};
     checker->origin = block->exit_origin;
     if (block->exit == EXIT_BRANCH) {
         if (!step(checker, &outline))
             return false;
         bool is_opposite = outline.condition == (block->condition ^ 1) && block->condition < X86_COUNTING;
-        struct way taken = is_opposite ? block->next : block->taken;
+        struct plan_edge taken = is_opposite ? block->next : block->taken;
         next = is_opposite ? block->taken : block->next;
         start = checker->address;
         if (!expect(checker,
@@ -279,13 +280,13 @@ static bool is_whole_table(const struct checker *checker, const struct part *par
 static bool read_new_frames(struct checker *checker, const struct part *part, const struct lsda_handlers *old_handlers)
 {
     const struct verification *verification = checker->verification;
-    const struct cfi_entry *entry = cfi_table_find(&verification->frames, part->address);
+    const struct cfi_entry *entry = cfi_table_find(&verification->eh_frame, part->address);
     struct original_frames *frames = &checker->new_frames;
     frames->rows.count = frames->sites.count = 0;
     frames->has_exception_table = entry && entry->fde.lsda;
     checker->new_row = NULL;
     struct lsda_handlers handlers = {0};
-    bool is_sound = !entry || cfi_entry_rows(&verification->frames, entry, &frames->rows);
+    bool is_sound = !entry || cfi_entry_rows(&verification->eh_frame, entry, &frames->rows);
     if (entry && entry->fde.lsda)
         is_sound &= lsda_read(image_cursor(&verification->output, entry->fde.lsda).span, &entry->fde, &frames->sites,
                               &handlers) &&
@@ -371,7 +372,7 @@ static struct error *open_output(struct verification *verification, struct span 
     struct image *output = &verification->output;
     TRY(image_open_memory("the rewritten file", file, output));
     verification->code = image_cursor(output, verification->emitter->code_address).span;
-    return read_frames(output, &verification->emitter->program->relocations, &verification->frames);
+    return read_eh_frame(output, &verification->emitter->program->relocations, &verification->eh_frame);
 }
 
 static struct error *inspect_rest(const struct emitter *emitter, const struct image *output)
@@ -399,7 +400,7 @@ struct error *verify_file(const struct emitter *emitter, struct span file)
                              verification.mismatch, verification.original_address);
     if (!error)
         error = inspect_rest(emitter, &verification.output);
-    cfi_table_deinit(&verification.frames);
+    cfi_table_deinit(&verification.eh_frame);
     image_close(&verification.output);
     return error;
 }

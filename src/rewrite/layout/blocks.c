@@ -29,7 +29,7 @@ static bool is_in_part(const struct orderer *orderer, uint32_t block)
 }
 
 /* The part's blocks that this one goes to by a jump, a branch or falling through. Returns how many. */
-static size_t ways_in_part(const struct orderer *orderer, uint32_t index, struct way ways[2])
+static size_t ways_in_part(const struct orderer *orderer, uint32_t index, struct plan_edge ways[2])
 {
     const struct plan_block *block = &orderer->function->blocks.items[index];
     size_t count = 0;
@@ -43,7 +43,7 @@ static size_t ways_in_part(const struct orderer *orderer, uint32_t index, struct
 
 static void find_followers(struct orderer *orderer)
 {
-    struct way ways[2];
+    struct plan_edge ways[2];
     size_t count = orderer->function->blocks.count;
     for (uint32_t i = 0; i < count; i++)
         for (size_t way = ways_in_part(orderer, i, ways); way-- > 0;)
@@ -89,7 +89,7 @@ static void add_nodes(struct orderer *orderer)
 static void add_jumps(struct orderer *orderer)
 {
     for (uint32_t i = 0; i < orderer->function->blocks.count; i++) {
-        struct way ways[2];
+        struct plan_edge ways[2];
         size_t count = orderer->followers[i] == NO_INDEX ? ways_in_part(orderer, i, ways) : 0;
         for (size_t way = count; way-- > 0;)
             vector_push(&orderer->graph.jumps,
@@ -133,7 +133,7 @@ static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t 
 
 void order_blocks(uint64_t hot_count, struct plan_function *function)
 {
-    const struct plan_entry *door = plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT));
+    const struct plan_entry *door = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
     uint32_t entry = (door ? door : plan_entry_at(function, function->function->address))->block;
     struct orderer hot = {function, entry, lowest_hot_count(function, hot_count), UINT64_MAX, entry};
     struct orderer warm = {function, NO_INDEX, 1, hot.lowest, entry};

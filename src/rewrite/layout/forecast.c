@@ -103,10 +103,10 @@ static uint64_t taken_in_copy(const struct plan_function *function)
         const struct plan_block *block = &function->blocks.items[function->order.items[position]];
         const struct item *last = plan_item(function, block->last_item);
         uint64_t following = target_block(plan_block_after(function, position)).bits;
-        if (block->exit == EXIT_TABLE || block->flow == X86_INDIRECT_JUMP || (last && last->kind == ITEM_JUMP_SLOT))
+        if (block->exit == EXIT_TABLE || block->flow == X86_INDIRECT_JUMP || (last && last->kind == ITEM_JUMP_GOT_SLOT))
             taken += block->count;
-        for (uint32_t way = 0; way < plan_way_count(block); way++)
-            taken += plan_way(block, way)->target.bits == following ? 0 : plan_way(block, way)->count;
+        for (uint32_t way = 0; way < plan_edge_count(block); way++)
+            taken += plan_edge_at(block, way)->target.bits == following ? 0 : plan_edge_at(block, way)->count;
     }
     return taken;
 }
@@ -211,7 +211,7 @@ static void note_function(struct forecaster *forecaster, const struct plan_funct
     vector_for_each (entry, &function->entries)
         if (entry->patch_block != NO_INDEX || entry->address == address)
             *map_at(&forecaster->entries, entry->address) = entry->is_patched;
-    if (plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT)))
+    if (plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY)))
         *map_at(&forecaster->doors, address) = true;
     vector_for_each (shortcut, &function->shortcuts)
         *map_at(&forecaster->shortcuts, shortcut_key(shortcut->from, shortcut->to)) = true;

@@ -54,7 +54,8 @@ static bool can_inline_block(const struct program *program, const struct plan_fu
         bool is_guard = item->kind == ITEM_COMPARE_TARGET;
         if (item->kind == ITEM_COPY || item->kind == ITEM_RELATIVE || is_guard
                 ? !avoids_stack(program, item->origin, item->origin + (is_guard ? 1 : item->size))
-                : item->kind != ITEM_COMPARE_SLOT && item->kind != ITEM_JUMP_SLOT && item->kind != ITEM_SET_INTEGER)
+                : item->kind != ITEM_COMPARE_GOT_SLOT && item->kind != ITEM_JUMP_GOT_SLOT &&
+                      item->kind != ITEM_SET_INTEGER)
             return false;
     }
     return block->exit != EXIT_TABLE && !block->depth &&
@@ -66,7 +67,8 @@ static bool has_tied_code(const struct program *program, const struct function *
     for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
          fragment = fragment_next(program, fragment)) {
         const struct sdt_probe *probe = vector_floor(&program->sdt_probes, fragment->end - 1);
-        if ((fragment->frame && fragment->frame->fde.lsda) || (probe && probe->address >= fragment->start))
+        if ((fragment->unwind_entry && fragment->unwind_entry->fde.lsda) ||
+            (probe && probe->address >= fragment->start))
             return true;
     }
     return function->must_stay_whole || function_first_fragment(program, function)->starts_inside_frame;
@@ -96,9 +98,9 @@ static bool choose_blocks(const struct layout *layout, const struct plan_functio
     bool leads_out = block->exit == EXIT_NONE;
     vector_push(&body->originals, index);
     body->size += size;
-    for (uint32_t i = 0; i < plan_way_count(block); i++) {
-        const struct way *way =
-            plan_way(block, i ^ (block->exit == EXIT_BRANCH && block->taken.count > block->next.count));
+    for (uint32_t i = 0; i < plan_edge_count(block); i++) {
+        const struct plan_edge *way =
+            plan_edge_at(block, i ^ (block->exit == EXIT_BRANCH && block->taken.count > block->next.count));
         leads_out |= way->count && choose_blocks(layout, function, block_of_target(way->target), body);
     }
     body->originals.count = leads_out ? body->originals.count : chosen;
@@ -117,8 +119,8 @@ static void weigh_exits(const struct plan_function *function, struct inline_body
             body->calls += block->count;
             saved += block->flow == X86_RETURN ? 2 * block->count : block->count;
         }
-        for (uint32_t i = 0; i < plan_way_count(block); i++) {
-            const struct way *way = plan_way(block, i);
+        for (uint32_t i = 0; i < plan_edge_count(block); i++) {
+            const struct plan_edge *way = plan_edge_at(block, i);
             body->calls += position_of(&body->originals, block_of_target(way->target)) == NO_INDEX ? way->count : 0;
             saved += block_of_target(way->target) == NO_INDEX ? way->count : 0;
         }
@@ -131,13 +133,13 @@ static void clone_body(struct plan_function *function, struct inline_body *body)
     vector_for_each (index, &body->originals) {
         uint32_t clone = plan_clone_block(&body->code, function, *index);
         const struct plan_block *block = &body->code.blocks.items[clone];
-        for (uint32_t i = 0; i < plan_way_count(block); i++) {
-            struct target *target = &plan_way(block, i)->target;
+        for (uint32_t i = 0; i < plan_edge_count(block); i++) {
+            struct target *target = &plan_edge_at(block, i)->target;
             uint32_t next = block_of_target(*target);
             if (position_of(&body->originals, next) != NO_INDEX) {
                 *target = target_block(position_of(&body->originals, next));
             } else if (next != NO_INDEX) {
-                *target = target_address(side_door(function->function, next));
+                *target = target_address(internal_entry(function->function, next));
                 plan_add_entry(function, target->bits, next);
             }
         }
@@ -146,7 +148,7 @@ static void clone_body(struct plan_function *function, struct inline_body *body)
 
 struct inline_body *inline_body_create(const struct layout *layout, struct plan_function *function)
 {
-    const struct plan_entry *door = plan_entry_at(function, side_door(function->function, DOOR_OF_IMPORT));
+    const struct plan_entry *door = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
     uint32_t entry = plan_entry_at(function, function->function->address)->block;
     struct inline_body *body = allocate(1, sizeof *body);
     body->calls = function->blocks.items[entry].count;
@@ -169,8 +171,8 @@ struct inline_body *inline_body_create(const struct layout *layout, struct plan_
 static void scale_counts(struct plan_block *block, double factor)
 {
     block->count = (uint64_t)(factor * (double)block->count + 0.5);
-    for (uint32_t i = 0; i < plan_way_count(block); i++)
-        plan_way(block, i)->count = (uint64_t)(factor * (double)plan_way(block, i)->count + 0.5);
+    for (uint32_t i = 0; i < plan_edge_count(block); i++)
+        plan_edge_at(block, i)->count = (uint64_t)(factor * (double)plan_edge_at(block, i)->count + 0.5);
 }
 
 void inline_body_destroy(struct inline_body *body, struct plan_function *function)
@@ -198,10 +200,10 @@ static void go_on_behind_call(const struct inliner *inliner, uint32_t index)
 {
     struct plan_block *block = &inliner->function->blocks.items[index];
     block->exit = EXIT_GOTO;
-    block->next = (struct way){inliner->site.next.target, inliner->site.next.count ? block->count : 0};
+    block->next = (struct plan_edge){inliner->site.next.target, inliner->site.next.count ? block->count : 0};
 }
 
-static struct target add_call(const struct inliner *inliner, struct way way)
+static struct target add_call(const struct inliner *inliner, struct plan_edge way)
 {
     uint32_t call = plan_add_block(inliner->function, way, inliner->host, inliner->site.rank);
     plan_append(inliner->function, call,
@@ -214,17 +216,18 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
 {
     struct plan_function *function = inliner->function;
     const struct plan_block block = function->blocks.items[index];
-    for (uint32_t i = 0; i < plan_way_count(&block); i++) {
-        struct way way = *plan_way(&block, i);
+    for (uint32_t i = 0; i < plan_edge_count(&block); i++) {
+        struct plan_edge way = *plan_edge_at(&block, i);
         uint32_t next = block_of_target(way.target);
         way.target = next == NO_INDEX ? add_call(inliner, way) : target_block(inliner->first + next);
-        *plan_way(&function->blocks.items[index], i) = way;
+        *plan_edge_at(&function->blocks.items[index], i) = way;
     }
     if (block.exit != EXIT_NONE)
         return;
     struct item *last = plan_item(function, block.last_item);
-    if (last->kind == ITEM_JUMP_SLOT)
-        *last = (struct item){.kind = ITEM_CALL_SLOT, .origin = inliner->host, .value = last->value, .next = NO_INDEX};
+    if (last->kind == ITEM_JUMP_GOT_SLOT)
+        *last =
+            (struct item){.kind = ITEM_CALL_GOT_SLOT, .origin = inliner->host, .value = last->value, .next = NO_INDEX};
     else
         plan_replace_last(
             function, index,
@@ -236,7 +239,8 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
 static void free_r11(struct plan_function *function, const struct plan_block *block)
 {
     plan_for_each_item (item, function, block)
-        if ((item->kind == ITEM_COMPARE_SLOT || item->kind == ITEM_COMPARE_TARGET) && item->reg == X86_SCRATCH_SPILLED)
+        if ((item->kind == ITEM_COMPARE_GOT_SLOT || item->kind == ITEM_COMPARE_TARGET) &&
+            item->reg == X86_SCRATCH_SPILLED)
             item->reg = X86_SCRATCH_FREE;
 }
 
@@ -261,7 +265,7 @@ static void inline_call(struct plan_function *function, uint32_t index, struct i
         connect_block(&inliner, inliner.first + i);
     plan_replace_last(function, index, NULL);
     function->blocks.items[index].next =
-        (struct way){target_block(inliner.first + (uses_door ? body->door : 0)), inliner.site.count};
+        (struct plan_edge){target_block(inliner.first + (uses_door ? body->door : 0)), inliner.site.count};
 }
 
 static void try_inline(const struct layout *layout, struct plan_function *function, uint32_t index)
@@ -270,12 +274,12 @@ static void try_inline(const struct layout *layout, struct plan_function *functi
     const struct item *call = plan_item(function, block->last_item);
     if (!block->count || !call || (call->kind != ITEM_CALL && call->kind != ITEM_CALL_ENTRY))
         return;
-    uint64_t callee = import_door_function(layout->plan->program, call->value);
+    uint64_t callee = import_entry_function(layout->plan->program, call->value);
     uint64_t number;
     struct inline_body *body =
         map_find(&layout->numbers, callee ? callee : call->value, &number) ? layout->bodies[number] : NULL;
     if (body &&
-        pays_for_bytes(layout, body->saved * (double)block->count, body->size + (callee ? IMPORT_DOOR_SIZE : 0)))
+        pays_for_bytes(layout, body->saved * (double)block->count, body->size + (callee ? IMPORT_ENTRY_SIZE : 0)))
         inline_call(function, index, body, callee);
 }
 

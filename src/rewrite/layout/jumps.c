@@ -16,7 +16,7 @@ static void subtract(uint64_t *count, uint64_t part)
     *count -= min_u64(*count, part);
 }
 
-static void thread_way(struct plan_function *function, struct way *way, bool may_leave)
+static void thread_way(struct plan_function *function, struct plan_edge *way, bool may_leave)
 {
     for (uint32_t step = 0; step < MAX_THREADED && block_of_target(way->target) != NO_INDEX; step++) {
         struct plan_block *jump = &function->blocks.items[block_of_target(way->target)];
@@ -32,8 +32,8 @@ static void thread_way(struct plan_function *function, struct way *way, bool may
 void thread_jumps(struct plan_function *function)
 {
     vector_for_each (block, &function->blocks)
-        for (uint32_t way = 0; way < plan_way_count(block); way++)
-            thread_way(function, plan_way(block, way), true);
+        for (uint32_t way = 0; way < plan_edge_count(block); way++)
+            thread_way(function, plan_edge_at(block, way), true);
     vector_for_each (table, &function->tables)
         vector_for_each (entry, &table->entries)
             thread_way(function, entry, false);
@@ -49,7 +49,7 @@ static bool is_bare_dispatch(const struct plan_function *function, const struct 
 }
 
 /* Where an entry leads, past the block that restores its registers. */
-static uint64_t final_block(const struct plan_function *function, const struct way *entry)
+static uint64_t final_block(const struct plan_function *function, const struct plan_edge *entry)
 {
     uint32_t index = block_of_target(entry->target);
     const struct item *first = index == NO_INDEX ? NULL : plan_item(function, function->blocks.items[index].first_item);
@@ -58,9 +58,9 @@ static uint64_t final_block(const struct plan_function *function, const struct w
 }
 
 /* A profile knows targets, not indices, so only a target with one entry will do. */
-static struct way *hottest_case(const struct plan_function *function, const struct plan_table *table)
+static struct plan_edge *hottest_case(const struct plan_function *function, const struct plan_table *table)
 {
-    struct way *hottest = table->entries.items;
+    struct plan_edge *hottest = table->entries.items;
     vector_for_each (entry, &table->entries)
         if (entry->count > hottest->count)
             hottest = entry;
@@ -71,7 +71,7 @@ static struct way *hottest_case(const struct plan_function *function, const stru
 }
 
 /* Returns the block that is left with the dispatch. */
-static uint32_t peel_case(struct plan_function *function, uint32_t index, struct way *hot, uint64_t number)
+static uint32_t peel_case(struct plan_function *function, uint32_t index, struct plan_edge *hot, uint64_t number)
 {
     uint32_t rest = plan_clone_block(function, function, index);
     struct plan_block *test = &function->blocks.items[index];
@@ -96,7 +96,7 @@ void peel_hot_cases(const struct layout *layout, struct plan_function *function)
             continue;
         const struct plan_table *table = &function->tables.items[block->table];
         for (uint32_t peeled = 0, dispatch = i; peeled < MAX_CASES; peeled++) {
-            struct way *hot = hottest_case(function, table);
+            struct plan_edge *hot = hottest_case(function, table);
             if (!hot || (double)hot->count < MIN_CASE_SHARE * (double)function->blocks.items[dispatch].count ||
                 !pays_for_bytes(layout, (double)hot->count, CASE_TEST_SIZE))
                 break;
@@ -109,25 +109,25 @@ void peel_hot_cases(const struct layout *layout, struct plan_function *function)
 static double share_left_by_jump(const struct plan_block *block, uint32_t following)
 {
     uint64_t falls = 0;
-    for (uint32_t way = 0; way < plan_way_count(block); way++)
-        if (block_of_target(plan_way(block, way)->target) == following && following != NO_INDEX)
-            falls += plan_way(block, way)->count;
+    for (uint32_t way = 0; way < plan_edge_count(block); way++)
+        if (block_of_target(plan_edge_at(block, way)->target) == following && following != NO_INDEX)
+            falls += plan_edge_at(block, way)->count;
     return 1 - (double)falls / (double)max_u64(block->count, max_u64(falls, 1));
 }
 
 /* Returns the copy, which takes over the flow from `source`. */
 static uint32_t copy_tail(struct plan_function *function, uint32_t source)
 {
-    struct way way = function->blocks.items[source].next;
+    struct plan_edge way = function->blocks.items[source].next;
     uint32_t index = plan_clone_block(function, function, block_of_target(way.target));
     struct plan_block *tail = &function->blocks.items[block_of_target(way.target)];
     struct plan_block *copy = &function->blocks.items[index];
     double share = (double)way.count / (double)max_u64(tail->count, way.count);
     copy->count = way.count;
     subtract(&tail->count, way.count);
-    for (uint32_t i = 0; i < plan_way_count(copy); i++) {
-        plan_way(copy, i)->count = (uint64_t)(share * (double)plan_way(copy, i)->count);
-        subtract(&plan_way(tail, i)->count, plan_way(copy, i)->count);
+    for (uint32_t i = 0; i < plan_edge_count(copy); i++) {
+        plan_edge_at(copy, i)->count = (uint64_t)(share * (double)plan_edge_at(copy, i)->count);
+        subtract(&plan_edge_at(tail, i)->count, plan_edge_at(copy, i)->count);
     }
     function->blocks.items[source].next.target = target_block(index);
     return index;

@@ -33,7 +33,7 @@ static void find_imports(struct layout *layout)
     vector_for_each (transfer, &layout->profile->transfers) {
         const struct relocation *slot = import_of_transfer(program, transfer);
         if (slot && map_find(&layout->numbers, slot->target, &unused)) {
-            imports_add_door(&layout->imports, slot);
+            imports_add_entry(&layout->imports, slot);
             *map_at(&layout->import_calls, slot->target) += transfer->count;
         }
     }
@@ -66,7 +66,7 @@ static void copy_function(void *context, size_t index, size_t worker)
 
     uint64_t import_calls = 0;
     map_find(&layout->import_calls, function->function->address, &import_calls);
-    add_import_door(&layout->imports, &graph, import_calls, function);
+    add_import_entry(&layout->imports, &graph, import_calls, function);
     bypass_linkage_table(&layout->imports, function);
     promote_indirect_branches(layout, &graph, function);
     graph_deinit(&graph);

@@ -38,7 +38,7 @@ static struct target direct_way(struct plan_function *function, const struct pla
 {
     if (site->flow == X86_INDIRECT_JUMP)
         return target_address(choice.target);
-    struct way on = {site->next.target, min_u64(choice.count, site->next.count)};
+    struct plan_edge on = {site->next.target, min_u64(choice.count, site->next.count)};
     uint32_t call = plan_add_block(function, on, site->exit_origin, site->rank);
     function->blocks.items[call].count = choice.count;
     plan_append(function, call,
@@ -51,7 +51,7 @@ static uint32_t add_guard(struct plan_function *function, uint32_t index, struct
                           enum x86_scratch scratch)
 {
     const struct plan_block site = function->blocks.items[index];
-    struct way hit = {direct_way(function, &site, choice), choice.count};
+    struct plan_edge hit = {direct_way(function, &site, choice), choice.count};
     uint32_t rest = plan_split_last(function, index);
     plan_append(
         function, index,

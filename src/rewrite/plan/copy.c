@@ -13,10 +13,10 @@ struct copier {
     struct map restorers; /* blocks, by what they restore and where they lead */
 };
 
-static struct way way_of(const struct edge *edge)
+static struct plan_edge way_of(const struct edge *edge)
 {
-    return (struct way){edge->block == NO_INDEX ? target_address(edge->target) : target_block(edge->block),
-                        edge->count};
+    return (struct plan_edge){edge->block == NO_INDEX ? target_address(edge->target) : target_block(edge->block),
+                              edge->count};
 }
 
 static void append_copy(struct copier *copier, uint32_t block, uint64_t start, uint64_t end)
@@ -124,7 +124,7 @@ static bool does_restoration(const struct plan_function *function, uint32_t bloc
 static uint32_t restorer(struct copier *copier, const struct restoration *restoration, const struct edge *edge,
                          uint64_t jump_address)
 {
-    struct way way = {way_of(edge).target, 0};
+    struct plan_edge way = {way_of(edge).target, 0};
     uint64_t hash = way.target.bits;
     for (uint32_t i = 0; i < restoration->count; i++) {
         hash = random_next(&hash) ^ restoration->items[i].reg;
@@ -154,7 +154,7 @@ static void clone_entries(struct copier *copier, const struct block *source, con
     struct map weighed = {0};
     for (uint32_t entry = 0; entry < table->targets.count; entry++) {
         const struct edge *edge = find_floor(edges, source->edge_count, sizeof *edges, table->targets.items[entry]);
-        struct way way = way_of(edge);
+        struct plan_edge way = way_of(edge);
         if ((*map_at(&weighed, edge->target))++)
             way.count = 0; /* a profile knows targets, not entries */
         struct restoration restoration = restoration_for(copier, table, clone->adds_base, entry);
@@ -181,11 +181,11 @@ static void add_check(struct plan_function *function, struct guard *guard, struc
 {
     comparison.origin = guard->origin;
     plan_append(function, guard->block, comparison);
-    uint32_t rest = plan_add_block(function, (struct way){.count = guard->passed_count}, guard->origin,
+    uint32_t rest = plan_add_block(function, (struct plan_edge){.count = guard->passed_count}, guard->origin,
                                    function->blocks.items[guard->block].rank);
     function->blocks.items[rest].depth = guard->depth;
     function->blocks.items[guard->block].exit_origin = guard->origin;
-    plan_branch(function, guard->block, fails_if ^ 1, (struct way){target_block(rest), guard->passed_count},
+    plan_branch(function, guard->block, fails_if ^ 1, (struct plan_edge){target_block(rest), guard->passed_count},
                 target_block(guard->fallback));
     guard->block = rest;
 }
@@ -232,7 +232,7 @@ static uint32_t guard_dispatch(struct copier *copier, uint32_t index, const stru
     struct guard guard = {.block = index, .origin = source->address, .depth = keeps_flags ? X86_SAVED_FLAGS_DEPTH : 0};
     vector_for_each (entry, &clone->entries)
         guard.passed_count += entry->count;
-    struct way failed = {.count = source->count - min_u64(source->count, guard.passed_count)};
+    struct plan_edge failed = {.count = source->count - min_u64(source->count, guard.passed_count)};
     clone->fallback = guard.fallback = plan_add_block(function, failed, source->address, RANK_LAST);
     function->blocks.items[guard.fallback].exit = EXIT_NONE;
     function->blocks.items[guard.fallback].depth = guard.depth;
@@ -260,7 +260,7 @@ static void copy_dispatch(struct copier *copier, uint32_t index)
         clone.relative_to = clone.adds_base ? table->base : table->anchor;
     clone_entries(copier, source, table, &clone);
 
-    uint32_t block = jump_table_is_guarded(table) ? guard_dispatch(copier, index, table, &clone) : index;
+    uint32_t block = jump_table_has_bounds_check(table) ? guard_dispatch(copier, index, table, &clone) : index;
     plan_append(function, block,
                 (struct item){.kind = ITEM_TABLE_LOAD,
                               .origin = source->address,
@@ -287,7 +287,7 @@ void plan_function_init(const struct program *program, const struct graph *graph
     vector_reserve(&function->blocks, graph->blocks.count);
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *source = &graph->blocks.items[i];
-        plan_add_block(function, (struct way){.count = source->count}, block_last_instruction(source),
+        plan_add_block(function, (struct plan_edge){.count = source->count}, block_last_instruction(source),
                        rank_of(i, RANK_AT));
         function->blocks.items[i].live = source->live;
         if (source->is_entry)

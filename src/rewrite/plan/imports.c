@@ -7,7 +7,7 @@ enum {
     VECTOR_ARGUMENTS = 8
 };
 
-void imports_add_door(struct imports *imports, const struct relocation *slot)
+void imports_add_entry(struct imports *imports, const struct relocation *slot)
 {
     const struct program *program = imports->program;
     const struct function *function = program_function_at(program, slot->target);
@@ -44,10 +44,10 @@ static void append_branch_through(const struct program *program, struct plan_fun
 static uint32_t add_jump_through(const struct program *program, struct plan_function *function, uint64_t slot,
                                  uint64_t origin, uint64_t count, uint32_t rank)
 {
-    uint32_t block = plan_add_block(function, (struct way){.count = count}, origin, rank);
+    uint32_t block = plan_add_block(function, (struct plan_edge){.count = count}, origin, rank);
     function->blocks.items[block].exit = EXIT_NONE;
     append_branch_through(program, function, block,
-                          (struct item){.kind = ITEM_JUMP_SLOT, .origin = origin, .value = slot});
+                          (struct item){.kind = ITEM_JUMP_GOT_SLOT, .origin = origin, .value = slot});
     return block;
 }
 
@@ -60,8 +60,8 @@ static enum x86_scratch scratch_at_entry(const struct graph *graph)
     return live & x86_state_of(X86_RAX) ? X86_SCRATCH_SPILLED : X86_SCRATCH_RAX;
 }
 
-void add_import_door(const struct imports *imports, const struct graph *graph, uint64_t count,
-                     struct plan_function *function)
+void add_import_entry(const struct imports *imports, const struct graph *graph, uint64_t count,
+                      struct plan_function *function)
 {
     uint64_t address = function->function->address;
     uint64_t slot;
@@ -69,18 +69,20 @@ void add_import_door(const struct imports *imports, const struct graph *graph, u
         return;
     uint32_t entry = plan_entry_at(function, address)->block;
     uint32_t interposed = add_jump_through(imports->program, function, slot, address, 0, RANK_LAST);
-    uint32_t door = plan_add_block(function, (struct way){.count = count}, address,
-                                   function->blocks.items[entry].rank / RANK_STEP * RANK_STEP + RANK_DOOR);
+    uint32_t door = plan_add_block(function, (struct plan_edge){.count = count}, address,
+                                   function->blocks.items[entry].rank / RANK_STEP * RANK_STEP + RANK_INTERNAL_ENTRY);
     enum x86_scratch scratch = scratch_at_entry(graph);
     /* An interposer with variable arguments reads al, as an upper bound on the vector registers that hold some. */
     if (scratch == X86_SCRATCH_RAX)
         plan_prepend(
             function, interposed,
             (struct item){.kind = ITEM_SET_INTEGER, .origin = address, .reg = X86_RAX, .value = VECTOR_ARGUMENTS});
-    plan_append(function, door,
-                (struct item){.kind = ITEM_COMPARE_SLOT, .origin = address, .value = slot, .reg = (uint8_t)scratch});
-    plan_branch(function, door, X86_NOT_EQUAL, (struct way){.target = target_block(interposed)}, target_block(entry));
-    plan_add_entry(function, side_door(function->function, DOOR_OF_IMPORT), door);
+    plan_append(
+        function, door,
+        (struct item){.kind = ITEM_COMPARE_GOT_SLOT, .origin = address, .value = slot, .reg = (uint8_t)scratch});
+    plan_branch(function, door, X86_NOT_EQUAL, (struct plan_edge){.target = target_block(interposed)},
+                target_block(entry));
+    plan_add_entry(function, internal_entry(function->function, IMPORT_ENTRY), door);
 }
 
 /* The side door for a branch through the slot, or zero. A door changes the flags, so it serves only where those are
@@ -91,7 +93,7 @@ static uint64_t door_of(const struct imports *imports, const struct relocation *
     uint64_t chosen;
     bool has_door = slot->target && map_find(&imports->slots, slot->target, &chosen) && chosen == slot->address;
     return has_door && !flags_live_at(imports->program, caller->function, address)
-               ? side_door(program_function_at(imports->program, slot->target), DOOR_OF_IMPORT)
+               ? internal_entry(program_function_at(imports->program, slot->target), IMPORT_ENTRY)
                : 0;
 }
 
@@ -103,12 +105,12 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
     struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .value = door};
     if (door && block->flow == X86_INDIRECT_JUMP) {
         block->exit = EXIT_GOTO;
-        block->next = (struct way){target_address(door), block->count};
+        block->next = (struct plan_edge){target_address(door), block->count};
         plan_replace_last(function, index, NULL);
     } else if (door) {
         plan_replace_last(function, index, &call);
     } else if (slot && block->flow == X86_CALL) {
-        call.kind = ITEM_CALL_SLOT;
+        call.kind = ITEM_CALL_GOT_SLOT;
         call.value = slot->address;
         plan_replace_last(function, index, NULL);
         append_branch_through(imports->program, function, index, call);
@@ -118,7 +120,7 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
 static void bypass_way(const struct imports *imports, struct plan_function *function, uint32_t index, uint32_t number)
 {
     const struct plan_block block = function->blocks.items[index];
-    struct way way = *plan_way(&block, number);
+    struct plan_edge way = *plan_edge_at(&block, number);
     const struct relocation *slot =
         block_of_target(way.target) == NO_INDEX ? program_import_of_stub(imports->program, way.target.bits) : NULL;
     if (!slot)
@@ -129,14 +131,14 @@ static void bypass_way(const struct imports *imports, struct plan_function *func
     else if (block.exit == EXIT_GOTO)
         way.target = target_block(
             add_jump_through(imports->program, function, slot->address, block.exit_origin, way.count, block.rank));
-    *plan_way(&function->blocks.items[index], number) = way;
+    *plan_edge_at(&function->blocks.items[index], number) = way;
 }
 
 void bypass_linkage_table(const struct imports *imports, struct plan_function *function)
 {
     for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++) {
         uint8_t flow = function->blocks.items[i].flow;
-        for (uint32_t way = 0; way < plan_way_count(&function->blocks.items[i]); way++)
+        for (uint32_t way = 0; way < plan_edge_count(&function->blocks.items[i]); way++)
             bypass_way(imports, function, i, way);
         if (x86_is_call(flow) || flow == X86_INDIRECT_JUMP)
             bypass_last(imports, function, i);

@@ -9,7 +9,7 @@
 #include "rewrite/plan/plan.h"
 
 enum {
-    IMPORT_DOOR_SIZE = 20
+    IMPORT_ENTRY_SIZE = 20
 };
 
 /* A zeroed value, with `program` set, has no doors. Any thread may read it. */
@@ -19,15 +19,15 @@ struct imports {
 };
 
 /* Gives a door to the function that the slot names, which must be moved, unless it has one or cannot. */
-void imports_add_door(struct imports *imports, const struct relocation *slot);
+void imports_add_entry(struct imports *imports, const struct relocation *slot);
 void imports_deinit(struct imports *imports);
 
 /* The slot that the call or the jump at `address` goes through, with or without the PLT; or NULL. */
 const struct relocation *import_of_branch(const struct program *program, uint64_t address);
 
 /* Adds the function's door, if it gets one; `count` is how often that is used. Comes after probes at its entry. */
-void add_import_door(const struct imports *imports, const struct graph *graph, uint64_t count,
-                     struct plan_function *function);
+void add_import_entry(const struct imports *imports, const struct graph *graph, uint64_t count,
+                      struct plan_function *function);
 
 /* Redirects the function's calls and tail calls. */
 void bypass_linkage_table(const struct imports *imports, struct plan_function *function);

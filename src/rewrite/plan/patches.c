@@ -112,7 +112,7 @@ static uint64_t find_trampoline(const struct patcher *patcher, uint64_t address)
 
 static bool has_personality(const struct program *program, const struct fragment *fragment)
 {
-    return fragment->frame && cfi_entry_cie(&program->frames, fragment->frame)->personality;
+    return fragment->unwind_entry && cfi_entry_cie(&program->eh_frame, fragment->unwind_entry)->personality;
 }
 
 /* A trampoline inside a function lies under that function's FDE, which must then describe the frame of the patch. */
@@ -122,8 +122,8 @@ static bool unwinds_alike(const struct program *program, uint64_t patch, uint64_
     const struct fragment *host = program_fragment_at(program, trampoline);
     struct cfi_row at_patch;
     struct cfi_row at_trampoline;
-    if (!home->frame || !host->frame)
-        return !host->frame;
+    if (!home->unwind_entry || !host->unwind_entry)
+        return !host->unwind_entry;
     return (host == home || !has_personality(program, host)) && program_row_at(program, patch, &at_patch) &&
            program_row_at(program, trampoline, &at_trampoline) && cfi_rows_equal(&at_patch, &at_trampoline);
 }

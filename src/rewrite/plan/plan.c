@@ -23,11 +23,11 @@ void plan_deinit(struct plan *plan)
     vector_deinit(&plan->functions);
     vector_deinit(&plan->patches);
     vector_deinit(&plan->runtime.description);
-    vector_deinit(&plan->runtime.segments);
+    vector_deinit(&plan->runtime.runs);
     vector_deinit(&plan->runtime.steps);
 }
 
-uint32_t plan_add_block(struct plan_function *function, struct way next, uint64_t origin, uint32_t rank)
+uint32_t plan_add_block(struct plan_function *function, struct plan_edge next, uint64_t origin, uint32_t rank)
 {
     vector_push(&function->blocks, (struct plan_block){.next = next,
                                                        .count = next.count,
@@ -122,7 +122,7 @@ uint32_t plan_split_last(struct plan_function *function, uint32_t block)
     vector_push(&function->blocks, tail);
     plan_append(function, index, last);
     function->blocks.items[block].exit = EXIT_GOTO;
-    function->blocks.items[block].next = (struct way){target_block(index), tail.count};
+    function->blocks.items[block].next = (struct plan_edge){target_block(index), tail.count};
     return index;
 }
 
@@ -133,14 +133,14 @@ void plan_replace_last(struct plan_function *function, uint32_t block, const str
         plan_append(function, block, *item);
 }
 
-void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct way taken,
+void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct plan_edge taken,
                  struct target next)
 {
     struct plan_block *source = &function->blocks.items[block];
     source->exit = EXIT_BRANCH;
     source->condition = condition;
     source->taken = taken;
-    source->next = (struct way){next, source->count - min_u64(source->count, taken.count)};
+    source->next = (struct plan_edge){next, source->count - min_u64(source->count, taken.count)};
 }
 
 uint32_t plan_clone_block(struct plan_function *function, const struct plan_function *source, uint32_t block)

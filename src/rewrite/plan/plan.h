@@ -35,20 +35,20 @@ static inline uint32_t block_of_target(struct target target)
 }
 
 /* A side door is an entry of a copy that stands for no original address: only other copies use it. It has a key in
- * the place of one. `door` is a block's number, or DOOR_OF_IMPORT. */
+ * the place of one. `door` is a block's number, or IMPORT_ENTRY. */
 enum {
-    DOOR_OF_IMPORT = (1 << 24) - 1
+    IMPORT_ENTRY = (1 << 24) - 1
 };
 
-static inline uint64_t side_door(const struct function *function, uint32_t door)
+static inline uint64_t internal_entry(const struct function *function, uint32_t door)
 {
     return UINT64_C(1) << 62 | (uint64_t)function->first_fragment << 24 | door;
 }
 
-/* The address of the function whose DOOR_OF_IMPORT has this key; zero for any other key or address. */
-static inline uint64_t import_door_function(const struct program *program, uint64_t key)
+/* The address of the function whose IMPORT_ENTRY has this key; zero for any other key or address. */
+static inline uint64_t import_entry_function(const struct program *program, uint64_t key)
 {
-    bool is_door = key >> 62 == 1 && (key & DOOR_OF_IMPORT) == DOOR_OF_IMPORT;
+    bool is_door = key >> 62 == 1 && (key & IMPORT_ENTRY) == IMPORT_ENTRY;
     return is_door ? program->fragments.items[(uint32_t)(key >> 24)].start : 0;
 }
 
@@ -64,13 +64,13 @@ enum item_kind {
     ITEM_SET_INTEGER,
     ITEM_COMPARE_ADDRESS,
     ITEM_COMPARE_INTEGER,
-    ITEM_COMPARE_BASE,   /* `reg` with the base of table number `value`, whose entries are relocated */
-    ITEM_COMPARE_SLOT,   /* the GOT slot at `value` with the file's own definition; `reg` is an x86_scratch */
-    ITEM_COMPARE_TARGET, /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
-    ITEM_PUSH_ADDRESS,   /* `value`, as a call would */
-    ITEM_CALL_ENTRY,     /* calls the entry `value` */
-    ITEM_CALL_SLOT,      /* these two go through the slot at `value` */
-    ITEM_JUMP_SLOT,
+    ITEM_COMPARE_BASE,     /* `reg` with the base of table number `value`, whose entries are relocated */
+    ITEM_COMPARE_GOT_SLOT, /* the GOT slot at `value` with the file's own definition; `reg` is an x86_scratch */
+    ITEM_COMPARE_TARGET,   /* of the indirect branch at `origin` with `value`; `reg` is an x86_scratch */
+    ITEM_PUSH_ADDRESS,     /* `value`, as a call would */
+    ITEM_CALL_ENTRY,       /* calls the entry `value` */
+    ITEM_CALL_GOT_SLOT,    /* these two go through the slot at `value` */
+    ITEM_JUMP_GOT_SLOT,
     ITEM_JUMP_AS_CALL, /* the indirect jump at `origin`, made a call */
     ITEM_SAVE_FLAGS,
     ITEM_RESTORE_FLAGS,
@@ -85,8 +85,8 @@ enum item_kind {
     ITEM_COUNT_USUAL,
     ITEM_TRACE,              /* an entry or an exit; `value` is what the probe passes, but for the function */
     ITEM_TRACE_RESUME,       /* the same; the return address lies `size` bytes above register `reg` */
-    ITEM_SETTLE,             /* calls the helper for memory, for the reason `value` */
-    ITEM_CHECK_SLOT,         /* the same if the thread's slot is full; changes the flags */
+    ITEM_MEMORY_SLOW_PATH,   /* calls the helper for memory, for the reason `value` */
+    ITEM_CHECK_BUFFER,       /* the same if the thread's slot is full; changes the flags */
     ITEM_LOG,                /* the function's segment number `size`; `value` lists registers as x86_log does */
     ITEM_BEFORE_SYSTEM_CALL, /* lets the runtime see if it enters a sandbox; `value` is the kind of site */
     ITEM_LAND,               /* opens a landing */
@@ -109,14 +109,14 @@ enum exit_kind {
     EXIT_TABLE, /* the last item jumps through table number `table` */
 };
 
-struct way {
+struct plan_edge {
     struct target target;
     uint64_t count;
 };
 
 struct plan_block {
-    struct way next;  /* of a goto or a branch */
-    struct way taken; /* of a branch */
+    struct plan_edge next;  /* of a goto or a branch */
+    struct plan_edge taken; /* of a branch */
     uint64_t count;
     uint64_t exit_origin; /* the instruction that the exit unwinds as */
     uint64_t host;        /* if the block was inlined: the call that all of it unwinds as */
@@ -137,7 +137,7 @@ struct plan_table {
     uint64_t relative_to; /* what the dispatch adds to an entry of the clone */
     bool adds_base;       /* see x86_put_table_load */
     uint32_t fallback;    /* the block that uses the old table when a check fails, or NO_INDEX */
-    VECTOR(struct way) entries;
+    VECTOR(struct plan_edge) entries;
 };
 
 struct plan_entry {
@@ -222,10 +222,10 @@ struct plan_runtime {
     bool is_private;       /* not everyone may read the original */
 
     struct memory_options memory;
-    byte_buffer segments; /* these two are empty unless the runtime needs them */
+    byte_buffer runs; /* these two are empty unless the runtime needs them */
     byte_buffer steps;
     uint32_t first_number;
-    uint32_t segment_count;
+    uint32_t run_count;
 };
 
 struct plan {
@@ -258,7 +258,7 @@ void plan_patches(struct plan *plan);
 /* Ranks leave room around each block of the graph. */
 enum rank_offset {
     RANK_GATE,
-    RANK_DOOR,
+    RANK_INTERNAL_ENTRY,
     RANK_BEFORE,
     RANK_AT,
     RANK_AFTER,
@@ -272,7 +272,7 @@ static inline uint32_t rank_of(uint32_t graph_block, enum rank_offset offset)
 }
 
 /* Adds an empty block that goes on to `next`, and returns its number. Pointers to blocks become invalid. */
-uint32_t plan_add_block(struct plan_function *function, struct way next, uint64_t origin, uint32_t rank);
+uint32_t plan_add_block(struct plan_function *function, struct plan_edge next, uint64_t origin, uint32_t rank);
 
 void plan_append(struct plan_function *function, uint32_t block, struct item item);
 
@@ -288,7 +288,7 @@ uint32_t plan_split_last(struct plan_function *function, uint32_t block);
 void plan_replace_last(struct plan_function *function, uint32_t block, const struct item *item);
 
 /* Makes the block end in a branch. Its count is shared out between the two ways. */
-void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct way taken,
+void plan_branch(struct plan_function *function, uint32_t block, uint8_t condition, struct plan_edge taken,
                  struct target next);
 
 /* Adds a copy of a block of `source`, which may be the same function. Its ways lead where the original's do. */
@@ -324,12 +324,12 @@ static inline struct item *plan_item(const struct plan_function *function, uint3
          (item) = plan_item(function, (item)->next))
 
 /* The ways out of a goto or a branch: `next`, then `taken`. */
-static inline uint32_t plan_way_count(const struct plan_block *block)
+static inline uint32_t plan_edge_count(const struct plan_block *block)
 {
     return (block->exit == EXIT_GOTO) + 2U * (block->exit == EXIT_BRANCH);
 }
 
-static inline struct way *plan_way(const struct plan_block *block, uint32_t index)
+static inline struct plan_edge *plan_edge_at(const struct plan_block *block, uint32_t index)
 {
-    return (struct way *)(index ? &block->taken : &block->next);
+    return (struct plan_edge *)(index ? &block->taken : &block->next);
 }

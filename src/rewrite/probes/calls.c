@@ -25,7 +25,7 @@ static struct item probe(enum event_kind kind, uint64_t origin, uint64_t flags)
 
 static uint32_t add_probe_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
 {
-    uint32_t block = plan_add_block(tracer->function, (struct way){.target = next}, item.origin, rank);
+    uint32_t block = plan_add_block(tracer->function, (struct plan_edge){.target = next}, item.origin, rank);
     plan_append(tracer->function, block, item);
     return block;
 }
@@ -40,12 +40,12 @@ static bool has_no_frame(const struct tracer *tracer, uint64_t address)
 static void trace_way_out(const struct tracer *tracer, uint32_t index, uint32_t number)
 {
     const struct plan_block block = tracer->function->blocks.items[index];
-    struct target target = plan_way(&block, number)->target;
+    struct target target = plan_edge_at(&block, number)->target;
     if (block_of_target(target) != NO_INDEX || x86_suspends(block.flow) || !has_no_frame(tracer, block.exit_origin))
         return;
     uint32_t exit =
         add_probe_block(tracer, probe(EVENT_EXIT, block.exit_origin, 0), target, number ? RANK_LAST : block.rank);
-    plan_way(&tracer->function->blocks.items[index], number)->target = target_block(exit);
+    plan_edge_at(&tracer->function->blocks.items[index], number)->target = target_block(exit);
 }
 
 static void trace_table_exits(const struct tracer *tracer, uint32_t index)
@@ -61,7 +61,7 @@ static void trace_exits(const struct tracer *tracer)
 {
     struct plan_function *function = tracer->function;
     for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++)
-        for (uint32_t way = 0; way < plan_way_count(&function->blocks.items[i]); way++)
+        for (uint32_t way = 0; way < plan_edge_count(&function->blocks.items[i]); way++)
             trace_way_out(tracer, i, way);
     for (uint32_t i = 0; i < tracer->graph->blocks.count; i++)
         if (tracer->graph->blocks.items[i].is_open)

@@ -211,7 +211,7 @@ static struct target counting_block(struct counter *counter, const struct counte
 {
     uint64_t origin =
         edge->to == NO_INDEX ? block_last_instruction(&counter->graph->blocks.items[edge->from]) : edge->target;
-    uint32_t block = plan_add_block(counter->function, (struct way){.target = next}, origin, rank);
+    uint32_t block = plan_add_block(counter->function, (struct plan_edge){.target = next}, origin, rank);
     count_at(counter, block, origin, live_on_edge(counter, edge), number);
     return target_block(block);
 }
@@ -220,7 +220,7 @@ static void count_table_entries(struct counter *counter, const struct counted_ed
 {
     struct plan_function *function = counter->function;
     const struct jump_table *table = &counter->graph->tables.items[counter->graph->blocks.items[edge->from].table];
-    struct way *entries = function->tables.items[function->blocks.items[edge->from].table].entries.items;
+    struct plan_edge *entries = function->tables.items[function->blocks.items[edge->from].table].entries.items;
     struct map counted = {0};
     for (size_t i = 0; i < table->targets.count; i++) {
         if (table->targets.items[i] != edge->target)
@@ -304,13 +304,13 @@ static void add_fork_gates(struct counter *counter)
 /* A site's usual target is counted in line. Returns the block that is left for the helper, which counts the rest. */
 static uint32_t count_usual_target(struct plan_function *function, uint32_t block, struct item site)
 {
-    uint32_t usual = plan_add_block(function, (struct way){0}, site.origin, function->blocks.items[block].rank);
-    uint32_t other = plan_add_block(function, (struct way){0}, site.origin, RANK_LAST);
+    uint32_t usual = plan_add_block(function, (struct plan_edge){0}, site.origin, function->blocks.items[block].rank);
+    uint32_t other = plan_add_block(function, (struct plan_edge){0}, site.origin, RANK_LAST);
     struct target rest = target_block(plan_split_last(function, block));
     function->blocks.items[usual].next.target = function->blocks.items[other].next.target = rest;
     site.kind = ITEM_COMPARE_USUAL;
     plan_append(function, block, site);
-    plan_branch(function, block, X86_NOT_EQUAL, (struct way){.target = target_block(other)}, target_block(usual));
+    plan_branch(function, block, X86_NOT_EQUAL, (struct plan_edge){.target = target_block(other)}, target_block(usual));
     site.kind = ITEM_COUNT_USUAL;
     plan_append(function, usual, site);
     return other;

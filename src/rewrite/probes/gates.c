@@ -13,7 +13,7 @@ void insert_keeping_flags(struct plan_function *function, uint32_t block, struct
 uint32_t add_gate(const struct graph *graph, struct plan_function *function, struct target next, uint64_t address,
                   uint32_t rank)
 {
-    uint32_t gate = plan_add_block(function, (struct way){.target = next}, address, rank);
+    uint32_t gate = plan_add_block(function, (struct plan_edge){.target = next}, address, rank);
     insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address}, X86_FLAGS,
                          graph_live_at(graph, address));
     return gate;

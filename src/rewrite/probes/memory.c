@@ -24,12 +24,12 @@ struct tracer {
 
 static struct item settle(uint64_t origin, uint64_t reason)
 {
-    return (struct item){.kind = ITEM_SETTLE, .origin = origin, .value = reason};
+    return (struct item){.kind = ITEM_MEMORY_SLOW_PATH, .origin = origin, .value = reason};
 }
 
 static uint32_t add_settling_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
 {
-    uint32_t block = plan_add_block(tracer->function, (struct way){.target = next}, item.origin, rank);
+    uint32_t block = plan_add_block(tracer->function, (struct plan_edge){.target = next}, item.origin, rank);
     plan_append(tracer->function, block, item);
     return block;
 }
@@ -43,17 +43,17 @@ static void find_checks(const struct tracer *tracer)
         if (block->is_entry || block->is_open)
             tracer->unchecked[i] = MUST_CHECK;
         if (block->is_open)
-            tracer->traits[i] |= SEGMENT_IS_JUMP_TARGET;
+            tracer->traits[i] |= RUN_IS_JUMP_TARGET;
         if (block->is_entry)
-            tracer->traits[i] |= SEGMENT_IS_ENTRY;
+            tracer->traits[i] |= RUN_IS_ENTRY;
         for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
              edge++) {
             if (edge->block != NO_INDEX && (edge->block <= i || x86_suspends(block->flow)))
                 tracer->unchecked[edge->block] = MUST_CHECK;
             if (edge->block != NO_INDEX && x86_is_call(block->flow))
-                tracer->traits[edge->block] |= SEGMENT_FOLLOWS_CALL;
+                tracer->traits[edge->block] |= RUN_FOLLOWS_CALL;
             if (edge->block != NO_INDEX && block->flow == X86_INDIRECT_JUMP)
-                tracer->traits[edge->block] |= SEGMENT_IS_JUMP_TARGET;
+                tracer->traits[edge->block] |= RUN_IS_JUMP_TARGET;
         }
     }
 }
@@ -64,7 +64,7 @@ static void add_check(const struct tracer *tracer, uint32_t index)
     const struct block *block = &tracer->graph->blocks.items[index];
     if (block->live & X86_FLAGS)
         plan_prepend(tracer->function, index, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = block->address});
-    plan_prepend(tracer->function, index, (struct item){.kind = ITEM_CHECK_SLOT, .origin = block->address});
+    plan_prepend(tracer->function, index, (struct item){.kind = ITEM_CHECK_BUFFER, .origin = block->address});
     if (block->live & X86_FLAGS)
         plan_prepend(tracer->function, index, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = block->address});
 }
@@ -98,12 +98,12 @@ static void watch_other_code(const struct tracer *tracer, uint32_t index)
                       (program_marks(tracer->program, tracer->graph->function->address) & (MARK_POINTER | MARK_LABEL)));
     if (tracer->options->has_pages && (is_system_call || (may_leave && !sees_libc)))
         plan_insert(tracer->function, index,
-                    settle(last, is_system_call ? SETTLE_BEFORE_SYSTEM_CALL : SETTLE_BEFORE_LEAVING));
+                    settle(last, is_system_call ? SLOW_PATH_BEFORE_SYSTEM_CALL : SLOW_PATH_BEFORE_LEAVING));
     if (!is_system_call && !block->calls_import)
         return;
     struct item after =
         settle(block_edges(tracer->graph, block)->block == NO_INDEX ? last : block->address + block->size,
-               is_system_call ? SETTLE_AFTER_SYSTEM_CALL : SETTLE_AFTER_IMPORT);
+               is_system_call ? SLOW_PATH_AFTER_SYSTEM_CALL : SLOW_PATH_AFTER_IMPORT);
     uint32_t next = add_settling_block(tracer, after, tracer->function->blocks.items[index].next.target,
                                        rank_of(index, RANK_AFTER));
     tracer->function->blocks.items[index].next.target = target_block(next);
@@ -125,7 +125,7 @@ static void connect_other_code(const struct tracer *tracer)
     }
     vector_for_each (entry, &function->entries)
         if (entry->patch_block != NO_INDEX)
-            entry->patch_block = add_settling_block(tracer, settle(entry->address, SETTLE_AT_ENTRY),
+            entry->patch_block = add_settling_block(tracer, settle(entry->address, SLOW_PATH_AT_ENTRY),
                                                     target_block(entry->block), rank_of(entry->block, RANK_GATE));
 }
 
@@ -149,14 +149,12 @@ static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
 {
     struct plan_runtime *runtime = &plan->runtime;
     vector_for_each (function, &plan->functions) {
-        function->first_counter =
-            runtime->first_number + (uint32_t)(runtime->segments.count / sizeof(struct trace_segment));
-        vector_for_each (segment, &tracings->segments)
+        function->first_counter = runtime->first_number + (uint32_t)(runtime->runs.count / sizeof(struct trace_run));
+        vector_for_each (segment, &tracings->runs)
             segment->first_step += (uint32_t)(runtime->steps.count / sizeof(struct trace_step));
-        buffer_append(&runtime->segments, tracings->segments.items,
-                      tracings->segments.count * sizeof(struct trace_segment));
+        buffer_append(&runtime->runs, tracings->runs.items, tracings->runs.count * sizeof(struct trace_run));
         buffer_append(&runtime->steps, tracings->steps.items, tracings->steps.count * sizeof(struct trace_step));
-        vector_deinit(&tracings->segments);
+        vector_deinit(&tracings->runs);
         vector_deinit(&tracings->steps);
         tracings++;
     }
@@ -189,8 +187,8 @@ static void describe_code(struct plan *plan)
                                  .id = image_build_id(program->image),
                                  .base = program->image->base,
                                  .first_number = runtime->first_number,
-                                 .segments = (const void *)runtime->segments.items,
-                                 .segment_count = runtime->segment_count,
+                                 .runs = (const void *)runtime->runs.items,
+                                 .run_count = runtime->run_count,
                                  .steps = (const void *)runtime->steps.items,
                                  .step_count = (uint32_t)(runtime->steps.count / sizeof(struct trace_step))};
     vector_for_each (range, &program->code) {
@@ -215,20 +213,20 @@ struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tr
     struct plan_runtime *runtime = &plan->runtime;
     struct build_id id = image_build_id(plan->program->image);
     for (size_t i = 0; i < plan->functions.count; i++)
-        runtime->segment_count += (uint32_t)tracings[i].segments.count;
+        runtime->run_count += (uint32_t)tracings[i].runs.count;
     uint32_t room =
-        ENTRY_NUMBER_LIMIT - FIRST_SEGMENT_NUMBER - (uint32_t)min_u64(runtime->segment_count, ENTRY_NUMBER_LIMIT / 2);
+        ENTRY_NUMBER_LIMIT - FIRST_RUN_NUMBER - (uint32_t)min_u64(runtime->run_count, ENTRY_NUMBER_LIMIT / 2);
     uint32_t first = next_number ? *next_number : (uint32_t)(XXH3_64bits(id.bytes, id.size) % room);
     if (next_number)
-        *next_number += runtime->segment_count;
+        *next_number += runtime->run_count;
     runtime->kind = RECORDING_MEMORY;
-    runtime->first_number = FIRST_SEGMENT_NUMBER + first;
+    runtime->first_number = FIRST_RUN_NUMBER + first;
     gather_tables(plan, tracings);
     if (first >= room)
         return error_create("has more code, with the files before it, than a trace can number; select less");
     describe_code(plan);
     if (!runtime->memory.has_pages && !runtime->memory.skip && !runtime->memory.limit)
-        runtime->segments.count = runtime->steps.count = 0;
+        runtime->runs.count = runtime->steps.count = 0;
     else
         keep_steps_for_pages(runtime);
     return NULL;

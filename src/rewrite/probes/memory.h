@@ -6,7 +6,7 @@
 
 /* What one function adds to the module's description. */
 struct memory_tracing {
-    VECTOR(struct trace_segment) segments;
+    VECTOR(struct trace_run) runs;
     VECTOR(struct trace_step) steps;
 };
 

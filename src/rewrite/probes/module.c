@@ -10,7 +10,7 @@ uint32_t block_with_indirect_branch(const struct plan_function *function, uint32
 
 uint32_t add_landing(struct plan_function *function, uint32_t block, uint64_t address)
 {
-    uint32_t landing = plan_add_block(function, (struct way){.target = target_block(block)}, address, RANK_LAST);
+    uint32_t landing = plan_add_block(function, (struct plan_edge){.target = target_block(block)}, address, RANK_LAST);
     function->blocks.items[landing].depth = X86_HELPER_CALL_DEPTH;
     plan_append(function, landing, (struct item){.kind = ITEM_LAND, .origin = address});
     vector_push(&function->landings, (struct plan_landing){address, landing});

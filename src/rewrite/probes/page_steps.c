@@ -21,11 +21,11 @@ static bool try_widen(struct trace_step *kept, const struct trace_step *step)
 
 void keep_steps_for_pages(struct plan_runtime *runtime)
 {
-    struct trace_segment *segments = (void *)runtime->segments.items;
+    struct trace_run *runs = (void *)runtime->runs.items;
     struct trace_step *steps = (void *)runtime->steps.items;
     uint32_t count = 0;
-    for (uint32_t i = 0; i < runtime->segment_count; i++) {
-        struct trace_segment *segment = &segments[i];
+    for (uint32_t i = 0; i < runtime->run_count; i++) {
+        struct trace_run *segment = &runs[i];
         uint32_t first = count;
         for (uint32_t next = segment->first_step; next < segment->first_step + segment->step_count; next++) {
             bool is_covered = !steps[next].size;

@@ -139,7 +139,7 @@ static bool try_extend(const struct cutter *cutter, struct run *run)
 static void add_step(const struct cutter *cutter, struct trace_step step)
 {
     vector_push(&cutter->tracing->steps, step);
-    vector_last(&cutter->tracing->segments)->step_count++;
+    vector_last(&cutter->tracing->runs)->step_count++;
 }
 
 static uint32_t offset_of(const struct cutter *cutter, uint64_t address)
@@ -156,7 +156,7 @@ static void add_fetch(const struct cutter *cutter, const struct x86_outline *out
                                                      [X86_INDIRECT_CALL] = FETCH_INDIRECT_CALL,
                                                      [X86_SYSTEM_CALL] = FETCH_SYSTEM_CALL,
                                                      [X86_RETURN] = FETCH_RETURN};
-    struct trace_segment *segment = vector_last(&cutter->tracing->segments);
+    struct trace_run *segment = vector_last(&cutter->tracing->runs);
     segment->instructions++;
     segment->last_fetch = segment->step_count;
     segment->target = x86_is_direct(outline) ? offset_of(cutter, outline->target) : 0;
@@ -276,15 +276,12 @@ static struct probe choose_probe(const struct cutter *cutter, const struct run *
 static void begin_segment(struct cutter *cutter, uint64_t origin, x86_log registers, uint8_t scratch, uint8_t traits)
 {
     struct memory_tracing *tracing = cutter->tracing;
-    struct item item = {.kind = ITEM_LOG,
-                        .origin = origin,
-                        .value = registers,
-                        .size = (uint32_t)tracing->segments.count,
-                        .reg = scratch};
+    struct item item = {
+        .kind = ITEM_LOG, .origin = origin, .value = registers, .size = (uint32_t)tracing->runs.count, .reg = scratch};
     (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
-    vector_push(&tracing->segments, (struct trace_segment){.first_step = (uint32_t)tracing->steps.count,
-                                                           .traits = traits | cutter->traits});
-    cutter->traits = traits & SEGMENT_STARTS_REPEAT ? cutter->traits : 0;
+    vector_push(&tracing->runs,
+                (struct trace_run){.first_step = (uint32_t)tracing->steps.count, .traits = traits | cutter->traits});
+    cutter->traits = traits & RUN_STARTS_REPEAT ? cutter->traits : 0;
     cutter->logged += entry_size((uint32_t)(registers >> 32));
 }
 
@@ -307,8 +304,8 @@ static void add_repeat(struct cutter *cutter, const struct moment *moment)
 {
     const x86_log registers = (x86_log)3 << 32 | X86_RDI << 8 | X86_RSI << 4 | X86_RCX;
     const struct x86_outline *outline = &moment->instruction.outline;
-    begin_segment(cutter, outline->address, registers, X86_NO_REGISTER, SEGMENT_STARTS_REPEAT);
-    begin_segment(cutter, x86_end(outline), registers, X86_NO_REGISTER, SEGMENT_ENDS_REPEAT);
+    begin_segment(cutter, outline->address, registers, X86_NO_REGISTER, RUN_STARTS_REPEAT);
+    begin_segment(cutter, x86_end(outline), registers, X86_NO_REGISTER, RUN_ENDS_REPEAT);
     add_fetch(cutter, outline);
     for (const struct x86_access *access = moment->effects.accesses;
          access < moment->effects.accesses + moment->effects.access_count; access++)
@@ -329,8 +326,9 @@ static bool switches_stack(const struct moment *moment)
 static void announce_uses_of_gs(const struct cutter *cutter)
 {
     vector_for_each (moment, &cutter->moments) {
-        struct item item = {
-            .kind = ITEM_SETTLE, .origin = moment->instruction.outline.address, .value = SETTLE_BEFORE_USE_OF_GS};
+        struct item item = {.kind = ITEM_MEMORY_SLOW_PATH,
+                            .origin = moment->instruction.outline.address,
+                            .value = SLOW_PATH_BEFORE_USE_OF_GS};
         if (moment->effects.uses_gs)
             (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
     }
@@ -348,15 +346,16 @@ uint32_t log_block(const struct program *program, const struct graph *graph, uin
             next = add_run(&cutter, next);
         if (cutter.logged > MAX_UNCHECKED && next < cutter.moments.count) {
             const struct moment *moment = &cutter.moments.items[next];
-            insert_keeping_flags(function, block,
-                                 (struct item){.kind = ITEM_CHECK_SLOT, .origin = moment->instruction.outline.address},
-                                 X86_FLAGS, moment->live);
+            insert_keeping_flags(
+                function, block,
+                (struct item){.kind = ITEM_CHECK_BUFFER, .origin = moment->instruction.outline.address}, X86_FLAGS,
+                moment->live);
             cutter.logged = 0;
         }
     }
     announce_uses_of_gs(&cutter);
     vector_for_each (moment, &cutter.moments)
-        vector_last(&tracing->segments)->traits |= switches_stack(moment) ? SEGMENT_SWITCHES_STACK : 0;
+        vector_last(&tracing->runs)->traits |= switches_stack(moment) ? RUN_SWITCHES_STACK : 0;
     vector_deinit(&cutter.moments);
     return cutter.logged;
 }

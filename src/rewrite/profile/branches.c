@@ -146,12 +146,12 @@ static bool is_fall_of_branch(const struct program *program, const struct observ
            outline.flow == X86_BRANCH && x86_end(&outline) == branch->to;
 }
 
-void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program)
+void profile_add_branches(struct profile *profile, const struct raw_profile *evidence, const struct program *program)
 {
     if (!evidence->branches.count)
         return;
-    struct branch_evidence branches = {evidence_list(evidence, &evidence->branches),
-                                       evidence_list(evidence, &evidence->runs)};
+    struct branch_evidence branches = {raw_profile_list(evidence, &evidence->branches),
+                                       raw_profile_list(evidence, &evidence->runs)};
     vector_for_each (branch, &branches.branches) {
         *map_at(&branches.arrivals, branch->to) += branch->count;
         branches.lists_falls = branches.lists_falls || is_fall_of_branch(program, branch);

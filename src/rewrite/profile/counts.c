@@ -55,7 +55,7 @@ struct error *profile_of_other_build(const char *path, const char *recorded, con
         recorded, build_id_format(recorded_id).digits, image->path, build_id_format(&id).digits);
 }
 
-static struct error *wrong_build(const struct recording *recording, const char *path, const struct image *image)
+static struct error *wrong_build(const struct counts_recording *recording, const char *path, const struct image *image)
 {
     if (!recording->modules.count)
         return error_create("%s: holds no counts; run the instrumented program first", path);
@@ -66,7 +66,7 @@ static struct error *wrong_build(const struct recording *recording, const char *
     return profile_of_other_build(path, closest->path, &closest->header.build_id, image);
 }
 
-struct error *profile_add_counts(struct profile *profile, const struct recording *recording, const char *path,
+struct error *profile_add_counts(struct profile *profile, const struct counts_recording *recording, const char *path,
                                  const struct image *image)
 {
     struct build_id id = image_build_id(image);

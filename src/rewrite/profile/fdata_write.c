@@ -46,7 +46,8 @@ static bool ends_block_for_bolt(const struct program *program, uint64_t instruct
 }
 
 /* What a function ran beyond the transfers to it came from elsewhere. */
-static void add_outside_calls(const struct program *program, const struct profile *profile, struct evidence *branches)
+static void add_outside_calls(const struct program *program, const struct profile *profile,
+                              struct raw_profile *branches)
 {
     struct map left = {0};
     vector_for_each (range, &profile->ranges) {
@@ -60,36 +61,36 @@ static void add_outside_calls(const struct program *program, const struct profil
             *map_at(&left, final_target(program, transfer)) -= min_u64(count, transfer->count);
     }
     map_for_each (slot, &left)
-        evidence_add_branch(branches, 0, slot->key_plus_one - 1, slot->value);
+        raw_profile_add_branch(branches, 0, slot->key_plus_one - 1, slot->value);
     map_deinit(&left);
 }
 
 void fdata_write_branches(const struct program *program, const struct profile *profile, byte_buffer *output)
 {
     struct fdata_writer writer = {program, .output = output};
-    struct evidence evidence = {program->image};
+    struct raw_profile evidence = {program->image};
     bolt_names_init(program->image, &writer.names);
     vector_for_each (transfer, &profile->transfers) {
         uint64_t from = program_instruction_holding(program, transfer->from);
         if (ends_block_for_bolt(program, from, transfer))
-            evidence_add_branch(&evidence, from, final_target(program, transfer), transfer->count);
+            raw_profile_add_branch(&evidence, from, final_target(program, transfer), transfer->count);
     }
     add_outside_calls(program, profile, &evidence);
-    observation_vector branches = evidence_list(&evidence, &evidence.branches);
+    observation_vector branches = raw_profile_list(&evidence, &evidence.branches);
     vector_for_each (branch, &branches) {
         put_location(&writer, branch->from);
         put_location(&writer, branch->to);
         buffer_print(output, "0 %" PRIu64 "\n", branch->count);
     }
     vector_deinit(&branches);
-    evidence_deinit(&evidence);
+    raw_profile_deinit(&evidence);
     bolt_names_deinit(&writer.names);
 }
 
-void fdata_write_samples(const struct program *program, const struct evidence *evidence, byte_buffer *output)
+void fdata_write_samples(const struct program *program, const struct raw_profile *evidence, byte_buffer *output)
 {
     struct fdata_writer writer = {program, .output = output};
-    observation_vector samples = evidence_list(evidence, &evidence->samples);
+    observation_vector samples = raw_profile_list(evidence, &evidence->samples);
     bolt_names_init(program->image, &writer.names);
     buffer_print(output, "no_lbr cpu-clock:\n");
     vector_for_each (sample, &samples) {

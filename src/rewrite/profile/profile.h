@@ -36,7 +36,7 @@ struct profile {
 };
 
 /* Adds what the recording from `path` holds for the image. It is an error if it knows only other builds. */
-struct error *profile_add_counts(struct profile *profile, const struct recording *recording, const char *path,
+struct error *profile_add_counts(struct profile *profile, const struct counts_recording *recording, const char *path,
                                  const struct image *image);
 
 MAKES_ERROR struct error *profile_of_other_build(const char *path, const char *recorded,

@@ -11,7 +11,7 @@ static uint64_t offset_of(const struct image *image, uint64_t address)
                : 0;
 }
 
-uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to)
+uint64_t raw_profile_key(const struct raw_profile *evidence, uint64_t from, uint64_t to)
 {
     return offset_of(evidence->image, from) << 32 | offset_of(evidence->image, to);
 }
@@ -22,16 +22,16 @@ static void add_capped(struct map *map, uint64_t key, uint64_t count)
     *total = min_u64(*total + min_u64(count, MAX_COUNT), MAX_COUNT);
 }
 
-void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count)
+void raw_profile_add_branch(struct raw_profile *evidence, uint64_t from, uint64_t to, uint64_t count)
 {
-    add_capped(&evidence->branches, evidence_key(evidence, from, to), count);
+    add_capped(&evidence->branches, raw_profile_key(evidence, from, to), count);
 }
 
-void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period)
+void raw_profile_add_samples(struct raw_profile *evidence, uint64_t address, uint64_t count, uint64_t period)
 {
     period = period ? period : USUAL_PERIOD;
     evidence->period = max_u64(evidence->period, period);
-    add_capped(&evidence->samples, evidence_key(evidence, address, 0), min_u64(count, MAX_COUNT / period) * period);
+    add_capped(&evidence->samples, raw_profile_key(evidence, address, 0), min_u64(count, MAX_COUNT / period) * period);
 }
 
 static uint64_t address_of_node(const struct sample_set *set, const struct build_id *id, uint32_t node)
@@ -42,7 +42,7 @@ static uint64_t address_of_node(const struct sample_set *set, const struct build
     return place->file < PLACE_OF_CUT && build_ids_equal(&set->files.items[place->file].id, id) ? place->address : 0;
 }
 
-bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set)
+bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_set *set)
 {
     const struct build_id id = image_build_id(evidence->image);
     struct map totals = {0};
@@ -55,9 +55,9 @@ bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set
         uint64_t caller = address_of_node(set, &id, node->parent);
         *map_at(&totals, node->parent) += total;
         if (address && node->count)
-            evidence_add_samples(evidence, address, node->count, set->period);
+            raw_profile_add_samples(evidence, address, node->count, set->period);
         if (caller)
-            *map_at(&evidence->callees, evidence_key(evidence, caller, address)) += total;
+            *map_at(&evidence->callees, raw_profile_key(evidence, caller, address)) += total;
     }
     map_deinit(&totals);
     vector_for_each (file, &set->files)
@@ -66,7 +66,7 @@ bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set
     return false;
 }
 
-void evidence_deinit(struct evidence *evidence)
+void raw_profile_deinit(struct raw_profile *evidence)
 {
     map_deinit(&evidence->samples);
     map_deinit(&evidence->callees);
@@ -74,7 +74,7 @@ void evidence_deinit(struct evidence *evidence)
     map_deinit(&evidence->runs);
 }
 
-observation_vector evidence_list(const struct evidence *evidence, const struct map *map)
+observation_vector raw_profile_list(const struct raw_profile *evidence, const struct map *map)
 {
     observation_vector list = {0};
     map_for_each (slot, map)

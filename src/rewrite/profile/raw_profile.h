@@ -8,8 +8,8 @@
 /* So that no sum or product of counts overflows. */
 #define MAX_COUNT (UINT64_C(1) << 50)
 
-/* Set the first, and zero the rest. All maps but `samples` give counts by evidence_key. */
-struct evidence {
+/* Set the first, and zero the rest. All maps but `samples` give counts by raw_profile_key. */
+struct raw_profile {
     const struct image *image;
     struct map samples;  /* nanoseconds, by address */
     uint64_t period;     /* of the longest sample */
@@ -19,16 +19,16 @@ struct evidence {
 };
 
 /* An address outside the file becomes zero. */
-uint64_t evidence_key(const struct evidence *evidence, uint64_t from, uint64_t to);
+uint64_t raw_profile_key(const struct raw_profile *evidence, uint64_t from, uint64_t to);
 
-void evidence_add_branch(struct evidence *evidence, uint64_t from, uint64_t to, uint64_t count);
+void raw_profile_add_branch(struct raw_profile *evidence, uint64_t from, uint64_t to, uint64_t count);
 /* With a period of zero, a usual one is assumed. */
-void evidence_add_samples(struct evidence *evidence, uint64_t address, uint64_t count, uint64_t period);
+void raw_profile_add_samples(struct raw_profile *evidence, uint64_t address, uint64_t count, uint64_t period);
 
 /* Takes what concerns the image. Returns whether the set knows that build. */
-bool evidence_add_stacks(struct evidence *evidence, const struct sample_set *set);
+bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_set *set);
 
-void evidence_deinit(struct evidence *evidence);
+void raw_profile_deinit(struct raw_profile *evidence);
 
 struct observation {
     uint64_t from;
@@ -39,7 +39,7 @@ struct observation {
 typedef VECTOR(struct observation) observation_vector;
 
 /* One of the maps, sorted. A sample has no `to`. */
-observation_vector evidence_list(const struct evidence *evidence, const struct map *map);
+observation_vector raw_profile_list(const struct raw_profile *evidence, const struct map *map);
 
 struct observation_range {
     const struct observation *first;
@@ -48,8 +48,8 @@ struct observation_range {
 
 struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size);
 
-void profile_add_branches(struct profile *profile, const struct evidence *evidence, const struct program *program);
-void profile_add_samples(struct profile *profile, const struct evidence *evidence, const struct program *program);
+void profile_add_branches(struct profile *profile, const struct raw_profile *evidence, const struct program *program);
+void profile_add_samples(struct profile *profile, const struct raw_profile *evidence, const struct program *program);
 
 /* About how much of the time went to functions that have no sample. */
-double evidence_unseen_share(const struct evidence *evidence, const struct program *program);
+double raw_profile_unseen_share(const struct raw_profile *evidence, const struct program *program);

@@ -188,10 +188,10 @@ static void add_samples_left_in_place(const struct sample_evidence *evidence, st
     }
 }
 
-void profile_add_samples(struct profile *profile, const struct evidence *evidence, const struct program *program)
+void profile_add_samples(struct profile *profile, const struct raw_profile *evidence, const struct program *program)
 {
-    struct sample_evidence samples = {program, evidence_list(evidence, &evidence->samples),
-                                      evidence_list(evidence, &evidence->callees), (double)evidence->period,
+    struct sample_evidence samples = {program, raw_profile_list(evidence, &evidence->samples),
+                                      raw_profile_list(evidence, &evidence->callees), (double)evidence->period,
                                       (double)evidence->period * INSTRUCTIONS_PER_NANOSECOND};
     bool *is_weighed = allocate(program->functions.count, sizeof *is_weighed);
     index_vector functions = observed_functions(program, &samples.samples);
@@ -211,9 +211,9 @@ void profile_add_samples(struct profile *profile, const struct evidence *evidenc
 }
 
 /* Good and Turing's estimate: it is the share of the samples that are alone in their function. */
-double evidence_unseen_share(const struct evidence *evidence, const struct program *program)
+double raw_profile_unseen_share(const struct raw_profile *evidence, const struct program *program)
 {
-    observation_vector samples = evidence_list(evidence, &evidence->samples);
+    observation_vector samples = raw_profile_list(evidence, &evidence->samples);
     struct map by_function = {0};
     double total = 0;
     double alone = 0;

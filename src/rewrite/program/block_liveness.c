@@ -21,7 +21,7 @@ static x86_state live_at_end(const struct lifter *lifter, const struct block *bl
     x86_state live = 0;
     if (block->flow == X86_INDIRECT_JUMP && block->table == NO_INDEX)
         return X86_EVERYTHING;
-    if (block->table != NO_INDEX && jump_table_is_guarded(&graph->tables.items[block->table]))
+    if (block->table != NO_INDEX && jump_table_has_bounds_check(&graph->tables.items[block->table]))
         live = X86_ALL_REGISTERS | lifter->flags_live_at_labels;
     for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
          edge++)
@@ -58,7 +58,7 @@ static x86_state borrowable_registers(const struct lifter *lifter)
 {
     const struct fragment *fragment = function_first_fragment(lifter->program, lifter->graph->function);
     for (; fragment; fragment = fragment_next(lifter->program, fragment))
-        if (fragment->frame && fragment->frame->fde.lsda)
+        if (fragment->unwind_entry && fragment->unwind_entry->fde.lsda)
             return X86_CALLER_SAVED;
     return X86_ALL_REGISTERS & ~x86_state_of(X86_RSP) & ~x86_state_of(X86_RBP);
 }

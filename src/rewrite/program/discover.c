@@ -212,7 +212,7 @@ static void distrust_code_among_data(const struct discovery *discovery)
     if (discovery->with_data < FEWEST_WITH_DATA || discovery->with_data * 100 < discovery->known_functions.count)
         return;
     vector_for_each (fragment, &discovery->program->fragments)
-        if (!fragment->frame)
+        if (!fragment->unwind_entry)
             fragment_pin(fragment, STAY_AMONG_DATA);
 }
 

@@ -36,7 +36,7 @@ static struct error *read_section(const struct image *image, const relocation_ve
     return NULL;
 }
 
-struct error *read_frames(const struct image *image, const relocation_vector *relocations, struct cfi_table *table)
+struct error *read_eh_frame(const struct image *image, const relocation_vector *relocations, struct cfi_table *table)
 {
     struct span header = image_segment_bytes(image, image_segment(image, PT_GNU_EH_FRAME));
     struct cfi_index index = {0};

@@ -5,4 +5,4 @@
 #include "binary/elf/relocations.h"
 
 /* Reads every FDE, whether .eh_frame_hdr lists it or not. The table borrows the image's bytes. */
-struct error *read_frames(const struct image *image, const relocation_vector *relocations, struct cfi_table *table);
+struct error *read_eh_frame(const struct image *image, const relocation_vector *relocations, struct cfi_table *table);

@@ -98,7 +98,7 @@ bool lifter_jump_is_unresolved(const struct lifter *lifter, uint32_t index)
 {
     uint32_t table = lifter->nodes[index].table;
     return lifter->instructions.items[index].outline.flow == X86_INDIRECT_JUMP &&
-           (table == NO_INDEX || jump_table_is_guarded(&lifter->graph->tables.items[table]));
+           (table == NO_INDEX || jump_table_has_bounds_check(&lifter->graph->tables.items[table]));
 }
 
 /* Another function can come to a label too, by a non-local goto. */
@@ -190,7 +190,7 @@ static void connect_blocks(struct graph *graph)
 static bool has_guarded_table(const struct graph *graph)
 {
     vector_for_each (table, &graph->tables)
-        if (jump_table_is_guarded(table))
+        if (jump_table_has_bounds_check(table))
             return true;
     return false;
 }

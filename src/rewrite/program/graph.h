@@ -117,7 +117,7 @@ static inline uint64_t block_last_byte(const struct block *block)
     return block->address + block->size - 1;
 }
 
-static inline bool jump_table_is_guarded(const struct jump_table *table)
+static inline bool jump_table_has_bounds_check(const struct jump_table *table)
 {
     return table->needs_bound_check || table->needs_base_check || table->needs_anchor_check;
 }
@@ -125,5 +125,5 @@ static inline bool jump_table_is_guarded(const struct jump_table *table)
 static inline bool has_unresolved_jump(const struct graph *graph, const struct block *block)
 {
     return block->flow == X86_INDIRECT_JUMP &&
-           (block->table == NO_INDEX || jump_table_is_guarded(&graph->tables.items[block->table]));
+           (block->table == NO_INDEX || jump_table_has_bounds_check(&graph->tables.items[block->table]));
 }

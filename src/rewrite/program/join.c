@@ -27,10 +27,10 @@ static bool suggests_cold(const struct program *program, const struct link *link
 
 static bool same_personality(const struct program *program, const struct fragment *a, const struct fragment *b)
 {
-    if (!a->frame || !b->frame)
-        return !a->frame && !b->frame;
-    return cfi_entry_cie(&program->frames, a->frame)->personality ==
-           cfi_entry_cie(&program->frames, b->frame)->personality;
+    if (!a->unwind_entry || !b->unwind_entry)
+        return !a->unwind_entry && !b->unwind_entry;
+    return cfi_entry_cie(&program->eh_frame, a->unwind_entry)->personality ==
+           cfi_entry_cie(&program->eh_frame, b->unwind_entry)->personality;
 }
 
 /* Whether one FDE and one exception table can serve the function's blocks and the fragment's. */

@@ -55,15 +55,15 @@ void program_index_fragments(struct program *program)
 
 static void add_framed_fragments(struct program *program)
 {
-    vector_for_each (entry, &program->frames.entries) {
+    vector_for_each (entry, &program->eh_frame.entries) {
         struct span code = program_code_at(program, entry->fde.start);
         if (!code.size)
             continue;
-        struct fragment fragment = {.start = entry->fde.start, .frame = entry, .next = NO_INDEX};
+        struct fragment fragment = {.start = entry->fde.start, .unwind_entry = entry, .next = NO_INDEX};
         fragment.end = min_u64(entry->fde.start + entry->fde.size, code.address + code.size);
         struct fragment *previous = program->fragments.count ? vector_last(&program->fragments) : NULL;
         if (previous && previous->end > fragment.start) {
-            fragment_pin(previous, STAY_OVERLAPPING_FRAMES);
+            fragment_pin(previous, STAY_OVERLAPPING_FDES);
             previous->end = max_u64(previous->end, fragment.end);
         } else {
             vector_push(&program->fragments, fragment);
@@ -131,7 +131,7 @@ static struct error *load(struct program *program)
 {
     TRY(image_read_relocations(program->image, &program->relocations));
     TRY(find_code(program));
-    TRY(read_frames(program->image, &program->relocations, &program->frames));
+    TRY(read_eh_frame(program->image, &program->relocations, &program->eh_frame));
     program->got = image_section_bytes(program->image, image_section(program->image, ".got"));
     image_read_symbols(program->image, &program->symbols);
     image_read_sdt_probes(program->image, &program->sdt_probes);

@@ -39,10 +39,10 @@ static bool has_foreign_landing_pad(const struct program *program, const struct 
 void judge_personalities(struct program *program)
 {
     VECTOR(bool) is_unknown = {0}; /* by CIE */
-    vector_for_each (cie, &program->frames.cies)
+    vector_for_each (cie, &program->eh_frame.cies)
         vector_push(&is_unknown, cie->personality && !accepts_split_tables(personality_name(program, cie)));
     vector_for_each (function, &program->functions) {
-        const struct cfi_entry *frame = function_first_fragment(program, function)->frame;
+        const struct cfi_entry *frame = function_first_fragment(program, function)->unwind_entry;
         function->must_stay_whole = frame && is_unknown.items && is_unknown.items[frame->cie];
         if (function->must_stay_whole && has_foreign_landing_pad(program, function))
             pin_function_at(program, function->address, STAY_EXCEPTION_TABLE);

@@ -102,7 +102,7 @@ static uint32_t use_by_tracking(const struct program *program, struct span code,
 static bool works_with_return_unaided(const struct program *program, const struct fragment *first)
 {
     uint32_t budget = MOST_TRACKED_INSTRUCTIONS;
-    bool has_usual_frame = first->frame && !first->starts_inside_frame;
+    bool has_usual_frame = first->unwind_entry && !first->starts_inside_frame;
     return !has_usual_frame && (program_marks(program, first->start) & MARK_CALLED) &&
            use_by_tracking(program, fragment_code(program, first), first->start, (struct frame){0, -1}, &budget) ==
                RETURN_WORKED_WITH;

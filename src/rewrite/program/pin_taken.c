@@ -92,7 +92,7 @@ static void pin_if_range(struct program *program, const struct taking *one, cons
     const struct fragment *first = program_fragment_at(program, low->target);
     const struct fragment *behind = program_fragment_at(program, high->target);
     bool is_examined = low->uses & (X86_USE_COMPARISON | X86_USE_ACCESS | USE_AS_BYTES);
-    bool is_whole_function = is_examined && first && first->end == high->target && !(behind && behind->frame) &&
+    bool is_whole_function = is_examined && first && first->end == high->target && !(behind && behind->unwind_entry) &&
                              !(program_marks(program, high->target) & MARK_CALLED);
     bool is_measured = (low->uses & (X86_USE_ORDER | X86_USE_ORIGIN)) && (high->uses & (X86_USE_ORDER | X86_USE_END));
     bool is_closed =

@@ -132,7 +132,7 @@ const struct fragment *fragment_closed_by(const struct program *program, uint64_
 {
     const struct fragment *fragment = program_fragment_at(program, address - 1);
     const struct fragment *next = program_fragment_at(program, address);
-    if (!fragment || fragment->end != address || (next && next->frame))
+    if (!fragment || fragment->end != address || (next && next->unwind_entry))
         return NULL;
     struct x86_outline behind;
     return !x86_decode_outline(program_code_at(program, address), address, &behind) || x86_is_padding(&behind)

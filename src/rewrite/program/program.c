@@ -11,7 +11,7 @@ void program_deinit(struct program *program)
     vector_deinit(&program->relocations);
     vector_deinit(&program->sdt_probes);
     movables_deinit(&program->movables);
-    cfi_table_deinit(&program->frames);
+    cfi_table_deinit(&program->eh_frame);
     vector_deinit(&program->code);
     vector_deinit(&program->table_starts);
     vector_deinit(&program->fragments);
@@ -85,7 +85,7 @@ bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline
 bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
                               struct lsda_handlers *handlers)
 {
-    const struct cfi_fde *fde = fragment->frame ? &fragment->frame->fde : NULL;
+    const struct cfi_fde *fde = fragment->unwind_entry ? &fragment->unwind_entry->fde : NULL;
     if (!fde || !fde->lsda) {
         vector_push(sites, (struct lsda_site){.start = fragment->start, .end = fragment->end});
         return true;
@@ -119,8 +119,8 @@ void function_read_rows(const struct program *program, const struct function *fu
 {
     for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
          fragment = fragment_next(program, fragment))
-        if (fragment->frame)
-            cfi_entry_rows(&program->frames, fragment->frame, rows);
+        if (fragment->unwind_entry)
+            cfi_entry_rows(&program->eh_frame, fragment->unwind_entry, rows);
     vector_sort_by_key(rows);
 }
 
@@ -128,9 +128,9 @@ bool program_row_at(const struct program *program, uint64_t address, struct cfi_
 {
     const struct fragment *fragment = program_fragment_at(program, address);
     struct cfi_rows rows;
-    if (!fragment || !fragment->frame)
+    if (!fragment || !fragment->unwind_entry)
         return false;
-    cfi_rows_init(&rows, cfi_entry_cie(&program->frames, fragment->frame), &fragment->frame->fde);
+    cfi_rows_init(&rows, cfi_entry_cie(&program->eh_frame, fragment->unwind_entry), &fragment->unwind_entry->fde);
     if (!cfi_rows_seek(&rows, address))
         return false;
     *row = rows.row;
@@ -214,7 +214,7 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_LINKAGE_STUB] = "is part of the PLT",
         [STAY_UNWIND_RULES] = "its unwind rules cannot be read, or depend on its address",
         [STAY_EXCEPTION_TABLE] = "its exception table cannot be copied",
-        [STAY_OVERLAPPING_FRAMES] = "its unwind information overlaps another function's",
+        [STAY_OVERLAPPING_FDES] = "its unwind information overlaps another function's",
         [STAY_UNPROVEN_CODE] = "has no unwind information, and no known code calls it",
         [STAY_AMONG_DATA] = "has no unwind information, in a file that mixes such code with data",
         [STAY_INNER_ADDRESS_USED] = "code uses an address inside it as a value, not only to jump there",

@@ -40,7 +40,7 @@ enum stay_reason {
     STAY_LINKAGE_STUB,
     STAY_UNWIND_RULES,
     STAY_EXCEPTION_TABLE,
-    STAY_OVERLAPPING_FRAMES,
+    STAY_OVERLAPPING_FDES,
     STAY_UNPROVEN_CODE,
     STAY_AMONG_DATA,
     STAY_INNER_ADDRESS_USED,
@@ -60,7 +60,7 @@ struct flags_fate {
 struct fragment {
     uint64_t start;
     uint64_t end;
-    const struct cfi_entry *frame; /* NULL if it has no unwind information */
+    const struct cfi_entry *unwind_entry; /* NULL if it has no unwind information */
     uint32_t function;
     uint32_t next; /* the function's next fragment, or NO_INDEX */
     uint32_t instruction_count;
@@ -97,7 +97,7 @@ struct program {
     symbol_vector symbols;
     relocation_vector relocations;
     sdt_probe_vector sdt_probes;
-    struct cfi_table frames;
+    struct cfi_table eh_frame;
     struct span got;          /* empty without section headers */
     VECTOR(struct span) code; /* the executable ranges, in address order */
     uint64_t code_start;

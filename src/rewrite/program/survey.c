@@ -375,11 +375,11 @@ static bool saves_callee_saved(const struct cfi_row *row)
 static void check_frame(struct survey *survey)
 {
     struct fragment *fragment = survey->fragment;
-    const struct cfi_cie *cie = cfi_entry_cie(&survey->program->frames, fragment->frame);
+    const struct cfi_cie *cie = cfi_entry_cie(&survey->program->eh_frame, fragment->unwind_entry);
     if (cie->is_signal_frame)
         fragment_pin(fragment, STAY_SIGNAL_FRAME);
     struct cfi_rows rows;
-    cfi_rows_init(&rows, cie, &fragment->frame->fde);
+    cfi_rows_init(&rows, cie, &fragment->unwind_entry->fde);
     for (size_t next = 0; cfi_rows_next(&rows) && is_copyable(&rows.row);) {
         if (rows.start == fragment->start)
             fragment->starts_inside_frame = !cfi_row_has_no_frame(&rows.row);
@@ -419,13 +419,13 @@ void survey_fragment(struct program *program, struct fragment *fragment, link_ve
 {
     struct survey survey = {program, fragment, fragment_code(program, fragment), .links = links};
     check_place(program, fragment);
-    if (fragment->frame)
+    if (fragment->unwind_entry)
         find_landing_pads(program, fragment, &survey.entries);
     vector_reserve(&survey.instructions, survey.code.size / 3);
     if (!decode_straight(survey.code, fragment->start, fragment->end, &survey.instructions) || !is_consistent(&survey))
         trace_flow(&survey);
     drop_opening_data(&survey);
-    if (fragment->frame)
+    if (fragment->unwind_entry)
         check_frame(&survey);
     vector_for_each (outline, &survey.instructions) {
         note_instruction(&survey, outline);

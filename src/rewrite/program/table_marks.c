@@ -52,7 +52,7 @@ static bool may_be_table(const struct program *program, const struct link *link)
     if (link->kind != LINK_DATA && link->kind != LINK_POINTER_TABLE)
         return false;
     const struct fragment *fragment = program_fragment_at(program, link->target);
-    bool starts_function = fragment && fragment->start == link->target && fragment->frame;
+    bool starts_function = fragment && fragment->start == link->target && fragment->unwind_entry;
     return !starts_function && !(program_marks(program, link->target) & MARK_CALLED);
 }
 

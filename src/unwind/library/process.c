@@ -137,7 +137,7 @@ static bool describe_module(const struct unwind_space *space, uint64_t address, 
                                      .is_permanent = is_permanent(object.dlfo_link_map)};
     const struct link_map *program = module->search_table ? NULL : link_map_at(getauxval(AT_ENTRY));
     if (program && program == object.dlfo_link_map)
-        module->frames = search_program_for_frames(program->l_addr);
+        module->eh_frame = search_program_for_frames(program->l_addr);
     return true;
 }
 
