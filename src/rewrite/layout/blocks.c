@@ -124,6 +124,15 @@ static void order_part(struct orderer orderer, index_vector *order)
     free(orderer.nodes);
 }
 
+/* Appends the part's blocks to `order` without reordering them. */
+static void keep_part_order(struct orderer orderer, index_vector *order)
+{
+    vector_push(order, orderer.first);
+    vector_for_each (block, &orderer.function->order)
+        if (*block != orderer.first && is_in_part(&orderer, *block))
+            vector_push(order, *block);
+}
+
 /* A function that is nowhere hot is not worth cutting in two, nor is a path that it takes now and then. */
 static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t hot_count)
 {
@@ -131,20 +140,22 @@ static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t 
     return max_u64(1, min_u64(hot_count, entries / RAREST_HOT_PATH));
 }
 
-void order_blocks(uint64_t hot_count, struct plan_function *function)
+void order_blocks(const struct layout *layout, struct plan_function *function)
 {
     const struct plan_entry *door = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
     uint32_t entry = (door ? door : plan_entry_at(function, function->function->address))->block;
-    struct orderer hot = {function, entry, lowest_hot_count(function, hot_count), UINT64_MAX, entry};
+    struct orderer hot = {function, entry, lowest_hot_count(function, layout->hot_count), UINT64_MAX, entry};
     struct orderer warm = {function, NO_INDEX, 1, hot.lowest, entry};
     index_vector order = {0};
-    order_part(hot, &order);
+    void (*add_part)(struct orderer, index_vector *) =
+        layout_runs_pass(layout->options, PASS_BLOCK_ORDER) ? order_part : keep_part_order;
+    add_part(hot, &order);
     function->part_ends[PART_HOT] = (uint32_t)order.count;
     vector_for_each (block, &function->order)
         if (warm.first == NO_INDEX && *block != entry && is_in_part(&warm, *block))
             warm.first = *block;
     if (warm.first != NO_INDEX)
-        order_part(warm, &order);
+        add_part(warm, &order);
     function->part_ends[PART_WARM] = (uint32_t)order.count;
     vector_for_each (block, &function->order)
         if (*block != entry && !function->blocks.items[*block].count)

@@ -53,6 +53,13 @@ static void add_landings(struct label_finder *finder, const struct function *fun
 
 void make_labels_entries(struct profile *profile, const struct program *program)
 {
+    add_label_entries(&(struct layout_options){0}, profile, program);
+}
+
+void add_label_entries(const struct layout_options *options, struct profile *profile, const struct program *program)
+{
+    if (!layout_runs_pass(options, PASS_LABEL_ENTRIES))
+        return;
     struct label_finder finder = {.program = program};
     vector_for_each (transfer, &profile->transfers) {
         if (transfer->kind != TRANSFER_UNRESOLVED_JUMP || !(program_marks(program, transfer->to) & MARK_INSTRUCTION))

@@ -25,6 +25,11 @@ uint32_t estimate_block_size(const struct plan_function *function, const struct 
     return size;
 }
 
+static bool runs(const struct layout *layout, enum layout_pass pass)
+{
+    return layout_runs_pass(layout->options, pass);
+}
+
 static void find_imports(struct layout *layout)
 {
     const struct program *program = layout->plan->program;
@@ -64,15 +69,21 @@ static void copy_function(void *context, size_t index, size_t worker)
     profile_weigh_graph(layout->profile, program, &graph);
     plan_function_init(program, &graph, function);
 
-    uint64_t import_calls = 0;
-    map_find(&layout->import_calls, function->function->address, &import_calls);
-    add_import_entry(&layout->imports, &graph, import_calls, function);
-    bypass_linkage_table(&layout->imports, function);
-    promote_indirect_branches(layout, &graph, function);
+    if (runs(layout, PASS_PLT_BYPASS)) {
+        uint64_t import_calls = 0;
+        map_find(&layout->import_calls, function->function->address, &import_calls);
+        add_import_entry(&layout->imports, &graph, import_calls, function);
+        bypass_linkage_table(&layout->imports, function);
+    }
+    if (runs(layout, PASS_CALL_PROMOTION))
+        promote_indirect_branches(layout, &graph, function);
     graph_deinit(&graph);
-    peel_hot_cases(layout, function);
-    thread_jumps(function);
-    layout->bodies[index] = inline_body_create(layout, function);
+    if (runs(layout, PASS_SWITCH_PEELING))
+        peel_hot_cases(layout, function);
+    if (runs(layout, PASS_JUMP_THREADING))
+        thread_jumps(function);
+    if (runs(layout, PASS_INLINING))
+        layout->bodies[index] = inline_body_create(layout, function);
     plan_function_trim(function);
 }
 
@@ -89,27 +100,38 @@ static void order_function(void *context, size_t index, size_t worker)
     const struct layout *layout = context;
     struct plan_function *function = &layout->plan->functions.items[index];
     inline_body_destroy(layout->bodies[index], function);
-    thread_jumps(function);
+    if (runs(layout, PASS_JUMP_THREADING))
+        thread_jumps(function);
     plan_order_by_rank(function);
-    order_blocks(layout->hot_count, function);
-    duplicate_tails(layout, function);
-    if (function->function->must_stay_whole)
+    if (runs(layout, PASS_BLOCK_ORDER) || runs(layout, PASS_SPLITTING))
+        order_blocks(layout, function);
+    if (runs(layout, PASS_TAIL_DUPLICATION))
+        duplicate_tails(layout, function);
+    if (function->function->must_stay_whole || !runs(layout, PASS_SPLITTING))
         plan_join_parts(function);
     plan_function_trim(function);
 }
 
 void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan)
 {
-    struct layout layout = {profile, functions, plan, .hot_count = find_hot_count(profile)};
+    lay_out_with_profile(&(struct layout_options){0}, profile, functions, plan);
+}
+
+void lay_out_with_profile(const struct layout_options *options, const struct profile *profile,
+                          const index_vector *functions, struct plan *plan)
+{
+    struct layout layout = {options, profile, functions, plan, .hot_count = find_hot_count(profile)};
     layout.bodies = allocate(functions->count, sizeof *layout.bodies);
     for (size_t i = 0; i < functions->count; i++)
         *map_at(&layout.numbers, plan->program->functions.items[functions->items[i]].address) = i;
     find_imports(&layout);
 
     parallel_for(functions->count, copy_function, &layout);
-    parallel_for(functions->count, inline_into_function, &layout);
+    if (runs(&layout, PASS_INLINING))
+        parallel_for(functions->count, inline_into_function, &layout);
     parallel_for(functions->count, order_function, &layout);
-    order_functions(&layout);
+    if (runs(&layout, PASS_FUNCTION_ORDER))
+        order_functions(&layout);
 
     free(layout.bodies);
     imports_deinit(&layout.imports);

@@ -9,6 +9,7 @@
 struct inline_body;
 
 struct layout {
+    const struct layout_options *options;
     const struct profile *profile;
     const index_vector *functions;
     struct plan *plan;
@@ -42,7 +43,7 @@ void inline_calls(const struct layout *layout, struct plan_function *function);
 void inline_body_destroy(struct inline_body *body, struct plan_function *function);
 
 /* Orders the hot blocks and the warm ones by ExtTSP, and sends those that never ran to the cold part. */
-void order_blocks(uint64_t hot_count, struct plan_function *function);
+void order_blocks(const struct layout *layout, struct plan_function *function);
 
 /* Replaces a hot jump to a short block by a copy of that block. */
 void duplicate_tails(const struct layout *layout, struct plan_function *function);
