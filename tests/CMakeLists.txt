@@ -13,6 +13,7 @@ foreach(source ${UNIT_TESTS})
 endforeach()
 
 file(GLOB SCRIPTS CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} */*.sh)
+list(FILTER SCRIPTS EXCLUDE REGEX "^lib/")
 foreach(script ${SCRIPTS})
     string(REGEX REPLACE "\\.sh$" "" name ${script})
     file(STRINGS ${script} labels REGEX "^# labels: " LIMIT_COUNT 1)

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-compile libstep.so library -shared -fPIC
-compile pie workers -pie -fPIE ./libstep.so
-compile fixed workers -no-pie -fno-PIE -fcf-protection ./libstep.so
-compile static workers -static "$programs/attach_library.c"
+compile libstep.so "$programs/attach_library.c" -shared -fPIC
+compile pie "$programs/attach_workers.c" -pie -fPIE ./libstep.so
+compile fixed "$programs/attach_workers.c" -no-pie -fno-PIE -fcf-protection ./libstep.so
+compile static "$programs/attach_workers.c" -static "$programs/attach_library.c"
 
 for program in pie fixed static; do
     [[ $program != static ]] || attaching_graft=("$build/graft")

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
 # With fixed addresses, the new program's code lies where the patches were.
 start_changing_subject -no-pie -fno-PIE

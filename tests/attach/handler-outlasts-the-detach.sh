@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-compile inside inside
+compile inside "$here/attach_inside.c"
 start_subject ./inside
 attaching_graft=("$build/graft")
 selection=(--function-restrict '^(pick|wrap)$' --min-instructions 0)

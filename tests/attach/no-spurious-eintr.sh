@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-compile blocked blocked
+compile blocked "$here/attach_blocked.c"
 
 all_are_blocked() {
     ! grep -h ^State: "/proc/$subject/task"/*/status | grep -v sleeping >/dev/null

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
+. "$tests/lib/users.sh"
 
 is_root || skip "needs root, to be two users"
 start_workers as_user

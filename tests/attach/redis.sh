@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
-. "$tests/attached_redis.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
+. "$tests/lib/redis_load.sh"
 
 start_redis socket
 attach_under_load "$build/graft" socket "$server" 3

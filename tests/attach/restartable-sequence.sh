@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-compile sequence sequence
+compile sequence "$here/attach_sequence.c"
 ./sequence is-supported || skip "no restartable sequences here"
 start_subject ./sequence
 for _ in {1..5}; do

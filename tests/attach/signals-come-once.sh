@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-compile signals signals
+compile signals "$here/attach_signals.c"
 start_subject ./signals
 for _ in {1..5}; do
     visit calls --min-instructions 0

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
 start_changing_subject
-compile libother.so library -shared -fPIC -O0
+compile libother.so "$programs/attach_library.c" -shared -fPIC -O0
 for kind in calls counts; do
     for next in libother.so libstep.so; do
         attach "$kind" --min-instructions 0

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/attached.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/attaching.sh"
 
-g++ -O2 -pthread -c "$programs/attach_unwinding.cc" -o unwinding.o
+g++ -O2 -pthread -c "$here/attach_unwinding.cc" -o unwinding.o
 g++ -pthread unwinding.o -o dynamic
 g++ -pthread -static-libgcc -static-libstdc++ unwinding.o -o own-unwinder
 g++ -pthread -static unwinding.o -o static

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # An empty slot reads as address zero, which here is an instruction. It must still end a table of pointers.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 cat >library.s <<'END'
         .type first, @function

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 frames=$(section_offset program .eh_frame)
 first_fde=$((frames + 0x$(readelf --debug-dump=frames program | awk '$4 == "FDE" && !found++ { print $1 }')))

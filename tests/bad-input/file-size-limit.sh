@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 limited=(prlimit --fsize=8192 "$build/graft-sanitized")
 expect_refusal 'out/old: cannot write: File too large' "${limited[@]}" optimize program -o out/old --shuffle 1

@@ -3,7 +3,7 @@
 if [[ ${1-} != inside ]] && unshare --map-root-user --mount true; then
     exec unshare --map-root-user --mount bash "$0" inside
 fi
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 [[ ${1-} == inside ]] || skip "user namespaces are forbidden here"
 
 graft record counts -o counts -- ./program

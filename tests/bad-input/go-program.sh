@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 # Each of the marks that Go's linker leaves is enough, since versions differ and tools strip some.
 expect_mark_refused() {

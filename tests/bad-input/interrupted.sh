@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 # interrupt_at SIGNAL CALL ARGUMENT...: the signal arrives with Graft's first such system call, so at a known step.
 interrupt_at() {

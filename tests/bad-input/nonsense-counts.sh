@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 # Any bytes are valid counts, so damage there cannot be seen. It may cost speed, but never correctness.
 cp /usr/bin/gzip .

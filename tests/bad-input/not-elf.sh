@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 printf '#!/bin/sh\necho hello\n' >script
 expect_file_refused script 'is a script.*name the interpreter'

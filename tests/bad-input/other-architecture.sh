@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 echo 'void _start(void) { for (;;); }' >start.c
 for target in aarch64-linux-gnu i386-linux-gnu x86_64-linux-gnux32 powerpc64-linux-gnu; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 # Debian 12 has no UPX, so this builds its layout: no sections, a stub that unpacks, and the packer's mark right
 # behind the program headers.

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 size=$(stat -c %s program)
 for length in 4 63 64 200 $((size / 2)) $((size - 1)); do

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 ((EUID == 0)) || skip "needs root"
 umask 022
-build_traced gcc "$programs/hardships.c"
+build_traced gcc "$here/hardships.c"
 
 mkdir -m 1777 graft.data
 ./traced drop-root fork
@@ -22,7 +22,7 @@ kill -KILL "$(cut -d ' ' -f 1 daemon.pid)"
 report_holds '.lost == 1 and calls_of("work") == 111'
 
 # The files of a private program are their owners' alone, and the new user still gets some.
-gcc -O2 -D_GNU_SOURCE -pthread "$programs/hardships.c" -o subject
+gcc -O2 -D_GNU_SOURCE -pthread "$here/hardships.c" -o subject
 chmod 700 subject
 rm -r graft.data
 mkdir -m 1777 graft.data

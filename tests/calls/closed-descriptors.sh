@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/hardships.c"
+build_traced gcc "$here/hardships.c"
 trace close leave-folder fork
 expect_counts work=80000
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # A coroutine's frames close when it yields, and open again, as no new call, below whoever resumes it.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 for build_flags in g++ clang++ 'g++ -static'; do
     read -ra command <<<"$build_flags"
-    build_traced "${command[@]}" "$programs/left_frames.cc"
+    build_traced "${command[@]}" "$here/left_frames.cc"
     for way in ucontext: 'switch:switch_stacks;'; do
         trace "${way%:*}"
         expect_paths '(outer|inner|afterwards) ' <<PATHS

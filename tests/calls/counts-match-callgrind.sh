@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Callgrind counts how often each function's first instruction ran.
-. "$(dirname "$0")/../traced.sh"
-. "$tests/callgrind.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
+. "$tests/lib/callgrind.sh"
 
 cp "$(command -v gzip)" gzip
 seq 20000 >input

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 graft record calls -o whole --min-instructions 0 --stacks '^end$' -- ./subject return 20000

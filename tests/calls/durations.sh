@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # The program's own clock brackets each duration, however busy the machine is.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/naps.c"
+build_traced gcc "$here/naps.c"
 ./traced >measured
 expect_equal "$(wc -l <measured)" 2
 while read -r name inside outside; do

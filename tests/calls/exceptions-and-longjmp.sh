@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 for build_flags in g++ clang++ 'g++ -static' 'g++ -fno-omit-frame-pointer'; do
     read -ra command <<<"$build_flags"
-    build_traced "${command[@]}" "$programs/left_frames.cc"
+    build_traced "${command[@]}" "$here/left_frames.cc"
     trace exception
     expect_paths '(inner|clean_up|afterwards) ' <<'PATHS'
 main;run_once;call_from_deep_frame;afterwards 3

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A program that forbids itself to write files, as sandboxes do, gets no SIGXFSZ from its recording.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 echo 'int late(int number) { return (number + 1) * 12345; }' >late.c
 cat >sandboxed.c <<'END'

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
+. "$tests/lib/users.sh"
 need_private_mounts
 
-build_traced gcc "$programs/many_threads.c"
+build_traced gcc "$here/many_threads.c"
 mkdir graft.data
 mount -t tmpfs -o size=1m none graft.data
 trap 'umount -l graft.data; clean_up' EXIT

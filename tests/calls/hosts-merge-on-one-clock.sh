@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The second host has its own name, and a monotonic clock that is a day ahead.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 enter=(unshare --uts --time --fork)
 ((EUID == 0)) || enter+=(--map-root-user)
@@ -11,7 +11,7 @@ run_on() {
     PMI_RANK=$2 GRAFT_OUTPUT=$1.data "${enter[@]}" --monotonic "$3" sh -ec "hostname $1; exec ./traced" >/dev/null
 }
 
-build_traced gcc "$programs/naps.c"
+build_traced gcc "$here/naps.c"
 start=$SECONDS
 run_on north 0 0
 run_on south 1 86400

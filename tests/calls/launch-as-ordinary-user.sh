@@ -1,4 +1,4 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../launched.sh"
+. "$(dirname "$0")/../lib/launched.sh"
 
 check_launching as_user

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../mpi.sh"
+. "$(dirname "$0")/../lib/mpi.sh"
 
 check_ranks() {
     expect_counts long_nap=2
@@ -11,7 +11,7 @@ check_ranks() {
     graft view | has '/r1 .* long_nap \{'
 }
 
-build_traced mpicc.openmpi -DWITH_MPI "$programs/naps.c"
+build_traced mpicc.openmpi -DWITH_MPI "$here/naps.c"
 "${on_two_ranks[@]}" ./traced
 check_ranks
 

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 stacks_of() { graft view | grep -F " $1 {" | sed -E 's/^[^<]*//; s/ at [^ ]*//g'; }
 
 for flag in -pie -no-pie -static -static-pie; do
-    gcc -O2 -g $flag "$programs/many_threads.c" -pthread -o subject
+    gcc -O2 -g $flag "$here/many_threads.c" -pthread -o subject
     # The callers are copies in one case, and untraced originals in the other.
     for others in --min-instructions=0 '--function-restrict=^work$'; do
         graft instrument calls subject -o traced --stacks '^work$' "$others"
@@ -18,9 +18,9 @@ done
 
 # Under `record`, the stand-ins are gone by the time that the stacks are read. The second library takes the first one's
 # place, with other unwind rules.
-gcc -O2 -D_GNU_SOURCE "$programs/reloading_host.c" -o host
-gcc -O2 -fPIC -shared -DNAME=in_first "$programs/calling_plugin.c" -o first.so
-gcc -O2 -fPIC -shared -DNAME=in_other -DFRAME_SIZE=900 "$programs/calling_plugin.c" -o other.so
+gcc -O2 -D_GNU_SOURCE "$here/reloading_host.c" -o host
+gcc -O2 -fPIC -shared -DNAME=in_first "$here/calling_plugin.c" -o first.so
+gcc -O2 -fPIC -shared -DNAME=in_other -DFRAME_SIZE=900 "$here/calling_plugin.c" -o other.so
 for plugins in --min-instructions=0 '--module-restrict=host$'; do
     graft record calls --stacks called_back "$plugins" -- ./host 2 ./first.so ./other.so >places
     expect_true "$(sort -u places | wc -l) < 4"
@@ -29,7 +29,7 @@ for plugins in --min-instructions=0 '--module-restrict=host$'; do
 done
 
 # Through a signal frame, from another stack.
-gcc -O2 "$programs/signal_storm.c" -o subject
+gcc -O2 "$here/signal_storm.c" -o subject
 graft record calls --stacks on_timer --function-exclude in_handler --min-instructions 0 \
     -- ./subject alternate >/dev/null
 expect_equal "$(stacks_of on_timer | grep -c '<- main <- .*_start$')" 3000

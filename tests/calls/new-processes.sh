@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # fork, raw clone, clone, vfork, posix_spawn and exec, under `record`.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 gcc -O2 -D_GNU_SOURCE "$programs/new_processes.c" -o subject
 ./subject run >expected

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 for compiler in gcc musl-gcc; do
-    build_traced $compiler "$programs/many_threads.c"
+    build_traced $compiler "$here/many_threads.c"
     rm -rf graft.data
     strace -f -o system-calls -e trace=gettid ./traced 2 2 10000
     expect_counts work=40000

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 # within_bounds ARGUMENT...: Graft's peak, in KiB, is less than half of the recording.
 within_bounds() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/many_threads.c"
+build_traced gcc "$here/many_threads.c"
 trace 1 2 50 fork
 expect_counts work=200
 

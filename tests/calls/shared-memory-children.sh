@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # These children have their parent's FS base.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/hardships.c"
+build_traced gcc "$here/hardships.c"
 trace vfork
 report_holds '[.groups[].functions[] | select(.name == "work").calls] | sort == [20000, 40000]' --by thread
 expect_paths 'work_rounds ' <<'PATHS'

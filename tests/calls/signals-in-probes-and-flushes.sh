@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/signal_storm.c"
+build_traced gcc "$here/signal_storm.c"
 for stack in same alternate; do
     trace $stack >counted
     read -r calls signals <counted

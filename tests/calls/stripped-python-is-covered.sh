@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 readelf -SW /usr/bin/python3.11 | not grep -F .symtab
 fast_graft instrument calls /usr/bin/python3.11 -o python --min-instructions 0 | tee summary

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 ulimit -c 0
 build_traced gcc "$programs/endings.c"

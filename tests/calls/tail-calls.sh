@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # A tail call ends its caller's frame, so the callee appears beside it.
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 for flag in -fplt -fno-plt; do
-    build_traced clang -Os $flag "$programs/tail_calls.c"
+    build_traced clang -Os $flag "$here/tail_calls.c"
     objdump --disassemble=conditional subject | has 'jne .*<first>'
     objdump --disassemble=indirect subject | has 'jmp +\*'
     objdump --disassemble=imported subject | has 'jmp .*getppid'

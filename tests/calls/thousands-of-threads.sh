@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../traced.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
-build_traced gcc "$programs/many_threads.c"
+build_traced gcc "$here/many_threads.c"
 for shape in '1000 2' '2 1000'; do
     # shellcheck disable=SC2086
     (ulimit -n 16 && trace $shape 3)

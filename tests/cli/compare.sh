@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 
 # expect_difference WHAT FILE OTHER ARGUMENT...
 expect_difference() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 graft --version | has '^graft [0-9]+\.[0-9]+'
 graft --help >overview

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A shell reads the `graft compare` line that `optimize` prints as the words that were given.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 cat >subject.c <<'END'
 static volatile int sum;

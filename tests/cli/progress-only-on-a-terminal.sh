@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 on_terminal() { SHELL=/bin/sh script -qec "$build/graft-sanitized $*" /dev/null </dev/null; }
 

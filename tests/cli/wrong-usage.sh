@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 wrong() { expect_error 2 "$1.*; see .graft $2 --help" graft "${@:2}"; }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # musl's handler cancels a thread only if its program counter lies between two labels around the system call.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >sleeper.c <<'END'
 #include <pthread.h>

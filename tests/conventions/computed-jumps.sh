@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A jump whose table has a form that Graft does not know may land anywhere, also next to where training saw it land.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >jumps.S <<'END'
 #include "functions.inc"

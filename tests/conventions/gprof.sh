@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # mcount drops calls from outside the old code, so its callers stay, and gprof still counts them.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >profiled.c <<'END'
 __attribute__((noipa)) int leaf(int n) { return n + 1; }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Calls of imports bypass every linker's PLT, bound lazily or not, and an interposed export still wins.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >library.c <<'END'
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A program that patches the places which a section lists must then run those very places.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >patcher.c <<'END'
 #include <stdint.h>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Unwinders know a signal frame without an FDE by the bytes of its return stub, which therefore never change.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >restorer.c <<'END'
 #include <signal.h>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # One hardening compares each return address with a label. Another puts a trap behind returns and indirect jumps.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >steps.c <<'END'
 #include <stdio.h>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # __morestack resumes one byte behind its return address. gold takes out the check that would give that away.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >deep.c <<'END'
 #include <stdio.h>

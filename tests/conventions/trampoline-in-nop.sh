@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A trampoline inside another function's nop must not hide the rest of that function from the unwinder.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >crowded.S <<'END'
 #include "functions.inc"

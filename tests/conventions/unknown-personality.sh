@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A personality routine that Graft does not know gets one table for each function, with forward offsets.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >strict.cc <<'END'
 #include <cstdio>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # lld lists one FDE for each address, so .eh_frame has more records than its index. The last must survive too.
-. "$(dirname "$0")/../rewrites.sh"
+. "$(dirname "$0")/../lib/rewrites.sh"
 
 cat >thrower.cc <<'END'
 #include <cstdio>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/callgrind.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/callgrind.sh"
 
 gzip=$(command -v gzip)
 not grep -q '\.symtab' < <(readelf -SW "$gzip")

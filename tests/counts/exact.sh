@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/recordings.sh"
 
 # of_function FUNCTION FILTER
 of_function() {
     graft report --json --blocks | jq -c --arg name "$1" ".functions[] | select(.name == \$name) | $2"
 }
 
-gcc -O2 -pthread "$programs/contention.c" -o subject
+gcc -O2 -pthread "$here/contention.c" -o subject
 graft instrument counts subject -o counting --exact
 
 ./counting threads

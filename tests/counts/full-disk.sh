@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
+. "$tests/lib/recordings.sh"
 need_private_mounts
 
 run() { expect_equal "$(GRAFT_OUTPUT=disk/$1 ./counting return "$2" 2>err)" "done"; }

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
-source=$programs/covered_lines.c
+source=$here/covered_lines.c
 
 # expect_lines TRACEFILE RUNS
 expect_lines() {
@@ -25,7 +25,7 @@ lcov --summary coverage.info 2>&1 | has 'functions.*2 of 3 functions'
 lcov -q -a coverage.info -a coverage.info -o twice.info
 expect_lines twice.info 2
 expect_equal "$(genhtml -q coverage.info -o pages 2>&1)" ""
-has 'lineNoCov.*sum = 0' pages/programs/covered_lines.c.gcov.html
+has 'lineNoCov.*sum = 0' pages/counts/covered_lines.c.gcov.html
 
 # Two rewrites of one build add up.
 graft record counts --append --exact -- ./subject

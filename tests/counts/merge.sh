@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/recordings.sh"
 
 whole_report() { graft report "$1" --json --blocks; }
 
 gcc -O2 "$programs/endings.c" -o subject
-gcc -O2 -pthread "$programs/contention.c" -o other
+gcc -O2 -pthread "$here/contention.c" -o other
 graft instrument counts subject -o counting
 graft instrument counts subject -o exact --exact
 graft instrument counts other -o other-counting --exact

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 modules() { graft report --json | jq -r '[.functions[].module | sub(".*/"; "")] | unique | join(" ")'; }
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/recordings.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 

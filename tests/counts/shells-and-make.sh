@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # dash forks and vforks, and make uses posix_spawn. Nothing of theirs is counted twice, or lost.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 nm -D "$(command -v dash)" | has ' vfork'
 nm -D "$(command -v make)" | has ' posix_spawn'

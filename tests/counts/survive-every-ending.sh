@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/recordings.sh"
 
 ulimit -c 0
 for flag in -pie -static; do

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # A process that hides its /proc files has gained no privilege, so it records, or says why it cannot.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 
-gcc -O2 "$programs/undumpable.c" -o host
+gcc -O2 "$here/undumpable.c" -o host
 gcc -O2 -fPIC -shared "$programs/plugin.c" -o plugin.so
 graft instrument counts plugin.so -o counting.so
 printf '6.4\n%s\n' "$(uname -r)" | sort -CV || skip "before Linux 6.4, it looks just like a privileged process"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A function with no room for a patch may run and count nothing. It gets no row, so the report says that there is one.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 cat >subject.c <<'END'
 void cramped(void), neighbour(void);

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 id=0123456789abcdef0123456789abcdef01234567
 gcc -O2 "$programs/endings.c" -Wl,--build-id=0x$id -o subject

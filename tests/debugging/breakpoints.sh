@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../debugging.sh"
+. "$(dirname "$0")/../lib/debugging.sh"
 
 places=("debugged.cc:$(line_of 'in a cold block')" "debugged.cc:$(line_of 'in a leaf')" shop::till::ring shop::rounded)
 others=(counting shuffled)

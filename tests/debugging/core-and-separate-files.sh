@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../debugging.sh"
+. "$(dirname "$0")/../lib/debugging.sh"
 
 g++ -O2 -g debugged.cc -o whole
 cp whole twin

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../debugging.sh"
+. "$(dirname "$0")/../lib/debugging.sh"
 
 echo 'int unused(int n) { return __builtin_printf("%d", n) * n; }' >unused.cc
 for flags in '-gdwarf-2' '-gdwarf64' '-ffunction-sections -Wl,--gc-sections unused.cc' '-fPIC -shared'; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../debugging.sh"
+. "$(dirname "$0")/../lib/debugging.sh"
 
 for compiler in 'g++ -O2' 'clang++ -O2' 'g++ -O2 -flto -gdwarf-4' 'g++ -O2 -gsplit-dwarf'; do
     $compiler -g debugged.cc -o program

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Children are recorded whatever TMPDIR is.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 need_private_mounts
 
 gcc -O2 "$programs/endings.c" -o subject

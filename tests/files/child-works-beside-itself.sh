@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # What a traced child makes, renames or deletes beside /proc/self/exe happens in the real folder.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 
-gcc -O2 "$programs/beside_itself.c" -o built
+gcc -O2 "$here/beside_itself.c" -o built
 record=(./graft record calls --module-restrict child --min-instructions 0 -- sh -c)
 work='echo new >state.new; mv state state.bak; mv state.new state; mv log.1 log.2; mv log log.1; rm lock
     mkdir -p cache/deep; echo cached >cache/deep/entry; mv stray cache; ln -s state latest; echo more >>notes'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # They go on in silence, and the scratch folder goes when the last has ended.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 mkfifo go

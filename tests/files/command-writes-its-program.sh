@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The write reaches only the stand-in, and Graft says so.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 unshare --map-root-user --mount true || skip "namespaces are forbidden here"
 gcc -O2 "$programs/endings.c" -o subject

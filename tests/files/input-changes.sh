@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A file that changes while Graft reads it gives one error and no output.
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 gcc -O2 -g "$programs/endings.c" -o pristine
 cp pristine subject
@@ -45,7 +45,7 @@ cut_at_each_mapping() {
     echo precious >out/old
 }
 
-gcc -O2 -fPIC -shared "$programs/change_when_mapped.c" -o change.so
+gcc -O2 -fPIC -shared "$here/change_when_mapped.c" -o change.so
 fast_graft record counts -o counts -- ./subject return 9
 fast_graft record calls -o calls -- ./subject return 9000
 fast_graft export counts --to fdata -o subject.fdata

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # No output takes the place of a profile, a recording's file, a debug file or a file of the training command.
-. "$(dirname "$0")/../bad_input.sh"
+. "$(dirname "$0")/../lib/refusals.sh"
 
 gcc -O2 -g "$programs/endings.c" -o subject
 objcopy --only-keep-debug subject subject.debug

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # What earlier versions of Graft wrote still reads the same. scripts/keep-recordings made each set.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/kept_figures.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/kept_figures.sh"
 
 # Lists the figures that are now missing or different. Objects may gain keys, but lists must keep their length.
 differences() {
@@ -22,7 +22,7 @@ for archive in "$tests"/formats/*.tar.xz; do
     kept_figures >figures
     expect_equal "$(differences "${archive%.tar.xz}.jsonl" figures)" ""
 
-    # These follow from programs/kept.c alone.
+    # These follow from kept.c alone.
     for kind in counts calls; do
         expect_equal "$(figure $kind touch calls) $(figure $kind rare calls)" '8400 9'
     done

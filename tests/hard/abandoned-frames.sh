@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 check_input() {
     nm "$named_build" | has longjmp
@@ -12,4 +12,4 @@ check_rewritten() {
     expect_calls "$2" descend=50 landed=5 leave_handler=1 produce=1 yield=5
 }
 
-lean_hard_case "$programs/abandoned_frames.c"
+lean_hard_case "$here/abandoned_frames.c"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(gcc) rewrites=(counts optimize calls) # only the segments matter
 
@@ -12,4 +12,4 @@ check_rewritten() {
     expect_calls "$2" look=4
 }
 
-hard_case "$programs/aligned_tls.c" -pthread
+hard_case "$here/aligned_tls.c" -pthread

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 grep -qw avx /proc/cpuinfo || skip 'the processor has no AVX'
 
@@ -11,4 +11,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 2048' runs_round
 }
 
-hard_assembly_case "$programs/machine_state.S" -DWIDE
+hard_assembly_case "$here/machine_state.S" -DWIDE

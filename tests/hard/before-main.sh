@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 check_input() {
     readelf -rW "$named_build" | has "IRELATIV.* $(address_of resolve_scale | cut -c3-)$"
@@ -13,4 +13,4 @@ check_rewritten() {
     [[ $mode != static-pie ]] || expect_calls "$2" _dl_relocate_static_pie=1
 }
 
-lean_hard_case "$programs/before_main.c"
+lean_hard_case "$here/before_main.c"

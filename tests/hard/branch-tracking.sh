@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 endbr64=f30f1efa
 
@@ -23,4 +23,4 @@ count_endbranches() {
     bytes_at "$1" "$address" 64 | grep -o $endbr64 | wc -l
 }
 
-hard_case "$programs/branch_tracking.c" -fcf-protection=full -Wl,-z,ibtplt
+hard_case "$here/branch_tracking.c" -fcf-protection=full -Wl,-z,ibtplt

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 # clang 14 splits off no cold parts without a profile; its table with impossible entries is tested here too.
 expect_joined() {
@@ -24,4 +24,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 6' complain
 }
 
-hard_case "$programs/cold_cases.c"
+hard_case "$here/cold_cases.c"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of sums_varargs | has 'test +%al,%al'
@@ -15,4 +15,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 20000' keeps_scratch sums_varargs passes_chain uses_red_zone reads_overflow
 }
 
-hard_case "$programs/compiled_conventions.c"
+hard_case "$here/compiled_conventions.c"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of by_heap | has 'jmp +\*'
@@ -31,4 +31,4 @@ check_rewritten() {
     expect_hot_share 0.5 by_heap
 }
 
-hard_case "$programs/computed_goto.c"
+hard_case "$here/computed_goto.c"

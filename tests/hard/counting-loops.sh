@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
 
 check_input() {
     [[ $symbols == named ]] || return 0
@@ -7,4 +7,4 @@ check_input() {
     fast_graft inspect "$1" | has 'yes +add_rounds'
 }
 
-hard_case "$programs/counting_loops.c"
+hard_case "$here/counting_loops.c"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     named symbols nm -p | has ' t first_table$'
@@ -14,4 +14,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8' jumps_over_data ends_with_string ends_with_branches holds_jump_table
 }
 
-hard_assembly_case "$programs/data_in_code.S" -Wl,--export-dynamic-symbol=exported_table
+hard_assembly_case "$here/data_in_code.S" -Wl,--export-dynamic-symbol=exported_table

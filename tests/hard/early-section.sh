@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 # Where `strip` has taken the symbols, the section headers go too.
 remove_section_headers() {
@@ -19,4 +19,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 16' early_leaf
 }
 
-hard_assembly_case "$programs/early_section.S" -Wl,-T,"$programs/early_section.ld"
+hard_assembly_case "$here/early_section.S" -Wl,-T,"$here/early_section.ld"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 
@@ -17,4 +17,4 @@ check_rewritten() {
     expect_calls "$2" run_builtins=2 offset_of_caller=2
 }
 
-lean_hard_case "$programs/builtins_host.c" "$programs/builtins.S"
+lean_hard_case "$here/builtins_host.c" "$here/builtins.S"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 gcc -shared -fPIC -x c -o other.so - <<<'int exported(); int is_exported(int (*other)()) { return other == exported; }'
 
@@ -18,5 +18,5 @@ check_rewritten() {
     expect_counted "$2" 'calls >= 2' exported local twin
 }
 
-hard_case "$programs/function_addresses.c" -D_GNU_SOURCE \
+hard_case "$here/function_addresses.c" -D_GNU_SOURCE \
     -Wl,--export-dynamic-symbol=exported,--section-start=.placed=0x800000

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Go's runtime looks up its PCs in its own table, so no copy of its code could run.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 cp "$(command -v fzf)" whole
 readelf -SW whole | has '\.gopclntab'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 rewrites=(counts optimize)
 
@@ -20,5 +20,5 @@ for distance in 0 200 70000; do
     ((distance)) || link_modes+=(shared)
     rm -f "$scratch"/gcc-* "$scratch"/clang-*
     addresses_read_for=
-    hard_assembly_case "$programs/kept_state.S" -DFLAGS_DISTANCE=$distance -Wl,-z,now
+    hard_assembly_case "$here/kept_state.S" -DFLAGS_DISTANCE=$distance -Wl,-z,now
 done

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 link_modes=(pie fixed) # only the form of an address matters
 rewrites=(shuffle counts optimize calls)
@@ -9,4 +9,4 @@ check_input() {
     expect_inspected movable main on_fault run_copy
 }
 
-hard_case "$programs/known_faults.c" -D_GNU_SOURCE
+hard_case "$here/known_faults.c" -D_GNU_SOURCE

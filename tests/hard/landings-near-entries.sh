@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of loop_at_two | has 'jg .*<loop_at_two\+0x2>'
@@ -18,4 +18,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8 && instructions == 8 * 2 + 36 * 9' label_at_two
 }
 
-hard_assembly_case "$programs/landings_near_entries.S"
+hard_assembly_case "$here/landings_near_entries.S"

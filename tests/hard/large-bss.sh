@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(gcc) rewrites=(counts optimize calls) # only the segments matter
 
@@ -13,10 +13,10 @@ check_rewritten() {
     expect_calls "$2" touch=4
 }
 
-hard_case "$programs/large_bss.c"
+hard_case "$here/large_bss.c"
 
 for flag in -pie -no-pie; do
-    gcc -O2 $flag -mcmodel=medium -DGIBIBYTES=3 "$programs/large_bss.c" -o far
+    gcc -O2 $flag -mcmodel=medium -DGIBIBYTES=3 "$here/large_bss.c" -o far
     expect_true "$(size far | awk 'NR == 2 { print $3 }') > 2^31"
     expect_error 1 'far: .*2 GiB.*out of reach' graft optimize far -o out --shuffle 1
     expect_error 1 'far: .*2 GiB.*out of reach' graft instrument counts far -o out

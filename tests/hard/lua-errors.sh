@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Lua's errors and coroutines are made of longjmp.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 nm -D "$(command -v lua5.4)" | has longjmp
 cat >errors.lua <<'LUA'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of fills_red_zone | has 'mov +%rcx,-0x80\(%rsp\)'
@@ -12,4 +12,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 4096' leaf
 }
 
-hard_assembly_case "$programs/machine_state.S"
+hard_assembly_case "$here/machine_state.S"

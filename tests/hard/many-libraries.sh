@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Fifty runtimes in one process may need no TLS and no descriptor of their own.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 gcc -O2 "$programs/plugin_host.c" -o host
 gcc -O2 -fPIC -c "$programs/plugin.c"

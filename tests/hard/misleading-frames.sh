@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 has_frame_at() {
     local address
@@ -22,4 +22,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 4' frameless_leaf
 }
 
-hard_assembly_case "$programs/misleading_frames.S"
+hard_assembly_case "$here/misleading_frames.S"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(musl-gcc) link_modes=(pie fixed static) # its wrapper makes no static PIE, and the launcher is glibc's
 
@@ -15,4 +15,4 @@ check_rewritten() {
 calls=work=1100000
 hard_case "$programs/new_processes.c" -D_GNU_SOURCE
 calls=look=4
-hard_case "$programs/aligned_tls.c"
+hard_case "$here/aligned_tls.c"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed static static-pie) # a library has no entry point
 
@@ -14,8 +14,8 @@ check_rewritten() {
     expect_calls "$2" run=1 put_line=3
 }
 
-lean_hard_case "$programs/no_start_files.c" -nostartfiles -nostdlib -fno-stack-protector
+lean_hard_case "$here/no_start_files.c" -nostartfiles -nostdlib -fno-stack-protector
 
 # With the C library loaded, but never started by the program.
 compilers=(gcc) link_modes=(pie)
-hard_case "$programs/no_start_files.c" -nostartfiles -Wl,--no-as-needed -lc
+hard_case "$here/no_start_files.c" -nostartfiles -Wl,--no-as-needed -lc

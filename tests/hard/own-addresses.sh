@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 link_modes=(pie fixed) # only the form of an address matters
 
@@ -21,4 +21,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8 && !partial' opens_with_data keeps_label has_own_base
 }
 
-hard_assembly_case "$programs/own_addresses.S"
+hard_assembly_case "$here/own_addresses.S"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 for flag in -pie -static; do
     gcc -O2 -s $flag "$programs/call_chain.c" -o original

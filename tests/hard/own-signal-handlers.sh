@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 
@@ -13,4 +13,4 @@ check_rewritten() {
     expect_calls "$2" on_trap=3 on_fault=3 show_signals=3
 }
 
-lean_hard_case "$programs/own_signals.c"
+lean_hard_case "$here/own_signals.c"

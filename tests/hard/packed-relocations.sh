@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 # Only position-independent files have relative relocations.
 link_modes=(pie static-pie shared)
@@ -15,4 +15,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 1 && instructions > 28000' by_table by_heap
 }
 
-hard_case "$programs/computed_goto.c" -Wl,-z,pack-relative-relocs
+hard_case "$here/computed_goto.c" -Wl,-z,pack-relative-relocs

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 link_modes=(pie fixed) # only the form of an address matters
 
@@ -12,4 +12,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8' through_pointer into_callee reads_late across_dispatch
 }
 
-hard_assembly_case "$programs/passed_flags.S"
+hard_assembly_case "$here/passed_flags.S"

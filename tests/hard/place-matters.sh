@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # OUT cannot find what lay beside FILE, unless it is put there.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 mkdir -p app/bin app/share
 echo greeting >app/share/text

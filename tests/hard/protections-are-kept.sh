@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(gcc)              # only the linker matters
 rewrites=(counts optimize calls) # with and without a writable segment
@@ -29,6 +29,6 @@ check_rewritten() {
 }
 
 stack=rw-
-hard_case "$programs/own_mappings.c" -Wl,-z,relro,-z,now
+hard_case "$here/own_mappings.c" -Wl,-z,relro,-z,now
 stack=rwx link_modes=(pie)
-hard_case "$programs/own_mappings.c" -Wl,-z,execstack
+hard_case "$here/own_mappings.c" -Wl,-z,execstack

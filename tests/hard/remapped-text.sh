@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(gcc) link_modes=(pie fixed shared) # only the segments matter
 
@@ -13,4 +13,4 @@ check_rewritten() {
     expect_calls "$2" work=3 remap=3 # the old segment twice, and the new one
 }
 
-hard_case "$programs/remapped_text.c" -D_GNU_SOURCE
+hard_case "$here/remapped_text.c" -D_GNU_SOURCE

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 

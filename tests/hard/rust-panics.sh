@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(rustc) link_modes=(pie) # as Rust programs are shipped
 
@@ -17,7 +17,7 @@ check_rewritten() {
     expect_calls "$2" may_panic=6 pass_on=6
 }
 
-hard_case "$programs/catch_unwind.rs"
+hard_case "$here/catch_unwind.rs"
 
 # Other orders put landing pads before their calls, and at the very start of a part.
 ./subject run >expected

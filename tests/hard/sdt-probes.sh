@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 compilers=(gcc) link_modes=(fixed shared) # each run of gdb is slow
 
@@ -34,4 +34,4 @@ check_rewritten() {
     [[ $symbols == named ]] || fired_in "$2" | diff fired -
 }
 
-hard_case "$programs/sdt_probes.c"
+hard_case "$here/sdt_probes.c"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of reads_biased | has '<table\+0x10>'
@@ -15,4 +15,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8 && instructions == 4 * 6 + 4 * 7' cut_short
 }
 
-hard_assembly_case "$programs/shared_tables.S"
+hard_assembly_case "$here/shared_tables.S"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 
@@ -23,4 +23,4 @@ check_rewritten() {
     [[ $2 != exact && $2 != counts ]] || check_targets "$2.data" $((3 * (steps + 2)))
 }
 
-lean_hard_case "$programs/single_step.c" -D_GNU_SOURCE
+lean_hard_case "$here/single_step.c" -D_GNU_SOURCE

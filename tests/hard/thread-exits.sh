@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../hard_case.sh"
-. "$tests/recorded.sh"
+. "$(dirname "$0")/../lib/hard_case.sh"
+. "$tests/lib/recordings.sh"
 
 check_input() {
     nm "$named_build" | has "$cleans_up_by"
@@ -13,9 +13,9 @@ check_rewritten() {
 }
 
 cleans_up_by=__gcc_personality_v0
-lean_hard_case "$programs/thread_exits.c" -pthread -fexceptions
+lean_hard_case "$here/thread_exits.c" -pthread -fexceptions
 
 # Without -fexceptions, glibc unwinds to a jump buffer. Neither compiler nor linker has a part in that.
 compilers=(gcc) link_modes=(pie)
 cleans_up_by=__pthread_register_cancel
-hard_case "$programs/thread_exits.c" -pthread
+hard_case "$here/thread_exits.c" -pthread

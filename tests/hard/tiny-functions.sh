@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     expect_bytes subject one_byte c398c389f8c38d4704c3c389f8c3
@@ -13,4 +13,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8 && partial' one_byte last_byte
 }
 
-hard_assembly_case "$programs/tiny_functions.S"
+hard_assembly_case "$here/tiny_functions.S"

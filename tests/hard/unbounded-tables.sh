@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of unchecked | has 'jmp +\*%rax'
@@ -16,4 +16,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8 && instructions == 8 * 6' unchecked
 }
 
-hard_assembly_case "$programs/unbounded_tables.S"
+hard_assembly_case "$here/unbounded_tables.S"

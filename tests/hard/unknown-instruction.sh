@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of has_unknown | has '\(bad\)'
@@ -11,4 +11,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8' known landed_in
 }
 
-hard_assembly_case "$programs/unknown_instruction.S"
+hard_assembly_case "$here/unknown_instruction.S"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../code_checks.sh"
+. "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 check_input() {
     code_of tail_calls_if_odd | has 'jne .*<triple>'
@@ -15,4 +15,4 @@ check_rewritten() {
     expect_counted "$2" 'calls == 8' calls_through_stack ends_with_call behind_call
 }
 
-hard_assembly_case "$programs/unusual_calls.S"
+hard_assembly_case "$here/unusual_calls.S"

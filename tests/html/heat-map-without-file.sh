@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Without the recorded build there is only a map of before, and the page says why.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1000
 record_subject counts

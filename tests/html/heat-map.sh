@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The heat map has the counts of the report, and afterwards the addresses that `optimize` really gives.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1000
 record_subject counts

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # With 50,000 functions, each can be found, and the page holds only the rows in view.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 awk 'BEGIN {
     for (i = 0; i < 50000; i++) {

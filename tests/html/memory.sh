@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # The page of a memory trace has the figures of `report` and `simulate`.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=10000
 record_subject memory
 write_page
-line=$(grep -n '/\* misses \*/' "$programs/paged.c" | cut -d : -f 1)
+line=$(grep -n '/\* misses \*/' "$here/paged.c" | cut -d : -f 1)
 fast_graft simulate --json | jq --slurpfile report expected.json --arg line "paged.c:$line" \
     '$report[0] + {simulation: ., $line}' >both.json
 mv both.json expected.json

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Markup, quotes, separators and bytes that are no UTF-8 stay text, in names of functions and of files.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=10000
 objcopy --redefine-sym 'leaf=</script><script>document.title="run"</script><img src=x>' \

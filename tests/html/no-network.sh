@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A page names nothing to load, and its policy forbids every request: even one for data that needs no network.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1000
 record_subject calls

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A recording with nothing in it gives a page that says so, and what was lost.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1
 for kind in counts calls memory samples; do

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A page never takes the place of what was recorded, and does not go with the options of a printed report.
-. "$(dirname "$0")/../pages.sh"
+. "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1000
 for kind in counts calls memory; do

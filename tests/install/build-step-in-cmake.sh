@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # graft_optimize() runs again just when its inputs change, with either generator, and with spaces in every path.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/installing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/installing.sh"
 
 install_build
 

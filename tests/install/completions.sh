@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Types into real shells on a terminal, and looks at the words that `graft` then gets.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/installing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/installing.sh"
 
 install_build
 mkdir work
@@ -56,7 +56,7 @@ type_into() {
         echo exit
     } >keys
     : >words
-    HOME=$PWD TERM=dumb python3.11 "$tests/type_keys.py" keys "${@:2}" >screen
+    HOME=$PWD TERM=dumb python3.11 "$tests/lib/type_keys.py" keys "${@:2}" >screen
     # zsh ends an option that needs a value with `=`.
     cut -d '|' -f 2 cases | diff - <(sed 's/=$//' words) || fail "in $2, after: $1"
 }

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # An ordinary user with only the package does three jobs, each by typing at most three lines from `graft --help`.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
-. "$tests/installing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
+. "$tests/lib/installing.sh"
 
 install_package
-gcc -O2 -g "$programs/newcomer.c" -o app
+gcc -O2 -g "$here/newcomer.c" -o app
 
 # follow PATTERN: the example under the heading that matches.
 follow() {
@@ -29,5 +29,5 @@ grep -qa sum_column timeline.pftrace
 kill -0 "$server"
 
 follow 'cache misses'
-line=$(grep -n 'misses the most' "$programs/newcomer.c" | cut -d : -f 1)
+line=$(grep -n 'misses the most' "$here/newcomer.c" | cut -d : -f 1)
 grep -A1 ' line$' out | has "newcomer.c:$line$"

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # Runs the README's commands as an ordinary user, but for those of make, whose targets must exist.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
-. "$tests/installing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
+. "$tests/lib/installing.sh"
 
 install_build
 # shellcheck disable=SC2016

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../standing_in.sh"
+. "$(dirname "$0")/../lib/stand_ins.sh"
 
 is_root || skip "needs root"
 unshare --mount true || skip "mount namespaces are forbidden here"

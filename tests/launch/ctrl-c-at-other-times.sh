@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Graft cleans up and dies of the signal, so that a calling script stops too.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/users.sh"
 
 # A shell cannot tell death by a signal from a status of 130.
 ending_of() {
@@ -24,7 +24,7 @@ interrupt_everywhere() {
     echo before >results/out
 }
 
-gcc -O2 -fPIC -shared "$programs/interrupt_at_rename.c" -o interrupt.so
+gcc -O2 -fPIC -shared "$here/interrupt_at_rename.c" -o interrupt.so
 gcc -O2 "$programs/endings.c" -o subject
 mkdir results
 echo before >results/out

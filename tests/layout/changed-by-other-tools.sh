@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Before Graft sees a file, patchelf may have moved its tables behind .bss, or its section headers may be gone.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 for mode in pie fixed shared; do
     link_subject $mode "$programs/own_headers.c"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # With ld --rosegment, code follows the program headers, so their table cannot grow where it is.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 for mode in pie shared static-pie fixed static; do
     link_code_first $mode

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The linkers order sections and pack segments each in its own way, and have flags that change both.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 while read -r mode flags; do
     echo "$mode $flags"

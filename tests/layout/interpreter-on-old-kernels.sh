@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Before Linux 6.7, only the end of an interpreter may be zeroed memory, and the kernel writes to the rest of the page
 # in which the file's bytes end. Newer kernels load any layout, so this test reads the headers.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 expect_loadable() {
     local address file_size size flags
@@ -37,7 +37,7 @@ gcc program.c -Wl,--dynamic-linker="$PWD/interpreter" -o program
 check_interpreter /lib64/ld-linux-x86-64.so.2
 
 for kind in -shared -static-pie; do
-    gcc -O2 -fPIE $kind -nostdlib -Wl,-e,start "$programs/bare_start.c" -o own
+    gcc -O2 -fPIE $kind -nostdlib -Wl,-e,start "$here/bare_start.c" -o own
     check_interpreter own
 done
 

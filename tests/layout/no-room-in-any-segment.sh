@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Where every read-only segment is full, the program headers go behind the new data.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 for mode in pie shared; do
     link_code_first $mode -DCRAMPED

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # A note of an unknown kind may hold an offset from its own address, or a pointer that the loader relocates.
-. "$(dirname "$0")/../layout.sh"
+. "$(dirname "$0")/../lib/layout.sh"
 
 while read -r mode flags; do
     echo "$mode $flags"
     # shellcheck disable=SC2086
-    link_subject "$mode" "$programs/own_notes.c" $flags
+    link_subject "$mode" "$here/own_notes.c" $flags
     readelf -SW original/subject | has '\[ [1-5]\] \.note\.own '
     check_layout
     has '^found through a note$' expected

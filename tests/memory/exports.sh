@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 read_trace() {
-    python3.11 "$tests/read_traces.py" "$@"
+    python3.11 "$tests/lib/read_traces.py" "$@"
 }
 
 build_accesses gcc

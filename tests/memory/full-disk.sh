@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../memory_traces.sh"
-. "$tests/users.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$tests/lib/users.sh"
 need_private_mounts
 
 build_cases -pie

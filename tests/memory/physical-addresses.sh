@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
-gcc -O2 -D_GNU_SOURCE -pthread -static "$programs/pages.c" -o pages
+gcc -O2 -D_GNU_SOURCE -pthread -static "$here/pages.c" -o pages
 
 # keep_pages COMMAND...: writes what the kernel said as `view` would.
 keep_pages() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 build_accesses gcc
 export TMPDIR=$PWD/tmp
@@ -13,5 +13,5 @@ expect_equal "$(jq '[.functions[].l1d_misses] | add' live.json)" "$(jq .l1d.miss
 build_cases -pie
 fast_graft simulate --json --l1d 4K,2,64 --in cases -- ./cases threads 200000 >live.json
 expect_equal "$(jq -r '.functions[0].name, (.lines[0] | "\(.line):\(.file)")' live.json | xargs)" \
-    "work $(grep -n 'cells\[i \* i' "$programs/traced_cases.c" | cut -d : -f 1):$programs/traced_cases.c"
+    "work $(grep -n 'cells\[i \* i' "$here/traced_cases.c" | cut -d : -f 1):$here/traced_cases.c"
 expect_status 1 graft simulate --in cases -- ./cases crash 10 | has L1D

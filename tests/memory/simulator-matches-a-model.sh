@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 # check OPTION...
 check() {
     echo "$*"
     expect_equal "$(graft simulate --json "$@" | jq -cS 'del(.functions, .lines, .gaps, .lost, .prefetches)')" \
-        "$(python3.11 "$tests/cache_model.py" simulate "$@" <records | jq -cS .)"
+        "$(python3.11 "$tests/lib/cache_model.py" simulate "$@" <records | jq -cS .)"
 }
 
 small=(--l1i "512,2,32" --l1d "3072,4,64" --ll "16384,4,128" --itlb "2,2" --dtlb "4,2" --stlb "8,4")
@@ -23,7 +23,7 @@ expect_true "$(graft simulate --json | jq .invalidations) > 100"
 
 graft report --json >report.json
 expect_equal "$(jq -cS '{distances: .reuse_distances} + (.footprint.data | {lines, pages})' report.json)" \
-    "$(python3.11 "$tests/cache_model.py" reuse <records | jq -cS .)"
+    "$(python3.11 "$tests/lib/cache_model.py" reuse <records | jq -cS .)"
 expect_equal "$(jq '[.opcodes[]] | add' report.json)" "$(jq .instructions report.json)"
 expect_equal "$(jq .opcodes.syscall report.json)" "$(grep -c '  syscall$' records)"
 graft report | has 'reuse distance'

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 grep -qsE '\[(always|madvise)\]' /sys/kernel/mm/transparent_hugepage/enabled || skip "the kernel gives no huge pages"
-gcc -O2 -fPIC -shared -DLIBRARY "$programs/huge_pages.c" -o libhuge.so
+gcc -O2 -fPIC -shared -DLIBRARY "$here/huge_pages.c" -o libhuge.so
 
 findings() { { eu-elflint --gnu-ld -q "$1" || true; } | wc -l; }
 
@@ -22,11 +22,11 @@ expect_huge() {
 
 for mode in -pie -no-pie -static '-static-pie -Wl,-soname,named'; do
     # shellcheck disable=SC2086
-    gcc -O2 -fPIE $mode -DLIBRARY -DPROGRAM "$programs/huge_pages.c" -o program
+    gcc -O2 -fPIE $mode -DLIBRARY -DPROGRAM "$here/huge_pages.c" -o program
     expect_huge program ./program
 done
-gcc -O2 -DPROGRAM "$programs/huge_pages.c" ./libhuge.so -o host
+gcc -O2 -DPROGRAM "$here/huge_pages.c" ./libhuge.so -o host
 expect_huge libhuge.so ./host
 
-gcc -O2 -fPIC -shared -nostartfiles -DLIBRARY "$programs/huge_pages.c" -o bare.so
+gcc -O2 -fPIC -shared -nostartfiles -DLIBRARY "$here/huge_pages.c" -o bare.so
 expect_error 1 'has no DT_INIT.*leave out --huge-pages' graft optimize bare.so -o fast --huge-pages --shuffle 1

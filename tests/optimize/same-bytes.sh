@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The output depends on neither the build of Graft, the number of processors, nor the output's name.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 one_processor() { taskset -c "$(taskset -cp $$ | sed -E 's/.*: ([0-9]+).*/\1/')" "$build/graft" "$@"; }
 

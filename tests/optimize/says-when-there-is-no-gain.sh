@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 # A loop of calls has no branch to save.
 gcc -O2 "$programs/endings.c" -o subject

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
-. "$tests/callgrind.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/callgrind.sh"
 
 # check_share LOW HIGH OPTION...: for $command, the share lies in that range, and is true to one point in 100.
 check_share() {

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../profiled.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 build_subject -static-pie
-gcc -O2 "$programs/branch_stacks.c" -o branch_stacks
+gcc -O2 "$here/branch_stacks.c" -o branch_stacks
 ./branch_stacks stacks.perf ./subject 300 >/dev/null
 
 # Two runs of a known trace: every edge has just the count that counting gives it.

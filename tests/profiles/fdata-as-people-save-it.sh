@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../profiled.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 build_subject -pie
 counts_as_fdata 5000

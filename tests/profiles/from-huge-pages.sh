@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # perf, attached to a rewrite that has copied its hot code, knows no file for that code.
-. "$(dirname "$0")/../profiled.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 [[ -e /sys/kernel/mm/transparent_hugepage ]] || skip "the kernel gives no huge pages"
 build_subject -pie

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../profiled.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 build_subject -pie
 perf record -q -e page-faults:u -c 1 -o faults -- ./subject 1 >/dev/null

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 busybox=$(command -v busybox)
 readelf -lW "$busybox" | not grep INTERP
@@ -9,7 +9,7 @@ readelf -lW "$busybox" | not grep INTERP
 workload() {
     mkdir applets
     "$subjects/busybox" --install -s applets
-    PATH=$PWD/applets sh -e "$workloads/applets.ash"
+    PATH=$PWD/applets sh -e "$here/applets.ash"
 }
 
 check_results() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real long
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 smallest_traced=200
 
@@ -8,7 +8,7 @@ workload() {
     local flags
     for flags in '-O0 -fsanitize=undefined' '-O3 -g -march=x86-64-v3'; do
         # shellcheck disable=SC2086
-        g++ -B "$subjects/" -std=c++20 -frandom-seed=1 $flags -c "$workloads/library_tour.cc" -o tour.o
+        g++ -B "$subjects/" -std=c++20 -frandom-seed=1 $flags -c "$here/library_tour.cc" -o tour.o
         echo "object $(sha256sum <tour.o)"
     done
     echo '#include <map>

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real long
-. "$(dirname "$0")/../cpython_suite.sh"
+. "$(dirname "$0")/../lib/cpython_suite.sh"
 
 rewrites=(shuffle counts optimize sampled) # a trace of its calls would fill the disk; cpython-core.sh has one
 

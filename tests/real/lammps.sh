@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # labels: real long
-. "$(dirname "$0")/../mpi.sh"
+. "$(dirname "$0")/../lib/mpi.sh"
 
 # thermodynamics COMMAND...
 thermodynamics() {
-    "$@" lmp -in "$tests/workloads/melt.lammps" -log none | sed -n '/^ *Step/,/^Loop time/p' | grep -v '^Loop time'
+    "$@" lmp -in "$here/melt.lammps" -log none | sed -n '/^ *Step/,/^Loop time/p' | grep -v '^Loop time'
 }
 
 check_trace() {

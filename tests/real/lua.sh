@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 workload() {
-    "$subjects/lua5.4" "$workloads/tour.lua"
+    "$subjects/lua5.4" "$here/tour.lua"
 }
 
 check_results() {

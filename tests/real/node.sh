@@ -1,13 +1,13 @@
 #!/usr/bin/env bash
 # labels: real long
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 # Debian's program is a launcher for libnode; the Node.js project's own build is one file.
 node=$(command -v node)
 libnode=$(ldd "$node" | awk '/libnode/ { print $3 }')
 
 workload() {
-    LD_LIBRARY_PATH=$subjects PATH=$subjects:$PATH node "$workloads/allocate_throw_hash.js"
+    LD_LIBRARY_PATH=$subjects PATH=$subjects:$PATH node "$here/allocate_throw_hash.js"
 }
 
 check_results() {

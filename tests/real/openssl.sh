@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 key=$(printf '%064x' 123456789)
 seq 50000 >text

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 workload() {
-    "$subjects/php" -n "$workloads/tour.php"
+    "$subjects/php" -n "$here/tour.php"
 }
 
 check_results() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real long
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 tools=$(printf '%s\n' /usr/lib/postgresql/*/bin | sort -V | tail -n 1)
 unset "${!PG@}"
@@ -17,7 +17,7 @@ workload() {
     wait_for server_answers "$tools/pg_isready"
     "$tools/pgbench" --initialize --scale=2 --quiet
     "$tools/pgbench" --client=4 --jobs=4 --transactions=500 --random-seed=1 | grep 'actually processed'
-    sql -f "$workloads/queries.sql"
+    sql -f "$here/queries.sql"
     kill -INT "$server"
     wait_for_server_exit
 }

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 ask() {
     redis-cli -e -s socket "$@"

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 headers=/usr/include/linux
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
-g++ -O0 -std=c++17 -pthread "$workloads/library_tour.cc" -o tour
+g++ -O0 -std=c++17 -pthread "$here/library_tour.cc" -o tour
 
 workload() {
-    LD_LIBRARY_PATH=$subjects bash -euo pipefail "$workloads/session.bash" "$scratch/tour"
+    LD_LIBRARY_PATH=$subjects bash -euo pipefail "$here/session.bash" "$scratch/tour"
 }
 
 check_results() {

@@ -1,10 +1,10 @@
 #!/usr/bin/env bash
 # labels: real
 # GHC puts tables between its functions and gives them no unwind information.
-. "$(dirname "$0")/../real_suite.sh"
+. "$(dirname "$0")/../lib/real_suite.sh"
 
 workload() {
-    expect_status 1 "$subjects/shellcheck" --norc --enable all --format gcc "$tests/lib.sh" "$tests/real_suite.sh"
+    expect_status 1 "$subjects/shellcheck" --norc --enable all --format gcc "$tests/lib/harness.sh" "$tests/lib/real_suite.sh"
 }
 
 check_results() {

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A program that forbids itself the time-stamp counter runs on, though the probes would read it.
-. "$(dirname "$0")/../sandboxed.sh"
+. "$(dirname "$0")/../lib/sandboxes.sh"
 
 for way in 'no-counter work' 'no-counter fork library'; do
     read -ra words <<<"$way"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # One file of a process has no room for its description. The trace of the other stays readable, though control returns
 # from that into the first with no gate between.
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 cat >caller.c <<'END'
 #include <stdio.h>
@@ -19,7 +19,7 @@ int main(void)
     printf("%u\n", late_work(99999, work));
 }
 END
-gcc -O2 -shared -fPIC "$programs/late_library.c" -o liblate.so
+gcc -O2 -shared -fPIC "$here/late_library.c" -o liblate.so
 gcc -O2 caller.c -L. -llate -Wl,-rpath,"$PWD" -o caller
 selection=(--in caller --in liblate.so --function-restrict '^(main|work|late_work)$')
 graft record memory "${selection[@]}" -- ./caller 2>&1 | has 'no space left; the program runs on'

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The trace ends where the program takes GS; what came before is kept, and the rest counts as lost.
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 ways=(generated)
 if grep -qw fsgsbase /proc/cpuinfo; then ways+=(instructions); fi
@@ -14,7 +14,7 @@ check() {
     expect_true "$(figure graft.data work stores) >= 50000"
 }
 
-gcc -O2 -D_GNU_SOURCE -pthread "$programs/own_gs_base.c" -o subject
+gcc -O2 -D_GNU_SOURCE -pthread "$here/own_gs_base.c" -o subject
 for way in "${ways[@]}"; do
     check "$way" --in subject
 done

@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
 # With --stacks each call of `work` takes the slow path, and under `memory` each system call does.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
-gcc -O2 -D_GNU_SOURCE -pthread -static "$programs/demanding_handlers.c" -o subject
+gcc -O2 -D_GNU_SOURCE -pthread -static "$here/demanding_handlers.c" -o subject
 expect_true "$(./subject) >= 300"
 selection=(--function-restrict '^(work|on_timer|run|_*getppid)$')
 

@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Probes take at most 256 bytes beyond the red zone, also when they start the runtime or write a buffer out. While
 # nothing is lost they take about half of that, which is all that OCaml's fibers leave.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 deepest() { sort -n | tail -n 1; }
 
-gcc -O2 -D_GNU_SOURCE -pthread "$programs/painted_stack.c" -o subject
+gcc -O2 -D_GNU_SOURCE -pthread "$here/painted_stack.c" -o subject
 own=$(./subject | deepest)
 expect_true "$own < 128"
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A recording that is still being written is neither renamed nor removed.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 calls=(calls --min-instructions 0 --in subject)

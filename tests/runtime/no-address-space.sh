@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Threads for whose buffers there is no room run on, and are counted.
-. "$(dirname "$0")/../memory_traces.sh"
+. "$(dirname "$0")/../lib/memory_traces.sh"
 
 cat >crowd.c <<'END'
 #include <pthread.h>

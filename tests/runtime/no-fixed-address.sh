@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
-gcc -O2 -D_GNU_SOURCE -pthread "$programs/crowded_addresses.c" -o subject
+gcc -O2 -D_GNU_SOURCE -pthread "$here/crowded_addresses.c" -o subject
 for name in a b c d; do
-    gcc -O2 -shared -fPIC "$programs/late_library.c" -Wl,-soname,$name -o $name.so
+    gcc -O2 -shared -fPIC "$here/late_library.c" -Wl,-soname,$name -o $name.so
     graft instrument calls $name.so -o traced-$name.so --min-instructions 0 --function-restrict late_work >/dev/null
 done
 expect_equal "$(./subject ./?.so)" 38

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 # It moves its environment to the heap and writes over the old one, as servers do to show a title in `ps`.
 cat >titled.c <<'END'
@@ -21,7 +21,7 @@ int main(int count, char **words)
 }
 END
 for compiler in gcc musl-gcc; do
-    $compiler -O2 -shared -fPIC "$programs/late_library.c" -o original.so
+    $compiler -O2 -shared -fPIC "$here/late_library.c" -o original.so
     graft instrument counts original.so -o liblate.so --function-restrict late_work >/dev/null
     $compiler -O2 titled.c -L. -llate -Wl,-rpath,"$PWD" -o titled
     # shellcheck disable=SC2016

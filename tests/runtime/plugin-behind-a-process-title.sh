@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A program writes its title over all its arguments and variables, Graft's among them, and then loads a library.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 cat >titled.c <<'END'
 #include <dlfcn.h>
@@ -20,7 +20,7 @@ int main(int count, char **words)
     return 0;
 }
 END
-gcc -O2 -shared -fPIC "$programs/late_library.c" -o liblate.so
+gcc -O2 -shared -fPIC "$here/late_library.c" -o liblate.so
 gcc -O2 titled.c -o titled
 ./titled
 for kind in counts calls; do

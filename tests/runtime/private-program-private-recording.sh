@@ -1,14 +1,14 @@
 #!/usr/bin/env bash
 # A recording holds the program's code and data, so others may read it only if they may read the program.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 umask 022
 
 # The marker and the tallies tell nothing of the program.
 open_files() { find "$1" -type f -perm /044 ! -name recording ! -name '*.tally' | wc -l; }
 closed_files() { find "$1" -type f ! -perm /044 | wc -l; }
 
-gcc -O2 -shared -fPIC "$programs/late_library.c" -o liblate.so
-gcc -O2 -D_GNU_SOURCE "$programs/sandboxes.c" -L. -llate -Wl,-rpath,"$PWD" -o subject
+gcc -O2 -shared -fPIC "$here/late_library.c" -o liblate.so
+gcc -O2 -D_GNU_SOURCE "$here/sandboxes.c" -L. -llate -Wl,-rpath,"$PWD" -o subject
 for kind in counts calls memory samples; do
     files=(--in subject --in liblate.so)
     [[ $kind != samples ]] || files=()

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The runtime sees the program enter its sandbox, and leaves out the system calls that would kill it.
-. "$(dirname "$0")/../sandboxed.sh"
+. "$(dirname "$0")/../lib/sandboxes.sh"
 
 ways=('kill work' 'trap-writes work' 'kill library' 'fork kill work')
 # The kernel refuses strict mode to a process that has a filter already, as in a container.

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The runtime has not seen these filters come, so they kill the process for its next system call.
-. "$(dirname "$0")/../sandboxed.sh"
+. "$(dirname "$0")/../lib/sandboxes.sh"
 
 expect_equal "$(./subject fork unseen kill work)" $'done\nsignal 0'
 for kind in calls memory; do

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # These filters only refuse, and the runtime has not seen them come.
-. "$(dirname "$0")/../sandboxed.sh"
+. "$(dirname "$0")/../lib/sandboxes.sh"
 
 for kind in calls memory; do
     for way in 'refuse work' 'fork refuse work' 'read-only work' 'read-only fork work' 'read-only library'; do

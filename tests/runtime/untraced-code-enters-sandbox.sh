@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # Calls survive a sandbox that is entered by a function too small to be traced, or by a C library that is linked in.
-. "$(dirname "$0")/../sandboxed.sh"
+. "$(dirname "$0")/../lib/sandboxes.sh"
 
 ways=(kill)
 # The kernel refuses strict mode to a process that has a filter already, as in a container.
 if grep -q '^Seccomp:.0' /proc/self/status; then ways+=(strict); fi
-gcc -O2 -D_GNU_SOURCE -static "$programs/sandboxes.c" "$programs/late_library.c" -o static
+gcc -O2 -D_GNU_SOURCE -static "$here/sandboxes.c" "$here/late_library.c" -o static
 
 for program in subject static; do
     for way in "${ways[@]}"; do

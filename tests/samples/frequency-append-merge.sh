@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # --frequency sets how many samples there are; --append and merge add them up.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/sampling.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/sampling.sh"
 
 recorder_build=graft
 for way in "${ways[@]}"; do

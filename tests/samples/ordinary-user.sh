@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # Sampling needs no privilege, and no memory that can be locked.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/sampling.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/sampling.sh"
 
-. "$tests/users.sh"
+. "$tests/lib/users.sh"
 for way in "${ways[@]}"; do
     as_user "$way" ./graft record samples -o rec -- ./spinner
     fold_stacks

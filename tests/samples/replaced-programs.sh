@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A program that is overwritten or removed during the recording keeps its own stacks and names.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/sampling.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/sampling.sh"
 
 spinner -DHEAVY=successor -O0 -o second
 for way in "${ways[@]}"; do
@@ -21,8 +21,8 @@ expect_share '^sub_' 0.25 0.75
 
 # Stacks end at a large library that is cut short under them.
 for way in "${ways[@]}"; do
-    gcc -O2 -fPIC -shared -DLIBRARY "$programs/cuts_library.c" -o large.so
-    gcc -O2 "$programs/cuts_library.c" ./large.so -Wl,-z,now -o cutter
+    gcc -O2 -fPIC -shared -DLIBRARY "$here/cuts_library.c" -o large.so
+    gcc -O2 "$here/cuts_library.c" ./large.so -Wl,-z,now -o cutter
     truncate -s 8M large.so
     record "$way" -- ./cutter large.so
     expect_share ';cut;work' 0.2

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 expect_selected "$large loop"
 expect_reason pick_tiny 'is tiny and has no loop'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 # The program finds libupper by its run path, and that finds liblower by its own.
 mkdir -p lib/deeper

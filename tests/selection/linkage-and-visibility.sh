@@ -1,8 +1,8 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 # A linker makes hidden symbols local; lld keeps their visibility.
-g++ -O2 -fuse-ld=lld "$programs/choices.cc" elsewhere.o -o subject
+g++ -O2 -fuse-ld=lld "$here/choices.cc" elsewhere.o -o subject
 expect_selected weak --linkage weak
 expect_reason pick_global --linkage
 expect_selected "local hidden internal" --linkage local

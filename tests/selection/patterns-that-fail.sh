@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 patterns=(--{function,module}-{include,exclude,restrict} --caller-include --instruction-exclude
     --internal-{function,module}-include)

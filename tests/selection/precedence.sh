@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 # Exclude beats restrict and include, in either order.
 for exclude in --function-exclude=fence --instruction-exclude=lfence; do

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 recorded() { fast_graft report --json | jq -r '.functions[].name' | short_names; }
 

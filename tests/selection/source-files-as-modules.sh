@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 expect_selected elsewhere --module-restrict '^elsewhere\.c$'
 expect_selected "$(without elsewhere) loop" --module-exclude "^$PWD/elsewhere"
-expect_selected "$large loop tiny caller" --module-include 'programs/choices\.cc$'
+expect_selected "$large loop tiny caller" --module-include 'selection/choices\.cc$'
 
 graft record calls --module-restrict 'elsewhere\.c' -- ./subject
 expect_equal "$(graft report --json | jq -c '[.functions[].name]')" '["pick_elsewhere"]'

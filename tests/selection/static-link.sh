@@ -1,11 +1,11 @@
 #!/usr/bin/env bash
 # What the C and C++ runtimes bring into a static link is internal, with their private helpers.
-. "$(dirname "$0")/../choosing.sh"
+. "$(dirname "$0")/../lib/selection.sh"
 
 is_selected() { jq -e --arg name "$1" 'any(.functions[]; .selected and (.name | test($name)))' inspected.json; }
 
 for flag in -static -static-pie; do
-    g++ -O2 $flag "$programs/choices.cc" elsewhere.o -Wl,-u,printf,-u,__cxa_throw -o subject
+    g++ -O2 $flag "$here/choices.cc" elsewhere.o -Wl,-u,printf,-u,__cxa_throw -o subject
     expect_selected "$large loop"
     is_selected '^main$'
     # Beside the program's own, only a few such as those of the start files are left.
@@ -31,7 +31,7 @@ graft inspect subject --json >inspected.json
 jq -e '[.functions[] | select(.name | test("^sqlite3|Func$"))] |
     length > 200 and all(.reason | contains("internal") | not)' inspected.json
 
-g++ -O2 -static-libstdc++ "$programs/choices.cc" elsewhere.o -Wl,-u,__cxa_throw -o subject
+g++ -O2 -static-libstdc++ "$here/choices.cc" elsewhere.o -Wl,-u,__cxa_throw -o subject
 expect_selected "$large loop"
 expect_reason __cxa_throw 'linked in'
 

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The GOT slot of a large function lies less than its size below the file's end, where the new segments go.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 mkdir folder
 cat >large.c <<'END'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Sections that are compressed with zlib or zstd give the same answers.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/symbolizing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 for method in zlib zlib-gnu zstd; do

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
 # The library names the frames of its own process, whatever becomes of the files that were loaded.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/symbolizing.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/debug_info.sh"
 
-. "$tests/unwinding.sh"
+. "$tests/lib/libgraft.sh"
 with_libgraft symbolize_plugins -g -lgraft-symbolize
 plugin() { gcc -O2 -g -shared -fPIC -DRELAY="$1" "$programs/unwind_plugin.c" -o "$1.so" "${@:2}"; }
 names() { cut -d ' ' -f 2- | xargs; }

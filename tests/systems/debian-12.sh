@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
 # labels: systems long
-. "$(dirname "$0")/../system.sh"
+. "$(dirname "$0")/../lib/debian_root.sh"
 
 check_system bookworm

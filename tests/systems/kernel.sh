@@ -2,7 +2,7 @@
 # labels: systems long
 # Boots Debian 12's own kernel in qemu, with no network and no disk, and runs each kind of recording there. That kernel
 # is older than many a machine's, and maps a program's interpreter by other rules.
-. "$(dirname "$0")/../lib.sh"
+. "$(dirname "$0")/../lib/harness.sh"
 
 "$root/scripts/make-systems" kernel
 
@@ -17,7 +17,7 @@ build_tour() { gcc -O2 -pthread "$programs/tours/tour.c" "$@"; }
 make_guest() {
     local kind loader=/lib64/ld-linux-x86-64.so.2
     mkdir -p guest/{bin,dev,proc,tmp}
-    install "$tests/workloads/guest.ash" guest/init
+    install "$here/guest.ash" guest/init
     cp /bin/busybox guest/bin
     build_tour -o tour
     gcc -O2 -D_GNU_SOURCE -pthread "$programs"/attach_{workers,library}.c -o workers

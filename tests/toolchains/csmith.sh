@@ -2,7 +2,7 @@
 # labels: real
 # Random C programs from fixed seeds. Each prints a checksum of every variable when its argument is 1, and only the last
 # otherwise, which serves as training.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 seeds=(1 2)
 ! is_whole_matrix || seeds=({1..19}) # the program of seed 20 never ends

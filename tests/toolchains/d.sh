@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # Both of Debian's D compilers. Each has a personality routine of its own.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 if is_chosen ldc; then
     ldc2 -O2 "$tours/tour.d" -od=. -of="$subjects/subject"

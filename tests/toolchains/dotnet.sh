@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # .NET's runtime and its compiler. Mono's compiler only turns the C# into bytecode.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools dotnet
 cp -r "$tools/dotnet/lib/dotnet" "$subjects/dotnet"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # HotSpot, which finds the rest of Java from where its launcher and libjvm.so lie. So those are copies, among links.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 installed=/usr/lib/jvm/java-17-openjdk-amd64
 cp -rs "$installed"/{bin,conf,lib} "$subjects"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # Mono compiles code as it runs, and its collector stops threads with signals.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 mcs -optimize "$tours/tour.cs" -out:tour.exe
 cp /usr/bin/mono-sgen "$subjects/subject"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # OCaml's collector looks up each return address in a table.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cp "$tours/tour.ml" .
 cp "$tours/parallel_4.ml" parallel.ml

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # OCaml 5 also runs its code on small stacks, which it moves when they grow.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools ocaml-5
 cp "$tours/tour.ml" .

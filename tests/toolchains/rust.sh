@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real
 # Debian's Rust with its shared standard library, and the newest with that library linked in.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 /usr/bin/rustc -O --edition 2021 -C prefer-dynamic "$tours/tour.rs" -o "$subjects/subject"
 check_program "Debian's rustc" libstd-

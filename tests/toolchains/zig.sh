@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # Zig's release builds come from LLVM, and its debug builds from its own code generator and linker. Neither has a libc.
-. "$(dirname "$0")/../toolchain.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools zig
 for mode in ReleaseSafe Debug; do

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Random contexts and stacks end a walk, never the program.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/unwinding.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/libgraft.sh"
 
 with_libgraft unwind_garbage
 ./unwind_garbage

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # A library's rules are cached under its build ID, which is also found when a rewrite has moved the program headers.
-. "$(dirname "$0")/../layout.sh"
-. "$tests/unwinding.sh"
+. "$(dirname "$0")/../lib/layout.sh"
+. "$tests/lib/libgraft.sh"
 
 with_libgraft unwind_plugins
 gcc -E -P -x c -DBASE=0 -DDYNAMIC_FILE "$programs/code_first.ld" |

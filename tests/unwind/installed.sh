@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Once installed, the libraries are found by pkg-config and CMake, from C and C++.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/unwinding.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/libgraft.sh"
 
 cmake --install "$build" --prefix "$PWD/first" >/dev/null
 mv first prefix

@@ -1,18 +1,18 @@
 #!/usr/bin/env bash
 # libgraft.a works in every kind of program, also in one that has no search table.
-. "$(dirname "$0")/../lib.sh"
-. "$tests/unwinding.sh"
+. "$(dirname "$0")/../lib/harness.sh"
+. "$tests/lib/libgraft.sh"
 
 for kind in -static -static-pie -pie -no-pie; do
-    "${compile[@]}" "$kind" "$programs/unwind_each_step.c" "$build/libgraft.a" -o "steps$kind" 2>warnings
+    "${compile[@]}" "$kind" "$here/unwind_each_step.c" "$build/libgraft.a" -o "steps$kind" 2>warnings
     "./steps$kind" realigned vdso vfork malloc
 done
-"${compile[@]}" -static -Wl,--eh-frame-hdr "$programs/unwind_signals.c" "$build/libgraft.a" -o with-table
+"${compile[@]}" -static -Wl,--eh-frame-hdr "$here/unwind_signals.c" "$build/libgraft.a" -o with-table
 ./with-table
 readelf -lW steps-static >segments
 not grep -q GNU_EH_FRAME segments
 
-"${compile[@]}" -static -s "$programs/unwind_signals.c" "$build/libgraft.a" -o signals
+"${compile[@]}" -static -s "$here/unwind_signals.c" "$build/libgraft.a" -o signals
 ./signals
 fast_graft optimize signals -o shuffled --shuffle 1
 ./shuffled

@@ -1,0 +1,111 @@
+# shellcheck shell=bash
+# Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
+# leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
+# different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn,
+# only the first compiler's builds are static or see `memory`, and only the first build sees `sampled`. With
+# GRAFT_FULL_MATRIX=1 each sees all.
+#
+#     hard_case SOURCE_OR_FLAG...
+#
+# Before the call, a script may narrow the arrays below, saying why, and define two functions. Both get the file under
+# test, and see $compiler, $mode and $symbols:
+#     check_input FILE             proves that the compiler did produce the construct
+#     check_rewritten FILE KIND    checks more than behaviour; its recording, if any, is KIND.data
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+
+compilers=(gcc clang)
+link_modes=(pie fixed static static-pie shared)
+rewrites=(shuffle counts exact optimize sampled calls memory)
+
+check_input() { :; }
+check_rewritten() { :; }
+
+# As a library, the program keeps its `main`, and a launcher with no code of its own links to it.
+build_subject() {
+    local driver=$compiler
+    [[ " $* " == *.cc\ * ]] && driver=${compiler/gcc/g++} && driver=${driver/clang/clang++}
+    case $mode in
+    pie) "$driver" -O2 -fPIE -pie "$@" -o subject ;;
+    fixed) "$driver" -O2 -fno-pie -no-pie "$@" -o subject ;;
+    static) "$driver" -O2 -fno-pie -static "$@" -o subject ;;
+    static-pie) "$driver" -O2 -fPIE -static-pie "$@" -o subject ;;
+    shared) "$driver" -O2 -fPIC -shared -Wl,-soname,subject "$@" -o subject && gcc subject -o launcher ;;
+    esac
+}
+
+# run_subject FOLDER ARGUMENT: prints the output and the status of FOLDER/subject.
+run_subject() {
+    local status=0 program=$1/subject
+    [[ $mode == shared ]] && program=./launcher
+    LD_LIBRARY_PATH=$1 GRAFT_OUTPUT=$PWD/$1.data timeout -k 1 60 "$program" "$2" || status=$?
+    echo "status $status"
+}
+
+# The sanitizers see each case's first build.
+rewrite_subject() {
+    local tool=fast_graft
+    [[ $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] && tool=graft
+    mkdir "$1"
+    case $1 in
+    shuffle) $tool optimize subject -o "$1/subject" --shuffle "${GRAFT_SEED:-1}" ;;
+    exact) $tool instrument counts subject -o "$1/subject" --exact ;;
+    calls) $tool instrument calls subject -o "$1/subject" --min-instructions 0 --internal-module-include . ;;
+    memory) $tool instrument memory subject -o "$1/subject" --max-size 4M ;;
+    optimize)
+        rm -r counts.data
+        run_subject counts train
+        $tool optimize subject -o "$1/subject" --profile counts.data
+        ;;
+    sampled) optimize_from_samples $tool subject counts.data "$1/subject" ;;
+    *) $tool instrument "$1" subject -o "$1/subject" ;;
+    esac >/dev/null
+}
+
+# check_rewrites KIND...
+check_rewrites() {
+    local kind
+    check_input subject
+    run_subject . run >expected
+    grep -qx "status ${expected_status:-0}" expected || fail "the original fails: $(cat expected)"
+    for kind; do
+        echo "$compiler $mode $symbols $kind"
+        rewrite_subject "$kind"
+        run_subject "$kind" run | diff expected -
+        [[ $kind != memory ]] || fast_graft simulate memory.data --json 2>/dev/null | jq -e '.l1i.accesses > 0' >/dev/null
+        [[ $kind == sampled ]] || check_rewritten "$kind/subject" "$kind" # samples miss some of what ran
+    done
+}
+
+# check_turn NUMBER: the kinds of rewrite whose turn it is. Those that train with `counts` go together with it.
+check_turn() {
+    local kind kinds=() folder side
+    for kind in "${rewrites[@]}"; do
+        [[ -n ${GRAFT_FULL_MATRIX-} || $kind != memory || $compiler == "${compilers[0]}" ]] || continue
+        [[ -n ${GRAFT_FULL_MATRIX-} || $kind != sampled || $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] || continue
+        side=0
+        [[ $kind != @(counts|optimize|sampled|memory) ]] || side=1
+        [[ -z ${GRAFT_FULL_MATRIX-} && $side != $(($1 % 2)) ]] || kinds+=("$kind")
+    done
+    ((${#kinds[@]})) || return 0
+    folder=$(mktemp -d "$scratch/$compiler-$mode-$symbols-XXX")
+    cp subject "$folder"
+    [[ $mode != shared ]] || cp launcher "$folder"
+    [[ $symbols == named ]] || strip "$folder/subject"
+    pushd "$folder" >/dev/null || exit
+    check_rewrites "${kinds[@]}"
+    popd >/dev/null || exit
+    rm -r "$folder"
+}
+
+hard_case() {
+    local compiler mode symbols first_turn=0 turn
+    for compiler in "${compilers[@]}"; do
+        turn=$((first_turn++))
+        for mode in "${link_modes[@]}"; do
+            [[ -n ${GRAFT_FULL_MATRIX-} || $mode != static* || $compiler == "${compilers[0]}" ]] || continue
+            build_subject "$@"
+            symbols=named check_turn $turn
+            symbols=stripped check_turn $((++turn))
+        done
+    done
+}

@@ -1,0 +1,103 @@
+# shellcheck shell=bash
+# Every test script starts with this. It then runs in a scratch folder of its own, and ends at the first command that
+# fails. `graft` is the build with ASan and UBSan; `fast_graft` is the usual one, for large files.
+set -Eeuo pipefail
+shopt -s inherit_errexit
+
+tests=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+root=$(dirname "$tests")
+build=${GRAFT_BUILD:-$root/build}
+# shellcheck disable=SC2034
+here=$(cd "$(dirname "$0")" && pwd) programs=$tests/programs
+export LC_ALL=C ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
+unset GRAFT_OUTPUT DEBUGINFOD_URLS
+
+scratch=$(mktemp -d)
+chmod 755 "$scratch"
+cd "$scratch"
+
+clean_up() {
+    local children
+    children=$(jobs -p)
+    # shellcheck disable=SC2086
+    [[ -z $children ]] || kill -KILL $children 2>/dev/null || true
+    if [[ -n ${GRAFT_KEEP-} ]]; then echo "kept $scratch"; else rm -rf "$scratch"; fi
+}
+trap clean_up EXIT
+trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
+
+graft() { "$build/graft-sanitized" "$@"; }
+fast_graft() { "$build/graft" "$@"; }
+
+fail() {
+    echo "${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2
+    exit 1
+}
+
+# Only for what the machine may truly lack, such as a processor feature or root. ctest knows a skip by its status.
+skip() {
+    echo "SKIPPED: $*"
+    exit 77
+}
+
+# `! COMMAND` never ends a script, so tests say `not COMMAND`.
+not() {
+    if "$@"; then fail "should have failed: $*"; fi
+}
+
+expect_equal() {
+    [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
+}
+
+# expect_true '0.5 < 1': a comparison of numbers, as awk reads it.
+expect_true() {
+    awk "BEGIN { exit !($1) }" || fail "does not hold: $1"
+}
+
+# expect_status STATUS COMMAND...
+expect_status() {
+    local status=0
+    "${@:2}" || status=$?
+    expect_equal "$status" "$1"
+}
+
+# expect_error STATUS PATTERN COMMAND...: one line on standard error, and nothing on standard output.
+expect_error() {
+    local status=0
+    "${@:3}" >"$scratch/error.out" 2>"$scratch/error.err" || status=$?
+    [[ $status == "$1" && ! -s $scratch/error.out && $(wc -l <"$scratch/error.err") == 1 ]] &&
+        grep -qE -- "$2" "$scratch/error.err" && return
+    fail "expected status $1 and one line with '$2', got $status: $(cat "$scratch/error.out" "$scratch/error.err")"
+}
+
+# has PATTERN: as `grep -qE`, but reads all its input, so that the writer meets no broken pipe.
+has() {
+    local text
+    text=$(cat "${@:2}")
+    grep -qE -- "$1" <<<"$text" || fail "no '$1' in: $(head -c 3000 <<<"$text")"
+}
+
+# wait_for COMMAND...: until it succeeds, for at most 30 seconds.
+wait_for() {
+    for _ in {1..600}; do
+        "$@" && return
+        sleep 0.05
+    done
+    fail "never came true: $*"
+}
+
+# optimize_from_samples TOOL FILE COUNTS OUT: with only a sample at each branch that was taken, and with huge pages
+# where FILE can have them.
+optimize_from_samples() {
+    local flags=(--huge-pages)
+    fast_graft export "$3" --to fdata --in "$2" -o "$scratch/branches.fdata" >/dev/null
+    awk 'BEGIN { print "no_lbr cpu-clock:" } $1 { print $1, $2, $3, $8 }' "$scratch/branches.fdata" >"$scratch/samples.fdata"
+    [[ $(readelf -d "$2" 2>/dev/null | awk '/\(SONAME\)/ { name = 1 } /\(INIT\)/ { init = 1 } END { print name && !init }') == 0 ]] || flags=()
+    "$1" optimize "$2" -o "$4" --profile "$scratch/samples.fdata" "${flags[@]}"
+}
+
+# figure REC FUNCTION KEY: from the report; 0 for a function that is not in it.
+figure() {
+    fast_graft report "$1" --json |
+        jq --arg name "$2" --arg key "$3" '[.functions[] | select(.name == $name)[$key]] | add // 0'
+}

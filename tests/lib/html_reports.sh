@@ -1,0 +1,47 @@
+# shellcheck shell=bash
+# Opens the pages of `report --html` in headless Chromium.
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+
+# build_paged FLAG...: makes ./subject.
+# shellcheck disable=SC2120
+build_paged() {
+    gcc -O2 -g -pthread "$@" "$tests/html/paged.c" -o subject
+}
+
+# record_subject KIND ARGUMENT...: into graft.data.
+record_subject() {
+    fast_graft record "$1" --in subject --min-instructions 0 -- ./subject "${@:2}"
+}
+
+# write_page OPTION...: makes page.html, and of the same recording expected.json.
+# shellcheck disable=SC2120
+write_page() {
+    expect_equal "$(graft report --html page.html "$@")" 'Wrote page.html: open it in a browser.'
+    fast_graft report --json "$@" >expected.json
+}
+
+# drive_page: queues a copy of page.html that runs the script on standard input, with page_driver.js, and with
+# expected.json as `expected`.
+drive_page() {
+    local copy
+    copy=$(mktemp driven-XXXXXX.html)
+    {
+        cat page.html
+        echo "<script>const expected = $(jq -c . expected.json | sed 's/</\\u003c/g');"
+        cat "$tests/lib/page_driver.js" -
+        echo 'console.log("passed");</script>'
+    } >"$copy"
+    echo "<iframe src=$copy width=1200 height=900></iframe>" >>queue.html
+}
+
+# open_pages FLAG...: all that are queued, in one browser, since it is slow to start. Each script must reach its end,
+# and nothing else may be logged: no exception, and no request that was blocked.
+# shellcheck disable=SC2120
+open_pages() {
+    local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking
+        --disable-component-update --disable-sync --enable-logging=stderr "--user-data-dir=$(mktemp -d -p "$scratch")")
+    ((EUID)) || flags+=(--no-sandbox)
+    HOME=$scratch timeout -k 1 120 chromium "${flags[@]}" "$@" --dump-dom "file://$scratch/queue.html" >dom 2>log ||
+        fail "Chromium failed: $(tail -n 5 log)"
+    expect_equal "$(sed -n 's/, source: .*//; s/.*:CONSOLE[^ ]* //p' log)" "$(sed 's/.*/"passed"/' queue.html)"
+}
