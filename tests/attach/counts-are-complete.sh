@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 # gzip has its input only once Graft is attached, so nearly all of its work lies behind that.
 gzip=$(command -v gzip)
@@ -9,7 +8,7 @@ mkfifo pipe
 "$gzip" -c <pipe >attached.gz &
 subject=$!
 exec 7>pipe
-await grep -q '^0 0x0 ' "/proc/$subject/syscall"
+wait_for grep -q '^0 0x0 ' "/proc/$subject/syscall"
 attach counts -o attached.data --in "$gzip"
 cat input >&7
 exec 7>&-

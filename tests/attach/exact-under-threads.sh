@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 compile libstep.so "$programs/attach_library.c" -shared -fPIC
 compile pie "$programs/attach_workers.c" -pie -fPIE ./libstep.so
@@ -17,7 +16,7 @@ for program in pie fixed static; do
         tell work
         tell work
         detach
-        expect_untouched "$subject"
+        expect_restored "$subject"
         tell work
         expect_equal "$program $kind $(figure graft.data work calls)" "$program $kind 10"
         expect_equal "$(figure graft.data work_step calls) $(figure graft.data library_step calls)" "10000 10000"

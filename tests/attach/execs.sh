@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 # With fixed addresses, the new program's code lies where the patches were.
 start_changing_subject -no-pie -fno-PIE
@@ -9,7 +8,7 @@ tell work
 expect_equal "$(ask exec)" "$subject"
 tell work
 detach
-expect_untouched "$subject"
+expect_restored "$subject"
 expect_equal "$(figure graft.data own_step calls)" 100
 
 # An exec at any moment may make Graft give up, but it may neither hang nor do harm.

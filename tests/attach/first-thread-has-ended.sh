@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_changing_subject
 attach calls --min-instructions 0
 expect_equal "$(ask end-first-thread)" "$subject"
-await grep -q zombie "/proc/$subject/status"
+wait_for grep -q zombie "/proc/$subject/status"
 detach
 has_none "$subject"
 for kind in calls counts; do

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_changing_subject
 for kind in calls counts; do
@@ -9,8 +8,8 @@ for kind in calls counts; do
     has_implant "$orphan"
     tell work
     detach
-    expect_untouched "$subject"
-    expect_untouched "$orphan"
+    expect_restored "$subject"
+    expect_restored "$orphan"
     kill -USR1 "$orphan"
     expect_equal "$(answer)" ok
     expect_equal "$(figure graft.data own_step calls) $(figure graft.data library_step calls)" "200 200"

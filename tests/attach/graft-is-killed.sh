@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 # Graft's guardian lets go for it.
 start_workers
@@ -9,9 +8,9 @@ for kind in calls counts; do
     attach "$kind" --min-instructions 0
     tell work
     kill -KILL "$recorder"
-    await has_none "$subject"
+    wait_for has_none "$subject"
     tell work
-    expect_untouched "$subject"
+    expect_restored "$subject"
     expect_equal "$(figure graft.data work_step calls)" 5000
 done
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_workers
 
@@ -18,7 +17,7 @@ has_stopped_recording() {
 wait_for has_stopped_recording
 not code_is_the_files "$subject"
 visit counts
-expect_untouched "$subject"
+expect_restored "$subject"
 
 # At every second step, each time in a process that the next Graft has cleaned up. GRAFT_SEED=2 takes the others.
 for ((step = ${GRAFT_SEED:-1}; ; step += 2)); do

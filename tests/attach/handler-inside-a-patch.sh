@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 compile inside "$here/attach_inside.c"
 start_subject ./inside
@@ -14,7 +13,7 @@ for kind in calls counts; do
     tell call
     detach
     expect_equal "$(figure graft.data pick calls)" 1
-    expect_untouched "$subject"
+    expect_restored "$subject"
 done
 
 # The copy has no such place for a jump behind a branch, so that one patch is left out.
@@ -25,5 +24,5 @@ tell call
 detach_with_warnings
 has 'stayed inside 1 of the places' graft.err
 expect_equal "$(figure graft.data wrap calls)" 1
-expect_untouched "$subject"
+expect_restored "$subject"
 end_subject

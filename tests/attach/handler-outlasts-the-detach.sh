@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 compile inside "$here/attach_inside.c"
 start_subject ./inside
@@ -19,5 +18,5 @@ expect_error 125 'has files of it mapped; give -o another' graft record calls --
 tell release
 tell call
 visit counts "${selection[@]}"
-expect_untouched "$subject"
+expect_restored "$subject"
 end_subject

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_workers
 attaching_graft=("$build/graft")
@@ -9,7 +8,7 @@ selection=(--in workers --in libc.so.6 --min-instructions 0)
 attach calls "${selection[@]}"
 tell work
 detach
-expect_untouched "$subject"
+expect_restored "$subject"
 expect_equal "$(figure graft.data work_step calls)" 5000
 creations=$(fast_graft report --json | jq '[.functions[] | select(.name | test("^pthread_create")).calls] | add')
 expect_equal "$creations" 2

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 # The thread must be drawn into the copy, and moved out of it again.
 start_workers
@@ -10,7 +9,7 @@ for kind in counts calls counts; do
     tell spin
     tell work
     detach
-    expect_untouched "$subject"
+    expect_restored "$subject"
     [[ $kind == calls ]] || expect_true "$(figure graft.data spin instructions) > 0"
 done
 tell spin

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 compile blocked "$here/attach_blocked.c"
 
@@ -10,11 +9,11 @@ all_are_blocked() {
 
 for call in read nanosleep futex epoll_wait ppoll sigtimedwait recv; do
     start_subject ./blocked "$call"
-    await all_are_blocked
+    wait_for all_are_blocked
     visit calls
     visit counts
     # With libc, the instructions around the calls are patched too.
     [[ $call != epoll_wait ]] || visit calls --in libc.so.6
-    await all_are_blocked
+    wait_for all_are_blocked
     end_subject
 done

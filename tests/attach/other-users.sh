@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 . "$tests/lib/users.sh"
 
 is_root || skip "needs root, to be two users"
@@ -10,7 +9,7 @@ for kind in calls counts; do
     attach "$kind" --min-instructions 0
     tell work
     detach
-    expect_untouched "$subject"
+    expect_restored "$subject"
     expect_equal "$(figure graft.data work_step calls)" 5000
 done
 end_subject

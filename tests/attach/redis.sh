@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # labels: real
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 . "$tests/lib/redis_load.sh"
 
 start_redis socket

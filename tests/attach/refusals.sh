@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 true &
 wait $!
@@ -12,7 +11,7 @@ expect_error 125 'none of its functions is selected' graft record calls --functi
 
 strace -o /dev/null -qq -p "$subject" &
 tracer=$!
-await is_traced "$subject"
+wait_for is_traced "$subject"
 expect_error 125 "process $tracer traces it; detach that first" graft record counts --pid "$subject"
 kill "$tracer"
 wait "$tracer" || true

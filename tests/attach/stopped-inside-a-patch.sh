@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 compile inside "$here/attach_inside.c"
 start_subject ./inside
@@ -10,7 +9,7 @@ stops_inside_scan() {
     kill -CONT "$subject"
     tell call
     kill -STOP "$subject"
-    await is_stopped "$subject"
+    wait_for is_stopped "$subject"
     grep -q " $(printf '0x%x' $((scan + 2)))$" "/proc/$subject/task"/*/syscall
 }
 has_scanned() {
@@ -22,7 +21,7 @@ attach calls --function-restrict '^scan$' --min-instructions 0
 kill -CONT "$subject"
 wait_for has_scanned
 detach
-expect_untouched "$subject"
+expect_restored "$subject"
 wait_for stops_inside_scan
 kill -CONT "$subject"
 end_subject

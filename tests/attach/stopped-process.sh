@@ -1,18 +1,17 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_workers
 kill -STOP "$subject"
-await is_stopped "$subject"
+wait_for is_stopped "$subject"
 attach calls --min-instructions 0
-await is_stopped "$subject"
+wait_for is_stopped "$subject"
 kill -CONT "$subject"
 tell work
 kill -STOP "$subject"
-await is_stopped "$subject"
+wait_for is_stopped "$subject"
 detach_with_warnings
-await is_stopped "$subject"
+wait_for is_stopped "$subject"
 code_is_the_files "$subject"
 expect_equal "$(figure graft.data work_step calls)" 5000
 
@@ -20,7 +19,7 @@ expect_equal "$(figure graft.data work_step calls)" 5000
 for ((step = 20; step < 110; step += 3)); do
     kill_at_step "$step" counts -o killed.data || true
 done
-await is_stopped "$subject"
+wait_for is_stopped "$subject"
 kill -CONT "$subject"
 tell work
 visit counts -o last.data

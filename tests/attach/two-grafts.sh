@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_workers
 attach calls --min-instructions 0
@@ -17,5 +16,5 @@ for _ in {1..5}; do
     wait $!
     tell work
 done
-expect_untouched "$subject"
+expect_restored "$subject"
 end_subject

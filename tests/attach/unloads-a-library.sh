@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_changing_subject
 compile libother.so "$programs/attach_library.c" -shared -fPIC -O0
@@ -11,7 +10,7 @@ for kind in calls counts; do
         tell load "./$next"
         tell work
         detach
-        expect_untouched "$subject"
+        expect_restored "$subject"
         tell work
         expect_equal "$(figure graft.data own_step calls) $(figure graft.data library_step calls)" "200 100"
     done

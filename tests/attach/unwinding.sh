@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 g++ -O2 -pthread -c "$here/attach_unwinding.cc" -o unwinding.o
 g++ -pthread unwinding.o -o dynamic
@@ -24,7 +23,7 @@ check() {
         expect_equal "$* $way $(figure graft.data afterwards calls)" "$* $way 2"
         expect_equal $(($(figure graft.data descend calls) + $(figure graft.data descend_plainly calls))) 10
     done
-    expect_untouched "$subject"
+    expect_restored "$subject"
     end_subject
 }
 

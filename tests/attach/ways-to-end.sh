@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/attaching.sh"
+. "$(dirname "$0")/../lib/attaching.sh"
 
 start_workers
 for signal in INT TERM HUP; do
@@ -9,7 +8,7 @@ for signal in INT TERM HUP; do
     tell work
     kill "-$signal" "$recorder"
     expect_status "$([[ $signal == INT ]] && echo 0 || echo $((128 + $(kill -l "$signal"))))" wait "$recorder"
-    expect_untouched "$subject"
+    expect_restored "$subject"
     expect_equal "$(figure graft.data work_step calls)" 5000
 done
 
@@ -23,7 +22,7 @@ expect_equal "$(figure graft.data work_step calls)" 100000
 
 graft record counts --pid "$subject" --duration 0.05 2>graft.err
 has 'nothing was recorded' graft.err
-expect_untouched "$subject"
+expect_restored "$subject"
 
 for kind in calls counts; do
     attach "$kind" --min-instructions 0

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Callgrind counts how often each function's first instruction ran.
 . "$(dirname "$0")/../lib/tracing.sh"
-. "$tests/lib/callgrind.sh"
+. "$tests/lib/other_profilers.sh"
 
 cp "$(command -v gzip)" gzip
 seq 20000 >input

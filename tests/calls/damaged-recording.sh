@@ -4,9 +4,6 @@
 gcc -O2 "$programs/endings.c" -o subject
 graft record calls -o whole --min-instructions 0 --stacks '^end$' -- ./subject return 20000
 
-# overwrite FILE OFFSET BYTES
-overwrite() { printf %b "$3" | dd of="$1" bs=1 seek="$2" conv=notrunc status=none; }
-
 # expect_refused SUFFIX PATTERN COMMAND ARGUMENT...: the command gets the file as its first argument.
 expect_refused() {
     rm -rf graft.data && cp -r whole graft.data

@@ -1,4 +1,4 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/launched.sh"
+. "$(dirname "$0")/../lib/stand_ins.sh"
 
 check_launching as_user

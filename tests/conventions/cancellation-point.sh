@@ -27,7 +27,7 @@ int main(int count, char **words)
 }
 END
 musl-gcc -O2 -static sleeper.c -o named
-expect_reason named __syscall_cp_asm 'inside it|range'
+expect_left_in_place named __syscall_cp_asm 'inside it|range'
 strip -o subject named
 expect_rewrites_alike ./subject
 has '^1$' expected

@@ -9,7 +9,7 @@ END
 for flags in -pie '-fno-pie -no-pie' '-fno-pie -no-pie -mfentry' -static; do
     # shellcheck disable=SC2086
     gcc -O2 -pg $flags profiled.c -o subject
-    expect_reason subject leaf 'return address'
+    expect_left_in_place subject leaf 'return address'
     fast_graft optimize subject -o shuffled --shuffle 1 >/dev/null
     ./shuffled
     gprof -b -p subject gmon.out | has ' 37 .* leaf$'

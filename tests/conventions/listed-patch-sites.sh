@@ -20,7 +20,7 @@ int main(int count, char **words)
 END
 for before in 0 3; do
     gcc -O2 -DBEFORE=$before patcher.c -o named
-    expect_reason named answer patched
+    expect_left_in_place named answer patched
     strip -o subject named
     expect_rewrites_alike ./subject
     has '^42$' expected
@@ -37,6 +37,6 @@ int main(void) { __xray_set_handler(see); __xray_patch(); traced(); printf("%d\n
 END
 clang -O2 -fxray-instrument -c sleds.c
 clang++ -fxray-instrument sleds.o -o subject
-expect_reason subject traced 'patched|listed'
+expect_left_in_place subject traced 'patched|listed'
 expect_rewrites_alike ./subject
 has '^1$' expected

@@ -25,4 +25,4 @@ END
 gcc -O2 restorer.c -o subject
 expect_rewrites_alike ./subject
 has '^1$' expected
-expect_reason subject restore 'signal handler'
+expect_left_in_place subject restore 'signal handler'

@@ -27,7 +27,7 @@ END
 for flags in '-fpie -pie' '-fno-pie -no-pie'; do
     # shellcheck disable=SC2086
     clang -O2 $flags -mspeculative-load-hardening steps.c -o named
-    expect_reason named main 'address inside it'
+    expect_left_in_place named main 'address inside it'
     strip -o subject named
     expect_rewrites_alike ./subject
 done

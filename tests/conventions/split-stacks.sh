@@ -14,7 +14,7 @@ END
 for optimization in -O0 -O2; do
     gcc $optimization -fsplit-stack -fuse-ld=gold deep.c -o named
     objdump --disassemble=descend named | has '\sstc'
-    expect_reason named descend 'return address'
+    expect_left_in_place named descend 'return address'
     strip -o subject named
     expect_rewrites_alike ./subject
 done

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/callgrind.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 gzip=$(command -v gzip)
 not grep -q '\.symtab' < <(readelf -SW "$gzip")

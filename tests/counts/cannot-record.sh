@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The program runs on, with one warning.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 # expect_warning CAUSE FOLDER [RUNNER...]
 expect_warning() {

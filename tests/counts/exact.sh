@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 # of_function FUNCTION FILTER
 of_function() {

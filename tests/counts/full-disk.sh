@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
-. "$tests/lib/recordings.sh"
+. "$(dirname "$0")/../lib/users.sh"
 need_private_mounts
 
 run() { expect_equal "$(GRAFT_OUTPUT=disk/$1 ./counting return "$2" 2>err)" "done"; }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 whole_report() { graft report "$1" --json --blocks; }
 

@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # On overlayfs a mapping keeps no lock, and a file of the lower layer is copied when it is first written.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
-. "$tests/lib/recordings.sh"
+. "$(dirname "$0")/../lib/users.sh"
 need_private_mounts
 
 gcc -O2 "$programs/endings.c" -o subject

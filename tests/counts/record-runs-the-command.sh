@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 

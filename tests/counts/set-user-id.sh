@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Whoever starts a privileged program must not choose where it writes.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 is_root || skip "only root can make a program of another user's"
 cp "$(command -v id)" subject

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A process that hides its /proc files has gained no privilege, so it records, or says why it cannot.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 "$here/undumpable.c" -o host
 gcc -O2 -fPIC -shared "$programs/plugin.c" -o plugin.so

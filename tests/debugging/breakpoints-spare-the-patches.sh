@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 # A breakpoint on every line, and on the inlined function, must leave the program working.
 for compiler in 'g++ -O1 -gdwarf-4' 'g++ -O2' 'clang++ -O2' 'clang++ -O1 -gdwarf-4' 'g++ -O0'; do

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 places=("debugged.cc:$(line_of 'in a cold block')" "debugged.cc:$(line_of 'in a leaf')" shop::till::ring shop::rounded)
 others=(counting shuffled)

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 g++ -O2 -g debugged.cc -o whole
 cp whole twin

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 echo 'int unused(int n) { return __builtin_printf("%d", n) * n; }' >unused.cc
 for flags in '-gdwarf-2' '-gdwarf64' '-ffunction-sections -Wl,--gc-sections unused.cc' '-fPIC -shared'; do

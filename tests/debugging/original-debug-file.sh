@@ -1,7 +1,9 @@
 #!/usr/bin/env bash
 # The original's debug file appears only after the rewrite. It has lines inside patches, so gdb must not find it, by
 # link or by build ID. Graft's symbolizer must.
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 cat >program.c <<'END'
 int answer(void)

@@ -1,5 +1,7 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/debugging.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
+
+cp "$here/debugged.cc" .
 
 for compiler in 'g++ -O2' 'clang++ -O2' 'g++ -O2 -flto -gdwarf-4' 'g++ -O2 -gsplit-dwarf'; do
     $compiler -g debugged.cc -o program

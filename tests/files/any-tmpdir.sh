@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Children are recorded whatever TMPDIR is.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 need_private_mounts
 
 gcc -O2 "$programs/endings.c" -o subject

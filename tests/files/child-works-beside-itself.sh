@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # What a traced child makes, renames or deletes beside /proc/self/exe happens in the real folder.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 "$here/beside_itself.c" -o built
 record=(./graft record calls --module-restrict child --min-instructions 0 -- sh -c)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # An ordinary user's command keeps the privilege of a program that it names, and is warned of any other's loss.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 is_root || skip "only root can make a program of another user's"
 as_user unshare --map-root-user --mount true || skip "user namespaces are forbidden here"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # They go on in silence, and the scratch folder goes when the last has ended.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 mkfifo go

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The next Graft removes what a killed one has left, and nothing else.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 mkdir out

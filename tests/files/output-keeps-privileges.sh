@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # OUT has its input's owner, group, set-ID bits, capabilities and ACL, or Graft says what it lacks.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 is_root || skip "only root can make a program of another user's"
 gcc -O2 "$programs/endings.c" -o plain

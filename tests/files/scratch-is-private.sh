@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Another user can read a stand-in only if that user can read the program.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 is_root || skip "needs a second user"
 gcc -O2 "$programs/endings.c" -o public

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A stand-in that Graft never finished is not taken for the command's work, wherever Graft is stopped.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 mkdir app
 gcc -O2 "$programs/endings.c" -o app/first

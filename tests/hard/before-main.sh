@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 check_input() {
     readelf -rW "$named_build" | has "IRELATIV.* $(address_of resolve_scale | cut -c3-)$"

@@ -1,7 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 -D_GNU_SOURCE "$programs/daemon.c" -o subject
 ./subject "$PWD/original.pid" >expected

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 
@@ -12,7 +11,7 @@ check_input() {
 }
 
 check_rewritten() {
-    expect_untouched subject "$1" "$(address_of builtins_start)" "$(address_of builtins_end)"
+    expect_unpatched subject "$1" "$(address_of builtins_start)" "$(address_of builtins_end)"
     expect_moved "$1" run_builtins
     expect_calls "$2" run_builtins=2 offset_of_caller=2
 }

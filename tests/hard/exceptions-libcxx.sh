@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 compilers=(clang) link_modes=(pie static) # gcc has no -stdlib; libc++ is either shared or linked in
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 check_input() {
     has '^caught 2.5 again' < <(run_subject . run)

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 # The relocations of --emit-relocs describe the old code, so a tool that trusted them would break the output.
 compilers=(gcc) link_modes=(pie static shared) rewrites=(counts optimize) # only the section table matters

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 # Packagers strip and patch what they ship. The program walks its stack, so it needs the new unwind tables too.
 compilers=(gcc) # only the linker matters

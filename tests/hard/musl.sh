@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 compilers=(musl-gcc) link_modes=(pie fixed static) # its wrapper makes no static PIE, and the launcher is glibc's
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 compilers=(gcc)              # only the linker matters
 rewrites=(counts optimize calls) # with and without a writable segment
@@ -11,8 +10,6 @@ kept_parts() {
                             $1 ~ /^(NOTE|GNU_PROPERTY|INTERP)$/ { print $1, $5 }'
     readelf -nW "$1" | sed 's/Build ID: .*//'
 }
-
-build_id() { readelf -n "$1" | grep 'Build ID'; }
 
 check_input() {
     chmod 751 "$1"

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 link_modes=(pie fixed shared) # a linked-in C library would add only time
 
@@ -16,7 +15,7 @@ check_input() {
 check_rewritten() {
     local start size
     read -r start size < <(nm -S "$named_build" | awk '$4 == "is_aborted" { print $1, $2 }')
-    expect_untouched subject "$1" $((16#$start)) $((16#$start + 16#$size))
+    expect_unpatched subject "$1" $((16#$start)) $((16#$start + 16#$size))
     expect_moved "$1" attempt
     expect_calls "$2" attempt=3
 }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/hard_case.sh"
-. "$tests/lib/recordings.sh"
 
 check_input() {
     nm "$named_build" | has "$cleans_up_by"

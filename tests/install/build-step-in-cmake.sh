@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # graft_optimize() runs again just when its inputs change, with either generator, and with spaces in every path.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 install_build
 

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The example's Makefile optimizes after linking, and again just when something changed.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 install_build
 cp -r "$prefix/share/doc/graft/examples" "the source"

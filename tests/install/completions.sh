@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Types into real shells on a terminal, and looks at the words that `graft` then gets.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 install_build
 mkdir work

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # `make install` works in a fresh clone, honours PREFIX and DESTDIR, and what it installs outlives the clone.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 # From the files as they are, since the tree may have changes, or be no checkout at all.
 unset "${!GIT_@}"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Every command, option and exported function is in a page that formats without a warning.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 install_build
 show() {

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # An ordinary user with only the package does three jobs, each by typing at most three lines from `graft --help`.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 . "$tests/lib/installing.sh"
 
 install_package

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The package holds everything, depends on just what its binaries need, and does the main job wherever it lies.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/installing.sh"
+. "$(dirname "$0")/../lib/installing.sh"
 
 export DEBFULLNAME='A Packager' DEBEMAIL=packager@example.org
 install_package

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Runs the README's commands as an ordinary user, but for those of make, whose targets must exist.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 . "$tests/lib/installing.sh"
 
 install_build

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Graft cleans up and dies of the signal, so that a calling script stops too.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 # A shell cannot tell death by a signal from a status of 130.
 ending_of() {

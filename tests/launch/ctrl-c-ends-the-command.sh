@@ -1,8 +1,6 @@
 #!/usr/bin/env bash
 # That is how a server is trained: Graft goes on with what was recorded.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
-. "$tests/lib/recordings.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 # Types Ctrl-C on the command's terminal, once the subject is ready. Bash makes background jobs ignore it.
 on_terminal() {

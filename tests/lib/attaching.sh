@@ -1,17 +1,8 @@
 # shellcheck shell=bash
 # Starts a subject that answers commands (programs/commanded.h), and attaches to it.
-: "${scratch:?source harness.sh first}" "${build:?}" "${programs:?}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 attaching_graft=("$build/graft-sanitized")
-
-# As wait_for, for what comes within milliseconds.
-await() {
-    for _ in {1..6000}; do
-        "$@" && return
-        sleep 0.005
-    done
-    fail "never came true: $*"
-}
 
 # start_subject COMMAND...: sets $subject.
 start_subject() {
@@ -78,7 +69,7 @@ is_attached() {
 attach() {
     "${attaching_graft[@]}" record "$@" --pid "$subject" 2>graft.err 7>&- 8<&- &
     recorder=$!
-    await is_attached
+    wait_for is_attached
 }
 
 detach_with_warnings() {
@@ -118,7 +109,7 @@ expect_no_implant() {
     not grep -E ' r-[-x]p 00000000 00:00 0 *$|\.(calls|slot)' "/proc/$1/maps"
 }
 
-expect_untouched() {
+expect_restored() {
     expect_no_implant "$1"
     not grep '^VmFlags:.* wf' "/proc/$1/smaps"
 }

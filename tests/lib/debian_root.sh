@@ -5,8 +5,7 @@
 #     check_system RELEASE
 #
 # The work runs as nobody, in namespaces of its own that have no network, with a small /tmp.
-. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
-. "$tests/lib/elf.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/rewrites.sh"
 
 ((EUID == 0)) || skip "only root can make and enter a Debian root"
 unshare --mount --net --pid --ipc --fork true || skip "namespaces are forbidden here"
@@ -53,17 +52,13 @@ list_elf_files() {
 
 # rewrite_file KIND FILE: the result is written into the old file, which so keeps its mode and its other names.
 rewrite_file() {
-    local command result=$scratch/result-$BASHPID messages
-    case $1 in
-    shuffle) command=(optimize --shuffle "${GRAFT_SEED:-1}") ;;
-    counts) command=(instrument counts) ;;
-    optimize) command=(optimize --profile "$scratch/training") ;;
-    esac
-    messages=$("$build/graft" "${command[@]}" "$scratch/original/$2" -o "$result" 2>&1) || { echo "$messages" >&2 && return 1; }
+    local result=$scratch/result-$BASHPID messages
+    messages=$(rewrite_as "$1" "$build/graft" "$scratch/original/$2" "$result" "$scratch/training" 2>&1) ||
+        { echo "$messages" >&2 && return 1; }
     cat "$result" >"$system/$2"
     rm "$result"
 }
-export -f rewrite_file
+export -f rewrite_file rewrite_as
 export build
 
 # rewrite_files KIND LIST: Graft may refuse none.

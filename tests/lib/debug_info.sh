@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Compares `graft symbolize` with its peers.
-: "${programs:?source harness.sh first}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # shellcheck disable=SC2034
 sample=$tests/symbolize/inlined_calls.cc
@@ -24,14 +24,53 @@ expect_as_llvm() {
     has 'square' ours
 }
 
-build_id_path() {
-    readelf -n "$1" | awk '/Build ID/ { print ".build-id/" substr($3, 1, 2) "/" substr($3, 3) ".debug" }'
-}
-
 # file_by_build_id FILE FOLDER
 file_by_build_id() {
     local path
     path=$2/$(build_id_path "$1")
     mkdir -p "$(dirname "$path")"
     objcopy --only-keep-debug "$1" "$path"
+}
+
+line_of() { grep -n -m1 "// $1\$" debugged.cc | cut -d : -f 1; }
+
+# rewrite FILE: writes `optimized`, `shuffled` and `counting`.
+rewrite() {
+    TRAINING=1 graft optimize "$1" -o optimized -- "./$1" >/dev/null
+    graft optimize "$1" -o shuffled --shuffle 1 >/dev/null
+    graft instrument counts "$1" -o counting >/dev/null
+}
+
+# frames: gdb's backtraces on standard input, as functions and lines alone.
+frames() {
+    sed -nE 's/^#[0-9]+ +(0x[0-9a-f]+ in )?([^ (]+).* at (.*\/)?(debugged.cc:[0-9]+)$/\2 \4/p'
+}
+
+# stops FILE PLACE...: for each, the stack at the first stop and how often it is reached. The program must end well.
+stops() {
+    local place commands=()
+    for place in "${@:2}"; do
+        commands+=(-ex delete -ex "break $place" -ex run -ex bt -ex "ignore \$bpnum 1000" -ex continue -ex 'info break')
+    done
+    gdb -nx -batch -iex 'set debuginfod enabled off' "${commands[@]}" "./$1" >log 2>&1
+    expect_equal "$(grep -c 'exited normally' log)" $(($# - 1))
+    not grep -iE 'warning.*(dwarf|debug_)|Dwarf Error' log
+    # Where a function is inlined or starts with a probe, gdb shows its opening brace.
+    frames <log | sed '/^shop::rounded /s/:17$/:18/; /^shop::till::ring /s/:23$/:25/'
+    grep -o 'already hit [0-9]*' log
+}
+
+# calls_in FILE: the addresses of calls of the C library.
+calls_in() { objdump -d "$1" | awk '/(call|jmp) .*<(printf|puts|getenv)@/ && !/@plt>:/ { print $1 }' | tr -d : | sort; }
+
+without_parts() { sed -E 's/ ?\(?(\.cold|\.warm)+\)?$//' | sort -u; }
+
+# expect_same_lines ORIGINAL REWRITTEN TOOL...: the tool gives the copies of calls the frames of the originals.
+expect_same_lines() {
+    local start
+    start=$(objdump -h "$2" | awk '$2 == ".graft.text" { print $4 }')
+    calls_in "$2" | while read -r address; do ((16#$address < 16#$start)) || echo "0x$address"; done >new
+    objdump -d -j .text "$1" | awk '/call .*<(printf|puts|getenv)@/ { print "0x" $1 }' | tr -d : >old
+    expect_true "$(wc -l <new) >= 3"
+    diff <("${@:3}" -e "$1" <old | without_parts) <("${@:3}" -e "$2" <new | without_parts)
 }

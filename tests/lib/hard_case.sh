@@ -11,7 +11,7 @@
 # test, and see $compiler, $mode and $symbols:
 #     check_input FILE             proves that the compiler did produce the construct
 #     check_rewritten FILE KIND    checks more than behaviour; its recording, if any, is KIND.data
-. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/rewrites.sh"
 
 compilers=(gcc clang)
 link_modes=(pie fixed static static-pie shared)
@@ -46,19 +46,11 @@ rewrite_subject() {
     local tool=fast_graft
     [[ $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] && tool=graft
     mkdir "$1"
-    case $1 in
-    shuffle) $tool optimize subject -o "$1/subject" --shuffle "${GRAFT_SEED:-1}" ;;
-    exact) $tool instrument counts subject -o "$1/subject" --exact ;;
-    calls) $tool instrument calls subject -o "$1/subject" --min-instructions 0 --internal-module-include . ;;
-    memory) $tool instrument memory subject -o "$1/subject" --max-size 4M ;;
-    optimize)
+    if [[ $1 == optimize ]]; then
         rm -r counts.data
-        run_subject counts train
-        $tool optimize subject -o "$1/subject" --profile counts.data
-        ;;
-    sampled) optimize_from_samples $tool subject counts.data "$1/subject" ;;
-    *) $tool instrument "$1" subject -o "$1/subject" ;;
-    esac >/dev/null
+        run_subject counts train >/dev/null
+    fi
+    rewrite_as "$1" $tool subject "$1/subject" counts.data >/dev/null
 }
 
 # check_rewrites KIND...
@@ -108,4 +100,18 @@ hard_case() {
             symbols=stripped check_turn $((++turn))
         done
     done
+}
+
+# The matrix, with clang in one mode only: for constructs that the linker and the C library shape, not the compiler.
+lean_hard_case() {
+    local compilers=(gcc)
+    hard_case "$@"
+    # shellcheck disable=SC2034
+    local compilers=(clang) link_modes=(pie)
+    hard_case "$@"
+}
+
+# expect_calls KIND FUNCTION=CALLS...: for check_rewritten, where only some kinds count.
+expect_calls() {
+    [[ $1 != @(counts|exact|calls) ]] || expect_recorded "$1.data" "${@:2}"
 }

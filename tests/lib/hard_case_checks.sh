@@ -37,16 +37,6 @@ code_of() {
     named "$1.code" objdump --no-show-raw-insn --disassemble="$1"
 }
 
-# bytes_at FILE ADDRESS COUNT: in hexadecimal, as the loader would map them.
-bytes_at() {
-    local type offset start size
-    while read -r type offset start _ size _; do
-        if [[ $type == LOAD ]] && (($2 >= start && $2 < start + size)); then
-            od -An -v -tx1 -w"$3" -j $(($2 - start + offset)) -N "$3" "$1" | tr -d ' '
-        fi
-    done < <(readelf -lW "$1" 2>/dev/null)
-}
-
 # expect_functions FACTS CONDITION NAME...: a function starts at each name, and meets the awk condition.
 # Each line of FACTS holds one function's, as awk statements; jq is too slow to start for every check.
 expect_functions() {
@@ -88,12 +78,10 @@ expect_counted() {
 
 # expect_untouched FILE FIRST END: the bytes between two symbols are the original's.
 expect_untouched() {
-    local address first end original
+    local address first end
     find_address "$2" && first=$address
     find_address "$3" && end=$address
-    original=$(bytes_at subject "$first" $((end - first)))
-    expect_equal "${#original}" $((2 * (end - first)))
-    expect_equal "$(bytes_at "$1" "$first" $((end - first)))" "$original"
+    expect_unpatched subject "$1" "$first" "$end"
 }
 
 # expect_bytes FILE NAME PATTERN: the 16 bytes there, in hexadecimal, start with the pattern.

@@ -1,6 +1,9 @@
 # shellcheck shell=bash
 # Every test script starts with this. It then runs in a scratch folder of its own, and ends at the first command that
 # fails. `graft` is the build with ASan and UBSan; `fast_graft` is the usual one, for large files.
+[[ -z ${has_harness-} ]] || return 0
+has_harness=yes
+
 set -Eeuo pipefail
 shopt -s inherit_errexit
 
@@ -54,6 +57,11 @@ expect_true() {
     awk "BEGIN { exit !($1) }" || fail "does not hold: $1"
 }
 
+# expect_near VALUE REFERENCE PERCENT
+expect_near() {
+    expect_true "$1 >= $2 * (1 - $3 / 100) && $1 <= $2 * (1 + $3 / 100)"
+}
+
 # expect_status STATUS COMMAND...
 expect_status() {
     local status=0
@@ -79,25 +87,12 @@ has() {
 
 # wait_for COMMAND...: until it succeeds, for at most 30 seconds.
 wait_for() {
-    for _ in {1..600}; do
+    for _ in {1..6000}; do
         "$@" && return
-        sleep 0.05
+        sleep 0.005
     done
     fail "never came true: $*"
 }
 
-# optimize_from_samples TOOL FILE COUNTS OUT: with only a sample at each branch that was taken, and with huge pages
-# where FILE can have them.
-optimize_from_samples() {
-    local flags=(--huge-pages)
-    fast_graft export "$3" --to fdata --in "$2" -o "$scratch/branches.fdata" >/dev/null
-    awk 'BEGIN { print "no_lbr cpu-clock:" } $1 { print $1, $2, $3, $8 }' "$scratch/branches.fdata" >"$scratch/samples.fdata"
-    [[ $(readelf -d "$2" 2>/dev/null | awk '/\(SONAME\)/ { name = 1 } /\(INIT\)/ { init = 1 } END { print name && !init }') == 0 ]] || flags=()
-    "$1" optimize "$2" -o "$4" --profile "$scratch/samples.fdata" "${flags[@]}"
-}
-
-# figure REC FUNCTION KEY: from the report; 0 for a function that is not in it.
-figure() {
-    fast_graft report "$1" --json |
-        jq --arg name "$2" --arg key "$3" '[.functions[] | select(.name == $name)[$key]] | add // 0'
-}
+. "$tests/lib/elf.sh"
+. "$tests/lib/recordings.sh"

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Installs Graft into the scratch folder, and uses it from there.
-: "${root:?source harness.sh first}" "${build:?}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # `graft` is now the one on PATH; and a build in a test is no part of the one that started the tests.
 unset -f graft

@@ -38,17 +38,8 @@ run_subject() {
     echo "status $status"
 }
 
-# loads FILE: the offset, address, size in the file, size in memory and flags of each loaded segment.
-loads() {
-    readelf -lW "$1" | awk '$1 == "LOAD" { print $2, $3, $5, $6, $7 ($8 ~ /^0/ ? "" : $8) }'
-}
-
 table_offset() {
     readelf -h "$1" | awk '/Start of program headers/ { print $5 }'
-}
-
-build_id() {
-    readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
 
 # Kernels before 5.18, and qemu, take the program headers to be loaded as far from the first segment as in the file.

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Builds programs that use the two libraries.
-: "${root:?source harness.sh first}" "${build:?}" "${programs:?}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 compile=(gcc -O2 -D_GNU_SOURCE -pthread -I"$root/include")
 shared_libgraft=(-L"$build" "-Wl,-rpath,$build" -lgraft)

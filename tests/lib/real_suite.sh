@@ -7,8 +7,7 @@
 #     workload             prints results that are the same on every run, and fails if anything in it fails. It starts
 #                          in an empty folder and finds each FILE in $subjects, under the last part of its path.
 #     check_results FILE   proves from the originals' results that the workload did its work
-. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
-. "$tests/lib/elf.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/rewrites.sh"
 
 rewrites=(shuffle counts optimize sampled calls memory)
 smallest_traced=0 # instructions; a long workload raises it, since each call takes 16 bytes of disk
@@ -45,15 +44,8 @@ wait_for_server_exit() {
 }
 
 rewrite() {
-    local kind=$1 file=$2 output=$3
-    case $kind in
-    shuffle) fast_graft optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
-    optimize) fast_graft optimize "$file" -o "$output" --profile "$recordings/counts" ;;
-    sampled) optimize_from_samples fast_graft "$file" "$recordings/counts" "$output" ;;
-    calls) fast_graft instrument calls "$file" -o "$output" --min-instructions "$smallest_traced" ;;
-    memory) fast_graft instrument memory "$file" -o "$output" --max-size 1M ;;
-    *) fast_graft instrument "$kind" "$file" -o "$output" ;;
-    esac
+    local calls_options=(--min-instructions "$smallest_traced") memory_options=(--max-size 1M)
+    rewrite_as "$1" fast_graft "$2" "$3" "$recordings/counts"
 }
 
 # run_workload NAME: leaves NAME.out and NAME.err, and prints the status. Every run sees the same paths.

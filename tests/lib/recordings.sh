@@ -1,27 +1,6 @@
 # shellcheck shell=bash
 # Looks at what a rewrite moved and counted. Functions are found by their addresses in a build with symbols, so the
 # checks hold for a stripped copy too. That build is $named_build; by default, the matrix's.
-: "${scratch:?source harness.sh or hard_case.sh first}"
-named_build=$scratch/subject
-
-# The matrix, with clang in one mode only: for constructs that the linker and the C library shape, not the compiler.
-lean_hard_case() {
-    local compilers=(gcc)
-    hard_case "$@"
-    # shellcheck disable=SC2034
-    local compilers=(clang) link_modes=(pie)
-    hard_case "$@"
-}
-
-# address_of FUNCTION...: one a line.
-address_of() {
-    nm -C "$named_build" | awk -v names="$*" '
-        !/\[clone/ { sub(/\(.*/, "", $3); sub(/^0+/, "", $1); address[$3] = "0x" $1 }
-        END {
-            for (i = 1; i <= split(names, name, " "); i++)
-                if (name[i] in address) print address[name[i]]; else exit 1
-        }' || fail "not all of $* are in $named_build"
-}
 
 # expect_recorded REC FUNCTION=CALLS...: and nothing was lost.
 expect_recorded() {
@@ -34,32 +13,44 @@ expect_recorded() {
         "lost=\($report.lost) \(join(" "))"' --args "${names[@]}")" "lost=0 ${*:2}"
 }
 
-# expect_calls KIND FUNCTION=CALLS...: for check_rewritten, where only some kinds count.
-expect_calls() {
-    [[ $1 != @(counts|exact|calls) ]] || expect_recorded "$1.data" "${@:2}"
+# figure REC FUNCTION KEY: from the report; 0 for a function that is not in it.
+figure() {
+    fast_graft report "$1" --json |
+        jq --arg name "$2" --arg key "$3" '[.functions[] | select(.name == $name)[$key]] | add // 0'
 }
 
-# The names of the copies in a rewritten file.
-copies_in() {
-    objdump -tC "$1" | awk '$4 == ".graft.text" { sub(/\(.*/, "", $6); print $6 }'
+# total REC KEY
+total() {
+    fast_graft report "$1" --json --limit 1 | jq "$2"
 }
 
-# expect_moved FILE FUNCTION...
-expect_moved() {
-    local address addresses copies
-    copies=$'\n'$(copies_in "$1")$'\n'
-    addresses=$(address_of "${@:2}")
-    for address in $addresses; do
-        shift
-        [[ $copies == *$'\n'"$1"$'\n'* || $copies == *"sub_${address#0x}"$'\n'* ]] || fail "$1 was not moved"
-    done
+# accesses_in REC OPTION...: fetches, loads and stores, each with its address and size.
+accesses_in() {
+    fast_graft view "$@" | awk '$3 ~ /^(fetch|load|store)$/ { print $3, $4, $5 }'
 }
 
-# expect_untouched ORIGINAL REWRITTEN START END: the code between two addresses has no patch.
-expect_untouched() {
-    local file listings=()
-    for file in "$1" "$2"; do
-        listings+=("$(objdump -s -j .text --start-address="$3" --stop-address="$4" "$file" | grep '^ ')")
-    done
-    expect_equal "${listings[1]}" "${listings[0]}"
+# report_holds JQ_CONDITION [OPTION...]: the condition may use calls_of("FUNCTION").
+report_holds() {
+    graft report --json "${@:2}" >report.json
+    jq -e "def calls_of(name): .functions[] | select(.name == name).calls; $1" report.json >/dev/null ||
+        fail "does not hold: $1: $(jq -c . report.json | head -c 3000)"
+}
+
+# expect_counts FUNCTION=CALLS...: in graft.data, where nothing was lost.
+expect_counts() {
+    expect_equal "$(fast_graft report --json | jq -r '. as $report | $ARGS.positional |
+        map(sub("=.*"; "") as $name | "\($name)=\([$report.functions[] | select(.name == $name).calls] | add // 0)") |
+        "lost=\($report.lost) \(join(" "))"' --args "$@")" "lost=0 $*"
+}
+
+# Prints "PATH CALLS" for each path in graft.data, without C++ parameters and the program's start.
+call_paths() {
+    graft report --json --tree | jq -r 'foreach .tree[] as $row ([]; .[:$row.depth] + [$row.name | sub("\\(.*"; "")];
+        "\(join(";")) \($row.calls)")' | sed 's/^_start;//' | sort
+}
+
+# expect_paths PATTERN: the paths that match are just those on standard input.
+expect_paths() {
+    call_paths >paths
+    diff <(sort) <(grep -E -- "$1" paths) || fail "the paths differ"
 }

@@ -26,19 +26,3 @@ expect_file_refused() {
     expect_refusal "$message" graft instrument counts "$1" -o out/old
     expect_refusal "$message" graft inspect "$1"
 }
-
-# changed_copy FILE COPY OFFSET BYTES: BYTES has printf's escapes.
-changed_copy() {
-    cp "$1" "$2"
-    overwrite "${@:2}"
-}
-
-# overwrite FILE OFFSET BYTES
-overwrite() {
-    printf '%b' "$3" | dd of="$1" bs=1 seek=$(($2)) conv=notrunc status=none
-}
-
-# section_offset FILE SECTION
-section_offset() {
-    objdump -h "$1" | awk -v name="$2" '$2 == name { print "0x" $6; found = 1 } END { exit !found }'
-}

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Samples programs/spinner.c, by perf events and by ptrace.
-: "${programs:?source harness.sh first}" "${build:?}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 spinner() { gcc -O2 -D_GNU_SOURCE -pthread "$programs/spinner.c" "$@"; }
 spinner -o spinner

@@ -13,5 +13,3 @@ record() {
     graft record "$1" --in subject --in liblate.so --function-restrict '^(main|obey|work|late_work|install|allow_few|forbid_writing)\b' \
         --function-exclude unseen "${tiny[@]}" -- ./subject "${@:2}" 2>err
 }
-
-lost() { fast_graft report --json 2>/dev/null | jq .lost; }

@@ -27,8 +27,8 @@ installed_state() {
     find app -type f -exec stat -c '%n %i %a %y %z' {} + -exec sha256sum {} + | sort
 }
 
-# expect_counted FILE FUNCTION CALLS COMMAND...
-expect_counted() {
+# expect_stand_in_counts FILE FUNCTION CALLS COMMAND...
+expect_stand_in_counts() {
     echo "standing in for $1 under ${*:4}"
     "${@:4}" >expected
     "${runner[@]}" "${tool:-./graft}" record counts --in "$1" -- "${@:4}" 2>&1 | diff expected -
@@ -40,17 +40,17 @@ check_programs() {
     local program tool=./fast-graft
     cp "$build/graft" $tool
     for program in dynamic static static-pie musl; do
-        expect_counted app/bin/$program show_text 1 links/$program
-        expect_counted links/$program show_text 3 sh -c "links/$program; (cd app/bin && ./$program) | cat &&
+        expect_stand_in_counts app/bin/$program show_text 1 links/$program
+        expect_stand_in_counts links/$program show_text 3 sh -c "links/$program; (cd app/bin && ./$program) | cat &&
             sh -c 'exec app/bin/$program \"two words\" \"\"'"
     done
-    expect_counted app/bin/dynamic show_text 1 links/script
+    expect_stand_in_counts app/bin/dynamic show_text 1 links/script
 }
 
 # The loader's way depends on the environment, and the error says so.
 check_cleared_environment() {
     if [[ $1 == mounts ]]; then
-        expect_counted app/bin/dynamic show_text 1 env -i links/dynamic
+        expect_stand_in_counts app/bin/dynamic show_text 1 env -i links/dynamic
     else
         expect_error 1 'never ran it.*must also pass on LD_AUDIT' "${runner[@]}" ./graft optimize app/bin/dynamic \
             -o optimized -- sh -c 'env -i links/dynamic >/dev/null'
@@ -60,7 +60,7 @@ check_cleared_environment() {
 check_libraries() {
     local library
     for library in linked by-name by-path by-origin; do
-        expect_counted app/lib/lib$library.so plugin_number 1 sh -c links/dynamic
+        expect_stand_in_counts app/lib/lib$library.so plugin_number 1 sh -c links/dynamic
     done
     "${runner[@]}" ./graft record counts --in app/bin/dynamic --in app/lib/liblinked.so --in app/lib/libby-name.so \
         --in app/lib/libby-path.so --in app/lib/libby-origin.so -- links/dynamic 2>&1 | diff expected -
@@ -95,5 +95,48 @@ check_standing_in() {
     check_other_jobs
     installed_state | diff before -
     not grep -q "$scratch" /proc/self/mountinfo
+    expect_no_leftovers
+}
+
+# The library's TLS must be static, and is far more than the loader keeps spare.
+build_application() {
+    mkdir -m 777 app app/lib
+    gcc -O2 -fPIC -shared -x c - -o app/lib/libwide.so <<<'
+        __thread __attribute__((tls_model("initial-exec"))) char wide[100000];
+        __attribute__((constructor)) void in_library(void) { wide[99999]++; }'
+    gcc -O2 -fPIC -shared "$tests/calls/calling_plugin.c" -o app/lib/plugin.so
+    gcc -O2 -D_GNU_SOURCE "$tests/calls/reloading_host.c" -o app/host \
+        -Wl,--no-as-needed,-rpath,\$ORIGIN/lib -Lapp/lib -lwide
+    readelf -d app/lib/libwide.so | has STATIC_TLS
+    for name in first other; do
+        gcc -x c - -o "app/$name" <<<"int $name(void) { return *\"$name\"; } int main(void) { $name(); }"
+    done
+}
+
+# check_launching WRAPPER
+check_launching() {
+    local record=("$@" ./graft record calls --min-instructions 0 --) sums
+    build_application
+    sums=$(cksum app/host app/lib/*)
+
+    "${record[@]}" app/host 2 plugin.so >/dev/null
+    expect_counts in_library=1 in_plugin=2 called_back=2
+    call_paths | has '^main;enter_plugin;in_plugin;called_back 2'
+    report_holds "any(.functions[]; .name == \"in_plugin\" and .module == \"$PWD/app/lib/plugin.so\") and
+                  all(.functions[]; .module | test(\"libc|ld-linux\") | not)"
+
+    expect_status 7 "${record[@]}" sh -c 'app/host 1 plugin.so && env app/host 2 plugin.so && exit 7' >/dev/null
+    expect_counts in_library=2 in_plugin=3 called_back=3
+
+    # A file that is written anew keeps its inode, and must not run as what it was before.
+    "${record[@]}" sh -ec 'cat app/first >built; chmod +x built; ./built; cat app/other >built; ./built; ./built'
+    expect_counts first=1 other=2
+
+    # Nor may a stand-in miss what has been put beside its original since the command began.
+    "${record[@]}" sh -ec 'app/first; cp app/host app/new; cp app/lib/plugin.so app/lib/new.so; app/new 1 new.so' \
+        >/dev/null
+    expect_counts in_plugin=1
+
+    expect_equal "$(cksum app/host app/lib/libwide.so app/lib/plugin.so)" "$sums"
     expect_no_leftovers
 }

@@ -8,8 +8,7 @@
 # may define two functions anew:
 #     launch KINDS          starts the program, by way of `limited`
 #     check_results FILE    proves from the original's results that the program did its work
-. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
-. "$tests/lib/elf.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/rewrites.sh"
 
 # shellcheck disable=SC2034
 tours=$programs/tours tools=$("$root/scripts/cache-folder")/tools
@@ -53,15 +52,9 @@ original_of() { echo "$scratch/originals/${1##*/}"; }
 
 # rewrite KIND FILE: Graft may warn that the result lies in another folder than the original, which is no matter here.
 rewrite() {
-    local command
-    case $1 in
-    shuffle) command=(optimize --shuffle "${GRAFT_SEED:-1}") ;;
-    counts) command=(instrument counts) ;;
-    optimize) command=(optimize --profile "$scratch/recordings/training") ;;
-    calls) command=(instrument calls --min-instructions "$smallest_traced" --internal-module-include .) ;;
-    memory) command=(instrument memory --max-size 4M) ;;
-    esac
-    fast_graft "${command[@]}" "$(original_of "$2")" -o "$2" >/dev/null 2>"$scratch/errors" || fail "$(<"$scratch/errors")"
+    local calls_options=(--min-instructions "$smallest_traced" --internal-module-include .)
+    rewrite_as "$1" fast_graft "$(original_of "$2")" "$2" "$scratch/recordings/training" >/dev/null 2>"$scratch/errors" ||
+        fail "$(<"$scratch/errors")"
 }
 
 # print_share_moved LABEL FILE: of all its executable bytes, which include padding and code in no known function.
@@ -74,7 +67,7 @@ print_share_moved() {
         (map(select(.movable | not)) | group_by(.reason)[] | select(share != "0%") | "    \(share) \(.[0].reason)")'
 }
 
-expect_recorded() {
+expect_whole_recording() {
     local recording=$scratch/recordings/$1
     case $1 in
     counts) fast_graft report "$recording" --json --limit 1 | jq -e '.functions != []' ;;
@@ -98,7 +91,7 @@ check_rewrite() {
     for file in "${@:2}"; do rewrite "$kind" "$file"; done
     [[ $kind != counts ]] || outcome training 3 | diff "$scratch/expected-in-training" - || fail "training differs"
     outcome "$kind" 8 | diff "$scratch/expected" - || fail "$kind: the results differ: $(head -n 20 "$scratch/errors")"
-    expect_recorded "$kind"
+    expect_whole_recording "$kind"
     [[ $kind != @(shuffle|optimize) ]] || for file in "${@:2}"; do expect_new_code_runs "$file"; done
 }
 
@@ -135,4 +128,29 @@ check_program() {
     (($# < 2)) || copy_libraries "$2"
     check_files "$1" "$subjects"/*
     rm "$subjects"/*
+}
+
+cc=gcc cxx=
+
+build_tour() {
+    if [[ $cxx ]]; then
+        $cxx -O2 -pthread -DWITH_CXX -x c "$tours/tour.c" -x c++ "$tours/tour.cc" "$@" -o "$subjects/subject"
+    else
+        $cc -O2 -pthread "$tours/tour.c" "$@" -o "$subjects/subject"
+    fi
+}
+
+expect_sign() {
+    { readelf -aW -p .comment "$subjects/subject" && objdump -d --no-show-raw-insn "$subjects/subject"; } >listing 2>&1
+    grep -qE -- "$1" listing || fail "the build shows no '$1'"
+}
+
+check_build() {
+    local label="${cc%% *} $1" flags
+    label=${label//"$tools/"/}
+    is_chosen "$label" || return 0
+    read -ra flags <<<"$1"
+    build_tour "${flags[@]}"
+    expect_sign "$2"
+    check_program "$label" "${@:3}"
 }

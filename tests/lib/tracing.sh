@@ -14,28 +14,12 @@ trace() {
     timeout -k 1 120 ./traced "$@"
 }
 
-# report_holds JQ_CONDITION [OPTION...]: the condition may use calls_of("FUNCTION").
-report_holds() {
-    graft report --json "${@:2}" >report.json
-    jq -e "def calls_of(name): .functions[] | select(.name == name).calls; $1" report.json >/dev/null ||
-        fail "does not hold: $1: $(jq -c . report.json | head -c 3000)"
+# build_accesses COMPILER
+build_accesses() {
+    "$1" -O2 -g -static -nostdlib -fno-pie -fno-stack-protector -mno-red-zone "$tests/memory/accesses.c" -o accesses
 }
 
-# expect_counts FUNCTION=CALLS...: in graft.data, where nothing was lost.
-expect_counts() {
-    expect_equal "$(fast_graft report --json | jq -r '. as $report | $ARGS.positional |
-        map(sub("=.*"; "") as $name | "\($name)=\([$report.functions[] | select(.name == $name).calls] | add // 0)") |
-        "lost=\($report.lost) \(join(" "))"' --args "$@")" "lost=0 $*"
-}
-
-# Prints "PATH CALLS" for each path in graft.data, without C++ parameters and the program's start.
-call_paths() {
-    graft report --json --tree | jq -r 'foreach .tree[] as $row ([]; .[:$row.depth] + [$row.name | sub("\\(.*"; "")];
-        "\(join(";")) \($row.calls)")' | sed 's/^_start;//' | sort
-}
-
-# expect_paths PATTERN: the paths that match are just those on standard input.
-expect_paths() {
-    call_paths >paths
-    diff <(sort) <(grep -E -- "$1" paths) || fail "the paths differ"
+# build_cases FLAG...
+build_cases() {
+    gcc -O2 -g -D_GNU_SOURCE -pthread "$@" "$tests/memory/traced_cases.c" -o cases
 }

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # Runs commands as an ordinary user, or with namespaces forbidden, whoever started the test.
-: "${scratch:?source harness.sh first}" "${build:?}" "${programs:?}"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # The build may lie where another user cannot reach it.
 cp "$build/graft-sanitized" "$scratch/graft"

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 # Lackey fetches a `rep` instruction for each round, and has one record for a read-modify-write.
 lackey_accesses() {

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 . "$tests/lib/users.sh"
 need_private_mounts
 

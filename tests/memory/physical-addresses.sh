@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 gcc -O2 -D_GNU_SOURCE -pthread -static "$here/pages.c" -o pages
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/users.sh"
+. "$(dirname "$0")/../lib/users.sh"
 
 gcc -O2 "$programs/endings.c" -o subject
 gcc -O1 "$programs/endings.c" -o other

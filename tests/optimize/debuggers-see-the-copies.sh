@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 # The part of a list of names that belongs to the program, on one line.
 own_frames() { grep -E "^($(tr ' ' '|' <<<"$chain"))(\.cold)?$" | sed 's/\.cold$//' | paste -sd ' '; }

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 # Prints the names of the functions that moved.
 moved_with() {
@@ -25,7 +24,7 @@ done
 
 moved_with --function-exclude '^work$' --function-exclude '^en' >moved
 expect_equal "$(<moved)" "$(sed 's/ work$//; s/ end / /' all)"
-expect_untouched subject out "$(address_of work)" $(($(address_of work) + 5))
+expect_unpatched subject out "$(address_of work)" $(($(address_of work) + 5))
 moved_with --function-exclude main --max-functions 1 >moved
 expect_equal "$(<moved)" work
 moved_with --function-exclude absent 2>&1 | has "warning: --function-exclude 'absent' matches nothing"

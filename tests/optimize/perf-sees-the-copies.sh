@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/recordings.sh"
 
 sample() { perf record -q --no-buildid-cache -e cpu-clock:u -F 500 --call-graph dwarf,1024 -o perf.data "$@"; }
 

@@ -1,6 +1,5 @@
 #!/usr/bin/env bash
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/callgrind.sh"
+. "$(dirname "$0")/../lib/other_profilers.sh"
 
 # check_share LOW HIGH OPTION...: for $command, the share lies in that range, and is true to one point in 100.
 check_share() {

@@ -9,9 +9,9 @@ for way in 'no-counter work' 'no-counter fork library'; do
     for kind in calls memory; do
         record $kind "${words[@]}" | diff expected -
         has 'turned off the time-stamp counter' err
-        expect_true "$(lost) > 0"
+        expect_true "$(total graft.data .lost) > 0"
     done
 done
 
 record counts no-counter work | has '^done$'
-expect_equal "$(figure graft.data work calls) $(lost)" "100000 0"
+expect_equal "$(figure graft.data work calls) $(total graft.data .lost)" "100000 0"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # One file of a process has no room for its description. The trace of the other stays readable, though control returns
 # from that into the first with no gate between.
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 cat >caller.c <<'END'
 #include <stdio.h>

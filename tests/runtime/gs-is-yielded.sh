@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # The trace ends where the program takes GS; what came before is kept, and the rest counts as lost.
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 ways=(generated)
 if grep -qw fsgsbase /proc/cpuinfo; then ways+=(instructions); fi

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Threads for whose buffers there is no room run on, and are counted.
-. "$(dirname "$0")/../lib/memory_traces.sh"
+. "$(dirname "$0")/../lib/tracing.sh"
 
 cat >crowd.c <<'END'
 #include <pthread.h>

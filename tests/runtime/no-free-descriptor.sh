@@ -4,4 +4,4 @@
 
 record calls no-descriptors work | has '^done$'
 has 'no free descriptor; the program runs on. Raise .ulimit -n' err
-expect_true "$(lost) > 0"
+expect_true "$(total graft.data .lost) > 0"

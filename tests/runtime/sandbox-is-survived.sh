@@ -13,16 +13,16 @@ for way in "${ways[@]}"; do
     for kind in calls memory; do
         record $kind "${words[@]}" | diff expected -
         has 'a seccomp sandbox forbade .* lost; turn the program.s sandbox off' err
-        expect_true "$(lost) > 0"
+        expect_true "$(total graft.data .lost) > 0"
     done
 done
 
 # Each event is either recorded or counted.
 record calls kill work >/dev/null
-expect_true "(2 * $(figure graft.data work calls 2>/dev/null) + $(lost) - 200000) ^ 2 < 100"
+expect_true "(2 * $(figure graft.data work calls 2>/dev/null) + $(total graft.data .lost) - 200000) ^ 2 < 100"
 
 # Counters need no system call once their file has started, so they lose nothing.
 record counts kill library | has '^done$'
-expect_equal "$(figure graft.data late_work calls) $(figure graft.data work calls) $(lost)" "1 100000 0"
+expect_equal "$(figure graft.data late_work calls) $(figure graft.data work calls) $(total graft.data .lost)" "1 100000 0"
 record counts trap-writes fork library | has '^signal 0$'
 expect_equal "$(figure graft.data work calls 2>/dev/null)" 100000

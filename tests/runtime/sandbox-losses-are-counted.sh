@@ -6,7 +6,7 @@ for kind in calls memory; do
     for way in 'refuse work' 'fork refuse work' 'read-only work' 'read-only fork work' 'read-only library'; do
         read -ra words <<<"$way"
         record $kind unseen "${words[@]}" | has '^done$'
-        expect_true "$(lost) > 0"
+        expect_true "$(total graft.data .lost) > 0"
         not grep 'killed' err
     done
 done
@@ -15,8 +15,8 @@ done
 for kind in counts calls memory; do
     record $kind read-only exec exec exec work | has '^done$'
     expect_equal "$(grep -c 'cannot record' err)" 3
-    expect_true "$(lost) >= 3"
-    before=$(lost)
+    expect_true "$(total graft.data .lost) >= 3"
+    before=$(total graft.data .lost)
     graft merge graft.data -o merged.data >/dev/null
     expect_equal "$(graft report merged.data --json | jq .lost)" "$before"
 done

@@ -12,7 +12,7 @@ for program in subject static; do
         expect_equal "$(fast_graft record calls --in $program --function-include '^work$' --min-instructions 30 \
             -- ./$program fork unseen "$way" work 2>err)" $'done\nsignal 0'
         has 'a seccomp sandbox forbade' err
-        expect_true "$(lost) > 0"
+        expect_true "$(total graft.data .lost) > 0"
         fast_graft report --json 2>/dev/null | jq -r '.functions[].name' >traced
         not grep -E 'unseen|prctl' traced
     done

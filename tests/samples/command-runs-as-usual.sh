@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The command keeps its streams, and Graft ends with its status.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 for way in "${ways[@]}"; do
     sample=("$way" "$build/graft-sanitized" record samples -o rec --)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A damaged file of samples is refused in one line, or read as what it now says.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 record env -- ./spinner
 file=$(echo rec/*.samples)

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A stack of 300 KB, far more than the kernel copies, is whole; one that cannot be followed is marked.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -fno-asynchronous-unwind-tables -o no-tables
 for way in "${ways[@]}"; do

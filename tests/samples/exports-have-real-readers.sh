@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # pprof and flamegraph.pl read the exports, whatever the names hold.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 name='say<"a;b">&'\''c'\'' d'
 objcopy --redefine-sym "heavy=$name" --redefine-sym $'light=two\nlines\xff' spinner

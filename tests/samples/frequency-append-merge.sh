@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # --frequency sets how many samples there are; --append and merge add them up.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 recorder_build=graft
 for way in "${ways[@]}"; do

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Sampling needs no privilege, and no memory that can be locked.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 . "$tests/lib/users.sh"
 for way in "${ways[@]}"; do

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A program that is overwritten or removed during the recording keeps its own stacks and names.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -O0 -o second
 for way in "${ways[@]}"; do

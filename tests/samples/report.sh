@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Self and total samples agree between the table, the tree, JSON and the folded stacks.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 record env -- ./spinner
 expect_equal "$(figure rec spin self_samples)" "$(samples ';spin [0-9]+$')"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A running process is sampled for a duration or until Ctrl-C, even if its first thread has ended, and runs on.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 has_worker() { grep -qx worker "/proc/$subject"/task/*/comm; }
 for way in "${ways[@]}"; do

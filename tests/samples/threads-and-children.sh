@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Threads, forked children and programs that are started by exec are all sampled, under their names.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -o second
 for way in "${ways[@]}"; do

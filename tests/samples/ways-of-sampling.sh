@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Graft uses ptrace only where perf events are forbidden.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 tracer() { "$1" "$build/graft" record samples -o rec -- grep TracerPid /proc/self/status 2>/dev/null | cut -f 2; }
 expect_true "$(tracer ./no-perf-events) > 0"

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Static and optimized programs give whole stacks, in about the right shares.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/sampling.sh"
+. "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -static -o static
 graft optimize spinner -o optimized --shuffle 1

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Sections that are compressed with zlib or zstd give the same answers.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 for method in zlib zlib-gnu zstd; do

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Whatever is wrong with a debug file, each address gets an answer.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 strip program -o stripped

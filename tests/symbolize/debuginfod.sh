@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Debug information comes from the debuginfod server that the user has named.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 strip program -o stripped

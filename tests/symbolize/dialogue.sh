@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Each line on a pipe is answered before the next is sent, however it is spelled.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 address=$(nm program | awk '$3 == "main" { print $1 }')

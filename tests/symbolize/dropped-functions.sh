@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Lines of a large function that the linker has dropped are not taken for those of other code.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 {
     echo 'volatile int sink; void dropped(void) {'

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Names that dwz has moved to a shared file are found there; a shared file of another build is not used.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 shrink() {

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Every kind of DWARF gives the frames that llvm-symbolizer finds.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 # build_sample OUT FLAG...
 build_sample() {

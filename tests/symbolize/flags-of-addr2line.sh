@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # With each flag, the output is addr2line's to the letter; also when Graft has that name.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 # A static function has its mangled name only in its symbol, where addr2line does not always look.
 sed 's/ static / /' "$sample" >sample.cc

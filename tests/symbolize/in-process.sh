@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The library names the frames of its own process, whatever becomes of the files that were loaded.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 . "$tests/lib/libgraft.sh"
 with_libgraft symbolize_plugins -g -lgraft-symbolize

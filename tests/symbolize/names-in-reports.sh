@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Reports and selection patterns gain names once a stripped file's debug file is there.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 gcc -O2 -g -D_GNU_SOURCE "$programs/spinner.c" -o program
 strip program -o stripped

@@ -1,8 +1,7 @@
 #!/usr/bin/env bash
 # At 100,000 addresses of a program built with LTO, at least 99% of the answers are llvm-symbolizer's.
 # labels: real long
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 # Debian's python3.11, whose debug file is in python3.11-dbg.
 program=/usr/bin/python3.11

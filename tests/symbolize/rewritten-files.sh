@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # An address in Graft's output gets the original's function and line.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 strip program -o stripped

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A debug file is found by build ID or by debuglink, and one of another build is not used.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 g++ -O2 -g "$sample" -o program
 strip program -o stripped

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Without DWARF, symbols give the names, demangled for C++ and both of Rust's schemes.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/debug_info.sh"
+. "$(dirname "$0")/../lib/debug_info.sh"
 
 name_at() { graft symbolize -e "$1" -Cf "$(nm "${3:-$1}" | awk "/$2/ && !found++ { print \$1 }")" | paste -sd ' '; }
 

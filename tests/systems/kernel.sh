@@ -47,7 +47,7 @@ expect_output() {
     diff "$2" "results/$1.out" || fail "$1: $(cat "results/$1.err")"
 }
 
-expect_recorded() {
+expect_guest_recorded() {
     jq -e '.functions != []' "results/$1.json" >/dev/null || fail "$1 recorded nothing: $(cat "results/$1.err")"
 }
 
@@ -63,6 +63,6 @@ for step in attach-{counts,calls,samples}; do
     expect_output "$step" <(printf '%s\n' ok ok 'status 0')
 done
 for step in {record,attach}-{counts,calls,samples} record-memory loader-{counts,calls,memory}; do
-    expect_recorded "$step"
+    expect_guest_recorded "$step"
 done
 jq -e 'any(.functions[]; .module | test("ld-linux"))' results/record-memory.json >/dev/null

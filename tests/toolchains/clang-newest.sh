@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # The newest clang and lld of Debian 12, and the newest clang of conda-forge.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cc=clang-22 cxx=clang++-22
 check_build '-O3 -flto=thin -fuse-ld=lld -Wl,-z,pack-relative-relocs' 'Linker: .*LLD 22'

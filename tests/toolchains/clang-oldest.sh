@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # clang 8, and the oldest clang of Debian 12.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools clang-oldest
 cc=$tools/clang-oldest/bin/clang cxx="$tools/clang-oldest/bin/clang++ --gcc-toolchain=/usr"

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real
 # Debian's usual clang, with each linker, and with its flags for hardening and code models.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cc=clang cxx=clang++
 check_build '-fuse-ld=lld -Wl,--icf=all -ffunction-sections' 'Linker: .*LLD'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # The newest gcc, with the newest bfd and mold, and with its own libraries.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools gcc-newest
 prefix=$tools/gcc-newest/bin/x86_64-conda-linux-gnu

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real long
 # gcc 7 with the linkers of its day, and the oldest gcc of Debian 12.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 need_tools gcc-oldest
 prefix=$tools/gcc-oldest/bin/x86_64-conda_cos6-linux-gnu

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real
 # Debian's usual gcc, with each linker, and with its flags for hardening and code models.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cc=gcc cxx=g++
 check_build '-fuse-ld=gold -Wl,--icf=all -ffunction-sections' 'gold-version'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # labels: real
 # musl, linked in, and as the library that is also the loader.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cc=musl-gcc
 check_build -static '__syscall_cp_asm'

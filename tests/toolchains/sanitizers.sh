@@ -2,7 +2,7 @@
 # labels: real long
 # The sanitizers reserve much of the address space, and intercept the C library. gcc's are libraries, and clang's are
 # linked in. A finding would change the status.
-. "$(dirname "$0")/../lib/c_builds.sh"
+. "$(dirname "$0")/../lib/toolchain.sh"
 
 cc=gcc cxx=g++
 check_build '-fsanitize=address,undefined -fno-sanitize-recover=all' '__asan_report' 'libasan'

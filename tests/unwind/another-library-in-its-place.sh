@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # After dlclose, a library at the same address gets its own rules, with or without a build ID.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_plugins
 for id in sha1 none; do

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # On first bytes, in the PLT, the vDSO, vfork, malloc, dlopen and realigned frames, the stack is libgcc's.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 gcc -O2 -shared -fPIC "$programs/unwind_plugin.c" -o plugin.so
 with_libgraft unwind_each_step -Wl,-z,lazy

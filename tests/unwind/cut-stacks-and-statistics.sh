@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A stack with too little room is marked, and hits, misses, resets and cuts are counted.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_promises
 ./unwind_promises capacity

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The malloc wrapper in the manual builds and runs as the manual says.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 block() { awk -v start='```'"$1" '/^```/ { is_inside = $0 == start; next } is_inside' "$root/docs/library.md"; }
 block c >large.c

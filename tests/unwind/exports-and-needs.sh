@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # The libraries export what their maps and headers list, and libgraft needs only libc.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 listed() { grep -oE 'graft_[a-z_]+;' "$root/src/$1/exports.map" | tr -d ';' | sort; }
 declared() { grep -oE 'graft_[a-z_]+\(' "$root/include/graft/$1" | tr -d '(' | sort; }

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Code with no unwind information is crossed by its frame pointer; with neither, the stack is marked as cut.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 plugin=(gcc -O2 -shared -fPIC -fno-asynchronous-unwind-tables "$programs/unwind_plugin.c")
 "${plugin[@]}" -fno-omit-frame-pointer -o pointer.so

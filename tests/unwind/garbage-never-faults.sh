@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Random contexts and stacks end a walk, never the program.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_garbage
 ./unwind_garbage

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Once installed, the libraries are found by pkg-config and CMake, from C and C++.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 cmake --install "$build" --prefix "$PWD/first" >/dev/null
 mv first prefix

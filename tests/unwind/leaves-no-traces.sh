@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # A walk gives backtrace's frames, keeps errno, allocates nothing and needs little stack.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_promises -Wl,-z,now
 ./unwind_promises no-traces

@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Threads that all start on a cold cache get their own stacks.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_promises
 ./unwind_promises threads

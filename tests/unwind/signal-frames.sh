@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # Walks go through nested handlers and alternate stacks, and back from a call to nowhere.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 with_libgraft unwind_signals
 ./unwind_signals

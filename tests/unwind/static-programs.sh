@@ -1,7 +1,6 @@
 #!/usr/bin/env bash
 # libgraft.a works in every kind of program, also in one that has no search table.
-. "$(dirname "$0")/../lib/harness.sh"
-. "$tests/lib/libgraft.sh"
+. "$(dirname "$0")/../lib/libgraft.sh"
 
 for kind in -static -static-pie -pie -no-pie; do
     "${compile[@]}" "$kind" "$here/unwind_each_step.c" "$build/libgraft.a" -o "steps$kind" 2>warnings
