@@ -109,13 +109,7 @@ const struct relocation *import_of_transfer(const struct program *program, const
         return NULL;
     if (transfer->kind == TRANSFER_TAKEN || transfer->kind == TRANSFER_CALL)
         return program_import_of_stub(program, transfer->to);
-    struct x86_outline branch;
-    uint64_t address = program_instruction_holding(program, transfer->from);
-    const struct relocation *slot =
-        x86_decode_outline(program_code_at(program, address), address, &branch) && x86_has_rip_operand(&branch)
-            ? relocation_at(&program->relocations, branch.target)
-            : NULL;
-    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+    return program_import_of_branch_at(program, program_instruction_holding(program, transfer->from));
 }
 
 uint64_t final_target(const struct program *program, const struct transfer *transfer)

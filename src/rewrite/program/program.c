@@ -137,6 +137,14 @@ bool program_row_at(const struct program *program, uint64_t address, struct cfi_
     return true;
 }
 
+enum stack_frame_state program_stack_frame_at(const struct program *program, uint64_t address)
+{
+    struct cfi_row row;
+    if (!program_row_at(program, address, &row))
+        return STACK_FRAME_UNKNOWN;
+    return cfi_row_has_no_frame(&row) ? STACK_FRAME_ABSENT : STACK_FRAME_PRESENT;
+}
+
 static bool sets_stub_index(const struct x86_instruction *instruction)
 {
     return instruction->operation == X86_MOVE && instruction->overwrites == x86_state_of(X86_R11) &&
@@ -182,6 +190,13 @@ const struct relocation *program_import_of_branch(const struct program *program,
         return program_import_of_stub(program, branch->target);
     bool is_indirect = branch->flow == X86_INDIRECT_CALL || branch->flow == X86_INDIRECT_JUMP;
     return is_indirect && x86_has_rip_operand(branch) ? import_in_slot(program, branch->target) : NULL;
+}
+
+const struct relocation *program_import_of_branch_at(const struct program *program, uint64_t address)
+{
+    struct x86_outline branch;
+    bool is_valid = x86_decode_outline(program_code_at(program, address), address, &branch);
+    return is_valid ? program_import_of_branch(program, &branch) : NULL;
 }
 
 const char *program_callee_name(const struct program *program, uint64_t address)

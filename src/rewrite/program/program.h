@@ -157,6 +157,16 @@ void function_read_rows(const struct program *program, const struct function *fu
 /* The unwind row at `address`. Returns false if there is none. */
 bool program_row_at(const struct program *program, uint64_t address, struct cfi_row *row);
 
+enum stack_frame_state {
+    STACK_FRAME_UNKNOWN, /* no unwind row covers the address */
+    STACK_FRAME_ABSENT,  /* the return address is on top of the stack, as at a function's entry or at a tail call */
+    STACK_FRAME_PRESENT, /* the unwind row says anything else */
+};
+
+/* Whether the function has a stack frame just before the instruction at `address` runs. Each caller must decide what
+ * STACK_FRAME_UNKNOWN means for it. */
+enum stack_frame_state program_stack_frame_at(const struct program *program, uint64_t address);
+
 /* A stub in the PLT: `jmp *slot`, perhaps behind `endbr64` and, as mold writes it, `mov $index, %r11d`. */
 struct linkage_stub {
     const struct relocation *slot;
@@ -172,6 +182,9 @@ const struct relocation *program_import_of_stub(const struct program *program, u
 
 /* The GOT slot through which a call or a jump goes, with or without the PLT; or NULL. */
 const struct relocation *program_import_of_branch(const struct program *program, const struct x86_outline *branch);
+
+/* As program_import_of_branch, for the instruction that starts at `address`. */
+const struct relocation *program_import_of_branch_at(const struct program *program, uint64_t address);
 
 /* The name of the import or of the function at `address`; "" if it has none. */
 const char *program_callee_name(const struct program *program, uint64_t address);
