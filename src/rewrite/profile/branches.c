@@ -2,9 +2,9 @@
  * branch stack; an .fdata file lists some of it, and the rest is what is left over. */
 #include "rewrite/profile/weighing.h"
 
-struct branch_evidence {
-    observation_vector branches;
-    observation_vector runs;
+struct branch_input {
+    pair_count_vector branches;
+    pair_count_vector runs;
     struct map arrivals; /* by address */
     bool lists_falls;    /* of conditional branches */
 };
@@ -31,12 +31,12 @@ static struct edge *edge_to(const struct graph *graph, const struct block *block
 }
 
 /* Returns how often the block is known to have branched. */
-static uint64_t take_branches(const struct branch_evidence *evidence, const struct graph *graph,
-                              const struct block *block, struct profile *profile)
+static uint64_t take_branches(const struct branch_input *input, const struct graph *graph, const struct block *block,
+                              struct profile *profile)
 {
-    struct observation_range range = observations_from(&evidence->branches, block_last_instruction(block), 1);
+    struct pair_count_range range = pair_counts_from(&input->branches, block_last_instruction(block), 1);
     uint64_t total = 0;
-    for (const struct observation *branch = range.first; branch != range.end; branch++) {
+    for (const struct pair_count *branch = range.first; branch != range.end; branch++) {
         struct edge *edge = edge_to(graph, block, branch->to);
         bool is_indirect = block->flow == X86_INDIRECT_CALL || block->flow == X86_INDIRECT_JUMP;
         if (!edge &&
@@ -54,7 +54,7 @@ static uint64_t take_branches(const struct branch_evidence *evidence, const stru
 }
 
 /* One that could not have run straight on is cut short; processors do record such nonsense. */
-static void take_run(const struct graph *graph, const struct observation *run)
+static void take_run(const struct graph *graph, const struct pair_count *run)
 {
     struct block *block = graph_block_holding(graph, run->from);
     if (block && block->address == run->from)
@@ -68,15 +68,15 @@ static void take_run(const struct graph *graph, const struct observation *run)
     }
 }
 
-static void weigh_by_runs(const struct branch_evidence *evidence, const struct graph *graph, struct profile *profile)
+static void weigh_by_runs(const struct branch_input *input, const struct graph *graph, struct profile *profile)
 {
     vector_for_each (block, &graph->blocks) {
-        struct observation_range runs = observations_from(&evidence->runs, block->address, block->size);
-        for (const struct observation *run = runs.first; run != runs.end; run++)
+        struct pair_count_range runs = pair_counts_from(&input->runs, block->address, block->size);
+        for (const struct pair_count *run = runs.first; run != runs.end; run++)
             take_run(graph, run);
     }
     vector_for_each (block, &graph->blocks)
-        block->count = max_u64(block->count, take_branches(evidence, graph, block, profile));
+        block->count = max_u64(block->count, take_branches(input, graph, block, profile));
     vector_for_each (block, &graph->blocks) {
         struct edge *fall = x86_is_call(block->flow) ? fall_of(graph, block) : NULL;
         if (fall && fall->block != NO_INDEX)
@@ -85,60 +85,59 @@ static void weigh_by_runs(const struct branch_evidence *evidence, const struct g
 }
 
 /* Whether the block's own records add up to how often it ran. */
-static bool is_fully_listed(const struct branch_evidence *evidence, const struct block *block)
+static bool is_fully_listed(const struct branch_input *input, const struct block *block)
 {
-    return block->flow == X86_JUMP || block->table != NO_INDEX || (block->flow == X86_BRANCH && evidence->lists_falls);
+    return block->flow == X86_JUMP || block->table != NO_INDEX || (block->flow == X86_BRANCH && input->lists_falls);
 }
 
 /* A short list may name a branch, but nothing that leads there. Then the code before it must have run. */
-static void fill_backwards(const struct branch_evidence *evidence, const struct graph *graph, struct map *entering)
+static void fill_backwards(const struct branch_input *input, const struct graph *graph, struct map *entering)
 {
     for (uint32_t i = (uint32_t)graph->blocks.count; i-- > 1;) {
         const struct block *block = &graph->blocks.items[i];
         struct block *before = &graph->blocks.items[i - 1];
         struct edge *fall = fall_of(graph, before);
         if (!fall || fall->block != i || block->is_entry || *map_at(entering, block->address) ||
-            is_fully_listed(evidence, before))
+            is_fully_listed(input, before))
             continue;
         fall->count = block->count;
         before->count += block->count;
     }
 }
 
-static void weigh_by_remainders(const struct branch_evidence *evidence, const struct graph *graph,
-                                struct profile *profile)
+static void weigh_by_remainders(const struct branch_input *input, const struct graph *graph, struct profile *profile)
 {
     struct map entering = {0};
     vector_for_each (block, &graph->blocks)
-        block->count = take_branches(evidence, graph, block, profile);
+        block->count = take_branches(input, graph, block, profile);
     vector_for_each (edge, &graph->edges)
         *map_at(&entering, edge->target) += edge->count;
     vector_for_each (block, &graph->blocks) {
         uint64_t arrivals = 0;
         if (block->is_entry || block->is_open)
-            map_find(&evidence->arrivals, block->address, &arrivals);
-        if (!block->count || !is_fully_listed(evidence, block))
+            map_find(&input->arrivals, block->address, &arrivals);
+        if (!block->count || !is_fully_listed(input, block))
             block->count = max_u64(block->count, max_u64(arrivals, *map_at(&entering, block->address)));
         struct edge *fall = fall_of(graph, block);
-        if (!fall || is_fully_listed(evidence, block))
+        if (!fall || is_fully_listed(input, block))
             continue;
         const struct block *next = fall->block == NO_INDEX ? NULL : &graph->blocks.items[fall->block];
         fall->count = block->count - (block->flow == X86_BRANCH ? block_edges(graph, block)->count : 0);
-        if (x86_is_call(block->flow) && (!next || is_fully_listed(evidence, next))) /* it may not return */
+        if (x86_is_call(block->flow) && (!next || is_fully_listed(input, next))) /* it may not return */
             fall->count = min_u64(fall->count, next ? next->count : 0);
         *map_at(&entering, fall->target) += fall->count;
     }
-    fill_backwards(evidence, graph, &entering);
+    fill_backwards(input, graph, &entering);
     map_deinit(&entering);
 }
 
 static void weigh(const void *context, struct graph *graph, struct profile *profile)
 {
-    const struct branch_evidence *evidence = context;
-    (evidence->runs.count ? weigh_by_runs : weigh_by_remainders)(evidence, graph, profile);
+    const struct branch_input *input = context;
+    (input->runs.count ? weigh_by_runs : weigh_by_remainders)(input, graph, profile);
 }
 
-static bool is_fall_of_branch(const struct program *program, const struct observation *branch)
+static bool is_fall_of_branch(const struct program *program, const struct pair_count *branch)
 {
     struct x86_outline outline;
     return in_range(branch->to, branch->from, X86_MAX_INSTRUCTION_SIZE) &&
@@ -146,17 +145,16 @@ static bool is_fall_of_branch(const struct program *program, const struct observ
            outline.flow == X86_BRANCH && x86_end(&outline) == branch->to;
 }
 
-void profile_add_branches(struct profile *profile, const struct raw_profile *evidence, const struct program *program)
+void profile_add_branches(struct profile *profile, const struct raw_profile *raw, const struct program *program)
 {
-    if (!evidence->branches.count)
+    if (!raw->branches.count)
         return;
-    struct branch_evidence branches = {raw_profile_list(evidence, &evidence->branches),
-                                       raw_profile_list(evidence, &evidence->runs)};
+    struct branch_input branches = {raw_profile_list(raw, &raw->branches), raw_profile_list(raw, &raw->runs)};
     vector_for_each (branch, &branches.branches) {
         *map_at(&branches.arrivals, branch->to) += branch->count;
         branches.lists_falls = branches.lists_falls || is_fall_of_branch(program, branch);
     }
-    index_vector functions = observed_functions(program, &branches.branches);
+    index_vector functions = functions_in_pairs(program, &branches.branches);
     profile_add_graphs(profile, program, &functions, weigh, &branches);
     vector_deinit(&functions);
     vector_deinit(&branches.branches);

@@ -10,8 +10,8 @@ struct fdata_fit {
     uint64_t first_misfit; /* its line */
 };
 
-struct error *fdata_read(struct span text, const struct program *program, struct raw_profile *evidence,
+struct error *fdata_read(struct span text, const struct program *program, struct raw_profile *raw,
                          struct fdata_fit *fit);
 
 void fdata_write_branches(const struct program *program, const struct profile *profile, byte_buffer *output);
-void fdata_write_samples(const struct program *program, const struct raw_profile *evidence, byte_buffer *output);
+void fdata_write_samples(const struct program *program, const struct raw_profile *raw, byte_buffer *output);

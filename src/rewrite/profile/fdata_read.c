@@ -14,7 +14,7 @@ enum {
 
 struct fdata_reader {
     const struct program *program;
-    struct raw_profile *evidence;
+    struct raw_profile *raw;
     struct fdata_fit *fit;
     struct bolt_names names;
     bool has_samples;
@@ -101,9 +101,9 @@ static struct error *read_record(struct fdata_reader *reader, char *const *field
     if (!from.fits || !to.fits)
         reader->fit->first_misfit = reader->fit->misfits++ ? reader->fit->first_misfit : line;
     if (reader->has_samples && from.address)
-        raw_profile_add_samples(reader->evidence, from.address, count, 0);
+        raw_profile_add_samples(reader->raw, from.address, count, 0);
     else if (!reader->has_samples)
-        raw_profile_add_branch(reader->evidence, from.fits ? from.address : 0, to.fits ? to.address : 0, count);
+        raw_profile_add_branch(reader->raw, from.fits ? from.address : 0, to.fits ? to.address : 0, count);
     return NULL;
 }
 
@@ -127,10 +127,10 @@ static struct error *read_line(void *context, char *line, uint64_t number)
     return placed;
 }
 
-struct error *fdata_read(struct span text, const struct program *program, struct raw_profile *evidence,
+struct error *fdata_read(struct span text, const struct program *program, struct raw_profile *raw,
                          struct fdata_fit *fit)
 {
-    struct fdata_reader reader = {program, evidence, fit};
+    struct fdata_reader reader = {program, raw, fit};
     *fit = (struct fdata_fit){0};
     bolt_names_init(program->image, &reader.names);
     struct error *error = read_text_lines(text, read_line, &reader);

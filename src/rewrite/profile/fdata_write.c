@@ -68,34 +68,34 @@ static void add_outside_calls(const struct program *program, const struct profil
 void fdata_write_branches(const struct program *program, const struct profile *profile, byte_buffer *output)
 {
     struct fdata_writer writer = {program, .output = output};
-    struct raw_profile evidence = {program->image};
+    struct raw_profile raw = {program->image};
     bolt_names_init(program->image, &writer.names);
     vector_for_each (transfer, &profile->transfers) {
         uint64_t from = program_instruction_holding(program, transfer->from);
         if (ends_block_for_bolt(program, from, transfer))
-            raw_profile_add_branch(&evidence, from, final_target(program, transfer), transfer->count);
+            raw_profile_add_branch(&raw, from, final_target(program, transfer), transfer->count);
     }
-    add_outside_calls(program, profile, &evidence);
-    observation_vector branches = raw_profile_list(&evidence, &evidence.branches);
+    add_outside_calls(program, profile, &raw);
+    pair_count_vector branches = raw_profile_list(&raw, &raw.branches);
     vector_for_each (branch, &branches) {
         put_location(&writer, branch->from);
         put_location(&writer, branch->to);
         buffer_print(output, "0 %" PRIu64 "\n", branch->count);
     }
     vector_deinit(&branches);
-    raw_profile_deinit(&evidence);
+    raw_profile_deinit(&raw);
     bolt_names_deinit(&writer.names);
 }
 
-void fdata_write_samples(const struct program *program, const struct raw_profile *evidence, byte_buffer *output)
+void fdata_write_samples(const struct program *program, const struct raw_profile *raw, byte_buffer *output)
 {
     struct fdata_writer writer = {program, .output = output};
-    observation_vector samples = raw_profile_list(evidence, &evidence->samples);
+    pair_count_vector samples = raw_profile_list(raw, &raw->samples);
     bolt_names_init(program->image, &writer.names);
     buffer_print(output, "no_lbr cpu-clock:\n");
     vector_for_each (sample, &samples) {
         put_location(&writer, sample->from);
-        buffer_print(output, "%" PRIu64 "\n", (sample->count + evidence->period - 1) / evidence->period);
+        buffer_print(output, "%" PRIu64 "\n", (sample->count + raw->period - 1) / raw->period);
     }
     vector_deinit(&samples);
     bolt_names_deinit(&writer.names);

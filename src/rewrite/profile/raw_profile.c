@@ -4,6 +4,11 @@ enum {
     USUAL_PERIOD = 250000 /* perf's */
 };
 
+void raw_profile_init(const struct image *image, struct raw_profile *raw)
+{
+    *raw = (struct raw_profile){.image = image};
+}
+
 static uint64_t offset_of(const struct image *image, uint64_t address)
 {
     return address && in_range(address, image->base, min_u64(image->end - image->base, INT32_MAX))
@@ -11,9 +16,9 @@ static uint64_t offset_of(const struct image *image, uint64_t address)
                : 0;
 }
 
-uint64_t raw_profile_key(const struct raw_profile *evidence, uint64_t from, uint64_t to)
+uint64_t raw_profile_key(const struct raw_profile *raw, uint64_t from, uint64_t to)
 {
-    return offset_of(evidence->image, from) << 32 | offset_of(evidence->image, to);
+    return offset_of(raw->image, from) << 32 | offset_of(raw->image, to);
 }
 
 static void add_capped(struct map *map, uint64_t key, uint64_t count)
@@ -22,16 +27,16 @@ static void add_capped(struct map *map, uint64_t key, uint64_t count)
     *total = min_u64(*total + min_u64(count, MAX_COUNT), MAX_COUNT);
 }
 
-void raw_profile_add_branch(struct raw_profile *evidence, uint64_t from, uint64_t to, uint64_t count)
+void raw_profile_add_branch(struct raw_profile *raw, uint64_t from, uint64_t to, uint64_t count)
 {
-    add_capped(&evidence->branches, raw_profile_key(evidence, from, to), count);
+    add_capped(&raw->branches, raw_profile_key(raw, from, to), count);
 }
 
-void raw_profile_add_samples(struct raw_profile *evidence, uint64_t address, uint64_t count, uint64_t period)
+void raw_profile_add_samples(struct raw_profile *raw, uint64_t address, uint64_t count, uint64_t period)
 {
     period = period ? period : USUAL_PERIOD;
-    evidence->period = max_u64(evidence->period, period);
-    add_capped(&evidence->samples, raw_profile_key(evidence, address, 0), min_u64(count, MAX_COUNT / period) * period);
+    raw->period = max_u64(raw->period, period);
+    add_capped(&raw->samples, raw_profile_key(raw, address, 0), min_u64(count, MAX_COUNT / period) * period);
 }
 
 static uint64_t address_of_node(const struct sample_set *set, const struct build_id *id, uint32_t node)
@@ -42,9 +47,9 @@ static uint64_t address_of_node(const struct sample_set *set, const struct build
     return place->file < PLACE_OF_CUT && build_ids_equal(&set->files.items[place->file].id, id) ? place->address : 0;
 }
 
-bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_set *set)
+bool raw_profile_add_stacks(struct raw_profile *raw, const struct sample_set *set)
 {
-    const struct build_id id = image_build_id(evidence->image);
+    const struct build_id id = image_build_id(raw->image);
     struct map totals = {0};
     for (uint32_t i = (uint32_t)set->nodes.count; i-- > 0;) {
         const struct sampled_node *node = &set->nodes.items[i];
@@ -55,9 +60,9 @@ bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_se
         uint64_t caller = address_of_node(set, &id, node->parent);
         *map_at(&totals, node->parent) += total;
         if (address && node->count)
-            raw_profile_add_samples(evidence, address, node->count, set->period);
+            raw_profile_add_samples(raw, address, node->count, set->period);
         if (caller)
-            *map_at(&evidence->callees, raw_profile_key(evidence, caller, address)) += total;
+            *map_at(&raw->callees, raw_profile_key(raw, caller, address)) += total;
     }
     map_deinit(&totals);
     vector_for_each (file, &set->files)
@@ -66,32 +71,32 @@ bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_se
     return false;
 }
 
-void raw_profile_deinit(struct raw_profile *evidence)
+void raw_profile_deinit(struct raw_profile *raw)
 {
-    map_deinit(&evidence->samples);
-    map_deinit(&evidence->callees);
-    map_deinit(&evidence->branches);
-    map_deinit(&evidence->runs);
+    map_deinit(&raw->samples);
+    map_deinit(&raw->callees);
+    map_deinit(&raw->branches);
+    map_deinit(&raw->runs);
 }
 
-observation_vector raw_profile_list(const struct raw_profile *evidence, const struct map *map)
+pair_count_vector raw_profile_list(const struct raw_profile *raw, const struct map *map)
 {
-    observation_vector list = {0};
+    pair_count_vector list = {0};
     map_for_each (slot, map)
         if (slot->value)
-            vector_push(&list, (struct observation){slot->key_plus_one - 1, 0, min_u64(slot->value, MAX_COUNT)});
+            vector_push(&list, (struct pair_count){slot->key_plus_one - 1, 0, min_u64(slot->value, MAX_COUNT)});
     vector_sort_by_key(&list);
     vector_for_each (item, &list) {
-        item->to = (uint32_t)item->from ? evidence->image->base + (uint32_t)item->from : 0;
-        item->from = item->from >> 32 ? evidence->image->base + (item->from >> 32) : 0;
+        item->to = (uint32_t)item->from ? raw->image->base + (uint32_t)item->from : 0;
+        item->from = item->from >> 32 ? raw->image->base + (item->from >> 32) : 0;
     }
     return list;
 }
 
-struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size)
+struct pair_count_range pair_counts_from(const pair_count_vector *pairs, uint64_t address, uint64_t size)
 {
-    if (!observations->items)
-        return (struct observation_range){0};
-    return (struct observation_range){observations->items + vector_lower_bound(observations, address),
-                                      observations->items + vector_lower_bound(observations, address + size)};
+    if (!pairs->items)
+        return (struct pair_count_range){0};
+    return (struct pair_count_range){pairs->items + vector_lower_bound(pairs, address),
+                                     pairs->items + vector_lower_bound(pairs, address + size)};
 }

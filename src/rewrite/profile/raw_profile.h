@@ -18,38 +18,41 @@ struct raw_profile {
     struct map runs;     /* from an instruction straight on to the start of a later one, which branched */
 };
 
-/* An address outside the file becomes zero. */
-uint64_t raw_profile_key(const struct raw_profile *evidence, uint64_t from, uint64_t to);
+/* Starts an empty raw profile. The image must outlive it. */
+void raw_profile_init(const struct image *image, struct raw_profile *raw);
 
-void raw_profile_add_branch(struct raw_profile *evidence, uint64_t from, uint64_t to, uint64_t count);
+/* An address outside the file becomes zero. */
+uint64_t raw_profile_key(const struct raw_profile *raw, uint64_t from, uint64_t to);
+
+void raw_profile_add_branch(struct raw_profile *raw, uint64_t from, uint64_t to, uint64_t count);
 /* With a period of zero, a usual one is assumed. */
-void raw_profile_add_samples(struct raw_profile *evidence, uint64_t address, uint64_t count, uint64_t period);
+void raw_profile_add_samples(struct raw_profile *raw, uint64_t address, uint64_t count, uint64_t period);
 
 /* Takes what concerns the image. Returns whether the set knows that build. */
-bool raw_profile_add_stacks(struct raw_profile *evidence, const struct sample_set *set);
+bool raw_profile_add_stacks(struct raw_profile *raw, const struct sample_set *set);
 
-void raw_profile_deinit(struct raw_profile *evidence);
+void raw_profile_deinit(struct raw_profile *raw);
 
-struct observation {
+struct pair_count {
     uint64_t from;
     uint64_t to;
     uint64_t count;
 };
 
-typedef VECTOR(struct observation) observation_vector;
+typedef VECTOR(struct pair_count) pair_count_vector;
 
 /* One of the maps, sorted. A sample has no `to`. */
-observation_vector raw_profile_list(const struct raw_profile *evidence, const struct map *map);
+pair_count_vector raw_profile_list(const struct raw_profile *raw, const struct map *map);
 
-struct observation_range {
-    const struct observation *first;
-    const struct observation *end;
+struct pair_count_range {
+    const struct pair_count *first;
+    const struct pair_count *end;
 };
 
-struct observation_range observations_from(const observation_vector *observations, uint64_t address, uint64_t size);
+struct pair_count_range pair_counts_from(const pair_count_vector *pairs, uint64_t address, uint64_t size);
 
-void profile_add_branches(struct profile *profile, const struct raw_profile *evidence, const struct program *program);
-void profile_add_samples(struct profile *profile, const struct raw_profile *evidence, const struct program *program);
+void profile_add_branches(struct profile *profile, const struct raw_profile *raw, const struct program *program);
+void profile_add_samples(struct profile *profile, const struct raw_profile *raw, const struct program *program);
 
 /* About how much of the time went to functions that have no sample. */
-double raw_profile_unseen_share(const struct raw_profile *evidence, const struct program *program);
+double raw_profile_unseen_share(const struct raw_profile *raw, const struct program *program);

@@ -24,10 +24,10 @@ static const double SIDE_ENTRY_COST = 100;
 static const double MIN_CALLS = 0.003;   /* in samples of one instruction, for a callee that has none to be weighed */
 static const double MIN_LANDINGS = 0.01; /* likewise, for a label to get a patch */
 
-struct sample_evidence {
+struct sample_input {
     const struct program *program;
-    observation_vector samples;
-    observation_vector callees;
+    pair_count_vector samples;
+    pair_count_vector callees;
     double period;
     double scale;     /* from samples of one instruction to counts */
     struct map calls; /* for functions without samples: how often their callers say that they ran, by address */
@@ -38,13 +38,13 @@ static uint32_t start_node(uint32_t block)
     return block == NO_INDEX ? 0 : 2 * block + 1;
 }
 
-static double samples_in(const struct sample_evidence *evidence, const struct block *block)
+static double samples_in(const struct sample_input *input, const struct block *block)
 {
-    struct observation_range range = observations_from(&evidence->samples, block->address, block->size);
+    struct pair_count_range range = pair_counts_from(&input->samples, block->address, block->size);
     double nanoseconds = 0;
-    for (const struct observation *sample = range.first; sample != range.end; sample++)
+    for (const struct pair_count *sample = range.first; sample != range.end; sample++)
         nanoseconds += (double)sample->count;
-    return nanoseconds / evidence->period;
+    return nanoseconds / input->period;
 }
 
 static double guess_odds(const struct program *program, const struct graph *graph, const struct block *block,
@@ -61,12 +61,12 @@ static double guess_odds(const struct program *program, const struct graph *grap
 }
 
 /* The arcs of the blocks come first, and then those of the edges, in the graph's order. */
-static void add_inner_arcs(const struct sample_evidence *evidence, const struct graph *graph, arc_vector *arcs)
+static void add_inner_arcs(const struct sample_input *input, const struct graph *graph, arc_vector *arcs)
 {
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         vector_push(arcs, (struct arc){start_node(i), start_node(i) + 1,
-                                       samples_in(evidence, block) - (block->edge_count ? ODDS_WEIGHT : 0),
+                                       samples_in(input, block) - (block->edge_count ? ODDS_WEIGHT : 0),
                                        block->instruction_count + BLOCK_OVERHEAD});
     }
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
@@ -76,7 +76,7 @@ static void add_inner_arcs(const struct sample_evidence *evidence, const struct 
         for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
              edge++) {
             vector_push(arcs, (struct arc){start_node(i) + 1, start_node(edge->block),
-                                           guess_odds(evidence->program, graph, block, edge)});
+                                           guess_odds(input->program, graph, block, edge)});
             total += vector_last(arcs)->pull;
         }
         for (size_t arc = first; arc < arcs->count; arc++)
@@ -84,15 +84,14 @@ static void add_inner_arcs(const struct sample_evidence *evidence, const struct 
     }
 }
 
-static void add_outer_arcs(const struct sample_evidence *evidence, const struct graph *graph, bool has_jump,
-                           arc_vector *arcs)
+static void add_outer_arcs(const struct sample_input *input, const struct graph *graph, bool has_jump, arc_vector *arcs)
 {
     uint64_t calls = 0;
-    map_find(&evidence->calls, graph->function->address, &calls);
+    map_find(&input->calls, graph->function->address, &calls);
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         if (block->address == graph->function->address)
-            vector_push(arcs, calls ? (struct arc){0, start_node(i), 1, evidence->scale / (double)calls}
+            vector_push(arcs, calls ? (struct arc){0, start_node(i), 1, input->scale / (double)calls}
                                     : (struct arc){0, start_node(i), SIDE_ENTRY_PULL});
         else if (block->is_entry || block->is_open)
             vector_push(arcs, (struct arc){0, start_node(i), SIDE_ENTRY_PULL,
@@ -103,17 +102,15 @@ static void add_outer_arcs(const struct sample_evidence *evidence, const struct 
 }
 
 /* Shares the site's count out as its callees were seen. Those that were not seen count as one outside the file. */
-static void add_indirect_call(const struct sample_evidence *evidence, const struct block *block,
-                              struct profile *profile)
+static void add_indirect_call(const struct sample_input *input, const struct block *block, struct profile *profile)
 {
-    struct observation_range range =
-        observations_from(&evidence->callees, block_last_instruction(block), block->last_size);
+    struct pair_count_range range = pair_counts_from(&input->callees, block_last_instruction(block), block->last_size);
     double total = 1;
     uint64_t left = block->count;
-    for (const struct observation *seen = range.first; seen != range.end; seen++)
+    for (const struct pair_count *seen = range.first; seen != range.end; seen++)
         total += (double)seen->count;
-    for (const struct observation *seen = range.first; seen != range.end; seen++) {
-        const struct function *callee = program_function_at(evidence->program, seen->to);
+    for (const struct pair_count *seen = range.first; seen != range.end; seen++) {
+        const struct function *callee = program_function_at(input->program, seen->to);
         uint64_t count = callee ? min_u64(left, (uint64_t)((double)block->count * (double)seen->count / total)) : 0;
         if (count)
             vector_push(&profile->transfers,
@@ -131,70 +128,69 @@ static const struct block *find_unresolved_jump(const struct graph *graph)
     return NULL;
 }
 
-static uint64_t count_of(const struct sample_evidence *evidence, const struct arc *arc)
+static uint64_t count_of(const struct sample_input *input, const struct arc *arc)
 {
-    return (uint64_t)fmin(arc->flow * evidence->scale, (double)MAX_COUNT) + 1;
+    return (uint64_t)fmin(arc->flow * input->scale, (double)MAX_COUNT) + 1;
 }
 
 static void weigh(const void *context, struct graph *graph, struct profile *profile)
 {
-    const struct sample_evidence *evidence = context;
+    const struct sample_input *input = context;
     const struct block *jump = find_unresolved_jump(graph);
     arc_vector arcs = {0};
-    add_inner_arcs(evidence, graph, &arcs);
-    add_outer_arcs(evidence, graph, jump, &arcs);
+    add_inner_arcs(input, graph, &arcs);
+    add_outer_arcs(input, graph, jump, &arcs);
     circulate(&arcs, start_node((uint32_t)graph->blocks.count));
     const struct arc *arc = arcs.items;
     vector_for_each (block, &graph->blocks) {
-        block->count = count_of(evidence, arc++);
+        block->count = count_of(input, arc++);
         if (block->flow == X86_INDIRECT_CALL)
-            add_indirect_call(evidence, block, profile);
+            add_indirect_call(input, block, profile);
     }
     vector_for_each (edge, &graph->edges)
-        edge->count = count_of(evidence, arc++);
+        edge->count = count_of(input, arc++);
     for (; jump && arc < arcs.items + arcs.count; arc++) { /* which jump leads to a label is not known, nor needed */
         const struct block *label = arc->from ? NULL : &graph->blocks.items[(arc->to - 1) / 2];
         if (label && label->is_open && arc->flow >= MIN_LANDINGS)
             vector_push(&profile->transfers, (struct transfer){block_last_byte(jump), label->address,
-                                                               count_of(evidence, arc), TRANSFER_UNRESOLVED_JUMP});
+                                                               count_of(input, arc), TRANSFER_UNRESOLVED_JUMP});
     }
     vector_deinit(&arcs);
 }
 
 /* The functions that `profile` calls often enough, and that have not been weighed. */
-static index_vector find_callees(struct sample_evidence *evidence, const struct profile *profile, bool *is_weighed)
+static index_vector find_callees(struct sample_input *input, const struct profile *profile, bool *is_weighed)
 {
-    const struct program *program = evidence->program;
+    const struct program *program = input->program;
     index_vector callees = {0};
-    map_deinit(&evidence->calls);
+    map_deinit(&input->calls);
     vector_for_each (transfer, &profile->transfers) {
         const struct function *callee =
             transfer->kind == TRANSFER_FALL ? NULL : program_function_at(program, final_target(program, transfer));
         if (callee && !callee->stay_reason && !is_weighed[callee - program->functions.items])
-            *map_at(&evidence->calls, callee->address) += transfer->count;
+            *map_at(&input->calls, callee->address) += transfer->count;
     }
-    map_for_each (slot, &evidence->calls)
-        if ((double)slot->value >= MIN_CALLS * evidence->scale)
+    map_for_each (slot, &input->calls)
+        if ((double)slot->value >= MIN_CALLS * input->scale)
             vector_push(&callees, program_fragment_at(program, slot->key_plus_one - 1)->function);
     return callees;
 }
 
-static void add_samples_left_in_place(const struct sample_evidence *evidence, struct profile *profile)
+static void add_samples_left_in_place(const struct sample_input *input, struct profile *profile)
 {
-    vector_for_each (sample, &evidence->samples) {
-        const struct function *function = program_function_at(evidence->program, sample->from);
+    vector_for_each (sample, &input->samples) {
+        const struct function *function = program_function_at(input->program, sample->from);
         if (!function || function->stay_reason)
             profile->instructions += (uint64_t)((double)sample->count * INSTRUCTIONS_PER_NANOSECOND);
     }
 }
 
-void profile_add_samples(struct profile *profile, const struct raw_profile *evidence, const struct program *program)
+void profile_add_samples(struct profile *profile, const struct raw_profile *raw, const struct program *program)
 {
-    struct sample_evidence samples = {program, raw_profile_list(evidence, &evidence->samples),
-                                      raw_profile_list(evidence, &evidence->callees), (double)evidence->period,
-                                      (double)evidence->period * INSTRUCTIONS_PER_NANOSECOND};
+    struct sample_input samples = {program, raw_profile_list(raw, &raw->samples), raw_profile_list(raw, &raw->callees),
+                                   (double)raw->period, (double)raw->period * INSTRUCTIONS_PER_NANOSECOND};
     bool *is_weighed = allocate(program->functions.count, sizeof *is_weighed);
-    index_vector functions = observed_functions(program, &samples.samples);
+    index_vector functions = functions_in_pairs(program, &samples.samples);
     for (uint32_t depth = 0; functions.count && depth <= MAX_CALL_DEPTH; depth++) {
         profile_add_graphs(profile, program, &functions, weigh, &samples);
         vector_for_each (function, &functions)
@@ -211,9 +207,9 @@ void profile_add_samples(struct profile *profile, const struct raw_profile *evid
 }
 
 /* Good and Turing's estimate: it is the share of the samples that are alone in their function. */
-double raw_profile_unseen_share(const struct raw_profile *evidence, const struct program *program)
+double raw_profile_unseen_share(const struct raw_profile *raw, const struct program *program)
 {
-    observation_vector samples = raw_profile_list(evidence, &evidence->samples);
+    pair_count_vector samples = raw_profile_list(raw, &raw->samples);
     struct map by_function = {0};
     double total = 0;
     double alone = 0;
@@ -223,7 +219,7 @@ double raw_profile_unseen_share(const struct raw_profile *evidence, const struct
         total += (double)sample->count;
     }
     map_for_each (slot, &by_function)
-        alone += slot->value <= evidence->period ? (double)slot->value : 0;
+        alone += slot->value <= raw->period ? (double)slot->value : 0;
     map_deinit(&by_function);
     vector_deinit(&samples);
     return total > 0 ? alone / total : 0;

@@ -58,21 +58,21 @@ void profile_add_graphs(struct profile *profile, const struct program *program, 
     vector_sort_by_key(&profile->transfers);
 }
 
-index_vector observed_functions(const struct program *program, const observation_vector *observations)
+index_vector functions_in_pairs(const struct program *program, const pair_count_vector *pairs)
 {
-    bool *is_observed = allocate(program->functions.count, sizeof *is_observed);
-    vector_for_each (observation, observations) {
-        const struct fragment *ends[] = {program_fragment_at(program, observation->from),
-                                         program_fragment_at(program, observation->to)};
+    bool *is_named = allocate(program->functions.count, sizeof *is_named);
+    vector_for_each (pair, pairs) {
+        const struct fragment *ends[] = {program_fragment_at(program, pair->from),
+                                         program_fragment_at(program, pair->to)};
         for (size_t i = 0; i < COUNT_OF(ends); i++)
             if (ends[i])
-                is_observed[ends[i]->function] = true;
+                is_named[ends[i]->function] = true;
     }
     index_vector functions = {0};
     for (uint32_t i = 0; i < program->functions.count; i++)
-        if (is_observed[i] && !program->functions.items[i].stay_reason)
+        if (is_named[i] && !program->functions.items[i].stay_reason)
             vector_push(&functions, i);
-    free(is_observed);
+    free(is_named);
     return functions;
 }
 

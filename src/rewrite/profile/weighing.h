@@ -1,4 +1,4 @@
-/* From evidence to a profile, a function at a time. Private to this folder. */
+/* From raw to a profile, a function at a time. Private to this folder. */
 #pragma once
 
 #include "rewrite/profile/raw_profile.h"
@@ -10,8 +10,8 @@ typedef void graph_weigher(const void *context, struct graph *graph, struct prof
 void profile_add_graphs(struct profile *profile, const struct program *program, const index_vector *functions,
                         graph_weigher *weigh, const void *context);
 
-/* The numbers of the movable functions that observations come from or go to. */
-index_vector observed_functions(const struct program *program, const observation_vector *observations);
+/* The numbers of the movable functions that pairs come from or go to. */
+index_vector functions_in_pairs(const struct program *program, const pair_count_vector *pairs);
 
 /* The block that holds `address`, or NULL. */
 struct block *graph_block_holding(const struct graph *graph, uint64_t address);
