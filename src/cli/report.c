@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "jobs/record/sandbox.h"
 #include "jobs/report/html_report.h"
 #include "report/counts.h"

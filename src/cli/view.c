@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {

@@ -6,7 +6,7 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "jobs/compare/observe.h"
+#include "jobs/compare/runner.h"
 #include "jobs/files/input.h"
 #include "process/launch/loaded_files.h"
 

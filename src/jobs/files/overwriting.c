@@ -6,7 +6,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/elf/extension.h"
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "process/launch/loaded_files.h"
 #include "recording/counts/counts.h"
 #include "symbolize/debug_file.h"

@@ -1,7 +1,7 @@
 /* Profiles of every form: `counts` and `samples` recordings, perf.data and .fdata. */
 #pragma once
 
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "rewrite/profile/profile.h"
 
 struct profile_sources {

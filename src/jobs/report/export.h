@@ -1,7 +1,7 @@
 /* A recording in the formats of other tools. */
 #pragma once
 
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 
 struct export_format {
     const char *name;

@@ -1,7 +1,7 @@
 /* `graft report --html`. */
 #pragma once
 
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 
 struct page_options {
     const char *output;

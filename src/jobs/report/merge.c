@@ -1,7 +1,7 @@
 #include "jobs/report/merge.h"
 
 #include "base/numbers.h"
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "recording/counts/counts.h"
 #include "recording/memory/trace_writer.h"
 

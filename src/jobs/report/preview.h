@@ -1,7 +1,7 @@
 /* Runs the optimizer on a recording without writing its result, to show where the code would go. */
 #pragma once
 
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "report/page/heat_map.h"
 
 /* For one module of a `counts` recording. What keeps the optimizer from it becomes the layout's obstacle. */

@@ -1,7 +1,7 @@
 /* Runs a `memory` trace through the simulator. */
 #pragma once
 
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 #include "jobs/record/record.h"
 #include "report/simulate/machine.h"
 

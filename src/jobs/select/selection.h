@@ -2,7 +2,7 @@
 #pragma once
 
 #include "jobs/listener.h"
-#include "jobs/select/internal.h"
+#include "jobs/select/internal_libraries.h"
 #include "symbolize/source.h"
 
 #include <regex.h>

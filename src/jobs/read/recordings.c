@@ -1,4 +1,4 @@
-#include "jobs/read/reading.h"
+#include "jobs/read/recordings.h"
 
 #include "report/memory.h"
 

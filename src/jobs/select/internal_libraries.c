@@ -1,4 +1,4 @@
-#include "jobs/select/internal.h"
+#include "jobs/select/internal_libraries.h"
 
 #include "base/files/file.h"
 #include "base/memory.h"

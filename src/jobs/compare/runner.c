@@ -1,4 +1,4 @@
-#include "jobs/compare/observe.h"
+#include "jobs/compare/runner.h"
 
 #include "base/files/file.h"
 #include "base/memory.h"
