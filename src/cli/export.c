@@ -43,8 +43,8 @@ static struct error *run(struct arguments *arguments, int *status)
     const char *output;
     const struct export_format *format;
     enum recording_kind kind;
-    struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener,
-                                  .file = option_text(arguments, OPTION_IN, NULL)};
+    struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener,
+                                      .file = option_text(arguments, OPTION_IN, NULL)};
     TRY(option_word(arguments, OPTION_TO, NULL, &name));
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     TRY(find_format(name, &format));

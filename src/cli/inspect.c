@@ -9,9 +9,9 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-static char *name_of(struct judge *judge, const struct function *function)
+static char *name_of(struct selector *selector, const struct function *function)
 {
-    const struct symbol *symbol = judge_symbol(judge, function);
+    const struct symbol *symbol = selector_symbol(selector, function);
     return readable_name(symbol ? symbol->name : NULL, function->address);
 }
 
@@ -37,38 +37,38 @@ static json_t *tables_json(const struct program *program, const struct function 
     return tables;
 }
 
-static json_t *function_json(struct judge *judge, const struct function *function, bool with_tables)
+static json_t *function_json(struct selector *selector, const struct function *function, bool with_tables)
 {
-    struct verdict verdict = judge_function(judge, function);
-    char *name = name_of(judge, function);
+    struct verdict verdict = selector_decide(selector, function);
+    char *name = name_of(selector, function);
     json_t *object = json_pack("{so so so sb sb ss}", "name", json_text(name), "address",
                                json_address(function->address), "size", json_count(function->size), "movable",
                                !function->stay_reason, "selected", verdict.is_selected, "reason", verdict.rule);
     if (with_tables)
-        json_object_set_new(object, "tables", tables_json(judge->program, function));
+        json_object_set_new(object, "tables", tables_json(selector->program, function));
     free(name);
     return object;
 }
 
-static void print_json(struct judge *judge, bool with_tables)
+static void print_json(struct selector *selector, bool with_tables)
 {
     json_t *functions = json_array();
-    vector_for_each (function, &judge->program->functions)
-        json_array_append_new(functions, function_json(judge, function, with_tables));
-    struct build_id id = image_build_id(judge->program->image);
+    vector_for_each (function, &selector->program->functions)
+        json_array_append_new(functions, function_json(selector, function, with_tables));
+    struct build_id id = image_build_id(selector->program->image);
     json_print(json_pack("{ss so}", "build_id", build_id_format(&id).digits, "functions", functions));
 }
 
-static void print_table(struct judge *judge)
+static void print_table(struct selector *selector)
 {
     size_t movable = 0;
     size_t selected = 0;
     uint64_t bytes = 0;
     uint64_t movable_bytes = 0;
     printf("%12s %9s  %-8s  %-5s  %s\n", "address", "size", "selected", "moves", "function");
-    vector_for_each (function, &judge->program->functions) {
-        struct verdict verdict = judge_function(judge, function);
-        char *name = name_of(judge, function);
+    vector_for_each (function, &selector->program->functions) {
+        struct verdict verdict = selector_decide(selector, function);
+        char *name = name_of(selector, function);
         char *shown = printable(name);
         printf("%#12" PRIx64 " %9" PRIu64 "  %-8s  %-5s  %s%s%s\n", function->address, function->size,
                verdict.is_selected ? "yes" : "no", function->stay_reason ? "no" : "yes", shown,
@@ -81,7 +81,7 @@ static void print_table(struct judge *judge)
         movable_bytes += function->stay_reason ? 0 : function->size;
     }
     printf("\n%zu of %zu functions can move, with %.2f%% of their %" PRIu64 " bytes; %zu are selected for `calls`\n",
-           movable, judge->program->functions.count, percent(movable_bytes, bytes), bytes, selected);
+           movable, selector->program->functions.count, percent(movable_bytes, bytes), bytes, selected);
 }
 
 static struct error *run(struct arguments *arguments, int *status)
@@ -92,14 +92,14 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(open_input(arguments->operands.items[0], &image));
     struct error *error = program_load(&image, &program);
     if (!error) {
-        struct judge judge;
-        judge_init(&arguments->selection, &program, NULL, SELECT_FOR_CALLS, &judge);
+        struct selector selector;
+        selector_init(&arguments->selection, &program, NULL, SELECT_FOR_CALLS, &selector);
         if (option_given(arguments, OPTION_JSON))
-            print_json(&judge, option_given(arguments, OPTION_TABLES));
+            print_json(&selector, option_given(arguments, OPTION_TABLES));
         else
-            print_table(&judge);
+            print_table(&selector);
         selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
-        judge_deinit(&judge);
+        selector_deinit(&selector);
         program_deinit(&program);
     }
     image_close(&image);

@@ -1,6 +1,7 @@
 #include "jobs/record/instrument.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "jobs/kinds/kinds.h"
 #include "report/json.h"
 #include "report/names.h"
 
@@ -31,7 +32,7 @@ static struct error *run(struct arguments *arguments, int *status)
     const char *output;
     struct instrument_summary summary;
     TRY(operand_kind(arguments, &options.kind));
-    if (options.kind == RECORDING_SAMPLES)
+    if (!jobs_of_kind(options.kind)->has_probes)
         return error_usage("`samples` needs no rewritten file; use `graft record samples`");
     TRY(check_probe_options(arguments, options.kind));
     TRY(read_memory_options(arguments, options.kind, &options.memory));

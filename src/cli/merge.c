@@ -1,14 +1,16 @@
-#include "jobs/report/merge.h"
 #include "cli/command.h"
 #include "jobs/files/overwriting.h"
+#include "jobs/kinds/kinds.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *output;
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     TRY(check_merge_place(&arguments->operands, output));
+    enum recording_kind kind;
+    TRY(source_kind_of(arguments->operands.items[0], &kind));
     *status = EXIT_DONE;
-    return merge_recordings(&arguments->operands, output);
+    return merge_recordings(&arguments->operands, output, jobs_of_kind(kind)->merge);
 }
 
 const struct command merge_command = {

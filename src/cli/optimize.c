@@ -48,7 +48,7 @@ static void print_file_operand(const char *path)
     free(operand);
 }
 
-static void print_way_to_measure(const struct optimize_options *options)
+static void print_how_to_measure(const struct optimize_options *options)
 {
     fputs("Measure the gain, best on another input than the training input:\n  graft compare", stdout);
     print_file_operand(options->input);
@@ -64,16 +64,16 @@ static void print_summary(const struct optimize_options *options, const struct o
     const struct forecast *forecast = &summary->forecast;
     char *output = printable(options->output);
     printf("Wrote %s: %zu of %zu functions %s.\n", output, summary->functions_moved, summary->functions,
-           options->shuffles ? "shuffled" : "moved");
+           options->settings.shuffles ? "shuffled" : "moved");
     free(output);
-    if (options->shuffles)
+    if (options->settings.shuffles)
         return;
     printf("%.2f%% of the profile's instructions now run in new code.\n",
            100 * share(forecast->instructions_in_new_code, forecast->instructions));
     printf("Taken branches per 1,000 instructions: %.1f before, %.1f after.\n",
            per_thousand(forecast, forecast->taken_before), per_thousand(forecast, forecast->taken_after));
     if (expects_gain(forecast))
-        print_way_to_measure(options);
+        print_how_to_measure(options);
     else
         puts("Expect no gain: the new layout saves too few taken branches on this profile.");
 }
@@ -86,17 +86,18 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
         .training = {arguments->command, &arguments->selection, &terminal_listener,
                      is_json ? STDERR_FILENO : STDOUT_FILENO},
         .profiles = &arguments->values[OPTION_PROFILE],
-        .shuffles = option_given(arguments, OPTION_SHUFFLE),
-        .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES),
-        .max_functions = UINT64_MAX,
+        .settings = {.selection = &arguments->selection,
+                     .max_functions = UINT64_MAX,
+                     .shuffles = option_given(arguments, OPTION_SHUFFLE),
+                     .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES)},
     };
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &options->output));
-    TRY(option_number(arguments, OPTION_SHUFFLE, &options->seed));
-    TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->max_functions));
+    TRY(option_number(arguments, OPTION_SHUFFLE, &options->settings.seed));
+    TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->settings.max_functions));
     bool has_profile = arguments->command || options->profiles->count;
-    if (has_profile && options->shuffles)
+    if (has_profile && options->settings.shuffles)
         return error_usage("--shuffle takes no profile and no command");
-    if (!has_profile && !options->shuffles)
+    if (!has_profile && !options->settings.shuffles)
         return error_usage("give a training command after --, or a profile with --profile");
     return NULL;
 }

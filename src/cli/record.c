@@ -1,9 +1,9 @@
-#include "jobs/record/record.h"
 #include "base/files/mapped_file.h"
 #include "base/files/procfs.h"
 #include "base/files/scratch.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "jobs/kinds/kinds.h"
 
 #include <limits.h>
 
@@ -32,9 +32,9 @@ static struct error *read_target(const struct arguments *arguments, struct recor
 
 static struct error *check_options_of_kind(const struct arguments *arguments, enum recording_kind kind)
 {
-    bool samples = kind == RECORDING_SAMPLES;
+    bool samples = !jobs_of_kind(kind)->has_probes;
     TRY(check_probe_options(arguments, kind));
-    TRY(option_only_if(arguments, OPTION_PID, kind != RECORDING_MEMORY, "`counts`, `calls` and `samples`"));
+    TRY(option_only_if(arguments, OPTION_PID, jobs_of_kind(kind)->can_attach, "`counts`, `calls` and `samples`"));
     TRY(option_only_if(arguments, OPTION_FREQUENCY, samples, "`samples`"));
     TRY(option_only_if(arguments, OPTION_IN, !samples, "a kind that instruments files, which `samples` does not"));
     return samples && arguments->selection.given ? error_usage("`samples` takes whole stacks, and so no selection")
@@ -61,10 +61,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct outcome outcome = {0};
     mapped_files_tolerate_changes();
     scratch_sweep(options.output);
-    if (options.instrument.kind == RECORDING_SAMPLES)
-        TRY(record_samples(&options, &outcome));
-    else
-        TRY(options.command ? record_command_run(&options, &outcome) : record_process(&options));
+    TRY(jobs_of_kind(options.instrument.kind)->record(&options, &outcome));
     *status = outcome.status;
     return NULL;
 }

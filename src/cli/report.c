@@ -1,31 +1,12 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/read/recordings.h"
+#include "jobs/kinds/kinds.h"
 #include "jobs/record/sandbox.h"
-#include "jobs/report/html_report.h"
-#include "report/counts.h"
-#include "report/json.h"
 #include "report/names.h"
 
 enum {
     DEFAULT_ROWS = 30
 };
-
-static struct error *report_counts(const struct arguments *arguments, size_t limit)
-{
-    struct counts_recording recording = {0};
-    struct counts_report report = {0};
-    struct error *error = counts_add_folder(&recording, operand_recording(arguments));
-    if (!error)
-        error = counts_report_init(&recording, &report);
-    if (!error && option_given(arguments, OPTION_JSON))
-        json_print(counts_report_json(&report, limit, option_given(arguments, OPTION_BLOCKS)));
-    else if (!error)
-        counts_report_print(&report, limit);
-    counts_report_deinit(&report);
-    counts_deinit(&recording);
-    return error;
-}
 
 static struct error *read_grouping(const struct arguments *arguments, enum grouping *grouping)
 {
@@ -38,28 +19,15 @@ static struct error *read_grouping(const struct arguments *arguments, enum group
     return NULL;
 }
 
-static struct error *report_tree(const struct arguments *arguments, enum recording_kind kind,
-                                 const struct tree_view *view)
-{
-    struct call_tree tree;
-    struct error *error = read_call_tree(operand_recording(arguments), kind, &tree);
-    if (!error && option_given(arguments, OPTION_JSON))
-        json_print(call_tree_json(&tree, view));
-    else if (!error)
-        call_tree_print(&tree, view);
-    call_tree_deinit(&tree);
-    return error;
-}
-
-static struct error *report_page(const struct arguments *arguments, struct trace_source source,
-                                 struct page_options options)
+static struct error *report_html(const struct arguments *arguments, struct recording_source source,
+                                 struct html_options options)
 {
     static const enum option_id printing_options[] = {OPTION_JSON, OPTION_TREE, OPTION_LIMIT};
     for (size_t i = 0; i < COUNT_OF(printing_options); i++)
         TRY(option_only_if(arguments, printing_options[i], false, "a printed report, not with --html"));
     TRY(option_word(arguments, OPTION_HTML, NULL, &options.output));
     source.listener = &terminal_listener;
-    TRY(write_page(&source, &options));
+    TRY(write_html_report(&source, &options, jobs_of_kind(options.kind)->fill_html));
     progress_end();
     char *output = printable(options.output);
     printf("Wrote %s: open it in a browser.\n", output);
@@ -76,19 +44,18 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_BLOCKS, is_json, "--json"));
     TRY(read_grouping(arguments, &view.grouping));
     TRY(source_kind_of(operand_recording(arguments), &kind));
-    bool has_stacks = kind == RECORDING_CALLS || kind == RECORDING_SAMPLES;
+    bool has_stacks = jobs_of_kind(kind)->has_stacks;
     TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
     TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
     TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
     *status = EXIT_DONE;
-    struct trace_source source = {operand_recording(arguments)};
+    struct recording_source source = {operand_recording(arguments)};
     TRY(read_thread_option(arguments, kind, &source.thread));
     warn_of_sandbox_kills(source.path, &terminal_listener);
     if (option_given(arguments, OPTION_HTML))
-        return report_page(arguments, source, (struct page_options){.kind = kind, .grouping = view.grouping});
-    if (kind == RECORDING_MEMORY)
-        return report_memory(&source, view.limit, is_json);
-    return has_stacks ? report_tree(arguments, kind, &view) : report_counts(arguments, view.limit);
+        return report_html(arguments, source, (struct html_options){.kind = kind, .grouping = view.grouping});
+    const struct report_options options = {kind, view, is_json, option_given(arguments, OPTION_BLOCKS)};
+    return jobs_of_kind(kind)->print_report(&source, &options);
 }
 
 const struct command report_command = {

@@ -106,7 +106,7 @@ static struct error *run(struct arguments *arguments, int *status)
 {
     static const enum option_id live_options[] = {OPTION_IN, OPTION_START_AFTER, OPTION_STOP_AFTER};
     struct simulate_options options = {default_machine, .as_json = option_given(arguments, OPTION_JSON)};
-    struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
+    struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     TRY(read_machine(arguments, &options.machine));
     TRY(option_limit(arguments, DEFAULT_ROWS, &options.limit));
     TRY(option_number(arguments, OPTION_THREAD, &source.thread));

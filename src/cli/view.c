@@ -1,6 +1,6 @@
 #include "cli/command.h"
 #include "cli/messages.h"
-#include "jobs/read/recordings.h"
+#include "jobs/kinds/kinds.h"
 
 static struct error *run(struct arguments *arguments, int *status)
 {
@@ -8,15 +8,13 @@ static struct error *run(struct arguments *arguments, int *status)
     uint64_t limit;
     TRY(option_number(arguments, OPTION_SKIP, &skip));
     TRY(option_limit(arguments, 0, &limit));
-    struct trace_source source = {operand_recording(arguments), .listener = &terminal_listener};
+    struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     enum recording_kind kind;
     TRY(source_kind_of(source.path, &kind));
     TRY(read_thread_option(arguments, kind, &source.thread));
     *status = EXIT_DONE;
-    if (kind == RECORDING_MEMORY)
-        return view_memory(&source, skip, limit);
-    if (kind == RECORDING_CALLS)
-        return view_calls(&source, skip, limit);
+    if (jobs_of_kind(kind)->print_records)
+        return jobs_of_kind(kind)->print_records(&source, skip, limit);
     return error_create("%s: a `%s` recording has totals, not records; read it with `graft report`", source.path,
                         recording_kind_name(kind));
 }

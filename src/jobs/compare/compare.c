@@ -27,8 +27,8 @@ struct comparer {
     struct comparison *result;
     struct image images[2];
     struct stand_ins stand_ins[2];
-    struct observer observer;
-    struct observation reference;
+    struct runner runner;
+    struct run_result reference;
     VECTOR(double) seconds[2];
     VECTOR(double) ratios;
 };
@@ -51,7 +51,7 @@ static struct error *run_first(struct comparer *comparer)
     int watcher = inotify_init1(IN_NONBLOCK | IN_CLOEXEC);
     bool is_watching =
         watcher >= 0 && inotify_add_watch(watcher, comparer->stand_ins[0].files.items[0].replacement, IN_OPEN) >= 0;
-    struct error *error = observer_capture_input(&comparer->observer, &comparer->stand_ins[0]);
+    struct error *error = runner_capture_input(&comparer->runner, &comparer->stand_ins[0]);
     struct inotify_event event;
     if (!error && is_watching && read(watcher, &event, sizeof event) < 0)
         error = error_create("%s: the command `%s` never ran it; give a command that starts or loads this very file",
@@ -61,9 +61,9 @@ static struct error *run_first(struct comparer *comparer)
     return error;
 }
 
-static char *find_difference(const struct comparer *comparer, const struct observation *seen)
+static char *find_difference(const struct comparer *comparer, const struct run_result *seen)
 {
-    const struct observation *reference = &comparer->reference;
+    const struct run_result *reference = &comparer->reference;
     if (seen->outcome.status != reference->outcome.status)
         return text_format("the exit status (%d and %d)", reference->outcome.status, seen->outcome.status);
     for (size_t i = 0; i < seen->digests.count; i++)
@@ -85,8 +85,8 @@ static struct error *rewrite_stand_ins(struct comparer *comparer, size_t first)
 
 static struct error *run_side(struct comparer *comparer, size_t side, double *seconds)
 {
-    struct observation seen;
-    struct error *error = observe(&comparer->observer, &comparer->stand_ins[side], &seen);
+    struct run_result seen;
+    struct error *error = runner_run(&comparer->runner, &comparer->stand_ins[side], &seen);
     char *difference = error || comparer->result->difference ? NULL : find_difference(comparer, &seen);
     if (difference && side)
         comparer->result->difference = text_format("%s differs between the two files", difference);
@@ -102,7 +102,7 @@ static struct error *run_side(struct comparer *comparer, size_t side, double *se
 static void warn_of_weak_comparison(const struct comparer *comparer)
 {
     const struct compare_options *options = comparer->options;
-    const struct observation *reference = &comparer->reference;
+    const struct run_result *reference = &comparer->reference;
     for (size_t i = 1; i < reference->digests.count; i++)
         if (!reference->digests.items[i])
             options->listener->warn("%s: the command did not write it", options->output_files->items[i - 1]);
@@ -147,7 +147,7 @@ static struct error *run(struct comparer *comparer, const char *scratch)
     TRY(check_command(comparer->options->command[0]));
     comparer->options->listener->progress("warming up", comparer->options->files[0], 0, 1);
     TRY(run_first(comparer));
-    TRY(observe(&comparer->observer, &comparer->stand_ins[0], &comparer->reference));
+    TRY(runner_run(&comparer->runner, &comparer->stand_ins[0], &comparer->reference));
     warn_of_weak_comparison(comparer);
     TRY(run_pairs(comparer));
 
@@ -165,7 +165,7 @@ struct error *compare(const struct compare_options *options, struct comparison *
     char *scratch;
     TRY(scratch_create_folder(NULL, &scratch));
     struct comparer comparer = {.options = options, .result = comparison};
-    observer_init(scratch, options->command, options->output_files, &comparer.observer);
+    runner_init(scratch, options->command, options->output_files, &comparer.runner);
     struct error *error = run(&comparer, scratch);
     for (size_t side = 0; side < 2; side++) {
         stand_ins_deinit(&comparer.stand_ins[side]);
@@ -174,7 +174,7 @@ struct error *compare(const struct compare_options *options, struct comparison *
     }
     vector_deinit(&comparer.ratios);
     vector_deinit(&comparer.reference.digests);
-    observer_deinit(&comparer.observer);
+    runner_deinit(&comparer.runner);
     scratch_remove(scratch);
     free(scratch);
     return error;

@@ -14,30 +14,28 @@
 /* An output file gets this time before each run, to show whether the run wrote it. */
 static const struct timespec unwritten_time = {.tv_sec = 1};
 
-void observer_init(const char *scratch, char *const *command, const text_vector *output_files,
-                   struct observer *observer)
+void runner_init(const char *scratch, char *const *command, const text_vector *output_files, struct runner *runner)
 {
-    *observer = (struct observer){.command = command, .output_files = output_files};
-    for (size_t stream = 0; stream < COUNT_OF(observer->paths); stream++)
-        observer->paths[stream] = text_format("%s/stream-%zu", scratch, stream);
+    *runner = (struct runner){.command = command, .output_files = output_files};
+    for (size_t stream = 0; stream < COUNT_OF(runner->paths); stream++)
+        runner->paths[stream] = text_format("%s/stream-%zu", scratch, stream);
 }
 
-void observer_deinit(struct observer *observer)
+void runner_deinit(struct runner *runner)
 {
-    for (size_t stream = 0; stream < COUNT_OF(observer->paths); stream++)
-        free(observer->paths[stream]);
+    for (size_t stream = 0; stream < COUNT_OF(runner->paths); stream++)
+        free(runner->paths[stream]);
 }
 
-static struct error *run(const struct observer *observer, const struct stand_ins *stand_ins, int input,
+static struct error *run(const struct runner *runner, const struct stand_ins *stand_ins, int input,
                          struct outcome *outcome)
 {
-    struct launch launch = {observer->command, stand_ins, {input}};
-    struct error *error = input < 0 ? error_from_errno("%s", observer->paths[0]) : NULL;
+    struct launch launch = {runner->command, stand_ins, {input}};
+    struct error *error = input < 0 ? error_from_errno("%s", runner->paths[0]) : NULL;
     for (size_t stream = 1; stream < COUNT_OF(launch.streams); stream++) {
-        launch.streams[stream] =
-            open(observer->paths[stream], O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
+        launch.streams[stream] = open(runner->paths[stream], O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);
         if (launch.streams[stream] < 0 && !error)
-            error = error_from_errno("%s", observer->paths[stream]);
+            error = error_from_errno("%s", runner->paths[stream]);
     }
     if (!error)
         error = launch_run(&launch, outcome);
@@ -59,12 +57,12 @@ __attribute__((noreturn)) static void feed(int copy, int pipe)
 }
 
 /* Reading the input to its end first would hang on a pipe that stays open, though the command needs none of it. */
-struct error *observer_capture_input(const struct observer *observer, const struct stand_ins *stand_ins)
+struct error *runner_capture_input(const struct runner *runner, const struct stand_ins *stand_ins)
 {
     int ends[2];
-    int copy = open(observer->paths[0], O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
+    int copy = open(runner->paths[0], O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     if (copy < 0 || pipe2(ends, O_CLOEXEC) != 0)
-        return error_from_errno("%s", observer->paths[0]);
+        return error_from_errno("%s", runner->paths[0]);
     pid_t feeder = fork();
     if (feeder == 0) {
         close(ends[0]);
@@ -73,9 +71,9 @@ struct error *observer_capture_input(const struct observer *observer, const stru
     close(copy);
     close(ends[1]);
     if (feeder < 0)
-        return error_from_errno("%s: cannot run it", observer->command[0]);
+        return error_from_errno("%s: cannot run it", runner->command[0]);
     struct outcome outcome;
-    struct error *error = run(observer, stand_ins, ends[0], &outcome);
+    struct error *error = run(runner, stand_ins, ends[0], &outcome);
     kill(feeder, SIGKILL);
     waitpid(feeder, NULL, 0);
     return error;
@@ -95,34 +93,32 @@ static bool was_written(const char *path)
     return stat(path, &status) == 0 && status.st_mtim.tv_sec != unwritten_time.tv_sec;
 }
 
-static struct error *add_digest(const char *path, struct observation *observation)
+static struct error *add_digest(const char *path, struct run_result *result)
 {
     struct span contents;
     TRY(file_map(path, &contents));
-    vector_push(&observation->digests, XXH3_64bits(contents.bytes, contents.size) | 1);
-    observation->has_output |= contents.size > 0;
+    vector_push(&result->digests, XXH3_64bits(contents.bytes, contents.size) | 1);
+    result->has_output |= contents.size > 0;
     file_unmap(contents);
     return NULL;
 }
 
-struct error *observe(const struct observer *observer, const struct stand_ins *stand_ins,
-                      struct observation *observation)
+struct error *runner_run(const struct runner *runner, const struct stand_ins *stand_ins, struct run_result *result)
 {
-    *observation = (struct observation){0};
-    const text_vector *files = observer->output_files;
+    *result = (struct run_result){0};
+    const text_vector *files = runner->output_files;
     struct timespec *old_times = allocate(files->count, sizeof *old_times);
     for (size_t i = 0; i < files->count; i++)
         old_times[i] = swap_time(files->items[i], unwritten_time);
-    struct error *error =
-        run(observer, stand_ins, open(observer->paths[0], O_RDONLY | O_CLOEXEC), &observation->outcome);
+    struct error *error = run(runner, stand_ins, open(runner->paths[0], O_RDONLY | O_CLOEXEC), &result->outcome);
     if (!error)
-        error = add_digest(observer->paths[1], observation);
+        error = add_digest(runner->paths[1], result);
     for (size_t i = 0; i < files->count; i++) {
         if (!was_written(files->items[i])) {
             swap_time(files->items[i], old_times[i]);
-            vector_push(&observation->digests, 0);
+            vector_push(&result->digests, 0);
         } else if (!error) {
-            error = add_digest(files->items[i], observation);
+            error = add_digest(files->items[i], result);
         }
     }
     free(old_times);

@@ -1,27 +1,15 @@
+/* The job of `graft optimize FILE`: makes one file faster, from profiles or from a training run. */
 #pragma once
 
+#include "jobs/optimize/optimizer.h"
 #include "jobs/optimize/train.h"
-#include "rewrite/layout/forecast.h"
 
 struct optimize_options {
     const char *input;
     const char *output;
-    struct training training; /* its command may be NULL */
-    const text_vector *profiles;
-    bool shuffles;
-    bool has_huge_pages;
-    uint64_t seed;
-    uint64_t max_functions;
-    struct error *(*take_plan)(void *context, const struct plan *plan); /* if set, it is called in place of writing */
-    void *context;
-};
-
-struct optimize_summary {
-    size_t functions;
-    size_t functions_moved;
-    uint64_t bytes_with_fdes;
-    uint64_t bytes_moved; /* of those */
-    struct forecast forecast;
+    struct optimizer_settings settings;
+    struct training training;    /* its command is NULL if there is to be no training run */
+    const text_vector *profiles; /* the paths of profiles that were recorded earlier */
 };
 
 struct error *optimize(const struct optimize_options *options, struct optimize_summary *summary);

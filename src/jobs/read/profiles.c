@@ -135,7 +135,7 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
     return error;
 }
 
-struct error *format_fdata(const struct trace_source *source, const struct program *program, byte_buffer *text)
+struct error *format_fdata(const struct recording_source *source, const struct program *program, byte_buffer *text)
 {
     struct profile profile = {0};
     const text_vector paths = {(char **)&source->path, 1};

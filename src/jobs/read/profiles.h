@@ -15,4 +15,4 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
                             struct profile *profile);
 
 /* What the source holds for the program, as the text of an .fdata file. */
-struct error *format_fdata(const struct trace_source *source, const struct program *program, byte_buffer *text);
+struct error *format_fdata(const struct recording_source *source, const struct program *program, byte_buffer *text);

@@ -1,16 +1,14 @@
 #include "jobs/read/recordings.h"
 
-#include "report/memory.h"
-
 #include <inttypes.h>
 
-void warn_of_loss(const struct trace_source *source, uint64_t lost, const char *what)
+void warn_of_loss(const struct recording_source *source, uint64_t lost, const char *what)
 {
     if (lost && source->listener)
         source->listener->warn("%s: lacks %" PRIu64 " %s or processes, which were lost", source->path, lost, what);
 }
 
-struct error *open_calls(const struct trace_source *source, struct open_calls *calls)
+struct error *open_calls(const struct recording_source *source, struct open_calls *calls)
 {
     calls->tree = (struct call_tree){.kind = RECORDING_CALLS};
     struct error *error = calls_recording_read(source->path, &calls->recording);
@@ -28,17 +26,10 @@ struct error *close_calls(struct open_calls *calls, struct error *error)
     return error;
 }
 
-struct error *view_calls(const struct trace_source *source, uint64_t skip, uint64_t limit)
-{
-    struct open_calls calls;
-    struct error *error = open_calls(source, &calls);
-    return close_calls(&calls, error ? error : print_timeline(&calls.names, skip, limit));
-}
-
 static struct error *read_tree_of_calls(const char *path, struct call_tree *tree)
 {
     struct open_calls calls;
-    struct error *error = open_calls(&(struct trace_source){path}, &calls);
+    struct error *error = open_calls(&(struct recording_source){path}, &calls);
     if (!error)
         error = call_tree_add_calls(&calls.names);
     *tree = calls.tree;
@@ -66,7 +57,7 @@ struct error *read_call_tree(const char *path, enum recording_kind kind, struct 
     return kind == RECORDING_CALLS ? read_tree_of_calls(path, tree) : read_tree_of_samples(path, tree);
 }
 
-struct error *open_memory(const struct trace_source *source, struct memory_recording *recording)
+struct error *open_memory(const struct recording_source *source, struct memory_recording *recording)
 {
     TRY(memory_recording_read(source->path, recording));
     if (source->thread)
@@ -79,18 +70,4 @@ struct error *close_memory(struct memory_recording *recording, struct error *err
 {
     memory_recording_deinit(recording);
     return error;
-}
-
-struct error *view_memory(const struct trace_source *source, uint64_t skip, uint64_t limit)
-{
-    struct memory_recording recording;
-    struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : print_memory_records(&recording, skip, limit));
-}
-
-struct error *report_memory(const struct trace_source *source, size_t limit, bool as_json)
-{
-    struct memory_recording recording;
-    struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : print_memory_report(&recording, limit, as_json));
 }

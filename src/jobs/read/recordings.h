@@ -6,31 +6,30 @@
 #include "recording/memory/memory.h"
 #include "report/timeline.h"
 
-struct trace_source {
+/* A recording as the user named it, with the options that narrow it. */
+struct recording_source {
     const char *path;
-    uint64_t thread;                 /* zero for all */
-    const struct listener *listener; /* NULL where the result itself shows what was lost */
-    const char *file;                /* the one to export, or NULL */
+    uint64_t thread;                 /* the only thread to read; zero for all */
+    const struct listener *listener; /* is warned of losses; NULL where the result itself shows them */
+    const char *file;                /* the recorded file that an .fdata export is to describe, or NULL */
 };
 
-void warn_of_loss(const struct trace_source *source, uint64_t lost, const char *what);
+/* Warns that the recording lacks `lost` of `what`, unless that is none. */
+void warn_of_loss(const struct recording_source *source, uint64_t lost, const char *what);
 
-/* Of a `samples` or a `calls` recording. The tree needs call_tree_deinit even after a failure. */
+/* Reads a `samples` or a `calls` recording as a call tree, which needs call_tree_deinit even after a failure. */
 struct error *read_call_tree(const char *path, enum recording_kind kind, struct call_tree *tree);
 
-/* It may not move. */
+/* A `calls` recording with its functions' names. Its parts point to one another, so it must stay at one address. */
 struct open_calls {
     struct calls_recording recording;
     struct call_tree tree;
     struct trace_names names;
 };
 
-/* Each needs closing even after a failure. That passes `error` on. */
-struct error *open_calls(const struct trace_source *source, struct open_calls *calls);
+/* A recording must be closed even if opening it failed. Closing returns the `error` that it is given, so that a caller
+ * can do both in one statement. */
+struct error *open_calls(const struct recording_source *source, struct open_calls *calls);
 struct error *close_calls(struct open_calls *calls, struct error *error);
-struct error *open_memory(const struct trace_source *source, struct memory_recording *recording);
+struct error *open_memory(const struct recording_source *source, struct memory_recording *recording);
 struct error *close_memory(struct memory_recording *recording, struct error *error);
-
-struct error *view_calls(const struct trace_source *source, uint64_t skip, uint64_t limit);
-struct error *view_memory(const struct trace_source *source, uint64_t skip, uint64_t limit);
-struct error *report_memory(const struct trace_source *source, size_t limit, bool as_json);

@@ -194,7 +194,7 @@ static struct error *record_until_end(struct attacher *attacher, struct watch *w
     return NULL;
 }
 
-static struct error *record_and_let_go(struct attacher *attacher, struct watch *watch)
+static struct error *record_and_detach(struct attacher *attacher, struct watch *watch)
 {
     TRY(start_recording(attacher));
     TRY(attachment_start_guardian(&attacher->attachment, &attacher->implants));
@@ -234,7 +234,7 @@ struct error *record_process(const struct record_options *options)
     struct error *error = prepare(&attacher, process);
     error = error ? error : watch_begin(process, &watch);
     bool is_watching = !error;
-    error = error ? error : record_and_let_go(&attacher, &watch);
+    error = error ? error : record_and_detach(&attacher, &watch);
     attachment_end(&attacher.attachment);
     vector_for_each (implant, &attacher.implants)
         implant_deinit(implant);

@@ -5,24 +5,22 @@
 #include "base/threads/parallel.h"
 #include "jobs/files/input.h"
 #include "jobs/files/output.h"
+#include "jobs/record/probe_kinds.h"
 #include "recording/folder.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/plan/imports.h"
-#include "rewrite/probes/calls.h"
-#include "rewrite/probes/counts.h"
 #include "rewrite/probes/live.h"
-#include "rewrite/probes/memory.h"
 #include "rewrite/probes/sandbox.h"
 
 struct instrumenter {
     const struct instrument_options *options;
+    const struct probe_kind *kind;
     const struct program *program;
-    index_vector moved;
-    VECTOR(struct verdict) verdicts; /* for each of those; one that is not selected gets only the sandbox probes */
+    index_vector moved;              /* the numbers of the functions that get a copy */
+    VECTOR(struct verdict) verdicts; /* one for each moved function */
     struct imports imports;
     struct plan plan;
-    struct counting *countings; /* by function, as is the next */
-    struct memory_tracing *tracings;
+    struct probing probing;
 };
 
 static void plan_function(void *context, size_t index, size_t worker)
@@ -36,13 +34,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     struct graph graph;
     graph_lift(program, &program->functions.items[instrumenter->moved.items[index]], WORLD_OPEN, &graph);
     plan_function_init(program, &graph, function);
-    if (options->kind == RECORDING_COUNTS)
-        add_counting_probes(instrumenter->program, &graph, options->is_exact, function,
-                            &instrumenter->countings[index]);
-    else if (options->kind == RECORDING_MEMORY)
-        add_memory_probes(program, &graph, &options->memory, function, &instrumenter->tracings[index]);
-    else if (verdict->is_selected)
-        add_call_probes(program, &graph, verdict->wants_stacks, function);
+    instrumenter->kind->add_probes(&instrumenter->probing, index, &graph, verdict);
     add_sandbox_probes(program, &graph, function);
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
@@ -55,6 +47,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     graph_deinit(&graph);
 }
 
+/* Notes the GOT slots through which the file calls its own moved functions, so that such calls can skip the PLT. */
 static void find_imports(struct instrumenter *instrumenter)
 {
     const struct program *program = instrumenter->program;
@@ -63,10 +56,11 @@ static void find_imports(struct instrumenter *instrumenter)
     vector_for_each (index, &instrumenter->moved)
         *map_at(&moved, program->functions.items[*index].address) = true;
     instrumenter->imports.program = program;
-    for (size_t i = program->relocations.count; i-- > 0;) { /* so that the PLT's slots, which come last, win */
-        const struct relocation *slot = &program->relocations.items[i];
-        if (slot->kind == RELOCATION_IMPORT && map_find(&moved, slot->target, &unused))
-            imports_add_entry(&instrumenter->imports, slot);
+    for (size_t i = program->relocations.count;
+         i-- > 0;) { /* backwards, so that the PLT's GOT slots, which come last, win */
+        const struct relocation *got_slot = &program->relocations.items[i];
+        if (got_slot->kind == RELOCATION_IMPORT && map_find(&moved, got_slot->target, &unused))
+            imports_add_entry(&instrumenter->imports, got_slot);
     }
     map_deinit(&moved);
 }
@@ -82,22 +76,14 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     plan->runtime.folder = options->folder;
     plan->runtime.loss_pipe = options->loss_pipe;
     plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
-    instrumenter->countings = allocate(count, sizeof *instrumenter->countings);
-    instrumenter->tracings = allocate(count, sizeof *instrumenter->tracings);
+    instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size)};
     plan->runtime.memory = options->memory;
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     imports_deinit(&instrumenter->imports);
     plan_patches(plan);
-    struct error *error = NULL;
-    if (options->kind == RECORDING_COUNTS)
-        finish_counting(plan, instrumenter->countings, options->is_exact);
-    else if (options->kind == RECORDING_MEMORY)
-        error = finish_memory_tracing(plan, instrumenter->tracings, options->next_segment);
-    else
-        finish_call_tracing(plan);
-    free(instrumenter->countings);
-    free(instrumenter->tracings);
+    struct error *error = instrumenter->kind->finish(&instrumenter->probing);
+    free(instrumenter->probing.notes);
     for (size_t i = 0; options->live && i < plan->patches.count; i++)
         vector_push(&options->live->patches, plan->patches.items[i]);
     return error_about(instrumenter->program->image->path, error);
@@ -105,7 +91,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
 
 static enum selection_defaults defaults_for(const struct instrument_options *options)
 {
-    if (options->kind != RECORDING_CALLS)
+    if (!probe_kind_of(options->kind)->skips_tiny_functions)
         return SELECT_ALL;
     return options->is_named ? SELECT_IN_NAMED_FILE : SELECT_FOR_CALLS;
 }
@@ -116,18 +102,18 @@ static void choose_functions(struct instrumenter *instrumenter)
 {
     const struct instrument_options *options = instrumenter->options;
     const struct program *program = instrumenter->program;
-    bool watches_all = options->kind == RECORDING_CALLS && !options->live;
-    struct judge judge;
-    judge_init(options->selection, program, options->sources, defaults_for(options), &judge);
+    bool watches_all = instrumenter->kind->reads_time_stamps && !options->live;
+    struct selector selector;
+    selector_init(options->selection, program, options->sources, defaults_for(options), &selector);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const struct function *function = &program->functions.items[i];
-        struct verdict verdict = judge_function(&judge, function);
+        struct verdict verdict = selector_decide(&selector, function);
         if (verdict.is_selected || (watches_all && !verdict.must_stay && may_enter_sandbox(program, function))) {
             vector_push(&instrumenter->moved, i);
             vector_push(&instrumenter->verdicts, verdict);
         }
     }
-    judge_deinit(&judge);
+    selector_deinit(&selector);
 }
 
 static struct instrument_summary summarize(const struct instrumenter *instrumenter)
@@ -146,7 +132,7 @@ struct error *instrument_program(const struct program *program, const struct ins
                                  byte_buffer *file, struct instrument_summary *summary)
 {
     const struct image *image = program->image;
-    struct instrumenter instrumenter = {options, program};
+    struct instrumenter instrumenter = {options, probe_kind_of(options->kind), program};
     choose_functions(&instrumenter);
     options->listener->progress("placing probes in", image->path, 1, 3);
     struct error *error = make_plan(&instrumenter);

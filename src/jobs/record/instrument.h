@@ -18,7 +18,7 @@ struct instrument_options {
     bool is_exact;
     bool is_named; /* the user asked for this very file */
     struct memory_options memory;
-    uint32_t *next_segment;     /* numbers the segments of several files in turn; or NULL */
+    uint32_t *next_run_number;  /* numbers the segments of several files in turn; or NULL */
     struct live_rewrite *live;  /* or NULL */
     struct source_map *sources; /* as in a plan; a stand-in is not worth the time */
 };

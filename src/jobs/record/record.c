@@ -4,6 +4,7 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "jobs/files/input.h"
+#include "jobs/record/probe_kinds.h"
 #include "jobs/record/sandbox.h"
 #include "process/launch/loaded_files.h"
 #include "process/launch/requests.h"
@@ -20,7 +21,7 @@ struct recorder {
     struct stand_ins stand_ins;
     struct request_server server;
     struct sandbox_watch sandbox;
-    uint32_t next_segment;
+    uint32_t next_run_number;
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
 
@@ -72,10 +73,10 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     struct image image;
     TRY(image_open(path, &image));
     const Elf64_Phdr *tls = image_segment(&image, PT_TLS);
+    const struct probe_kind *kind = probe_kind_of(recorder->instrument.kind);
     bool is_late = recorder->stand_ins.takes_requests;
-    bool is_admitted =
-        !(is_late && is_dynamic_program(&image) && recorder->instrument.kind == RECORDING_COUNTS) &&
-        selection_admits_file(recorder->instrument.selection, &image, recorder->instrument.kind == RECORDING_MEMORY);
+    bool is_admitted = !(is_late && is_dynamic_program(&image) && !kind->follows_programs) &&
+                       selection_admits_file(recorder->instrument.selection, &image, kind->admits_internal_libraries);
     recorder->opens_libraries |= imports_dlopen(&image);
     if (tls && !is_late && !is_dynamic_program(&image))
         recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;
@@ -129,7 +130,7 @@ static struct error *add_command_files(struct recorder *recorder)
     if (!error)
         error = add_libraries(recorder, program);
     free(program);
-    if (!error && (recorder->opens_libraries || recorder->instrument.kind != RECORDING_COUNTS))
+    if (!error && (recorder->opens_libraries || probe_kind_of(recorder->instrument.kind)->follows_programs))
         error = request_server_start(&recorder->stand_ins, add_requested, recorder, &recorder->server);
     return error;
 }
@@ -208,7 +209,7 @@ struct error *record_command_run(const struct record_options *options, struct ou
     recorder.instrument.folder = folder;
     recorder.instrument.loss_pipe = recorder.sandbox.loss_pipe;
     recorder.instrument.memory.packer = packer_identity();
-    recorder.instrument.next_segment = &recorder.next_segment;
+    recorder.instrument.next_run_number = &recorder.next_run_number;
     recorder.instrument.is_named = options->files->count;
     struct error *error = record_in(&recorder, scratch, outcome);
     request_server_stop(&recorder.server);
@@ -218,4 +219,9 @@ struct error *record_command_run(const struct record_options *options, struct ou
     free(scratch);
     free(folder);
     return error;
+}
+
+struct error *record_with_probes(const struct record_options *options, struct outcome *outcome)
+{
+    return options->command ? record_command_run(options, outcome) : record_process(options);
 }

@@ -1,3 +1,4 @@
+/* The jobs of `graft record`: they run a command, or attach to a process, and leave a recording of it. */
 #pragma once
 
 #include "jobs/record/instrument.h"
@@ -5,27 +6,36 @@
 #include "recording/memory/records.h"
 
 struct record_options {
-    struct instrument_options instrument; /* its folder is set by the job */
-    char *const *command;                 /* NULL to attach instead */
+    struct instrument_options instrument; /* the job sets its `folder` */
+    char *const *command;                 /* NULL to attach to `process` instead */
     pid_t process;
     uint64_t duration;        /* in nanoseconds; zero for no limit */
-    const text_vector *files; /* if empty: the program and its libraries */
+    const text_vector *files; /* the files to instrument; if empty, the program and its libraries */
     const char *output;
-    uint64_t frequency; /* of samples */
+    uint64_t frequency; /* samples for each second of CPU time */
     bool append;
-    bool quiets_output;     /* the command's standard output goes to standard error */
-    struct trace_sink sink; /* for memory: if set, it gets the trace, and `modules` the code */
+    bool quiets_output; /* the command's standard output goes to standard error */
+
+    /* If `sink` is set, a memory trace goes there in place of the disk, and the code's descriptions to `modules`. */
+    struct trace_sink sink;
     struct memory_recording *modules;
 };
 
-/* One for each way of recording. */
-struct error *record_command_run(const struct record_options *options, struct outcome *outcome);
+/* Records samples of the command or the process. Nothing is rewritten. */
 struct error *record_samples(const struct record_options *options, struct outcome *outcome);
 
+/* Records any other kind, through record_command_run or record_process. */
+struct error *record_with_probes(const struct record_options *options, struct outcome *outcome);
+
+/* Runs the command with instrumented stand-ins in the place of its files. */
+struct error *record_command_run(const struct record_options *options, struct outcome *outcome);
+
+/* Attaches to the process, records until the duration is over or Ctrl-C comes, and detaches. */
 struct error *record_process(const struct record_options *options);
 
+/* Warns if no instrumented code ran. `caveat` is added to the warning. */
 void warn_if_empty(const struct record_options *options, const char *caveat);
 
-/* Instruments the program, to stand in for itself. */
+/* Instruments the program, and adds the result as a stand-in for the program's own file. */
 struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
                                         const struct instrument_options *options);

@@ -12,7 +12,7 @@ static struct error *write_unless(struct error *error, const char *output, byte_
     return error;
 }
 
-static struct error *write_lcov(const struct trace_source *source, const char *output)
+static struct error *write_lcov(const struct recording_source *source, const char *output)
 {
     struct counts_recording recording = {0};
     byte_buffer contents = {0};
@@ -26,7 +26,7 @@ static struct error *write_lcov(const struct trace_source *source, const char *o
     return error;
 }
 
-static struct error *write_tree(const struct trace_source *source, const char *output,
+static struct error *write_tree(const struct recording_source *source, const char *output,
                                 void (*export)(struct call_tree *, byte_buffer *))
 {
     struct call_tree tree;
@@ -42,12 +42,12 @@ static struct error *write_tree(const struct trace_source *source, const char *o
     return write_unless(error, output, &contents);
 }
 
-static struct error *write_folded(const struct trace_source *source, const char *output)
+static struct error *write_folded(const struct recording_source *source, const char *output)
 {
     return write_tree(source, output, export_folded);
 }
 
-static struct error *write_pprof(const struct trace_source *source, const char *output)
+static struct error *write_pprof(const struct recording_source *source, const char *output)
 {
     return write_tree(source, output, export_pprof);
 }
@@ -60,7 +60,7 @@ static struct error *stream_timeline(const struct trace_names *names, const char
     return file_output_end(&output, file_default_mode(), export(names, output.stream));
 }
 
-static struct error *write_timeline(const struct trace_source *source, const char *output,
+static struct error *write_timeline(const struct recording_source *source, const char *output,
                                     struct error *(*export)(const struct trace_names *, FILE *))
 {
     struct open_calls calls;
@@ -68,12 +68,12 @@ static struct error *write_timeline(const struct trace_source *source, const cha
     return close_calls(&calls, error ? error : stream_timeline(&calls.names, output, export));
 }
 
-static struct error *write_perfetto(const struct trace_source *source, const char *output)
+static struct error *write_perfetto(const struct recording_source *source, const char *output)
 {
     return write_timeline(source, output, export_perfetto);
 }
 
-static struct error *write_chrome(const struct trace_source *source, const char *output)
+static struct error *write_chrome(const struct recording_source *source, const char *output)
 {
     return write_timeline(source, output, export_chrome);
 }

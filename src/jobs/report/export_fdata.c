@@ -56,7 +56,7 @@ static struct error *find_busiest_sampled(const char *path, struct busiest_file 
     return error;
 }
 
-static struct error *open_exported_file(const struct trace_source *source, struct image *image)
+static struct error *open_exported_file(const struct recording_source *source, struct image *image)
 {
     if (source->file)
         return open_input(source->file, image);
@@ -77,7 +77,7 @@ static struct error *open_exported_file(const struct trace_source *source, struc
     return error;
 }
 
-struct error *write_fdata(const struct trace_source *source, const char *output)
+struct error *write_fdata(const struct recording_source *source, const char *output)
 {
     struct image image = {0};
     struct program program = {0};

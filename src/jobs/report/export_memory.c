@@ -68,7 +68,7 @@ static struct error *write_folder(struct memory_recording *recording, const char
     return error;
 }
 
-struct error *write_drmemtrace(const struct trace_source *source, const char *output)
+struct error *write_drmemtrace(const struct recording_source *source, const char *output)
 {
     struct memory_recording recording;
     struct error *error = open_memory(source, &recording);
@@ -83,7 +83,7 @@ static uint64_t length_of(const struct memory_thread *thread)
     return bytes;
 }
 
-static struct error *write_longest(struct memory_recording *recording, const struct trace_source *source,
+static struct error *write_longest(struct memory_recording *recording, const struct recording_source *source,
                                    const char *path)
 {
     const struct memory_thread *longest = recording->threads.items;
@@ -102,7 +102,7 @@ static struct error *write_longest(struct memory_recording *recording, const str
                            export_champsim(recording, longest, suffix && strcmp(suffix, ".gz") == 0, output.stream));
 }
 
-struct error *write_champsim(const struct trace_source *source, const char *output)
+struct error *write_champsim(const struct recording_source *source, const char *output)
 {
     struct memory_recording recording;
     struct error *error = open_memory(source, &recording);

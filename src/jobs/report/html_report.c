@@ -36,7 +36,7 @@ static ranked_module_vector rank_modules(const struct counts_report *report)
     return modules;
 }
 
-static struct error *add_heat_map(const struct trace_source *source, const struct counts_report *report,
+static struct error *add_heat_map(const struct recording_source *source, const struct counts_report *report,
                                   const struct module *module, json_t *maps)
 {
     struct new_layout layout = {0};
@@ -52,7 +52,8 @@ static struct error *add_heat_map(const struct trace_source *source, const struc
     return error_about(source->path, error);
 }
 
-static struct error *add_heat_maps(const struct trace_source *source, const struct counts_report *report, json_t *data)
+static struct error *add_heat_maps(const struct recording_source *source, const struct counts_report *report,
+                                   json_t *data)
 {
     ranked_module_vector modules = rank_modules(report);
     json_t *maps = json_array();
@@ -64,8 +65,10 @@ static struct error *add_heat_maps(const struct trace_source *source, const stru
     return error;
 }
 
-static struct error *add_counts(const struct trace_source *source, json_t *data)
+struct error *fill_html_with_counts(const struct recording_source *source, const struct html_options *options,
+                                    json_t *data)
 {
+    (void)options;
     struct counts_recording recording = {0};
     struct counts_report report = {0};
     struct error *error = counts_add_folder(&recording, source->path);
@@ -80,7 +83,8 @@ static struct error *add_counts(const struct trace_source *source, json_t *data)
     return error;
 }
 
-static struct error *add_stacks(const struct trace_source *source, const struct page_options *options, json_t *data)
+struct error *fill_html_with_stacks(const struct recording_source *source, const struct html_options *options,
+                                    json_t *data)
 {
     struct call_tree tree;
     struct error *error = read_call_tree(source->path, options->kind, &tree);
@@ -92,11 +96,11 @@ static struct error *add_stacks(const struct trace_source *source, const struct 
     return error;
 }
 
-static struct error *add_recording(const struct trace_source *source, const struct page_options *options, json_t *data)
+struct error *fill_html_with_memory(const struct recording_source *source, const struct html_options *options,
+                                    json_t *data)
 {
-    if (options->kind == RECORDING_COUNTS)
-        return add_counts(source, data);
-    return options->kind == RECORDING_MEMORY ? add_memory_to_page(source, data) : add_stacks(source, options, data);
+    (void)options;
+    return add_memory_to_html(source, data);
 }
 
 static struct error *check_place(const char *recording, const char *output)
@@ -110,18 +114,19 @@ static struct error *check_place(const char *recording, const char *output)
     return file_check_writable(output);
 }
 
-struct error *write_page(const struct trace_source *source, const struct page_options *options)
+struct error *write_html_report(const struct recording_source *source, const struct html_options *options,
+                                html_filler *fill)
 {
     TRY(check_place(source->path, options->output));
     recording_pass_on_privacy(source->path);
-    byte_buffer page = {0};
+    byte_buffer html = {0};
     json_t *data = json_pack("{so}", "recording", json_text(source->path));
-    struct error *error = add_recording(source, options, data);
+    struct error *error = fill(source, options, data);
     if (!error) {
-        format_page(options->kind, data, &page);
-        error = file_write(options->output, buffer_span(&page, 0), file_default_mode());
+        format_page(options->kind, data, &html);
+        error = file_write(options->output, buffer_span(&html, 0), file_default_mode());
     }
     json_decref(data);
-    vector_deinit(&page);
+    vector_deinit(&html);
     return error;
 }

@@ -1,12 +1,23 @@
-/* `graft report --html`. */
+/* The job of `graft report --html`: gathers a recording's figures as JSON, and writes them into one HTML file. */
 #pragma once
 
 #include "jobs/read/recordings.h"
 
-struct page_options {
+#include <jansson.h>
+
+struct html_options {
     const char *output;
     enum recording_kind kind;
     enum grouping grouping; /* of a flame graph */
 };
 
-struct error *write_page(const struct trace_source *source, const struct page_options *options);
+/* Adds to the object `data` what the report's scripts need for one kind of recording. */
+typedef struct error *html_filler(const struct recording_source *source, const struct html_options *options,
+                                  json_t *data);
+
+html_filler fill_html_with_counts; /* a heat map for each file */
+html_filler fill_html_with_stacks; /* a flame graph */
+html_filler fill_html_with_memory; /* the misses of the default machine */
+
+struct error *write_html_report(const struct recording_source *source, const struct html_options *options,
+                                html_filler *fill);

@@ -7,7 +7,7 @@
 
 #include <sys/stat.h>
 
-static struct error *merge_counts(const text_vector *paths, const char *output)
+struct error *merge_counts(const text_vector *paths, const char *output)
 {
     struct counts_recording recording = {0};
     struct error *error = NULL;
@@ -67,24 +67,27 @@ static struct error *pack_memory(const void *paths, const char *folder)
     return recording_put_losses(folder, losses);
 }
 
-static struct error *merge_by_kind(const text_vector *paths, const char *output)
+struct error *merge_samples(const text_vector *paths, const char *output)
 {
-    enum recording_kind kind = RECORDING_COUNTS;
-    TRY(source_kind_of(paths->items[0], &kind));
-    if (kind == RECORDING_MEMORY)
-        return recording_create(output, kind, pack_memory, paths);
-    return kind == RECORDING_COUNTS
-               ? merge_counts(paths, output)
-               : recording_create(output, kind, kind == RECORDING_CALLS ? copy_calls : copy_samples, paths);
+    return recording_create(output, RECORDING_SAMPLES, copy_samples, paths);
 }
 
-/* The result is private if any part of it is. */
-struct error *merge_recordings(const text_vector *paths, const char *output)
+struct error *merge_calls(const text_vector *paths, const char *output)
+{
+    return recording_create(output, RECORDING_CALLS, copy_calls, paths);
+}
+
+struct error *merge_memory(const text_vector *paths, const char *output)
+{
+    return recording_create(output, RECORDING_MEMORY, pack_memory, paths);
+}
+
+struct error *merge_recordings(const text_vector *paths, const char *output, recording_merger *merge)
 {
     mode_t mask = recording_pass_on_privacy(paths->items[0]);
     for (size_t i = 1; i < paths->count; i++)
         recording_pass_on_privacy(paths->items[i]);
-    struct error *error = merge_by_kind(paths, output);
+    struct error *error = merge(paths, output);
     umask(mask);
     return error;
 }

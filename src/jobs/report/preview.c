@@ -1,7 +1,8 @@
 #include "jobs/report/preview.h"
 
 #include "base/numbers.h"
-#include "jobs/optimize/optimize.h"
+#include "jobs/optimize/optimizer.h"
+#include "jobs/read/profiles.h"
 #include "report/counts.h"
 #include "rewrite/emit/emit.h"
 
@@ -17,37 +18,40 @@ static void add_block(void *context, const struct plan_function *function, uint3
                                                       function->blocks.items[block].count, size, part});
 }
 
-/* The address map would not do: it cannot share a count out among a block's inlined and duplicated copies. */
-static struct error *take_plan(void *context, const struct plan *plan)
+/* The blocks come from the plan. An output's address map would not do, since it cannot share a block's count out among
+ * that block's inlined and duplicated copies. */
+static struct error *plan_blocks(const char *recording, struct optimizer *optimizer, struct new_layout *layout)
 {
-    struct new_layout *layout = context;
-    TRY(place_blocks(plan, add_block, layout));
+    struct optimize_summary summary;
+    const text_vector profiles = {(char **)&recording, 1};
+    const struct profile_sources sources = {.paths = &profiles, .listener = optimizer->listener};
+    TRY(optimizer_load(optimizer));
+    TRY(read_profiles(&sources, &optimizer->program, &optimizer->profile));
+    TRY(optimizer_plan(optimizer, &summary));
+    layout->forecast = summary.forecast;
+    TRY(place_blocks(&optimizer->plan, add_block, layout));
     vector_sort_by_key(&layout->blocks);
     return NULL;
 }
 
-/* What the optimizer would warn of, the page shows itself. */
+/* The HTML report itself shows what the optimizer would warn of. */
 static void ignore_warning(const char *format, ...)
 {
     (void)format;
 }
 
-void new_layout_init(const struct trace_source *source, const struct module *module, struct new_layout *layout)
+void new_layout_init(const struct recording_source *source, const struct module *module, struct new_layout *layout)
 {
-    struct selection everything = {0};
-    struct optimize_summary summary = {0};
-    const struct listener listener = {source->listener->progress, ignore_warning};
-    const text_vector profiles = {(char **)&source->path, 1};
-    const struct optimize_options options = {.input = module->path,
-                                             .training = {.selection = &everything, .listener = &listener},
-                                             .profiles = &profiles,
-                                             .max_functions = UINT64_MAX,
-                                             .take_plan = take_plan,
-                                             .context = layout};
     *layout = (struct new_layout){.obstacle = check_same_build(module)};
-    if (!layout->obstacle)
-        layout->obstacle = optimize(&options, &summary);
-    layout->forecast = summary.forecast;
+    if (layout->obstacle)
+        return;
+    struct selection everything = {0};
+    const struct listener listener = {source->listener->progress, ignore_warning};
+    const struct optimizer_settings settings = {.selection = &everything, .max_functions = UINT64_MAX};
+    struct optimizer optimizer;
+    struct error *error = optimizer_init(module->path, &settings, &listener, &optimizer);
+    layout->obstacle = error ? error : plan_blocks(source->path, &optimizer, layout);
+    optimizer_deinit(&optimizer);
     selection_deinit(&everything);
 }
 

@@ -32,7 +32,7 @@ static struct error *run_through(struct machine *machine, struct memory_recordin
     return error;
 }
 
-struct error *simulate_recording(const struct trace_source *source, const struct simulate_options *options)
+struct error *simulate_recording(const struct recording_source *source, const struct simulate_options *options)
 {
     struct memory_recording recording;
     struct machine *machine = machine_create(&options->machine);
@@ -59,7 +59,7 @@ static struct error *add_figures(struct memory_recording *recording, json_t *dat
     return error;
 }
 
-struct error *add_memory_to_page(const struct trace_source *source, json_t *data)
+struct error *add_memory_to_html(const struct recording_source *source, json_t *data)
 {
     struct memory_recording recording;
     struct error *error = open_memory(source, &recording);

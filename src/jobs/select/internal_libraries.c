@@ -124,14 +124,15 @@ static uint64_t hash_name(const char *name)
     return XXH3_64bits(name, strcspn(name, "@")) >> 1;
 }
 
-enum standing {
-    STANDING_OWN,
-    STANDING_DEFINED, /* by an internal library */
-    STANDING_HELPER,  /* such a function uses it, or it lies among such */
-    STANDING_SPARED,  /* a library that was removed from the list defines it */
+enum ownership {
+    OWNED_BY_PROGRAM,
+    OWNED_BY_LIBRARY,         /* by an internal library */
+    OWNED_AS_HELPER,          /* such a function uses it, or it lies among such */
+    OWNED_BY_REMOVED_LIBRARY, /* a library that was removed from the list defines it */
 };
 
-static void hash_definitions(const struct image *library, bool only_reserved, enum standing standing, struct map *names)
+static void hash_definitions(const struct image *library, bool only_reserved, enum ownership ownership,
+                             struct map *names)
 {
     struct symbol_table table = image_dynamic_symbols(library);
     for (size_t i = 1; i < symbol_table_count(&table); i++) {
@@ -140,13 +141,13 @@ static void hash_definitions(const struct image *library, bool only_reserved, en
         const char *name = symbol_table_name(&table, &symbol);
         if (symbol.st_shndx != SHN_UNDEF && (type == STT_FUNC || type == STT_GNU_IFUNC) &&
             (!only_reserved || name[0] == '_'))
-            *map_at(names, hash_name(name)) = standing;
+            *map_at(names, hash_name(name)) = ownership;
     }
 }
 
-/* Gives the standing `to` to all that the pending functions lead to, through those that have the standing `from`. */
-static void spread(const struct program *program, index_vector *pending, uint8_t *standings, enum standing from,
-                   enum standing to)
+/* Gives the ownership `to` to all that the pending functions lead to, through those that have the ownership `from`. */
+static void spread(const struct program *program, index_vector *pending, uint8_t *ownerships, enum ownership from,
+                   enum ownership to)
 {
     while (pending->count) {
         const struct function *user = &program->functions.items[pending->items[--pending->count]];
@@ -155,8 +156,8 @@ static void spread(const struct program *program, index_vector *pending, uint8_t
             uint64_t target = outline.target || program->is_position_independent ? outline.target : outline.constant;
             const struct function *used = target ? program_function_at(program, target) : NULL;
             size_t number = used ? (size_t)(used - program->functions.items) : 0;
-            if (used && used->address == target && standings[number] == from) {
-                standings[number] = (uint8_t)to;
+            if (used && used->address == target && ownerships[number] == from) {
+                ownerships[number] = (uint8_t)to;
                 vector_push(pending, (uint32_t)number);
             }
         }
@@ -176,16 +177,16 @@ static bool may_be_private(const struct program *program, const struct function 
 }
 
 /* Some are reached only through tables. A linker keeps a library's code together, so their place gives them away. */
-static void find_enclosed(const struct program *program, index_vector *found, uint8_t *standings)
+static void find_enclosed(const struct program *program, index_vector *found, uint8_t *ownerships)
 {
     bool is_enclosed = false;
     for (uint32_t i = 0, start = 0; i < program->functions.count; i++) {
-        if (standings[i] != STANDING_DEFINED && standings[i] != STANDING_HELPER) {
-            is_enclosed &= standings[i] == STANDING_OWN && may_be_private(program, &program->functions.items[i]);
+        if (ownerships[i] != OWNED_BY_LIBRARY && ownerships[i] != OWNED_AS_HELPER) {
+            is_enclosed &= ownerships[i] == OWNED_BY_PROGRAM && may_be_private(program, &program->functions.items[i]);
             continue;
         }
         for (; is_enclosed && start < i; start++) {
-            standings[start] = STANDING_HELPER;
+            ownerships[start] = OWNED_AS_HELPER;
             vector_push(found, start);
         }
         is_enclosed = true;
@@ -194,35 +195,36 @@ static void find_enclosed(const struct program *program, index_vector *found, ui
 }
 
 /* What the pending functions use is a helper, unless the program's own code uses it too. */
-static void spread_helpers(const struct program *program, index_vector *pending, uint8_t *standings)
+static void spread_helpers(const struct program *program, index_vector *pending, uint8_t *ownerships)
 {
-    spread(program, pending, standings, STANDING_OWN, STANDING_HELPER);
+    spread(program, pending, ownerships, OWNED_BY_PROGRAM, OWNED_AS_HELPER);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const char *name = program->functions.items[i].name;
-        standings[i] = name && strcmp(name, "main") == 0 ? STANDING_OWN : standings[i];
-        if ((standings[i] == STANDING_OWN && !is_reserved(name)) || standings[i] == STANDING_SPARED)
+        ownerships[i] = name && strcmp(name, "main") == 0 ? OWNED_BY_PROGRAM : ownerships[i];
+        if ((ownerships[i] == OWNED_BY_PROGRAM && !is_reserved(name)) || ownerships[i] == OWNED_BY_REMOVED_LIBRARY)
             vector_push(pending, i);
     }
-    spread(program, pending, standings, STANDING_HELPER, STANDING_OWN);
+    spread(program, pending, ownerships, OWNED_AS_HELPER, OWNED_BY_PROGRAM);
 }
 
 /* A static link also brings the library's private functions, which its exports do not name. */
-static void find_helpers(const struct program *program, index_vector *defined, uint8_t *standings)
+static void find_helpers(const struct program *program, index_vector *defined, uint8_t *ownerships)
 {
-    spread_helpers(program, defined, standings);
-    find_enclosed(program, defined, standings);
-    spread_helpers(program, defined, standings);
+    spread_helpers(program, defined, ownerships);
+    find_enclosed(program, defined, ownerships);
+    spread_helpers(program, defined, ownerships);
 }
 
 /* A file that is not linked statically shares the C library, so its own `error` or `index` is only a namesake. */
-static struct map standings_by_name(const struct internal_libraries *libraries, bool with_defaults, bool is_static_link)
+static struct map ownerships_by_name(const struct internal_libraries *libraries, bool with_defaults,
+                                     bool is_static_link)
 {
     struct map names = {0};
     for (size_t i = with_defaults ? 0 : libraries->default_count; i < libraries->images.count; i++)
-        hash_definitions(&libraries->images.items[i], !is_static_link && i < libraries->default_count, STANDING_DEFINED,
+        hash_definitions(&libraries->images.items[i], !is_static_link && i < libraries->default_count, OWNED_BY_LIBRARY,
                          &names);
     vector_for_each (removed, &libraries->removed_images)
-        hash_definitions(removed, false, STANDING_SPARED, &names);
+        hash_definitions(removed, false, OWNED_BY_REMOVED_LIBRARY, &names);
     return names;
 }
 
@@ -230,27 +232,27 @@ bool *find_internal_functions(struct internal_libraries *libraries, const struct
                               const symbol_vector *symbols, bool with_defaults)
 {
     index_vector defined = {0};
-    uint8_t *standings = allocate(program->functions.count, sizeof *standings);
+    uint8_t *ownerships = allocate(program->functions.count, sizeof *ownerships);
     bool is_static_link = is_static_program(program->image);
     resolve(libraries, program->image);
-    struct map names = standings_by_name(libraries, with_defaults, is_static_link);
+    struct map names = ownerships_by_name(libraries, with_defaults, is_static_link);
     vector_for_each (symbol, symbols) {
         const struct function *function = program_function_at(program, symbol->address);
-        uint64_t standing;
+        uint64_t ownership;
         bool is_static = symbol->binding == STB_LOCAL && !is_static_link && symbol->name[0] != '_';
         if (!function || function->address != symbol->address || is_static ||
-            !map_find(&names, hash_name(symbol->name), &standing))
+            !map_find(&names, hash_name(symbol->name), &ownership))
             continue;
-        standings[function - program->functions.items] = (uint8_t)standing;
-        if (standing == STANDING_DEFINED)
+        ownerships[function - program->functions.items] = (uint8_t)ownership;
+        if (ownership == OWNED_BY_LIBRARY)
             vector_push(&defined, (uint32_t)(function - program->functions.items));
     }
     bool *is_internal = defined.count ? allocate(program->functions.count, sizeof *is_internal) : NULL;
     if (is_internal && is_static_link)
-        find_helpers(program, &defined, standings);
+        find_helpers(program, &defined, ownerships);
     for (size_t i = 0; is_internal && i < program->functions.count; i++)
-        is_internal[i] = standings[i] == STANDING_DEFINED || standings[i] == STANDING_HELPER;
-    free(standings);
+        is_internal[i] = ownerships[i] == OWNED_BY_LIBRARY || ownerships[i] == OWNED_AS_HELPER;
+    free(ownerships);
     vector_deinit(&defined);
     map_deinit(&names);
     return is_internal;

@@ -79,39 +79,39 @@ bool selection_admits_file(struct selection *selection, const struct image *imag
            (is_wanted || with_internal || !library_is_internal(&selection->internal, image));
 }
 
-static struct source_map *source_of(struct judge *judge)
+static struct source_map *source_of(struct selector *selector)
 {
-    if (!judge->sources) {
-        judge->sources = &judge->own_sources;
-        error_destroy(source_map_open(judge->program->image->path, judge->sources));
+    if (!selector->sources) {
+        selector->sources = &selector->own_sources;
+        error_destroy(source_map_open(selector->program->image->path, selector->sources));
     }
-    return judge->sources;
+    return selector->sources;
 }
 
-const struct symbol *judge_symbol(struct judge *judge, const struct function *function)
+const struct symbol *selector_symbol(struct selector *selector, const struct function *function)
 {
-    const struct symbol *symbol = program_symbol_at(judge->program, function->address);
-    return symbol ? symbol : source_map_function_at(source_of(judge), function->address);
+    const struct symbol *symbol = program_symbol_at(selector->program, function->address);
+    return symbol ? symbol : source_map_function_at(source_of(selector), function->address);
 }
 
-void judge_init(struct selection *selection, const struct program *program, struct source_map *sources,
-                enum selection_defaults defaults, struct judge *judge)
+void selector_init(struct selection *selection, const struct program *program, struct source_map *sources,
+                   enum selection_defaults defaults, struct selector *selector)
 {
-    *judge = (struct judge){selection, program, sources, .traces_calls = defaults != SELECT_ALL,
-                            .file_matches = match_file(selection, program->image)};
-    if (!judge->traces_calls && !has(selection->given, RULE_INTERNAL_LIBRARY_APPEND))
+    *selector = (struct selector){selection, program, sources, .traces_calls = defaults != SELECT_ALL,
+                                  .file_matches = match_file(selection, program->image)};
+    if (!selector->traces_calls && !has(selection->given, RULE_INTERNAL_LIBRARY_APPEND))
         return;
     if (!library_is_internal(&selection->internal, program->image))
-        judge->is_internal =
-            find_internal_functions(&selection->internal, program, &source_of(judge)->symbols, judge->traces_calls);
+        selector->is_internal = find_internal_functions(&selection->internal, program, &source_of(selector)->symbols,
+                                                        selector->traces_calls);
     else
-        judge->is_internal_library = defaults == SELECT_FOR_CALLS;
+        selector->is_internal_library = defaults == SELECT_FOR_CALLS;
 }
 
-void judge_deinit(struct judge *judge)
+void selector_deinit(struct selector *selector)
 {
-    source_map_close(&judge->own_sources);
-    free(judge->is_internal);
+    source_map_close(&selector->own_sources);
+    free(selector->is_internal);
 }
 
 /* What the rules look at. */
@@ -122,23 +122,24 @@ struct facts {
     bool has_loop;
 };
 
-static uint32_t match_callee(struct judge *judge, const struct function *caller, const struct x86_outline *outline)
+static uint32_t match_callee(struct selector *selector, const struct function *caller,
+                             const struct x86_outline *outline)
 {
-    const struct program *program = judge->program;
+    const struct program *program = selector->program;
     const struct relocation *import = import_of_branch(program, outline->address);
     const struct function *callee = x86_is_direct(outline) ? program_function_at(program, outline->target) : NULL;
     if (import)
-        return match_name(judge->selection, 1 << RULE_CALLER_INCLUDE, import_name(program->image, import), 0);
+        return match_name(selector->selection, 1 << RULE_CALLER_INCLUDE, import_name(program->image, import), 0);
     if (!callee || callee->address != outline->target || (callee == caller && outline->flow != X86_CALL))
         return 0;
-    const struct symbol *symbol = judge_symbol(judge, callee);
-    return match_name(judge->selection, 1 << RULE_CALLER_INCLUDE, symbol ? symbol->name : NULL, callee->address);
+    const struct symbol *symbol = selector_symbol(selector, callee);
+    return match_name(selector->selection, 1 << RULE_CALLER_INCLUDE, symbol ? symbol->name : NULL, callee->address);
 }
 
-static void read_body(struct judge *judge, const struct function *function, struct facts *facts)
+static void read_body(struct selector *selector, const struct function *function, struct facts *facts)
 {
-    const struct program *program = judge->program;
-    struct selection *selection = judge->selection;
+    const struct program *program = selector->program;
+    struct selection *selection = selector->selection;
     struct instruction_walk walk = {program, function_first_fragment(program, function)};
     uint64_t enough = selection->given & BODY_RULES ? UINT64_MAX : max_u64(selection->min_instructions, TINY_FUNCTION);
     for (struct x86_outline outline; facts->instructions < enough && next_instruction(&walk, &outline);) {
@@ -151,39 +152,39 @@ static void read_body(struct judge *judge, const struct function *function, stru
                 match(selection, 1 << RULE_INSTRUCTION_EXCLUDE,
                       x86_format(fragment_code(program, walk.fragment), outline.address, outline.address).letters);
         if (has(selection->given, RULE_CALLER_INCLUDE) && outline.flow != X86_NEXT)
-            facts->matched |= match_callee(judge, function, &outline);
+            facts->matched |= match_callee(selector, function, &outline);
     }
 }
 
-static struct facts gather_facts(struct judge *judge, const struct function *function)
+static struct facts gather_facts(struct selector *selector, const struct function *function)
 {
-    struct selection *selection = judge->selection;
-    struct facts facts = {selection->given ? judge_symbol(judge, function) : NULL, judge->file_matches};
+    struct selection *selection = selector->selection;
+    struct facts facts = {selection->given ? selector_symbol(selector, function) : NULL, selector->file_matches};
     if (selection->given & FUNCTION_RULES) {
         facts.matched |=
             match_name(selection, FUNCTION_RULES, facts.symbol ? facts.symbol->name : NULL, function->address);
-        const symbol_vector *symbols = &judge->program->symbols; /* its other names, too */
+        const symbol_vector *symbols = &selector->program->symbols; /* its other names, too */
         for (size_t i = vector_lower_bound(symbols, function->address) + 1;
              i < symbols->count && symbols->items[i].address == function->address; i++)
             facts.matched |= match_name(selection, FUNCTION_RULES, symbols->items[i].name, 0);
     }
     if (selection->given & MODULE_RULES) {
         source_frame_vector frames = {0};
-        source_map_find(source_of(judge), function->address, &frames);
+        source_map_find(source_of(selector), function->address, &frames);
         facts.matched |= vector_last(&frames)->file ? match_path(selection, vector_last(&frames)->file) : 0;
         vector_deinit(&frames);
     }
-    if (judge->traces_calls || (selection->given & BODY_RULES) || selection->min_instructions)
-        read_body(judge, function, &facts);
+    if (selector->traces_calls || (selection->given & BODY_RULES) || selection->min_instructions)
+        read_body(selector, function, &facts);
     return facts;
 }
 
-static const char *exclusion(const struct judge *judge, const struct function *function, uint32_t matched)
+static const char *exclusion(const struct selector *selector, const struct function *function, uint32_t matched)
 {
-    uint32_t missed = judge->selection->given & ~matched;
+    uint32_t missed = selector->selection->given & ~matched;
     bool may_be_internal = !has(matched, RULE_INTERNAL_FUNCTION_INCLUDE) && !has(matched, RULE_INTERNAL_MODULE_INCLUDE);
     bool is_file_wanted =
-        has(judge->file_matches, RULE_MODULE_INCLUDE) || has(judge->file_matches, RULE_MODULE_RESTRICT);
+        has(selector->file_matches, RULE_MODULE_INCLUDE) || has(selector->file_matches, RULE_MODULE_RESTRICT);
     if (has(matched, RULE_MODULE_EXCLUDE))
         return "matches --module-exclude";
     if (has(matched, RULE_FUNCTION_EXCLUDE))
@@ -194,9 +195,10 @@ static const char *exclusion(const struct judge *judge, const struct function *f
         return "does not match --module-restrict";
     if (has(missed, RULE_FUNCTION_RESTRICT))
         return "does not match --function-restrict";
-    if (may_be_internal && judge->is_internal_library && !is_file_wanted)
+    if (may_be_internal && selector->is_internal_library && !is_file_wanted)
         return "is in an internal library; --internal-module-include admits that";
-    if (may_be_internal && judge->is_internal && judge->is_internal[function - judge->program->functions.items])
+    if (may_be_internal && selector->is_internal &&
+        selector->is_internal[function - selector->program->functions.items])
         return "is an internal library's, linked in; --internal-function-include admits it";
     return NULL;
 }
@@ -228,28 +230,28 @@ static uint32_t visibility_bit(const struct symbol *symbol)
     return symbol ? bits[symbol->visibility] : 1;
 }
 
-static const char *shortcoming(const struct judge *judge, const struct facts *facts)
+static const char *shortcoming(const struct selector *selector, const struct facts *facts)
 {
-    const struct selection *selection = judge->selection;
+    const struct selection *selection = selector->selection;
     if (selection->linkages && !(selection->linkages & linkage_bit(facts->symbol)))
         return "its linkage is not in --linkage";
     if (selection->visibilities && !(selection->visibilities & visibility_bit(facts->symbol)))
         return "its visibility is not in --visibility";
     if (has(selection->given, RULE_MIN_INSTRUCTIONS))
         return facts->instructions < selection->min_instructions ? "is smaller than --min-instructions" : NULL;
-    bool is_tiny = judge->traces_calls && facts->instructions < TINY_FUNCTION && !facts->has_loop;
+    bool is_tiny = selector->traces_calls && facts->instructions < TINY_FUNCTION && !facts->has_loop;
     return is_tiny && !has(facts->matched, RULE_FUNCTION_RESTRICT)
                ? "is tiny and has no loop; --min-instructions 0 admits it"
                : NULL;
 }
 
-struct verdict judge_function(struct judge *judge, const struct function *function)
+struct verdict selector_decide(struct selector *selector, const struct function *function)
 {
-    struct facts facts = gather_facts(judge, function);
+    struct facts facts = gather_facts(selector, function);
     const char *against =
-        function->stay_reason ? stay_reason_text(function->stay_reason) : exclusion(judge, function, facts.matched);
+        function->stay_reason ? stay_reason_text(function->stay_reason) : exclusion(selector, function, facts.matched);
     const char *favour = inclusion(facts.matched);
-    against = against || favour ? against : shortcoming(judge, &facts);
+    against = against || favour ? against : shortcoming(selector, &facts);
     if (against)
         return (struct verdict){.must_stay = function->stay_reason || (facts.matched & EXCLUDING_RULES),
                                 .rule = against};
@@ -262,10 +264,10 @@ struct verdict judge_function(struct judge *judge, const struct function *functi
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
                       enum selection_defaults defaults, index_vector *functions)
 {
-    struct judge judge;
-    judge_init(selection, program, sources, defaults, &judge);
+    struct selector selector;
+    selector_init(selection, program, sources, defaults, &selector);
     for (uint32_t i = 0; i < program->functions.count; i++)
-        if (judge_function(&judge, &program->functions.items[i]).is_selected)
+        if (selector_decide(&selector, &program->functions.items[i]).is_selected)
             vector_push(functions, i);
-    judge_deinit(&judge);
+    selector_deinit(&selector);
 }

@@ -69,7 +69,7 @@ enum selection_defaults {
 };
 
 /* Applies a selection to one program. */
-struct judge {
+struct selector {
     struct selection *selection;
     const struct program *program;
     struct source_map *sources; /* the caller's; or the next, once that is needed */
@@ -80,13 +80,13 @@ struct judge {
     bool *is_internal; /* by function; NULL if none is */
 };
 
-/* `sources` is the program's, if they are open already, or NULL. The judge may not move. */
-void judge_init(struct selection *selection, const struct program *program, struct source_map *sources,
-                enum selection_defaults defaults, struct judge *judge);
-void judge_deinit(struct judge *judge);
+/* `sources` is the program's, if they are open already, or NULL. The selector may not move. */
+void selector_init(struct selection *selection, const struct program *program, struct source_map *sources,
+                   enum selection_defaults defaults, struct selector *selector);
+void selector_deinit(struct selector *selector);
 
 /* The function's own symbol, or the one in its debug information, or NULL. */
-const struct symbol *judge_symbol(struct judge *judge, const struct function *function);
+const struct symbol *selector_symbol(struct selector *selector, const struct function *function);
 
 struct verdict {
     bool is_selected;
@@ -96,7 +96,7 @@ struct verdict {
     const char *rule; /* that decided, or why the function cannot move */
 };
 
-struct verdict judge_function(struct judge *judge, const struct function *function);
+struct verdict selector_decide(struct selector *selector, const struct function *function);
 
 /* The numbers of the selected functions. */
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,

@@ -1,0 +1,120 @@
+/* Carries one file through the rewriter's stages; see the header. */
+#include "jobs/optimize/optimizer.h"
+
+#include "base/memory.h"
+#include "jobs/files/input.h"
+#include "jobs/files/output.h"
+#include "rewrite/emit/emit.h"
+#include "rewrite/layout/layout.h"
+
+#include <inttypes.h>
+
+struct error *optimizer_init(const char *name, const struct optimizer_settings *settings,
+                             const struct listener *listener, struct optimizer *optimizer)
+{
+    *optimizer = (struct optimizer){.settings = settings, .listener = listener};
+    return open_input(name, &optimizer->image);
+}
+
+void optimizer_deinit(struct optimizer *optimizer)
+{
+    plan_deinit(&optimizer->plan);
+    vector_deinit(&optimizer->selected);
+    program_deinit(&optimizer->program);
+    profile_deinit(&optimizer->profile);
+    image_close(&optimizer->image);
+}
+
+struct error *optimizer_load(struct optimizer *optimizer)
+{
+    if (optimizer->settings->has_huge_pages)
+        TRY(check_huge_pages(&optimizer->image));
+    optimizer->listener->progress("reading", optimizer->image.path, 0, 3);
+    return program_load(&optimizer->image, &optimizer->program);
+}
+
+static struct error *check_profile(const struct optimizer *optimizer)
+{
+    if (!optimizer->settings->shuffles && !optimizer->profile.instructions)
+        return error_create("%s: none of its code ran in the profile; record a run that uses it",
+                            optimizer->image.path);
+    if (optimizer->profile.lost)
+        optimizer->listener->warn("the profile lost %" PRIu64 " processes or indirect branches",
+                                  optimizer->profile.lost);
+    return NULL;
+}
+
+static int compare_weights(const void *left, const void *right, void *context)
+{
+    const uint64_t *weights = context;
+    uint32_t a = *(const uint32_t *)left;
+    uint32_t b = *(const uint32_t *)right;
+    return weights[a] != weights[b] ? compare_u64(weights[b], weights[a]) : compare_u64(a, b);
+}
+
+/* The hottest come first, so that --max-functions always keeps the same ones. */
+static void choose_functions(struct optimizer *optimizer)
+{
+    index_vector *selected = &optimizer->selected;
+    uint64_t *weights = profile_weigh_functions(&optimizer->profile, &optimizer->program);
+    select_functions(optimizer->settings->selection, &optimizer->program, NULL, SELECT_ALL, selected);
+    if (selected->count)
+        qsort_r(selected->items, selected->count, sizeof *selected->items, compare_weights, weights);
+    while (!optimizer->settings->shuffles && selected->count && !weights[*vector_last(selected)])
+        selected->count--;
+    selected->count = min_u64(selected->count, optimizer->settings->max_functions);
+    free(weights);
+}
+
+static void lay_out(struct optimizer *optimizer)
+{
+    plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
+    optimizer->plan.has_huge_pages = optimizer->settings->has_huge_pages;
+    if (optimizer->settings->shuffles)
+        lay_out_at_random(optimizer->settings->seed, &optimizer->selected, &optimizer->plan);
+    else
+        lay_out_by_profile(&optimizer->profile, &optimizer->selected, &optimizer->plan);
+    plan_patches(&optimizer->plan);
+}
+
+static struct optimize_summary summarize(const struct optimizer *optimizer)
+{
+    const struct program *program = &optimizer->program;
+    struct optimize_summary summary = {program->functions.count, optimizer->plan.functions.count,
+                                       .forecast = forecast_plan(&optimizer->plan, &optimizer->profile)};
+    vector_for_each (fragment, &program->fragments)
+        summary.bytes_with_fdes += fragment->unwind_entry ? fragment->end - fragment->start : 0;
+    vector_for_each (planned, &optimizer->plan.functions)
+        summary.bytes_moved +=
+            function_first_fragment(program, planned->function)->unwind_entry ? planned->function->size : 0;
+    return summary;
+}
+
+struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summary *summary)
+{
+    TRY(check_profile(optimizer));
+    choose_functions(optimizer);
+    make_labels_entries(&optimizer->profile, &optimizer->program);
+    optimizer->listener->progress("laying out", optimizer->image.path, 1, 3);
+    lay_out(optimizer);
+    *summary = summarize(optimizer);
+    return NULL;
+}
+
+struct error *optimizer_write(struct optimizer *optimizer, const char *output)
+{
+    profile_deinit(&optimizer->profile);
+    release_free_memory();
+
+    struct source_map sources;
+    byte_buffer file = {0};
+    optimizer->listener->progress("writing and checking", output, 2, 3);
+    optimizer->plan.sources = open_sources(&optimizer->image, &sources);
+    struct error *error = emit_file(&optimizer->plan, optimizer->listener->warn, &file);
+    if (!error)
+        error = write_output(&optimizer->image, output, &file, optimizer->listener);
+    optimizer->plan.sources = NULL;
+    source_map_close(&sources);
+    vector_deinit(&file);
+    return error;
+}

@@ -1,0 +1,51 @@
+/* The steps that optimize one file: open it, load its code, plan the new code, and write the result.
+ *
+ * The caller runs the steps in that order, and fills the profile between loading and planning. It may stop after any
+ * of them: the HTML report, for one, looks at the plan and writes nothing. */
+#pragma once
+
+#include "jobs/select/selection.h"
+#include "rewrite/layout/forecast.h"
+
+/* What the user may choose about the output. */
+struct optimizer_settings {
+    struct selection *selection;
+    uint64_t max_functions; /* only this many of the hottest functions move */
+    uint64_t seed;          /* of the shuffle */
+    bool shuffles;          /* every function moves, in random order, and no profile is used */
+    bool has_huge_pages;
+};
+
+struct optimize_summary {
+    size_t functions;
+    size_t functions_moved;
+    uint64_t bytes_with_fdes;
+    uint64_t bytes_moved; /* counts only functions that have an FDE */
+    struct forecast forecast;
+};
+
+/* Its parts point to one another, so it must stay at one address. */
+struct optimizer {
+    const struct optimizer_settings *settings;
+    const struct listener *listener;
+    struct image image;
+    struct program program;
+    struct profile profile;
+    index_vector selected; /* the numbers of the functions that move, the hottest first */
+    struct plan plan;
+};
+
+/* Opens the file with this name, and refuses it if it cannot be rewritten. The optimizer needs optimizer_deinit even
+ * after a failure. */
+struct error *optimizer_init(const char *name, const struct optimizer_settings *settings,
+                             const struct listener *listener, struct optimizer *optimizer);
+void optimizer_deinit(struct optimizer *optimizer);
+
+/* Finds the file's functions. */
+struct error *optimizer_load(struct optimizer *optimizer);
+
+/* Chooses the functions to move, and runs the passes on them. Fails if the profile is empty. */
+struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summary *summary);
+
+/* Turns the plan into a file, checks that, and writes it to `output`. Frees the profile first, to save memory. */
+struct error *optimizer_write(struct optimizer *optimizer, const char *output);

@@ -1,0 +1,70 @@
+/* The table of kinds of probes, and the adapters that give each kind's functions one signature. */
+#include "jobs/record/probe_kinds.h"
+
+#include "rewrite/probes/calls.h"
+#include "rewrite/probes/counts.h"
+#include "rewrite/probes/memory.h"
+
+static void add_for_counts(const struct probing *probing, size_t index, const struct graph *graph,
+                           const struct verdict *verdict)
+{
+    (void)verdict;
+    struct counting *countings = probing->notes;
+    add_counting_probes(probing->plan->program, graph, probing->options->is_exact,
+                        &probing->plan->functions.items[index], &countings[index]);
+}
+
+static struct error *finish_for_counts(const struct probing *probing)
+{
+    finish_counting(probing->plan, probing->notes, probing->options->is_exact);
+    return NULL;
+}
+
+/* A function that is not selected has moved only so that it can get a probe for sandboxes. */
+static void add_for_calls(const struct probing *probing, size_t index, const struct graph *graph,
+                          const struct verdict *verdict)
+{
+    if (verdict->is_selected)
+        add_call_probes(probing->plan->program, graph, verdict->wants_stacks, &probing->plan->functions.items[index]);
+}
+
+static struct error *finish_for_calls(const struct probing *probing)
+{
+    finish_call_tracing(probing->plan);
+    return NULL;
+}
+
+static void add_for_memory(const struct probing *probing, size_t index, const struct graph *graph,
+                           const struct verdict *verdict)
+{
+    (void)verdict;
+    struct memory_tracing *tracings = probing->notes;
+    add_memory_probes(probing->plan->program, graph, &probing->options->memory, &probing->plan->functions.items[index],
+                      &tracings[index]);
+}
+
+static struct error *finish_for_memory(const struct probing *probing)
+{
+    return finish_memory_tracing(probing->plan, probing->notes, probing->options->next_run_number);
+}
+
+static const struct probe_kind probe_kinds[RECORDING_KINDS] = {
+    [RECORDING_COUNTS] = {.note_size = sizeof(struct counting),
+                          .add_probes = add_for_counts,
+                          .finish = finish_for_counts},
+    [RECORDING_CALLS] = {.add_probes = add_for_calls,
+                         .finish = finish_for_calls,
+                         .skips_tiny_functions = true,
+                         .reads_time_stamps = true,
+                         .follows_programs = true},
+    [RECORDING_MEMORY] = {.note_size = sizeof(struct memory_tracing),
+                          .add_probes = add_for_memory,
+                          .finish = finish_for_memory,
+                          .admits_internal_libraries = true,
+                          .follows_programs = true},
+};
+
+const struct probe_kind *probe_kind_of(enum recording_kind kind)
+{
+    return &probe_kinds[kind];
+}

@@ -1,0 +1,56 @@
+/* Joins the reader of each kind of recording to the code in report/ that prints it. */
+#include "jobs/report/printed_report.h"
+
+#include "report/counts.h"
+#include "report/json.h"
+#include "report/memory.h"
+
+struct error *report_counts(const struct recording_source *source, const struct report_options *options)
+{
+    struct counts_recording recording = {0};
+    struct counts_report report = {0};
+    struct error *error = counts_add_folder(&recording, source->path);
+    if (!error)
+        error = counts_report_init(&recording, &report);
+    if (!error && options->as_json)
+        json_print(counts_report_json(&report, options->view.limit, options->has_blocks));
+    else if (!error)
+        counts_report_print(&report, options->view.limit);
+    counts_report_deinit(&report);
+    counts_deinit(&recording);
+    return error;
+}
+
+struct error *report_call_tree(const struct recording_source *source, const struct report_options *options)
+{
+    struct call_tree tree;
+    struct error *error = read_call_tree(source->path, options->kind, &tree);
+    if (!error && options->as_json)
+        json_print(call_tree_json(&tree, &options->view));
+    else if (!error)
+        call_tree_print(&tree, &options->view);
+    call_tree_deinit(&tree);
+    return error;
+}
+
+struct error *view_calls(const struct recording_source *source, uint64_t skip, uint64_t limit)
+{
+    struct open_calls calls;
+    struct error *error = open_calls(source, &calls);
+    return close_calls(&calls, error ? error : print_timeline(&calls.names, skip, limit));
+}
+
+struct error *view_memory(const struct recording_source *source, uint64_t skip, uint64_t limit)
+{
+    struct memory_recording recording;
+    struct error *error = open_memory(source, &recording);
+    return close_memory(&recording, error ? error : print_memory_records(&recording, skip, limit));
+}
+
+struct error *report_memory(const struct recording_source *source, const struct report_options *options)
+{
+    struct memory_recording recording;
+    struct error *error = open_memory(source, &recording);
+    return close_memory(&recording,
+                        error ? error : print_memory_report(&recording, options->view.limit, options->as_json));
+}
