@@ -1,11 +1,13 @@
+#include "report/memory_report.h"
+
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/x86/accesses.h"
 #include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/json.h"
-#include "report/memory.h"
 #include "report/names.h"
+#include "report/simulate/machine.h"
 #include "report/simulate/reuse.h"
 #include "report/table.h"
 

@@ -1,8 +1,9 @@
+#include "report/memory_view.h"
+
 #include "base/files/procfs.h"
 #include "binary/x86/format.h"
 #include "recording/memory/replay.h"
 #include "report/attribution.h"
-#include "report/memory.h"
 #include "report/names.h"
 
 #include <inttypes.h>

@@ -1,7 +1,8 @@
+#include "report/simulation.h"
+
 #include "base/numbers.h"
 #include "report/attribution.h"
 #include "report/json.h"
-#include "report/memory.h"
 #include "report/table.h"
 
 #include <inttypes.h>

@@ -6,7 +6,7 @@
 #pragma once
 
 #include "recording/calls/calls.h"
-#include "report/call_tree.h"
+#include "report/trace_names.h"
 
 #include <stdio.h>
 
@@ -55,26 +55,6 @@ static inline bool step_opens(const struct timeline_step *step)
 {
     return step->kind <= STEP_REOPEN;
 }
-
-/* A recording, and a tree that names its functions. */
-struct trace_names {
-    const struct calls_recording *recording;
-    struct call_tree *tree;
-    uint32_t *numbers; /* in the tree, plus one */
-};
-
-void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, struct trace_names *names);
-void trace_names_deinit(struct trace_names *names);
-uint32_t trace_function_number(const struct trace_names *names, uint32_t function);
-const char *trace_function_name(const struct trace_names *names, uint32_t function);
-
-/* The native stack of the last call, the innermost first, as "function at file:line" where that is known. */
-void trace_describe_stack(const struct trace_names *names, const struct event_reader *reader, text_vector *lines);
-
-/* The texts are borrowed from the recording. */
-struct tree_thread trace_thread(const struct calls_recording *recording, const struct traced_thread_file *thread);
-
-struct error *call_tree_add_calls(const struct trace_names *names);
 
 /* Prints all threads' steps in the order of time, one a line. */
 struct error *print_timeline(const struct trace_names *names, uint64_t skip, uint64_t limit);

@@ -1,4 +1,6 @@
 /* The indented timeline. */
+#include "report/timeline_view.h"
+
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"

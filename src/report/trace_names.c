@@ -1,4 +1,6 @@
 /* Names a `calls` recording's functions and stacks, and adds it up as a tree. */
+#include "report/trace_names.h"
+
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"

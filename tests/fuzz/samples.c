@@ -4,6 +4,7 @@
 #include "fuzz.h"
 #include "recording/folder.h"
 #include "report/call_tree.h"
+#include "report/export/tree_exports.h"
 
 #include <string.h>
 

@@ -1,10 +1,11 @@
 /* One thread in ChampSim's format: 64 bytes an instruction, and again for each further round of a `rep`. */
+#include "report/export/champsim.h"
+
 #include "base/numbers.h"
 #include "binary/x86/accesses.h"
 #include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/export/gzip.h"
-#include "report/memory.h"
 
 #include <string.h>
 

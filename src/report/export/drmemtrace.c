@@ -1,10 +1,11 @@
 /* One thread in DynamoRIO's format: records of a type, a size and a value. */
+#include "report/export/drmemtrace.h"
+
 #include "base/numbers.h"
 #include "binary/x86/decode.h"
 #include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/export/gzip.h"
-#include "report/memory.h"
 
 #include <string.h>
 

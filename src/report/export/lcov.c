@@ -1,5 +1,7 @@
 /* lcov's tracefile format. Within one function a line ran as often as its busiest block. Its counts in different
  * functions, as of inlined code and templates, add up. */
+#include "report/export/lcov.h"
+
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/counts.h"

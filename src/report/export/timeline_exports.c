@@ -1,4 +1,6 @@
 /* A `calls` recording in Chrome's JSON, and in Perfetto's own protocol buffers. Both are written as they are read. */
+#include "report/export/timeline_exports.h"
+
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/export/protobuf.h"

@@ -1,7 +1,8 @@
 /* A call tree as folded stacks, and as pprof's profile.proto. */
+#include "report/export/tree_exports.h"
+
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "report/call_tree.h"
 #include "report/export/gzip.h"
 #include "report/export/protobuf.h"
 #include "report/names.h"

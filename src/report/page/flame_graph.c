@@ -1,6 +1,7 @@
 /* A call tree as the data of page/flame.js: columns with a row for each frame, callers first. */
+#include "report/page/flame_graph.h"
+
 #include "base/numbers.h"
-#include "report/call_tree.h"
 #include "report/json.h"
 #include "report/table.h"
 

@@ -1,0 +1,7 @@
+/* What `graft view` shows of a `memory` recording: the records of all threads in the order of time, one a line. */
+#pragma once
+
+#include "recording/memory/memory.h"
+
+/* Leaves out the first `skip` records, and prints at most `limit` of the rest to standard output. */
+struct error *print_memory_records(struct memory_recording *recording, uint64_t skip, uint64_t limit);
