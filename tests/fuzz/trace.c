@@ -1,7 +1,7 @@
 /* A module's runs and steps, then a slot of entries. The slot must survive packing, and have as many records as
  * the packer says, whether or not fetches are merged. */
 #include "fuzz.h"
-#include "recording/memory/buffers.h"
+#include "recording/memory/buffer_reader.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "recording/memory/buffers.h"
+#include "recording/memory/buffer_reader.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "recording/memory/memory.h"
-#include "recording/memory/shortcuts.h"
+#include "recording/memory/run_cache.h"
 
 /* These continue enum step_type. */
 enum marker_record {

@@ -2,7 +2,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "recording/memory/buffers.h"
+#include "recording/memory/buffer_reader.h"
 
 struct player {
     struct slot_reader slots;

@@ -3,7 +3,7 @@
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "recording/folder.h"
-#include "recording/memory/buffers.h"
+#include "recording/memory/buffer_reader.h"
 
 #include <fcntl.h>
 #include <string.h>

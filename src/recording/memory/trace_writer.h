@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/threads/worker.h"
-#include "recording/memory/packing.h"
+#include "recording/memory/codec.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "recording/memory/buffers.h"
+#include "recording/memory/buffer_reader.h"
 
 #include "recording/folder.h"
 #include "recording/memory/window.h"

@@ -1,4 +1,4 @@
-#include "recording/memory/packing.h"
+#include "recording/memory/codec.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

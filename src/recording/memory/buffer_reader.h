@@ -1,8 +1,8 @@
 /* Reads a thread's slots in order: those of its frames, then what is left in its ring. Holds one frame at a time. */
 #pragma once
 
+#include "recording/memory/codec.h"
 #include "recording/memory/memory.h"
-#include "recording/memory/packing.h"
 
 /* A slot's span has its number as its address, may go on behind the zero word, and is followed by ENTRY_MAX_SIZE
  * readable bytes. With the first three set and the rest zeroed, a reader is before that frame. */

@@ -1,4 +1,4 @@
-#include "recording/memory/shortcuts.h"
+#include "recording/memory/run_cache.h"
 
 #include "base/memory.h"
 
