@@ -25,24 +25,25 @@ static bool read_fde(struct span memory, const struct cfi_record *record, struct
 static uint64_t search_field(const struct unwind_module *module, uint64_t address)
 {
     struct cursor field = cursor_at(module->memory, address);
-    return module->search_table + (uint64_t)(int32_t)cursor_u32(&field);
+    return module->table.header + (uint64_t)(int32_t)cursor_u32(&field);
 }
 
 /* Gives the one record that may cover the address; or, if there is no table to search, all of them. */
 static uint64_t find_records(const struct unwind_module *module, uint64_t address, bool *is_only_one)
 {
     *is_only_one = false;
-    if (!module->search_table)
-        return module->eh_frame;
-    struct cursor header = cursor_at(module->memory, module->search_table);
-    uint8_t encodings[4];
-    cursor_read(&header, encodings, sizeof encodings);
-    uint64_t frames = cfi_read_pointer(&header, encodings[1]);
-    if (encodings[2] == DW_EH_PE_omit || encodings[3] != SEARCH_TABLE_ENCODING)
+    if (!module->table.header)
+        return module->table.section;
+    struct cursor cursor = cursor_at(module->memory, module->table.header);
+    uint8_t header[CFI_HEADER_BYTES];
+    cursor_read(&cursor, header, sizeof header);
+    uint64_t frames = cfi_read_pointer(&cursor, header[CFI_HEADER_SECTION_ENCODING]);
+    if (header[CFI_HEADER_COUNT_ENCODING] == DW_EH_PE_omit ||
+        header[CFI_HEADER_ENTRY_ENCODING] != SEARCH_TABLE_ENCODING)
         return frames;
-    uint64_t count = cfi_read_number(&header, encodings[2]);
-    uint64_t entry = cursor_address(&header);
-    if (!count || count > cursor_remaining(&header) / SEARCH_ENTRY_SIZE)
+    uint64_t count = cfi_read_number(&cursor, header[CFI_HEADER_COUNT_ENCODING]);
+    uint64_t entry = cursor_address(&cursor);
+    if (!count || count > cursor_remaining(&cursor) / SEARCH_ENTRY_SIZE)
         return 0;
     for (; count > 1; count -= count / 2)
         if (search_field(module, entry + count / 2 * SEARCH_ENTRY_SIZE) <= address)

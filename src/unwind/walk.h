@@ -6,6 +6,7 @@
 #pragma once
 
 #include "binary/cfi/rows.h"
+#include "binary/cfi/search.h"
 
 enum {
     UNWIND_FRAME_POINTER = 6,
@@ -39,9 +40,14 @@ struct unwind_window {
 /* Where a module's unwind information is, in its own addresses. */
 struct unwind_module {
     struct span memory;
-    uint64_t bias;         /* what the process adds to those addresses */
-    uint64_t search_table; /* .eh_frame_hdr, or zero */
-    uint64_t eh_frame;     /* .eh_frame; needed only without a search table */
+    uint64_t bias; /* what the process adds to those addresses */
+    union {
+        struct cfi_location table;
+        struct { /* the former names, until their users have moved */
+            uint64_t search_table;
+            uint64_t eh_frame;
+        };
+    };
     bool is_permanent;
 };
 

@@ -2,6 +2,7 @@
 
 #include "base/numbers.h"
 #include "binary/cfi/pointer.h"
+#include "binary/cfi/search.h"
 
 /* Entries usually count from the header's own start. */
 static uint64_t read_address(struct cursor *cursor, uint8_t encoding)
@@ -11,20 +12,21 @@ static uint64_t read_address(struct cursor *cursor, uint8_t encoding)
     return cfi_read_pointer(cursor, encoding);
 }
 
-bool cfi_index_init(struct span header, struct cfi_index *index)
+bool cfi_index_init(struct span bytes, struct cfi_index *index)
 {
-    struct cursor cursor = cursor_over(header);
-    uint8_t version = cursor_u8(&cursor);
-    uint8_t pointer_encoding = cursor_u8(&cursor);
-    uint8_t count_encoding = cursor_u8(&cursor);
-    uint8_t entry_encoding = cursor_u8(&cursor);
-    *index = (struct cfi_index){.section_address = read_address(&cursor, pointer_encoding)};
-    bool has_list = count_encoding != DW_EH_PE_omit && entry_encoding != DW_EH_PE_omit;
-    for (uint64_t left = has_list ? cfi_read_number(&cursor, count_encoding) : 0; left && !cursor.failed; left--) {
-        uint64_t start = read_address(&cursor, entry_encoding);
-        vector_push(&index->entries, (struct cfi_index_entry){start, read_address(&cursor, entry_encoding)});
+    struct cursor cursor = cursor_over(bytes);
+    uint8_t header[CFI_HEADER_BYTES];
+    cursor_read(&cursor, header, sizeof header);
+    *index = (struct cfi_index){.section_address = read_address(&cursor, header[CFI_HEADER_SECTION_ENCODING])};
+    bool has_list =
+        header[CFI_HEADER_COUNT_ENCODING] != DW_EH_PE_omit && header[CFI_HEADER_ENTRY_ENCODING] != DW_EH_PE_omit;
+    for (uint64_t left = has_list ? cfi_read_number(&cursor, header[CFI_HEADER_COUNT_ENCODING]) : 0;
+         left && !cursor.failed; left--) {
+        uint64_t start = read_address(&cursor, header[CFI_HEADER_ENTRY_ENCODING]);
+        vector_push(&index->entries,
+                    (struct cfi_index_entry){start, read_address(&cursor, header[CFI_HEADER_ENTRY_ENCODING])});
     }
-    if (version == 1 && !cursor.failed)
+    if (header[CFI_HEADER_VERSION] == 1 && !cursor.failed)
         return true;
     cfi_index_deinit(index);
     return false;

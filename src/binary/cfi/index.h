@@ -18,7 +18,7 @@ struct cfi_index {
 };
 
 /* Returns false, with an empty index, if the header is damaged. */
-bool cfi_index_init(struct span header, struct cfi_index *index);
+bool cfi_index_init(struct span bytes, struct cfi_index *index);
 void cfi_index_deinit(struct cfi_index *index);
 
 /* The highest address of a listed record; zero if there is none. */

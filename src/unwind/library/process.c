@@ -109,20 +109,20 @@ static bool is_permanent(const struct link_map *module)
 }
 
 /* A static program has no header that leads to its .eh_frame. */
-static uint64_t search_program_for_frames(uint64_t bias)
+static uint64_t locate_program_table(uint64_t bias)
 {
     static uint64_t found; /* one more than the address */
     const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
-    uint64_t frames = __atomic_load_n(&found, __ATOMIC_RELAXED);
-    if (frames)
-        return frames - 1;
-    for (size_t i = getauxval(AT_PHNUM); !frames && i-- > 0;) {
+    uint64_t known = __atomic_load_n(&found, __ATOMIC_RELAXED);
+    if (known)
+        return known - 1;
+    struct cfi_location table = {0};
+    for (size_t i = getauxval(AT_PHNUM); i-- > 0;) {
         uint64_t start = bias + segments[i].p_vaddr;
-        if (segments[i].p_type == PT_LOAD && (segments[i].p_flags & PF_R))
-            frames = cfi_search_section((struct span){(const uint8_t *)start, segments[i].p_filesz, start});
+        cfi_locate_in_segment(&table, &segments[i], (struct span){(const uint8_t *)start, segments[i].p_filesz, start});
     }
-    __atomic_store_n(&found, frames + 1, __ATOMIC_RELAXED);
-    return frames;
+    __atomic_store_n(&found, table.section + 1, __ATOMIC_RELAXED);
+    return table.section;
 }
 
 /* As libgcc does, this trusts the tables of what the loader has loaded. */
@@ -133,11 +133,11 @@ static bool describe_module(const struct unwind_space *space, uint64_t address, 
     if (_dl_find_object((void *)address, &object) != 0)
         return false;
     *module = (struct unwind_module){.memory = {(const uint8_t *)PAGE_BYTES, INT64_MAX, PAGE_BYTES},
-                                     .search_table = (uint64_t)object.dlfo_eh_frame,
+                                     .table.header = (uint64_t)object.dlfo_eh_frame,
                                      .is_permanent = is_permanent(object.dlfo_link_map)};
-    const struct link_map *program = module->search_table ? NULL : link_map_at(getauxval(AT_ENTRY));
+    const struct link_map *program = module->table.header ? NULL : link_map_at(getauxval(AT_ENTRY));
     if (program && program == object.dlfo_link_map)
-        module->eh_frame = search_program_for_frames(program->l_addr);
+        module->table.section = locate_program_table(program->l_addr);
     return true;
 }
 
