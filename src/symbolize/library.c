@@ -1,5 +1,6 @@
 #include <graft/symbolize.h>
 
+#include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/elf/mappings.h"

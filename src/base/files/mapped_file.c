@@ -2,6 +2,7 @@
 #include "base/files/mapped_file.h"
 
 #include "base/files/scratch.h"
+#include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
@@ -64,10 +65,9 @@ static bool seems_changed(const struct mapped_entry *entry)
     struct stat now;
     if (entry->has_faulted || stat(entry->path, &now) != 0)
         return entry->has_faulted;
-    bool is_same_file = now.st_dev == before->st_dev && now.st_ino == before->st_ino;
     if (entry->reading == READ_GROWING)
-        return is_same_file && now.st_size < before->st_size;
-    return !is_same_file || now.st_size != before->st_size || !is_same_time(now.st_mtim, before->st_mtim) ||
+        return now.st_dev == before->st_dev && now.st_ino == before->st_ino && now.st_size < before->st_size;
+    return file_version_of_status(&now) != file_version_of_status(before) ||
            (entry->reading == READ_SNAPSHOT && !is_same_time(now.st_ctim, before->st_ctim));
 }
 
@@ -150,7 +150,7 @@ static struct error *read_copy(int descriptor, const char *path, const struct st
     struct stat after;
     if (count < 0 || fstat(descriptor, &after) != 0)
         return error_from_errno("%s", path);
-    if (after.st_size != before->st_size || !is_same_time(after.st_mtim, before->st_mtim) || done < size)
+    if (file_version_of_status(&after) != file_version_of_status(before) || done < size)
         return error_create("%s" HAS_CHANGED, path);
     return NULL;
 }

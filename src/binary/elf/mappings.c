@@ -5,7 +5,6 @@
 
 #include <stdio.h>
 #include <string.h>
-#include <sys/stat.h>
 
 void mappings_add(mapping_vector *mappings, struct mapping mapping)
 {
@@ -76,17 +75,4 @@ void regions_deinit(region_vector *regions)
     vector_for_each (region, regions)
         free(region->path);
     vector_deinit(regions);
-}
-
-uint64_t file_version(const char *path, uint64_t inode)
-{
-    struct stat status;
-    if (stat(path, &status) != 0 || (inode && status.st_ino != inode))
-        return 0;
-    const uint64_t parts[] = {status.st_ino, (uint64_t)status.st_size, (uint64_t)status.st_mtim.tv_sec,
-                              (uint64_t)status.st_mtim.tv_nsec};
-    uint64_t hash = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++)
-        hash = random_next(&hash) ^ parts[i];
-    return hash | 1;
 }

@@ -1,6 +1,7 @@
 /* Which files a process has mapped where. A zeroed list is empty. */
 #pragma once
 
+#include "base/files/version.h"
 #include "binary/elf/image.h"
 
 struct mapping {
@@ -35,7 +36,3 @@ typedef VECTOR(struct mapped_region) region_vector;
 
 struct error *regions_read(pid_t process, region_vector *regions);
 void regions_deinit(region_vector *regions);
-
-/* Changes when the file is written or replaced. Zero if it is not there; or has another inode, unless `inode` is zero.
- */
-uint64_t file_version(const char *path, uint64_t inode);
