@@ -4,6 +4,7 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/files/mapped_file.h"
+#include "base/files/path.h"
 #include "base/vector.h"
 
 #include <stdio.h>
@@ -47,16 +48,3 @@ struct error *folder_publish(const char *staged, const char *path);
 
 /* Removes a file or a folder with all in it, following no link. Safe in a signal handler. */
 void path_remove(const char *path);
-
-const char *path_base_name(const char *path);
-char *path_folder(const char *path);
-char *path_absolute(const char *path);
-
-/* The folder in which the file really lies, wherever links lead. */
-char *path_real_folder(const char *path);
-
-/* With the links and dots in its folder resolved. The file itself need not exist. */
-char *path_resolved(const char *path);
-
-/* Where execvp would find `name`, or NULL. A name with a slash is a path already. */
-char *path_search(const char *name);

@@ -1,7 +1,9 @@
-/* The functions of base/files/file.h that work on names. */
-#include "base/files/file.h"
+/* Works on paths as text, and asks the file system only where links or PATH must be followed. */
+#include "base/files/path.h"
+
 #include "base/memory.h"
 
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>

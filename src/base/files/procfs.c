@@ -8,7 +8,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/uio.h>
-#include <time.h>
 #include <unistd.h>
 
 char *process_read_text(pid_t process, const char *name)
@@ -103,11 +102,4 @@ uint64_t process_identity(pid_t process)
     const uint32_t pid_bits = 22;
     uint64_t start_time = process_stat_number(process, STAT_START_TIME);
     return process_is_alive(process) ? start_time << pid_bits | (uint64_t)process : 0;
-}
-
-uint64_t monotonic_nanoseconds(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uint64_t)time.tv_sec * NANOSECONDS + (uint64_t)time.tv_nsec;
 }

@@ -1,12 +1,11 @@
 /* Other processes, through /proc; and the clock. */
 #pragma once
 
+#include "base/clock.h"
 #include "base/vector.h"
 
 #include <stdbool.h>
 #include <sys/types.h>
-
-#define NANOSECONDS UINT64_C(1000000000)
 
 /* The start of a file in a process's or thread's folder; "" if it cannot be read. The caller frees it. */
 char *process_read_text(pid_t process, const char *name);
@@ -41,5 +40,3 @@ uint64_t own_pid_space(void);
 
 /* Its ID and start time, as the runtime has them in a slot's owner; zero if it is gone. */
 uint64_t process_identity(pid_t process);
-
-uint64_t monotonic_nanoseconds(void);

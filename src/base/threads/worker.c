@@ -1,50 +1,51 @@
+/* The worker thread and its owner hand each task back and forth through two semaphores. */
 #include "base/threads/worker.h"
 
 static void await(sem_t *semaphore)
 {
     while (sem_wait(semaphore) != 0)
-        ; /* a signal */
+        ; /* interrupted by a signal */
 }
 
 static void *serve(void *argument)
 {
-    struct helper *helper = argument;
-    for (await(&helper->has_task); helper->task; await(&helper->has_task)) {
-        helper->task(helper->context);
-        sem_post(&helper->is_done);
+    struct worker_thread *worker = argument;
+    for (await(&worker->has_task); worker->task; await(&worker->has_task)) {
+        worker->task(worker->context);
+        sem_post(&worker->is_done);
     }
     return NULL;
 }
 
-void helper_start(struct helper *helper, helper_task *task, void *context)
+void worker_thread_start(struct worker_thread *worker, worker_task *task, void *context)
 {
-    helper_wait(helper);
-    if (!helper->has_thread)
-        helper->has_thread = sem_init(&helper->has_task, 0, 0) == 0 && sem_init(&helper->is_done, 0, 0) == 0 &&
-                             pthread_create(&helper->thread, NULL, serve, helper) == 0;
-    helper->task = task;
-    helper->context = context;
-    helper->is_busy = helper->has_thread;
-    if (helper->has_thread)
-        sem_post(&helper->has_task);
+    worker_thread_wait(worker);
+    if (!worker->has_thread)
+        worker->has_thread = sem_init(&worker->has_task, 0, 0) == 0 && sem_init(&worker->is_done, 0, 0) == 0 &&
+                             pthread_create(&worker->thread, NULL, serve, worker) == 0;
+    worker->task = task;
+    worker->context = context;
+    worker->is_busy = worker->has_thread;
+    if (worker->has_thread)
+        sem_post(&worker->has_task);
     else
         task(context);
 }
 
-void helper_wait(struct helper *helper)
+void worker_thread_wait(struct worker_thread *worker)
 {
-    if (helper->is_busy)
-        await(&helper->is_done);
-    helper->is_busy = false;
+    if (worker->is_busy)
+        await(&worker->is_done);
+    worker->is_busy = false;
 }
 
-void helper_deinit(struct helper *helper)
+void worker_thread_deinit(struct worker_thread *worker)
 {
-    helper_wait(helper);
-    helper->task = NULL;
-    if (helper->has_thread) {
-        sem_post(&helper->has_task);
-        pthread_join(helper->thread, NULL);
+    worker_thread_wait(worker);
+    worker->task = NULL;
+    if (worker->has_thread) {
+        sem_post(&worker->has_task);
+        pthread_join(worker->thread, NULL);
     }
-    helper->has_thread = false;
+    worker->has_thread = false;
 }
