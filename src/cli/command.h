@@ -1,4 +1,5 @@
-/* A command of `graft`: its options, its help, and what it does. */
+/* What a command of `graft` consists of: its options, its help, and the function that runs it. Also declares the
+ * functions with which a command reads its arguments. */
 #pragma once
 
 #include "jobs/select/selection.h"
@@ -64,7 +65,7 @@ enum option_id {
     OPTION_IDS,
 };
 
-/* All texts are borrowed from the command line. */
+/* A parsed command line. All texts are borrowed from it. */
 struct arguments {
     text_vector operands;
     text_vector values[OPTION_IDS]; /* one for each time that the option was given */
@@ -77,9 +78,10 @@ struct option_spelling {
     const char *name;
     const char *value; /* its name in the help; NULL for a switch */
     char letter;
-    const char *choices; /* with commas between; or NULL */
+    const char *choices; /* the values that it may have, with commas between; or NULL */
 };
 
+/* An option as one command offers it. */
 struct option_use {
     enum option_id id;
     const char *help;
@@ -99,7 +101,7 @@ struct command {
     bool takes_command;
     int failure_status; /* EXIT_FAILED if zero */
 
-    /* Gives the exit status, unless it fails. */
+    /* Does the work. Sets `status` to the exit status, unless it returns an error. */
     struct error *(*run)(struct arguments *arguments, int *status);
 };
 
@@ -115,7 +117,7 @@ extern const struct command export_command;
 extern const struct command merge_command;
 extern const struct command symbolize_command;
 
-/* In the order of the help. The last is NULL. */
+/* All commands in the order of the help, followed by NULL. */
 extern const struct command *const commands[];
 
 /* The usual jobs, as lines for a shell. */
@@ -132,36 +134,37 @@ bool option_given(const struct arguments *arguments, enum option_id id);
 /* The last value given, or `fallback`. */
 const char *option_text(const struct arguments *arguments, enum option_id id, const char *fallback);
 
-/* The same, but never empty. Without a fallback, the option must be given. */
+/* As option_text, but fails if the value is empty. Without a fallback, the option must be given. */
 struct error *option_word(const struct arguments *arguments, enum option_id id, const char *fallback,
                           const char **value);
 
 /* The value's place among the option's choices; zero if it was not given. */
 struct error *option_choice(const struct arguments *arguments, enum option_id id, uint32_t *index);
 
-/* Of --limit: UINT64_MAX for all, which is also the default with --json. */
+/* Reads --limit, whose default is `usual`. UINT64_MAX stands for all, which is the default with --json. */
 struct error *option_limit(const struct arguments *arguments, uint64_t usual, uint64_t *limit);
 
-/* Leaves `number` alone if the option was not given. */
+/* Reads a whole number. This and the following functions leave the result alone if the option was not given. */
 struct error *option_number(const struct arguments *arguments, enum option_id id, uint64_t *number);
 
-/* The same for a number from 1 to `most`. */
+/* Reads a number from 1 to `most`. */
 struct error *option_count(const struct arguments *arguments, enum option_id id, uint64_t most, uint64_t *count);
 
-/* The same for a number that may end in K, M or G. */
+/* Reads a size above zero, which may end in K, M or G. */
 struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size);
 
-/* Advances the text past such a number. */
+/* Parses a size that may end in K, M or G, and advances `text` past it. */
 bool parse_size(const char **text, uint64_t *size);
 
-/* From the first operand. */
+/* Reads the kind of recording that the first operand names. */
 struct error *operand_kind(const struct arguments *arguments, enum recording_kind *kind);
 
-/* Of those that `instrument` and `record` share. */
+/* Checks that the options which `instrument` and `record` share suit the kind. */
 struct error *check_probe_options(const struct arguments *arguments, enum recording_kind kind);
 struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
                                   struct memory_options *options);
 
+/* The options that read_memory_options reads, for the table of a command. */
 #define MEMORY_OPTIONS                                                                                                 \
     {OPTION_PHYSICAL, "for memory: note each page's physical address; needs root"},                                    \
         {OPTION_START_AFTER, "for memory: leave out each process's first N instructions"},                             \
@@ -172,7 +175,7 @@ struct error *read_memory_options(const struct arguments *arguments, enum record
 
 struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread);
 
-/* The first operand, or the default folder. */
+/* The recording that the first operand names, or else the default folder. */
 const char *operand_recording(const struct arguments *arguments);
 
 /* Fails if the option was given, unless `applies`; `where` says what it goes with. */

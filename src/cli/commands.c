@@ -1,3 +1,4 @@
+/* The list of commands, and the examples that `graft --help` shows. */
 #include "cli/command.h"
 
 const struct command *const commands[] = {

@@ -1,3 +1,4 @@
+/* The command line of `graft compare`: its options, its help, and what it prints. */
 #include "jobs/compare/compare.h"
 #include "cli/command.h"
 #include "cli/messages.h"

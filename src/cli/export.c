@@ -1,3 +1,4 @@
+/* The command line of `graft export`: its options, its help, and the job that it runs. */
 #include "jobs/report/export.h"
 #include "cli/command.h"
 #include "cli/messages.h"

@@ -1,3 +1,4 @@
+/* Lists a command's options, and prints its help. */
 #include "cli/help.h"
 
 #include <stdio.h>

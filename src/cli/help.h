@@ -12,7 +12,7 @@ struct listed_option {
 
 typedef VECTOR(struct listed_option) option_list;
 
-/* In the order of the help. The caller frees the list. */
+/* Lists the command's options in the order of the help. The caller frees the list. */
 option_list options_of(const struct command *command);
 
 #define SELECTION_HELP "extended regular expressions, tried on raw and demangled names; each may be repeated"

@@ -1,3 +1,4 @@
+/* The command line of `graft inspect`: its options, its help, and what it prints. */
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "jobs/files/input.h"

@@ -1,3 +1,4 @@
+/* The command line of `graft instrument`: its options, its help, and what it prints. */
 #include "jobs/record/instrument.h"
 #include "cli/command.h"
 #include "cli/messages.h"

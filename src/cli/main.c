@@ -1,3 +1,4 @@
+/* Finds the command that the first word names, runs it, and turns its error into a message and an exit status. */
 #include "base/files/cleaner.h"
 #include "base/files/file.h"
 #include "base/files/scratch.h"
@@ -65,7 +66,8 @@ static int run_command(const struct command *command, int count, char **words)
         print_command_help(command);
     else if (!error)
         error = command->run(&arguments, &status);
-    /* An input that changed is the likely cause of any other error. Where a file was written, that made this check. */
+    /* An input that changed meanwhile is the likely cause of any other error. A command that wrote a file has made
+     * this check already. */
     if (error || !(option_given(&arguments, OPTION_OUTPUT) || option_given(&arguments, OPTION_HTML)))
         error = error_first(mapped_files_check(), error);
     arguments_deinit(&arguments);

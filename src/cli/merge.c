@@ -1,3 +1,4 @@
+/* The command line of `graft merge`: its options, its help, and the job that it runs. */
 #include "cli/command.h"
 #include "jobs/files/overwriting.h"
 #include "jobs/kinds/kinds.h"

@@ -1,3 +1,4 @@
+/* Prints messages, and a progress bar if standard error is a terminal. */
 #include "cli/messages.h"
 
 #include "base/files/file.h"
@@ -15,7 +16,7 @@ enum {
 
 static int shown_width;
 
-/* Plain spaces, so that no terminal needs to know an escape sequence. */
+/* Overwrites the bar with spaces, so that the terminal needs to know no escape sequence. */
 void progress_end(void)
 {
     if (shown_width)

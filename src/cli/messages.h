@@ -5,8 +5,8 @@
 
 extern const struct listener terminal_listener;
 
-/* Takes the progress bar away. Comes before any result is printed. */
+/* Takes the progress bar away. Must be called before any result is printed. */
 void progress_end(void);
 
-/* One line, whatever the text holds. */
+/* Prints "graft: " and the message. Control characters are escaped, so that it is always one line. */
 PRINTF_LIKE(1) void say(const char *format, ...);

@@ -1,3 +1,4 @@
+/* The command line of `graft optimize`: its options, its help, and what it prints. */
 #include "jobs/optimize/optimize.h"
 #include "base/memory.h"
 #include "cli/command.h"

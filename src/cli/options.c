@@ -1,3 +1,4 @@
+/* The spelling of every option, and the parser that sorts a command line into `struct arguments`. */
 #include "cli/command.h"
 
 #include <getopt.h>

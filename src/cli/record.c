@@ -1,3 +1,4 @@
+/* The command line of `graft record`: its options, its help, and the job that it runs. */
 #include "base/files/mapped_file.h"
 #include "base/files/procfs.h"
 #include "base/files/scratch.h"

@@ -1,3 +1,4 @@
+/* Chooses the plainest quoting that keeps a word intact: none, single quotes, or $'...' with escapes. */
 #include "cli/shell.h"
 
 #include "report/names.h"

@@ -1,3 +1,4 @@
+/* The command line of `graft simulate`: its options, its help, and the job that it runs. */
 #include "jobs/report/simulate.h"
 #include "base/files/mapped_file.h"
 #include "base/numbers.h"

@@ -1,4 +1,4 @@
-/* The output is addr2line's, to the letter, since other programs parse it. */
+/* The command line of `graft symbolize`. Its output is addr2line's, to the letter, since other programs parse it. */
 #include <graft/symbolize.h>
 
 #include "base/files/file.h"

@@ -1,3 +1,4 @@
+/* The command line of `graft view`: its options, its help, and the job that it runs. */
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "jobs/kinds/kinds.h"

@@ -1,4 +1,4 @@
-/* How a job speaks while it works. */
+/* How a job tells the user of its progress and of problems that do not stop it. Jobs print no message themselves. */
 #pragma once
 
 #include "base/error.h"
@@ -6,7 +6,8 @@
 #include <stddef.h>
 
 struct listener {
-    /* `activity` is NULL while a command has the terminal. */
+    /* Shows that step `done` of `total` is under way. A NULL `activity` clears the display, for a command that is about
+     * to use the terminal. */
     void (*progress)(const char *activity, const char *subject, size_t done, size_t total);
     PRINTF_LIKE(1) void (*warn)(const char *format, ...);
 };

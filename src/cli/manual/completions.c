@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <string.h>
 
-/* Its description has a row for each kind that a command takes. */
+/* Prints the kinds of recording that a command takes. Its description has an indented row for each. */
 static void print_kinds(const struct command *command)
 {
     for (enum recording_kind kind = RECORDING_COUNTS; kind < RECORDING_KINDS; kind++) {

@@ -88,7 +88,8 @@ int main(int count, char **words)
     write_completions(words[1], words[2]);
     write_library_pages(words[1], words[2], "graft", "unwind.h");
     write_library_pages(words[1], words[2], "graft-symbolize", "symbolize.h");
-    write_command_pages(words[1], words[2]); /* graft.1 is the last, since the build takes it for all */
+    write_command_pages(words[1],
+                        words[2]); /* graft.1 comes last, since the build takes it as the sign that all are written */
     finish_file();
     return EXIT_DONE;
 }

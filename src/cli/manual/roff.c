@@ -1,3 +1,4 @@
+/* Writes text as roff, the markup of man pages. */
 #include "cli/manual/manual.h"
 
 #include <ctype.h>

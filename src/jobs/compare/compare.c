@@ -1,5 +1,5 @@
-/* Both sides get a stand-in, written the same way: how a file was written decides how the page cache maps it. Pairs
- * are interleaved, and each side goes first in turn, so that drift and warm caches favour neither. */
+/* Runs and times the pairs. Both files get a stand-in, written in the same manner, since how a file was written decides
+ * how the page cache maps it. Each side goes first in turn, so that drift and warm caches favour neither. */
 #include "jobs/compare/compare.h"
 
 #include "base/files/file.h"

@@ -1,3 +1,5 @@
+/* The job of `graft compare`: runs a command with each of two files in turn, to check that they give the same output
+ * and to measure which is faster. */
 #pragma once
 
 #include "base/vector.h"
@@ -9,7 +11,7 @@ enum {
 };
 
 struct compare_options {
-    const char *files[2]; /* the second stands in for the first */
+    const char *files[2]; /* the original, and the file that stands in for it */
     char *const *command;
     const text_vector *output_files;
     uint64_t pairs; /* zero: as many as the command's length suggests */
@@ -17,9 +19,9 @@ struct compare_options {
 };
 
 struct comparison {
-    char *difference; /* NULL if all runs gave the same; else the caller frees it */
+    char *difference; /* what differed, for the caller to free; NULL if all runs gave the same */
     struct estimate speedup;
-    double seconds[2]; /* typical, for each file */
+    double seconds[2]; /* the typical time of a run with each file */
     size_t pairs;
 };
 

@@ -1,3 +1,4 @@
+/* Keeps a command's standard streams in scratch files, so that input can be replayed and output hashed. */
 #include "jobs/compare/runner.h"
 
 #include "base/files/file.h"

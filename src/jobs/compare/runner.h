@@ -1,4 +1,5 @@
-/* One run of a command under `compare`: the same input each time, and a digest of all that it puts out. */
+/* Runs the command under `compare`. Each run gets the same standard input, and is reduced to its exit status, its time,
+ * and a hash of everything that it wrote. */
 #pragma once
 
 #include "process/launch/launch.h"
@@ -18,8 +19,9 @@ struct run_result {
 void runner_init(const char *scratch, char *const *command, const text_vector *output_files, struct runner *runner);
 void runner_deinit(struct runner *runner);
 
-/* Runs the command once, keeping as much of Graft's standard input as it takes. Comes before any runner_run. */
+/* Runs the command once, and saves as much of Graft's standard input as it reads. Must come before any runner_run. */
 struct error *runner_capture_input(const struct runner *runner, const struct stand_ins *stand_ins);
 
-/* The caller frees the digests. After Ctrl-C, Graft dies of it. */
+/* Runs the command on the saved input. The caller frees the result's digests. If Ctrl-C ends the command, it ends
+ * Graft too. */
 struct error *runner_run(const struct runner *runner, const struct stand_ins *stand_ins, struct run_result *result);

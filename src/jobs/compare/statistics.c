@@ -1,3 +1,4 @@
+/* Works on the geometric means of all pairs of ratios, which are the Walsh averages of their logarithms. */
 #include "jobs/compare/statistics.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Estimates a speed-up, with its confidence interval, from noisy pairs of measurements. */
 #pragma once
 
 #include <stddef.h>
@@ -8,6 +9,6 @@ struct estimate {
     double high;
 };
 
-/* The typical one of some positive ratios, by Hodges and Lehmann, with Wilcoxon's interval. Unlike a mean, it is
- * hardly moved by the few runs that something else disturbed. With fewer than six, the interval is their range. */
+/* The Hodges-Lehmann estimate of some positive ratios, with Wilcoxon's interval. Unlike a mean, it is hardly moved by
+ * the few runs that something else disturbed. With fewer than six ratios, the interval is merely their range. */
 struct estimate estimate_ratio(const double *ratios, size_t count);

@@ -1,3 +1,4 @@
+/* Finds an input by its name, and recognizes the sorts of file that Graft refuses to rewrite. */
 #include "jobs/files/input.h"
 
 #include "base/files/file.h"
@@ -34,7 +35,7 @@ struct error *open_named_file(const char *name, struct image *image)
     return open_by_name(name, image_open, image);
 }
 
-/* The build information opens a block of Go's writable data. */
+/* Go is known by its build information, which lies in writable data, or else by its sections and its note. */
 static bool is_go(const struct image *image)
 {
     static const char magic[] = "\xff Go buildinf:";
@@ -68,7 +69,8 @@ static bool is_debug_file(const struct image *image)
     return false;
 }
 
-/* Such a file has no count in its header, so the image shows no sections at all. */
+/* A file with too many sections for its ELF header to count keeps the count in section zero. The image then shows no
+ * sections at all. */
 static bool has_extended_section_count(const struct image *image)
 {
     Elf64_Shdr first;

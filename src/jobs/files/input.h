@@ -1,15 +1,16 @@
-/* Opening the file to rewrite. */
+/* Opens the file that a command is to rewrite or inspect. */
 #pragma once
 
 #include "binary/elf/image.h"
 #include "symbolize/source.h"
 
-/* `name` is a path, or a name on PATH. */
+/* Opens an ELF file. `name` is a path, or a name to look up on PATH. */
 struct error *open_named_file(const char *name, struct image *image);
 
-/* As open_named_file, but takes a snapshot, and refuses a file that no rewrite would leave working. */
+/* Opens a file to be rewritten, finding it as open_named_file does. The image is a snapshot, which later changes to
+ * the file do not affect. A file that no rewrite would leave working is refused. */
 struct error *open_input(const char *name, struct image *image);
 
-/* The input's names and DWARF, its own or in a separate file. Returns NULL if it has no DWARF; the map needs
- * source_map_close either way. */
+/* Opens the input's symbols and DWARF, which are in the file itself or in a separate debug file. Returns `map`, or NULL
+ * if there is no DWARF. The map needs source_map_close either way. */
 struct source_map *open_sources(const struct image *input, struct source_map *map);

@@ -1,3 +1,4 @@
+/* Writes the output, and warns of what may keep it from working as its original did. */
 #include "jobs/files/output.h"
 
 #include "base/files/access.h"
@@ -44,7 +45,7 @@ static const char *why_place_matters(const struct image *image)
         if (text && (strstr(text, "$ORIGIN") || strstr(text, "${ORIGIN}")))
             return "finds its libraries by $ORIGIN";
     }
-    bool has_own_path = is_dynamic_program(image) /* any libc has the text */ &&
+    bool has_own_path = is_dynamic_program(image) /* since every libc holds this text */ &&
                         memmem(image->file.bytes, image->file.size, OWN_PATH, strlen(OWN_PATH));
     return has_own_path ? "may find its files by " OWN_PATH : NULL;
 }

@@ -1,4 +1,4 @@
-/* Writing a result, and never over what it was made from. */
+/* Writes a rewritten file, with the owner, mode and privileges of its original. */
 #pragma once
 
 #include "base/buffer.h"

@@ -37,7 +37,8 @@ static bool is_elf_file(const char *path)
     return is_elf;
 }
 
-/* An earlier output is what OUT most often replaces, and spares the searches below. */
+/* Whether the file is ELF, and no output of Graft's. Most often an output replaces an earlier one, and then the
+ * costly searches for debug files and libraries can be skipped. */
 static bool is_foreign_elf_file(const char *path)
 {
     if (!is_elf_file(path))

@@ -4,20 +4,23 @@
 
 #include "binary/elf/image.h"
 
+/* Each check fails, with advice, if writing `output` would destroy the file or files that it names. */
 struct error *check_not_input(const char *input, const char *output);
 
-/* Covers the supplement that dwz makes too. */
+/* Protects the input's separate debug file, and the supplementary file that dwz makes. */
 struct error *check_not_debug_file(const struct image *input, const char *output);
 
-/* The output may be neither the recording, which may be a single file, nor one of its files, nor be taken for one. */
+/* Protects a recording, which may be a single file or a folder. The output may not have a name that would make it pass
+ * for one of the folder's files either. */
 struct error *check_not_recording(const char *recording, const char *output);
 
-/* Covers the command's program, its interpreter and libraries, and the files that its words name. */
+/* Protects the command's program, its interpreter and libraries, and the files that its words name. */
 struct error *check_not_in_command(char *const *command, const char *output);
 
-/* For an export or a page. This also sweeps. */
+/* For an export or an HTML report: protects the recording and every ELF file. Also calls sweep_beside. */
 struct error *check_export_place(const char *recording, const char *output);
 
+/* Protects the recordings that are merged, one of which may have the name OUTPUT.old. */
 struct error *check_merge_place(const text_vector *recordings, const char *output);
 
 /* Removes the temporary files that a killed Graft has left in the output's folder. */

@@ -1,3 +1,4 @@
+/* Makes the counting copy, runs the command, and reads the counts back from a scratch folder. */
 #include "jobs/optimize/train.h"
 
 #include "base/files/file.h"

@@ -1,3 +1,4 @@
+/* A training run: the user's command runs with a counting copy in the place of the file that is to be optimized. */
 #pragma once
 
 #include "jobs/select/selection.h"

@@ -1,3 +1,4 @@
+/* Tells the forms of profile apart, checks that each is of the right build, and adds them up. */
 #include "jobs/read/profiles.h"
 
 #include "base/files/file.h"
@@ -11,13 +12,13 @@
 
 static const double MAX_UNSEEN_SHARE = 0.05;
 
-/* Samples are gathered from all sources before any flow is inferred. Branches are taken a source at a time, since each
- * has its own way to tell what fell through. */
+/* Adds up several sources. Samples are gathered from all of them before any flow is inferred. Branches are turned into
+ * flow a source at a time, since sources differ in how they tell which branches fell through. */
 struct gatherer {
     const struct profile_sources *sources;
     const struct program *program;
     struct profile *profile;
-    struct raw_profile evidence;
+    struct raw_profile raw;
 };
 
 static struct error *add_counts(const struct gatherer *gatherer, const char *path)
@@ -46,20 +47,20 @@ static struct error *lacks_build(const sample_set_vector *sets, const char *path
 
 static struct error *add_samples(struct gatherer *gatherer, const char *path)
 {
-    struct raw_profile *evidence = &gatherer->evidence;
+    struct raw_profile *raw = &gatherer->raw;
     sample_set_vector sets = {0};
     text_vector spare_files = {0};
-    vector_push(&spare_files, evidence->image->path);
+    vector_push(&spare_files, raw->image->path);
     if (gatherer->sources->earlier_output)
         vector_push(&spare_files, (char *)gatherer->sources->earlier_output);
     vector_push(&sets, (struct sample_set){0});
-    struct error *error = is_perf_file(path) ? read_perf_raw_profile(path, &spare_files, evidence, sets.items)
-                                             : sample_sets_read(path, &sets);
-    bool knows_build = evidence->branches.count;
+    struct error *error =
+        is_perf_file(path) ? read_perf_raw_profile(path, &spare_files, raw, sets.items) : sample_sets_read(path, &sets);
+    bool knows_build = raw->branches.count;
     for (size_t i = 0; !error && i < sets.count; i++)
-        knows_build |= raw_profile_add_stacks(evidence, &sets.items[i]);
+        knows_build |= raw_profile_add_stacks(raw, &sets.items[i]);
     if (!error && !knows_build)
-        error = lacks_build(&sets, path, evidence->image);
+        error = lacks_build(&sets, path, raw->image);
     vector_deinit(&spare_files);
     sample_sets_deinit(&sets);
     return error;
@@ -87,7 +88,7 @@ static struct error *add_fdata(struct gatherer *gatherer, const char *path)
     struct fdata_fit fit = {0};
     TRY(file_map_finished(path, &text));
     struct error *error = looks_like_text(text)
-                              ? fdata_read(text, gatherer->program, &gatherer->evidence, &fit)
+                              ? fdata_read(text, gatherer->program, &gatherer->raw, &fit)
                               : error_create("is no profile; name a recording, a perf.data or an .fdata file");
     file_unmap(text);
     return error_about(path, error ? error : judge_fit(gatherer, path, fit));
@@ -106,15 +107,15 @@ static struct error *add_source(struct gatherer *gatherer, const char *path)
                         recording_kind_name(kind));
 }
 
-/* Leaves the samples in the evidence. */
+/* Adds all counts and branches to the profile. Samples stay in the raw profile, for the caller to use. */
 static struct error *gather(struct gatherer *gatherer)
 {
-    struct raw_profile *evidence = &gatherer->evidence;
+    struct raw_profile *raw = &gatherer->raw;
     vector_for_each (path, gatherer->sources->paths) {
         TRY(add_source(gatherer, *path));
-        profile_add_branches(gatherer->profile, evidence, gatherer->program);
-        map_deinit(&evidence->branches);
-        map_deinit(&evidence->runs);
+        profile_add_branches(gatherer->profile, raw, gatherer->program);
+        map_deinit(&raw->branches);
+        map_deinit(&raw->runs);
     }
     return NULL;
 }
@@ -124,14 +125,14 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
 {
     struct gatherer gatherer = {sources, program, profile, {program->image}};
     struct error *error = gather(&gatherer);
-    double unseen = error ? 0 : raw_profile_unseen_share(&gatherer.evidence, program);
+    double unseen = error ? 0 : raw_profile_unseen_share(&gatherer.raw, program);
     if (unseen > MAX_UNSEEN_SHARE)
         sources->listener->warn("the samples are few: about %.0f%% of the time went to functions that have none; for "
                                 "the full gain, record longer or at a higher frequency",
                                 100 * unseen);
     if (!error)
-        profile_add_samples(profile, &gatherer.evidence, program);
-    raw_profile_deinit(&gatherer.evidence);
+        profile_add_samples(profile, &gatherer.raw, program);
+    raw_profile_deinit(&gatherer.raw);
     return error;
 }
 
@@ -145,8 +146,8 @@ struct error *format_fdata(const struct recording_source *source, const struct p
     if (!error && profile.instructions)
         fdata_write_branches(program, &profile, text);
     else if (!error)
-        fdata_write_samples(program, &gatherer.evidence, text);
-    raw_profile_deinit(&gatherer.evidence);
+        fdata_write_samples(program, &gatherer.raw, text);
+    raw_profile_deinit(&gatherer.raw);
     profile_deinit(&profile);
     return error;
 }

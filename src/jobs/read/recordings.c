@@ -1,3 +1,4 @@
+/* Wraps the readers in recording/, adding names for functions and warnings of lost records. */
 #include "jobs/read/recordings.h"
 
 #include <inttypes.h>

@@ -1,4 +1,4 @@
-/* Opens recordings of any kind, for the commands that read them. */
+/* Opens recordings for the commands that read them. */
 #pragma once
 
 #include "jobs/listener.h"

@@ -20,7 +20,8 @@ struct attacher {
     implant_vector implants;
 };
 
-/* The file itself, though it may have been replaced since, or lie in another mount namespace; else NULL. */
+/* A path at which the mapped file can be opened, or NULL. The file may have been replaced since it was mapped, or lie
+ * in another mount namespace. */
 static char *path_of_mapped_file(pid_t process, const struct mapped_region *region)
 {
     char *paths[] = {text_copy(region->path), text_format("/proc/%d/root%s", process, region->path),
@@ -143,7 +144,7 @@ static struct error *check_folder_is_seen(const struct attacher *attacher)
     return error;
 }
 
-/* Letting go unmaps the folder's streams, which must therefore all be this attachment's. */
+/* Detaching unmaps every file of the folder from the process, so none may be mapped for another reason. */
 static struct error *check_folder_is_unused(const struct attacher *attacher)
 {
     const char *folder = attacher->instrument.folder;
@@ -219,7 +220,8 @@ static struct error *prepare(struct attacher *attacher, pid_t process)
     return check_folder_is_unused(attacher);
 }
 
-/* Counters are not derived from one another, since threads are caught in the middle of functions. */
+/* Counts are always exact here: threads are caught in the middle of functions, so no counter can be derived from
+ * others. */
 struct error *record_process(const struct record_options *options)
 {
     struct attacher attacher = {options, .instrument = options->instrument};

@@ -1,3 +1,4 @@
+/* Selects functions, plans a copy of each with probes in it, and emits the file. */
 #include "jobs/record/instrument.h"
 
 #include "base/files/file.h"

@@ -1,12 +1,13 @@
+/* Instrumenting: rewrites a file so that it records counts, calls or memory accesses as it runs. */
 #pragma once
 
 #include "jobs/select/selection.h"
 #include "rewrite/plan/plan.h"
 
-/* A rewrite for a running process. */
+/* What differs when the result is for a running process, and not for a file on disk. */
 struct live_rewrite {
     uint64_t address;                  /* where its new segments go, in the file's addresses */
-    VECTOR(struct plan_patch) patches; /* a result */
+    VECTOR(struct plan_patch) patches; /* filled in by the job: where the process must be patched */
 };
 
 struct instrument_options {
@@ -14,27 +15,29 @@ struct instrument_options {
     struct selection *selection;
     const struct listener *listener;
     const char *folder;    /* where to record whatever the environment says, or NULL */
-    const char *loss_pipe; /* as in a plan */
-    bool is_exact;
-    bool is_named; /* the user asked for this very file */
+    const char *loss_pipe; /* the FIFO through which a process counts a loss if it can write no file; or NULL */
+    bool is_exact;         /* counts are to stay exact under threads and kills */
+    bool is_named;         /* the user asked for this very file */
     struct memory_options memory;
-    uint32_t *next_run_number;  /* numbers the segments of several files in turn; or NULL */
+    uint32_t *next_run_number;  /* the next free number of a run, shared by all files of a trace; or NULL */
     struct live_rewrite *live;  /* or NULL */
-    struct source_map *sources; /* as in a plan; a stand-in is not worth the time */
+    struct source_map *sources; /* DWARF to extend to the copies; NULL for a stand-in, which is not worth it */
 };
 
 struct instrument_summary {
     size_t functions;
     size_t functions_instrumented;
-    size_t functions_partial;
+    size_t functions_partial; /* those with no room for a patch, which miss calls from old code */
     uint64_t counters;
 };
 
-/* Both make a file that records. The first adds to the program's marks. */
+/* Appends the bytes of the instrumented file to `file`. */
 struct error *instrument_program(const struct program *program, const struct instrument_options *options,
                                  byte_buffer *file, struct instrument_summary *summary);
+/* Loads the image's program, and then works as instrument_program. */
 struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
                                struct instrument_summary *summary);
 
+/* The job of `graft instrument`: instruments the file with this name, and writes the result to `output`. */
 struct error *instrument_file(const char *name, const char *output, const struct instrument_options *options,
                               struct instrument_summary *summary);

@@ -1,3 +1,5 @@
+/* Records a command that Graft starts. The program and its libraries are instrumented beforehand, as stand-ins. Files
+ * that it loads or starts later are instrumented on request, while it waits. */
 #include "jobs/record/record.h"
 
 #include "base/files/file.h"
@@ -84,7 +86,7 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     return is_admitted ? add_file(recorder, path) : NULL;
 }
 
-/* The user did not ask for it by name, so a file that is refused does not stop the rest. */
+/* Adds a file that the user did not name. If it is refused, that is only a warning. */
 static void add_unnamed(void *context, const char *path)
 {
     struct recorder *recorder = context;
@@ -120,7 +122,7 @@ static struct error *add_libraries(struct recorder *recorder, const char *progra
     return error;
 }
 
-/* What the command loads or starts later is instrumented when the loader asks. Counts leave other programs alone. */
+/* Instruments the command's program and libraries, and starts the server that instruments later files on request. */
 static struct error *add_command_files(struct recorder *recorder)
 {
     char *program = NULL;

@@ -1,3 +1,4 @@
+/* Records samples of a command that Graft starts, or of a running process. */
 #include "jobs/record/record.h"
 #include "process/launch/loaded_files.h"
 #include "process/sample/sampler.h"

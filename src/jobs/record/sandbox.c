@@ -1,3 +1,4 @@
+/* Reads the signs that a sandbox leaves: bytes missing from the loss pipe, and marks left standing in a tally. */
 #include "jobs/record/sandbox.h"
 
 #include "base/memory.h"
@@ -43,7 +44,8 @@ void sandbox_watch_deinit(struct sandbox_watch *watch)
     free(watch->loss_pipe);
 }
 
-/* A process that lives on clears its mark soon, so the least of several looks counts the dead. */
+/* The runtime sets a mark in the tally during each of its system calls. A mark that stays set belongs to a process that
+ * died in the call. Live processes clear theirs soon, so the lowest count of several looks is that of the dead. */
 static struct tally_totals lasting_marks(const char *folder, uint64_t known)
 {
     struct tally_totals least = recording_read_tallies(folder);

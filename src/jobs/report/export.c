@@ -1,9 +1,10 @@
+/* The table of export formats, and the steps that open a recording and write the file for most of them. */
 #include "jobs/report/export.h"
 
 #include "base/files/file.h"
 #include "report/counts.h"
 
-/* Frees the contents. */
+/* Writes the contents unless there is an `error`, which is passed on. Frees the contents either way. */
 static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)
 {
     if (!error)

@@ -1,3 +1,5 @@
+/* Exports a profile as BOLT's .fdata. That format describes one file, so by default it gets the one that ran the most.
+ */
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "jobs/files/input.h"

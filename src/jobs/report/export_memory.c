@@ -1,3 +1,4 @@
+/* Exports a `memory` recording for DynamoRIO (a folder with a file for each thread) or ChampSim (one thread). */
 #include "base/files/file.h"
 #include "base/files/scratch.h"
 #include "base/memory.h"
@@ -78,8 +79,8 @@ struct error *write_drmemtrace(const struct recording_source *source, const char
 static uint64_t length_of(const struct memory_thread *thread)
 {
     uint64_t bytes = (thread->ring.produced - thread->ring.consumed) * BUFFER_LIMIT;
-    vector_for_each (frame, &thread->chunks)
-        bytes += frame->header.raw_size;
+    vector_for_each (chunk, &thread->chunks)
+        bytes += chunk->header.raw_size;
     return bytes;
 }
 

@@ -1,3 +1,4 @@
+/* Gathers the data of an HTML report. report/page has the scripts that draw it. */
 #include "jobs/report/html_report.h"
 
 #include "base/files/file.h"
@@ -19,7 +20,7 @@ struct ranked_module {
 
 typedef VECTOR(struct ranked_module) ranked_module_vector;
 
-/* One for each build that ran, the busiest first. */
+/* Lists one module for each build that ran, the busiest first. */
 static ranked_module_vector rank_modules(const struct counts_report *report)
 {
     ranked_module_vector modules = {0};

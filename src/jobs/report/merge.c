@@ -1,3 +1,4 @@
+/* Merges each kind in its own manner: counts are summed, memory traces packed, and the other kinds' files copied. */
 #include "jobs/report/merge.h"
 
 #include "base/numbers.h"

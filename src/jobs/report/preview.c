@@ -1,3 +1,4 @@
+/* Plans the new layout of a recorded file, and lists where each block would lie. */
 #include "jobs/report/preview.h"
 
 #include "base/numbers.h"

@@ -1,3 +1,4 @@
+/* Feeds the simulator from a stored recording, or straight from a running command. */
 #include "jobs/report/simulate.h"
 
 #include "base/files/scratch.h"

@@ -1,4 +1,4 @@
-/* Runs a `memory` trace through the simulator. */
+/* The job of `graft simulate`: runs a `memory` trace through the cache simulator. */
 #pragma once
 
 #include "jobs/read/recordings.h"
@@ -13,9 +13,9 @@ struct simulate_options {
 
 struct error *simulate_recording(const struct recording_source *source, const struct simulate_options *options);
 
-/* Keeps no trace. */
+/* Records the command and simulates it as it runs, so that no trace is stored. */
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
                                    struct outcome *outcome);
 
-/* Adds the report, and the misses of the default machine, to the data of a page. */
+/* Adds the memory report, and the misses of the default machine, to the data of an HTML report. */
 struct error *add_memory_to_html(const struct recording_source *source, json_t *data);

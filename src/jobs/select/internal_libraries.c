@@ -1,3 +1,5 @@
+/* Recognizes internal libraries by name. In a program that has them linked in statically, it finds their functions by
+ * the names that the shared libraries export, and their private helpers by who calls them. */
 #include "jobs/select/internal_libraries.h"
 
 #include "base/files/file.h"
@@ -8,7 +10,7 @@
 #include <string.h>
 #include <xxhash.h>
 
-/* Those that have a version are also looked for, to tell their functions in a static link. */
+/* The default list. A name with a version is also opened, so that its functions can be recognized in a static link. */
 static const char *const default_names[] = {
     "libc.so.6",   "libm.so.6",      "libstdc++.so.6", "libgcc_s.so.1",  "ld-linux-x86-64.so.2",
     "libc++.so.1", "libc++abi.so.1", "libunwind",      "ld-musl-x86_64", "libmvec",
@@ -124,10 +126,11 @@ static uint64_t hash_name(const char *name)
     return XXH3_64bits(name, strcspn(name, "@")) >> 1;
 }
 
+/* Whose code a function of a program is. */
 enum ownership {
     OWNED_BY_PROGRAM,
-    OWNED_BY_LIBRARY,         /* by an internal library */
-    OWNED_AS_HELPER,          /* such a function uses it, or it lies among such */
+    OWNED_BY_LIBRARY,         /* an internal library defines it */
+    OWNED_AS_HELPER,          /* a library's function uses it, or it lies between such functions */
     OWNED_BY_REMOVED_LIBRARY, /* a library that was removed from the list defines it */
 };
 
@@ -145,7 +148,7 @@ static void hash_definitions(const struct image *library, bool only_reserved, en
     }
 }
 
-/* Gives the ownership `to` to all that the pending functions lead to, through those that have the ownership `from`. */
+/* Follows calls and taken addresses from the pending functions, and changes each owner `from` that it meets to `to`. */
 static void spread(const struct program *program, index_vector *pending, uint8_t *ownerships, enum ownership from,
                    enum ownership to)
 {
@@ -164,7 +167,8 @@ static void spread(const struct program *program, index_vector *pending, uint8_t
     }
 }
 
-/* For the implementation. Mangled names are not, and the compiler gives the last kind to a program's constructors. */
+/* Whether C reserves the name for the implementation. That excludes mangled C++ and Rust names, and the _GLOBAL_ names
+ * that a compiler gives to a program's constructors. */
 static bool is_reserved(const char *name)
 {
     return name && name[0] == '_' && name[1] != 'Z' && name[1] != 'R' && strncmp(name, "_GLOBAL_", 8) != 0;
@@ -176,7 +180,8 @@ static bool may_be_private(const struct program *program, const struct function 
     return symbol && (is_reserved(symbol->name) || (symbol->binding == STB_LOCAL && symbol->name[0] != '_'));
 }
 
-/* Some are reached only through tables. A linker keeps a library's code together, so their place gives them away. */
+/* Finds helpers that are reached only through tables. A linker keeps a library's code together, so a private function
+ * that lies between two of the library's belongs to it. */
 static void find_enclosed(const struct program *program, index_vector *found, uint8_t *ownerships)
 {
     bool is_enclosed = false;

@@ -4,15 +4,16 @@
 #include "base/map.h"
 #include "rewrite/program/program.h"
 
-/* Zeroed, it is the default list. Names are borrowed, and may be paths, or lack their ".so" and version. */
+/* The list of internal libraries; a zeroed one is the default list. Names are borrowed. A name may be a path, or lack
+ * its ".so" and version. */
 struct internal_libraries {
     text_vector appended;
     text_vector removed;
-    text_vector matched; /* those of both that turned out to name a library */
-    bool takes_needed;
-    bool is_resolved;
-    VECTOR(struct image) images; /* as the loader would find them for the first file that asks */
-    size_t default_count;        /* of those; the rest were appended, or are needed */
+    text_vector matched;         /* the appended and removed names that turned out to name a library */
+    bool takes_needed;           /* what an internal library needs is internal too */
+    bool is_resolved;            /* the libraries have been opened */
+    VECTOR(struct image) images; /* the libraries, as the loader would find them for the first file that asks */
+    size_t default_count;        /* how many of `images` are on the default list */
     VECTOR(struct image) removed_images;
 };
 
@@ -23,7 +24,8 @@ bool library_name_has_matched(const struct internal_libraries *libraries, const 
 
 bool library_is_internal(struct internal_libraries *libraries, const struct image *image);
 
-/* A flag for each function that an internal library defines, or that only such functions use; NULL if there is none.
- * Without `with_defaults`, only appended libraries count. The caller frees it. */
+/* Returns an array with a flag for each of the program's functions, for the caller to free; or NULL if no flag is set.
+ * A function is internal if an internal library defines it, or if only such functions use it. Without `with_defaults`,
+ * only appended libraries count. */
 bool *find_internal_functions(struct internal_libraries *libraries, const struct program *program,
                               const symbol_vector *symbols, bool with_defaults);

@@ -1,4 +1,4 @@
-/* The rules of a selection, as the user gives them. */
+/* Parses the rules of a selection from the command line, and warns of those that matched nothing. */
 #include "base/words.h"
 #include "jobs/select/selection.h"
 

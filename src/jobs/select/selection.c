@@ -1,3 +1,4 @@
+/* Decides for each file and each function whether a selection admits it, and by which rule. */
 #include "jobs/select/selection.h"
 
 #include "base/files/file.h"
@@ -216,7 +217,7 @@ static const char *inclusion(uint32_t matched)
     return has(matched, RULE_CALLER_INCLUDE) ? "calls a function that matches --caller-include" : NULL;
 }
 
-/* The bits are in the order of the help. */
+/* The bit for a symbol's linkage. Bits are in the order in which the help of --linkage lists its choices. */
 static uint32_t linkage_bit(const struct symbol *symbol)
 {
     if (!symbol || symbol->binding == STB_GNU_UNIQUE)

@@ -1,4 +1,5 @@
-/* Which modules and functions a command works on. docs/selection.md has the order of the rules. */
+/* A selection says which files and functions a command works on. It is a set of rules from the command line, such as
+ * --function-exclude. docs/selection.md has the order in which they apply. */
 #pragma once
 
 #include "jobs/listener.h"
@@ -8,7 +9,7 @@
 #include <regex.h>
 
 enum rule_kind {
-    RULE_FUNCTION_INCLUDE, /* these take a pattern */
+    RULE_FUNCTION_INCLUDE, /* every kind up to RULE_STACKS takes a regular expression */
     RULE_FUNCTION_EXCLUDE,
     RULE_FUNCTION_RESTRICT,
     RULE_MODULE_INCLUDE,
@@ -43,44 +44,47 @@ struct pattern {
     bool has_matched;
 };
 
-/* A zeroed selection has no rules. For one thread. */
+/* A zeroed selection has no rules. Only one thread may use it, since matching notes which patterns have matched. */
 struct selection {
     VECTOR(struct pattern) patterns;
     uint32_t given;    /* a bit for each kind of rule */
-    uint32_t linkages; /* a bit for each that is admitted, in the order of the help */
+    uint32_t linkages; /* a bit for each admitted linkage, in the order in which the help lists them */
     uint32_t visibilities;
     uint64_t min_instructions;
     struct internal_libraries internal;
 };
 
-/* The text must outlive the selection. */
+/* Adds a rule. `text` is its value, which must outlive the selection. */
 struct error *selection_add(struct selection *selection, enum rule_kind kind, const char *text);
 void selection_deinit(struct selection *selection);
 
-/* For a file that the user did not name. The image may hold no function that is selected, even so. */
+/* Whether a file that the user did not name is to be rewritten. Even then, none of its functions may be selected. */
 bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal);
 
+/* Warns of each pattern and library name that has matched nothing so far. */
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener);
 
+/* What is selected where no rule decides. */
 enum selection_defaults {
     SELECT_ALL,
-    SELECT_FOR_CALLS,    /* but for tiny and internal functions */
-    SELECT_IN_NAMED_FILE /* the same, in a file that is wanted even if it is an internal library */
+    SELECT_FOR_CALLS,    /* all but tiny and internal functions */
+    SELECT_IN_NAMED_FILE /* as SELECT_FOR_CALLS, but the file may be an internal library */
 };
 
 /* Applies a selection to one program. */
 struct selector {
     struct selection *selection;
     const struct program *program;
-    struct source_map *sources; /* the caller's; or the next, once that is needed */
+    struct source_map *sources; /* the caller's, or `own_sources` once those are needed */
     struct source_map own_sources;
-    uint32_t file_matches;
+    uint32_t file_matches; /* a bit for each kind of rule that matches the file's path */
     bool traces_calls;
     bool is_internal_library;
     bool *is_internal; /* by function; NULL if none is */
 };
 
-/* `sources` is the program's, if they are open already, or NULL. The selector may not move. */
+/* `sources` are the program's debug information if that is open already, or else NULL. The selector must stay at one
+ * address. */
 void selector_init(struct selection *selection, const struct program *program, struct source_map *sources,
                    enum selection_defaults defaults, struct selector *selector);
 void selector_deinit(struct selector *selector);
@@ -93,11 +97,11 @@ struct verdict {
     bool wants_stacks;
     bool is_default;  /* no rule had a say */
     bool must_stay;   /* it cannot move, or an --*-exclude names it */
-    const char *rule; /* that decided, or why the function cannot move */
+    const char *rule; /* a phrase that names the deciding rule, or says why the function cannot move */
 };
 
 struct verdict selector_decide(struct selector *selector, const struct function *function);
 
-/* The numbers of the selected functions. */
+/* Appends the numbers of the selected functions. */
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
                       enum selection_defaults defaults, index_vector *functions);
