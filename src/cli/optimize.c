@@ -79,6 +79,26 @@ static void print_summary(const struct optimize_options *options, const struct o
         puts("Expect no gain: the new layout saves too few taken branches on this profile.");
 }
 
+static struct error *unknown_pass(const char *name)
+{
+    byte_buffer names = {0};
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        buffer_print(&names, "%s%s", i ? ", " : "", layout_passes[i].name);
+    struct error *error =
+        error_usage("--disable-pass '%s': choose from %.*s", name, (int)names.count, (const char *)names.items);
+    vector_deinit(&names);
+    return error;
+}
+
+static struct error *read_disabled_passes(const struct arguments *arguments, struct layout_options *layout)
+{
+    vector_for_each (name, &arguments->values[OPTION_DISABLE_PASS])
+        if (!layout_disable_pass(layout, *name))
+            return unknown_pass(*name);
+    return option_only_if(arguments, OPTION_DISABLE_PASS, !option_given(arguments, OPTION_SHUFFLE),
+                          "a profile, not with --shuffle");
+}
+
 static struct error *read_options(struct arguments *arguments, struct optimize_options *options)
 {
     bool is_json = option_given(arguments, OPTION_JSON);
@@ -95,6 +115,7 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &options->output));
     TRY(option_number(arguments, OPTION_SHUFFLE, &options->settings.seed));
     TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->settings.max_functions));
+    TRY(read_disabled_passes(arguments, &options->settings.layout));
     bool has_profile = arguments->command || options->profiles->count;
     if (has_profile && options->settings.shuffles)
         return error_usage("--shuffle takes no profile and no command");
@@ -132,6 +153,7 @@ const struct command optimize_command = {
                 {OPTION_HUGE_PAGES, "have OUT put its hot code on huge pages when it starts"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
+                {OPTION_DISABLE_PASS, "leave this pass out, for tests and bisecting; may be repeated"},
                 {OPTION_JSON, "print the summary as JSON; COMMAND's output goes to standard error"}},
     .min_operands = 1,
     .max_operands = 1,

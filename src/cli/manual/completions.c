@@ -2,6 +2,7 @@
 #include "base/memory.h"
 #include "cli/manual/manual.h"
 #include "jobs/report/export.h"
+#include "rewrite/layout/options.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -33,6 +34,8 @@ static void print_choices(const struct listed_option *option)
 {
     for (const struct export_format *format = export_formats; has_value(option, "FORMAT") && format->name; format++)
         printf("%s ", format->name);
+    for (size_t i = 0; option->spelling.name == option_name(OPTION_DISABLE_PASS) && i < PASS_COUNT; i++)
+        printf("%s ", layout_passes[i].name);
     /* A rule's help ends in its choices. */
     const char *choices = has_value(option, "LIST") ? strrchr(option->help, ' ') + 1 : option->spelling.choices;
     if (!choices)

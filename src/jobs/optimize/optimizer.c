@@ -73,7 +73,7 @@ static void lay_out(struct optimizer *optimizer)
     if (optimizer->settings->shuffles)
         lay_out_at_random(optimizer->settings->seed, &optimizer->selected, &optimizer->plan);
     else
-        lay_out_by_profile(&optimizer->profile, &optimizer->selected, &optimizer->plan);
+        lay_out_with_profile(&optimizer->settings->layout, &optimizer->profile, &optimizer->selected, &optimizer->plan);
     plan_patches(&optimizer->plan);
 }
 
@@ -94,7 +94,7 @@ struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summar
 {
     TRY(check_profile(optimizer));
     choose_functions(optimizer);
-    make_labels_entries(&optimizer->profile, &optimizer->program);
+    add_label_entries(&optimizer->settings->layout, &optimizer->profile, &optimizer->program);
     optimizer->listener->progress("laying out", optimizer->image.path, 1, 3);
     lay_out(optimizer);
     *summary = summarize(optimizer);

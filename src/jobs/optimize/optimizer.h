@@ -6,10 +6,12 @@
 
 #include "jobs/select/selection.h"
 #include "rewrite/layout/forecast.h"
+#include "rewrite/layout/options.h"
 
 /* What the user may choose about the output. */
 struct optimizer_settings {
     struct selection *selection;
+    struct layout_options layout;
     uint64_t max_functions; /* only this many of the hottest functions move */
     uint64_t seed;          /* of the shuffle */
     bool shuffles;          /* every function moves, in random order, and no profile is used */

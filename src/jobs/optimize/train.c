@@ -8,7 +8,6 @@
 #include "process/launch/loaded_files.h"
 #include "recording/counts/counts.h"
 
-#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -44,18 +43,6 @@ static struct error *read_counts(const struct image *image, const struct trainin
     return error;
 }
 
-/* Instrumenting marks code that the optimizer may leave alone. It gets marks of its own, so that a training run gives
- * the same bytes as its recording would. */
-static struct error *add_counting_stand_in(struct stand_ins *stand_ins, const struct program *program,
-                                           const struct instrument_options *options)
-{
-    struct program copy = *program;
-    copy.marks = memcpy(allocate(program->code_size, 1), (const void *)program->marks, program->code_size);
-    struct error *error = add_instrumented_stand_in(stand_ins, &copy, options);
-    free((void *)copy.marks);
-    return error;
-}
-
 static struct error *train_in(const struct program *program, const struct training *training, const char *scratch,
                               const char *folder, struct profile *profile)
 {
@@ -70,7 +57,7 @@ static struct error *train_in(const struct program *program, const struct traini
     if (!error)
         error = stand_ins_suit_command(&stand_ins, training->command, training->listener->warn);
     if (!error)
-        error = add_counting_stand_in(&stand_ins, program, &options);
+        error = add_instrumented_stand_in(&stand_ins, program, &options);
     if (!error)
         error = run_command(training, &stand_ins);
     if (!error)

@@ -123,7 +123,8 @@ static struct error *gather(struct gatherer *gatherer)
 struct error *read_profiles(const struct profile_sources *sources, const struct program *program,
                             struct profile *profile)
 {
-    struct gatherer gatherer = {sources, program, profile, {program->image}};
+    struct gatherer gatherer = {sources, program, profile};
+    raw_profile_init(program->image, &gatherer.raw);
     struct error *error = gather(&gatherer);
     double unseen = error ? 0 : raw_profile_unseen_share(&gatherer.raw, program);
     if (unseen > MAX_UNSEEN_SHARE)
@@ -141,7 +142,8 @@ struct error *format_fdata(const struct recording_source *source, const struct p
     struct profile profile = {0};
     const text_vector paths = {(char **)&source->path, 1};
     const struct profile_sources sources = {&paths, NULL, source->listener};
-    struct gatherer gatherer = {&sources, program, &profile, {program->image}};
+    struct gatherer gatherer = {&sources, program, &profile};
+    raw_profile_init(program->image, &gatherer.raw);
     struct error *error = gather(&gatherer);
     if (!error && profile.instructions)
         fdata_write_branches(program, &profile, text);

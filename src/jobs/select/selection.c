@@ -127,7 +127,7 @@ static uint32_t match_callee(struct selector *selector, const struct function *c
                              const struct x86_outline *outline)
 {
     const struct program *program = selector->program;
-    const struct relocation *import = import_of_branch(program, outline->address);
+    const struct relocation *import = program_import_of_branch_at(program, outline->address);
     const struct function *callee = x86_is_direct(outline) ? program_function_at(program, outline->target) : NULL;
     if (import)
         return match_name(selector->selection, 1 << RULE_CALLER_INCLUDE, import_name(program->image, import), 0);
