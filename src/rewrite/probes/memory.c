@@ -5,7 +5,7 @@
 #include "rewrite/probes/gates.h"
 #include "rewrite/probes/module.h"
 #include "rewrite/probes/page_steps.h"
-#include "rewrite/probes/segments.h"
+#include "rewrite/probes/runs.h"
 #include "runtime/abi/config.h"
 #include "symbolize/source.h"
 

@@ -1,6 +1,6 @@
 /* Within a block, each register is followed as an unknown value plus a constant. An address needs only the unknowns,
  * and any register that holds one will do, before the access or after it. */
-#include "rewrite/probes/segments.h"
+#include "rewrite/probes/runs.h"
 
 #include "binary/x86/accesses.h"
 #include "binary/x86/sequences.h"
