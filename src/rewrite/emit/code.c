@@ -61,9 +61,9 @@ static void write_encoded(struct code_writer *writer, const struct x86_code *cod
 static void write_item(struct code_writer *writer, const struct item *item)
 {
     if (item->kind == ITEM_COPY) {
-        memcpy(output(writer), image_bytes(writer->emitter->program->image, item->origin, item->size).bytes,
-               item->size);
-        advance(writer, item->origin, item->size, true);
+        memcpy(output(writer), image_bytes(writer->emitter->program->image, item->origin, item->original.size).bytes,
+               item->original.size);
+        advance(writer, item->origin, item->original.size, true);
         return;
     }
     struct x86_code code;
@@ -71,7 +71,7 @@ static void write_item(struct code_writer *writer, const struct item *item)
     lower_item(writer->emitter, writer->index, item, &code);
     /* A return address must lead back to the caller, whatever was inlined there. */
     bool is_hosts_call = writer->host && item->kind == ITEM_JUMP_AS_CALL;
-    write_encoded(writer, &code, is_hosts_call ? writer->host : item->origin, item->kind <= ITEM_CALL);
+    write_encoded(writer, &code, is_hosts_call ? writer->host : item->origin, item_has_trait(item, ITEM_KEEPS_SIZE));
 }
 
 static void write_exit(struct code_writer *writer, uint32_t position)

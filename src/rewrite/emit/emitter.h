@@ -52,12 +52,7 @@ struct placed_runtime {
     uint64_t memory;
     uint64_t memory_size;
     uint64_t config;
-    uint64_t start_helper;
-    uint64_t report_helper;
-    uint64_t translate_helper;
-    uint64_t event_helper;
-    uint64_t resume_helper;
-    uint64_t sandbox_helper;
+    uint64_t helpers[HELPER_KINDS];
     uint64_t program_starter;
     uint64_t library_starter;
 };

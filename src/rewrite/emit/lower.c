@@ -36,136 +36,151 @@ static uint64_t usual_target_address(const struct emitter *emitter, const struct
            (function->first_site + site) * sizeof(struct usual_target);
 }
 
-/* The items that use the operand of the indirect branch at their origin. */
-static void lower_at_branch(const struct emitter *emitter, const struct plan_function *function,
-                            const struct item *item, struct x86_code *code)
+/* The address of the runtime's function that the item calls. */
+static uint64_t helper_of(const struct emitter *emitter, const struct item *item)
+{
+    return emitter->runtime.helpers[item_info(item)->helper];
+}
+
+static void lower_original(const struct emitter *emitter, uint32_t function, const struct item *item,
+                           struct x86_code *code)
+{
+    if (item->kind == ITEM_TABLE_LOAD) {
+        const struct plan_table *table = &emitter->plan->functions.items[function].tables.items[item->original.table];
+        uint64_t clone = table_address(emitter, function, item->original.table);
+        x86_put_table_load(code, &table->form, (int64_t)(clone - table->address), table->adds_base);
+    } else if (item->kind != ITEM_COPY) {
+        uint64_t target = item->original.target;
+        x86_put_relocated(code, image_bytes(emitter->program->image, item->origin, item->original.size),
+                          item->original.field_offset,
+                          item->kind == ITEM_CALL ? entry_new_address(emitter, target) : target);
+    }
+}
+
+/* Encodes the items that evaluate the operand of the indirect branch at their origin. */
+static void lower_with_operand(const struct emitter *emitter, const struct plan_function *function,
+                               const struct item *item, struct x86_code *code)
 {
     struct x86_instruction branch;
-    uint32_t site = function->first_site + (uint32_t)item->value + 1;
-    if (!x86_decode(program_code_at(emitter->program, item->origin), item->origin, &branch))
+    if (!x86_decode(program_code_at(emitter->program, item->origin), item->origin, &branch)) {
         code->out_of_reach = true;
-    else if (item->kind == ITEM_JUMP_AS_CALL)
+    } else if (item->kind == ITEM_JUMP_AS_CALL) {
         x86_put_call_through(code, branch.destination);
-    else if (item->kind == ITEM_COMPARE_TARGET)
-        x86_put_compare_operand(code, branch.destination, item->value, 0, item->reg);
-    else if (item->kind == ITEM_COMPARE_USUAL)
-        x86_put_compare_operand(
-            code, branch.destination, emitter->program->image->base,
-            usual_target_address(emitter, function, item->value) + offsetof(struct usual_target, distance), item->reg);
-    else if (item->kind == ITEM_REPORT_TARGET)
-        x86_put_report_target(code, &branch, site, emitter->runtime.report_helper);
-    else
-        x86_put_translate_target(code, &branch, site, emitter->runtime.translate_helper);
+    } else if (item->kind == ITEM_COMPARE_TARGET) {
+        x86_put_compare_operand(code, branch.destination, item->guard.target, 0, item->guard.scratch);
+    } else if (item->kind == ITEM_COMPARE_USUAL) {
+        uint64_t usual = usual_target_address(emitter, function, item->site.number);
+        x86_put_compare_operand(code, branch.destination, emitter->program->image->base,
+                                usual + offsetof(struct usual_target, distance), item->site.scratch);
+    } else {
+        uint32_t site = function->first_site + item->site.number + 1; /* the runtime numbers sites from one */
+        if (item->kind == ITEM_REPORT_TARGET)
+            x86_put_report_target(code, &branch, site, helper_of(emitter, item));
+        else
+            x86_put_translate_target(code, &branch, site, helper_of(emitter, item));
+    }
 }
 
-static void lower_table_load(const struct emitter *emitter, uint32_t function, uint32_t index, struct x86_code *code)
+static void lower_constant(const struct item *item, struct x86_code *code)
 {
-    const struct plan_table *table = &emitter->plan->functions.items[function].tables.items[index];
-    x86_put_table_load(code, &table->form, (int64_t)(table_address(emitter, function, index) - table->address),
-                       table->adds_base);
+    if (item->kind == ITEM_SET_ADDRESS)
+        x86_put_set_address(code, item->constant.reg, item->constant.value);
+    else if (item->kind == ITEM_SET_INTEGER)
+        x86_put_set_integer(code, item->constant.reg, (int32_t)item->constant.value);
+    else if (item->kind == ITEM_COMPARE_ADDRESS)
+        x86_put_compare_address(code, item->constant.reg, item->constant.value);
+    else
+        x86_put_compare_integer(code, item->constant.reg, (int32_t)item->constant.value);
 }
 
+/* Tests whether a dispatch's base register points at its table, without a second register. The loader has relocated the
+ * table's first entry, so that lies a known distance from the right base.
+ *
+ *     lea  distance(%base), %base
+ *     cmp  table(%rip), %base
+ *     lea  -distance(%base), %base
+ */
 static void lower_base_comparison(const struct emitter *emitter, const struct plan_table *table, struct x86_code *code)
 {
     uint64_t first_label = relocation_at(&emitter->program->relocations, table->address)->target;
     x86_put_compare_got_slot(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
 }
 
-static void lower_probe(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
+/* Compares a GOT slot with the file's own definition of the symbol that it is for. */
+static void lower_got_guard(const struct emitter *emitter, const struct item *item, struct x86_code *code)
+{
+    uint64_t definition = relocation_at(&emitter->program->relocations, item->guard.got_slot)->target;
+    x86_put_compare_operand(code, x86_at_address(item->guard.got_slot), definition, 0, item->guard.scratch);
+}
+
+static void lower_transfer(const struct emitter *emitter, const struct item *item, struct x86_code *code)
+{
+    if (item->kind == ITEM_PUSH_ADDRESS)
+        x86_put_push_address(code, item->transfer.return_address);
+    else if (item->kind == ITEM_CALL_ENTRY)
+        x86_put_call(code, entry_new_address(emitter, item->transfer.entry));
+    else if (item->kind == ITEM_CALL_GOT_SLOT)
+        x86_put_call_through(code, x86_at_address(item->transfer.got_slot));
+    else
+        x86_put_jump_through(code, x86_at_address(item->transfer.got_slot));
+}
+
+static void lower_count(const struct emitter *emitter, const struct plan_function *function, const struct item *item,
                         struct x86_code *code)
 {
-    uint32_t probe = (uint32_t)item->value | (uint32_t)(function - emitter->plan->functions.items);
-    switch (item->kind) {
-    case ITEM_TRACE:
-        x86_put_helper_call(code, (const uint32_t[]){probe}, 1, emitter->runtime.event_helper);
-        break;
-    case ITEM_MEMORY_SLOW_PATH:
-        x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.event_helper);
-        break;
-    case ITEM_BEFORE_SYSTEM_CALL:
-        x86_put_helper_call(code, (const uint32_t[]){(uint32_t)item->value}, 1, emitter->runtime.sandbox_helper);
-        break;
-    case ITEM_CHECK_BUFFER:
-        x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, emitter->runtime.event_helper);
-        break;
-    case ITEM_LOG:
-        x86_put_log(code, GS_CURSOR, entry_word(function->first_counter + item->size, (uint32_t)(item->value >> 32)),
-                    item->value, item->reg);
-        break;
-    case ITEM_TRACE_RESUME:
-        x86_put_helper_call(code, (const uint32_t[]){2 * item->size + (item->reg == X86_RBP), probe}, 2,
-                            emitter->runtime.resume_helper);
-        break;
-    case ITEM_COUNT:
-    case ITEM_COUNT_ATOMICALLY:
-        x86_put_increment(code, counter_address(emitter, function, item->value), item->kind == ITEM_COUNT_ATOMICALLY);
-        break;
-    case ITEM_COUNT_THROUGH_REGISTER:
-        x86_put_increment_through(code, counter_address(emitter, function, item->value), item->reg);
-        break;
-    case ITEM_COUNT_BY_INDEX:
-        x86_put_increment_by_index(
-            code, &function->tables.items[item->size].form,
-            (int64_t)(counter_address(emitter, function, item->value) - function->tables.items[item->size].address));
-        break;
-    case ITEM_COUNT_USUAL:
-        x86_put_increment(
-            code, usual_target_address(emitter, function, item->value) + offsetof(struct target_entry, count), false);
-        break;
-    case ITEM_GATE:
-        x86_put_gate(code, emitter->runtime.memory, emitter->runtime.start_helper);
-        break;
-    case ITEM_LAND:
-        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
-        break;
-    default:
-        lower_at_branch(emitter, function, item, code);
+    uint64_t counter = counter_address(emitter, function, item->count.counter);
+    if (item->kind == ITEM_COUNT_BY_INDEX) {
+        const struct plan_table *table = &function->tables.items[item->count.table];
+        x86_put_increment_by_index(code, &table->form, (int64_t)(counter - table->address));
+    } else if (item->kind == ITEM_COUNT_THROUGH_REGISTER) {
+        x86_put_increment_through(code, counter, item->count.scratch);
+    } else {
+        x86_put_increment(code, counter, item->kind == ITEM_COUNT_ATOMICALLY);
     }
 }
 
+/* Passes an event of a call trace to the runtime.
+ *
+ *     push $(2 * return_offset + (base is %rbp))      only in ITEM_TRACE_RESUME
+ *     push $(kind << PROBE_KIND_SHIFT | flags | function)
+ *     call helper
+ */
+static void lower_event(const struct emitter *emitter, uint32_t function, const struct item *item,
+                        struct x86_code *code)
+{
+    uint32_t event = (uint32_t)item->event.kind << PROBE_KIND_SHIFT | item->event.flags | function;
+    uint32_t return_place = 2 * item->event.return_offset + (item->event.base == X86_RBP);
+    if (item->kind == ITEM_TRACE_RESUME)
+        x86_put_helper_call(code, (const uint32_t[]){return_place, event}, 2, helper_of(emitter, item));
+    else
+        x86_put_helper_call(code, &event, 1, helper_of(emitter, item));
+}
+
+static void lower_log(const struct plan_function *function, const struct item *item, struct x86_code *code)
+{
+    uint32_t word = entry_word(function->first_run + item->log.run, (uint32_t)(item->log.registers >> 32));
+    x86_put_log(code, GS_CURSOR, word, item->log.registers, item->log.scratch);
+}
+
+/* The switch has no default, so that the compiler points out a kind that is missing. */
 void lower_item(const struct emitter *emitter, uint32_t function, const struct item *item, struct x86_code *code)
 {
-    switch (item->kind) {
+    const struct plan_function *planned = &emitter->plan->functions.items[function];
+    switch ((enum item_kind)item->kind) {
     case ITEM_COPY:
-        break;
     case ITEM_RELATIVE:
     case ITEM_CALL:
-        x86_put_relocated(code, image_bytes(emitter->program->image, item->origin, item->size), item->field_offset,
-                          item->kind == ITEM_CALL ? entry_new_address(emitter, item->value) : item->value);
-        break;
     case ITEM_TABLE_LOAD:
-        lower_table_load(emitter, function, (uint32_t)item->value, code);
+        lower_original(emitter, function, item, code);
         break;
     case ITEM_SET_ADDRESS:
-        x86_put_set_address(code, item->reg, item->value);
-        break;
     case ITEM_SET_INTEGER:
-        x86_put_set_integer(code, item->reg, (int32_t)item->value);
-        break;
     case ITEM_COMPARE_ADDRESS:
-        x86_put_compare_address(code, item->reg, item->value);
-        break;
     case ITEM_COMPARE_INTEGER:
-        x86_put_compare_integer(code, item->reg, (int32_t)item->value);
+        lower_constant(item, code);
         break;
     case ITEM_COMPARE_BASE:
-        lower_base_comparison(emitter, &emitter->plan->functions.items[function].tables.items[item->value], code);
-        break;
-    case ITEM_COMPARE_GOT_SLOT:
-        x86_put_compare_operand(code, x86_at_address(item->value),
-                                relocation_at(&emitter->program->relocations, item->value)->target, 0, item->reg);
-        break;
-    case ITEM_PUSH_ADDRESS:
-        x86_put_push_address(code, item->value);
-        break;
-    case ITEM_CALL_ENTRY:
-        x86_put_call(code, entry_new_address(emitter, item->value));
-        break;
-    case ITEM_CALL_GOT_SLOT:
-        x86_put_call_through(code, x86_at_address(item->value));
-        break;
-    case ITEM_JUMP_GOT_SLOT:
-        x86_put_jump_through(code, x86_at_address(item->value));
+        lower_base_comparison(emitter, &planned->tables.items[item->base_check.table], code);
         break;
     case ITEM_SAVE_FLAGS:
         x86_put_save_flags(code);
@@ -173,7 +188,56 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
     case ITEM_RESTORE_FLAGS:
         x86_put_restore_flags(code);
         break;
-    default:
-        lower_probe(emitter, &emitter->plan->functions.items[function], item, code);
+    case ITEM_COMPARE_GOT_SLOT:
+        lower_got_guard(emitter, item, code);
+        break;
+    case ITEM_PUSH_ADDRESS:
+    case ITEM_CALL_ENTRY:
+    case ITEM_CALL_GOT_SLOT:
+    case ITEM_JUMP_GOT_SLOT:
+        lower_transfer(emitter, item, code);
+        break;
+    case ITEM_COMPARE_TARGET:
+    case ITEM_JUMP_AS_CALL:
+    case ITEM_REPORT_TARGET:
+    case ITEM_TRANSLATE_TARGET:
+    case ITEM_COMPARE_USUAL:
+        lower_with_operand(emitter, planned, item, code);
+        break;
+    case ITEM_COUNT:
+    case ITEM_COUNT_ATOMICALLY:
+    case ITEM_COUNT_THROUGH_REGISTER:
+    case ITEM_COUNT_BY_INDEX:
+        lower_count(emitter, planned, item, code);
+        break;
+    case ITEM_COUNT_USUAL:
+        x86_put_increment(
+            code, usual_target_address(emitter, planned, item->site.number) + offsetof(struct target_entry, count),
+            false);
+        break;
+    case ITEM_TRACE:
+    case ITEM_TRACE_RESUME:
+        lower_event(emitter, function, item, code);
+        break;
+    case ITEM_LOG:
+        lower_log(planned, item, code);
+        break;
+    case ITEM_CHECK_BUFFER:
+        x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, helper_of(emitter, item));
+        break;
+    case ITEM_MEMORY_SLOW_PATH:
+        x86_put_helper_call(code, &item->slow_path.reason, 1, helper_of(emitter, item));
+        break;
+    case ITEM_GATE:
+        x86_put_gate(code, emitter->runtime.memory, helper_of(emitter, item));
+        break;
+    case ITEM_BEFORE_SYSTEM_CALL:
+        x86_put_helper_call(code, &item->sandbox.site_kind, 1, helper_of(emitter, item));
+        break;
+    case ITEM_LAND:
+        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+        break;
+    case ITEM_KINDS:
+        break;
     }
 }

@@ -59,13 +59,15 @@ static uint32_t measure_items(const struct emitter *emitter, uint32_t index, con
     const struct plan_function *function = &emitter->plan->functions.items[index];
     uint32_t size = 0;
     int16_t depth = block->depth;
-    for (const struct item *item = plan_item(function, block->first_item); item;
-         item = plan_item(function, item->next)) {
+    plan_for_each_item (item, function, block) {
+        if (item_has_trait(item, ITEM_KEEPS_SIZE)) {
+            size += item->original.size;
+            continue;
+        }
         struct x86_code code;
         x86_code_init(&code, 0, depth);
-        if (item->kind > ITEM_CALL)
-            lower_item(emitter, index, item, &code);
-        size += item->kind > ITEM_CALL ? code.size : item->size;
+        lower_item(emitter, index, item, &code);
+        size += code.size;
         depth = code.depth;
     }
     return size;

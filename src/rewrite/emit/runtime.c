@@ -51,14 +51,14 @@ void place_runtime(struct emitter *emitter, uint64_t address)
         const char *name;
         uint64_t *address;
     } wanted[] = {{"graft_config", &runtime->config},
-                  {"graft_start", &runtime->start_helper},
+                  {"graft_start", &runtime->helpers[HELPER_START]},
                   {"graft_start_program", &runtime->program_starter},
                   {"graft_start_library", &runtime->library_starter},
-                  {"graft_trace_event", &runtime->event_helper},
-                  {"graft_trace_resume", &runtime->resume_helper},
-                  {"graft_before_system_call", &runtime->sandbox_helper},
-                  {"graft_report_target", &runtime->report_helper},
-                  {"graft_translate_target", &runtime->translate_helper}};
+                  {"graft_trace_event", &runtime->helpers[HELPER_EVENT]},
+                  {"graft_trace_resume", &runtime->helpers[HELPER_RESUME]},
+                  {"graft_before_system_call", &runtime->helpers[HELPER_SANDBOX]},
+                  {"graft_report_target", &runtime->helpers[HELPER_REPORT_TARGET]},
+                  {"graft_translate_target", &runtime->helpers[HELPER_TRANSLATE_TARGET]}};
     runtime->shift = address - runtime->code.address;
     memcpy(emitter->code.items + (address - emitter->code_address), runtime->code.bytes, runtime->code.size);
 

@@ -115,20 +115,20 @@ static const uint8_t *new_bytes(const struct checker *checker, uint64_t address)
 
 static bool check_copy(struct checker *checker, const struct item *item)
 {
-    struct span old = image_bytes(checker->emitter->program->image, item->origin, item->size);
+    struct span old = image_bytes(checker->emitter->program->image, item->origin, item->original.size);
     if (!expect(checker, memcmp(old.bytes, new_bytes(checker, checker->address), old.size) == 0,
                 "a copied instruction"))
         return false;
     struct x86_outline outline;
-    for (; checker->origin < item->origin + item->size; checker->origin += outline.size)
+    for (; checker->origin < item->origin + item->original.size; checker->origin += outline.size)
         if (!step(checker, &outline) || !expect(checker, !outline.field_offset, "a relative operand"))
             return false;
-    return expect(checker, checker->origin == item->origin + item->size, "an instruction's length");
+    return expect(checker, checker->origin == item->origin + item->original.size, "an instruction's length");
 }
 
 static bool check_relative(struct checker *checker, const struct item *item)
 {
-    struct span bytes = image_bytes(checker->emitter->program->image, item->origin, item->size);
+    struct span bytes = image_bytes(checker->emitter->program->image, item->origin, item->original.size);
     struct x86_outline old;
     struct x86_outline new;
     if (!expect(checker, x86_decode_outline(bytes, item->origin, &old), "an instruction") || !step(checker, &new))
@@ -185,7 +185,7 @@ static bool check_item(struct checker *checker, const struct item *item)
         return check_copy(checker, item);
     if (item->kind == ITEM_RELATIVE || item->kind == ITEM_CALL)
         return check_relative(checker, item);
-    if (item->kind == ITEM_TABLE_LOAD && !check_table(checker, &checker->function->tables.items[item->value]))
+    if (item->kind == ITEM_TABLE_LOAD && !check_table(checker, &checker->function->tables.items[item->original.table]))
         return false;
     return check_inserted(checker, item);
 }
@@ -250,7 +250,7 @@ static bool check_block(struct checker *checker, const struct part *part, uint32
     checker->address = block_address(checker->emitter, checker->index, function->order.items[position]);
     checker->depth = block->depth;
     checker->host = block->host;
-    for (const struct item *item = plan_item(function, block->first_item); item; item = plan_item(function, item->next))
+    plan_for_each_item (item, function, block)
         if (!check_item(checker, item))
             return false;
     bool ends_part = position + 1 == part->end;

@@ -20,7 +20,7 @@ struct forecaster {
     const struct profile *profile;
     struct map entries; /* that old code may come to, by address: whether it is patched */
     struct map doors;   /* the functions that have one for imports */
-    struct map shortcuts;
+    struct map promotions;
     struct map direct_flow; /* by entry: how often a copy comes straight there */
     struct map leaks;       /* by address: how often an unresolved jump goes there */
     struct forecast forecast;
@@ -41,7 +41,7 @@ static uint64_t count_in(const struct map *map, uint64_t key)
 }
 
 /* Code spans at most 1 GiB. */
-static uint64_t shortcut_key(uint64_t from, uint64_t to)
+static uint64_t promotion_key(uint64_t from, uint64_t to)
 {
     return (from & INT32_MAX) << 32 | (uint32_t)to;
 }
@@ -70,7 +70,7 @@ static bool goes_straight_to_copy(const struct forecaster *forecaster, const str
     if (is_import)
         return count_in(&forecaster->doors, callee);
     return transfer->kind < TRANSFER_UNRESOLVED_JUMP ||
-           count_in(&forecaster->shortcuts, shortcut_key(transfer->from, callee));
+           count_in(&forecaster->promotions, promotion_key(transfer->from, callee));
 }
 
 /* The PLT's own jumps are in no profile. A copy makes none. */
@@ -213,8 +213,8 @@ static void note_function(struct forecaster *forecaster, const struct plan_funct
             *map_at(&forecaster->entries, entry->address) = entry->is_patched;
     if (plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY)))
         *map_at(&forecaster->doors, address) = true;
-    vector_for_each (shortcut, &function->shortcuts)
-        *map_at(&forecaster->shortcuts, shortcut_key(shortcut->from, shortcut->to)) = true;
+    vector_for_each (promotion, &function->promotions)
+        *map_at(&forecaster->promotions, promotion_key(promotion->from, promotion->to)) = true;
 }
 
 struct forecast forecast_plan(const struct plan *plan, const struct profile *profile)
@@ -230,6 +230,6 @@ struct forecast forecast_plan(const struct plan *plan, const struct profile *pro
     map_deinit(&forecaster.direct_flow);
     map_deinit(&forecaster.leaks);
     map_deinit(&forecaster.doors);
-    map_deinit(&forecaster.shortcuts);
+    map_deinit(&forecaster.promotions);
     return forecaster.forecast;
 }

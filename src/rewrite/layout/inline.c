@@ -47,17 +47,21 @@ static bool avoids_stack(const struct program *program, uint64_t address, uint64
     return true;
 }
 
+static bool can_inline_item(const struct program *program, const struct item *item)
+{
+    if (!item_has_trait(item, ITEM_MAY_BE_INLINED))
+        return false;
+    if (item_is_original(item))
+        return avoids_stack(program, item->origin, item->origin + item->original.size);
+    return !item_has_trait(item, ITEM_USES_OPERAND) || avoids_stack(program, item->origin, item->origin + 1);
+}
+
 static bool can_inline_block(const struct program *program, const struct plan_function *function,
                              const struct plan_block *block)
 {
-    plan_for_each_item (item, function, block) {
-        bool is_guard = item->kind == ITEM_COMPARE_TARGET;
-        if (item->kind == ITEM_COPY || item->kind == ITEM_RELATIVE || is_guard
-                ? !avoids_stack(program, item->origin, item->origin + (is_guard ? 1 : item->size))
-                : item->kind != ITEM_COMPARE_GOT_SLOT && item->kind != ITEM_JUMP_GOT_SLOT &&
-                      item->kind != ITEM_SET_INTEGER)
+    plan_for_each_item (item, function, block)
+        if (!can_inline_item(program, item))
             return false;
-    }
     return block->exit != EXIT_TABLE && !block->depth &&
            (block->exit != EXIT_NONE || !function->tables.count || block->flow == X86_RETURN);
 }
@@ -207,7 +211,7 @@ static struct target add_call(const struct inliner *inliner, struct plan_edge wa
 {
     uint32_t call = plan_add_block(inliner->function, way, inliner->host, inliner->site.rank);
     plan_append(inliner->function, call,
-                (struct item){.kind = ITEM_CALL_ENTRY, .origin = inliner->host, .value = way.target.bits});
+                (struct item){.kind = ITEM_CALL_ENTRY, .origin = inliner->host, .transfer.entry = way.target.bits});
     go_on_behind_call(inliner, call);
     return target_block(call);
 }
@@ -226,8 +230,8 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
         return;
     struct item *last = plan_item(function, block.last_item);
     if (last->kind == ITEM_JUMP_GOT_SLOT)
-        *last =
-            (struct item){.kind = ITEM_CALL_GOT_SLOT, .origin = inliner->host, .value = last->value, .next = NO_INDEX};
+        *last = (struct item){
+            .kind = ITEM_CALL_GOT_SLOT, .origin = inliner->host, .next = NO_INDEX, .transfer = last->transfer};
     else
         plan_replace_last(
             function, index,
@@ -239,9 +243,8 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
 static void free_r11(struct plan_function *function, const struct plan_block *block)
 {
     plan_for_each_item (item, function, block)
-        if ((item->kind == ITEM_COMPARE_GOT_SLOT || item->kind == ITEM_COMPARE_TARGET) &&
-            item->reg == X86_SCRATCH_SPILLED)
-            item->reg = X86_SCRATCH_FREE;
+        if (item_info(item)->payload == PAYLOAD_GUARD && item->guard.scratch == X86_SCRATCH_SPILLED)
+            item->guard.scratch = X86_SCRATCH_FREE;
 }
 
 static void inline_call(struct plan_function *function, uint32_t index, struct inline_body *body, bool uses_door)
@@ -274,10 +277,11 @@ static void try_inline(const struct layout *layout, struct plan_function *functi
     const struct item *call = plan_item(function, block->last_item);
     if (!block->count || !call || (call->kind != ITEM_CALL && call->kind != ITEM_CALL_ENTRY))
         return;
-    uint64_t callee = import_entry_function(layout->plan->program, call->value);
+    uint64_t entry = call->kind == ITEM_CALL ? call->original.target : call->transfer.entry;
+    uint64_t callee = import_entry_function(layout->plan->program, entry);
     uint64_t number;
     struct inline_body *body =
-        map_find(&layout->numbers, callee ? callee : call->value, &number) ? layout->bodies[number] : NULL;
+        map_find(&layout->numbers, callee ? callee : entry, &number) ? layout->bodies[number] : NULL;
     if (body &&
         pays_for_bytes(layout, body->saved * (double)block->count, body->size + (callee ? IMPORT_ENTRY_SIZE : 0)))
         inline_call(function, index, body, callee);

@@ -80,8 +80,7 @@ static uint32_t peel_case(struct plan_function *function, uint32_t index, struct
     plan_append(function, index,
                 (struct item){.kind = ITEM_COMPARE_INTEGER,
                               .origin = test->exit_origin,
-                              .reg = function->tables.items[test->table].form.index,
-                              .value = number});
+                              .constant = {function->tables.items[test->table].form.index, number}});
     plan_branch(function, index, X86_EQUAL, *hot, target_block(rest));
     function->blocks.items[rest].count = test->next.count;
     hot->count = 0;

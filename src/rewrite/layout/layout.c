@@ -21,7 +21,7 @@ uint32_t estimate_block_size(const struct plan_function *function, const struct 
 {
     uint32_t size = block->exit == EXIT_BRANCH ? TYPICAL_BRANCH_SIZE : 0;
     plan_for_each_item (item, function, block)
-        size += item_is_original(item) ? item->size : TYPICAL_INSERTED_SIZE;
+        size += item_is_original(item) ? item->original.size : TYPICAL_INSERTED_SIZE;
     return size;
 }
 

@@ -42,7 +42,7 @@ static struct target direct_way(struct plan_function *function, const struct pla
     uint32_t call = plan_add_block(function, on, site->exit_origin, site->rank);
     function->blocks.items[call].count = choice.count;
     plan_append(function, call,
-                (struct item){.kind = ITEM_CALL_ENTRY, .origin = site->exit_origin, .value = choice.target});
+                (struct item){.kind = ITEM_CALL_ENTRY, .origin = site->exit_origin, .transfer.entry = choice.target});
     return target_block(call);
 }
 
@@ -53,10 +53,10 @@ static uint32_t add_guard(struct plan_function *function, uint32_t index, struct
     const struct plan_block site = function->blocks.items[index];
     struct plan_edge hit = {direct_way(function, &site, choice), choice.count};
     uint32_t rest = plan_split_last(function, index);
-    plan_append(
-        function, index,
-        (struct item){
-            .kind = ITEM_COMPARE_TARGET, .origin = site.exit_origin, .value = choice.target, .reg = (uint8_t)scratch});
+    plan_append(function, index,
+                (struct item){.kind = ITEM_COMPARE_TARGET,
+                              .origin = site.exit_origin,
+                              .guard = {.scratch = scratch, .target = choice.target}});
     plan_branch(function, index, X86_EQUAL, hit, target_block(rest));
     struct plan_block *left = &function->blocks.items[rest];
     left->count = function->blocks.items[index].next.count;
@@ -80,7 +80,7 @@ static void promote(const struct layout *layout, const struct graph *graph, stru
             !guard_is_allowed(layout->plan->program, graph, origin, true, &scratch))
             break;
         index = add_guard(function, index, choice, scratch);
-        vector_push(&function->shortcuts, (struct shortcut){x86_end(&branch) - 1, choice.target});
+        vector_push(&function->promotions, (struct promotion){x86_end(&branch) - 1, choice.target});
     }
     vector_deinit(&choices);
 }

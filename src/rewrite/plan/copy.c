@@ -4,7 +4,7 @@
  * may read such a register, the table leads to a small block that first puts the old value back. */
 #include "base/map.h"
 #include "binary/x86/sequences.h"
-#include "rewrite/plan/plan.h"
+#include "rewrite/plan/function.h"
 
 struct copier {
     const struct program *program;
@@ -23,7 +23,7 @@ static void append_copy(struct copier *copier, uint32_t block, uint64_t start, u
 {
     if (start < end)
         plan_append(copier->function, block,
-                    (struct item){.kind = ITEM_COPY, .origin = start, .size = (uint32_t)(end - start)});
+                    (struct item){.kind = ITEM_COPY, .origin = start, .original.size = (uint32_t)(end - start)});
 }
 
 static void append_instructions(struct copier *copier, uint32_t block, const struct block *source, uint64_t start,
@@ -39,9 +39,9 @@ static void append_instructions(struct copier *copier, uint32_t block, const str
             plan_append(copier->function, block,
                         (struct item){.kind = ITEM_RELATIVE,
                                       .origin = special->address,
-                                      .size = special->size,
-                                      .value = special->target,
-                                      .field_offset = special->field_offset});
+                                      .original = {.size = special->size,
+                                                   .field_offset = special->field_offset,
+                                                   .target = special->target}});
         start = special->address + special->size;
     }
     append_copy(copier, block, start, end);
@@ -58,9 +58,9 @@ static void append_rest(struct copier *copier, uint32_t block, const struct bloc
         plan_append(copier->function, block,
                     (struct item){.kind = source->flow == X86_CALL ? ITEM_CALL : ITEM_RELATIVE,
                                   .origin = block_last_instruction(source),
-                                  .size = source->last_size,
-                                  .value = source->target,
-                                  .field_offset = source->field_offset});
+                                  .original = {.size = source->last_size,
+                                               .field_offset = source->field_offset,
+                                               .target = source->target}});
 }
 
 static void copy_block(struct copier *copier, uint32_t index)
@@ -91,7 +91,7 @@ struct restoration {
 static void restore_if_live(struct restoration *restoration, x86_state live, uint8_t kind, uint8_t reg, uint64_t value)
 {
     if (live & x86_state_of(reg))
-        restoration->items[restoration->count++] = (struct item){.kind = kind, .reg = reg, .value = value};
+        restoration->items[restoration->count++] = (struct item){.kind = kind, .constant = {reg, value}};
 }
 
 static struct restoration restoration_for(const struct copier *copier, const struct jump_table *table, bool adds_base,
@@ -114,8 +114,8 @@ static bool does_restoration(const struct plan_function *function, uint32_t bloc
 {
     const struct item *item = plan_item(function, function->blocks.items[block].first_item);
     for (uint32_t i = 0; i < wanted->count; i++, item = plan_item(function, item->next))
-        if (!item || item->kind != wanted->items[i].kind || item->reg != wanted->items[i].reg ||
-            item->value != wanted->items[i].value)
+        if (!item || item->kind != wanted->items[i].kind || item->constant.reg != wanted->items[i].constant.reg ||
+            item->constant.value != wanted->items[i].constant.value)
             return false;
     return !item && function->blocks.items[block].next.target.bits == target.bits;
 }
@@ -127,8 +127,8 @@ static uint32_t restorer(struct copier *copier, const struct restoration *restor
     struct plan_edge way = {way_of(edge).target, 0};
     uint64_t hash = way.target.bits;
     for (uint32_t i = 0; i < restoration->count; i++) {
-        hash = random_next(&hash) ^ restoration->items[i].reg;
-        hash = random_next(&hash) ^ restoration->items[i].value;
+        hash = random_next(&hash) ^ restoration->items[i].constant.reg;
+        hash = random_next(&hash) ^ restoration->items[i].constant.value;
     }
     uint64_t *known = map_at(&copier->restorers, hash >> 1);
     if (*known && does_restoration(copier->function, (uint32_t)*known, restoration, way.target))
@@ -193,8 +193,7 @@ static void add_check(struct plan_function *function, struct guard *guard, struc
 static struct item address_comparison(const struct program *program, uint8_t reg, uint64_t address)
 {
     bool is_constant = !program->is_position_independent && address <= INT32_MAX;
-    return (struct item){
-        .kind = is_constant ? ITEM_COMPARE_INTEGER : ITEM_COMPARE_ADDRESS, .reg = reg, .value = address};
+    return (struct item){.kind = is_constant ? ITEM_COMPARE_INTEGER : ITEM_COMPARE_ADDRESS, .constant = {reg, address}};
 }
 
 /* The quick form changes the register for a moment, and the unwinder may need rbp at any. */
@@ -202,7 +201,7 @@ static struct item base_comparison(const struct copier *copier, const struct jum
 {
     uint8_t base = table->form.base;
     if (copier->program->is_position_independent && table->form.entry_size == sizeof(uint64_t) && base != X86_RBP)
-        return (struct item){.kind = ITEM_COMPARE_BASE, .reg = base, .value = copier->function->tables.count};
+        return (struct item){.kind = ITEM_COMPARE_BASE, .base_check.table = (uint32_t)copier->function->tables.count};
     return address_comparison(copier->program, base, table->base);
 }
 
@@ -217,8 +216,7 @@ static void add_checks(const struct copier *copier, const struct jump_table *tab
     if (table->needs_bound_check)
         add_check(function, guard,
                   (struct item){.kind = ITEM_COMPARE_INTEGER,
-                                .reg = form->index,
-                                .value = table->targets.count * form->index_step},
+                                .constant = {form->index, table->targets.count * form->index_step}},
                   X86_ABOVE_OR_EQUAL);
 }
 
@@ -264,8 +262,7 @@ static void copy_dispatch(struct copier *copier, uint32_t index)
     plan_append(function, block,
                 (struct item){.kind = ITEM_TABLE_LOAD,
                               .origin = source->address,
-                              .size = table->load_size,
-                              .value = function->tables.count});
+                              .original = {.size = table->load_size, .table = (uint32_t)function->tables.count}});
     append_rest(copier, block, source, source->address + table->load_size);
     function->blocks.items[block].exit = EXIT_TABLE;
     function->blocks.items[block].table = function->blocks.items[index].table = (uint32_t)function->tables.count;

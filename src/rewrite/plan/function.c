@@ -1,6 +1,4 @@
-#include "rewrite/plan/plan.h"
-
-#include "base/memory.h"
+#include "rewrite/plan/function.h"
 
 void plan_function_deinit(struct plan_function *function)
 {
@@ -11,20 +9,9 @@ void plan_function_deinit(struct plan_function *function)
     vector_deinit(&function->tables);
     vector_deinit(&function->entries);
     vector_deinit(&function->landings);
-    vector_deinit(&function->shortcuts);
+    vector_deinit(&function->promotions);
     vector_deinit(&function->added_marks);
     vector_deinit(&function->order);
-}
-
-void plan_deinit(struct plan *plan)
-{
-    vector_for_each (function, &plan->functions)
-        plan_function_deinit(function);
-    vector_deinit(&plan->functions);
-    vector_deinit(&plan->patches);
-    vector_deinit(&plan->runtime.description);
-    vector_deinit(&plan->runtime.runs);
-    vector_deinit(&plan->runtime.steps);
 }
 
 uint32_t plan_add_block(struct plan_function *function, struct plan_edge next, uint64_t origin, uint32_t rank)
@@ -67,16 +54,17 @@ void plan_prepend(struct plan_function *function, uint32_t block, struct item it
 static void split_copy(struct plan_function *function, uint32_t block, uint32_t index, uint64_t address)
 {
     struct item *head = plan_item(function, index);
-    struct item tail = {.kind = ITEM_COPY, .origin = address, .size = (uint32_t)(head->origin + head->size - address)};
-    head->size -= tail.size;
+    struct item tail = {.kind = ITEM_COPY,
+                        .origin = address,
+                        .original.size = (uint32_t)(head->origin + head->original.size - address)};
+    head->original.size -= tail.original.size;
     link_item(function, block, index, tail);
 }
 
 /* A dispatch's guard is inserted code too, but must stay next to its branch. */
 static bool must_follow_insertions(const struct item *item)
 {
-    return item_is_original(item) || item->kind == ITEM_COMPARE_ADDRESS || item->kind == ITEM_COMPARE_INTEGER ||
-           item->kind == ITEM_COMPARE_BASE;
+    return item_is_original(item) || item_has_trait(item, ITEM_STAYS_BY_BRANCH);
 }
 
 void plan_insert(struct plan_function *function, uint32_t block, struct item item)
@@ -86,7 +74,7 @@ void plan_insert(struct plan_function *function, uint32_t block, struct item ite
         const struct item *other = plan_item(function, index);
         if (other->origin > item.origin || (other->origin == item.origin && must_follow_insertions(other)))
             break;
-        if (other->kind == ITEM_COPY && item.origin < other->origin + other->size)
+        if (other->kind == ITEM_COPY && item.origin < other->origin + other->original.size)
             split_copy(function, block, index, item.origin);
         previous = index;
         index = plan_item(function, index)->next;
@@ -102,8 +90,10 @@ static struct item take_last(struct plan_function *function, uint32_t index)
     struct item taken = *last;
     block->flow = X86_NEXT;
     if (last->kind == ITEM_COPY && last->origin < block->exit_origin) {
-        last->size = (uint32_t)(block->exit_origin - last->origin);
-        return (struct item){.kind = ITEM_COPY, .origin = block->exit_origin, .size = taken.size - last->size};
+        last->original.size = (uint32_t)(block->exit_origin - last->origin);
+        return (struct item){.kind = ITEM_COPY,
+                             .origin = block->exit_origin,
+                             .original.size = taken.original.size - last->original.size};
     }
     uint32_t *link = &block->first_item;
     for (block->last_item = NO_INDEX; plan_item(function, *link) != last; link = &plan_item(function, *link)->next)
@@ -201,13 +191,6 @@ struct plan_entry *plan_entry_at(const struct plan_function *function, uint64_t 
 {
     struct plan_entry *entry = vector_floor(&function->entries, address);
     return entry && entry->address == address ? entry : NULL;
-}
-
-void plan_init(const struct program *program, size_t function_count, struct plan *plan)
-{
-    *plan = (struct plan){.program = program};
-    plan->functions.items = allocate(function_count, sizeof *plan->functions.items);
-    plan->functions.count = plan->functions.capacity = function_count;
 }
 
 void plan_function_trim(struct plan_function *function)

@@ -35,9 +35,9 @@ static void append_branch_through(const struct program *program, struct plan_fun
                                   struct item branch)
 {
     uint64_t index;
-    if (map_find(&program->stub_indices, branch.value, &index))
+    if (map_find(&program->stub_indices, branch.transfer.got_slot, &index))
         plan_append(function, block,
-                    (struct item){.kind = ITEM_SET_INTEGER, .origin = branch.origin, .reg = X86_R11, .value = index});
+                    (struct item){.kind = ITEM_SET_INTEGER, .origin = branch.origin, .constant = {X86_R11, index}});
     plan_append(function, block, branch);
 }
 
@@ -47,7 +47,7 @@ static uint32_t add_jump_through(const struct program *program, struct plan_func
     uint32_t block = plan_add_block(function, (struct plan_edge){.count = count}, origin, rank);
     function->blocks.items[block].exit = EXIT_NONE;
     append_branch_through(program, function, block,
-                          (struct item){.kind = ITEM_JUMP_GOT_SLOT, .origin = origin, .value = slot});
+                          (struct item){.kind = ITEM_JUMP_GOT_SLOT, .origin = origin, .transfer.got_slot = slot});
     return block;
 }
 
@@ -76,10 +76,10 @@ void add_import_entry(const struct imports *imports, const struct graph *graph, 
     if (scratch == X86_SCRATCH_RAX)
         plan_prepend(
             function, interposed,
-            (struct item){.kind = ITEM_SET_INTEGER, .origin = address, .reg = X86_RAX, .value = VECTOR_ARGUMENTS});
-    plan_append(
-        function, door,
-        (struct item){.kind = ITEM_COMPARE_GOT_SLOT, .origin = address, .value = slot, .reg = (uint8_t)scratch});
+            (struct item){.kind = ITEM_SET_INTEGER, .origin = address, .constant = {X86_RAX, VECTOR_ARGUMENTS}});
+    plan_append(function, door,
+                (struct item){
+                    .kind = ITEM_COMPARE_GOT_SLOT, .origin = address, .guard = {.scratch = scratch, .got_slot = slot}});
     plan_branch(function, door, X86_NOT_EQUAL, (struct plan_edge){.target = target_block(interposed)},
                 target_block(entry));
     plan_add_entry(function, internal_entry(function->function, IMPORT_ENTRY), door);
@@ -102,7 +102,7 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
     struct plan_block *block = &function->blocks.items[index];
     const struct relocation *slot = import_of_branch(imports->program, block->exit_origin);
     uint64_t door = slot ? door_of(imports, slot, function, block->exit_origin) : 0;
-    struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .value = door};
+    struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .transfer.entry = door};
     if (door && block->flow == X86_INDIRECT_JUMP) {
         block->exit = EXIT_GOTO;
         block->next = (struct plan_edge){target_address(door), block->count};
@@ -111,7 +111,7 @@ static void bypass_last(const struct imports *imports, struct plan_function *fun
         plan_replace_last(function, index, &call);
     } else if (slot && block->flow == X86_CALL) {
         call.kind = ITEM_CALL_GOT_SLOT;
-        call.value = slot->address;
+        call.transfer.got_slot = slot->address;
         plan_replace_last(function, index, NULL);
         append_branch_through(imports->program, function, index, call);
     }

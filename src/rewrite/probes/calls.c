@@ -18,9 +18,9 @@ struct tracer {
     struct plan_function *function;
 };
 
-static struct item probe(enum event_kind kind, uint64_t origin, uint64_t flags)
+static struct item probe(enum event_kind kind, uint64_t origin, uint32_t flags)
 {
-    return (struct item){.kind = ITEM_TRACE, .origin = origin, .value = (uint64_t)kind << PROBE_KIND_SHIFT | flags};
+    return (struct item){.kind = ITEM_TRACE, .origin = origin, .event = {.kind = (uint8_t)kind, .flags = flags}};
 }
 
 static uint32_t add_probe_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
@@ -74,14 +74,14 @@ static void trace_exits(const struct tracer *tracer)
             trace_table_exits(tracer, i);
         if (is_unresolved && function->landings.count)
             plan_insert(function, block_with_indirect_branch(function, i),
-                        (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = last});
+                        (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = last, .site.number = 0});
         if (block->flow == X86_RETURN || (is_unresolved && has_no_frame(tracer, last)))
             plan_insert(function, block_with_indirect_branch(function, i), probe(EVENT_EXIT, last, 0));
     }
 }
 
 /* Returns `next` itself if the frame cannot be found from a register there. */
-static struct target add_resume(const struct tracer *tracer, uint64_t address, uint64_t flags, struct target next,
+static struct target add_resume(const struct tracer *tracer, uint64_t address, uint32_t flags, struct target next,
                                 uint32_t rank)
 {
     struct cfi_row row;
@@ -90,8 +90,8 @@ static struct target add_resume(const struct tracer *tracer, uint64_t address, u
         return next;
     struct item item = probe(EVENT_RESUME, address, flags);
     item.kind = ITEM_TRACE_RESUME;
-    item.reg = row.cfa_register == CFI_STACK_POINTER ? X86_RSP : X86_RBP;
-    item.size = (uint32_t)row.cfa_offset - 8;
+    item.event.base = row.cfa_register == CFI_STACK_POINTER ? X86_RSP : X86_RBP;
+    item.event.return_offset = (uint32_t)row.cfa_offset - 8;
     return target_block(add_probe_block(tracer, item, next, rank));
 }
 
@@ -112,7 +112,7 @@ static bool saves_return_address(const struct program *program, uint64_t address
 }
 
 /* Another file's code cannot be looked at. These are the names that compilers know to return twice, or later. */
-static bool may_return_abruptly(const struct program *program, const struct block *block, uint64_t *flags)
+static bool may_return_abruptly(const struct program *program, const struct block *block, uint32_t *flags)
 {
     static const char *const names[] = {"vfork", "setjmp", "sigsetjmp", "getcontext", "swapcontext", "jump_fcontext"};
     const struct relocation *import = import_of_branch(program, block_last_instruction(block));
@@ -129,7 +129,7 @@ static void trace_abrupt_returns(const struct tracer *tracer)
 {
     for (uint32_t i = 0; i < tracer->graph->blocks.count; i++) {
         const struct block *block = &tracer->graph->blocks.items[i];
-        uint64_t flags;
+        uint32_t flags;
         if (!x86_is_call(block->flow) || block_edges(tracer->graph, block)->block == NO_INDEX ||
             !may_return_abruptly(tracer->program, block, &flags))
             continue;

@@ -179,14 +179,14 @@ static void choose_counted_edges(struct counter *counter)
 static void count_at(struct counter *counter, uint32_t block, uint64_t origin, x86_state live, uint32_t number)
 {
     struct item item = {
-        .kind = counter->is_exact ? ITEM_COUNT_ATOMICALLY : ITEM_COUNT, .origin = origin, .value = number};
+        .kind = counter->is_exact ? ITEM_COUNT_ATOMICALLY : ITEM_COUNT, .origin = origin, .count.counter = number};
     if (counter->is_exact || !(live & X86_OTHER_FLAGS)) {
-        insert_keeping_flags(counter->function, block, item, X86_OTHER_FLAGS, live);
+        insert_keeping_flags(counter->function, block, item, live);
         return;
     }
     x86_state dead = X86_CALLER_SAVED & ~live;
     item.kind = ITEM_COUNT_THROUGH_REGISTER;
-    item.reg = dead ? (uint8_t)__builtin_ctz(dead) : X86_NO_REGISTER;
+    item.count.scratch = dead ? (uint8_t)__builtin_ctz(dead) : X86_NO_REGISTER;
     plan_insert(counter->function, block, item);
 }
 
@@ -198,9 +198,8 @@ static void count_in_block(struct counter *counter, uint32_t index, uint32_t num
     else if (!counter->is_exact && block->register_free_at != NO_OFFSET)
         plan_insert(counter->function, index,
                     (struct item){.kind = ITEM_COUNT_THROUGH_REGISTER,
-                                  .reg = block->free_register,
                                   .origin = block->address + block->register_free_at,
-                                  .value = number});
+                                  .count = {.counter = number, .scratch = block->free_register}});
     else
         count_at(counter, index, block->address, block->live, number);
 }
@@ -302,17 +301,17 @@ static void add_fork_gates(struct counter *counter)
 }
 
 /* A site's usual target is counted in line. Returns the block that is left for the helper, which counts the rest. */
-static uint32_t count_usual_target(struct plan_function *function, uint32_t block, struct item site)
+static uint32_t count_usual_target(struct plan_function *function, uint32_t block, struct item probe)
 {
-    uint32_t usual = plan_add_block(function, (struct plan_edge){0}, site.origin, function->blocks.items[block].rank);
-    uint32_t other = plan_add_block(function, (struct plan_edge){0}, site.origin, RANK_LAST);
+    uint32_t usual = plan_add_block(function, (struct plan_edge){0}, probe.origin, function->blocks.items[block].rank);
+    uint32_t other = plan_add_block(function, (struct plan_edge){0}, probe.origin, RANK_LAST);
     struct target rest = target_block(plan_split_last(function, block));
     function->blocks.items[usual].next.target = function->blocks.items[other].next.target = rest;
-    site.kind = ITEM_COMPARE_USUAL;
-    plan_append(function, block, site);
+    probe.kind = ITEM_COMPARE_USUAL;
+    plan_append(function, block, probe);
     plan_branch(function, block, X86_NOT_EQUAL, (struct plan_edge){.target = target_block(other)}, target_block(usual));
-    site.kind = ITEM_COUNT_USUAL;
-    plan_append(function, usual, site);
+    probe.kind = ITEM_COUNT_USUAL;
+    plan_append(function, usual, probe);
     return other;
 }
 
@@ -324,17 +323,17 @@ static void add_sites(struct counter *counter)
         bool is_call = block->flow == X86_INDIRECT_CALL;
         if (!is_call && !has_unresolved_jump(counter->graph, block))
             continue;
-        struct item site = {.kind = is_call ? ITEM_REPORT_TARGET : ITEM_TRANSLATE_TARGET,
-                            .origin = block_last_instruction(block),
-                            .value = counter->flow.sites.count};
+        struct item probe = {.kind = is_call ? ITEM_REPORT_TARGET : ITEM_TRANSLATE_TARGET,
+                             .origin = block_last_instruction(block),
+                             .site.number = (uint32_t)counter->flow.sites.count};
         uint32_t place = block_with_indirect_branch(counter->function, i);
         enum x86_scratch scratch;
         if (!counter->is_exact && block->table == NO_INDEX &&
-            guard_is_allowed(counter->program, counter->graph, site.origin, false, &scratch)) {
-            site.reg = (uint8_t)scratch;
-            place = count_usual_target(counter->function, i, site);
+            guard_is_allowed(counter->program, counter->graph, probe.origin, false, &scratch)) {
+            probe.site.scratch = scratch;
+            place = count_usual_target(counter->function, i, probe);
         }
-        plan_insert(counter->function, place, site);
+        plan_insert(counter->function, place, probe);
         vector_push(&counter->flow.sites, (struct counted_site){i, is_call});
     }
 }

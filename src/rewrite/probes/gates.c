@@ -1,8 +1,8 @@
 #include "rewrite/probes/gates.h"
 
-void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state changed,
-                          x86_state live)
+void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state live)
 {
+    x86_state changed = item_info(&item)->changed_flags;
     if (changed & live)
         plan_insert(function, block, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = item.origin});
     plan_insert(function, block, item);
@@ -14,7 +14,7 @@ uint32_t add_gate(const struct graph *graph, struct plan_function *function, str
                   uint32_t rank)
 {
     uint32_t gate = plan_add_block(function, (struct plan_edge){.target = next}, address, rank);
-    insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address}, X86_FLAGS,
+    insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address},
                          graph_live_at(graph, address));
     return gate;
 }

@@ -17,5 +17,4 @@ uint32_t add_fork_gate(const struct program *program, const struct graph *graph,
 void add_entry_gates(const struct graph *graph, struct plan_function *function);
 
 /* As plan_insert, for an item that changes the flags in `changed`, and keeps them if they are `live`. */
-void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state changed,
-                          x86_state live);
+void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state live);

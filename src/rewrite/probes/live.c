@@ -48,13 +48,14 @@ static void hand_over_call(const struct adapter *adapter, uint32_t index)
     const struct block *source = &adapter->graph->blocks.items[index];
     uint64_t call = block_last_instruction(source);
     bool is_imitated = source->flow == X86_CALL && is_in_way_of_patch(adapter, call);
-    struct item push = {.kind = ITEM_PUSH_ADDRESS, .origin = call, .value = source->address + source->size};
+    struct item push = {
+        .kind = ITEM_PUSH_ADDRESS, .origin = call, .transfer.return_address = source->address + source->size};
     plan_replace_last(adapter->function, index, is_imitated ? &push : NULL);
     adapter->function->blocks.items[index].next.target =
         target_address(is_imitated ? source->target : call | TARGET_IS_ORIGINAL);
     for (uint64_t offset = 0; !is_imitated && offset < source->last_size; offset++)
         vector_push(&adapter->function->added_marks, (struct added_mark){call + offset, MARK_READ});
-    vector_push(&adapter->function->added_marks, (struct added_mark){push.value, MARK_SUSPECT});
+    vector_push(&adapter->function->added_marks, (struct added_mark){push.transfer.return_address, MARK_SUSPECT});
 }
 
 /* A thread may be in a loop already, and never call anything. Every kind has these, and so covers the same calls: a

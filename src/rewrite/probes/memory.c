@@ -22,9 +22,9 @@ struct tracer {
 
 #define MUST_CHECK UINT32_MAX
 
-static struct item settle(uint64_t origin, uint64_t reason)
+static struct item settle(uint64_t origin, uint32_t reason)
 {
-    return (struct item){.kind = ITEM_MEMORY_SLOW_PATH, .origin = origin, .value = reason};
+    return (struct item){.kind = ITEM_MEMORY_SLOW_PATH, .origin = origin, .slow_path.reason = reason};
 }
 
 static uint32_t add_settling_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
@@ -121,7 +121,8 @@ static void connect_other_code(const struct tracer *tracer)
         watch_other_code(tracer, i);
         if (has_unresolved_jump(graph, block) && function->landings.count)
             plan_insert(function, block_with_indirect_branch(function, i),
-                        (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = block_last_instruction(block)});
+                        (struct item){
+                            .kind = ITEM_TRANSLATE_TARGET, .origin = block_last_instruction(block), .site.number = 0});
     }
     vector_for_each (entry, &function->entries)
         if (entry->patch_block != NO_INDEX)
@@ -149,7 +150,7 @@ static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
 {
     struct plan_runtime *runtime = &plan->runtime;
     vector_for_each (function, &plan->functions) {
-        function->first_counter = runtime->first_number + (uint32_t)(runtime->runs.count / sizeof(struct trace_run));
+        function->first_run = runtime->first_number + (uint32_t)(runtime->runs.count / sizeof(struct trace_run));
         vector_for_each (segment, &tracings->runs)
             segment->first_step += (uint32_t)(runtime->steps.count / sizeof(struct trace_step));
         buffer_append(&runtime->runs, tracings->runs.items, tracings->runs.count * sizeof(struct trace_run));

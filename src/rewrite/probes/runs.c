@@ -276,8 +276,9 @@ static struct probe choose_probe(const struct cutter *cutter, const struct run *
 static void begin_segment(struct cutter *cutter, uint64_t origin, x86_log registers, uint8_t scratch, uint8_t traits)
 {
     struct memory_tracing *tracing = cutter->tracing;
-    struct item item = {
-        .kind = ITEM_LOG, .origin = origin, .value = registers, .size = (uint32_t)tracing->runs.count, .reg = scratch};
+    struct item item = {.kind = ITEM_LOG,
+                        .origin = origin,
+                        .log = {.registers = registers, .run = (uint32_t)tracing->runs.count, .scratch = scratch}};
     (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
     vector_push(&tracing->runs,
                 (struct trace_run){.first_step = (uint32_t)tracing->steps.count, .traits = traits | cutter->traits});
@@ -328,7 +329,7 @@ static void announce_uses_of_gs(const struct cutter *cutter)
     vector_for_each (moment, &cutter->moments) {
         struct item item = {.kind = ITEM_MEMORY_SLOW_PATH,
                             .origin = moment->instruction.outline.address,
-                            .value = SLOW_PATH_BEFORE_USE_OF_GS};
+                            .slow_path.reason = SLOW_PATH_BEFORE_USE_OF_GS};
         if (moment->effects.uses_gs)
             (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
     }
@@ -348,8 +349,7 @@ uint32_t log_block(const struct program *program, const struct graph *graph, uin
             const struct moment *moment = &cutter.moments.items[next];
             insert_keeping_flags(
                 function, block,
-                (struct item){.kind = ITEM_CHECK_BUFFER, .origin = moment->instruction.outline.address}, X86_FLAGS,
-                moment->live);
+                (struct item){.kind = ITEM_CHECK_BUFFER, .origin = moment->instruction.outline.address}, moment->live);
             cutter.logged = 0;
         }
     }

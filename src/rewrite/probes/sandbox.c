@@ -9,11 +9,11 @@
 #define UNKNOWN_NUMBER UINT32_MAX
 
 /* Returns false if the instruction is no such site. */
-static bool find_site_kind(const struct program *program, uint64_t address, uint8_t flow, uint64_t *kind)
+static bool find_site_kind(const struct program *program, uint64_t address, uint8_t flow, uint32_t *kind)
 {
     static const struct {
         const char *name;
-        uint64_t kind;
+        uint32_t kind;
     } imports[] = {{"syscall", SITE_CALLS_SYSCALL},
                    {"prctl", SITE_CALLS_PRCTL},
                    {"arch_prctl", SITE_CALLS_ARCH_PRCTL},
@@ -36,7 +36,7 @@ void add_sandbox_probes(const struct program *program, const struct graph *graph
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         struct item item = {.kind = ITEM_BEFORE_SYSTEM_CALL, .origin = block_last_instruction(block)};
-        if (block->table == NO_INDEX && find_site_kind(program, item.origin, block->flow, &item.value))
+        if (block->table == NO_INDEX && find_site_kind(program, item.origin, block->flow, &item.sandbox.site_kind))
             plan_insert(function, i, item);
     }
 }
@@ -60,7 +60,7 @@ bool may_enter_sandbox(const struct program *program, const struct function *fun
 {
     struct instruction_walk walk = {program, function_first_fragment(program, function)};
     uint32_t number = UNKNOWN_NUMBER;
-    uint64_t kind;
+    uint32_t kind;
     for (struct x86_outline outline; next_instruction(&walk, &outline);) {
         bool is_other_call = number != UNKNOWN_NUMBER && number != SYS_prctl && number != SYS_seccomp;
         if (find_site_kind(program, outline.address, outline.flow, &kind) && kind != SITE_CALLS_ARCH_PRCTL &&

@@ -19,8 +19,8 @@ void count_by_index(const struct graph *graph, uint32_t block, uint32_t first, s
     uint32_t load = block;
     while (function->blocks.items[load].exit != EXIT_TABLE || function->blocks.items[load].table != table)
         load++;
-    plan_insert(
-        function, load,
-        (struct item){
-            .kind = ITEM_COUNT_BY_INDEX, .origin = graph->blocks.items[block].address, .value = first, .size = table});
+    plan_insert(function, load,
+                (struct item){.kind = ITEM_COUNT_BY_INDEX,
+                              .origin = graph->blocks.items[block].address,
+                              .count = {.counter = first, .table = table}});
 }
