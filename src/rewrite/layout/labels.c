@@ -51,11 +51,6 @@ static void add_landings(struct label_finder *finder, const struct function *fun
     graph_deinit(&graph);
 }
 
-void make_labels_entries(struct profile *profile, const struct program *program)
-{
-    add_label_entries(&(struct layout_options){0}, profile, program);
-}
-
 void add_label_entries(const struct layout_options *options, struct profile *profile, const struct program *program)
 {
     if (!layout_runs_pass(options, PASS_LABEL_ENTRIES))

@@ -112,11 +112,6 @@ static void order_function(void *context, size_t index, size_t worker)
     plan_function_trim(function);
 }
 
-void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan)
-{
-    lay_out_with_profile(&(struct layout_options){0}, profile, functions, plan);
-}
-
 void lay_out_with_profile(const struct layout_options *options, const struct profile *profile,
                           const index_vector *functions, struct plan *plan)
 {

@@ -20,7 +20,3 @@ void lay_out_with_profile(const struct layout_options *options, const struct pro
 
 /* Copies the functions, runs no pass, and orders and splits them at random. This tests the rest of the rewriter. */
 void lay_out_at_random(uint64_t seed, const index_vector *functions, struct plan *plan);
-
-/* As add_label_entries and lay_out_with_profile, with every pass enabled. */
-void make_labels_entries(struct profile *profile, const struct program *program);
-void lay_out_by_profile(const struct profile *profile, const index_vector *functions, struct plan *plan);

@@ -4,8 +4,7 @@
 
 static bool is_tail_call(const struct program *program, const struct graph *graph, uint64_t jump)
 {
-    struct cfi_row row;
-    return !graph->has_labels && program_row_at(program, jump, &row) && cfi_row_has_no_frame(&row);
+    return !graph->has_labels && program_stack_frame_at(program, jump) == STACK_FRAME_ABSENT;
 }
 
 /* `call *(%rax)` may be a TLS descriptor's, across which the compiler keeps every other register. */

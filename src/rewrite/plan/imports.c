@@ -23,13 +23,6 @@ void imports_deinit(struct imports *imports)
     map_deinit(&imports->slots);
 }
 
-const struct relocation *import_of_branch(const struct program *program, uint64_t address)
-{
-    struct x86_outline branch;
-    bool is_valid = x86_decode_outline(program_code_at(program, address), address, &branch);
-    return is_valid ? program_import_of_branch(program, &branch) : NULL;
-}
-
 /* A slot that is not bound yet leads to the lazy binder, which may want the index that the stub passes. */
 static void append_branch_through(const struct program *program, struct plan_function *function, uint32_t block,
                                   struct item branch)
@@ -100,7 +93,7 @@ static uint64_t door_of(const struct imports *imports, const struct relocation *
 static void bypass_last(const struct imports *imports, struct plan_function *function, uint32_t index)
 {
     struct plan_block *block = &function->blocks.items[index];
-    const struct relocation *slot = import_of_branch(imports->program, block->exit_origin);
+    const struct relocation *slot = program_import_of_branch_at(imports->program, block->exit_origin);
     uint64_t door = slot ? door_of(imports, slot, function, block->exit_origin) : 0;
     struct item call = {.kind = ITEM_CALL_ENTRY, .origin = block->exit_origin, .transfer.entry = door};
     if (door && block->flow == X86_INDIRECT_JUMP) {

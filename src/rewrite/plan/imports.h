@@ -22,9 +22,6 @@ struct imports {
 void imports_add_entry(struct imports *imports, const struct relocation *slot);
 void imports_deinit(struct imports *imports);
 
-/* The slot that the call or the jump at `address` goes through, with or without the PLT; or NULL. */
-const struct relocation *import_of_branch(const struct program *program, uint64_t address);
-
 /* Adds the function's door, if it gets one; `count` is how often that is used. Comes after probes at its entry. */
 void add_import_entry(const struct imports *imports, const struct graph *graph, uint64_t count,
                       struct plan_function *function);

@@ -1,7 +1,6 @@
 #include "rewrite/probes/calls.h"
 
 #include "recording/calls/calls_format.h"
-#include "rewrite/plan/imports.h"
 #include "rewrite/probes/module.h"
 #include "runtime/abi/config.h"
 
@@ -31,17 +30,16 @@ static uint32_t add_probe_block(const struct tracer *tracer, struct item item, s
 }
 
 /* Without unwind information, there is only the hope that a jump out is a tail call. */
-static bool has_no_frame(const struct tracer *tracer, uint64_t address)
+static bool may_be_frameless(const struct tracer *tracer, uint64_t address)
 {
-    struct cfi_row row;
-    return !program_row_at(tracer->program, address, &row) || cfi_row_has_no_frame(&row);
+    return program_stack_frame_at(tracer->program, address) != STACK_FRAME_PRESENT;
 }
 
 static void trace_way_out(const struct tracer *tracer, uint32_t index, uint32_t number)
 {
     const struct plan_block block = tracer->function->blocks.items[index];
     struct target target = plan_edge_at(&block, number)->target;
-    if (block_of_target(target) != NO_INDEX || x86_suspends(block.flow) || !has_no_frame(tracer, block.exit_origin))
+    if (block_of_target(target) != NO_INDEX || x86_suspends(block.flow) || !may_be_frameless(tracer, block.exit_origin))
         return;
     uint32_t exit =
         add_probe_block(tracer, probe(EVENT_EXIT, block.exit_origin, 0), target, number ? RANK_LAST : block.rank);
@@ -52,7 +50,7 @@ static void trace_table_exits(const struct tracer *tracer, uint32_t index)
 {
     uint64_t jump = block_last_instruction(&tracer->graph->blocks.items[index]);
     vector_for_each (entry, &tracer->function->tables.items[tracer->function->blocks.items[index].table].entries)
-        if (block_of_target(entry->target) == NO_INDEX && has_no_frame(tracer, jump))
+        if (block_of_target(entry->target) == NO_INDEX && may_be_frameless(tracer, jump))
             entry->target = target_block(add_probe_block(tracer, probe(EVENT_EXIT, jump, 0), entry->target, RANK_LAST));
 }
 
@@ -75,7 +73,7 @@ static void trace_exits(const struct tracer *tracer)
         if (is_unresolved && function->landings.count)
             plan_insert(function, block_with_indirect_branch(function, i),
                         (struct item){.kind = ITEM_TRANSLATE_TARGET, .origin = last, .site.number = 0});
-        if (block->flow == X86_RETURN || (is_unresolved && has_no_frame(tracer, last)))
+        if (block->flow == X86_RETURN || (is_unresolved && may_be_frameless(tracer, last)))
             plan_insert(function, block_with_indirect_branch(function, i), probe(EVENT_EXIT, last, 0));
     }
 }
@@ -115,7 +113,7 @@ static bool saves_return_address(const struct program *program, uint64_t address
 static bool may_return_abruptly(const struct program *program, const struct block *block, uint32_t *flags)
 {
     static const char *const names[] = {"vfork", "setjmp", "sigsetjmp", "getcontext", "swapcontext", "jump_fcontext"};
-    const struct relocation *import = import_of_branch(program, block_last_instruction(block));
+    const struct relocation *import = program_import_of_branch_at(program, block_last_instruction(block));
     const char *name = import ? import_name(program->image, import) : "";
     name += strspn(name, "_");
     *flags = strcmp(name, names[0]) == 0 ? PROBE_CHECKS_THREAD : 0;
@@ -149,7 +147,7 @@ static void trace_entries(const struct tracer *tracer, bool takes_stacks)
         struct item enter = probe(EVENT_ENTER, entry->address, takes_stacks ? PROBE_TAKES_STACK : 0);
         if (pad && *pad == entry->address)
             entry->block = block_of_target(add_resume(tracer, entry->address, 0, block, rank));
-        else if (entry->patch_block != NO_INDEX && has_no_frame(tracer, entry->address))
+        else if (entry->patch_block != NO_INDEX && may_be_frameless(tracer, entry->address))
             entry->block = entry->patch_block = add_probe_block(tracer, enter, block, rank);
     }
     vector_deinit(&pads);

@@ -24,9 +24,7 @@ static bool may_fork(const struct program *program, const struct block *block)
 {
     if (!block->calls_import)
         return block->flow == X86_SYSTEM_CALL;
-    const struct relocation *slot = block->flow == X86_CALL ? program_import_of_stub(program, block->target)
-                                                            : relocation_at(&program->relocations, block->target);
-    return !slot->target;
+    return !program_import_of_branch_at(program, block_last_instruction(block))->target;
 }
 
 uint32_t add_fork_gate(const struct program *program, const struct graph *graph, uint32_t block,

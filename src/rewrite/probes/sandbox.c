@@ -1,6 +1,5 @@
 #include "rewrite/probes/sandbox.h"
 
-#include "rewrite/plan/imports.h"
 #include "runtime/abi/config.h"
 
 #include <string.h>
@@ -22,7 +21,7 @@ static bool find_site_kind(const struct program *program, uint64_t address, uint
     if (flow == X86_SYSTEM_CALL)
         return true;
     bool may_leave = x86_is_call(flow) || flow == X86_JUMP || flow == X86_INDIRECT_JUMP;
-    const struct relocation *import = may_leave ? import_of_branch(program, address) : NULL;
+    const struct relocation *import = may_leave ? program_import_of_branch_at(program, address) : NULL;
     for (size_t i = 0; import && i < COUNT_OF(imports); i++) {
         *kind = imports[i].kind;
         if (strcmp(import_name(program->image, import), imports[i].name) == 0)
