@@ -1,0 +1,9 @@
+#!/usr/bin/env bash
+# A block that never ran moves to the cold part.
+. "$(dirname "$0")/common.bash"
+
+has_effect() {
+    [[ $(code_of "$1" has_cold_path.cold) == *0xc01d* ]]
+}
+
+check_pass splitting
