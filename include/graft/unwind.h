@@ -1,7 +1,8 @@
 /* libgraft: takes the call stack of a thread, with or without frame pointers.
  *
  * No function needs a set-up call, takes a lock, allocates or changes errno. So all may be called in a signal handler,
- * inside malloc, and from any number of threads. A walk needs up to 8 KiB of stack, and never faults on a bad one. */
+ * inside malloc, and from any number of threads. A walk needs up to 8 KiB of stack, and never faults on a damaged
+ * stack. */
 #pragma once
 
 #include <stdbool.h>
@@ -13,14 +14,16 @@
 extern "C" {
 #endif
 
-/* As backtrace(): frames[0] is a return address in the caller. Returns how many frames were stored. */
+/* Stores up to `capacity` return addresses of this thread, the innermost first, as backtrace() does. frames[0] lies in
+ * the caller. Returns how many were stored. */
 size_t graft_unwind(void **frames, size_t capacity);
 
-/* The stack of a signal handler's or getcontext's context. frames[0] is the context's own instruction. */
+/* As graft_unwind, but starts from the context that a signal handler received or getcontext saved. frames[0] is the
+ * context's own instruction pointer. */
 size_t graft_unwind_context(const ucontext_t *context, void **frames, size_t capacity);
 
 enum graft_unwind_end {
-    GRAFT_UNWIND_COMPLETE,  /* the outermost frame was reached; all the others mark a cut stack */
+    GRAFT_UNWIND_COMPLETE,  /* the outermost frame was reached; any other value means a cut stack */
     GRAFT_UNWIND_FULL,      /* there are more frames than room */
     GRAFT_UNWIND_NO_RULE,   /* the last frame has neither unwind information nor a frame pointer */
     GRAFT_UNWIND_BAD_STACK, /* the last frame's rule leads to memory that cannot be read, or makes no progress */
@@ -29,20 +32,21 @@ enum graft_unwind_end {
 struct graft_unwind_result {
     size_t count;
     enum graft_unwind_end end;
-    bool used_frame_pointers; /* for code with no unwind information, where a frame may have been missed */
+    bool used_frame_pointers; /* some code had no unwind information, so a frame may have been missed */
 };
 
-/* With a NULL context, as graft_unwind. Unless `is_exact` is NULL, it gets one flag for each frame: whether that is
- * the address of an interrupted instruction. Any other is a return address, to be looked up one byte earlier. */
+/* As graft_unwind_context, or with a NULL context as graft_unwind, and also tells why the walk ended. Unless `is_exact`
+ * is NULL, it has room for `capacity` flags and gets one for each frame: whether that is the address of an interrupted
+ * instruction. Any other is a return address, to be looked up one byte earlier. */
 struct graft_unwind_result graft_unwind_detailed(const ucontext_t *context, void **frames, bool *is_exact,
                                                  size_t capacity);
 
 /* Totals over all threads, since the library was loaded. */
 struct graft_unwind_statistics {
-    uint64_t hits;   /* frames whose rule was in the cache */
-    uint64_t misses; /* frames for which unwind information was read */
-    uint64_t resets; /* rules that were dropped to make room, as those of unloaded libraries are */
-    uint64_t cut_stacks;
+    uint64_t hits;       /* frames whose rule was in the cache */
+    uint64_t misses;     /* frames for which unwind information was read */
+    uint64_t resets;     /* rules that were dropped to make room, as those of unloaded libraries are */
+    uint64_t cut_stacks; /* walks that ended before the outermost frame */
 };
 
 struct graft_unwind_statistics graft_unwind_get_statistics(void);

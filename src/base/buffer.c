@@ -1,3 +1,4 @@
+/* Appends numbers and text to byte buffers. Numbers are copied in the host's byte order, which is little-endian. */
 #include "base/buffer.h"
 
 #include "base/memory.h"

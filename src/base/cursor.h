@@ -1,14 +1,15 @@
-/* The bounded cursor that reads all untrusted bytes. Freestanding.
+/* The bounded cursor through which Graft reads all untrusted bytes. Freestanding.
  *
- * A read past the end gives zero and sets `failed`, which stays set, with the position left where it failed.
- * So a parser reads a whole record and checks once. */
+ * A read past the end gives zero and sets `failed`. The flag stays set, and the position stays where the read failed.
+ * So a parser can read a whole record and check for failure once. */
 #pragma once
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
-/* Borrowed bytes, and the address that the first has in the file's address space. */
+/* Borrowed bytes. `address` is where the first of them lies in the address space that they come from, usually a
+ * file's. */
 struct span {
     const uint8_t *bytes;
     size_t size;
@@ -26,6 +27,7 @@ static inline struct cursor cursor_over(struct span span)
     return (struct cursor){.span = span};
 }
 
+/* A cursor at `address` within the span. It has failed already if the address lies outside. */
 static inline struct cursor cursor_at(struct span span, uint64_t address)
 {
     uint64_t offset = address - span.address;
@@ -44,7 +46,7 @@ static inline size_t cursor_remaining(const struct cursor *cursor)
     return cursor->failed ? 0 : cursor->span.size - cursor->offset;
 }
 
-/* The next `size` bytes; an empty span if there are fewer. */
+/* Returns the next `size` bytes and steps past them. If there are fewer, fails and returns an empty span. */
 static inline struct span cursor_take(struct cursor *cursor, uint64_t size)
 {
     struct span taken = {.address = cursor_address(cursor)};
@@ -58,6 +60,7 @@ static inline struct span cursor_take(struct cursor *cursor, uint64_t size)
     return taken;
 }
 
+/* Copies the next `size` bytes, or zeros if there are fewer. Returns false if this or an earlier read failed. */
 static inline bool cursor_read(struct cursor *cursor, void *destination, size_t size)
 {
     struct span taken = cursor_take(cursor, size);
@@ -96,6 +99,7 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return value;
 }
 
+/* Reads a LEB128 number, DWARF's variable-length integer. */
 static inline uint64_t cursor_leb(struct cursor *cursor, bool is_signed)
 {
     uint64_t value = 0;
@@ -119,7 +123,7 @@ static inline int64_t cursor_sleb(struct cursor *cursor)
     return (int64_t)cursor_leb(cursor, true);
 }
 
-/* A terminated string inside the span; "" if the terminator is missing. */
+/* Reads a zero-terminated string, and returns a pointer into the span; or "" if the terminator is missing. */
 static inline const char *cursor_text(struct cursor *cursor)
 {
     size_t start = cursor->offset;

@@ -1,3 +1,4 @@
+/* Embeds files in the program at build time, with the assembler's .incbin. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,3 +1,4 @@
+/* Creates and combines errors. Each error owns its message on the heap. */
 #include "base/error.h"
 
 #include "base/memory.h"

@@ -1,4 +1,4 @@
-/* Union-find over the numbers below a count. */
+/* Disjoint sets (union-find) of the numbers below a count. The sets are an array that gives each number's parent. */
 #pragma once
 
 #include "base/memory.h"
@@ -15,6 +15,7 @@ static inline uint32_t *groups_create(size_t count)
     return parents;
 }
 
+/* The number that stands for the member's whole group. It shortens paths as it goes, and so writes to the array. */
 static inline uint32_t groups_root(uint32_t *parents, uint32_t member)
 {
     while (parents[member] != member)
@@ -22,7 +23,7 @@ static inline uint32_t groups_root(uint32_t *parents, uint32_t member)
     return member;
 }
 
-/* Returns false if the two were in one group already. */
+/* Merges the groups of two members. Returns false if they were in one group already. */
 static inline bool groups_join(uint32_t *parents, uint32_t one, uint32_t other)
 {
     uint32_t from = groups_root(parents, one);

@@ -1,3 +1,4 @@
+/* The hash map uses open addressing with linear probing, and doubles when it is half full. */
 #include "base/map.h"
 
 #include "base/memory.h"
@@ -5,13 +6,14 @@
 
 #include <stdlib.h>
 
-static struct map_slot *slot_for(const struct map *map, uint64_t key_plus_one)
+/* The bucket that holds the key, or else the free bucket where it would go. */
+static struct map_bucket *bucket_for(const struct map *map, uint64_t key_plus_one)
 {
     uint64_t seed = key_plus_one;
     for (uint64_t index = random_next(&seed);; index++) {
-        struct map_slot *slot = &map->slots[index & (map->capacity - 1)];
-        if (slot->key_plus_one == key_plus_one || !slot->key_plus_one)
-            return slot;
+        struct map_bucket *bucket = &map->buckets[index & (map->capacity - 1)];
+        if (bucket->key_plus_one == key_plus_one || !bucket->key_plus_one)
+            return bucket;
     }
 }
 
@@ -19,45 +21,45 @@ static void grow(struct map *map)
 {
     struct map old = *map;
     map->capacity = max_u64(16, old.capacity * 2);
-    map->slots = allocate(map->capacity, sizeof *map->slots);
+    map->buckets = allocate(map->capacity, sizeof *map->buckets);
     for (size_t i = 0; i < old.capacity; i++)
-        if (old.slots[i].key_plus_one)
-            *slot_for(map, old.slots[i].key_plus_one) = old.slots[i];
-    free(old.slots);
+        if (old.buckets[i].key_plus_one)
+            *bucket_for(map, old.buckets[i].key_plus_one) = old.buckets[i];
+    free(old.buckets);
 }
 
 uint64_t *map_at(struct map *map, uint64_t key)
 {
     if (map->count * 2 >= map->capacity)
         grow(map);
-    struct map_slot *slot = slot_for(map, key + 1);
-    if (!slot->key_plus_one) {
-        slot->key_plus_one = key + 1;
+    struct map_bucket *bucket = bucket_for(map, key + 1);
+    if (!bucket->key_plus_one) {
+        bucket->key_plus_one = key + 1;
         map->count++;
     }
-    return &slot->value;
+    return &bucket->value;
 }
 
 bool map_find(const struct map *map, uint64_t key, uint64_t *value)
 {
     if (!map->count)
         return false;
-    const struct map_slot *slot = slot_for(map, key + 1);
-    if (slot->key_plus_one)
-        *value = slot->value;
-    return slot->key_plus_one != 0;
+    const struct map_bucket *bucket = bucket_for(map, key + 1);
+    if (bucket->key_plus_one)
+        *value = bucket->value;
+    return bucket->key_plus_one != 0;
 }
 
 void map_deinit(struct map *map)
 {
-    free(map->slots);
+    free(map->buckets);
     *map = (struct map){0};
 }
 
-const struct map_slot *map_next_used(const struct map *map, const struct map_slot *slot)
+const struct map_bucket *map_next_used(const struct map *map, const struct map_bucket *bucket)
 {
-    for (; slot && slot < map->slots + map->capacity; slot++)
-        if (slot->key_plus_one)
-            return slot;
+    for (; bucket && bucket < map->buckets + map->capacity; bucket++)
+        if (bucket->key_plus_one)
+            return bucket;
     return NULL;
 }

@@ -1,3 +1,4 @@
+/* Wraps libc's allocators, so that no caller has to check for NULL. */
 #include "base/memory.h"
 
 #include <malloc.h>

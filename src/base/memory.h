@@ -1,14 +1,17 @@
-/* Allocation that never returns NULL: with no memory left, Graft says so and exits. */
+/* Allocates memory and strings. These functions never return NULL: with no memory left, Graft says so and exits. The
+ * caller releases each result with free(). */
 #pragma once
 
 #include <stdarg.h>
 #include <stddef.h>
 
-/* Zeroed memory for `count` items; release it with free(). */
+/* Zeroed memory for `count` items. */
 __attribute__((returns_nonnull, malloc)) void *allocate(size_t count, size_t item_size);
+
+/* Resizes `items`, which may be NULL, to `count` items. Added memory is not zeroed. */
 __attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, size_t item_size);
 
-/* Gives what has been freed back to the system, before a phase that needs much in large pieces. */
+/* Returns freed heap memory to the kernel. It lowers the peak if called before a phase that allocates large blocks. */
 void release_free_memory(void);
 
 __attribute__((returns_nonnull)) char *text_copy(const char *text);

@@ -1,4 +1,4 @@
-/* Small integer helpers. Freestanding. */
+/* Small functions and constants for integer arithmetic. Freestanding. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,3 +1,4 @@
+/* Copies a text into a buffer as UTF-8, and splits it there into lines. */
 #include "base/text_lines.h"
 
 #include "base/buffer.h"

@@ -1,3 +1,4 @@
+/* The untyped functions behind the vector macros: growing, a stable merge sort, and binary search. */
 #include "base/vector.h"
 
 #include "base/memory.h"
@@ -6,8 +7,8 @@
 #include <string.h>
 
 enum {
-    SMALL_SIZE = 1024, /* below this, moving costs more than spare room does */
-    MANY_ITEMS = 512,
+    SMALL_SIZE = 1024, /* in bytes; a smaller vector grows fourfold, as moving it costs more than spare room */
+    MANY_ITEMS = 512,  /* see count_keys_below */
 };
 
 void *vector_grow(void *items, size_t item_size, size_t needed, size_t *capacity)
@@ -24,6 +25,7 @@ static uint64_t key_at(const void *items, size_t item_size, size_t index)
     return key;
 }
 
+/* `spare` must have room for half of the items. */
 static void merge_sort(char *items, size_t count, size_t size, char *spare)
 {
     if (count < 2)
@@ -52,7 +54,8 @@ void sort_by_key(void *items, size_t count, size_t item_size)
     free(spare);
 }
 
-/* A branch on a key cannot be predicted; but among many items, even a guess gets the next key fetched early. */
+/* A binary search in two loops. Comparisons cannot be predicted, so a short range is searched without branches. In a
+ * long range cache misses cost more, and there a branch lets the processor fetch the next key speculatively. */
 size_t count_keys_below(const void *items, size_t count, size_t item_size, uint64_t key)
 {
     size_t low = 0;

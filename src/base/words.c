@@ -1,3 +1,4 @@
+/* Parses numbers and keywords in the values of options. */
 #include "base/words.h"
 
 #include "base/numbers.h"

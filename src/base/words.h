@@ -1,4 +1,4 @@
-/* Words that a user typed. */
+/* Parses the values that a user gives to options. */
 #pragma once
 
 #include "base/error.h"
@@ -6,8 +6,9 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* `option` is the name, without dashes, that the error gives. */
+/* Parses all of `text` as an unsigned decimal number. `option` is the option's name, without dashes, for the
+ * message. */
 struct error *read_whole_number(const char *option, const char *text, uint64_t *number);
 
-/* The place of a word, in any case, among choices with commas between; NO_INDEX if it is none of them. */
+/* The index of `word`, which has `length` bytes, in a comma-separated list of choices; or NO_INDEX. Case is ignored. */
 uint32_t find_choice(const char *choices, const char *word, size_t length);

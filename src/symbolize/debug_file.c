@@ -1,3 +1,4 @@
+/* Lists the places where a debug file may be, and takes the first file there that belongs to the build. */
 #include "symbolize/debug_file.h"
 
 #include "base/files/file.h"
@@ -38,15 +39,8 @@ static void add_paths_by_id(const text_vector *folders, const struct build_id *i
         vector_push(paths, text_format("%s/.build-id/%.2s/%s.debug", folders->items[i], text.digits, text.digits + 2));
 }
 
-static char *real_folder(const char *path)
-{
-    char *real = realpath(path, NULL);
-    char *folder = path_folder(real ? real : path);
-    free(real);
-    return folder;
-}
-
-/* Returns the checksum that the link gives. In a rewritten file, each of the two builds may have a link. */
+/* Adds the paths that the debuglink of `owner` can mean, and returns the link's checksum. A rewritten file may have two
+ * links, the original's and its own, and `id` chooses between them. */
 static uint32_t add_paths_by_link(const text_vector *folders, const struct build_id *id, const struct image *owner,
                                   text_vector *paths)
 {
@@ -58,7 +52,7 @@ static uint32_t add_paths_by_link(const text_vector *folders, const struct build
     const char *name = cursor_text(&link);
     if (!*name)
         return 0;
-    char *folder = real_folder(owner->path);
+    char *folder = path_real_folder(owner->path);
     vector_push(paths, text_format("%s/%s", folder, name));
     vector_push(paths, text_format("%s/.debug/%s", folder, name));
     vector_for_each (root, folders)
@@ -68,7 +62,8 @@ static uint32_t add_paths_by_link(const text_vector *folders, const struct build
     return cursor_u32(&link);
 }
 
-/* The client library brings curl and TLS with it, so it is loaded only for those who have named a server. */
+/* Fetches a debug file through debuginfod, and returns its path in the client's cache, or NULL. The client library
+ * brings curl and TLS with it, so it is loaded only if a server is named. */
 static char *download(const struct build_id *id)
 {
     const char *servers = secure_getenv("DEBUGINFOD_URLS");
@@ -89,6 +84,7 @@ static char *download(const struct build_id *id)
     return path;
 }
 
+/* Opens a candidate if its build ID matches or, where it has none, the debuglink's checksum does. */
 static bool try_open(const char *path, const struct build_id *id, uint32_t checksum, struct image *debug)
 {
     struct error *error = image_open(path, debug);
@@ -126,7 +122,8 @@ bool debug_file_open(const struct build_id *id, const struct image *owner, struc
     return found;
 }
 
-/* dwz writes GNU's section, or DWARF 5's. The name is "" if there is neither. */
+/* Reads the supplement's name and ID from .debug_sup or .gnu_debugaltlink; dwz writes either. The name is "" if there
+ * is neither. */
 static const char *read_supplement_link(const struct image *debug, struct build_id *id)
 {
     const struct section *standard = image_section(debug, ".debug_sup");
@@ -138,7 +135,8 @@ static const char *read_supplement_link(const struct image *debug, struct build_
     return cursor_read(&link, id->bytes, id->size) ? name : "";
 }
 
-/* A supplement has no segments, so it is no image. It carries its ID in a note or in .debug_sup. */
+/* Whether the file carries `id`, in a note or in .debug_sup. It is read with libelf, since a supplement has no segments
+ * and so cannot be opened as an image. */
 static bool supplement_has_id(const char *path, const struct build_id *id)
 {
     int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -166,7 +164,7 @@ char *debug_file_supplement(const struct image *debug)
         return NULL;
     text_vector folders = {0};
     text_vector paths = {0};
-    char *folder = real_folder(debug->path);
+    char *folder = path_real_folder(debug->path);
     list_folders(&folders);
     add_paths_by_id(&folders, &id, &paths);
     vector_push(&paths, name[0] == '/' ? text_copy(name) : text_format("%s/%s", folder, name));

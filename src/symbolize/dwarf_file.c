@@ -1,5 +1,6 @@
-/* libdw would inflate every section, one after the other, and does not know zstd. Locations of variables are the
- * largest, and no use here. So the sections are prepared before it sees them. */
+/* Prepares a file's sections before libdw sees them. libdw would inflate every compressed section, and does not know
+ * zstd. So this hides those that do not locate code, such as the large location lists, and inflates the others
+ * itself. */
 #include "symbolize/dwarf_file.h"
 
 #include "base/memory.h"
@@ -16,10 +17,11 @@
 
 enum {
     COMPRESSED_WITH_ZSTD = 2,
-    MAX_RATIO = 1100, /* deflate can do no better, and DWARF is nowhere near it */
+    MAX_RATIO = 1100, /* a claim of better compression is damage: deflate cannot reach it */
 };
 
-/* Given the link to a supplement, libdw would open that file even if it is of another build. */
+/* Whether to hide a section from libdw. The link to a supplement is hidden because libdw would open that file even if
+ * it is of another build. */
 static bool is_needless(const char *name)
 {
     static const char *const prefixes[] = {".debug_loc",   ".debug_mac",   ".debug_pub",     ".debug_gnu_pub",

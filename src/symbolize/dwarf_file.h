@@ -1,4 +1,4 @@
-/* A file opened for libdw, with just the sections that locate code. */
+/* Opens a file for libdw, with just the DWARF sections that map code to source. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,25 +6,27 @@
 
 #include <elfutils/libdw.h>
 
-/* A zeroed value is closed. */
+/* An open file, and what libdw borrows from it. A zeroed value is closed. */
 struct dwarf_file {
     Dwarf *dwarf;
     Elf *elf;
-    Elf_Scn *lines;
+    Elf_Scn *lines; /* .debug_line */
     int descriptor;
-    VECTOR(void *) inflated;
-    struct dwarf_file *supplement;
+    VECTOR(void *) inflated;       /* the contents of the sections that were compressed */
+    struct dwarf_file *supplement; /* the file of shared DWARF that dwz made, or NULL */
 };
 
-/* Leaves `dwarf` NULL if the image's file has none that can be read. Needs dwarf_file_close either way. */
+/* Opens the image's file again, by its path. Leaves `dwarf` NULL if it has no DWARF that can be read. It needs
+ * dwarf_file_close either way. */
 void dwarf_file_open(const struct image *image, struct dwarf_file *file);
 void dwarf_file_close(struct dwarf_file *file);
 
-/* Of a section with SHF_COMPRESSED, into an empty buffer. */
+/* Inflates the contents of a section with SHF_COMPRESSED into an empty buffer. Returns false if they are damaged. */
 bool inflate_debug_section(struct span section, byte_buffer *bytes);
 
 #define DROPPED_ADDRESSES (UINT64_C(1) << 62) /* far above any code */
 
-/* The linker leaves the lines of a function that it dropped at address zero. libdw sorts all of a unit's lines into one
- * list, where those would mix with the lines of low code. This moves them away, in the table at `offset`. */
+/* Moves the lines of functions that the linker dropped to DROPPED_ADDRESSES, in the line table at `offset`. The linker
+ * leaves them at address zero, and libdw sorts all of a unit's lines into one list, where they would mix with the lines
+ * of code at low addresses. Call it before libdw reads that table. */
 void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset);

@@ -1,3 +1,5 @@
+/* Builds and searches the DWARF index. Nested address ranges are flattened into disjoint ones, so that one binary
+ * search finds the unit and another the innermost scope. */
 #include "symbolize/index.h"
 
 #include "base/memory.h"
@@ -10,7 +12,8 @@ enum {
     MAX_LINKS = 16,
 };
 
-/* The linker leaves zero, or one, in the ranges of code that it dropped. */
+/* Appends the address ranges of a DIE, and returns whether it has any. Ranges that start at zero or one are skipped,
+ * since that is how linkers mark code that they dropped. */
 static bool add_ranges(struct dwarf_index *index, Dwarf_Die *entry, uint32_t owner, indexed_range_vector *ranges)
 {
     size_t before = ranges->count;
@@ -31,7 +34,8 @@ static void add_piece(indexed_range_vector *pieces, uint64_t start, uint64_t end
         vector_push(pieces, (struct indexed_range){start, end, owner});
 }
 
-/* Makes nested ranges disjoint. Of two that start alike, the later is the inner. */
+/* Makes nested ranges disjoint, giving each address to the innermost. Of two that start together, the later is the
+ * inner. */
 static void flatten(indexed_range_vector *ranges)
 {
     indexed_range_vector open = {0};
@@ -86,8 +90,8 @@ void dwarf_index_deinit(struct dwarf_index *index)
         vector_deinit(&unit->scopes);
         vector_deinit(&unit->innermost);
     }
-    map_for_each (slot, &index->paths)
-        free((char *)slot->value);
+    map_for_each (bucket, &index->paths)
+        free((char *)bucket->value);
     map_deinit(&index->paths);
     vector_deinit(&index->units);
     vector_deinit(&index->ranges);
@@ -128,7 +132,7 @@ static const struct indexed_range *range_at(const indexed_range_vector *ranges, 
     return range && address < range->end ? range : NULL;
 }
 
-/* Before libdw first reads them. */
+/* Hides the unit's lines of dropped code. This must come before libdw first reads the unit's line table. */
 static void prepare_lines(struct dwarf_index *index, struct indexed_unit *unit)
 {
     Dwarf_Attribute attribute;
@@ -155,8 +159,8 @@ struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t add
     return unit;
 }
 
-/* To the entry that this one is an instance or a definition of. libdw 0.188 looks for the target of a DWARF 5
- * reference to the supplement in the wrong file. */
+/* Moves to the DIE that this one is an instance or a definition of, and returns false if there is none.
+ * DW_FORM_ref_sup4 is followed by hand, since libdw 0.188 looks for its target in the wrong file. */
 static bool move_to_origin(Dwarf_Die *entry)
 {
     Dwarf_Attribute link;
@@ -319,7 +323,8 @@ uint64_t dwarf_index_next_change(struct dwarf_index *index, uint64_t address)
     return unit ? min_u64(next, min_u64(next_boundary(&unit->innermost, address), next_row(unit, address))) : next;
 }
 
-/* A sequence may start where another ends, so the ends come first. */
+/* A sequence may start where another ends, so at one address the ends must sort first. For the sort, each address gets
+ * an extra low bit that is clear for an end. */
 void dwarf_index_list_lines(struct dwarf_index *index, source_line_vector *lines)
 {
     vector_for_each (unit, &index->units) {

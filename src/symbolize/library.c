@@ -1,3 +1,5 @@
+/* Implements libgraft-symbolize on source maps. For a process, it follows the loader's list of modules, and opens each
+ * file when an address first falls into it. */
 #include <graft/symbolize.h>
 
 #include "base/files/version.h"
@@ -13,6 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* A file that has been opened. It stays open after the loader unloads it, in case it is loaded again. */
 struct known_file {
     char *path;
     struct build_id id;
@@ -20,6 +23,7 @@ struct known_file {
     struct source_map map;
 };
 
+/* A module that is loaded in this process now. */
 struct loaded_range {
     uint64_t start;
     uint64_t size;
@@ -33,8 +37,8 @@ struct graft_symbolizer {
     bool is_for_process;
     VECTOR(struct known_file *) files;
     VECTOR(struct loaded_range) loaded;
-    uint64_t loader_changes;   /* how many files it had loaded and unloaded when that list was made */
-    struct map readable_names; /* by the mangled text's address */
+    uint64_t loader_changes;   /* the loader's count of loads and unloads when `loaded` was listed */
+    struct map readable_names; /* demangled names, by the address of the mangled text */
     source_frame_vector found;
     VECTOR(struct graft_frame) frames;
 };
@@ -85,8 +89,8 @@ void graft_symbolizer_close(graft_symbolizer *symbolizer)
         free((*file)->path);
         free(*file);
     }
-    map_for_each (slot, &symbolizer->readable_names)
-        free((char *)slot->value);
+    map_for_each (bucket, &symbolizer->readable_names)
+        free((char *)bucket->value);
     forget_loaded(symbolizer);
     map_deinit(&symbolizer->readable_names);
     vector_deinit(&symbolizer->files);
@@ -137,8 +141,8 @@ static void follow_loader(graft_symbolizer *symbolizer)
     vector_sort_by_key(&symbolizer->loaded);
 }
 
-/* The loader's name may be relative to a folder that the process has left, or lead to a newer file. So it serves only
- * where the kernel's does not, as for a removed file. */
+/* Chooses the path from which to read a module. The loader's may be relative to a folder that the process has left, or
+ * lead to a newer file. So it serves only where the path in /proc/self/maps does not, as for a removed file. */
 static char *find_path(const struct loaded_range *range)
 {
     region_vector regions = {0};
@@ -190,7 +194,7 @@ static struct known_file *file_of(graft_symbolizer *symbolizer, struct loaded_ra
     return range->file;
 }
 
-/* Turns the address into one of the file that is returned; NULL if it lies in none. */
+/* Finds the file that holds `address`, and subtracts its load bias from the address. Returns NULL if there is none. */
 static struct known_file *locate(graft_symbolizer *symbolizer, uint64_t *address)
 {
     if (!symbolizer->is_for_process)

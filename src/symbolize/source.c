@@ -1,3 +1,4 @@
+/* Combines DWARF, symbols and a rewritten file's address map into the source frames of an address. */
 #include "symbolize/source.h"
 
 #include "base/memory.h"
@@ -93,14 +94,15 @@ const struct image *source_map_holder(const struct source_map *map)
 
 struct dwarf_index *source_map_index(struct source_map *map)
 {
-    const struct image *holder = source_map_holder(map);
-    if (!map->has_index && holder->path && image_has_dwarf(holder))
-        dwarf_index_init(holder, &map->index);
+    const struct image *image = source_map_holder(map);
+    if (!map->has_index && image->path && image_has_dwarf(image))
+        dwarf_index_init(image, &map->index);
     map->has_index = true;
     return &map->index;
 }
 
-/* A symbol with no size, as assembly leaves them, reaches to the next one. */
+/* The symbol that covers `address`, or NULL. A symbol of code with no size, as assembly leaves them, reaches to the
+ * next symbol, unless it is exported. */
 static const struct symbol *symbol_holding(const struct source_map *map, uint64_t address)
 {
     const struct symbol *nearest = vector_floor(&map->symbols, address);
@@ -122,7 +124,8 @@ const struct symbol *source_map_function_at(struct source_map *map, uint64_t add
     return symbol && symbol->address == address ? symbol : NULL;
 }
 
-/* Otherwise Graft has inlined it into the function of that name. */
+/* Whether the code at the address `original` belongs to the function `name`, as far as is known. If it does not, Graft
+ * has inlined it into that function. */
 static bool is_in_function(struct source_map *map, uint64_t original, const char *name)
 {
     source_frame_vector frames = {0};

@@ -1,4 +1,4 @@
-/* The DWARF expressions that unwind information uses. */
+/* Evaluates the DWARF expressions that unwind information uses, on a small stack machine. Any fault ends the walk. */
 #include "unwind/rule.h"
 
 #include <dwarf.h>
@@ -64,6 +64,7 @@ static uint64_t compare(uint8_t opcode, int64_t a, int64_t b)
     return (a < b && holds_if_less) || (a == b && holds_if_equal) || (a > b && holds_if_greater);
 }
 
+/* Pops two values, and applies a binary operator. An unknown opcode ends up here too, and fails. */
 static uint64_t combine(struct machine *machine, uint8_t opcode)
 {
     uint64_t b = pop(machine);
@@ -98,7 +99,8 @@ static uint64_t combine(struct machine *machine, uint8_t opcode)
     }
 }
 
-/* These come in pairs, unsigned then signed, of 1, 2, 4 and 8 bytes and then of any length. */
+/* Reads the operand of a DW_OP_const*. Those opcodes come in pairs, unsigned then signed, for 1, 2, 4 and 8 bytes and
+ * then for LEB128. */
 static uint64_t read_constant(struct cursor *program, uint8_t opcode)
 {
     bool is_signed = (opcode - DW_OP_const1u) % 2;
@@ -135,6 +137,7 @@ static void branch(struct machine *machine, bool is_taken)
         machine->program = cursor_at(machine->program.span, cursor_address(&machine->program) + (uint64_t)distance);
 }
 
+/* Pops one value, and applies a unary operator. */
 static uint64_t change(struct machine *machine, uint8_t opcode)
 {
     uint64_t value = pop(machine);

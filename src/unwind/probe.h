@@ -6,7 +6,9 @@
 #include <asm/unistd.h>
 #include <linux/errno.h>
 
-/* rt_sigprocmask reads the mask before it refuses an unknown operation, and changes nothing. */
+/* Tests the page of `address` without the risk of a fault. It passes the page to rt_sigprocmask with an invalid
+ * operation. The kernel reads the mask first, so it answers EFAULT for an unreadable page and EINVAL for a readable
+ * one, and changes nothing. */
 static inline bool page_is_readable(uint64_t address)
 {
     int64_t result = __NR_rt_sigprocmask;

@@ -1,3 +1,4 @@
+/* Looks up the unwind row of an address, compresses it into a rule, and takes the full step that a row describes. */
 #include "unwind/rule.h"
 
 #include "base/numbers.h"
@@ -8,7 +9,7 @@ enum {
     SEARCH_ENTRY_SIZE = 8,
 };
 
-/* `cie` holds the last one read, which is usually the right one. */
+/* Parses an FDE. `cie` caches the last CIE that was read, which is usually the right one. */
 static bool read_fde(struct span memory, const struct cfi_record *record, struct cfi_cie *cie, struct cfi_fde *fde)
 {
     if (cie->address != record->cie_address) {
@@ -22,13 +23,15 @@ static bool read_fde(struct span memory, const struct cfi_record *record, struct
     return record->kind == CFI_RECORD_FDE && cfi_parse_fde(record, cie, fde);
 }
 
+/* Reads a field of .eh_frame_hdr's index, and returns the address that it stands for. */
 static uint64_t search_field(const struct unwind_module *module, uint64_t address)
 {
     struct cursor field = cursor_at(module->memory, address);
     return module->table.header + (uint64_t)(int32_t)cursor_u32(&field);
 }
 
-/* Gives the one record that may cover the address; or, if there is no table to search, all of them. */
+/* Returns where to look for the address's FDE, or zero. With a usable index, that is the only record that may cover the
+ * address, and `is_only_one` is set. Otherwise it is the start of .eh_frame, for a linear search. */
 static uint64_t find_records(const struct unwind_module *module, uint64_t address, bool *is_only_one)
 {
     *is_only_one = false;
@@ -84,7 +87,8 @@ bool find_row(const struct unwind_module *module, uint64_t address, struct found
     return true;
 }
 
-/* The kernel's frame: the CFA is the word at the stack pointer plus 160. */
+/* Whether the row is that of the kernel's signal frame, whose CFA is the %rsp saved in the ucontext_t, at %rsp +
+ * 160. */
 static bool restores_context(const struct cfi_row *row)
 {
     const uint8_t *bytes = row->cfa_expression.expression;
@@ -107,15 +111,16 @@ uint32_t rule_of_row(const struct found_row *found)
     if (found->is_signal_frame)
         return rule_of_kind(restores_context(row) ? RULE_SIGNAL : RULE_FULL);
     int64_t size = row->cfa_offset;
-    int64_t slot = frame_pointer->kind == CFI_AT_OFFSET ? -(int64_t)frame_pointer->value : 0;
+    int64_t rbp_depth = frame_pointer->kind == CFI_AT_OFFSET ? -(int64_t)frame_pointer->value : 0;
     bool is_plain = row->cfa_expression.kind == CFI_UNSPECIFIED &&
                     (row->cfa_register == CFI_STACK_POINTER || row->cfa_register == UNWIND_FRAME_POINTER) &&
                     return_address->kind == CFI_AT_OFFSET && return_address->value == -8 &&
-                    is_unchanged(&row->registers[CFI_STACK_POINTER]) && (slot > 0 || is_unchanged(frame_pointer));
-    if (!is_plain || size <= 0 || size / 8 > UINT16_MAX || slot > size || slot / 8 > RULE_MAX_SLOT || (size | slot) % 8)
+                    is_unchanged(&row->registers[CFI_STACK_POINTER]) && (rbp_depth > 0 || is_unchanged(frame_pointer));
+    if (!is_plain || size <= 0 || size / 8 > UINT16_MAX || rbp_depth > size || rbp_depth / 8 > RULE_MAX_RBP_DEPTH ||
+        (size | rbp_depth) % 8)
         return rule_of_kind(RULE_FULL);
     return rule_of_kind(row->cfa_register == CFI_STACK_POINTER ? RULE_FROM_STACK_POINTER : RULE_FROM_FRAME_POINTER) |
-           (uint32_t)(slot / 8 << RULE_SLOT_SHIFT | size / 8);
+           (uint32_t)(rbp_depth / 8 << RULE_RBP_SHIFT | size / 8);
 }
 
 static enum unwind_end value_of_register(const struct unwind_registers *registers, uint64_t number, uint64_t *value)
@@ -126,7 +131,7 @@ static enum unwind_end value_of_register(const struct unwind_registers *register
     return UNWIND_GOES_ON;
 }
 
-/* `value` starts as the CFA. */
+/* Recovers the caller's register `number` by its rule. On entry, `value` must hold the CFA. */
 static enum unwind_end recover(struct unwind_walk *walk, const struct cfi_rule *rule, uint32_t number,
                                const struct unwind_registers *registers, uint64_t *value)
 {
@@ -141,7 +146,8 @@ static enum unwind_end recover(struct unwind_walk *walk, const struct cfi_rule *
         end = evaluate(walk, rule, registers, value);
     if (end != UNWIND_GOES_ON || rule->kind == CFI_IS_OFFSET || rule->kind == CFI_IS_EXPRESSION)
         return end;
-    /* An epilogue's rows still name the slots that it has popped, and a copy of the stack no longer has those. */
+    /* An epilogue's rows still name the stack words that it has popped, and a copy of the stack no longer has those.
+     * The register then holds the value already. */
     bool is_popped = *value < registers->values[CFI_STACK_POINTER] && number != CFI_RETURN_ADDRESS;
     if (unwind_read(walk, *value, sizeof *value, value))
         return end;

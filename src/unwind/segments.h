@@ -5,8 +5,9 @@
 
 #include <elf.h>
 
-/* `header` opens a readable page. The table may lie beyond that page, and only then is the kernel asked whether it can
- * be read. Returns NULL unless it is mapped as far from the header as in the file. */
+/* Returns the program headers that follow an ELF header in memory; or NULL, unless they are mapped as far from it as in
+ * the file. `header` must be the start of a readable page. The kernel is asked whether the table can be read only if it
+ * lies beyond that page. */
 static inline const Elf64_Phdr *loaded_segments(const Elf64_Ehdr *header)
 {
     uint64_t start = (uint64_t)header + header->e_phoff;

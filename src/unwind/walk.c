@@ -1,3 +1,5 @@
+/* Walks a stack, and keeps the cache of rules. step_while_cached takes as many frames as it can; step takes one frame
+ * of any kind, and fills the cache. */
 #include "base/numbers.h"
 #include "unwind/rule.h"
 
@@ -10,14 +12,15 @@ enum {
 
 typedef uint64_t loose_word __attribute__((aligned(1), may_alias));
 
+/* The state of one attempt at a walk. */
 struct walker {
     struct unwind_walk *walk;
     struct unwind_registers registers; /* of the last frame stored */
     uint32_t identity;                 /* of the last module met; zero for the permanent ones */
-    uint32_t earlier_identity;
+    uint32_t earlier_identity;         /* of the unloadable module met before that */
     uint32_t descents;
-    bool is_exact;
-    bool keeps_all_registers;
+    bool is_exact;            /* the last frame was interrupted, so its address is no return address */
+    bool keeps_all_registers; /* the second attempt, with full steps only */
 };
 
 static bool open_window(struct unwind_walk *walk, uint64_t address)
@@ -72,21 +75,22 @@ static uint64_t load_word(struct unwind_cache *cache, uint64_t key, size_t way)
     return __atomic_load_n(place_of(cache, key, way), __ATOMIC_RELAXED);
 }
 
-/* A branch here would be taken at random. */
+/* Selects a pointer with cmov. The compiler might use a branch, which could not be predicted here. */
 static const loose_word *choose(uint64_t condition, const loose_word *if_set, const loose_word *otherwise)
 {
     __asm__("test %2, %2; cmovnz %1, %0" : "+r"(otherwise) : "r"(if_set), "r"(condition) : "cc");
     return otherwise;
 }
 
-/* Keeps the compiler from using the value that this one is found equal to, which arrives later. */
+/* Hides a value from the optimizer. Once a predicted size is found equal to the rule's, the compiler could otherwise
+ * use the rule's, which arrives later from memory. */
 static uint64_t opaque(uint64_t value)
 {
     __asm__("" : "+r"(value));
     return value;
 }
 
-/* As one instruction, with no arithmetic before or behind it. */
+/* Loads the low 16 bits of words[index] in one instruction, so that no arithmetic lengthens the hot loop's chain. */
 static uint64_t load_low_bits(uint64_t words, uint64_t index)
 {
     uint64_t bits;
@@ -94,10 +98,11 @@ static uint64_t load_low_bits(uint64_t words, uint64_t index)
     return bits;
 }
 
-/* The hot loop. It works with this process's addresses, and reads the frame pointer only where a rule needs it.
+/* The hot loop: takes quick steps until a rule is not in its set's first two ways, or the window or the output ends. It
+ * works with this process's addresses, and reads the frame pointer only where a rule needs it.
  *
- * Its time is the chain of loads from one return address to the next. So only a likely size is on that chain, and the
- * processor runs ahead while the rule itself is fetched and checked. */
+ * Its speed is bound by the chain of dependent loads from one return address to the next. So only the predicted frame
+ * size is on that chain, and the processor runs ahead while the rule itself is fetched and checked. */
 static void step_while_cached(struct walker *walker)
 {
     struct unwind_walk *walk = walker->walk;
@@ -130,8 +135,8 @@ static void step_while_cached(struct walker *walker)
             break;
         low_bits = load_low_bits(base - 8, size);
         *frame = key = cfa[-1];
-        uint64_t slot = rule >> RULE_SLOT_SHIFT & RULE_MAX_SLOT;
-        frame_pointer = choose(slot, cfa - slot, frame_pointer);
+        uint64_t rbp_depth = rule >> RULE_RBP_SHIFT & RULE_MAX_RBP_DEPTH;
+        frame_pointer = choose(rbp_depth, cfa - rbp_depth, frame_pointer);
         stack = (uint64_t)cfa;
     }
     if (frame == walk->frames + walk->count)
@@ -144,7 +149,8 @@ static void step_while_cached(struct walker *walker)
     walker->is_exact = false;
 }
 
-/* Zero if the rule is not there. */
+/* Looks up a rule in all ways of its set, and returns zero if it is not there. A hit makes `identity` the current
+ * one. */
 static uint32_t cached_rule(struct walker *walker, uint64_t key, uint32_t identity)
 {
     for (size_t way = 0; way < UNWIND_CACHE_WAYS; way++) {
@@ -161,7 +167,8 @@ static uint32_t cached_rule(struct walker *walker, uint64_t key, uint32_t identi
     return 0;
 }
 
-/* A full set loses any of its ways, so that rules of unloaded code do not stay for good. */
+/* Stores a rule in the first free way. A full set loses a random way, so that rules of unloaded code do not stay for
+ * good. */
 static void cache_rule(struct unwind_walk *walk, uint64_t key, uint32_t identity, uint32_t rule)
 {
     struct unwind_cache *cache = walk->space->cache;
@@ -178,6 +185,7 @@ static void cache_rule(struct unwind_walk *walk, uint64_t key, uint32_t identity
         __atomic_store_n(place_of(cache, key, way), word, __ATOMIC_RELAXED);
 }
 
+/* Handles a cache miss. It is not inlined, so that its large locals are on the stack only while it runs. */
 __attribute__((noinline)) static uint32_t read_rule(struct walker *walker, uint64_t key, uint32_t identity)
 {
     struct unwind_walk *walk = walker->walk;
@@ -192,6 +200,7 @@ __attribute__((noinline)) static uint32_t read_rule(struct walker *walker, uint6
     return rule;
 }
 
+/* Finds the current frame's rule. Identifying a module is slow, so the identities met recently are tried first. */
 static uint32_t find_rule(struct walker *walker)
 {
     uint64_t key = key_of(walker);
@@ -212,17 +221,18 @@ static enum unwind_end step_by_rule(struct walker *walker, uint32_t rule)
     uint64_t *values = walker->registers.values;
     uint32_t base = rule >> RULE_KIND_SHIFT == RULE_FROM_STACK_POINTER ? CFI_STACK_POINTER : UNWIND_FRAME_POINTER;
     uint64_t cfa = values[base] + UINT64_C(8) * (uint16_t)rule;
-    uint64_t slot = UINT64_C(8) * (rule >> RULE_SLOT_SHIFT & RULE_MAX_SLOT);
+    uint64_t rbp_depth = UINT64_C(8) * (rule >> RULE_RBP_SHIFT & RULE_MAX_RBP_DEPTH);
     if (!register_is_known(&walker->registers, base))
         return UNWIND_NEEDS_REGISTER;
-    if ((slot && !unwind_read(walker->walk, cfa - slot, 8, &values[UNWIND_FRAME_POINTER])) ||
+    if ((rbp_depth && !unwind_read(walker->walk, cfa - rbp_depth, 8, &values[UNWIND_FRAME_POINTER])) ||
         !unwind_read(walker->walk, cfa - 8, 8, &values[CFI_RETURN_ADDRESS]))
         return UNWIND_BAD_STACK;
     values[CFI_STACK_POINTER] = cfa;
-    walker->registers.known = QUICK_REGISTERS & (slot ? QUICK_REGISTERS : walker->registers.known);
+    walker->registers.known = QUICK_REGISTERS & (rbp_depth ? QUICK_REGISTERS : walker->registers.known);
     return UNWIND_GOES_ON;
 }
 
+/* Steps out of a signal handler's return stub, by reading the registers that the kernel saved. */
 static enum unwind_end step_through_context(struct walker *walker)
 {
     uint64_t saved[UNWIND_REGISTERS];
@@ -256,13 +266,15 @@ static bool follows_call(struct unwind_walk *walk, uint64_t address)
     return follows;
 }
 
-/* For code without unwind information. A call to nowhere has only pushed its return address. */
+/* Steps through code without unwind information. An interrupted address that cannot be read comes from a call through a
+ * bad pointer, which has pushed only its return address. Otherwise this assumes a frame pointer. The guess is accepted
+ * only if it leads to an address behind a call. */
 static enum unwind_end step_by_guess(struct walker *walker)
 {
     struct unwind_walk *walk = walker->walk;
     const uint64_t *values = walker->registers.values;
     uint64_t byte;
-    uint32_t rule = rule_of_kind(RULE_FROM_FRAME_POINTER) | 2 << RULE_SLOT_SHIFT | 2;
+    uint32_t rule = rule_of_kind(RULE_FROM_FRAME_POINTER) | 2 << RULE_RBP_SHIFT | 2;
     if (walker->is_exact && !unwind_read(walk, values[CFI_RETURN_ADDRESS], 1, &byte))
         rule = rule_of_kind(RULE_FROM_STACK_POINTER) | 1;
     else if (values[UNWIND_FRAME_POINTER] < values[CFI_STACK_POINTER] ||

@@ -1,4 +1,4 @@
-/* The new-to-old address map of a rewritten file. The bytes are the map alone, and get the least file around them. */
+/* Fuzzes the reader of a rewritten file's address map. The input is the map alone, wrapped in a minimal ELF file. */
 #include "binary/elf/origin.h"
 #include "fuzz.h"
 

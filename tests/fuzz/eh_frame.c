@@ -1,4 +1,4 @@
-/* An .eh_frame section: whatever rows can be read must come back the same from Graft's own encoding. */
+/* Fuzzes the readers of .eh_frame. Whatever rows can be read must come back the same from Graft's own encoding. */
 #include "binary/cfi/index.h"
 #include "binary/cfi/search.h"
 #include "binary/cfi/writer.h"

@@ -1,4 +1,4 @@
-/* A whole ELF file: loads it, then shuffles it and instruments it, all in memory. */
+/* Fuzzes the rewriter with a whole ELF file, which it loads, shuffles and instruments, all in memory. */
 #include "binary/elf/extension.h"
 #include "binary/elf/origin.h"
 #include "fuzz.h"

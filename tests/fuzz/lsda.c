@@ -1,4 +1,4 @@
-/* An exception table: one that can be read must come back the same from Graft's own encoding. */
+/* Fuzzes the reader of exception tables. One that can be read must come back the same from Graft's own encoding. */
 #include "binary/cfi/lsda.h"
 #include "fuzz.h"
 

@@ -1,4 +1,4 @@
-/* Unwind information that no compiler writes, but assembly may. */
+/* Tests unwind information and exception tables that no compiler writes, but that assembly may. */
 #include "binary/cfi/lsda.h"
 #include "binary/cfi/writer.h"
 
@@ -16,7 +16,7 @@ static struct cfi_row first_row(const struct cfi_cie *cie, struct span instructi
     return rows.row;
 }
 
-/* As after `.cfi_startproc simple`. */
+/* `.cfi_startproc simple` gives such a row. */
 static void a_row_with_no_rule_for_the_return_address_survives(void **unused)
 {
     (void)unused;

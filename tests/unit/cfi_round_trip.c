@@ -21,7 +21,7 @@ static uint64_t below(uint64_t *state, uint64_t limit)
     return random_next(state) % limit;
 }
 
-/* Every width is as likely, since each has an encoding of its own. */
+/* A random number whose width in bits is uniform, since each width has an encoding of its own. */
 static int32_t random_magnitude(uint64_t *state, uint32_t max_bits)
 {
     return (int32_t)below(state, UINT64_C(2) << below(state, max_bits));
@@ -97,7 +97,7 @@ static void sample_init(uint64_t *state, uint64_t start, struct sample *sample)
     sample->fde = (struct cfi_fde){start, placed.end - start, lsda, buffer_span(&sample->program, 0)};
 }
 
-/* Field by field, since the encoder itself relies on cfi_rows_equal. */
+/* Compares field by field, and not with cfi_rules_equal, since the encoder under test relies on that. */
 static void assert_same_rule(const struct cfi_rule *read, const struct cfi_rule *written)
 {
     assert_int_equal(read->kind, written->kind);

@@ -33,7 +33,8 @@ static bool has_prefix(const char *text, const char *prefix)
     return strncmp(text, prefix, strlen(prefix)) == 0;
 }
 
-/* One that the original lacks needs no copying. A label often is right already, and may not be set. */
+/* Copies one extended attribute, and returns false if it is lost. Setting a security label is often forbidden where the
+ * copy has the right one already, so that case counts as success. */
 static bool copy_attribute(int original, int copy, const char *name)
 {
     char *value = allocate(2, XATTR_SIZE_MAX);
@@ -47,7 +48,8 @@ static bool copy_attribute(int original, int copy, const char *name)
     return is_copied;
 }
 
-/* IMA and EVM sign the old contents, and so would bar the new. Of the users' own, only PaX's flags limit a program. */
+/* Whether an attribute is a security label that the copy should have. IMA and EVM attributes sign the old contents, and
+ * would make the kernel reject the new. Among the user.* attributes, only PaX's flags restrict a program. */
 static bool is_label(const char *name)
 {
     if (has_prefix(name, "security."))
@@ -56,7 +58,8 @@ static bool is_label(const char *name)
     return strcmp(name, "user.pax.flags") == 0;
 }
 
-/* An ACL's entry for the file's group is meant for that group alone. */
+/* Returns the losses. ACLs are copied only if the copy has the original's group (`has_group`), since an ACL's entry for
+ * the owning group would otherwise apply to other people. */
 static uint32_t copy_acls_and_labels(int original, int copy, bool has_group)
 {
     uint32_t losses = 0;
@@ -73,7 +76,9 @@ static uint32_t copy_acls_and_labels(int original, int copy, bool has_group)
     return losses;
 }
 
-/* An ACL may bar a user whom the mode lets in. With another group, members and others may change places. */
+/* The permission bits that let in nobody whom the original keeps out. A lost ACL may have denied users whom the mode
+ * allows, so then only the owner keeps access. If the group differs, a user may move between "group" and "others", so
+ * both get only the rights that both had. */
 static mode_t safe_permissions(mode_t mode, bool has_group, bool has_lost_acl)
 {
     mode_t common = mode >> 3 & mode & S_IRWXO;
@@ -138,7 +143,8 @@ static size_t read_shared_entries(const char *path, const struct stat *status, s
     return count;
 }
 
-/* The original's owner gets an entry in an ACL. As the copy's owner, that user could lay links in root's way. */
+/* The original's owner gets an ACL entry instead of owning the copy. As its owner, that user could plant symbolic links
+ * in a folder that root is about to use. */
 void access_copy_to_folder(const char *original, const char *copy)
 {
     struct stat status;

@@ -23,7 +23,8 @@ enum {
     POLL_MICROSECONDS = 100000,
 };
 
-/* The files of /proc/PID in which a folder's name shows a use. A server may have overwritten its environment. */
+/* The files of /proc/PID that name a scratch folder if the process uses it. The environment alone is not enough, since
+ * a server may have overwritten it. */
 static const char *const all_signs[] = {"environ", "maps", "mountinfo", NULL};
 static const char *const environment_only[] = {"environ", NULL};
 
@@ -43,14 +44,15 @@ static bool process_file_holds(pid_t process, const char *name, const char *text
     return holds;
 }
 
-/* In the middle of an exec, a process has new memory with no environment in it yet. The start of its code is zero
- * until then; for another user's process, it reads as one. */
+/* Whether the process is in the middle of an exec, when it has new memory with no environment in it yet. /proc gives
+ * zero as the start of its code until the exec is done. For another user's process, that field always reads as one. */
 static bool is_in_exec(pid_t process)
 {
     return process_stat_number(process, STAT_MEMORY_SIZE) && !process_stat_number(process, STAT_CODE_START);
 }
 
-/* An exec may begin after the first look, and empty the files that are being read. So there is a second look. */
+/* Whether any of the /proc files in `signs` holds `name`. It looks twice, since an exec may begin during the first look
+ * and empty the files that are being read. */
 static bool process_uses(pid_t process, const char *const *signs, const char *name)
 {
     for (uint32_t look = 0; look < 2; look++) {
@@ -63,7 +65,8 @@ static bool process_uses(pid_t process, const char *const *signs, const char *na
     return false;
 }
 
-/* /proc is read as the search goes, so that it also finds the child of a user that has just ended. */
+/* Returns a process that uses the folder and started no earlier than `earliest_start`, or zero. /proc is listed as the
+ * search goes, so that the child of a process that has just ended is found too. */
 static pid_t find_user(const char *path, const char *const *signs, uint64_t earliest_start)
 {
     DIR *processes = opendir("/proc");
@@ -113,7 +116,7 @@ void clean_folder(const char *path)
     texts_deinit(&names);
 }
 
-/* glibc's fork takes locks that the interrupted code may hold. */
+/* This makes the raw system call, because glibc's fork takes locks that code interrupted by a signal may hold. */
 void cleaner_start(const char *path)
 {
     static char name[] = CLEANER_NAME;
@@ -126,7 +129,8 @@ void cleaner_start(const char *path)
         ;
 }
 
-/* It must keep open no pipe whose end someone waits for, and no folder that someone would unmount. */
+/* Turns this process into a daemon, with no descriptor but `lock`. It must not keep open a pipe whose end someone waits
+ * for, or a folder that someone would unmount. */
 static bool go_to_background(int lock)
 {
     if (daemon(false, false) != 0)

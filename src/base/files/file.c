@@ -1,3 +1,4 @@
+/* Writes each file as a scratch file in its final folder, and then renames it. Also lists and removes folders. */
 #include "base/files/file.h"
 
 #include "base/files/access.h"
@@ -35,7 +36,8 @@ static struct error *flush_output(const struct file_output *output)
     return is_written ? NULL : error_from_errno("%s: cannot write", output->path);
 }
 
-/* What was made from a file that has changed meanwhile may be a mixture, and is dropped. */
+/* Closes the temporary file and, unless there is an error, renames it. An output is dropped if any input changed while
+ * it was being read, since it may then mix old and new contents. */
 static struct error *put_in_place(struct file_output *output, struct error *error)
 {
     if (fclose(output->stream) != 0 && !error)

@@ -23,13 +23,14 @@ enum {
     MAX_COPIED_SIZE = 256 << 20
 };
 
+/* Which function opened a file, and so what counts as a change to it. */
 enum reading {
-    READ_GROWING,
-    READ_FINISHED,
-    READ_SNAPSHOT,
+    READ_GROWING,  /* file_map */
+    READ_FINISHED, /* file_map_finished */
+    READ_SNAPSHOT, /* file_snapshot */
 };
 
-/* Entries are used again but never freed, so that a signal handler can walk the list with no lock. */
+/* A watched file. Entries are reused but never freed, so that a signal handler can walk the list without a lock. */
 struct mapped_entry {
     struct mapped_entry *next;
     char *path; /* NULL in a free entry */
@@ -37,7 +38,7 @@ struct mapped_entry {
     enum reading reading;
     struct stat status; /* when the contents were last known to be right */
     int descriptor;     /* of a snapshot, or else -1 */
-    bool has_faulted;
+    bool has_faulted;   /* a read beyond the file's end has raised SIGBUS */
 };
 
 static const int crash_signals[] = {SIGBUS, SIGSEGV, SIGABRT};
@@ -48,7 +49,7 @@ static struct {
     int failure_status;
     pid_t process;
     struct mapped_entry *entries;
-    char *first_changed; /* the path of one that is no longer mapped */
+    char *first_changed; /* the first file that was found changed when it was unmapped */
     pthread_mutex_t lock;
     struct sigaction usual_actions[COUNT_OF(crash_signals)];
 } watch = {.lock = PTHREAD_MUTEX_INITIALIZER};
@@ -58,7 +59,8 @@ static bool is_same_time(struct timespec a, struct timespec b)
     return a.tv_sec == b.tv_sec && a.tv_nsec == b.tv_nsec;
 }
 
-/* A file that is gone can still be read through its mapping. Safe in a signal handler. */
+/* Whether stat shows a change. A deleted file has not changed, since its mapping can still be read. For a snapshot the
+ * inode's change time counts too, as that cannot be set back. Safe in a signal handler. */
 static bool seems_changed(const struct mapped_entry *entry)
 {
     const struct stat *before = &entry->status;
@@ -76,6 +78,7 @@ static bool is_copy(enum reading reading, size_t size)
     return reading == READ_SNAPSHOT && size <= MAX_COPIED_SIZE;
 }
 
+/* Compares the file with the copy in memory. If they are equal, the file's new status becomes the known one. */
 static bool file_still_holds_copy(struct mapped_entry *entry)
 {
     int descriptor = open(entry->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -256,7 +259,7 @@ struct error *mapped_files_check(void)
     return error;
 }
 
-/* Several threads may fault at once. Only the first speaks. */
+/* Reports the changed file and ends the process. Several threads may fault at once, and only the first reports. */
 __attribute__((noreturn)) static void die_of_change(const char *path)
 {
     static atomic_flag is_dying = ATOMIC_FLAG_INIT;
@@ -277,8 +280,9 @@ static bool fill_with_zeros(struct span contents)
            MAP_FAILED;
 }
 
-/* Bytes that change after they were checked can cause any crash. A copy cannot change, and so explains none. libelf
- * maps files by itself, so a fault beyond a file's end need not lie in any entry. */
+/* The handler of crash signals. Mapped bytes that change after they were validated can cause any crash, so a changed
+ * file is reported as the cause; a file that was copied into memory never is. libelf maps files by itself, so a fault
+ * beyond a file's end need not lie in any entry. Any other crash goes to the previous handler. */
 static void explain_crash(int number, siginfo_t *details, void *context)
 {
     (void)context;
@@ -297,7 +301,7 @@ static void explain_crash(int number, siginfo_t *details, void *context)
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         sigaction(crash_signals[i], &watch.usual_actions[i], NULL);
     if (details->si_code <= 0)
-        raise(number); /* a true fault comes again by itself */
+        raise(number); /* it was sent by a process; a real fault recurs when the handler returns */
 }
 
 void mapped_files_watch(int failure_status)
@@ -308,7 +312,7 @@ void mapped_files_watch(int failure_status)
     watch.process = getpid();
     for (size_t i = 0; i < COUNT_OF(crash_signals); i++)
         if (sigaction(crash_signals[i], NULL, &watch.usual_actions[i]) == 0 &&
-            watch.usual_actions[i].sa_handler != SIG_IGN) /* the command inherits that */
+            watch.usual_actions[i].sa_handler != SIG_IGN) /* commands must inherit an ignored signal */
             sigaction(crash_signals[i], &action, NULL);
 }
 

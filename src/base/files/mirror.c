@@ -1,4 +1,4 @@
-/* Builds a mirror; see the header. */
+/* Builds a mirror, and records each entry that it makes in the journal. mirror_return.c carries changes back. */
 #include "base/files/mirror.h"
 
 #include "base/files/access.h"
@@ -13,7 +13,7 @@
 #include <unistd.h>
 #include <xxhash.h>
 
-/* An inode's number is soon used again, so its time of birth counts too. */
+/* Inode numbers are soon reused, so the identity includes the time of birth. */
 uint64_t identity_of_file(const char *path)
 {
     struct statx status = {0};
@@ -44,11 +44,12 @@ static struct error *flush_journal(struct mirror *mirror)
     return fflush(mirror->journal) == 0 && !ferror(mirror->journal) ? NULL : error_from_errno("%s", mirror->root);
 }
 
-/* A name is linked only once, so that a link which a program has deleted stays so. */
+/* Links each entry of a real folder into the mirror. A name is linked only once, so that a link which a program has
+ * deleted stays deleted. */
 static struct error *link_entries(struct mirror *mirror, const char *real_folder)
 {
     text_vector names = {0};
-    error_destroy(folder_list(*real_folder ? real_folder : "/", &names)); /* one that cannot be listed can be passed */
+    error_destroy(folder_list(*real_folder ? real_folder : "/", &names)); /* it may allow traversal only */
     struct error *error = NULL;
     for (size_t i = 0; i < names.count && !error; i++) {
         char *real = text_format("%s/%s", real_folder, names.items[i]);
@@ -70,7 +71,8 @@ static bool is_older(struct timespec a, struct timespec b)
     return a.tv_sec != b.tv_sec ? a.tv_sec < b.tv_sec : a.tv_nsec < b.tv_nsec;
 }
 
-/* A link in the folder's place is removed first: through it, the file would be written over its original. */
+/* Makes the mirror's folder `path` for the folder `real`, or brings it up to date. A link in its place is removed
+ * first, since through that link a stand-in would be written over its original. */
 static struct error *mirror_folder(struct mirror *mirror, const char *real, const char *path)
 {
     struct stat status;
@@ -123,7 +125,8 @@ void mirror_deinit(struct mirror *mirror)
     *mirror = (struct mirror){0};
 }
 
-/* The journal comes first, so that after a kill or a failure the change is not taken for a program's. */
+/* The journal is written before the link is removed, so that after a kill or a failure the removal is not taken for the
+ * command's doing. */
 struct error *mirror_make_room(struct mirror *mirror, const char *original)
 {
     TRY(mirror_folders(mirror, original));

@@ -1,7 +1,7 @@
 /* Carries back to the real folders what programs did in a mirror; see base/files/mirror.h.
  *
- * An entry that the journal knows, under another name, was renamed. One that it does not know is new. A name that it
- * knows, with nothing there, was deleted. */
+ * The mirror is first compared with its journal. A file whose identity is in the journal under another name was
+ * renamed. A file that is not in the journal is new. A name in the journal with no file was deleted. */
 #include "base/files/file.h"
 #include "base/files/mirror.h"
 #include "base/files/mirror_journal.h"
@@ -17,6 +17,7 @@
 #define MOVING_SUFFIX ".graft-moving"
 #define KEPT_SUFFIX ".graft-kept"
 
+/* A record of the journal, and what has become of its entry. */
 struct mirrored {
     struct journal_record record;
     const char *real;
@@ -25,16 +26,17 @@ struct mirrored {
     bool is_moving; /* the real file waits under a name with MOVING_SUFFIX */
 };
 
+/* The state of carrying one mirror back. */
 struct carrier {
     char *root;
     struct span journal;
     VECTOR(struct mirrored) entries;
     struct map by_identity;     /* one more than the index of an entry */
-    struct map by_path;         /* the same, of the last one */
-    struct map program_folders; /* by the hash of a real path */
+    struct map by_path;         /* one more than the index of the last entry for a real path */
+    struct map program_folders; /* the real folders of MIRRORED_PROGRAM entries, by hash_of_path */
     text_vector new_files;      /* their real paths */
     text_vector *warnings;
-    bool holds_files;
+    bool holds_files; /* a new file could not be moved out of the mirror */
 };
 
 static uint64_t hash_of_folder(const char *path)
@@ -92,15 +94,16 @@ static bool links_to(const char *path, const char *wanted)
     return readlink(path, target, sizeof target - 1) > 0 && strcmp(target, wanted) == 0;
 }
 
-/* The journal may lack its last records, if Graft was killed, so what is Graft's is also known by its looks. */
+/* Recognizes Graft's links and temporary files without the journal, which lacks its last records if Graft was
+ * killed. */
 static bool is_grafts_own(const char *path, const char *real)
 {
     return links_to(path, real) || strncmp(path_base_name(path), ".graft-", strlen(".graft-")) == 0;
 }
 
-static void survey_folder(struct carrier *carrier, const char *real_folder);
+static void scan_folder(struct carrier *carrier, const char *real_folder);
 
-static void survey_entry(struct carrier *carrier, const char *path, const char *real)
+static void scan_entry(struct carrier *carrier, const char *path, const char *real)
 {
     struct stat status;
     if (is_grafts_own(path, real) || is_noted_as(carrier, real, MIRRORED_UNFINISHED) || lstat(path, &status) != 0)
@@ -112,7 +115,7 @@ static void survey_entry(struct carrier *carrier, const char *path, const char *
     if (S_ISDIR(status.st_mode)) {
         if (!is_in_place && mkdir(real, status.st_mode & ALLPERMS) != 0 && errno != EEXIST)
             fail(carrier, real, "made");
-        survey_folder(carrier, real);
+        scan_folder(carrier, real);
     } else if (entry && !is_in_place && !entry->new_name) {
         entry->new_name = text_copy(real);
     } else if (!entry && (S_ISREG(status.st_mode) || S_ISLNK(status.st_mode))) {
@@ -120,14 +123,14 @@ static void survey_entry(struct carrier *carrier, const char *path, const char *
     }
 }
 
-static void survey_folder(struct carrier *carrier, const char *real_folder)
+static void scan_folder(struct carrier *carrier, const char *real_folder)
 {
     char *folder = text_format("%s%s", carrier->root, real_folder);
     text_vector names = {0};
     error_destroy(folder_list(folder, &names));
     vector_for_each (name, &names) {
         char *path = text_format("%s/%s", folder, *name);
-        survey_entry(carrier, path, path + strlen(carrier->root));
+        scan_entry(carrier, path, path + strlen(carrier->root));
         free(path);
     }
     texts_deinit(&names);
@@ -142,13 +145,15 @@ static uint64_t identity_in_mirror(const struct carrier *carrier, const struct m
     return identity;
 }
 
+/* Whether the real file is still the one that was mirrored. Sets errno for the warning if it is not. */
 static bool real_file_is_same(const struct mirrored *entry)
 {
     errno = ESTALE;
     return entry->record.real_identity && identity_of_file(entry->real) == entry->record.real_identity;
 }
 
-/* Names may have gone round, as those of log files do, so every file first steps aside. */
+/* Moves the real file to a temporary name. All files do that before any gets its new name, since names may have been
+ * rotated, as those of log files are. */
 static void start_rename(struct carrier *carrier, struct mirrored *entry)
 {
     char *aside = text_format("%s" MOVING_SUFFIX, entry->real);
@@ -169,7 +174,7 @@ static void finish_rename(struct carrier *carrier, const struct mirrored *entry)
     free(aside);
 }
 
-static void survey_deletions(struct carrier *carrier)
+static void find_deletions(struct carrier *carrier)
 {
     vector_for_each (entry, &carrier->entries)
         entry->is_deleted = entry == last_entry_for(carrier, entry->real) &&
@@ -177,7 +182,8 @@ static void survey_deletions(struct carrier *carrier)
                             !identity_in_mirror(carrier, entry) && real_file_is_same(entry);
 }
 
-/* A link can also vanish by mistake, so only a file beside a program is really deleted. */
+/* Deletes the real file, but only in the folder of a program that works in the mirror. Elsewhere a link may have
+ * vanished by mistake, and there is only a warning. */
 static void carry_deletion(struct carrier *carrier, const struct mirrored *entry)
 {
     errno = EPERM;
@@ -223,8 +229,9 @@ static bool was_written_later(const char *real, const struct stat *new_file)
                                                              : status.st_mtim.tv_nsec > new_file->st_ctim.tv_nsec;
 }
 
-/* A real file that has no entry came after the mirror was made, so the program has never seen what it holds. And what
- * has taken the place of a file of Graft's may have been made from that file, and so never replaces the original. */
+/* Whether the real file must not be replaced by the new file in the mirror. That is so if it was written later; if it
+ * appeared after the mirror was made, since the command has then never seen it; and if the new file took the place of a
+ * stand-in, since it may have been made from that stand-in. */
 static bool must_be_spared(const struct carrier *carrier, const char *real, const struct stat *new_file)
 {
     const struct mirrored *entry = last_entry_for(carrier, real);
@@ -269,7 +276,7 @@ static void carry_changes(struct carrier *carrier, bool trusts_deletions)
         carry_new_file(carrier, *real);
 }
 
-/* Where another user may write, a journal could be forged. */
+/* Whether only this user can write to the folder. In any other, the journal could be forged. */
 static bool is_own_folder(const char *path)
 {
     struct stat status;
@@ -290,15 +297,16 @@ static void carrier_deinit(struct carrier *carrier)
     free(carrier->root);
 }
 
-/* A Graft that is dying of a signal may still be adding a file in another thread. Returns false if it did. */
-static bool survey(struct carrier *carrier, const char *journal)
+/* Reads the journal, and compares the mirror with it. Returns false if the journal grew meanwhile, as it can when Graft
+ * is dying of a signal while another thread adds a file. */
+static bool scan_mirror(struct carrier *carrier, const char *journal)
 {
     error_destroy(file_map(journal, &carrier->journal));
     read_journal(carrier);
     if (!carrier->entries.count)
         return true;
-    survey_folder(carrier, "");
-    survey_deletions(carrier);
+    scan_folder(carrier, "");
+    find_deletions(carrier);
     struct stat status;
     return stat(journal, &status) == 0 && (size_t)status.st_size == carrier->journal.size;
 }
@@ -311,7 +319,7 @@ bool mirror_carry_back(const char *folder, text_vector *warnings)
     bool holds_files = false;
     for (bool is_done = !is_own_folder(folder); !is_done;) {
         struct carrier carrier = {text_format("%s/" MIRROR_ROOT_NAME, folder), .warnings = warnings};
-        is_done = survey(&carrier, journal);
+        is_done = scan_mirror(&carrier, journal);
         if (is_done && carrier.entries.count) {
             carry_changes(&carrier, unlink(canary) == 0);
             unlink(journal);

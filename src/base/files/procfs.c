@@ -1,3 +1,4 @@
+/* Reads and parses the files of /proc/PID. */
 #include "base/files/procfs.h"
 
 #include "base/files/file.h"

@@ -1,4 +1,5 @@
-/* Other processes, through /proc; and the clock. */
+/* Asks /proc about processes and threads. A process may end at any moment, so no function here fails: each gives an
+ * empty answer for one that is gone. A thread's ID can stand in for a process's. */
 #pragma once
 
 #include "base/clock.h"
@@ -7,7 +8,7 @@
 #include <stdbool.h>
 #include <sys/types.h>
 
-/* The start of a file in a process's or thread's folder; "" if it cannot be read. The caller frees it. */
+/* The first page of the file /proc/PID/NAME; "" if it cannot be read. The caller frees it. */
 char *process_read_text(pid_t process, const char *name);
 
 /* A field of /proc/PID/status, such as "Tgid"; zero if there is none. */
@@ -20,23 +21,27 @@ enum stat_field {
     STAT_CODE_START = 26,
 };
 
-/* Zero if the process is gone. */
+/* A field of /proc/PID/stat; zero if the process is gone. */
 uint64_t process_stat_number(pid_t process, enum stat_field wanted);
 
-/* The letter of its state; zero if it is gone. */
+/* The state letter of /proc/PID/stat, such as 'R' or 'Z'; zero if the process is gone. */
 char process_state(pid_t process);
 
-/* Whether some thread of it has not ended. */
+/* Whether any thread of the process has not ended. The first thread may be a zombie while others run. */
 bool process_is_alive(pid_t process);
 
+/* Appends the IDs of the process's threads. */
 void process_list_threads(pid_t process, index_vector *threads);
+
+/* Appends the IDs of the process's direct children. */
 void process_list_children(pid_t process, index_vector *children);
 
-/* Returns how many bytes could be read. */
+/* Copies memory from another process, and returns how many bytes could be read. */
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size);
 
 /* The inode of this process's PID namespace. */
 uint64_t own_pid_space(void);
 
-/* Its ID and start time, as the runtime has them in a slot's owner; zero if it is gone. */
+/* The process's ID and start time in one number, which tells it from a later process with the same ID; zero if it is
+ * gone. The runtime computes the same number to mark the owner of a counter file. */
 uint64_t process_identity(pid_t process);

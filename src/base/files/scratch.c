@@ -1,3 +1,5 @@
+/* Creates scratch files and folders, holds a lock on each, and lists them in a fixed table that signal handlers can
+ * read. */
 #include "base/files/scratch.h"
 
 #include "base/files/cleaner.h"
@@ -24,19 +26,21 @@
 
 enum {
     RANDOM_DIGITS = 12,
-    MAX_PARENT_LENGTH = 200, /* glibc passes over an entry of LD_AUDIT that has 255 bytes */
+    MAX_PARENT_LENGTH = 200, /* glibc ignores an entry of LD_AUDIT that reaches 255 bytes */
 };
 
 /* Where scratch folders go if $TMPDIR is unfit. */
 static const char *const spare_parents[] = {"/tmp", "/var/tmp", "/dev/shm"};
 
-/* Nesting is shallow: a work folder, a folder being merged, a file being written. */
+/* The scratch paths that exist now. There are never many: a work folder, a folder being merged, a file being
+ * written. */
 static struct pending {
     const char *_Atomic path;
     int lock;
-    bool is_for_commands; /* and so may be removed only as base/files/cleaner.h says */
+    bool is_for_commands; /* lent to a command, so it may be removed only as base/files/cleaner.h says */
 } pending[16];
 
+/* The process that must clean up. Its forked children must not. */
 static pid_t owner;
 
 static void hand_to_cleaner(struct pending *entry)
@@ -74,6 +78,7 @@ void scratch_clean_up_at_end(void)
     }
 }
 
+/* Atomically changes the entry whose path is `old` to `new`, where NULL marks a free entry. Returns it, or NULL. */
 static struct pending *replace_pending(const char *old, const char *new)
 {
     for (size_t i = 0; i < COUNT_OF(pending); i++) {
@@ -84,7 +89,8 @@ static struct pending *replace_pending(const char *old, const char *new)
     return NULL;
 }
 
-/* A name starts with a hash of the host's name, since a lock on a shared file system may not reach other hosts. */
+/* The prefix of this host's scratch names. It holds a hash of the host's name, so that a sweep leaves other hosts'
+ * files alone: a lock on a shared file system may not reach them. */
 static char *start_of_names(void)
 {
     struct utsname system = {0};
@@ -115,8 +121,9 @@ static int open_new(const char *path, bool is_folder)
     return descriptor;
 }
 
-/* A name is noted before its file exists, so that no signal can fall between the two. Another Graft's sweep may come
- * before the lock, and then this starts again. */
+/* Creates and locks a file or folder with a new name, and returns its descriptor or -1. The name is listed before the
+ * file exists, so that a signal cannot leave the file behind. Another Graft's sweep may remove the file before it is
+ * locked, and then this starts again. */
 static int create_locked(const char *folder, bool is_folder, char **path)
 {
     for (;;) {
@@ -151,7 +158,8 @@ static const char *temporary_folder(void)
     return folder && *folder ? folder : spare_parents[0];
 }
 
-/* The loader splits a list of libraries at colons, and expands what follows a dollar sign. */
+/* Whether a library in this folder can be named in LD_AUDIT and mapped. The loader splits that list at colons, and
+ * expands what follows a dollar sign. */
 static bool can_load_from(const char *folder)
 {
     struct statvfs file_system;
@@ -238,7 +246,8 @@ static int lock_own(const char *path)
     return -1;
 }
 
-/* The command of a killed Graft may still run. */
+/* Removes a scratch path whose maker is gone. The command of a killed Graft may still use it, and then the cleaner
+ * takes over. */
 static void remove_if_abandoned(const char *path)
 {
     int lock = lock_own(path);

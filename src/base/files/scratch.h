@@ -1,32 +1,35 @@
-/* Temporary files and folders that go away however Graft ends.
+/* Scratch files and folders are temporary ones that go away however Graft ends.
  *
- * After SIGKILL, the next Graft removes them. It knows one by its name, and knows that it is abandoned by getting the
- * lock that its maker held. */
+ * After SIGKILL, the next Graft sweeps them away. It recognizes one by its name, and knows that it is abandoned if it
+ * can take the lock that its maker held. */
 #pragma once
 
 #include "base/error.h"
 
-/* Makes SIGINT, SIGTERM, SIGHUP, SIGPIPE and exit() remove what is still there. Graft then dies of the signal. */
+/* Makes SIGINT, SIGTERM, SIGHUP, SIGPIPE and exit() call scratch_remove_all. After a signal, Graft then dies of it. */
 void scratch_clean_up_at_end(void);
 
-/* What those do. Safe in a signal handler. */
+/* Removes all of this process's scratch files and folders. Safe in a signal handler. */
 void scratch_remove_all(void);
 
-/* A new private file in `folder`, open for writing; or -1, with errno set. */
+/* Creates a private file in `folder`, and returns a descriptor for writing; or -1, with errno set. The caller frees
+ * `path` after scratch_remove. */
 int scratch_create_file(const char *folder, char **path);
 
-/* A new private folder inside `parent`. When that is NULL, it lies in $TMPDIR, unless programs cannot be loaded from
- * there. The path must stay valid until scratch_remove. */
+/* Creates a private folder inside `parent`. If that is NULL, the folder lies in $TMPDIR, or in another temporary folder
+ * if programs cannot be loaded from there. The caller frees `path` after scratch_remove. */
 struct error *scratch_create_folder(const char *parent, char **path);
 
 /* Notes that a command will use the folder, which then stays until the last of its children has ended. */
 void scratch_lend(const char *path);
 
-/* Removes the file or folder, if it was not renamed, and forgets the name. Does not free it. */
+/* Removes the file or folder, unless it has been renamed, and releases its lock. `path` must be the pointer that its
+ * creation gave, and is not freed. */
 void scratch_remove(const char *path);
 
 /* Removes what this user's killed Grafts have left in `folder`, or with NULL in the folders for temporary files. */
 void scratch_sweep(const char *folder);
 
-/* What Graft does when it is started as CLEANER_NAME. */
+/* Waits until no process uses the scratch folder, and removes it. Graft does this when it is started as
+ * CLEANER_NAME. */
 void scratch_remove_when_unused(const char *path);

@@ -1,3 +1,5 @@
+/* Each parallel loop starts its own threads, which take batches of indices from a shared counter. The calling thread
+ * works too, so the loop completes even if no thread can be created. */
 #include "base/threads/parallel.h"
 
 #include "base/numbers.h"

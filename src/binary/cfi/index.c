@@ -1,10 +1,11 @@
+/* Reads the whole of .eh_frame_hdr into a list, in any encoding. The unwinder searches it in place instead. */
 #include "binary/cfi/index.h"
 
 #include "base/numbers.h"
 #include "binary/cfi/pointer.h"
 #include "binary/cfi/search.h"
 
-/* Entries usually count from the header's own start. */
+/* Reads an encoded address. In this section, DW_EH_PE_datarel means relative to the section's own start. */
 static uint64_t read_address(struct cursor *cursor, uint8_t encoding)
 {
     if ((encoding & 0x70) == DW_EH_PE_datarel)

@@ -1,7 +1,7 @@
-/* .eh_frame_hdr: the sorted index in which an unwinder looks up the FDE of an address.
+/* Reads .eh_frame_hdr, the sorted index in which an unwinder looks up the FDE of an address.
  *
- * It need not list every record of .eh_frame. lld lists one FDE for each address, and ld leaves the whole list out
- * when it cannot parse the section. */
+ * It need not list every record of .eh_frame. lld lists one FDE for each address, and ld leaves the whole list out when
+ * it cannot parse the section. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,3 +1,4 @@
+/* Reads and writes LSDAs. Only the call sites are encoded anew, and the types rebased; the rest is copied as bytes. */
 #include "binary/cfi/lsda.h"
 
 #include "base/numbers.h"
@@ -9,6 +10,7 @@ enum {
     MAX_ACTION_CHAIN = 1 << 12 /* a longer one is taken for a cycle */
 };
 
+/* The extent of one LSDA's tables, which grows as the call sites' actions are followed. */
 struct reader {
     struct span memory;
     uint8_t type_encoding;
@@ -20,6 +22,7 @@ struct reader {
     uint64_t type_count;
 };
 
+/* Follows the exception specification that a negative filter leads to: a list of type indices that ends with zero. */
 static bool follow_specification(struct reader *reader, int64_t filter)
 {
     struct cursor cursor = cursor_at(reader->memory, reader->types_end + ~(uint64_t)filter);
@@ -29,6 +32,7 @@ static bool follow_specification(struct reader *reader, int64_t filter)
     return !cursor.failed && reader->types_end;
 }
 
+/* Follows a chain of actions, each a type filter and the distance to the next, and notes how far the tables reach. */
 static bool follow_actions(struct reader *reader, uint64_t action)
 {
     uint64_t address = reader->actions_start + action - 1;
@@ -82,7 +86,8 @@ static bool read_sites(struct reader *reader, const struct cfi_fde *fde, lsda_si
     return !header.failed && !table.failed && encoding <= 0x0f;
 }
 
-/* The hot and cold parts of a function each hold the same table, but use different lengths of it. */
+/* Keeps the bytes from `start` to `end` if they are longer than `kept`, and returns false if the two disagree. The hot
+ * and cold fragments of a function each hold the same table, but use different lengths of it. */
 static bool keep_longer(struct span *kept, struct span memory, uint64_t start, uint64_t end)
 {
     struct cursor cursor = cursor_at(memory, start);
@@ -95,7 +100,7 @@ static bool keep_longer(struct span *kept, struct span memory, uint64_t start, u
     return true;
 }
 
-/* In bytes; zero for an encoding that Graft does not write in fields of a fixed size. */
+/* The size of an encoded field in bytes, if it is 4 or 8; zero for any other encoding. */
 static size_t fixed_size_of(uint8_t encoding)
 {
     uint8_t format = encoding & 0x07;
@@ -143,7 +148,8 @@ static void put_number(byte_buffer *buffer, uint8_t encoding, uint64_t number)
         buffer_uleb(buffer, number);
 }
 
-/* The offset of a landing pad that lies below the code, in another part, wraps around, and so needs all 64 bits. */
+/* Chooses the encoding of the call sites: the original's if it has a fixed size, or else ULEB128. A landing pad may lie
+ * below the code, in another part. Its offset then wraps around and needs all 64 bits, which ULEB128 holds. */
 static uint8_t site_encoding_for(uint64_t code_start, const lsda_site_vector *sites, uint8_t original)
 {
     vector_for_each (site, sites)
@@ -152,7 +158,7 @@ static uint8_t site_encoding_for(uint64_t code_start, const lsda_site_vector *si
     return original && fixed_size_of(original) ? original : DW_EH_PE_uleb128;
 }
 
-/* Everything from the call-site encoding to the end of the actions. */
+/* Writes everything from the call-site encoding to the end of the actions. */
 static void put_tables(byte_buffer *tables, uint64_t code_start, const lsda_site_vector *sites,
                        const struct lsda_handlers *handlers)
 {

@@ -10,16 +10,18 @@
 #include "base/buffer.h"
 #include "binary/cfi/record.h"
 
+/* A call site: the code from `start` up to `end`, and where an exception that passes through it goes. */
 struct lsda_site {
     uint64_t start;
     uint64_t end;
     uint64_t landing_pad; /* zero if none */
-    uint64_t action;
+    uint64_t action;      /* one more than an offset into the actions; zero if it only cleans up */
 };
 
 typedef VECTOR(struct lsda_site) lsda_site_vector;
 
-/* All but the call sites. A zeroed value is empty. */
+/* The tables of an LSDA other than the call sites, merged over a function's fragments. A zeroed value is empty. The
+ * spans borrow the file's bytes, and the owner frees `types`. */
 struct lsda_handlers {
     struct span actions;
     struct span specifications;

@@ -1,4 +1,7 @@
-/* The encoded pointers of .eh_frame and LSDAs. Freestanding. */
+/* Reads the encoded pointers of .eh_frame and LSDAs. Freestanding.
+ *
+ * An encoding is a byte of DW_EH_PE_* values. Its low four bits give the number's format, the next three the base that
+ * is added, and the top bit marks a pointer to the pointer. */
 #pragma once
 
 #include "base/cursor.h"
@@ -10,7 +13,7 @@ enum {
     CFI_RELATIVE_POINTER = DW_EH_PE_pcrel | DW_EH_PE_sdata4
 };
 
-/* The number alone, with no base added. */
+/* Reads a number in the encoding's format, and adds no base. */
 static inline uint64_t cfi_read_number(struct cursor *cursor, uint8_t encoding)
 {
     switch (encoding & 0x0f) {
@@ -36,7 +39,8 @@ static inline uint64_t cfi_read_number(struct cursor *cursor, uint8_t encoding)
     }
 }
 
-/* Zero stays zero under any base. With DW_EH_PE_indirect, the result is the address of the slot. */
+/* Reads an absolute or PC-relative pointer; any other base fails the cursor. Zero stays zero, as it means "none". With
+ * DW_EH_PE_indirect, the result is the address at which the real pointer is stored. */
 static inline uint64_t cfi_read_pointer(struct cursor *cursor, uint8_t encoding)
 {
     uint64_t field = cursor_address(cursor);

@@ -1,3 +1,4 @@
+/* Splits .eh_frame into records, and parses the fields of CIEs and FDEs. It does not run their programs. */
 #include "binary/cfi/record.h"
 
 #include "binary/cfi/pointer.h"
@@ -23,6 +24,7 @@ struct cfi_record cfi_next_record(struct cursor *section)
     return record;
 }
 
+/* Reads one field of augmentation data for each letter that follows the 'z'. An unknown letter fails. */
 static bool parse_augmentation(const char *letters, struct cursor data, struct cfi_cie *cie)
 {
     for (; *letters; letters++) {

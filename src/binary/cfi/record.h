@@ -9,29 +9,29 @@
 
 struct cfi_cie {
     uint64_t address;
-    uint64_t code_alignment;
-    int64_t data_alignment;
+    uint64_t code_alignment; /* the factor of the programs' code offsets */
+    int64_t data_alignment;  /* the factor of their stack offsets */
     uint64_t return_register;
-    uint64_t personality; /* zero if none */
-    bool personality_is_indirect;
+    uint64_t personality;         /* the routine that handles exceptions; zero if none */
+    bool personality_is_indirect; /* `personality` is the address of a pointer to the routine */
     bool has_augmentation_data;
-    bool is_signal_frame;
+    bool is_signal_frame; /* the caller was interrupted, so its address is no return address */
     uint8_t fde_encoding;
     uint8_t lsda_encoding; /* DW_EH_PE_omit if FDEs have no such field */
     struct span instructions;
 };
 
 struct cfi_fde {
-    uint64_t start;
+    uint64_t start; /* of the code that it covers */
     uint64_t size;
-    uint64_t lsda; /* zero if none */
+    uint64_t lsda; /* its exception table (binary/cfi/lsda.h); zero if none */
     struct span instructions;
 };
 
 enum cfi_record_kind {
     CFI_RECORD_CIE,
     CFI_RECORD_FDE,
-    CFI_RECORD_END,
+    CFI_RECORD_END, /* a terminator, or the end of the bytes */
     CFI_RECORD_DAMAGED,
 };
 
@@ -45,5 +45,6 @@ struct cfi_record {
 /* Reads the record at the cursor and steps past it. */
 struct cfi_record cfi_next_record(struct cursor *section);
 
+/* Both parsers return false if the record is damaged or of an unknown form. The results borrow the record's bytes. */
 bool cfi_parse_cie(const struct cfi_record *record, struct cfi_cie *cie);
 bool cfi_parse_fde(const struct cfi_record *record, const struct cfi_cie *cie, struct cfi_fde *fde);

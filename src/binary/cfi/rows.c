@@ -1,3 +1,4 @@
+/* Interprets the call frame instructions (DW_CFA_*) of a CIE and an FDE, and compares and adjusts rows. */
 #include "binary/cfi/rows.h"
 
 #include "base/numbers.h"
@@ -9,6 +10,7 @@ enum {
     LOW_OPERAND = 0x3f,
 };
 
+/* Multiplies an operand by its factor, and fails the reader if the product does not fit. */
 static int32_t scaled(struct cfi_rows *rows, int64_t number, int64_t factor)
 {
     int32_t product = 0;
@@ -98,7 +100,7 @@ static void remember_row(struct cfi_rows *rows)
         rows->remembered[rows->remembered_count++] = rows->row;
 }
 
-/* As in libgcc, the size of the arguments is no part of what is remembered. */
+/* Runs DW_CFA_restore_state. As in libgcc, that leaves the size of the pushed arguments as it is. */
 static void restore_row(struct cfi_rows *rows)
 {
     uint32_t arguments_size = rows->row.arguments_size;
@@ -172,7 +174,8 @@ static uint64_t run_to_advance(struct cfi_rows *rows)
 
 void cfi_rows_init(struct cfi_rows *rows, const struct cfi_cie *cie, const struct cfi_fde *fde)
 {
-    /* To unwinders, no rule means the same value. Spelled out, it survives under a CIE that does have a rule. */
+    /* Unwinders take a return address with no rule as unchanged. That is made explicit here, so that the row keeps its
+     * meaning when it is encoded under a CIE that does have a rule. */
     rows->row = rows->initial = (struct cfi_row){.registers[CFI_RETURN_ADDRESS].kind = CFI_SAME_VALUE};
     rows->start = rows->end = fde->start;
     rows->limit = fde->start + fde->size;
@@ -221,7 +224,8 @@ bool cfi_row_has_no_frame(const struct cfi_row *row)
     return cfa_follows_stack_pointer(row) && row->cfa_offset == 8;
 }
 
-/* Steps over the usual operands. Any other operand byte may pass for an opcode, which errs on the safe side. */
+/* Scans an expression for a use of DWARF register 16. Only the usual operands are skipped. Any other operand byte may
+ * be mistaken for such an opcode, which errs on the safe side. */
 static bool reads_instruction_pointer(const struct cfi_rule *rule)
 {
     for (int32_t i = 0; rule->expression && i < rule->value; i++) {

@@ -1,3 +1,4 @@
+/* Searches bytes for the start of .eh_frame: first for a CIE's fixed opening bytes, then by parsing two records. */
 #include "binary/cfi/search.h"
 
 #include "binary/cfi/rows.h"
@@ -14,7 +15,8 @@ static bool starts_section(struct span bytes, uint64_t address)
 
 uint64_t cfi_search_section(struct span bytes)
 {
-    static const uint8_t cie_start[] = {0, 0, 0, 0, 1, 'z'};
+    static const uint8_t cie_start[] = {0, 0, 0,
+                                        0, 1, 'z'}; /* after the length: the CIE's ID, the version, augmentation */
     for (size_t offset = 0; offset + 4 + sizeof cie_start < bytes.size; offset += 4)
         if (__builtin_memcmp(bytes.bytes + offset + 4, cie_start, sizeof cie_start) == 0 &&
             starts_section(bytes, bytes.address + offset))

@@ -1,3 +1,4 @@
+/* Parses every record of .eh_frame into a table, and looks up FDEs in it by binary search. */
 #include "binary/cfi/table.h"
 
 #include "base/numbers.h"

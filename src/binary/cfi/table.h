@@ -1,13 +1,15 @@
-/* A whole .eh_frame, parsed and sorted by the code that it covers. It borrows the section's bytes. */
+/* A whole .eh_frame, parsed and sorted by the code that it covers. The table borrows the section's bytes, and never
+ * changes once it is read, so all threads may use it. */
 #pragma once
 
 #include "base/error.h"
 #include "base/vector.h"
 #include "binary/cfi/rows.h"
 
+/* One FDE. */
 struct cfi_entry {
     struct cfi_fde fde;
-    uint32_t cie;
+    uint32_t cie; /* an index into the table's `cies` */
 };
 
 struct cfi_table {
@@ -15,6 +17,7 @@ struct cfi_table {
     VECTOR(struct cfi_entry) entries;
 };
 
+/* A row, and the range of code for which it holds. */
 struct cfi_placed_row {
     uint64_t start;
     uint64_t end;
@@ -23,8 +26,8 @@ struct cfi_placed_row {
 
 typedef VECTOR(struct cfi_placed_row) cfi_row_vector;
 
-/* Reads to the end of `section`, or to its terminator. One that lies before the address `last_record` is passed over.
- */
+/* Reads to the end of `section`, or to its terminator. A terminator before the address `last_record`, which is the last
+ * record that .eh_frame_hdr lists, is skipped. FDEs of code that the linker discarded are left out. */
 struct error *cfi_table_init(struct span section, uint64_t last_record, struct cfi_table *table);
 void cfi_table_deinit(struct cfi_table *table);
 

@@ -1,10 +1,13 @@
+/* Encodes rows as call frame instructions, by the difference from each row to the next, and writes the records and the
+ * index. All pointers are written as 32-bit PC-relative ones. */
 #include "binary/cfi/writer.h"
 
 #include "binary/cfi/pointer.h"
 
 #include <string.h>
 
-/* A data alignment of -1 lets every offset be written, aligned or not. */
+/* The program of the standard CIE, which gives cfi_entry_row: the CFA is %rsp + 8, and the return address is at CFA -
+ * 8. That CIE has a data alignment of -1, so that every offset can be written, aligned or not. */
 static const uint8_t standard_instructions[] = {DW_CFA_def_cfa, CFI_STACK_POINTER, 8,
                                                 DW_CFA_offset | CFI_RETURN_ADDRESS, 8};
 

@@ -1,4 +1,4 @@
-/* Writes unwind programs, .eh_frame and .eh_frame_hdr. */
+/* Writes unwind information: the programs of FDEs, the section .eh_frame, and its index .eh_frame_hdr. */
 #pragma once
 
 #include "base/buffer.h"
@@ -7,8 +7,8 @@
 /* Turns rows into an FDE's program, for a CIE from cfi_standard_cie. */
 struct cfi_encoder {
     byte_buffer *program;
-    struct cfi_row row;
-    uint64_t offset;
+    struct cfi_row row; /* what the program so far gives */
+    uint64_t offset;    /* where that row starts to hold */
 };
 
 void cfi_encoder_init(struct cfi_encoder *encoder, byte_buffer *program);
@@ -25,11 +25,12 @@ struct cfi_written_cie {
 };
 
 struct cfi_written_fde {
-    uint64_t start;
-    uint64_t address;
+    uint64_t start;   /* of the code */
+    uint64_t address; /* of the record */
 };
 
-/* Zero it and set `address`, add the FDEs, finish. All pointers must lie within 2 GiB of the section. */
+/* Builds an .eh_frame. Start with `{.address = ...}`, the address at which the section will be loaded; add the FDEs;
+ * then call cfi_writer_finish. All that the records point to must lie within 2 GiB of the section. */
 struct cfi_writer {
     uint64_t address;
     byte_buffer section;
@@ -43,7 +44,7 @@ void cfi_writer_add(struct cfi_writer *writer, const struct cfi_cie *cie, const 
 /* Adds every FDE of a table, for code that lies `shift` bytes further on. */
 void cfi_writer_add_table(struct cfi_writer *writer, const struct cfi_table *table, uint64_t shift);
 
-/* Ends the section and writes the search table that will lie right behind it. */
+/* Terminates the section, and writes into `header` the .eh_frame_hdr, which must be placed right behind it. */
 void cfi_writer_finish(struct cfi_writer *writer, byte_buffer *header);
 
 void cfi_writer_deinit(struct cfi_writer *writer);

@@ -1,3 +1,5 @@
+/* Writes an extended file: the old segments with their patches, then the new segments, then the headers. room.c decides
+ * where the program headers go, and program_headers.c and section_table.c write the two header tables. */
 #include "binary/elf/extension.h"
 
 #include "base/numbers.h"
@@ -21,7 +23,8 @@ static uint64_t end_of_segments(const struct image *image)
     return max_u64(end, sizeof(Elf64_Ehdr));
 }
 
-/* Some tools only clear the header's link to the sections. Linkers put a table of names last among them. */
+/* Whether the file ends with a section header table that the ELF header no longer points to, as some strip tools leave
+ * it. Linkers make a string table the last section, so that is what this looks for. */
 static bool ends_with_section_headers(const struct image *image)
 {
     Elf64_Shdr last;
@@ -30,6 +33,7 @@ static bool ends_with_section_headers(const struct image *image)
            last.sh_offset < image->file.size;
 }
 
+/* Whether anything but zeros follows the last byte that a header accounts for. */
 static bool has_appended_data(const struct image *image)
 {
     if (!image->sections.count && ends_with_section_headers(image))
@@ -87,7 +91,8 @@ static void copy_old_segments(const struct layout *layout, byte_buffer *file)
                patch->size);
 }
 
-/* See binary/elf/interpreter.h. Linkers put the last segment last in the file too, unless it has no bytes there. */
+/* Turns the old .bss into zeros in the file; binary/elf/interpreter.h says why. That needs its segment to come last in
+ * the file. Linkers put it there, unless it has no bytes in the file, and then it gets a new offset. */
 static void fill_old_bss(struct layout *layout, byte_buffer *file)
 {
     const Elf64_Phdr *last = image_last_load(layout->image);
@@ -110,7 +115,7 @@ static uint64_t end_of_new_segments(const struct layout *layout)
     return vector_last(&layout->segments)->p_vaddr + vector_last(&layout->segments)->p_memsz;
 }
 
-/* Adds bytes to the last new segment, and returns their file offset. Contents with no bytes are zeros. */
+/* Adds `contents` to the last new segment, and returns their file offset. If `contents.bytes` is NULL, adds zeros. */
 static uint64_t load_contents(struct layout *layout, struct span contents, bool is_in_file, byte_buffer *file)
 {
     Elf64_Phdr *segment = vector_last(&layout->segments);
@@ -136,7 +141,7 @@ static void note_section(struct layout *layout, const struct new_section *sectio
     vector_push(&layout->sections, (struct placed_section){section->name, header});
 }
 
-/* `strip` keeps only the bytes that a section covers. */
+/* Adds a section that only covers bytes, since `strip` drops those that no section covers. */
 static void note_filler(struct layout *layout, const char *name, uint64_t address, uint64_t size, uint64_t offset)
 {
     note_section(layout, &(struct new_section){name, SHT_PROGBITS, SHF_ALLOC, 1, {NULL, size, address}}, offset);
@@ -178,6 +183,8 @@ static struct error *start_segment(struct layout *layout, const struct new_secti
     return NULL;
 }
 
+/* Copies each piece that made room for the program headers: to its planned place if it slides, or else to the end of
+ * the last new segment. */
 static void move_pieces(struct layout *layout, byte_buffer *file)
 {
     vector_for_each (piece, &layout->room.moved) {
@@ -191,8 +198,8 @@ static void move_pieces(struct layout *layout, byte_buffer *file)
     }
 }
 
-/* The program reads the old note by its address, so the new ID goes into a copy. That lies in the front page if there
- * is one, since a core dump holds only a file's first page. */
+/* Adds a second build ID note, for a program that reads the old one by its address. The new ID goes into this one. It
+ * lies in the front page if there is one, since a core dump holds only a file's first page. */
 static void copy_build_id(struct layout *layout, const struct movable *old, byte_buffer *file)
 {
     struct new_section note = {".note.gnu.build-id", SHT_NOTE, SHF_ALLOC, 4,
@@ -211,7 +218,8 @@ static void copy_build_id(struct layout *layout, const struct movable *old, byte
     layout->build_id = header_for(PT_NOTE, note.contents, offset);
 }
 
-/* Appends to the new read-only segment all that the layout itself needs there. */
+/* Appends to the new read-only segment what this module itself puts there: moved tables, a second build ID note, the
+ * program headers if they fit nowhere else, and an interpreter's padding. */
 static void finish_data_segment(struct layout *layout, byte_buffer *file)
 {
     struct room *room = &layout->room;
@@ -228,7 +236,7 @@ static void finish_data_segment(struct layout *layout, byte_buffer *file)
         note_filler(layout, ".graft.padding", end, rest.size, load_contents(layout, rest, true, file));
 }
 
-/* Zeroed memory behind the data reaches down to it, so that no other file is mapped in between. */
+/* Extends a zeroed section down to the end of the new data, so that no other file can be mapped in between. */
 static struct error *close_hole(const struct layout *layout, struct new_section *section)
 {
     uint64_t start = align_up(end_of_new_segments(layout), PAGE_BYTES);
@@ -253,15 +261,16 @@ static struct error *add_new_segments(struct layout *layout, byte_buffer *file)
         uint64_t offset = load_contents(layout, section.contents, section.type != SHT_NOBITS, file);
         note_section(layout, &section, offset);
         if (strcmp(section.name, ".eh_frame_hdr") == 0)
-            layout->search_table = header_for(PT_GNU_EH_FRAME, section.contents, offset);
+            layout->eh_frame_header = header_for(PT_GNU_EH_FRAME, section.contents, offset);
         if (flags == PF_R && (next == last || segment_flags(next + 1) != PF_R))
             finish_data_segment(layout, file);
     }
     return NULL;
 }
 
-/* Code may read the old headers through __ehdr_start, and through them the notes that follow. The rest of the front
- * page is covered too, or patchelf would put .dynamic there, where the loader cannot write to it. */
+/* Covers the old headers with a section when the new ones lie in a front page. Code may still read them through
+ * __ehdr_start, and through them the notes that follow. The rest of the front page is covered too, or patchelf would
+ * put .dynamic there, where the loader cannot write to it. */
 static void note_old_headers(struct layout *layout)
 {
     const struct image *image = layout->image;
@@ -275,7 +284,8 @@ static void note_old_headers(struct layout *layout)
     note_filler(layout, ".graft.old_headers", image->base, size, layout->room.gap_size);
 }
 
-/* Each half of a split segment gets a section with the segment's flags, since it may have no other. */
+/* Adds the sections for the fence and the program headers (binary/elf/room.h). Each half of the split segment so gets a
+ * section with the segment's flags, since it may have no other. */
 static void note_split(struct layout *layout)
 {
     const struct room *room = &layout->room;
@@ -291,6 +301,7 @@ static void note_split(struct layout *layout)
     note_section(layout, &section, room->table_offset);
 }
 
+/* Points .dynamic at the tables that have moved, and at the new DT_INIT. */
 static void redirect_dynamic_tags(const struct layout *layout, byte_buffer *file)
 {
     const struct image *image = layout->image;
@@ -325,7 +336,8 @@ static void write_headers(struct layout *layout, byte_buffer *file)
     memcpy(file->items, &header, sizeof header);
 }
 
-/* The old ID would lead a debugger to the original's debug file. The note is looked up as a debugger would do it. */
+/* Replaces the build ID with a hash of the new file, since the old ID would lead a debugger to the original's debug
+ * file. The note is looked up in the finished bytes, as a debugger would do it. */
 static struct error *write_build_id(byte_buffer *file)
 {
     struct image output;

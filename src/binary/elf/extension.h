@@ -1,12 +1,16 @@
-/* Writes a copy of an image with more segments behind it. Everything that was loaded keeps its address. */
+/* Writes an extended file: a copy of an image with patches in its code and more segments behind it.
+ *
+ * The caller describes the additions in a struct extension, and calls image_extend. The old code and data keep their
+ * addresses. Only notes and loader tables may move, to make room for more program headers (binary/elf/movables.h). */
 #pragma once
 
 #include "base/buffer.h"
 #include "binary/elf/movables.h"
 #include "binary/elf/symbols.h"
 
-/* Sections come in address order. Each change of flags starts a segment, on a new page. One segment is read-only, and
- * grows by what image_extend moves there. Only zeroed memory may follow it, at a distance. */
+/* A loaded section to add; its name and bytes are borrowed. Sections come in address order, and each change of flags
+ * starts a segment, on a new page. One segment is read-only, and grows by what image_extend moves there. Only zeroed
+ * memory may follow that one, and must leave it room to grow. */
 struct new_section {
     const char *name;
     uint32_t type;
@@ -15,19 +19,21 @@ struct new_section {
     struct span contents; /* of SHT_NOBITS, only the address and the size count */
 };
 
+/* A section to add that is not loaded. The extension owns its contents. */
 struct unloaded_section {
     const char *name;
     Elf64_Shdr header;
     byte_buffer contents;
 };
 
+/* A local function symbol for new code. The extension owns its name. */
 struct new_symbol {
     uint64_t address;
     uint64_t size;
     char *name;
 };
 
-/* Bytes to put over old code. */
+/* Bytes to write over old code. */
 struct patch {
     uint64_t address;
     uint8_t size;
@@ -36,26 +42,27 @@ struct patch {
 
 typedef VECTOR(struct patch) patch_vector;
 
+/* All that is added to an image or replaced in it. Release it with extension_deinit. */
 struct extension {
     VECTOR(struct new_section) sections; /* .eh_frame and .eh_frame_hdr supersede the old ones */
     VECTOR(struct new_symbol) symbols;
     VECTOR(struct unloaded_section) debug_sections; /* if there are any, they replace all the old ones */
     struct symbol_table debug_symbols;              /* of a debug file, for an image that has none */
     patch_vector patches;
-    byte_buffer sdt_notes;           /* replaces the old section's contents */
+    byte_buffer sdt_notes;           /* replaces the contents of .note.stapsdt */
     const struct movables *movables; /* what may make room for more program headers */
-    uint64_t code_alignment;         /* of its segment, in memory and in the file */
-    uint64_t entry;                  /* these two replace the old ones, unless they are zero */
-    uint64_t initializer;
+    uint64_t code_alignment;         /* of the new code segment, in memory and in the file */
+    uint64_t entry;                  /* replaces e_entry, unless it is zero */
+    uint64_t initializer;            /* replaces DT_INIT, unless it is zero */
 };
 
-/* Whether it holds or indexes DWARF, or links that to a supplement. */
+/* Whether the section holds DWARF, indexes it, or links it to a supplementary file. */
 bool section_is_debug(const struct section *section);
 
 /* Fails if extending the file could change what it does. */
 struct error *image_check_extensible(const struct image *image);
 
-/* The result has a new build ID, which depends only on its contents. */
+/* Writes the extended file into the empty buffer `file`. It gets a new build ID, which depends only on its contents. */
 struct error *image_extend(const struct image *image, const struct extension *extension, byte_buffer *file);
 
 void extension_deinit(struct extension *extension);

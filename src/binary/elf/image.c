@@ -1,3 +1,5 @@
+/* Parses and validates an ELF file's headers. Every segment and section is checked against the file's size on opening,
+ * so that the accessors need not check again. */
 #include "binary/elf/image.h"
 
 #include "base/files/file.h"

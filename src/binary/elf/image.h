@@ -1,7 +1,8 @@
-/* An x86-64 ELF program or shared library, as the loader would see it.
+/* An image is an x86-64 ELF program or shared library, as the loader would see it.
  *
- * Segments are the truth. Sections are a hint, and may be absent altogether. Addresses are those in the file,
- * before any load bias. An open image never changes, so all threads may read it. */
+ * Segments decide what is loaded. Sections are only a hint, and may be absent altogether. Addresses are those in the
+ * file, before any load bias. An open image never changes, so all threads may read it. Spans, names and pointers that
+ * come from it are valid until image_close. */
 #pragma once
 
 #include "base/cursor.h"
@@ -22,16 +23,17 @@ struct section {
 
 struct image {
     char *path;
-    struct span file;
-    bool owns_mapping;
+    struct span file;  /* all of its bytes */
+    bool owns_mapping; /* image_close unmaps `file` */
     Elf64_Ehdr header;
-    VECTOR(Elf64_Phdr) segments;
+    VECTOR(Elf64_Phdr) segments; /* all program headers, of any type */
     VECTOR(struct section) sections;
     VECTOR(Elf64_Dyn) dynamic;
-    uint64_t base; /* the lowest loaded address */
-    uint64_t end;  /* just past the highest */
+    uint64_t base; /* the lowest loaded address, rounded down to a page */
+    uint64_t end;  /* just past the highest loaded address */
 };
 
+/* Maps and validates a file. On failure the image is left zeroed, and closing it does no harm. */
 struct error *image_open(const char *path, struct image *image);
 
 /* As image_open, for a file that is to be rewritten; see file_snapshot. */
@@ -44,7 +46,7 @@ void image_close(struct image *image);
 
 bool image_is_position_independent(const struct image *image);
 
-/* The first of a kind, or NULL. */
+/* Each of these gives the first segment or section that matches, or NULL. */
 const Elf64_Phdr *image_segment(const struct image *image, uint32_t type);
 const struct section *image_section(const struct image *image, const char *name);
 const struct section *image_section_of_type(const struct image *image, uint32_t type);
@@ -70,6 +72,7 @@ const char *image_dynamic_string(const struct image *image, uint64_t offset);
 /* The path of the program's loader, or NULL. */
 const char *image_interpreter(const struct image *image);
 
+/* The bytes that a segment or a section has in the file, at their address. NULL gives an empty span. */
 struct span image_segment_bytes(const struct image *image, const Elf64_Phdr *segment);
 struct span image_section_bytes(const struct image *image, const struct section *section);
 

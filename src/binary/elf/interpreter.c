@@ -1,10 +1,11 @@
+/* Recognizes the files that could serve as a program interpreter. */
 #include "binary/elf/interpreter.h"
 
 enum {
     LARGEST_INTERPRETER_BSS = 16 << 20 /* musl's has 11 KiB */
 };
 
-/* The kernel enters an interpreter first, so nobody could load libraries or set up thread-local storage for it. */
+/* An interpreter runs before any other code, so it cannot depend on libraries or on thread-local storage. */
 bool image_may_be_interpreter(const struct image *image)
 {
     const Elf64_Phdr *last = image_last_load(image);

@@ -8,5 +8,5 @@
 
 #include "binary/elf/image.h"
 
-/* Nothing marks an interpreter as one. This holds for each file that could do the job. */
+/* Whether the file could serve as an interpreter. Nothing marks a file as one, so this errs towards yes. */
 bool image_may_be_interpreter(const struct image *image);

@@ -5,6 +5,7 @@
 #include "binary/elf/extension.h"
 #include "binary/elf/room.h"
 
+/* A section of the output, with its final address and offset. */
 struct placed_section {
     const char *name;
     Elf64_Shdr header;
@@ -16,12 +17,13 @@ struct layout {
     struct room room;
     VECTOR(Elf64_Phdr) segments;            /* the new PT_LOAD entries */
     VECTOR(struct placed_section) sections; /* the new ones that are loaded */
-    Elf64_Phdr search_table;
-    Elf64_Phdr build_id;      /* a second note for the new ID, if the old one must stay; else zeroed */
-    const Elf64_Phdr *filled; /* the old segment whose .bss is now in the file, or NULL */
-    uint64_t filled_offset;   /* where that segment starts in the new file */
+    Elf64_Phdr eh_frame_header;             /* the new PT_GNU_EH_FRAME */
+    Elf64_Phdr build_id;                    /* a PT_NOTE for the new ID, if the old note must stay; else zeroed */
+    const Elf64_Phdr *filled;               /* the old segment whose .bss is now in the file, or NULL */
+    uint64_t filled_offset;                 /* where that segment starts in the new file */
 };
 
+/* A program header with no size yet. */
 static inline Elf64_Phdr segment_at(uint32_t type, uint32_t flags, uint64_t offset, uint64_t address,
                                     uint64_t alignment)
 {
@@ -33,10 +35,11 @@ static inline Elf64_Phdr segment_at(uint32_t type, uint32_t flags, uint64_t offs
                         .p_align = alignment};
 }
 
-/* How many program headers the old ones become. */
+/* How many program headers the old ones turn into. A PT_NOTE that gives up a pinned build ID becomes none, one or
+ * two. */
 size_t count_old_headers(const struct movables *movables);
 
-/* Fills the room that was made for the program headers. */
+/* Writes the program header table into the room that was made for it. */
 void write_program_headers(const struct layout *layout, byte_buffer *file);
 
 /* Appends the sections that are not loaded, the symbols and the section headers, and points `header` at them. */

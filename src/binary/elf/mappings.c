@@ -1,3 +1,4 @@
+/* Keeps sorted lists of mappings, and parses /proc/PID/maps. */
 #include "binary/elf/mappings.h"
 
 #include "base/memory.h"
@@ -41,7 +42,7 @@ bool mapping_bias(const struct mapping *mapping, const struct image *image, uint
     return false;
 }
 
-/* START-END PERMISSIONS OFFSET DEVICE INODE PATH */
+/* Parses a line of the form "START-END PERMISSIONS OFFSET DEVICE INODE PATH". */
 static struct mapped_region parse_region(char *line)
 {
     struct mapped_region region = {.start = strtoull(line, &line, 16)};

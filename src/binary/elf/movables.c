@@ -1,3 +1,4 @@
+/* Finds the movables of a file, and pins each one that relocations, symbols, data or code may refer to. */
 #include "binary/elf/movables.h"
 
 #include "base/memory.h"
@@ -7,6 +8,7 @@
 
 #include <string.h>
 
+/* The loader's tables that may move, by their dynamic tags. DT_NULL means that no tag gives the size. */
 static const struct movable_table {
     int64_t address_tag;
     int64_t size_tag;
@@ -23,7 +25,7 @@ bool tag_is_movable(int64_t tag)
     return false;
 }
 
-/* Linkers and start-up files write these notes, and none of them holds an address. */
+/* Whether the note is of a kind that linkers and start-up files write, and that holds no address. */
 static bool is_toolchain_note(struct span owner, uint32_t type)
 {
     if (note_has_owner(owner, ELF_NOTE_GNU))
@@ -44,14 +46,14 @@ static bool has_only_toolchain_notes(const struct image *image, const Elf64_Phdr
     return !notes.failed;
 }
 
-static void add_part(struct movables *movables, struct movable part)
+static void add_movable(struct movables *movables, struct movable movable)
 {
-    if (image_bytes(movables->image, part.address, part.size).size)
-        vector_push(&movables->parts, part);
+    if (image_bytes(movables->image, movable.address, movable.size).size)
+        vector_push(&movables->list, movable);
 }
 
-/* .dynamic gives no size for some tables. Without sections, such a table reaches to the next thing that has a header.
- */
+/* Finds the size of a table for which .dynamic gives none. Without a section header, the table is taken to reach to the
+ * next address that .dynamic or a program header mentions. */
 static void measure_table(const struct image *image, struct movable *table)
 {
     vector_for_each (section, &image->sections)
@@ -70,15 +72,15 @@ static void measure_table(const struct image *image, struct movable *table)
     table->is_estimated = true;
 }
 
-static void find_parts(struct movables *movables)
+static void find_movables(struct movables *movables)
 {
     const struct image *image = movables->image;
     vector_for_each (segment, &image->segments) {
         bool is_note = segment->p_type == PT_NOTE || segment->p_type == PT_GNU_PROPERTY;
         bool is_foreign = is_note && !has_only_toolchain_notes(image, segment);
         if (is_note || segment->p_type == PT_INTERP)
-            add_part(movables, (struct movable){segment->p_vaddr, segment->p_filesz, .is_foreign = is_foreign,
-                                                .is_pinned = is_foreign});
+            add_movable(movables, (struct movable){segment->p_vaddr, segment->p_filesz, .is_foreign = is_foreign,
+                                                   .is_pinned = is_foreign});
     }
     for (size_t i = 0; i < COUNT_OF(movable_tables); i++) {
         struct movable table = {image_dynamic_value(image, movable_tables[i].address_tag), .is_table = true};
@@ -88,32 +90,34 @@ static void find_parts(struct movables *movables)
             measure_table(image, &table);
         else
             table.size = image_dynamic_value(image, movable_tables[i].size_tag);
-        add_part(movables, table);
+        add_movable(movables, table);
     }
 }
 
-/* PT_NOTE may cover PT_GNU_PROPERTY, and DT_RELA may cover DT_JMPREL. Parts that overlap move as one. */
-static void merge_parts(struct movables *movables)
+/* Merges movables that overlap, so that they move as one. PT_NOTE may cover PT_GNU_PROPERTY, and DT_RELA may cover
+ * DT_JMPREL. */
+static void merge_overlapping(struct movables *movables)
 {
-    vector_sort_by_key(&movables->parts);
+    vector_sort_by_key(&movables->list);
     size_t count = 0;
-    vector_for_each (part, &movables->parts) {
-        struct movable *last = count ? &movables->parts.items[count - 1] : NULL;
-        if (last && in_range(part->address, last->address, last->size)) {
-            last->size = max_u64(last->size, part->address + part->size - last->address);
-            last->is_foreign |= part->is_foreign;
-            last->is_pinned |= part->is_pinned || part->is_table != last->is_table;
+    vector_for_each (movable, &movables->list) {
+        struct movable *last = count ? &movables->list.items[count - 1] : NULL;
+        if (last && in_range(movable->address, last->address, last->size)) {
+            last->size = max_u64(last->size, movable->address + movable->size - last->address);
+            last->is_foreign |= movable->is_foreign;
+            last->is_pinned |= movable->is_pinned || movable->is_table != last->is_table;
         } else {
-            movables->parts.items[count++] = *part;
+            movables->list.items[count++] = *movable;
         }
     }
-    movables->parts.count = count;
+    movables->list.count = count;
 }
 
-static void cover(struct movables *movables, const struct movable *part)
+/* Widens the range that holds all movables, which lets most addresses be dismissed at once. */
+static void cover(struct movables *movables, const struct movable *movable)
 {
-    uint64_t end = max_u64(movables->start + movables->size, part->address + part->size);
-    movables->start = movables->size ? min_u64(movables->start, part->address) : part->address;
+    uint64_t end = max_u64(movables->start + movables->size, movable->address + movable->size);
+    movables->start = movables->size ? min_u64(movables->start, movable->address) : movable->address;
     movables->size = end - movables->start;
 }
 
@@ -129,31 +133,32 @@ static void find_build_id(struct movables *movables)
     cover(movables, movables->build_id);
 }
 
-static struct movable *part_at(const struct movables *movables, uint64_t address)
+static struct movable *movable_at(const struct movables *movables, uint64_t address)
 {
-    struct movable *part = vector_floor(&movables->parts, address);
-    return part && in_range(address, part->address, part->size) ? part : NULL;
+    struct movable *movable = vector_floor(&movables->list, address);
+    return movable && in_range(address, movable->address, movable->size) ? movable : NULL;
 }
 
-/* Whether Graft knows what the bytes there mean. Any address among them is updated after a move. */
+/* Whether `address` lies in a header or table whose format Graft knows. A reference from there pins nothing, since
+ * Graft updates it after a move. */
 static bool is_understood(const struct movables *movables, uint64_t address)
 {
     const struct image *image = movables->image;
     const Elf64_Phdr *segment = image_segment_at(image, address);
     const Elf64_Phdr *dynamic = image_segment(image, PT_DYNAMIC);
-    const struct movable *part = part_at(movables, address);
+    const struct movable *movable = movable_at(movables, address);
     uint64_t offset = segment ? segment->p_offset + (address - segment->p_vaddr) : UINT64_MAX;
     return offset < sizeof(Elf64_Ehdr) ||
            in_range(offset, image->header.e_phoff, image->segments.count * sizeof(Elf64_Phdr)) ||
-           (dynamic && in_range(address, dynamic->p_vaddr, dynamic->p_filesz)) || (part && !part->is_foreign) ||
+           (dynamic && in_range(address, dynamic->p_vaddr, dynamic->p_filesz)) || (movable && !movable->is_foreign) ||
            in_range(address, movables->build_id->address, movables->build_id->size);
 }
 
 static void pin(const struct movables *movables, uint64_t address)
 {
-    struct movable *part = part_at(movables, address);
-    if (part)
-        part->is_pinned = true;
+    struct movable *movable = movable_at(movables, address);
+    if (movable)
+        movable->is_pinned = true;
     if (in_range(address, movables->build_id->address, movables->build_id->size))
         movables->build_id->is_pinned = true;
 }
@@ -164,14 +169,14 @@ void movables_note_address(const struct movables *movables, uint64_t source, uin
         pin(movables, address);
 }
 
-/* Any large table is hit by some number that only looks like an address. The linker makes these tables, so a program
- * can have no name for a place in the middle of one. */
+/* Notes a number that may be an address. Any large table is hit by some number that only looks like one. The linker
+ * makes these tables, so a program has no name for a place in the middle of one, and only a hit on its start counts. */
 static void note_possible_address(const struct movables *movables, uint64_t source, uint64_t address)
 {
     if (!in_range(address, movables->start, movables->size))
         return;
-    const struct movable *part = part_at(movables, address);
-    if (!part || !part->is_table || part->is_estimated || part->address == address)
+    const struct movable *movable = movable_at(movables, address);
+    if (!movable || !movable->is_table || movable->is_estimated || movable->address == address)
         movables_note_address(movables, source, address);
 }
 
@@ -183,7 +188,8 @@ void movables_note_constant(const struct movables *movables, uint64_t source, ui
         note_possible_address(movables, source, movables->offset_table + constant);
 }
 
-/* An offset from the word's own address leaves no relocation. Its low half stands for a 64-bit one. */
+/* Looks for self-relative offsets in data, since those leave no relocation. A 64-bit offset is found by its low
+ * half. */
 static void scan_offsets(const struct movables *movables, struct span data)
 {
     for (uint64_t offset = align_up(data.address, 4) - data.address; offset + 4 <= data.size; offset += 4) {
@@ -193,7 +199,8 @@ static void scan_offsets(const struct movables *movables, struct span data)
     }
 }
 
-/* Nor does an address in a fixed file. A packed structure may hold a pointer anywhere. */
+/* Looks for absolute addresses in the data of a file at a fixed address, where they leave no relocation. Pointers are
+ * tried at every byte, since a packed structure may hold one anywhere. */
 static void scan_addresses(const struct movables *movables, struct span data)
 {
     for (uint64_t offset = 0; offset + 4 <= data.size; offset++) {
@@ -227,7 +234,7 @@ static void scan_all_data(const struct movables *movables)
             scan_data(movables, image_segment_bytes(image, segment));
 }
 
-/* Another file may use an exported symbol. The others are only names, and follow their section. */
+/* Pins what an exported symbol points to, since another file may use it. Other symbols just follow their section. */
 static void pin_exported(const struct movables *movables)
 {
     struct symbol_table symbols = image_dynamic_symbols(movables->image);
@@ -239,21 +246,21 @@ static void pin_exported(const struct movables *movables)
     }
 }
 
-static uint64_t find_offset_table(const struct image *image)
+static uint64_t find_got(const struct image *image)
 {
-    const struct section *section = image_section(image, ".got.plt");
+    const struct section *section = image_section(image, ".offset_table.plt");
     uint64_t address = section ? section->header.sh_addr : image_dynamic_value(image, DT_PLTGOT);
-    section = image_section(image, ".got");
+    section = image_section(image, ".offset_table");
     return address || !section ? address : section->header.sh_addr;
 }
 
 void movables_init(const struct image *image, const relocation_vector *relocations, struct movables *movables)
 {
-    *movables = (struct movables){.image = image, .offset_table = find_offset_table(image)};
-    find_parts(movables);
-    merge_parts(movables);
-    vector_for_each (part, &movables->parts)
-        cover(movables, part);
+    *movables = (struct movables){.image = image, .offset_table = find_got(image)};
+    find_movables(movables);
+    merge_overlapping(movables);
+    vector_for_each (movable, &movables->list)
+        cover(movables, movable);
     find_build_id(movables);
     vector_for_each (relocation, relocations) {
         if (in_range(relocation->address, movables->start, movables->size))
@@ -267,7 +274,7 @@ void movables_init(const struct image *image, const relocation_vector *relocatio
 
 void movables_deinit(struct movables *movables)
 {
-    vector_deinit(&movables->parts);
+    vector_deinit(&movables->list);
     free(movables->build_id);
     *movables = (struct movables){0};
 }

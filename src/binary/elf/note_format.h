@@ -1,4 +1,5 @@
-/* Reads ELF notes. Freestanding. */
+/* Reads ELF notes. Each is a header, an owner's name and the contents, with padding after the name and the contents.
+ * Freestanding. */
 #pragma once
 
 #include "base/cursor.h"
@@ -6,6 +7,7 @@
 
 #include <elf.h>
 
+/* Takes `size` bytes, and skips the padding behind them. */
 static inline struct span note_take_padded(struct cursor *notes, uint64_t size, uint64_t alignment)
 {
     struct span taken = cursor_take(notes, size);
@@ -21,7 +23,7 @@ static inline bool note_has_owner(struct span name, const char *owner)
     return false;
 }
 
-/* Steps to the next note of this owner and type. */
+/* Steps to the next note of this owner and type, and gives its contents. Returns false if there is none. */
 static inline bool notes_next(struct cursor *notes, uint64_t alignment, const char *owner, uint32_t type,
                               struct span *contents)
 {
@@ -34,7 +36,8 @@ static inline bool notes_next(struct cursor *notes, uint64_t alignment, const ch
     return false;
 }
 
-/* The contents of the first; empty if there is none. `alignment` is the segment's. */
+/* The contents of the first note of this owner and type; empty if there is none. `alignment` is that of the segment or
+ * section that holds the notes. */
 static inline struct span notes_find(struct span notes, uint64_t alignment, const char *owner, uint32_t type)
 {
     struct cursor cursor = cursor_over(notes);

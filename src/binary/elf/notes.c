@@ -1,3 +1,4 @@
+/* Finds and computes build IDs, and reads and writes the notes of SDT probes. */
 #include "binary/elf/notes.h"
 
 #include "base/numbers.h"
@@ -42,6 +43,7 @@ void build_id_compute(struct span contents, uint8_t *id, size_t size)
     }
 }
 
+/* The substitute for a missing build ID: a hash of the executable segments. */
 static struct build_id hash_of_code(const struct image *image)
 {
     byte_buffer hashes = {0};

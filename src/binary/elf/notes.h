@@ -1,10 +1,11 @@
-/* ELF notes: the build ID, and SystemTap (SDT) probes. */
+/* Works with two kinds of ELF note: the build ID, and SystemTap's statically defined tracing (SDT) probes. */
 #pragma once
 
 #include "base/buffer.h"
 #include "binary/elf/image.h"
 #include "binary/elf/origin_format.h"
 
+/* A build ID in hexadecimal, with a terminator. */
 struct build_id_text {
     char digits[2 * BUILD_ID_MAX_SIZE + 1];
 };
@@ -38,6 +39,8 @@ struct sdt_probe {
 
 typedef VECTOR(struct sdt_probe) sdt_probe_vector;
 
-/* Sorted by address. */
+/* Appends the file's SDT probes, and sorts them by address. Their details borrow the image's bytes. */
 void image_read_sdt_probes(const struct image *image, sdt_probe_vector *probes);
+
+/* Appends the probe's note to the contents of a .note.stapsdt section. */
 void sdt_probe_write(const struct sdt_probe *probe, byte_buffer *section);

@@ -1,3 +1,5 @@
+/* Encodes and decodes the address map. It is a series of groups, each a start address, a count, and for each range its
+ * size and the step in its original address, all as LEB128. */
 #include "binary/elf/origin.h"
 
 #include "base/numbers.h"

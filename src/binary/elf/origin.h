@@ -1,30 +1,32 @@
-/* What a rewritten file says of its original: the build ID, and the new-to-old address map.
+/* A rewritten file records its origin: the original's build ID, and a map from new addresses to old ones.
  *
- * The header opens a loaded segment, so that it outlives every `strip` and is found without sections.
+ * The origin header opens a loaded segment, so that it survives `strip` and is found without section headers.
  * docs/formats.md has the layout. */
 #pragma once
 
 #include "binary/elf/notes.h"
 
-/* A run of new code, and where it came from. */
+/* A range of new code, and the address in the original that it came from. */
 struct origin_range {
     uint64_t address;
     uint64_t original;
     uint32_t size;
-    bool is_copy; /* byte for byte; otherwise all of it stands for the one instruction at `original` */
+    bool is_copy; /* copied byte for byte; otherwise all of it stands for the instruction at `original` */
 };
 
 typedef VECTOR(struct origin_range) origin_range_vector;
 
+/* A header in which the caller has yet to set the addresses and sizes of the code and the map. */
 struct origin_header origin_header_create(const struct build_id *original_id);
 
 /* Appends one group of adjacent ranges to a map. */
 void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size_t count);
 
+/* Reads the origin header. Returns false if there is none, which means that Graft did not write the file. */
 bool image_find_origin(const struct image *image, struct origin_header *header);
 bool image_is_rewritten(const struct image *image);
 
-/* The ranges come sorted by address. Returns false if the map is damaged. */
+/* Decodes a map into ranges, sorted by address. Returns false if the map is damaged. */
 bool origin_map_read(struct span bytes, origin_range_vector *ranges);
 
 /* Reads the header and the ranges, which come sorted by address. */

@@ -18,6 +18,7 @@ static void set_start(Elf64_Phdr *segment, uint64_t address)
     segment->p_memsz -= distance;
 }
 
+/* An old PT_LOAD as it is in the new file: at its new offset, and grown if it holds the program headers. */
 static Elf64_Phdr updated_load(const struct layout *layout, const Elf64_Phdr *old)
 {
     const struct room *room = &layout->room;
@@ -40,6 +41,7 @@ static Elf64_Phdr updated_load(const struct layout *layout, const Elf64_Phdr *ol
     return segment;
 }
 
+/* Adds a PT_LOAD to the table, as two if the program headers split it. */
 static void add_load(const struct room *room, Elf64_Phdr segment, segment_vector *table)
 {
     if (room_is_fenced(room) && in_range(room->table_address, segment.p_vaddr, segment.p_filesz)) {
@@ -51,12 +53,13 @@ static void add_load(const struct room *room, Elf64_Phdr segment, segment_vector
     vector_push(table, segment);
 }
 
+/* An old header other than PT_LOAD, pointed at where its contents now lie. */
 static Elf64_Phdr updated_other(const struct layout *layout, Elf64_Phdr segment)
 {
     const struct room *room = &layout->room;
     const struct piece *piece = segment.p_filesz ? room_piece_at(room, segment.p_vaddr) : NULL;
     if (segment.p_type == PT_GNU_EH_FRAME)
-        return layout->search_table;
+        return layout->eh_frame_header;
     if (segment.p_type == PT_PHDR) {
         segment = segment_at(PT_PHDR, segment.p_flags, room->table_offset, room->table_address, segment.p_align);
         segment.p_filesz = segment.p_memsz = room->header_count * sizeof segment;
@@ -69,8 +72,8 @@ static Elf64_Phdr updated_other(const struct layout *layout, Elf64_Phdr segment)
     return segment;
 }
 
-/* Whether this PT_NOTE lists a build ID that must stay, and can let go of it. `strip` makes segments of whole sections.
- */
+/* Whether this is a PT_NOTE that must stop covering the old build ID, which is pinned and so keeps the old value. That
+ * is possible only if the note is a section of its own, since `strip` rebuilds segments from whole sections. */
 static bool loses_build_id(const struct movables *movables, const Elf64_Phdr *segment)
 {
     const struct movable *note = movables->build_id;
@@ -131,7 +134,7 @@ void write_program_headers(const struct layout *layout, byte_buffer *file)
     if (!first_note && layout->build_id.p_type)
         vector_push(&table, layout->build_id);
     if (!image_segment(image, PT_GNU_EH_FRAME))
-        vector_push(&table, layout->search_table);
+        vector_push(&table, layout->eh_frame_header);
     if (table.items)
         memcpy(file->items + layout->room.table_offset, table.items,
                min_u64(table.count, layout->room.header_count) * sizeof *table.items);

@@ -1,3 +1,4 @@
+/* Reads the dynamic relocations of DT_RELA, DT_JMPREL and DT_RELR, and reduces each to a kind and a target. */
 #include "binary/elf/relocations.h"
 
 #include "base/numbers.h"
@@ -15,7 +16,7 @@ static struct relocation classify(const Elf64_Rela *entry, const struct symbol_t
     case R_X86_64_IRELATIVE:
         return (struct relocation){entry->r_offset, addend, RELOCATION_OTHER};
     case R_X86_64_GLOB_DAT:
-    case R_X86_64_JUMP_SLOT: /* The ABI adds no addend to these two. Under -z mark-plt it holds the stub's address. */
+    case R_X86_64_JUMP_SLOT: /* The ABI ignores the addend here. Under -z mark-plt it is the stub's address. */
         return (struct relocation){entry->r_offset, definition, RELOCATION_IMPORT, number};
     case R_X86_64_64:
         return (struct relocation){entry->r_offset, definition ? definition + addend : 0, RELOCATION_OTHER, number};
@@ -43,13 +44,14 @@ static bool read_explicit(const struct image *image, int64_t address_tag, int64_
     return whole;
 }
 
-static void add_packed(const struct image *image, uint64_t slot, relocation_vector *relocations)
+static void add_packed(const struct image *image, uint64_t address, relocation_vector *relocations)
 {
-    struct cursor addend = image_cursor(image, slot);
-    vector_push(relocations, (struct relocation){slot, cursor_u64(&addend), RELOCATION_LOCAL});
+    struct cursor addend = image_cursor(image, address);
+    vector_push(relocations, (struct relocation){address, cursor_u64(&addend), RELOCATION_LOCAL});
 }
 
-/* An even word is a slot's address. An odd word is a bitmap of the 63 slots that follow. */
+/* Reads DT_RELR. An even word is the address of a pointer to relocate. An odd word is a bitmap of the 63 words that
+ * follow. */
 static bool read_packed(const struct image *image, relocation_vector *relocations)
 {
     struct cursor table;
@@ -78,6 +80,7 @@ struct error *image_read_relocations(const struct image *image, relocation_vecto
     return NULL;
 }
 
+/* The end of what eu-elflint takes the table's relocations to write; see image_first_free_address. */
 static uint64_t reach_of_table(const struct image *image, int64_t address_tag, int64_t size_tag)
 {
     struct cursor table;

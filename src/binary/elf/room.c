@@ -1,3 +1,4 @@
+/* Tries each place for the program headers in the order of enum table_place. This only plans; extension.c writes. */
 #include "binary/elf/room.h"
 
 #include "base/numbers.h"
@@ -51,9 +52,11 @@ void room_place_fenced(struct room *room, const Elf64_Phdr *segment, uint64_t st
     room->split = split;
 }
 
-static void move_part(struct room *room, const struct movable *part)
+/* Plans a move. A note or the interpreter's name slides to the room's end; a table is placed later, in the new
+ * segment. */
+static void plan_move(struct room *room, const struct movable *movable)
 {
-    struct piece piece = {part->address, part->size, .slides = !part->is_table};
+    struct piece piece = {movable->address, movable->size, .slides = !movable->is_table};
     if (piece.slides) {
         piece.new_address = room->end + (piece.address - room->end) % 8;
         piece.new_offset = room->table_offset + (piece.new_address - room->table_address);
@@ -71,8 +74,8 @@ uint64_t room_alignment(const struct image *image)
     return size;
 }
 
-/* Lets the table's segment grow as far as the room's end. It may fill its last page in memory. Where another segment
- * follows too closely in the file, that one is pushed back. */
+/* Checks that the table's segment can grow as far as the room's end. It may fill its last page in memory. If another
+ * segment follows too closely in the file, plans a gap that pushes it back. */
 static bool extend_segment(const struct image *image, struct room *room)
 {
     const Elf64_Phdr *own = &image->segments.items[room->segment];
@@ -96,7 +99,7 @@ static bool extend_segment(const struct image *image, struct room *room)
 }
 
 /* Whether all that lies from `start` to the room's end has moved. Without sections, only zeros that align the next
- * part are known to be unused. */
+ * movable are known to be unused. */
 static bool is_vacated(const struct image *image, const struct room *room, uint64_t start)
 {
     vector_for_each (section, &image->sections) {
@@ -115,15 +118,16 @@ static bool is_vacated(const struct image *image, const struct room *room, uint6
     return true;
 }
 
-/* Moves what lies between `start` and the room's end, which recedes as parts slide. */
+/* Moves away the movables between `start` and the room's end, and returns whether the room is then free. Each one that
+ * slides pushes that end further on. */
 static bool clear_from(const struct movables *movables, uint64_t start, struct room *room)
 {
-    vector_for_each (part, &movables->parts) {
-        if (part->address < start || part->address >= room->end)
+    vector_for_each (movable, &movables->list) {
+        if (movable->address < start || movable->address >= room->end)
             continue;
-        if (part->is_pinned)
+        if (movable->is_pinned)
             return false;
-        move_part(room, part);
+        plan_move(room, movable);
     }
     return extend_segment(movables->image, room) && is_vacated(movables->image, room, start);
 }
@@ -157,10 +161,10 @@ static bool add_front_page(const struct movables *movables, size_t header_count,
     start_attempt(room, TABLE_IN_FRONT, header_count, (size_t)(first - image->segments.items));
     room->gap_size = PAGE_BYTES;
     place_table(room, sizeof(Elf64_Ehdr), image->base - PAGE_BYTES + sizeof(Elf64_Ehdr));
-    vector_for_each (part, &movables->parts)
-        if (!part->is_table && !part->is_pinned && part->address < image->base + PAGE_BYTES &&
-            room->end + part->size + 8 <= image->base)
-            move_part(room, part);
+    vector_for_each (movable, &movables->list)
+        if (!movable->is_table && !movable->is_pinned && movable->address < image->base + PAGE_BYTES &&
+            room->end + movable->size + 8 <= image->base)
+            plan_move(room, movable);
     return room->end <= image->base;
 }
 
@@ -180,6 +184,7 @@ static bool split_at(const struct movables *movables, size_t header_count, const
     return clear_from(movables, start, room);
 }
 
+/* Tries each old segment that has these flags, and is as far from its file offset as the first segment is. */
 static bool split_old_segment(const struct movables *movables, size_t header_count, uint32_t flags, struct room *room)
 {
     const Elf64_Phdr *first = image_segment(movables->image, PT_LOAD);
@@ -187,9 +192,9 @@ static bool split_old_segment(const struct movables *movables, size_t header_cou
         if (segment->p_type != PT_LOAD || segment->p_flags != flags || !segment->p_filesz ||
             segment->p_vaddr - segment->p_offset != first->p_vaddr - first->p_offset)
             continue;
-        vector_for_each (part, &movables->parts)
-            if (in_range(part->address, segment->p_vaddr, segment->p_filesz) &&
-                split_at(movables, header_count, segment, part->address, room))
+        vector_for_each (movable, &movables->list)
+            if (in_range(movable->address, segment->p_vaddr, segment->p_filesz) &&
+                split_at(movables, header_count, segment, movable->address, room))
                 return true;
         if (split_at(movables, header_count, segment, segment->p_vaddr + segment->p_filesz, room))
             return true;

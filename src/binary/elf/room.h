@@ -1,10 +1,11 @@
-/* Finds room for more program headers.
+/* Finds room for a larger program header table.
  *
- * Taking over an existing header breaks its owner, so the table has to grow. Programs, qemu and kernels before 5.18
- * look for it in memory at the ELF header's address plus e_phoff, so it must be as far from that header in memory as in
- * the file. GNU strip lays the file out anew, and can put the table only at the start of a segment, right behind the
- * previous segment's bytes. eu-strip leaves it where it is, but clears all that no section covers. The places below
- * meet all this, and the first that has room is taken.
+ * New segments need headers. Reusing an existing header, such as a PT_NOTE, would break whatever reads it, so the table
+ * has to grow. Its place must suit three kinds of reader. Programs, qemu and kernels before 5.18 look for it in memory
+ * at the ELF header's address plus e_phoff, so it must be as far from that header in memory as in the file. GNU strip
+ * lays the file out anew, and can put the table only at the start of a segment, right behind the previous segment's
+ * bytes. eu-strip leaves it where it is, but clears all that no section covers. Each place in enum table_place meets
+ * these needs, and the first that has room is taken.
  *
  * A table that splits a segment is laid out for both tools:
  *
@@ -18,39 +19,41 @@
 #include "binary/elf/movables.h"
 
 enum table_place {
-    /* Where it is. The interpreter's name and the notes slide along, which keeps the build ID in the first page, and
-     * a table that is in the way goes to the new segment. */
+    /* The table grows where it is. The interpreter's name and the notes slide along behind it, which keeps the build ID
+     * in the first page. A loader's table that is in the way moves to the new read-only segment. */
     TABLE_IN_PLACE,
-    /* In one more page in front of a file at a fixed address, with the notes. */
+    /* The table and the notes go into an added page below a file at a fixed address. */
     TABLE_IN_FRONT,
-    /* In front of a file that does not load its headers. They stay unloaded. */
+    /* The file does not load its program headers, so they go in front of its segments and stay unloaded. */
     TABLE_UNLOADED,
-    /* In a read-only segment, over parts that can move or in the rest of its last page. The segment is split there. */
+    /* The table splits a read-only segment. It lies over movables, or in the rest of the segment's last page. */
     TABLE_IN_OLD_SEGMENT,
-    /* Behind the new data. The file is padded to keep the distance, and `strip` may take that padding out. */
+    /* The table follows the new read-only data. The file is padded to keep the table's distance from the ELF header,
+     * and `strip` may take that padding out. */
     TABLE_IN_NEW_SEGMENT,
 };
 
-/* A part of the file that moves. */
+/* A movable (binary/elf/movables.h) that does move, and where to. */
 struct piece {
     uint64_t address;
     uint64_t size;
     uint64_t new_address;
     uint64_t new_offset;
-    bool slides;
+    bool slides; /* it goes right behind the table; otherwise into the new read-only segment */
 };
 
+/* The plan for the program header table: where it goes, and what moves out of its way. */
 struct room {
     enum table_place place;
     VECTOR(struct piece) moved;
     size_t header_count;
-    uint64_t gap_offset; /* the file gets `gap_size` more bytes here */
+    uint64_t gap_offset; /* `gap_size` bytes are inserted at this offset of the old file */
     uint64_t gap_size;
     uint64_t start;         /* the address of the fence, if there is one */
-    uint64_t split;         /* and of the spare room */
+    uint64_t split;         /* the address of the spare room, where the second segment starts */
     uint64_t table_offset;  /* of the program headers, in the new file */
-    uint64_t table_address; /* and in memory */
-    uint64_t end;           /* the address just past the headers and what slid */
+    uint64_t table_address; /* of the program headers, in memory */
+    uint64_t end;           /* the address just past the headers and the pieces that slid */
     size_t segment;         /* the index of the old segment that holds the headers, or SIZE_MAX */
 };
 

@@ -1,5 +1,7 @@
-/* Sections are listed in the order of the file, loaded ones first, because the strip tools lay a file out again in
- * that order. So indices change, and every link and symbol is renumbered. */
+/* Writes the section headers and the symbol table of an extended file.
+ *
+ * Sections are listed in the order of the file, loaded ones first, because the strip tools lay a file out again in that
+ * order. So indices change, and every link and symbol is renumbered. */
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/elf/layout.h"
@@ -17,7 +19,7 @@ struct table {
     VECTOR(Elf64_Shdr) headers;
     byte_buffer names;
     uint16_t *new_index; /* by old index; zero for a section that is dropped */
-    uint16_t code_index;
+    uint16_t code_index; /* of the section that holds the copies */
 };
 
 static uint16_t add_header(struct table *table, const char *name, Elf64_Shdr header)
@@ -42,7 +44,8 @@ static const struct piece *piece_of(const struct table *table, const struct sect
     return section->header.sh_flags & SHF_ALLOC ? room_piece_at(table->room, section->header.sh_addr) : NULL;
 }
 
-/* Tools go by a section's name and type, so one that is superseded or has changed its nature gets others. */
+/* Renames an old section that is superseded, or is a .bss that now has bytes in the file, and makes it plain data.
+ * Tools go by a section's name and type, and would otherwise still use it. */
 static void retire(const struct table *table, struct placed_section *section)
 {
     Elf64_Shdr *header = &section->header;
@@ -119,7 +122,8 @@ static void add_loaded(struct table *table)
     vector_deinit(&placed);
 }
 
-/* Symbols and names are written anew. Relocations kept by --emit-relocs would be stale. */
+/* Whether an old section is an unloaded one that is copied. The symbol table and the string tables are written anew
+ * instead, and relocations kept by --emit-relocs are dropped, as they would be stale. */
 static bool is_carried_over(const struct table *table, size_t index)
 {
     const struct image *image = table->image;
@@ -186,7 +190,8 @@ static void renumber_links(struct table *table)
     }
 }
 
-/* A debug file numbers only the loaded sections as the image does. */
+/* Whether a symbol comes from a debug file and lies in a section that is not loaded. Only loaded sections have the same
+ * indices there as in the image. */
 static bool is_in_foreign_section(const struct table *table, const struct symbol_table *old, uint16_t section)
 {
     const struct image *image = table->image;
@@ -223,7 +228,8 @@ static void put_new_symbols(const struct table *table, byte_buffer *entries, byt
     }
 }
 
-/* perf reads .symtab instead of .dynsym once there is one, so a stripped file's exports go into it too. */
+/* Writes .symtab and .strtab, with the old symbols and those of the new code. perf ignores .dynsym once there is a
+ * .symtab, so a stripped file's dynamic symbols are copied into it. */
 static void add_symbols(struct table *table)
 {
     struct symbol_table old = image_static_symbols(table->image);

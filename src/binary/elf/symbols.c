@@ -1,3 +1,4 @@
+/* Finds the symbol tables, with or without section headers, and merges them into one sorted list. */
 #include "binary/elf/symbols.h"
 
 #include "base/numbers.h"
@@ -17,7 +18,7 @@ struct symbol_table image_static_symbols(const struct image *image)
     return table_of_section(image, image_section_of_type(image, SHT_SYMTAB));
 }
 
-/* The last symbol ends the chain of the highest bucket. */
+/* Counts the dynamic symbols from DT_GNU_HASH. The last symbol ends the chain that starts at the highest index. */
 static uint64_t count_from_gnu_hash(struct cursor hash)
 {
     uint32_t bucket_count = cursor_u32(&hash);
@@ -75,7 +76,8 @@ const char *symbol_table_name(const struct symbol_table *table, const Elf64_Sym 
     return cursor_text(&cursor);
 }
 
-/* A Rust library exports its metadata, which lies at address zero in a section that is not loaded. */
+/* Whether the symbol is defined at a loaded address. A Rust library, for one, exports its metadata, which lies at
+ * address zero in a section that is not loaded. */
 static bool has_address(const struct image *image, const Elf64_Sym *entry)
 {
     if (entry->st_shndx < image->sections.count)
@@ -102,7 +104,8 @@ bool symbol_is_function(const struct symbol *symbol)
     return symbol->type == STT_FUNC || symbol->type == STT_GNU_IFUNC;
 }
 
-/* Lower is better: functions, then names that users would write, such as `malloc` before `__libc_malloc`. */
+/* Ranks the names for one address, and lower is better: functions first, then names that users would write, such as
+ * `malloc` before `__libc_malloc`. */
 static uint64_t name_rank(const struct symbol *symbol)
 {
     return (symbol_is_function(symbol) ? 0 : 64) + (symbol->type == STT_GNU_IFUNC ? 32U : 0) +

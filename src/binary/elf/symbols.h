@@ -1,8 +1,9 @@
-/* Symbols, from .symtab and from the dynamic table. Names are borrowed from the image. */
+/* Reads an image's symbols, from .symtab and .dynsym. Tables and names are borrowed from the image. */
 #pragma once
 
 #include "binary/elf/image.h"
 
+/* The raw bytes of a table of Elf64_Sym, and of its string table. */
 struct symbol_table {
     struct span entries;
     struct span names;
@@ -15,7 +16,7 @@ struct symbol {
     uint8_t type;
     uint8_t binding;
     uint8_t visibility;
-    bool is_exported;
+    bool is_exported; /* it comes from the dynamic table */
 };
 
 typedef VECTOR(struct symbol) symbol_vector;
@@ -30,7 +31,8 @@ size_t symbol_table_count(const struct symbol_table *table);
 Elf64_Sym symbol_table_entry(const struct symbol_table *table, size_t index);
 const char *symbol_table_name(const struct symbol_table *table, const Elf64_Sym *entry);
 
-/* Every named symbol with an address, sorted by it. At one address, the best name for a function is first. */
+/* Appends every named symbol that has an address, from both tables, and sorts by address. At one address, the best name
+ * for a function comes first. */
 void image_read_symbols(const struct image *image, symbol_vector *symbols);
 
 bool symbol_is_function(const struct symbol *symbol);

@@ -1,4 +1,5 @@
-/* The caller's registers are taken here, before compiled code can change any. */
+/* The entry points of libgraft that unwind their own caller. They are in assembly, so that they can take the caller's
+ * registers before compiled code changes any. */
 
 /* Builds a struct unwind_registers on the stack, and calls `function` with that as its fifth argument. */
 .macro entry name, function
@@ -20,7 +21,7 @@
         mov %r14, 14 * 8(%rsp)
         mov %r15, 15 * 8(%rsp)
         mov %rax, 16 * 8(%rsp)
-        movq $(1 << 3 | 3 << 6 | 31 << 12), 17 * 8(%rsp)
+        movq $(1 << 3 | 3 << 6 | 31 << 12), 17 * 8(%rsp) /* `known`: a bit for each register stored above */
         mov %rsp, %r8
         call \function
         add $152, %rsp

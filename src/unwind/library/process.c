@@ -1,3 +1,5 @@
+/* The unwinder's callbacks for this process. Modules are found with glibc's _dl_find_object, which takes no lock, and
+ * memory is tested for readability a page at a time. */
 #include "unwind/library/process.h"
 
 #include "binary/cfi/search.h"
@@ -12,11 +14,12 @@
 
 #define MAX_STACK_SIZE (UINT64_C(1) << 30)
 
-/* Any other model goes through __tls_get_addr, which may allocate after a dlopen. */
+/* The TLS model is initial-exec, since any other goes through __tls_get_addr, which may allocate after a dlopen. */
 __thread struct known_stack known_stack __attribute__((tls_model("initial-exec")));
 static struct unwind_cache cache;
 
-/* A thread's descriptor lies at the top of its stack. The first thread's does not; there, the kernel's bytes do. */
+/* An address near the top of this thread's stack. glibc puts a thread's descriptor there. The first thread's descriptor
+ * lies elsewhere, but the kernel puts the bytes of AT_RANDOM at the top of its stack. */
 static uint64_t top_of_own_stack(uint64_t address)
 {
     uint64_t descriptor = (uint64_t)__builtin_thread_pointer();
@@ -24,8 +27,9 @@ static uint64_t top_of_own_stack(uint64_t address)
     return is_first_thread ? getauxval(AT_RANDOM) : descriptor;
 }
 
-/* Only the thread's own stack is remembered, since any other memory may be unmapped before the next walk. A signal
- * may come between the stores, so every state on the way holds. */
+/* Extends the known stack down to `page`, if all pages in between can be read. Only the thread's own stack is
+ * remembered, since any other memory may be unmapped before the next walk. A signal handler may run between the stores,
+ * so they are ordered to keep the range valid at each point. */
 static void extend_known_stack(uint64_t page)
 {
     if (page < known_stack.floor || page + PAGE_BYTES <= (uint64_t)__builtin_frame_address(0))
@@ -70,7 +74,8 @@ static uint32_t hash_build_id(struct span notes)
     return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
 }
 
-/* The loader may give a new library the address and even the link map of an old one, so only a build ID will do. */
+/* Identifies a module by a hash of its build ID and address. Nothing less will do, since the loader may give a new
+ * library the address and even the link map of an old one. */
 static uint32_t identify_module(const struct unwind_space *space, uint64_t address)
 {
     (void)space;
@@ -97,7 +102,8 @@ static const struct link_map *link_map_at(uint64_t address)
     return _dl_find_object((void *)address, &object) == 0 ? object.dlfo_link_map : NULL;
 }
 
-/* dlopen adds to the end of the list, so all up to the loader itself came with the program and is never freed. */
+/* Whether the module was loaded with the program, and so is never unloaded. dlopen adds to the end of the loader's
+ * list, so that holds for all modules up to the loader itself. */
 static bool is_permanent(const struct link_map *module)
 {
     const struct link_map *program = link_map_at(getauxval(AT_ENTRY));
@@ -108,10 +114,11 @@ static bool is_permanent(const struct link_map *module)
     return other == module;
 }
 
-/* A static program has no header that leads to its .eh_frame. */
+/* Searches the program's segments for .eh_frame, once. A static program may have no PT_GNU_EH_FRAME that leads to
+ * it. */
 static uint64_t locate_program_table(uint64_t bias)
 {
-    static uint64_t found; /* one more than the address */
+    static uint64_t found; /* one more than the address; zero before the search */
     const Elf64_Phdr *segments = (const Elf64_Phdr *)getauxval(AT_PHDR);
     uint64_t known = __atomic_load_n(&found, __ATOMIC_RELAXED);
     if (known)

@@ -1,4 +1,4 @@
-/* This process, as an address space for the unwinder. */
+/* Presents this process as an address space for the unwinder. */
 #pragma once
 
 #include "unwind/walk.h"
@@ -14,8 +14,8 @@ struct known_stack {
 
 extern __thread struct known_stack known_stack __attribute__((tls_model("initial-exec")));
 
-/* What lies below the running frame may have been another stack, with no guard between, and be gone by now.
- * The end is read first, since a signal handler may fill in both. */
+/* The part of the known stack from the running frame up. What lies below may have been another stack, with no guard
+ * page between, and be unmapped by now. `end` is read before `start`, since a signal handler may fill in both. */
 static inline struct unwind_window known_window(void)
 {
     uint64_t here = (uint64_t)__builtin_frame_address(0);

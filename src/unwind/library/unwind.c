@@ -1,3 +1,4 @@
+/* Implements libgraft's public functions on the unwinder's core, and keeps its statistics. */
 #include <graft/unwind.h>
 
 #include "base/numbers.h"
@@ -8,18 +9,18 @@
 #define EXPORTED __attribute__((visibility("default")))
 
 enum {
-    TALLY_BITS = 7
+    TOTALS_BITS = 7
 };
 
-/* Threads count in different cache lines, or they would take turns. */
-static struct tally {
+/* The statistics. Threads are spread over many copies, in different cache lines, so that they do not contend. */
+static struct totals {
     _Alignas(128) uint64_t frames;
     uint64_t misses;
     uint64_t evictions;
     uint64_t cut_stacks;
-} tallies[1 << TALLY_BITS];
+} all_totals[1 << TOTALS_BITS];
 
-static __thread struct tally *own_tally __attribute__((tls_model("initial-exec")));
+static __thread struct totals *own_totals __attribute__((tls_model("initial-exec")));
 
 static void add(uint64_t *total, uint64_t count)
 {
@@ -30,12 +31,12 @@ static void add(uint64_t *total, uint64_t count)
 static void count_walk(const struct unwind_walk *walk)
 {
     static uint32_t threads;
-    if (!own_tally)
-        own_tally = &tallies[__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % COUNT_OF(tallies)];
-    add(&own_tally->frames, max_u64(walk->count, walk->misses));
-    add(&own_tally->misses, walk->misses);
-    add(&own_tally->evictions, walk->evictions);
-    add(&own_tally->cut_stacks, walk->end != UNWIND_COMPLETE);
+    if (!own_totals)
+        own_totals = &all_totals[__atomic_fetch_add(&threads, 1, __ATOMIC_RELAXED) % COUNT_OF(all_totals)];
+    add(&own_totals->frames, max_u64(walk->count, walk->misses));
+    add(&own_totals->misses, walk->misses);
+    add(&own_totals->evictions, walk->evictions);
+    add(&own_totals->cut_stacks, walk->end != UNWIND_COMPLETE);
 }
 
 static struct graft_unwind_result unwind(const struct unwind_registers *registers, bool is_interrupted, void **frames,
@@ -49,7 +50,8 @@ static struct graft_unwind_result unwind(const struct unwind_registers *register
     return (struct graft_unwind_result){walk.count, (enum graft_unwind_end)walk.end, walk.has_guessed};
 }
 
-/* These two are called from entry.S. */
+/* entry.S calls unwind_caller for graft_unwind and unwind_in_detail for graft_unwind_detailed. It adds the caller's
+ * registers as the fifth argument. */
 size_t unwind_caller(void **frames, size_t capacity, uint64_t, uint64_t, const struct unwind_registers *caller);
 struct graft_unwind_result unwind_in_detail(const ucontext_t *context, void **frames, bool *is_exact, size_t capacity,
                                             const struct unwind_registers *caller);
@@ -79,11 +81,11 @@ EXPORTED size_t graft_unwind_context(const ucontext_t *context, void **frames, s
 EXPORTED struct graft_unwind_statistics graft_unwind_get_statistics(void)
 {
     struct graft_unwind_statistics total = {0};
-    for (const struct tally *tally = tallies; tally < tallies + COUNT_OF(tallies); tally++) {
-        total.misses += __atomic_load_n(&tally->misses, __ATOMIC_ACQUIRE);
-        total.hits += __atomic_load_n(&tally->frames, __ATOMIC_RELAXED);
-        total.resets += __atomic_load_n(&tally->evictions, __ATOMIC_RELAXED);
-        total.cut_stacks += __atomic_load_n(&tally->cut_stacks, __ATOMIC_RELAXED);
+    for (const struct totals *totals = all_totals; totals < all_totals + COUNT_OF(all_totals); totals++) {
+        total.misses += __atomic_load_n(&totals->misses, __ATOMIC_ACQUIRE);
+        total.hits += __atomic_load_n(&totals->frames, __ATOMIC_RELAXED);
+        total.resets += __atomic_load_n(&totals->evictions, __ATOMIC_RELAXED);
+        total.cut_stacks += __atomic_load_n(&totals->cut_stacks, __ATOMIC_RELAXED);
     }
     total.hits -= min_u64(total.hits, total.misses);
     return total;
