@@ -1,3 +1,5 @@
+/* Reads the original's debug sections, has the new units appended to them, and hands them to the ELF writer.
+ * `debug_file` is the file with the DWARF: the original itself, or its separate debug file. */
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "rewrite/dwarf/writer.h"
@@ -12,7 +14,8 @@
 static const char *const section_names[DEBUG_SECTIONS] = {
     ".debug_info", ".debug_abbrev", ".debug_line", ".debug_ranges", ".debug_rnglists", ".debug_aranges", ".debug_addr"};
 
-/* Readers step from unit to unit by their lengths, and would otherwise never come to the new ones. */
+/* Whether the units' lengths add up to the section's. Readers step from unit to unit by those lengths, and would
+ * otherwise never come to the new ones. */
 static bool units_fill_section(struct span section)
 {
     struct cursor cursor = cursor_over(section);
@@ -23,15 +26,15 @@ static bool units_fill_section(struct span section)
     return !cursor.failed;
 }
 
-static struct error *read_sections(const struct image *holder, struct dwarf_writer *writer)
+static struct error *read_sections(const struct image *debug_file, struct dwarf_writer *writer)
 {
-    if (!image_section(holder, section_names[DEBUG_INFO]))
+    if (!image_section(debug_file, section_names[DEBUG_INFO]))
         return error_create(
             "its DWARF is compressed in an old way; mend that with `objcopy --compress-debug-sections`");
     bool is_sound = writer->index->file.dwarf;
     for (size_t i = 0; i < DEBUG_SECTIONS; i++) {
-        const struct section *section = image_section(holder, section_names[i]);
-        struct span bytes = image_section_bytes(holder, section);
+        const struct section *section = image_section(debug_file, section_names[i]);
+        struct span bytes = image_section_bytes(debug_file, section);
         if (bytes.size && (section->header.sh_flags & SHF_COMPRESSED))
             is_sound &= inflate_debug_section(bytes, &writer->sections[i]);
         else
@@ -55,6 +58,7 @@ static bool has_left_out_units(const struct dwarf_index *index)
     return index->has_damage;
 }
 
+/* Groups the copies by their original's unit, and writes one new unit for each group. */
 static void write_units(struct dwarf_writer *writer, const copied_function_vector *copies)
 {
     struct member {
@@ -97,7 +101,8 @@ static void deflate_section(struct unloaded_section *section)
     vector_deinit(&plain);
 }
 
-static void add_changed_sections(const struct image *holder, struct dwarf_writer *writer, struct extension *extension)
+static void add_changed_sections(const struct image *debug_file, struct dwarf_writer *writer,
+                                 struct extension *extension)
 {
     for (size_t i = 0; i < DEBUG_SECTIONS; i++) {
         struct unloaded_section section = {
@@ -105,13 +110,14 @@ static void add_changed_sections(const struct image *holder, struct dwarf_writer
         if (!section.contents.count)
             continue;
         writer->sections[i] = (byte_buffer){0};
-        if (image_section(holder, section_names[DEBUG_INFO])->header.sh_flags & SHF_COMPRESSED)
+        if (image_section(debug_file, section_names[DEBUG_INFO])->header.sh_flags & SHF_COMPRESSED)
             deflate_section(&section);
         vector_push(&extension->debug_sections, section);
     }
 }
 
-/* gdb would look at no unit that an index leaves out. */
+/* Whether a debug section goes into the output unchanged. Indexes of names are dropped, since gdb would look at no
+ * unit that an index leaves out. */
 static bool is_kept(const struct section *section)
 {
     bool is_kept =
@@ -122,12 +128,13 @@ static bool is_kept(const struct section *section)
     return is_kept;
 }
 
-/* The link to a supplement may be relative to the file that had it. */
-static void add_kept_section(const struct image *holder, const struct section *section, struct extension *extension)
+/* Adds a section as it is, except for the link to a supplementary file. That may be relative to the file that had
+ * it, so it gets the path that it led to. */
+static void add_kept_section(const struct image *debug_file, const struct section *section, struct extension *extension)
 {
     struct unloaded_section kept = {section->name, section->header};
-    struct cursor bytes = cursor_over(image_section_bytes(holder, section));
-    char *supplement = strcmp(section->name, SUPPLEMENT_LINK) == 0 ? debug_file_supplement(holder) : NULL;
+    struct cursor bytes = cursor_over(image_section_bytes(debug_file, section));
+    char *supplement = strcmp(section->name, SUPPLEMENT_LINK) == 0 ? debug_file_supplement(debug_file) : NULL;
     if (supplement && *cursor_text(&bytes))
         buffer_text(&kept.contents, supplement);
     struct span rest = cursor_take(&bytes, cursor_remaining(&bytes));
@@ -136,7 +143,8 @@ static void add_kept_section(const struct image *holder, const struct section *s
     free(supplement);
 }
 
-/* Symbols name their sections by number. */
+/* Whether the debug file numbers its loaded sections as the image does. Only then can its symbols be taken over,
+ * since they name their sections by number. */
 static bool has_same_sections(const struct image *image, const struct image *debug)
 {
     for (size_t i = 0; i < image->sections.count; i++) {
@@ -148,10 +156,10 @@ static bool has_same_sections(const struct image *image, const struct image *deb
     return true;
 }
 
-static struct error *add_sections(const struct image *holder, struct dwarf_writer *writer,
+static struct error *add_sections(const struct image *debug_file, struct dwarf_writer *writer,
                                   const copied_function_vector *copies, struct extension *extension)
 {
-    TRY(read_sections(holder, writer));
+    TRY(read_sections(debug_file, writer));
     vector_for_each (patch, &extension->patches)
         vector_push(&writer->patches, (struct address_range){patch->address, patch->address + patch->size});
     vector_sort_by_key(&writer->patches);
@@ -160,21 +168,21 @@ static struct error *add_sections(const struct image *holder, struct dwarf_write
     for (size_t i = 0; i < DEBUG_SECTIONS; i++)
         if (writer->sections[i].count > UINT32_MAX)
             return error_create("its DWARF would outgrow 4 GiB");
-    add_changed_sections(holder, writer, extension);
-    vector_for_each (section, &holder->sections)
+    add_changed_sections(debug_file, writer, extension);
+    vector_for_each (section, &debug_file->sections)
         if (is_kept(section))
-            add_kept_section(holder, section, extension);
+            add_kept_section(debug_file, section, extension);
     return NULL;
 }
 
 struct error *describe_copies(struct source_map *sources, const copied_function_vector *copies,
                               struct extension *extension)
 {
-    const struct image *holder = source_map_holder(sources);
+    const struct image *debug_file = source_map_holder(sources);
     struct dwarf_writer writer = {source_map_index(sources)};
-    struct error *error = add_sections(holder, &writer, copies, extension);
-    if (!error && sources->debug.path && has_same_sections(&sources->image, holder))
-        extension->debug_symbols = image_static_symbols(holder);
+    struct error *error = add_sections(debug_file, &writer, copies, extension);
+    if (!error && sources->debug.path && has_same_sections(&sources->image, debug_file))
+        extension->debug_symbols = image_static_symbols(debug_file);
     error = error_about("the copies get no debug information", error);
     if (!error && has_left_out_units(writer.index))
         error = error_create("some units of its DWARF are damaged, so their copies get no debug information");

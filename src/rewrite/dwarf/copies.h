@@ -1,26 +1,29 @@
-/* Debug information for a rewritten file: the original's, with one more unit for each of its units that has copies.
- * Those give lines, functions and inlined calls, but no variables. */
+/* Writes the DWARF of a rewritten file, so that debuggers and profilers can show source lines for the copies.
+ *
+ * The original's DWARF is kept. Each of its compilation units that has copies gets a new unit beside it, which gives
+ * their lines, functions and inlined calls, but no variables. The emitter says where each piece of a copy came from,
+ * and the original's DWARF for that place is repeated. This all runs on one thread. */
 #pragma once
 
 #include "binary/elf/extension.h"
 #include "symbolize/source.h"
 
-/* A run of a copy. With a `host`, it is another function's code, which Graft has inlined at that call. */
+/* A piece of a copy, and the original code that it stands for. */
 struct copied_piece {
     struct origin_range range;
-    uint64_t host;
+    uint64_t host; /* if Graft has inlined this code from another function, the call that it replaces; else zero */
 };
 
 struct copied_function {
-    uint64_t original;
-    uint64_t entry;                     /* where every call passes */
+    uint64_t original;                  /* the function's old address */
+    uint64_t entry;                     /* the new address that every call passes, behind any entry stub */
     VECTOR(struct copied_piece) pieces; /* in the order of their addresses */
 };
 
 typedef VECTOR(struct copied_function) copied_function_vector;
 
-/* Gives the extension, which must have its patches, the debug sections that replace the file's own. Fails, and leaves
- * it as it was, if the sources have DWARF that cannot be added to. If only some units cannot be read, it gives the
- * rest, and an error that says so. */
+/* Adds the debug sections that replace the file's own to `extension`, which must have its patches. If the original's
+ * DWARF cannot be added to, this fails and leaves the extension as it was. If only some units cannot be read, it
+ * adds the rest, and still returns an error that says so. */
 struct error *describe_copies(struct source_map *sources, const copied_function_vector *copies,
                               struct extension *extension);

@@ -1,11 +1,14 @@
-/* The entries of a new unit. A scope refers to the entry that the original's does, so that it has the same qualified
- * name. It cannot refer to the original's own, whose addresses a debugger would take over; then it repeats the names.
- */
+/* Encodes a new unit's debugging information entries, and its lists of ranges.
+ *
+ * Where the original's entry for a scope refers to an abstract origin or a specification, the new entry refers to
+ * the same, and so has the same qualified name. Otherwise it repeats the names. It cannot refer to the original's
+ * entry itself, since a debugger would take over that entry's addresses. */
 #include "base/numbers.h"
 #include "rewrite/dwarf/writer.h"
 
 #include <dwarf.h>
 
+/* How an entry gets its name. Each has its own abbreviations. */
 enum naming {
     BY_NAME,
     BY_BOTH_NAMES,
@@ -15,6 +18,7 @@ enum naming {
 };
 
 enum {
+    /* Abbreviation codes: one for the unit, and CODES_OF_A_TAG each for functions and for inlined calls. */
     CODE_OF_UNIT = 1,
     CODE_OF_FUNCTION,
     CODES_OF_A_TAG = 2 * NAMINGS, /* without children, and then with them */
@@ -29,7 +33,7 @@ static void put_u64(byte_buffer *section, uint64_t value)
     buffer_append(section, &value, sizeof value);
 }
 
-/* Returns where its length is. */
+/* Appends a length, which close_length fills in later, and a version. Returns the length's offset. */
 static size_t open_table(byte_buffer *section, uint16_t version)
 {
     buffer_u32(section, 0);
@@ -37,7 +41,7 @@ static size_t open_table(byte_buffer *section, uint16_t version)
     return section->count - sizeof version - sizeof(uint32_t);
 }
 
-/* The attributes and their forms end with a zero. */
+/* Appends pairs of an attribute and its form, from a list that ends with a zero. */
 static void put_attributes(byte_buffer *table, const uint8_t *pairs)
 {
     for (; *pairs; pairs++)
@@ -96,7 +100,7 @@ uint32_t write_range_list(struct dwarf_writer *writer, const range_vector *range
 {
     byte_buffer *section = &writer->sections[DEBUG_RANGE_LISTS];
     size_t table = open_table(section, RANGE_LISTS_VERSION);
-    buffer_append(section, (const uint8_t[]){sizeof(uint64_t), 0, 0, 0, 0, 0}, 6); /* no segments, and no offsets */
+    buffer_append(section, (const uint8_t[]){sizeof(uint64_t), 0, 0, 0, 0, 0}, 6); /* no segment selectors or offsets */
     size_t start = section->count;
     vector_for_each (range, ranges) {
         buffer_u8(section, DW_RLE_start_end);
@@ -107,7 +111,8 @@ uint32_t write_range_list(struct dwarf_writer *writer, const range_vector *range
     return (uint32_t)start;
 }
 
-/* Gives the offset only of an entry in the same section: not in a supplement, a split unit or a type unit. */
+/* Finds the offset of the entry that the attribute `name` refers to. Returns false if that entry has addresses of
+ * its own, or lies outside this .debug_info: in a supplementary file, a split unit or a type unit. */
 static bool find_reference(const struct dwarf_writer *writer, Dwarf_Die *entry, uint32_t name, uint32_t *offset)
 {
     Dwarf_Attribute link;
@@ -162,7 +167,7 @@ static void put_unit_ranges(const struct new_unit *unit, size_t offset)
     byte_buffer *section = &unit->writer->sections[DEBUG_UNIT_RANGES];
     size_t start = open_table(section, UNIT_RANGES_VERSION);
     buffer_u32(section, (uint32_t)offset);
-    buffer_append(section, (const uint8_t[]){sizeof(uint64_t), 0, 0, 0, 0, 0}, 6); /* no segments, and padding */
+    buffer_append(section, (const uint8_t[]){sizeof(uint64_t), 0, 0, 0, 0, 0}, 6); /* no segment selectors; padding */
     vector_for_each (range, &unit->ranges) {
         put_u64(section, range->start);
         put_u64(section, range->end - range->start);

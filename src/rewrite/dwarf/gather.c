@@ -1,4 +1,5 @@
-/* Finds what the original's lines and scopes are for each byte of the copies. */
+/* Collects a new unit's rows and scopes, by looking up each piece of each copy in the original's DWARF. Code that
+ * Graft has inlined appears as an inlined call, inside the scopes of its host. */
 #include "base/numbers.h"
 #include "rewrite/dwarf/writer.h"
 
@@ -13,7 +14,8 @@ static void add_range(range_vector *ranges, uint64_t start, uint64_t end)
         vector_push(ranges, (struct address_range){start, end});
 }
 
-/* The scope for `number` in the original's unit, with all that it lies in; the outermost of those lies in `outer`. */
+/* Finds or adds the new scope that repeats scope `number` of the original's unit, and likewise all that enclose it.
+ * The outermost of those becomes a child of `outer`, which is NO_INDEX unless Graft inlined the code at `host`. */
 static uint32_t scope_within(struct new_unit *unit, struct indexed_unit *original, uint32_t number, uint32_t outer,
                              uint64_t host)
 {
@@ -72,7 +74,8 @@ static void end_sequence(struct new_unit *unit, uint64_t address)
         vector_push(&unit->rows, (struct new_row){address});
 }
 
-/* Where the original has no rows, or they have been given already, the line goes on and no statement starts. */
+/* Adds the original's rows for `row.original`, at `row.address`. If there are none at just that address, or
+ * `is_repeat` says that they have been added already, the line that covers it goes on and no statement starts. */
 static void add_rows(struct new_unit *unit, struct new_row row, bool is_repeat)
 {
     struct indexed_unit *original = dwarf_index_unit_at(unit->writer->index, row.original);
@@ -112,7 +115,8 @@ static void add_piece(struct new_unit *unit, const struct copied_piece *piece, b
     }
 }
 
-/* Inserted code stands for the instruction behind it, and an added jump for the one before it. */
+/* Whether `range` stands for an instruction that `last`, just before it, already stood for. Inserted code has the
+ * origin of the instruction behind it, and an added jump has that of the one before it. */
 static bool repeats_instruction(const struct origin_range *last, const struct origin_range *range)
 {
     return last->address + last->size == range->address &&
@@ -125,11 +129,11 @@ static uint64_t line_key(const struct new_row *row)
     return XXH3_64bits(key, sizeof key) >> 1;
 }
 
-/* gdb stops at a line's lowest statement in each scope. That must be the same one as in the original, whatever blocks
- * now lie before it. */
+/* gdb puts a line's breakpoint on its lowest statement in each scope. That must be the same statement as in the
+ * original, so the line's rows that now lie before it are made no statements. */
 static void keep_first_statements_first(struct new_row *rows, size_t count)
 {
-    struct map firsts = {0}; /* the complement of the lowest original address; zero once that has come */
+    struct map firsts = {0}; /* by line_key: ~(the lowest original address), or zero once that row has passed */
     for (const struct new_row *row = rows; row < rows + count; row++) {
         uint64_t *first = map_at(&firsts, line_key(row));
         *first = max_u64(*first, row->is_statement ? ~row->original : 0);
@@ -142,19 +146,21 @@ static void keep_first_statements_first(struct new_row *rows, size_t count)
     map_deinit(&firsts);
 }
 
-/* Debuggers take the start of a scope's first range for its entry. */
+/* Makes the scope's first range start at `entry`, since debuggers take that start for the scope's entry. */
 static void put_entry_first(range_vector *ranges, uint64_t entry)
 {
-    const struct address_range *holder = vector_floor(ranges, entry);
-    if (!holder || holder->end <= entry)
+    const struct address_range *around = vector_floor(ranges, entry);
+    if (!around || around->end <= entry)
         return;
-    struct address_range whole = *holder;
-    memmove(ranges->items + 1, ranges->items, (size_t)(holder - ranges->items) * sizeof whole);
+    struct address_range whole = *around;
+    memmove(ranges->items + 1, ranges->items, (size_t)(around - ranges->items) * sizeof whole);
     ranges->items[0] = (struct address_range){entry, whole.end};
     if (whole.start < entry)
         vector_push(ranges, (struct address_range){whole.start, entry});
 }
 
+/* Gives each scope of one copy its entry: `entry` for the function itself, and for an inlined call the row that came
+ * first in the original. */
 static void find_entries(struct new_unit *unit, size_t first_scope, size_t first_row, uint64_t entry)
 {
     struct map lowest = {0}; /* by scope: its row with the lowest original address, plus one */
@@ -181,10 +187,10 @@ void new_unit_add(struct new_unit *unit, const struct copied_function *function)
     map_deinit(&unit->scope_numbers);
     vector_for_each (piece, &function->pieces) {
         const struct origin_range *range = &piece->range;
-        bool is_forecourt = range->address < function->entry && range->original == function->original;
+        bool is_entry_stub = range->address < function->entry && range->original == function->original;
         bool is_repeat = piece > function->pieces.items && range->address != function->entry &&
                          repeats_instruction(&piece[-1].range, range);
-        add_piece(unit, piece, is_repeat || is_forecourt);
+        add_piece(unit, piece, is_repeat || is_entry_stub);
         add_range(&unit->ranges, range->address, range->address + range->size);
         if (piece == vector_last(&function->pieces) || piece[1].range.address != range->address + range->size)
             end_sequence(unit, range->address + range->size);

@@ -1,4 +1,4 @@
-/* The line table of a new unit. */
+/* Encodes a new unit's line table: a header with the files, and the line program that gives the unit's rows. */
 #include "base/numbers.h"
 #include "rewrite/dwarf/writer.h"
 
@@ -85,7 +85,8 @@ static void put_program(struct new_unit *unit, byte_buffer *program)
     }
 }
 
-/* Debuggers show a file as the table names it. */
+/* The path relative to `folder`, if it lies in there. Debuggers show a file as the table names it, so this keeps the
+ * names short, as the compiler had them. */
 static const char *relative_path(const char *path, const char *folder)
 {
     size_t length = folder ? strlen(folder) : 0;

@@ -1,11 +1,13 @@
-/* The only changes to the original's debug information. No offset in it may move, so a table or a list that changes is
- * written again at its section's end, and its entry is pointed there. */
+/* Moves lines and inlined calls of the original code out of the patches. These are the only changes to the
+ * original's DWARF. No offset in it may move, so a line table or a list of ranges that changes is written again at
+ * its section's end, and the attribute that refers to it is pointed there. */
 #include "base/numbers.h"
 #include "rewrite/dwarf/writer.h"
 
 #include <dwarf.h>
 #include <string.h>
 
+/* The end of the patch, if `address` lies inside one and is not its start; otherwise `address`. */
 static uint64_t off_patches(const struct dwarf_writer *writer, uint64_t address)
 {
     const struct address_range *patch = vector_floor(&writer->patches, address);
@@ -22,6 +24,7 @@ static void set_value(struct dwarf_writer *writer, Dwarf_Die *entry, const Dwarf
         memcpy(info->items + offset, &value, size);
 }
 
+/* A line table that is being read: the settings from its header, and the state of its program. */
 struct line_table {
     struct cursor program;
     size_t length_size; /* 4, or 12 in the 64-bit format */
@@ -31,10 +34,11 @@ struct line_table {
     uint8_t opcode_base;
     struct span operand_counts;
     uint64_t address;
-    uint64_t last_row;
+    uint64_t last_row; /* the new address of the sequence's latest row */
 };
 
-/* Leaves the program's cursor over the whole table. */
+/* Reads the header of the table at `offset`. The `program` cursor then spans the whole table, and stands at its
+ * first operation. */
 static bool open_line_table(struct span section, uint64_t offset, struct line_table *table)
 {
     struct cursor cursor = cursor_at(section, offset);
@@ -81,7 +85,8 @@ static bool run_operation(struct line_table *table, bool *is_end, int64_t *line_
     return *is_end || opcode >= table->opcode_base || opcode == DW_LNS_copy;
 }
 
-/* Returns whether the operation had to change. */
+/* Copies one operation of the line program. If it makes a row inside a patch, the copy makes that row behind the
+ * patch. Returns whether it changed anything. */
 static bool copy_operation(const struct dwarf_writer *writer, struct line_table *table, byte_buffer *copy)
 {
     size_t start = table->program.offset;
@@ -151,9 +156,9 @@ static void replace_ranges(struct dwarf_writer *writer, struct indexed_unit *uni
         set_value(writer, entry, &attribute, (version < 5 ? write_ranges : write_range_list)(writer, ranges), 4);
     } else if (dwarf_formudata(dwarf_attr(&unit->entry, DW_AT_rnglists_base, &(Dwarf_Attribute){0}), &base) == 0 &&
                dwarf_cu_getdwarf(entry->cu) == writer->index->file.dwarf) {
-        uint64_t slot = base + offset_size * cursor_uleb(&(struct cursor){{attribute.valp, 5}});
-        if (slot + sizeof(uint32_t) <= writer->sections[DEBUG_RANGE_LISTS].count)
-            buffer_set_u32(&writer->sections[DEBUG_RANGE_LISTS], slot,
+        uint64_t offset_entry = base + offset_size * cursor_uleb(&(struct cursor){{attribute.valp, 5}});
+        if (offset_entry + sizeof(uint32_t) <= writer->sections[DEBUG_RANGE_LISTS].count)
+            buffer_set_u32(&writer->sections[DEBUG_RANGE_LISTS], offset_entry,
                            write_range_list(writer, ranges) - (uint32_t)base);
     }
 }
@@ -177,7 +182,8 @@ static void move_inlined_call(struct dwarf_writer *writer, struct indexed_unit *
     vector_deinit(&ranges);
 }
 
-/* Each table's header is as long as an address, and none looks like one of the code's. */
+/* Moves the addresses in .debug_addr. All of it can be treated as addresses: each table's header is as long as one,
+ * and never looks like an address in the code. */
 static void move_listed_addresses(struct dwarf_writer *writer)
 {
     const byte_buffer *section = &writer->sections[DEBUG_ADDRESSES];

@@ -1,19 +1,19 @@
-/* Writes a function's code, and traces where each byte came from. Unwind rows, call sites, the address map and SDT
- * probes are all derived from that one trace. */
+/* Writes a copy's code, and notes where each stretch of it came from. The unwind rows, the call sites, the address
+ * map and the SDT probes are all derived from that one list, so no pass has to keep them up to date. */
 #include "rewrite/emit/emitter.h"
 
 #include <string.h>
 
 struct code_writer {
     struct emitter *emitter;
-    uint32_t index;
+    uint32_t index; /* of the function in the plan */
     const struct plan_function *function;
     struct placed_function *placed;
-    uint64_t address;
-    uint64_t host; /* of the block being written */
-    int16_t depth;
-    trace_vector traces;
-    trace_vector frame_traces; /* the same, but inlined code counts as its host */
+    uint64_t address;                /* of the next byte */
+    uint64_t host;                   /* the call that the current block was inlined at, or zero */
+    int16_t depth;                   /* how far inserted code has lowered the stack pointer here */
+    stretch_vector stretches;        /* of the current part */
+    stretch_vector unwind_stretches; /* as `stretches`, except that inlined code has its host as its origin */
 };
 
 static uint8_t *output(const struct code_writer *writer)
@@ -21,23 +21,23 @@ static uint8_t *output(const struct code_writer *writer)
     return writer->emitter->code.items + (writer->address - writer->emitter->code_address);
 }
 
-static void add_trace(trace_vector *traces, struct trace trace)
+static void add_stretch(stretch_vector *stretches, struct stretch stretch)
 {
-    struct trace *last = traces->count ? vector_last(traces) : NULL;
-    if (last && last->is_copy == trace.is_copy && last->depth == trace.depth &&
-        last->origin + (trace.is_copy ? last->size : 0) == trace.origin)
-        last->size += trace.size;
-    else if (trace.size)
-        vector_push(traces, trace);
+    struct stretch *last = stretches->count ? vector_last(stretches) : NULL;
+    if (last && last->is_copy == stretch.is_copy && last->depth == stretch.depth &&
+        last->origin + (stretch.is_copy ? last->size : 0) == stretch.origin)
+        last->size += stretch.size;
+    else if (stretch.size)
+        vector_push(stretches, stretch);
 }
 
-/* Steps over `size` bytes that were just written. */
+/* Steps over `size` bytes that were just written, and notes their origin. */
 static void advance(struct code_writer *writer, uint64_t origin, uint32_t size, bool is_copy)
 {
-    struct trace trace = {writer->address, origin, size, writer->depth, is_copy};
-    add_trace(&writer->traces, trace);
-    add_trace(&writer->frame_traces,
-              writer->host ? (struct trace){writer->address, writer->host, size, writer->depth, false} : trace);
+    struct stretch stretch = {writer->address, origin, size, writer->depth, is_copy};
+    add_stretch(&writer->stretches, stretch);
+    add_stretch(&writer->unwind_stretches,
+                writer->host ? (struct stretch){writer->address, writer->host, size, writer->depth, false} : stretch);
     if (writer->emitter->copies.count && size)
         vector_push(
             &writer->emitter->copies.items[writer->index].pieces,
@@ -45,6 +45,7 @@ static void advance(struct code_writer *writer, uint64_t origin, uint32_t size, 
     writer->address += size;
 }
 
+/* Writes encoded instructions, and starts a new stretch wherever one of them moves the stack pointer. */
 static void write_encoded(struct code_writer *writer, const struct x86_code *code, uint64_t origin, bool is_copy)
 {
     memcpy(output(writer), code->bytes, code->size);
@@ -69,11 +70,17 @@ static void write_item(struct code_writer *writer, const struct item *item)
     struct x86_code code;
     x86_code_init(&code, writer->address, writer->depth);
     lower_item(writer->emitter, writer->index, item, &code);
-    /* A return address must lead back to the caller, whatever was inlined there. */
+    /* In the address map, a return address must lead back to the caller, whatever was inlined there. */
     bool is_hosts_call = writer->host && item->kind == ITEM_JUMP_AS_CALL;
     write_encoded(writer, &code, is_hosts_call ? writer->host : item->origin, item_has_trait(item, ITEM_KEEPS_SIZE));
 }
 
+/* Writes the end of a block. Each of these instructions may be absent:
+ *
+ *     jcc   branch_target
+ *     jmp   jump_target
+ *     int3                      behind a return or an indirect jump, if the original had one there
+ */
 static void write_exit(struct code_writer *writer, uint32_t position)
 {
     uint32_t block = writer->function->order.items[position];
@@ -107,12 +114,13 @@ static void write_block(struct code_writer *writer, uint32_t position)
 static void map_addresses(struct code_writer *writer)
 {
     origin_range_vector ranges = {0};
-    vector_for_each (trace, &writer->traces) {
+    vector_for_each (stretch, &writer->stretches) {
         struct origin_range *last = ranges.count ? vector_last(&ranges) : NULL;
-        if (last && !last->is_copy && !trace->is_copy && last->original == trace->origin)
-            last->size += trace->size;
+        if (last && !last->is_copy && !stretch->is_copy && last->original == stretch->origin)
+            last->size += stretch->size;
         else
-            vector_push(&ranges, (struct origin_range){trace->address, trace->origin, trace->size, trace->is_copy});
+            vector_push(&ranges,
+                        (struct origin_range){stretch->address, stretch->origin, stretch->size, stretch->is_copy});
     }
     origin_map_append(&writer->placed->address_map, ranges.items, ranges.count);
     vector_deinit(&ranges);
@@ -121,11 +129,11 @@ static void map_addresses(struct code_writer *writer)
 static void copy_sdt_probes(struct code_writer *writer)
 {
     const sdt_probe_vector *probes = &writer->emitter->program->sdt_probes;
-    vector_for_each (trace, &writer->traces) {
-        for (size_t i = vector_lower_bound(probes, trace->origin);
-             trace->is_copy && i < probes->count && probes->items[i].address < trace->origin + trace->size; i++) {
+    vector_for_each (stretch, &writer->stretches) {
+        for (size_t i = vector_lower_bound(probes, stretch->origin);
+             stretch->is_copy && i < probes->count && probes->items[i].address < stretch->origin + stretch->size; i++) {
             struct sdt_probe probe = probes->items[i];
-            probe.address += trace->address - trace->origin;
+            probe.address += stretch->address - stretch->origin;
             vector_push(&writer->placed->sdt_probes, probe);
         }
     }
@@ -134,12 +142,12 @@ static void copy_sdt_probes(struct code_writer *writer)
 static void write_table(struct code_writer *writer, uint32_t index)
 {
     const struct plan_table *table = &writer->function->tables.items[index];
-    uint8_t *slot = writer->emitter->data.items + writer->placed->tables[index].offset;
+    uint8_t *next = writer->emitter->data.items + writer->placed->tables[index].offset;
     vector_for_each (entry, &table->entries) {
         uint64_t value = target_new_address(writer->emitter, writer->index, entry->target) - table->relative_to;
         writer->placed->out_of_reach |= table->form.entry_size == 4 && !fits_i32((int64_t)value);
-        memcpy(slot, &value, table->form.entry_size);
-        slot += table->form.entry_size;
+        memcpy(next, &value, table->form.entry_size);
+        next += table->form.entry_size;
     }
 }
 
@@ -147,21 +155,21 @@ void write_function(struct emitter *emitter, uint32_t function)
 {
     struct code_writer writer = {emitter, function, &emitter->plan->functions.items[function],
                                  .placed = &emitter->functions[function]};
-    struct original_frames original;
-    original_frames_init(emitter->program, writer.function->function, &original, &writer.placed->handlers);
+    struct unwind_info original;
+    unwind_info_init(emitter->program, writer.function->function, &original, &writer.placed->handlers);
     for (struct part *part = writer.placed->parts; part < writer.placed->parts + PART_KINDS; part++) {
         writer.address = part->address;
-        writer.traces.count = writer.frame_traces.count = 0;
+        writer.stretches.count = writer.unwind_stretches.count = 0;
         for (uint32_t position = part->first; position < part->end; position++)
             write_block(&writer, position);
-        describe_frames(emitter, &original, &writer.frame_traces, part);
+        describe_unwinding(emitter, &original, &writer.unwind_stretches, part);
         map_addresses(&writer);
         copy_sdt_probes(&writer);
     }
     for (uint32_t table = 0; table < writer.function->tables.count; table++)
         if (!writer.placed->tables[table].is_shared)
             write_table(&writer, table);
-    original_frames_deinit(&original);
-    vector_deinit(&writer.traces);
-    vector_deinit(&writer.frame_traces);
+    unwind_info_deinit(&original);
+    vector_deinit(&writer.stretches);
+    vector_deinit(&writer.unwind_stretches);
 }

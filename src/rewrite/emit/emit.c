@@ -1,3 +1,5 @@
+/* Drives the emitter, and writes what needs no file of its own: patches, SDT notes, symbols, sections and the
+ * address map. emitter_init reads as the list of steps. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
@@ -45,7 +47,8 @@ static void write_patches(struct emitter *emitter)
     }
 }
 
-/* A probe under a patch would fire there and again in the copy. */
+/* Lists the SDT probes of the original and of the copies. One at the very address of a patch is left out, since it
+ * would fire there and again in the copy. */
 static void write_sdt_notes(struct emitter *emitter)
 {
     vector_for_each (probe, &emitter->program->sdt_probes) {
@@ -58,30 +61,33 @@ static void write_sdt_notes(struct emitter *emitter)
             sdt_probe_write(probe, &emitter->extension.sdt_notes);
 }
 
-/* The suffix for the function's first block, if only some calls pass through that; else NULL. */
-static const char *forecourt_suffix(const struct plan_function *planned)
+/* If the copy opens with an entry stub, which only some calls pass through, returns the suffix for that stub's
+ * symbol. Otherwise returns NULL. */
+static const char *entry_stub_suffix(const struct plan_function *planned)
 {
-    const struct plan_entry *door = plan_entry_at(planned, internal_entry(planned->function, IMPORT_ENTRY));
+    const struct plan_entry *import_entry = plan_entry_at(planned, internal_entry(planned->function, IMPORT_ENTRY));
     const struct plan_entry *entry = plan_entry_at(planned, planned->function->address);
     uint32_t first = planned->order.items[0];
-    if (door && door->block == first)
+    if (import_entry && import_entry->block == first)
         return ".import";
     return entry && entry->patch_block == first && entry->block != first ? ".gate" : NULL;
 }
 
-/* gdb takes every clone of a C++ function for an entry of it, unless the clone's last suffix is `.cold`. */
+/* Makes the name for a part or an entry stub, which the caller frees. gdb takes every clone of a C++ function for an
+ * entry of it, unless the clone's last suffix is `.cold`; so that is added to mangled names. */
 static char *name_of_piece(const char *name, const char *suffix)
 {
     bool needs_mark = strncmp(name, "_Z", 2) == 0 && *suffix && strcmp(suffix, ".cold") != 0;
     return text_format("%s%s%s", name, suffix, needs_mark ? ".cold" : "");
 }
 
-/* A debugger stops at a function's symbol, so that must lie behind a side door or a gate, where every call passes. */
+/* Adds a symbol for each part of a copy. A debugger stops at the function's own symbol, so that must lie behind any
+ * entry stub, where every call passes. */
 static void name_copy(struct emitter *emitter, uint32_t index)
 {
     static const char *const suffixes[PART_KINDS] = {"", ".warm", ".cold"};
     const struct plan_function *planned = &emitter->plan->functions.items[index];
-    const char *forecourt = forecourt_suffix(planned);
+    const char *stub_suffix = entry_stub_suffix(planned);
     const struct function *function = planned->function;
     struct source_map *sources = emitter->plan->sources;
     const struct symbol *symbol =
@@ -90,10 +96,10 @@ static void name_copy(struct emitter *emitter, uint32_t index)
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
         const struct part *part = &emitter->functions[index].parts[kind];
         uint64_t start = part->address;
-        if (kind == PART_HOT && forecourt && part->end > 1) {
+        if (kind == PART_HOT && stub_suffix && part->end > 1) {
             start = block_address(emitter, index, planned->order.items[1]);
             vector_push(&emitter->extension.symbols,
-                        (struct new_symbol){part->address, start - part->address, name_of_piece(name, forecourt)});
+                        (struct new_symbol){part->address, start - part->address, name_of_piece(name, stub_suffix)});
         }
         if (part->size)
             vector_push(&emitter->extension.symbols, (struct new_symbol){start, part->address + part->size - start,
@@ -102,6 +108,7 @@ static void name_copy(struct emitter *emitter, uint32_t index)
     free(name);
 }
 
+/* Starts the lists from which debug information is made, if the copies are to get any. */
 static void start_copies(struct emitter *emitter)
 {
     for (uint32_t i = 0; emitter->plan->sources && i < emitter->plan->functions.count; i++) {
@@ -140,6 +147,8 @@ static void add_first_sections(struct emitter *emitter)
     add_data_section(emitter, ".graft.rodata", 0, PAGE_BYTES);
 }
 
+/* Appends the address map, and fills in the origin header, by which Graft later finds that map and the original's
+ * build ID. */
 static void write_origin(struct emitter *emitter)
 {
     struct build_id id = image_build_id(emitter->program->image);
@@ -185,7 +194,7 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     write_sdt_notes(emitter);
     for (uint32_t i = 0; i < plan->functions.count; i++)
         name_copy(emitter, i);
-    TRY(write_frames(emitter));
+    TRY(write_unwind_tables(emitter));
     if (plan->runtime.kind)
         configure_runtime(emitter);
     else if (plan->has_huge_pages)

@@ -1,18 +1,25 @@
-/* Carries out a plan. */
+/* Turns a finished plan into the bytes of the rewritten file.
+ *
+ * The emitter gives every block an address, encodes the code, and writes the jump tables, unwind tables, symbols and
+ * debug information that go with it. Then it reads its own output back and checks it. It never changes the plan, and
+ * spreads its work over threads itself. emitter.h lists the steps. */
 #pragma once
 
 #include "rewrite/plan/plan.h"
 
+/* Tells the user of something that does not stop the rewrite. */
 typedef PRINTF_LIKE(1) void emit_warning(const char *format, ...);
 
-/* Makes the whole rewritten file, and checks it against the plan. The same plan gives the same bytes. */
+/* Makes the whole rewritten file in `file`, which the caller frees, and checks it against the plan and the original.
+ * The same plan always gives the same bytes. */
 struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file);
 
-/* Fails if a plan for this file may not ask for huge pages. */
+/* Fails if the file has no start-up code in which to ask for huge pages. */
 struct error *check_huge_pages(const struct image *image);
 
+/* Receives the part, the address and the size that one block of a copy would have. */
 typedef void block_placement(void *context, const struct plan_function *function, uint32_t block, enum part_kind part,
                              uint64_t address, uint32_t size);
 
-/* Says where each block would lie, in each function's order, and writes nothing. */
+/* Calls `take` for each block of each copy, in their order, and writes nothing. */
 struct error *place_blocks(const struct plan *plan, block_placement *take, void *context);

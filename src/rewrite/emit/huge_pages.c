@@ -1,4 +1,5 @@
-/* --huge-pages: the code starts on a huge page, and a little code at start-up asks the kernel for such pages. */
+/* Implements --huge-pages. The new code starts on a huge page, and a little start-up code (runtime/abi/huge_pages.h)
+ * asks the kernel for such pages before it goes on to the file's own. */
 #include "runtime/abi/huge_pages.h"
 #include "base/embed.h"
 #include "rewrite/emit/emitter.h"
@@ -7,6 +8,8 @@
 
 EMBED_FILE(starter_file, GUEST_FOLDER "/huge_pages.elf")
 
+/* Finds what runs first: a program's entry point, or a library's DT_INIT function. Sets `old` to its address, which
+ * is zero if there is none, and returns the field of the extension that replaces it. */
 static uint64_t *start_of(const struct image *image, struct extension *extension, uint64_t *old)
 {
     bool is_program = image->header.e_entry &&

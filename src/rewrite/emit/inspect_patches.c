@@ -1,5 +1,5 @@
-/* Holds the patches against all that leads into the original's code. A patch may start where something lands, but must
- * not cover such a place with its other bytes. */
+/* Finds anew all that leads into the original's code, and checks the patches against it. A patch may start where
+ * control lands, but must not cover such a place with its other bytes. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "binary/cfi/lsda.h"
@@ -14,15 +14,15 @@ enum {
 };
 
 /* An instruction, or a word that the loader fills in, that holds an address in the code. */
-struct holder {
+struct code_pointer {
     uint64_t target;
-    uint64_t instruction; /* zero for a word */
+    uint64_t instruction; /* the address of the `lea`; zero for a word */
 };
 
 struct patch_inspector {
     const struct inspection *inspection;
-    VECTOR(struct holder) holders; /* sorted */
-    struct finding *findings;      /* by FDE */
+    VECTOR(struct code_pointer) pointers; /* sorted by target */
+    struct finding *findings;             /* by FDE */
 };
 
 /* One FDE's code, decoded from start to end. */
@@ -40,6 +40,7 @@ static const struct patch *patch_over(const struct inspection *inspection, uint6
     return patch && patch->address + patch->size > address ? patch : NULL;
 }
 
+/* Notes that control may land at `address`. If that is inside a patch, `what` becomes the finding. */
 static void note_landing(const struct inspection *inspection, uint64_t address, const char *what,
                          struct finding *finding)
 {
@@ -74,6 +75,8 @@ static bool listing_init(const struct image *image, const struct cfi_fde *fde, s
     return is_sound;
 }
 
+/* Reads `table` as offsets from its own start, of four bytes or of eight, for as long as they lead to instructions
+ * of the listing. */
 static void follow_offsets(const struct inspection *inspection, const struct listing *listing, uint64_t table,
                            bool is_wide, struct finding *finding)
 {
@@ -111,7 +114,8 @@ static void follow_landing_pads(const struct inspection *inspection, const struc
     vector_deinit(&handlers.types);
 }
 
-/* The search for a `lea` may find its bytes inside other instructions. */
+/* Whether an instruction starts at `address`. find_leas searches raw bytes, so it may find a `lea` inside other
+ * instructions. */
 static bool is_instruction(const struct inspection *inspection, uint64_t address)
 {
     const struct cfi_entry *entry = cfi_table_find(&inspection->eh_frame, address);
@@ -122,12 +126,13 @@ static bool is_instruction(const struct inspection *inspection, uint64_t address
     return is_one;
 }
 
-/* The function's own code may want the address only as a base, unless it compares it. */
+/* Whether code or data holds this address of the listing. A `lea` in the function itself counts only if a comparison
+ * follows, since it may otherwise just want a base. */
 static bool is_held(const struct patch_inspector *inspector, const struct listing *listing, uint64_t address)
 {
-    for (size_t i = vector_lower_bound(&inspector->holders, address);
-         i < inspector->holders.count && inspector->holders.items[i].target == address; i++) {
-        uint64_t lea = inspector->holders.items[i].instruction;
+    for (size_t i = vector_lower_bound(&inspector->pointers, address);
+         i < inspector->pointers.count && inspector->pointers.items[i].target == address; i++) {
+        uint64_t lea = inspector->pointers.items[i].instruction;
         struct x86_instruction next;
         bool is_own = in_range(lea, listing->code.address, listing->code.size);
         bool counts = !is_own || (x86_decode(listing->code, lea + LEA_SIZE, &next) && next.operation == X86_COMPARE);
@@ -137,7 +142,8 @@ static bool is_held(const struct patch_inspector *inspector, const struct listin
     return false;
 }
 
-/* In a function that no jump leaves and that has no indirect one, the address behind a call can be no label. */
+/* Looks for a return address that the file holds, in a function that has moved. The caller has made sure that the
+ * function has no indirect jump and that no jump leaves it, so such an address cannot be a label. */
 static void find_held_return(const struct patch_inspector *inspector, const struct listing *listing,
                              struct finding *finding)
 {
@@ -150,7 +156,8 @@ static void find_held_return(const struct patch_inspector *inspector, const stru
     }
 }
 
-/* A trampoline in a function's `nop` is a patch too, but does not make that function move. */
+/* Whether the function has moved. Only a patch at its entry says so; one further in may be another function's
+ * trampoline. */
 static bool has_entry_patch(const struct inspection *inspection, const struct listing *listing)
 {
     const struct x86_outline *first = listing->instructions.items;
@@ -186,10 +193,12 @@ static void find_leas(struct patch_inspector *inspector, struct span code)
         struct x86_outline lea;
         if ((opcode[-1] & 0xfb) == 0x48 && (opcode[1] & 0xc7) == 0x05 &&
             x86_decode_outline(code, code.address + offset, &lea) && in_range(lea.target, code.address, code.size))
-            vector_push(&inspector->holders, (struct holder){lea.target, lea.address});
+            vector_push(&inspector->pointers, (struct code_pointer){lea.target, lea.address});
     }
 }
 
+/* Takes each aligned word of the data for a possible pointer, as a file at a fixed address has no relocations to
+ * tell. */
 static void follow_words(const struct inspection *inspection, struct span data, struct finding *finding)
 {
     uint64_t first = inspection->patches.items[0].address;
@@ -209,7 +218,7 @@ static void follow_pointers(struct patch_inspector *inspector, struct finding *f
         if (!segment || !(segment->p_flags & PF_X))
             continue;
         note_landing(inspection, relocation->target, "a patch covers an address that data holds", finding);
-        vector_push(&inspector->holders, (struct holder){.target = relocation->target});
+        vector_push(&inspector->pointers, (struct code_pointer){.target = relocation->target});
     }
     vector_for_each (segment, &original->segments) {
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
@@ -217,7 +226,7 @@ static void follow_pointers(struct patch_inspector *inspector, struct finding *f
         else if (segment->p_type == PT_LOAD && !image_is_position_independent(original))
             follow_words(inspection, image_segment_bytes(original, segment), finding);
     }
-    vector_sort_by_key(&inspector->holders);
+    vector_sort_by_key(&inspector->pointers);
 }
 
 static void follow_symbols_and_notes(const struct inspection *inspection, struct finding *finding)
@@ -238,7 +247,8 @@ static void follow_symbols_and_notes(const struct inspection *inspection, struct
     vector_deinit(&probes);
 }
 
-/* libgcc knows a signal frame by these bytes. */
+/* Checks that the patch spares `mov $15, %rax; syscall`. libgcc recognizes the stack frame of a signal handler by
+ * those bytes. */
 static void find_signal_return(const struct inspection *inspection, const struct patch *patch, struct finding *finding)
 {
     static const uint8_t stub[] = {0x48, 0xc7, 0xc0, 15, 0, 0, 0, 0x0f, 0x05};
@@ -263,7 +273,7 @@ struct finding inspect_patches(const struct inspection *inspection)
     parallel_for(count, inspect_function, &inspector);
     for (size_t i = 0; i < count && !finding.what; i++)
         finding = inspector.findings[i];
-    vector_deinit(&inspector.holders);
+    vector_deinit(&inspector.pointers);
     free(inspector.findings);
     return finding;
 }

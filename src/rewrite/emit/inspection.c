@@ -1,3 +1,4 @@
+/* Drives the inspection, and checks that the original's data and notes are unchanged. */
 #include "rewrite/emit/inspection.h"
 
 #include "binary/elf/note_format.h"
@@ -11,7 +12,8 @@ static bool is_unchanged(const struct inspection *inspection, struct span old)
     return !old.size || (new.size == old.size &&memcmp(old.bytes, new.bytes, old.size) == 0);
 }
 
-/* Only the interpreter's name, the loader's tables and the toolchain's notes may make room for program headers. */
+/* Whether the section holds the program's own data, which must stay as it is. Only the interpreter's name, the
+ * loader's tables and the toolchain's notes may move, to make room for program headers. */
 static bool holds_own_data(const struct image *image, const struct section *section)
 {
     const Elf64_Phdr *interpreter = image_segment(image, PT_INTERP);
@@ -53,7 +55,7 @@ static struct error *inspect(struct inspection *inspection, struct finding *find
 {
     TRY(image_read_relocations(inspection->original, &inspection->relocations));
     TRY(read_eh_frame(inspection->original, &inspection->relocations, &inspection->eh_frame));
-    *finding = inspect_frames(inspection);
+    *finding = inspect_fdes(inspection);
     if (!finding->what)
         *finding = inspect_data(inspection);
     if (!finding->what)

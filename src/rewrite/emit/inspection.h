@@ -1,7 +1,8 @@
-/* The second half of the check before writing: it holds the whole output against the original.
+/* The second half of the check before writing, which compares the whole output with the original. verify.c is the
+ * first.
  *
- * It must be able to disagree with the passes, so it reads the two files as a stranger would. It takes nothing from the
- * program's analysis or from the plan, other than where the patches lie. */
+ * It is there to catch mistakes of the analysis, so it must be able to disagree with that. It therefore reads both
+ * files afresh, and takes nothing from the program or the plan but where the patches lie. */
 #pragma once
 
 #include "base/numbers.h"
@@ -15,22 +16,24 @@ struct finding {
     uint64_t address;
 };
 
+/* What the parts of the inspection share, for the length of one inspect_output. */
 struct inspection {
     const struct image *original;
     const struct image *output;
-    relocation_vector relocations; /* of the original, as are the frames */
-    struct cfi_table eh_frame;
-    patch_vector patches; /* sorted */
+    relocation_vector relocations; /* of the original */
+    struct cfi_table eh_frame;     /* of the original */
+    patch_vector patches;          /* sorted by address */
 };
 
-/* Fails only if the original cannot be read. */
+/* Sets `finding` to the first thing that is wrong with the output. Returns an error only if the original cannot be
+ * read. */
 struct error *inspect_output(const struct image *original, const struct image *output, const patch_vector *patches,
                              struct finding *finding);
 
-/* Each old instruction finds the same unwind rows and exception table through the new index, and no FDEs overlap that
- * did not before. */
-struct finding inspect_frames(const struct inspection *inspection);
+/* Checks that each old instruction finds the same unwind rows and exception table through the new index, and that no
+ * FDEs overlap that did not before. */
+struct finding inspect_fdes(const struct inspection *inspection);
 
-/* No patch covers a byte that a branch, a table, a note or a symbol leads to, or that an unwinder reads; and no
- * function is patched whose return addresses something holds. */
+/* Checks that no patch covers a byte that a branch, a table, a note or a symbol leads to, or that an unwinder reads;
+ * and that no function has moved if the file holds one of its return addresses. */
 struct finding inspect_patches(const struct inspection *inspection);

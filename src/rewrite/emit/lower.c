@@ -1,4 +1,5 @@
-/* From items and exits to instructions. */
+/* Chooses the instructions for items and for the exits of blocks. rewrite/plan/items.h lists the instructions for
+ * each kind of item, and binary/x86/sequences.c encodes them. */
 #include "binary/x86/sequences.h"
 #include "recording/memory/memory_format.h"
 #include "rewrite/emit/emitter.h"
@@ -15,7 +16,8 @@ struct exit_code exit_code_at(const struct plan_function *function, uint32_t pos
     struct exit_code exit = {block->taken.target, block->next.target, block->condition, block->exit == EXIT_BRANCH,
                              true};
 
-    /* With neither target next, the likelier one gets the branch, and so one taken branch instead of two. */
+    /* Invert the condition if the taken edge can then fall through. If neither edge can, the likelier one gets the
+     * branch, so that it does not pass through two instructions. */
     bool prefers_opposite = exit.branch_target.bits == following || block->next.count > block->taken.count;
     if (exit.has_branch && exit.condition < X86_COUNTING && exit.jump_target.bits != following && prefers_opposite)
         exit = (struct exit_code){block->next.target, block->taken.target, block->condition ^ 1, true, true};
@@ -23,6 +25,7 @@ struct exit_code exit_code_at(const struct plan_function *function, uint32_t pos
     return exit;
 }
 
+/* Where the function's counter with this number lies. The runtime maps the counter file over that memory. */
 static uint64_t counter_address(const struct emitter *emitter, const struct plan_function *function, uint64_t number)
 {
     return emitter->runtime.memory + RUNTIME_COUNTER_FILE_OFFSET + COUNTER_FILE_HEADER_SIZE +
@@ -93,8 +96,8 @@ static void lower_constant(const struct item *item, struct x86_code *code)
         x86_put_compare_integer(code, item->constant.reg, (int32_t)item->constant.value);
 }
 
-/* Tests whether a dispatch's base register points at its table, without a second register. The loader has relocated the
- * table's first entry, so that lies a known distance from the right base.
+/* Tests whether a dispatch's base register points at its table, without a second register. The loader has relocated
+ * the table's first entry, so that lies a known distance from the right base.
  *
  *     lea  distance(%base), %base
  *     cmp  table(%rip), %base

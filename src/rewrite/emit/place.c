@@ -1,3 +1,5 @@
+/* Gives every block, part and cloned table its address. Each part is measured on its own, in parallel: a branch that
+ * leaves its part is always long, so no size depends on an address. Then the parts are laid end to end. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "binary/elf/interpreter.h"
@@ -38,7 +40,8 @@ uint64_t target_new_address(const struct emitter *emitter, uint32_t function, st
     return block == NO_INDEX ? entry_new_address(emitter, target.bits) : block_address(emitter, function, block);
 }
 
-/* The short and the long form of a jump, and where it goes if that is in the same part. */
+/* Describes a branch to relax.h. It can be short only if its target is in the same part. `positions` gives each
+ * block's position in the order. */
 static struct relax_piece piece_for(const uint32_t *positions, const struct part *part, struct target target,
                                     uint8_t short_size, uint8_t long_size)
 {
@@ -73,7 +76,8 @@ static uint32_t measure_items(const struct emitter *emitter, uint32_t index, con
     return size;
 }
 
-/* Each block is two pieces: its items with its branch, and its jump. */
+/* Finds the part's size and its blocks' offsets. A piece has at most one branch, so each block is two pieces: its
+ * items with its conditional branch, and its jump. */
 static void measure_part(const struct emitter *emitter, uint32_t index, enum part_kind kind, const uint32_t *positions)
 {
     const struct plan_function *function = &emitter->plan->functions.items[index];
@@ -121,14 +125,14 @@ static void measure_function(void *context, size_t index, size_t worker)
     free(positions);
 }
 
-/* Returns where the copies end. */
+/* Places all hot parts, then all warm ones, and then all cold ones. Returns the address behind the last. */
 static uint64_t place_parts(struct emitter *emitter)
 {
     uint64_t address = emitter->code_address;
     for (size_t kind = 0; kind < PART_KINDS; kind++) {
         for (size_t i = 0; i < emitter->plan->functions.count; i++) {
             struct part *part = &emitter->functions[i].parts[kind];
-            bool needs_spare_byte = kind != PART_HOT && part->size; /* its FDE may have to start there */
+            bool needs_spare_byte = kind != PART_HOT && part->size; /* see fde_start in unwind_tables.c */
             part->address = align_up(address + needs_spare_byte, part->alignment);
             address = part->address + part->size;
         }
@@ -149,7 +153,8 @@ static bool tables_equal(const struct plan_table *a, const struct plan_table *b)
     return true;
 }
 
-/* An interpreter has one table and hundreds of dispatches through it. */
+/* Makes room for a function's cloned tables. Equal clones share one place, since an interpreter has hundreds of
+ * dispatches through one table. */
 static void place_tables(struct emitter *emitter, const struct plan_function *function, struct placed_table *placed)
 {
     for (size_t i = 0; i < function->tables.count; i++) {
@@ -172,9 +177,9 @@ static void index_entries(struct emitter *emitter)
             *map_at(&emitter->entries, entry->address) = i << 32 | entry->block;
 }
 
-/* The data is written after the code, which needs the address of the runtime's memory. So where that memory comes
- * last, it lies beyond all that the data could grow to: by unwind tables and maps for the code, by the runtime's
- * tables, and by what is moved from the old file. */
+/* An address that the read-only data cannot grow beyond. Where the runtime's memory comes last, the code needs its
+ * address before the data is written. The bound allows for the code's unwind tables and maps, for the runtime's
+ * tables, and for what is moved from the old file. */
 static uint64_t bound_of_data(const struct emitter *emitter)
 {
     const struct plan_runtime *planned = &emitter->plan->runtime;

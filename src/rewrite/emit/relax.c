@@ -1,3 +1,4 @@
+/* Starts with every branch short, and lengthens those that do not reach until all do. */
 #include "rewrite/emit/relax.h"
 
 /* One branch growing can push the next out of reach, and so on down a chain. Past this many rounds the branches

@@ -1,4 +1,5 @@
-/* Places the runtime, which is a small position-independent ELF file inside Graft, and configures it. */
+/* Copies the runtime into the output, and fills in its configuration (runtime/abi/config.h). Each kind of recording
+ * has its own runtime: a small position-independent ELF file without relocations, which is embedded in Graft. */
 #include "base/embed.h"
 #include "base/memory.h"
 #include "binary/elf/symbols.h"
@@ -19,7 +20,7 @@ static struct span runtime_file(enum recording_kind kind)
     return kind == RECORDING_CALLS ? calls_runtime() : memory_runtime();
 }
 
-static uint64_t planned_slot_size(const struct plan_runtime *planned)
+static uint64_t planned_counter_file_size(const struct plan_runtime *planned)
 {
     uint64_t usual_entries = planned->site_count * sizeof(struct usual_target) / sizeof(struct target_entry);
     return counter_file_size(planned->counter_count, usual_entries + planned->target_capacity);
@@ -40,7 +41,7 @@ struct error *open_runtime(struct emitter *emitter)
         return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
     TRY(open_guest(runtime_file(planned->kind), runtime));
     runtime->memory_size = RUNTIME_COUNTER_FILE_OFFSET +
-                           (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_slot_size(planned));
+                           (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_counter_file_size(planned));
     return NULL;
 }
 
@@ -77,7 +78,8 @@ void place_runtime(struct emitter *emitter, uint64_t address)
     vector_deinit(&symbols);
 }
 
-/* Returns the table's capacity. */
+/* Appends the hash table by which the runtime finds the landing for an original address. Returns its number of
+ * buckets. */
 static uint64_t write_landings(struct emitter *emitter)
 {
     const struct plan *plan = emitter->plan;
@@ -105,6 +107,7 @@ static uint64_t write_landings(struct emitter *emitter)
     return capacity;
 }
 
+/* The runtime has no relocations, so its configuration gives each place as a distance from itself. */
 static int64_t from_config(const struct emitter *emitter, uint64_t address)
 {
     return (int64_t)(address - emitter->runtime.config);
@@ -150,7 +153,7 @@ void configure_runtime(struct emitter *emitter)
         .description_size = planned->description.count,
         .key = planned->key,
         .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
-        .counter_file_size = planned_slot_size(planned),
+        .counter_file_size = planned_counter_file_size(planned),
         .is_private = planned->is_private,
     };
     buffer_align(&emitter->data, 8);

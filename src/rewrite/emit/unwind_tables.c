@@ -1,46 +1,49 @@
-/* Unwind information for the copies. The new .eh_frame repeats the old FDEs too, because debuggers read the one
- * section of that name. The old section stays where it is: a static program registers it at start-up. */
+/* Writes the unwind tables and the exception tables. Each part of a copy gets an FDE, in which every instruction
+ * unwinds as its origin did, allowing for what inserted code has pushed.
+ *
+ * The new .eh_frame repeats the old FDEs too, because debuggers read only one section of that name. The old section
+ * stays where it is, since a static program registers it at start-up. */
 #include "binary/cfi/writer.h"
 #include "rewrite/emit/emitter.h"
 
-void original_frames_init(const struct program *program, const struct function *function,
-                          struct original_frames *frames, struct lsda_handlers *handlers)
+void unwind_info_init(const struct program *program, const struct function *function, struct unwind_info *info,
+                      struct lsda_handlers *handlers)
 {
-    *frames = (struct original_frames){0};
+    *info = (struct unwind_info){0};
     for (const struct fragment *fragment = function_first_fragment(program, function);
          fragment && fragment->unwind_entry; fragment = fragment_next(program, fragment)) {
-        cfi_entry_rows(&program->eh_frame, fragment->unwind_entry, &frames->rows);
-        fragment_read_exceptions(program, fragment, &frames->sites, handlers);
-        frames->has_exception_table |=
+        cfi_entry_rows(&program->eh_frame, fragment->unwind_entry, &info->rows);
+        fragment_read_exceptions(program, fragment, &info->sites, handlers);
+        info->has_exception_table |=
             fragment->unwind_entry->fde.lsda && cfi_entry_cie(&program->eh_frame, fragment->unwind_entry)->personality;
     }
-    vector_sort_by_key(&frames->rows);
-    vector_sort_by_key(&frames->sites);
+    vector_sort_by_key(&info->rows);
+    vector_sort_by_key(&info->sites);
 }
 
-void original_frames_deinit(struct original_frames *frames)
+void unwind_info_deinit(struct unwind_info *info)
 {
-    vector_deinit(&frames->rows);
-    vector_deinit(&frames->sites);
+    vector_deinit(&info->rows);
+    vector_deinit(&info->sites);
 }
 
-/* The original bytes that decide how a trace unwinds. */
-static uint64_t origin_end(const struct trace *trace)
+/* The end of the original bytes that decide how a stretch unwinds. */
+static uint64_t origin_end(const struct stretch *stretch)
 {
-    return trace->origin + (trace->is_copy ? trace->size : 1);
+    return stretch->origin + (stretch->is_copy ? stretch->size : 1);
 }
 
-/* Where `original`, which lies in the trace or beside it, comes to lie. */
-static uint64_t moved(const struct trace *trace, uint64_t original)
+/* The new address for `original`. An address before or behind the stretch's origin gives the stretch's start or end. */
+static uint64_t moved(const struct stretch *stretch, uint64_t original)
 {
-    if (original <= trace->origin)
-        return trace->address;
-    return trace->address + (original < origin_end(trace) ? original - trace->origin : trace->size);
+    if (original <= stretch->origin)
+        return stretch->address;
+    return stretch->address + (original < origin_end(stretch) ? original - stretch->origin : stretch->size);
 }
 
-/* A landing pad is an offset from the FDE's start, and zero means none. So the FDE of a part that opens with one of
- * its own landing pads starts at the spare byte before it. */
-static uint64_t frame_start(const struct part *part)
+/* Where the part's FDE starts. A landing pad is given as an offset from there, and zero means none. So the FDE of a
+ * part that opens with one of its own landing pads starts at the spare byte before it. */
+static uint64_t fde_start(const struct part *part)
 {
     vector_for_each (site, &part->call_sites)
         if (site->landing_pad == part->address && part->first)
@@ -48,23 +51,23 @@ static uint64_t frame_start(const struct part *part)
     return part->address;
 }
 
-static void encode_rows(const cfi_row_vector *rows, const trace_vector *traces, struct part *part)
+static void encode_rows(const cfi_row_vector *rows, const stretch_vector *stretches, struct part *part)
 {
     struct cfi_encoder encoder;
     const struct cfi_placed_row *current = NULL;
     int16_t current_depth = 0;
-    uint64_t start = frame_start(part);
+    uint64_t start = fde_start(part);
     cfi_encoder_init(&encoder, &part->unwind_program);
-    vector_for_each (trace, traces) {
-        for (const struct cfi_placed_row *row = vector_floor(rows, trace->origin);
-             row && row < rows->items + rows->count && row->start < origin_end(trace); row++) {
-            if (row == current && trace->depth == current_depth)
+    vector_for_each (stretch, stretches) {
+        for (const struct cfi_placed_row *row = vector_floor(rows, stretch->origin);
+             row && row < rows->items + rows->count && row->start < origin_end(stretch); row++) {
+            if (row == current && stretch->depth == current_depth)
                 continue;
             struct cfi_row deepened = row->row;
-            cfi_row_deepen(&deepened, trace->depth);
-            cfi_encode_row(&encoder, moved(trace, row->start) - start, &deepened);
+            cfi_row_deepen(&deepened, stretch->depth);
+            cfi_encode_row(&encoder, moved(stretch, row->start) - start, &deepened);
             current = row;
-            current_depth = trace->depth;
+            current_depth = stretch->depth;
         }
     }
 }
@@ -78,25 +81,25 @@ static void add_call_site(lsda_site_vector *sites, struct lsda_site site)
         vector_push(sites, site);
 }
 
-static void move_call_sites(const struct emitter *emitter, const lsda_site_vector *sites, const trace_vector *traces,
-                            struct part *part)
+static void move_call_sites(const struct emitter *emitter, const lsda_site_vector *sites,
+                            const stretch_vector *stretches, struct part *part)
 {
-    vector_for_each (trace, traces) {
-        const struct lsda_site *site = vector_floor(sites, trace->origin);
+    vector_for_each (stretch, stretches) {
+        const struct lsda_site *site = vector_floor(sites, stretch->origin);
         for (site = site ? site : sites->items;
-             site && site < sites->items + sites->count && site->start < origin_end(trace); site++)
+             site && site < sites->items + sites->count && site->start < origin_end(stretch); site++)
             add_call_site(&part->call_sites,
-                          (struct lsda_site){moved(trace, site->start), moved(trace, site->end),
+                          (struct lsda_site){moved(stretch, site->start), moved(stretch, site->end),
                                              entry_new_address(emitter, site->landing_pad), site->action});
     }
 }
 
-void describe_frames(const struct emitter *emitter, const struct original_frames *original, const trace_vector *traces,
-                     struct part *part)
+void describe_unwinding(const struct emitter *emitter, const struct unwind_info *original,
+                        const stretch_vector *stretches, struct part *part)
 {
     if (original->has_exception_table)
-        move_call_sites(emitter, &original->sites, traces, part);
-    encode_rows(&original->rows, traces, part);
+        move_call_sites(emitter, &original->sites, stretches, part);
+    encode_rows(&original->rows, stretches, part);
     part->has_exception_table = original->has_exception_table;
 }
 
@@ -107,7 +110,7 @@ static void write_exception_tables(struct emitter *emitter)
         struct placed_function *placed = &emitter->functions[i];
         for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++)
             if (part->size && part->has_exception_table)
-                part->lsda = lsda_write(&emitter->data, emitter->data_address, frame_start(part), &part->call_sites,
+                part->lsda = lsda_write(&emitter->data, emitter->data_address, fde_start(part), &part->call_sites,
                                         &placed->handlers);
     }
     add_data_section(emitter, ".graft.except_table", start, 1);
@@ -124,7 +127,7 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
         struct cfi_cie cie = cfi_standard_cie(cfi_entry_cie(&program->eh_frame, model));
         for (const struct part *part = emitter->functions[i].parts; part < emitter->functions[i].parts + PART_KINDS;
              part++) {
-            uint64_t start = frame_start(part);
+            uint64_t start = fde_start(part);
             struct cfi_fde fde = {start, part->address + part->size - start, part->lsda,
                                   buffer_span(&part->unwind_program, 0)};
             if (part->size)
@@ -133,14 +136,14 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
     }
 }
 
-/* A trampoline unwinds as the patch that leads to it. In padding it needs an FDE for that; inside a function, the plan
- * has seen to it that the function's own will do. */
+/* Makes a trampoline unwind as the patch that leads to it. One in padding needs an FDE for that. For one inside a
+ * function, plan_patches has made sure that the function's own FDE will do. */
 static void add_trampoline(const struct program *program, const struct plan_patch *patch, struct cfi_writer *writer)
 {
-    const struct cfi_entry *frame = cfi_table_find(&program->eh_frame, patch->address);
+    const struct cfi_entry *entry = cfi_table_find(&program->eh_frame, patch->address);
     cfi_row_vector rows = {0};
-    if (frame && !cfi_table_find(&program->eh_frame, patch->trampoline) &&
-        cfi_entry_rows(&program->eh_frame, frame, &rows)) {
+    if (entry && !cfi_table_find(&program->eh_frame, patch->trampoline) &&
+        cfi_entry_rows(&program->eh_frame, entry, &rows)) {
         byte_buffer instructions = {0};
         struct cfi_encoder encoder;
         struct cfi_cie cie = cfi_standard_cie(NULL);
@@ -169,7 +172,7 @@ static void append_section(struct emitter *emitter, const char *name, const byte
     add_data_section(emitter, name, start, alignment);
 }
 
-struct error *write_frames(struct emitter *emitter)
+struct error *write_unwind_tables(struct emitter *emitter)
 {
     write_exception_tables(emitter);
     buffer_align(&emitter->data, 8);

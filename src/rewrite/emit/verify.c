@@ -1,6 +1,6 @@
-/* The check before writing. It opens the finished bytes as any other file, decodes the copies, and compares what
- * they do with the plan and with the original functions. Then rewrite/emit/inspection.h looks at the rest of the file.
- */
+/* The first half of the check before writing. It opens the finished bytes as any other file, and decodes each copy.
+ * Every instruction must do what the plan says, and unwind and catch exceptions as its origin did; and only the
+ * patches may have changed the original code. The second half, in inspection.h, looks at the rest of the file. */
 #include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
 #include "rewrite/emit/inspection.h"
@@ -10,6 +10,7 @@
 #include <stdatomic.h>
 #include <string.h>
 
+/* What the threads share. The first one to find a mismatch sets `has_failed`, `mismatch` and `original_address`. */
 struct verification {
     const struct emitter *emitter;
     struct image output;
@@ -20,22 +21,24 @@ struct verification {
     uint64_t original_address;
 };
 
+/* The walk through one copy. */
 struct checker {
     struct verification *verification;
     const struct emitter *emitter;
     uint32_t index;
     const struct plan_function *function;
-    struct original_frames old_frames;
-    struct original_frames new_frames;
-    const struct cfi_placed_row *old_row; /* the last pair found equal */
+    struct unwind_info old_info;
+    struct unwind_info new_info;
+    const struct cfi_placed_row *old_row; /* `old_row` and `new_row` were last found equal, at `row_depth` */
     const struct cfi_placed_row *new_row;
     int16_t row_depth;
-    uint64_t address;
-    uint64_t origin;
-    uint64_t host;
+    uint64_t address; /* of the next instruction to check */
+    uint64_t origin;  /* the original instruction that it stands for */
+    uint64_t host;    /* the call that it was inlined at, or zero */
     int16_t depth;
 };
 
+/* Returns `holds`. If that is false, notes `what` as the mismatch, unless there is one already. */
 static bool expect_at(struct verification *verification, bool holds, const char *what, uint64_t original_address)
 {
     if (!holds && !atomic_exchange(&verification->has_failed, true)) {
@@ -50,6 +53,7 @@ static bool expect(const struct checker *checker, bool holds, const char *what)
     return expect_at(checker->verification, holds, what, checker->origin);
 }
 
+/* The row that covers `address`, or NULL. Trying `guess` first saves most searches. */
 static const struct cfi_placed_row *row_at(const cfi_row_vector *rows, const struct cfi_placed_row *guess,
                                            uint64_t address)
 {
@@ -58,15 +62,15 @@ static const struct cfi_placed_row *row_at(const cfi_row_vector *rows, const str
     return row && address < row->end ? row : NULL;
 }
 
-static uint64_t frame_origin(const struct checker *checker)
+static uint64_t unwind_origin(const struct checker *checker)
 {
     return checker->host ? checker->host : checker->origin;
 }
 
 static bool unwinds_alike(struct checker *checker)
 {
-    const struct cfi_placed_row *old = row_at(&checker->old_frames.rows, checker->old_row, frame_origin(checker));
-    const struct cfi_placed_row *new = row_at(&checker->new_frames.rows, checker->new_row, checker->address);
+    const struct cfi_placed_row *old = row_at(&checker->old_info.rows, checker->old_row, unwind_origin(checker));
+    const struct cfi_placed_row *new = row_at(&checker->new_info.rows, checker->new_row, checker->address);
     if (!old || !new)
         return !old && !new;
     if (old == checker->old_row && new == checker->new_row && checker->depth == checker->row_depth)
@@ -87,10 +91,10 @@ static const struct lsda_site *site_at(const lsda_site_vector *sites, uint64_t a
 
 static bool catches_alike(const struct checker *checker)
 {
-    if (!checker->old_frames.has_exception_table)
-        return !checker->new_frames.has_exception_table;
-    const struct lsda_site *old = site_at(&checker->old_frames.sites, frame_origin(checker));
-    const struct lsda_site *new = site_at(&checker->new_frames.sites, checker->address);
+    if (!checker->old_info.has_exception_table)
+        return !checker->new_info.has_exception_table;
+    const struct lsda_site *old = site_at(&checker->old_info.sites, unwind_origin(checker));
+    const struct lsda_site *new = site_at(&checker->new_info.sites, checker->address);
     if (!old || !new)
         return !old && !new;
     return old->action == new->action &&entry_new_address(checker->emitter, old->landing_pad) == new->landing_pad;
@@ -143,7 +147,7 @@ static bool check_relative(struct checker *checker, const struct item *item)
                   old.flow == X86_CALL ? "a call's target" : "a RIP-relative operand");
 }
 
-/* Reads the entries where the emitted load would read them. */
+/* Checks a cloned table, by reading its entries from where the emitted load would read them. */
 static bool check_table(struct checker *checker, const struct plan_table *table)
 {
     struct x86_instruction load;
@@ -190,7 +194,8 @@ static bool check_item(struct checker *checker, const struct item *item)
     return check_inserted(checker, item);
 }
 
-/* Where control ends up from `address` on, through the jumps and padding that lie before `end`. */
+/* Where control ends up from `address` on, through any jumps and `nop`s between `start` and `end`. Returns zero if
+ * it meets another instruction there. */
 static uint64_t follow(const struct checker *checker, uint64_t address, uint64_t start, uint64_t end)
 {
     struct x86_outline outline;
@@ -206,13 +211,14 @@ static uint64_t follow(const struct checker *checker, uint64_t address, uint64_t
 }
 
 static bool leads_to(const struct checker *checker, uint64_t address, uint64_t start, uint64_t end,
-                     struct plan_edge way)
+                     struct plan_edge edge)
 {
-    uint64_t expected = target_new_address(checker->emitter, checker->index, way.target);
+    uint64_t expected = target_new_address(checker->emitter, checker->index, edge.target);
     return address == expected || follow(checker, address, start, end) == expected;
 }
 
-/* `end` is where the next block starts, or the part ends. */
+/* Checks that each edge of the block leads where the plan says. `end` is where the next block starts, or the part
+ * ends. */
 static bool check_exit(struct checker *checker, const struct plan_block *block, uint64_t end, bool ends_part)
 {
     uint64_t start = checker->address;
@@ -272,23 +278,24 @@ static bool handlers_equal(const struct lsda_handlers *old, const struct lsda_ha
 static bool is_whole_table(const struct checker *checker, const struct part *part)
 {
     bool is_whole = part->end - part->first == checker->function->order.count;
-    vector_for_each (site, &checker->new_frames.sites)
+    vector_for_each (site, &checker->new_info.sites)
         is_whole &= !site->landing_pad || in_range(site->landing_pad, part->address, part->size);
     return is_whole;
 }
 
-static bool read_new_frames(struct checker *checker, const struct part *part, const struct lsda_handlers *old_handlers)
+static bool read_new_unwind_info(struct checker *checker, const struct part *part,
+                                 const struct lsda_handlers *old_handlers)
 {
     const struct verification *verification = checker->verification;
     const struct cfi_entry *entry = cfi_table_find(&verification->eh_frame, part->address);
-    struct original_frames *frames = &checker->new_frames;
-    frames->rows.count = frames->sites.count = 0;
-    frames->has_exception_table = entry && entry->fde.lsda;
+    struct unwind_info *info = &checker->new_info;
+    info->rows.count = info->sites.count = 0;
+    info->has_exception_table = entry && entry->fde.lsda;
     checker->new_row = NULL;
     struct lsda_handlers handlers = {0};
-    bool is_sound = !entry || cfi_entry_rows(&verification->eh_frame, entry, &frames->rows);
+    bool is_sound = !entry || cfi_entry_rows(&verification->eh_frame, entry, &info->rows);
     if (entry && entry->fde.lsda)
-        is_sound &= lsda_read(image_cursor(&verification->output, entry->fde.lsda).span, &entry->fde, &frames->sites,
+        is_sound &= lsda_read(image_cursor(&verification->output, entry->fde.lsda).span, &entry->fde, &info->sites,
                               &handlers) &&
                     handlers_equal(old_handlers, &handlers);
     vector_deinit(&handlers.types);
@@ -306,19 +313,20 @@ static void check_function(void *context, size_t index, size_t worker)
                               .function = &emitter->plan->functions.items[index]};
     struct lsda_handlers handlers = {0};
     checker.origin = checker.function->function->address;
-    original_frames_init(emitter->program, checker.function->function, &checker.old_frames, &handlers);
+    unwind_info_init(emitter->program, checker.function->function, &checker.old_info, &handlers);
     for (const struct part *part = emitter->functions[index].parts; part < emitter->functions[index].parts + PART_KINDS;
          part++) {
-        bool is_sound = part->size && read_new_frames(&checker, part, &handlers);
+        bool is_sound = part->size && read_new_unwind_info(&checker, part, &handlers);
         for (uint32_t position = part->first; is_sound && position < part->end; position++)
             is_sound = check_block(&checker, part, position);
     }
     vector_deinit(&handlers.types);
-    original_frames_deinit(&checker.old_frames);
-    original_frames_deinit(&checker.new_frames);
+    unwind_info_deinit(&checker.old_info);
+    unwind_info_deinit(&checker.new_info);
 }
 
-/* Returns where the patched jump at `address` goes, or zero; and adds the bytes that it changed to the count. */
+/* Returns where the patch at `address` jumps to; or zero if it is no jump, or covers a byte that it must not. Adds
+ * the number of bytes that it changed to `changed_bytes`. */
 static uint64_t follow_patch(const struct verification *verification, uint64_t address, uint64_t *changed_bytes)
 {
     const struct program *program = verification->emitter->program;

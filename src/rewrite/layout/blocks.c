@@ -1,22 +1,24 @@
+/* Splits a copy into its hot, warm and cold parts, and orders the blocks of each part that ran. The order comes from
+ * exttsp.h. To keep that graph small, a chain of blocks that only ever ran one after the other is a single node. */
 #include "base/memory.h"
 #include "rewrite/layout/exttsp.h"
 #include "rewrite/layout/passes.h"
 
 enum {
-    RAREST_HOT_PATH = 16
-}; /* one in this many calls */
+    RAREST_HOT_PATH = 16 /* a path that one in this many calls takes is hot */
+};
 
-/* Blocks that can only run one after the other are one node. */
+/* The work on one part. */
 struct orderer {
     struct plan_function *function;
     uint32_t first;  /* the block that opens the part */
-    uint64_t lowest; /* the part holds the counts from here up to `limit` */
+    uint64_t lowest; /* the part holds the blocks with lowest <= count < limit */
     uint64_t limit;
-    uint32_t entry;
-    uint32_t *ways_in; /* by block, as are the next two */
-    uint32_t *followers;
-    uint32_t *nodes;
-    index_vector first_blocks; /* by node */
+    uint32_t entry;            /* the block that opens the copy; it is hot whatever its count */
+    uint32_t *edges_in;        /* by block: how many edges within the part lead to it */
+    uint32_t *followers;       /* by block: the next block of its chain, or NO_INDEX */
+    uint32_t *nodes;           /* by block: its node in `graph` */
+    index_vector first_blocks; /* by node: the first block of its chain */
     struct tsp_graph graph;
 };
 
@@ -28,29 +30,29 @@ static bool is_in_part(const struct orderer *orderer, uint32_t block)
     return count >= orderer->lowest && count < orderer->limit;
 }
 
-/* The part's blocks that this one goes to by a jump, a branch or falling through. Returns how many. */
-static size_t ways_in_part(const struct orderer *orderer, uint32_t index, struct plan_edge ways[2])
+/* Lists the block's edges that were taken and that stay within the part. Returns how many there are. */
+static size_t edges_in_part(const struct orderer *orderer, uint32_t index, struct plan_edge edges[2])
 {
     const struct plan_block *block = &orderer->function->blocks.items[index];
     size_t count = 0;
     if (block->exit == EXIT_BRANCH && block->taken.count && is_in_part(orderer, block_of_target(block->taken.target)))
-        ways[count++] = block->taken;
+        edges[count++] = block->taken;
     if ((block->exit == EXIT_BRANCH || block->exit == EXIT_GOTO) && block->next.count &&
         is_in_part(orderer, block_of_target(block->next.target)))
-        ways[count++] = block->next;
+        edges[count++] = block->next;
     return is_in_part(orderer, index) ? count : 0;
 }
 
 static void find_followers(struct orderer *orderer)
 {
-    struct plan_edge ways[2];
+    struct plan_edge edges[2];
     size_t count = orderer->function->blocks.count;
     for (uint32_t i = 0; i < count; i++)
-        for (size_t way = ways_in_part(orderer, i, ways); way-- > 0;)
-            orderer->ways_in[block_of_target(ways[way].target)]++;
+        for (size_t edge = edges_in_part(orderer, i, edges); edge-- > 0;)
+            orderer->edges_in[block_of_target(edges[edge].target)]++;
     for (uint32_t i = 0; i < count; i++) {
-        uint32_t next = ways_in_part(orderer, i, ways) == 1 ? block_of_target(ways[0].target) : NO_INDEX;
-        bool is_bound = next != NO_INDEX && next != orderer->first && orderer->ways_in[next] == 1;
+        uint32_t next = edges_in_part(orderer, i, edges) == 1 ? block_of_target(edges[0].target) : NO_INDEX;
+        bool is_bound = next != NO_INDEX && next != orderer->first && orderer->edges_in[next] == 1;
         orderer->followers[i] = is_bound ? next : NO_INDEX;
         orderer->nodes[i] = NO_INDEX;
     }
@@ -70,7 +72,8 @@ static void add_node(struct orderer *orderer, uint32_t first)
     vector_push(&orderer->first_blocks, first);
 }
 
-/* The second round finds loops that nothing in the part leads into. */
+/* Makes a node of each chain. The first round starts at blocks that follow no other. The second finds the chains
+ * that are left, which are closed loops. */
 static void add_nodes(struct orderer *orderer)
 {
     size_t count = orderer->function->blocks.count;
@@ -89,12 +92,12 @@ static void add_nodes(struct orderer *orderer)
 static void add_jumps(struct orderer *orderer)
 {
     for (uint32_t i = 0; i < orderer->function->blocks.count; i++) {
-        struct plan_edge ways[2];
-        size_t count = orderer->followers[i] == NO_INDEX ? ways_in_part(orderer, i, ways) : 0;
-        for (size_t way = count; way-- > 0;)
+        struct plan_edge edges[2];
+        size_t count = orderer->followers[i] == NO_INDEX ? edges_in_part(orderer, i, edges) : 0;
+        for (size_t edge = count; edge-- > 0;)
             vector_push(&orderer->graph.jumps,
-                        (struct tsp_jump){ways[way].count, orderer->nodes[i],
-                                          orderer->nodes[block_of_target(ways[way].target)],
+                        (struct tsp_jump){edges[edge].count, orderer->nodes[i],
+                                          orderer->nodes[block_of_target(edges[edge].target)],
                                           orderer->function->blocks.items[i].exit == EXIT_BRANCH});
     }
 }
@@ -102,7 +105,7 @@ static void add_jumps(struct orderer *orderer)
 static void order_part(struct orderer orderer, index_vector *order)
 {
     size_t count = orderer.function->blocks.count;
-    orderer.ways_in = allocate(count, sizeof *orderer.ways_in);
+    orderer.edges_in = allocate(count, sizeof *orderer.edges_in);
     orderer.followers = allocate(count, sizeof *orderer.followers);
     orderer.nodes = allocate(count, sizeof *orderer.nodes);
     index_vector node_order = {0};
@@ -119,7 +122,7 @@ static void order_part(struct orderer orderer, index_vector *order)
     vector_deinit(&orderer.first_blocks);
     vector_deinit(&orderer.graph.nodes);
     vector_deinit(&orderer.graph.jumps);
-    free(orderer.ways_in);
+    free(orderer.edges_in);
     free(orderer.followers);
     free(orderer.nodes);
 }
@@ -133,7 +136,8 @@ static void keep_part_order(struct orderer orderer, index_vector *order)
             vector_push(order, *block);
 }
 
-/* A function that is nowhere hot is not worth cutting in two, nor is a path that it takes now and then. */
+/* The count from which a block of this function goes to the hot part. That is at most a share of the function's
+ * calls: a function that is nowhere hot is not worth cutting in two, nor is a path that it takes now and then. */
 static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t hot_count)
 {
     uint64_t entries = function->blocks.items[plan_entry_at(function, function->function->address)->block].count;
@@ -142,8 +146,8 @@ static uint64_t lowest_hot_count(const struct plan_function *function, uint64_t 
 
 void order_blocks(const struct layout *layout, struct plan_function *function)
 {
-    const struct plan_entry *door = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
-    uint32_t entry = (door ? door : plan_entry_at(function, function->function->address))->block;
+    const struct plan_entry *import_entry = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
+    uint32_t entry = (import_entry ? import_entry : plan_entry_at(function, function->function->address))->block;
     struct orderer hot = {function, entry, lowest_hot_count(function, layout->hot_count), UINT64_MAX, entry};
     struct orderer warm = {function, NO_INDEX, 1, hot.lowest, entry};
     index_vector order = {0};

@@ -1,47 +1,49 @@
-/* Greedy: every node starts as a chain, and the two chains that gain most by merging are merged until none do. A
- * merge may cut one of the two and put the pieces around the other. */
+/* A greedy search for a good ExtTSP order. Every node starts as a chain of its own. The two chains that gain most by
+ * merging are merged, until no merge gains anything; then the chains are sorted by density. A merge may cut one of
+ * the two chains in two, and arrange the three pieces in one of four orders. */
 #include "rewrite/layout/exttsp.h"
 
 #include "base/map.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 
-#define UNCONDITIONAL_BONUS 1.05 /* that fall-through saves an instruction too */
-#define NEAR_WEIGHT 0.1
+#define UNCONDITIONAL_BONUS 1.05 /* an unconditional jump that falls through also saves an instruction */
+#define NEAR_WEIGHT 0.1          /* what a jump of length zero earns, as a share of a fall-through */
 #define MIN_GAIN 1e-6
 
 enum {
-    FORWARD_REACH = 1024,
+    FORWARD_REACH = 1024, /* in bytes; a longer jump earns nothing */
     BACKWARD_REACH = 640,
     MAX_CUT_CHAIN = 512, /* in nodes; trying cuts takes quadratic time */
 };
 
-enum segment {
-    HEAD, /* of the chain that is cut */
-    TAIL,
-    OTHER,
-    SEGMENTS,
+/* The pieces of a merge. */
+enum piece {
+    HEAD,  /* the front of the chain that is cut */
+    TAIL,  /* the rest of that chain, which may be empty */
+    OTHER, /* all of the other chain */
+    PIECES,
 };
 
 struct merge {
     double gain;
     uint32_t cut_chain;
     uint32_t other_chain;
-    uint32_t cut; /* the first position of the tail */
-    const uint8_t *arrangement;
+    uint32_t cut;               /* the first position of the tail */
+    const uint8_t *arrangement; /* the new order of the pieces */
 };
 
-static const uint8_t appended[SEGMENTS] = {HEAD, TAIL, OTHER};
-static const uint8_t inserted[SEGMENTS] = {HEAD, OTHER, TAIL};
-static const uint8_t before_tail[SEGMENTS] = {OTHER, TAIL, HEAD};
-static const uint8_t behind_head[SEGMENTS] = {TAIL, HEAD, OTHER};
+static const uint8_t appended[PIECES] = {HEAD, TAIL, OTHER};
+static const uint8_t inserted[PIECES] = {HEAD, OTHER, TAIL};
+static const uint8_t before_tail[PIECES] = {OTHER, TAIL, HEAD};
+static const uint8_t behind_head[PIECES] = {TAIL, HEAD, OTHER};
 
 struct chain {
     index_vector nodes;
-    index_vector jumps; /* inside it */
-    index_vector pairs;
+    index_vector jumps; /* the jumps with both ends in this chain */
+    index_vector pairs; /* the pairs that this chain belongs to */
     uint64_t size;
-    double count;
+    double count; /* bytes run: the sum of count times size over its nodes */
     double score;
 };
 
@@ -52,6 +54,7 @@ struct pair {
     struct merge best;
 };
 
+/* Where a node lies: its chain, its index there, and its distance in bytes from the chain's start. */
 struct position {
     uint32_t chain;
     uint32_t index;
@@ -63,7 +66,7 @@ struct solver {
     struct position *positions; /* by node */
     struct chain *chains;
     VECTOR(struct pair) pairs;
-    struct map pair_numbers; /* plus one, by their chains */
+    struct map pair_numbers; /* a pair's index plus one, by its two chains */
 };
 
 static double score_of(const struct tsp_jump *jump, uint64_t source_end, uint64_t target)
@@ -75,6 +78,7 @@ static double score_of(const struct tsp_jump *jump, uint64_t source_end, uint64_
     return closeness > 0 ? (double)jump->count * NEAR_WEIGHT * closeness : 0;
 }
 
+/* The node's offset if the merge were made. `shifts` says how far each piece would move. */
 static uint64_t offset_after(const struct solver *solver, const struct merge *merge, const uint64_t *shifts,
                              uint32_t node)
 {
@@ -111,9 +115,9 @@ static void try_merge(const struct solver *solver, struct pair *pair, struct mer
     if (!merge.cut || (!is_cut && merge.arrangement != appended) || !keeps_entry_first(solver, &merge))
         return;
     uint64_t head_size = is_cut ? solver->positions[cut->nodes.items[merge.cut]].offset : cut->size;
-    const uint64_t sizes[SEGMENTS] = {head_size, cut->size - head_size, solver->chains[merge.other_chain].size};
-    uint64_t shifts[SEGMENTS] = {0};
-    for (uint64_t i = 0, start = 0; i < SEGMENTS; start += sizes[merge.arrangement[i++]])
+    const uint64_t sizes[PIECES] = {head_size, cut->size - head_size, solver->chains[merge.other_chain].size};
+    uint64_t shifts[PIECES] = {0};
+    for (uint64_t i = 0, start = 0; i < PIECES; start += sizes[merge.arrangement[i++]])
         shifts[merge.arrangement[i]] = start - (merge.arrangement[i] == TAIL ? head_size : 0);
     merge.gain = score_jumps(solver, &merge, shifts, &pair->jumps);
     if (is_cut)
@@ -122,7 +126,8 @@ static void try_merge(const struct solver *solver, struct pair *pair, struct mer
         pair->best = merge;
 }
 
-/* Cuts only where that lets a jump to or from the other chain's end fall through. */
+/* Tries to append `other` to `cut`, and to cut `cut` wherever that lets a jump to or from an end of `other` fall
+ * through. */
 static void try_merges(const struct solver *solver, struct pair *pair, uint32_t cut, uint32_t other)
 {
     size_t length = solver->chains[cut].nodes.count;
@@ -150,6 +155,7 @@ static void evaluate_pair(const struct solver *solver, struct pair *pair)
     }
 }
 
+/* Adds the jump to the list of its chain, or of the pair of chains that it connects. */
 static void file_jump(struct solver *solver, uint32_t number)
 {
     const struct tsp_jump *jump = &solver->graph->jumps.items[number];
@@ -181,7 +187,7 @@ static void place_nodes(struct solver *solver, uint32_t number)
 
 static void score_chain(struct solver *solver, uint32_t number)
 {
-    const uint64_t no_shifts[SEGMENTS] = {0};
+    const uint64_t no_shifts[PIECES] = {0};
     solver->chains[number].score =
         score_jumps(solver, &(struct merge){.cut_chain = NO_INDEX}, no_shifts, &solver->chains[number].jumps);
 }
@@ -189,10 +195,10 @@ static void score_chain(struct solver *solver, uint32_t number)
 static index_vector arranged_nodes(const struct solver *solver, const struct merge *merge)
 {
     index_vector nodes = {0};
-    for (size_t i = 0; i < SEGMENTS; i++) {
-        enum segment segment = merge->arrangement[i];
-        const index_vector *source = &solver->chains[segment == OTHER ? merge->other_chain : merge->cut_chain].nodes;
-        for (size_t index = segment == TAIL ? merge->cut : 0; index < (segment == HEAD ? merge->cut : source->count);
+    for (size_t i = 0; i < PIECES; i++) {
+        enum piece piece = merge->arrangement[i];
+        const index_vector *source = &solver->chains[piece == OTHER ? merge->other_chain : merge->cut_chain].nodes;
+        for (size_t index = piece == TAIL ? merge->cut : 0; index < (piece == HEAD ? merge->cut : source->count);
              index++)
             vector_push(&nodes, source->items[index]);
     }
@@ -206,6 +212,7 @@ static void chain_deinit(struct chain *chain)
     vector_deinit(&chain->pairs);
 }
 
+/* Files anew all jumps of a chain whose nodes have just gone to another. */
 static void refile_jumps(struct solver *solver, struct chain *gone)
 {
     vector_for_each (number, &gone->pairs) {

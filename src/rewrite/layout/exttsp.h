@@ -7,13 +7,13 @@
 #include <stdbool.h>
 
 struct tsp_node {
-    uint64_t count;
-    uint32_t size;
+    uint64_t count; /* how often it ran */
+    uint32_t size;  /* in bytes; not zero */
 };
 
 struct tsp_jump {
     uint64_t count;
-    uint32_t from;
+    uint32_t from; /* indexes of nodes */
     uint32_t to;
     bool is_conditional;
 };
@@ -23,5 +23,5 @@ struct tsp_graph {
     VECTOR(struct tsp_jump) jumps;
 };
 
-/* Node zero comes first. */
+/* Appends the indexes of all nodes to `order`, in the best order that it finds. Node zero always comes first. */
 void exttsp_order(const struct tsp_graph *graph, index_vector *order);

@@ -1,6 +1,9 @@
-/* Control leaks into old code through an unresolved jump, or an entry that has no patch, and stays there until it
- * meets a patch or leaves the function. To find each block's share of that, both kinds of flow are pushed through
- * the blocks together. A loop fills up slowly, but with both alike, so their ratio settles in a few rounds. */
+/* Works out the forecast. Taken branches are counted from the plan's order. The hard part is the share of new code.
+ *
+ * Control leaks into old code through an unresolved jump, or an entry that has no patch, and stays there until it
+ * meets a patch or leaves the function. To find each block's share of that, the flow in new code and the flow in old
+ * code are pushed through the blocks together. A loop fills up slowly, but with both alike, so their ratio converges
+ * in a few rounds. */
 #include "rewrite/layout/forecast.h"
 
 #include "base/map.h"
@@ -10,6 +13,7 @@ enum {
     ROUNDS = 64
 };
 
+/* How often something runs in the copy, and how often in the original. */
 struct flow {
     double in_new;
     double in_old;
@@ -18,19 +22,19 @@ struct flow {
 struct forecaster {
     const struct plan *plan;
     const struct profile *profile;
-    struct map entries; /* that old code may come to, by address: whether it is patched */
-    struct map doors;   /* the functions that have one for imports */
-    struct map promotions;
-    struct map direct_flow; /* by entry: how often a copy comes straight there */
-    struct map leaks;       /* by address: how often an unresolved jump goes there */
+    struct map entries;        /* whether each entry that old code may reach is patched, by its address */
+    struct map import_entries; /* the addresses of the functions that have one */
+    struct map promotions;     /* the set of all, by promotion_key */
+    struct map direct_flow;    /* by entry: how often a copy comes straight there */
+    struct map leaks;          /* by address: how often an unresolved jump goes there */
     struct forecast forecast;
 };
 
-/* One function's ranges, with those of several profiles added up. */
+/* The flow through one function's ranges of the profile. Ranges that several profiles have are added up. */
 struct function_flow {
     VECTOR(struct profile_range) ranges;
-    struct flow *from_outside;
-    struct flow *settled;
+    struct flow *from_outside; /* by range: what has arrived and is not passed on yet */
+    struct flow *total;        /* by range: all that has passed through */
 };
 
 static uint64_t count_in(const struct map *map, uint64_t key)
@@ -40,7 +44,7 @@ static uint64_t count_in(const struct map *map, uint64_t key)
     return count;
 }
 
-/* Code spans at most 1 GiB. */
+/* Packs both addresses into one key. Their low bits are enough, since code spans at most 1 GiB. */
 static uint64_t promotion_key(uint64_t from, uint64_t to)
 {
     return (from & INT32_MAX) << 32 | (uint32_t)to;
@@ -68,12 +72,13 @@ static bool goes_straight_to_copy(const struct forecaster *forecaster, const str
                                   bool is_import)
 {
     if (is_import)
-        return count_in(&forecaster->doors, callee);
+        return count_in(&forecaster->import_entries, callee);
     return transfer->kind < TRANSFER_UNRESOLVED_JUMP ||
            count_in(&forecaster->promotions, promotion_key(transfer->from, callee));
 }
 
-/* The PLT's own jumps are in no profile. A copy makes none. */
+/* Counts the transfer's jumps, and notes whether it arrives in new or in old code. No profile holds the PLT's own
+ * jump, so that is added for the original; a copy bypasses it. */
 static void note_transfer(struct forecaster *forecaster, const struct transfer *transfer)
 {
     const struct program *program = forecaster->plan->program;
@@ -105,8 +110,8 @@ static uint64_t taken_in_copy(const struct plan_function *function)
         uint64_t following = target_block(plan_block_after(function, position)).bits;
         if (block->exit == EXIT_TABLE || block->flow == X86_INDIRECT_JUMP || (last && last->kind == ITEM_JUMP_GOT_SLOT))
             taken += block->count;
-        for (uint32_t way = 0; way < plan_edge_count(block); way++)
-            taken += plan_edge_at(block, way)->target.bits == following ? 0 : plan_edge_at(block, way)->count;
+        for (uint32_t edge = 0; edge < plan_edge_count(block); edge++)
+            taken += plan_edge_at(block, edge)->target.bits == following ? 0 : plan_edge_at(block, edge)->count;
     }
     return taken;
 }
@@ -129,7 +134,7 @@ static void collect_ranges(const struct forecaster *forecaster, const struct fun
     vector_sort_by_key(&flow->ranges);
 }
 
-/* Adds to `arriving` what leaves the range for others of the function. */
+/* Shares out the flow `leaving` a range among its successors in the function, and adds it to `arriving`. */
 static void pass_on(const struct forecaster *forecaster, const struct function_flow *flow, size_t index,
                     struct flow leaving, struct flow *arriving)
 {
@@ -148,7 +153,8 @@ static void pass_on(const struct forecaster *forecaster, const struct function_f
     }
 }
 
-/* What a range ran beyond its inner edges came from outside. Returns whether any of that is in old code. */
+/* Fills in `from_outside`: whatever a range ran beyond what the function's own edges bring. Returns whether any of
+ * that arrives in old code. */
 static bool find_sources(const struct forecaster *forecaster, struct function_flow *flow)
 {
     struct flow *inner = allocate(flow->ranges.count, sizeof *inner);
@@ -170,14 +176,14 @@ static bool find_sources(const struct forecaster *forecaster, struct function_fl
     return leaks;
 }
 
-static void settle(const struct forecaster *forecaster, struct function_flow *flow)
+static void propagate(const struct forecaster *forecaster, struct function_flow *flow)
 {
     for (uint32_t round = 0; round < ROUNDS; round++) {
         for (size_t i = 0; i < flow->ranges.count; i++) {
             struct flow moving = flow->from_outside[i];
             flow->from_outside[i] = (struct flow){0};
-            flow->settled[i].in_new += moving.in_new;
-            flow->settled[i].in_old += moving.in_old;
+            flow->total[i].in_new += moving.in_new;
+            flow->total[i].in_old += moving.in_old;
             if (moving.in_new + moving.in_old > 0)
                 pass_on(forecaster, flow, i, moving, flow->from_outside);
         }
@@ -189,20 +195,20 @@ static void forecast_function(struct forecaster *forecaster, const struct plan_f
     struct function_flow flow = {0};
     collect_ranges(forecaster, function->function, &flow);
     flow.from_outside = allocate(flow.ranges.count, sizeof *flow.from_outside);
-    flow.settled = allocate(flow.ranges.count, sizeof *flow.settled);
+    flow.total = allocate(flow.ranges.count, sizeof *flow.total);
     if (find_sources(forecaster, &flow))
-        settle(forecaster, &flow);
+        propagate(forecaster, &flow);
     for (size_t i = 0; i < flow.ranges.count; i++) {
-        const struct flow *settled = &flow.settled[i];
+        const struct flow *total = &flow.total[i];
         uint64_t instructions = flow.ranges.items[i].count * flow.ranges.items[i].instructions;
-        double old_share = settled->in_old > 0 ? settled->in_old / (settled->in_old + settled->in_new) : 0;
+        double old_share = total->in_old > 0 ? total->in_old / (total->in_old + total->in_new) : 0;
         forecaster->forecast.instructions_in_new_code +=
             instructions - min_u64(instructions, (uint64_t)(old_share * (double)instructions));
     }
     forecaster->forecast.taken_after += taken_in_copy(function);
     vector_deinit(&flow.ranges);
     free(flow.from_outside);
-    free(flow.settled);
+    free(flow.total);
 }
 
 static void note_function(struct forecaster *forecaster, const struct plan_function *function)
@@ -212,7 +218,7 @@ static void note_function(struct forecaster *forecaster, const struct plan_funct
         if (entry->patch_block != NO_INDEX || entry->address == address)
             *map_at(&forecaster->entries, entry->address) = entry->is_patched;
     if (plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY)))
-        *map_at(&forecaster->doors, address) = true;
+        *map_at(&forecaster->import_entries, address) = true;
     vector_for_each (promotion, &function->promotions)
         *map_at(&forecaster->promotions, promotion_key(promotion->from, promotion->to)) = true;
 }
@@ -229,7 +235,7 @@ struct forecast forecast_plan(const struct plan *plan, const struct profile *pro
     map_deinit(&forecaster.entries);
     map_deinit(&forecaster.direct_flow);
     map_deinit(&forecaster.leaks);
-    map_deinit(&forecaster.doors);
+    map_deinit(&forecaster.import_entries);
     map_deinit(&forecaster.promotions);
     return forecaster.forecast;
 }

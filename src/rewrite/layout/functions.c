@@ -1,22 +1,24 @@
-/* Call-chain clustering (Ottoni and Maher): from the densest function down, each joins the cluster of its most
- * frequent caller, unless that would dilute the cluster; then the clusters are sorted by density. */
+/* Orders the copies by call-chain clustering (Ottoni and Maher). A function's density is how often its average hot
+ * byte ran. From the densest function down, each joins the cluster of its most frequent caller, unless that would
+ * dilute either cluster too much. Then the clusters are sorted by density. */
 #include "base/map.h"
 #include "base/memory.h"
 #include "rewrite/layout/passes.h"
 
 enum {
     MAX_CLUSTER_SIZE = 1 << 20,
-    MAX_DILUTION = 8,
-    MIN_CALLER_SHARE = 10, /* one in this many calls */
+    MAX_DILUTION = 8,      /* the factor by which joining may lower a cluster's density */
+    MIN_CALLER_SHARE = 10, /* a caller must make one in this many calls to be joined */
 };
 
+/* A function. A cluster is a list of these, and its first member holds `weight`, `size` and `last` for all of it. */
 struct member {
-    double weight; /* bytes run; in a cluster's first member, of the whole cluster */
-    double size;
+    double weight; /* bytes run */
+    double size;   /* of the hot part */
     uint64_t calls;
-    uint64_t best_calls;
+    uint64_t best_calls; /* how many of `calls` came from `best_caller` */
     uint32_t best_caller;
-    uint32_t cluster; /* its first member */
+    uint32_t cluster; /* the first member of its cluster */
     uint32_t next;
     uint32_t last;
 };

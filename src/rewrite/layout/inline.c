@@ -1,8 +1,17 @@
 /* Inlines the hot blocks with which a function starts, as far as they leave the stack alone: all of a small leaf, or
- * the early exits of a larger one.
+ * the early exits of a larger function. Those blocks are the function's "body", and the call that they replace is
+ * their "host".
  *
- * Such blocks cannot tell that the return address is missing, and unwind as the call did. Every way out of them that
- * is no return becomes a call, which puts the stack as the original had it there. */
+ * Such blocks cannot tell that the return address is missing, and unwind as the host did. A return becomes a jump to
+ * the code behind the host. Every other edge out of the body becomes a call, which puts the stack as the original
+ * had it there:
+ *
+ *         call f                         test %rdi, %rdi
+ *         ...                            je   1f
+ *     f:  test %rdi, %rdi     becomes    call f.rest          an internal entry of f's copy
+ *         jne  rest                  1:  ...
+ *         ret
+ */
 #include "base/memory.h"
 #include "rewrite/layout/passes.h"
 
@@ -10,20 +19,20 @@
 
 enum {
     MAX_BODY_SIZE = 128,
-    MAX_DEPTH = 3,
-    RAREST_BLOCK = 16, /* one in this many calls */
+    MAX_DEPTH = 3,     /* how many calls deep inlining goes */
+    RAREST_BLOCK = 16, /* a block must run in one of this many calls to be inlined */
 };
 
 static const double MIN_SAVED_BRANCHES = 0.8; /* per call */
 
 struct inline_body {
-    struct plan_function code; /* the blocks, with ways among them or to entries */
-    index_vector originals;    /* of each block */
-    uint32_t door;             /* the last block, or NO_INDEX; the first is the entry */
-    uint64_t calls;            /* what the counts add up to */
+    struct plan_function code; /* clones of the blocks, the entry first; edges that leave them lead to entries */
+    index_vector originals;    /* for each of those blocks, its index in the function */
+    uint32_t import_entry;     /* the clone of the import entry's stub, which comes last; or NO_INDEX */
+    uint64_t calls;            /* how many calls the blocks' counts stand for */
     uint32_t size;
-    double saved; /* taken branches, per call */
-    _Atomic uint64_t inlined_calls;
+    double saved;                   /* taken branches that inlining saves, per call */
+    _Atomic uint64_t inlined_calls; /* how many of `calls` the callers have taken over */
 };
 
 static bool is_plain_return(struct span bytes)
@@ -31,6 +40,8 @@ static bool is_plain_return(struct span bytes)
     return bytes.bytes[bytes.size - 1] == 0xc3 && bytes.size <= 2;
 }
 
+/* Whether the instructions that start in this range can run without a return address on the stack. A plain return
+ * can, since it is replaced. A `notrack` jump cannot become a call. */
 static bool avoids_stack(const struct program *program, uint64_t address, uint64_t end)
 {
     struct x86_instruction instruction;
@@ -66,6 +77,8 @@ static bool can_inline_block(const struct program *program, const struct plan_fu
            (block->exit != EXIT_NONE || !function->tables.count || block->flow == X86_RETURN);
 }
 
+/* Whether the function's code must run under its own FDE or at its own place: it has an exception table or an SDT
+ * probe, may not be split, or starts inside another function's stack frame. */
 static bool has_tied_code(const struct program *program, const struct function *function)
 {
     for (const struct fragment *fragment = function_first_fragment(program, function); fragment;
@@ -86,7 +99,8 @@ static uint32_t position_of(const index_vector *blocks, uint32_t block)
     return NO_INDEX;
 }
 
-/* Adds the block and what follows it, the likelier way first. Keeps them only if they lead out of the function. */
+/* Adds the block and its successors to the body, the likelier successor first. Keeps them only if they lead out of
+ * the function, and returns whether they do. */
 static bool choose_blocks(const struct layout *layout, const struct plan_function *function, uint32_t index,
                           struct inline_body *body)
 {
@@ -103,16 +117,17 @@ static bool choose_blocks(const struct layout *layout, const struct plan_functio
     vector_push(&body->originals, index);
     body->size += size;
     for (uint32_t i = 0; i < plan_edge_count(block); i++) {
-        const struct plan_edge *way =
+        const struct plan_edge *edge =
             plan_edge_at(block, i ^ (block->exit == EXIT_BRANCH && block->taken.count > block->next.count));
-        leads_out |= way->count && choose_blocks(layout, function, block_of_target(way->target), body);
+        leads_out |= edge->count && choose_blocks(layout, function, block_of_target(edge->target), body);
     }
     body->originals.count = leads_out ? body->originals.count : chosen;
     body->size = leads_out ? body->size : size_before;
     return leads_out;
 }
 
-/* A return saves the call and itself; a tail call saves its jump. */
+/* Sets the body's `calls` and `saved`. A return saves two taken branches, the call and itself; a tail call saves
+ * one. */
 static void weigh_exits(const struct plan_function *function, struct inline_body *body)
 {
     uint64_t saved = 0;
@@ -124,14 +139,15 @@ static void weigh_exits(const struct plan_function *function, struct inline_body
             saved += block->flow == X86_RETURN ? 2 * block->count : block->count;
         }
         for (uint32_t i = 0; i < plan_edge_count(block); i++) {
-            const struct plan_edge *way = plan_edge_at(block, i);
-            body->calls += position_of(&body->originals, block_of_target(way->target)) == NO_INDEX ? way->count : 0;
-            saved += block_of_target(way->target) == NO_INDEX ? way->count : 0;
+            const struct plan_edge *edge = plan_edge_at(block, i);
+            body->calls += position_of(&body->originals, block_of_target(edge->target)) == NO_INDEX ? edge->count : 0;
+            saved += block_of_target(edge->target) == NO_INDEX ? edge->count : 0;
         }
     }
     body->saved = (double)saved / (double)max_u64(body->calls, 1);
 }
 
+/* Clones the chosen blocks into the body. Each block of the function that they lead to gets an internal entry. */
 static void clone_body(struct plan_function *function, struct inline_body *body)
 {
     vector_for_each (index, &body->originals) {
@@ -152,7 +168,7 @@ static void clone_body(struct plan_function *function, struct inline_body *body)
 
 struct inline_body *inline_body_create(const struct layout *layout, struct plan_function *function)
 {
-    const struct plan_entry *door = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
+    const struct plan_entry *import_entry = plan_entry_at(function, internal_entry(function->function, IMPORT_ENTRY));
     uint32_t entry = plan_entry_at(function, function->function->address)->block;
     struct inline_body *body = allocate(1, sizeof *body);
     body->calls = function->blocks.items[entry].count;
@@ -163,12 +179,13 @@ struct inline_body *inline_body_create(const struct layout *layout, struct plan_
         inline_body_destroy(body, function);
         return NULL;
     }
-    body->door = door ? (uint32_t)body->originals.count : NO_INDEX;
-    if (door)
-        vector_push(&body->originals, door->block);
+    body->import_entry = import_entry ? (uint32_t)body->originals.count : NO_INDEX;
+    if (import_entry)
+        vector_push(&body->originals, import_entry->block);
     clone_body(function, body);
-    if (door)
-        body->code.blocks.items[body->door].count = body->code.blocks.items[body->door].next.count = body->calls;
+    if (import_entry)
+        body->code.blocks.items[body->import_entry].count = body->code.blocks.items[body->import_entry].next.count =
+            body->calls;
     return body;
 }
 
@@ -183,7 +200,8 @@ void inline_body_destroy(struct inline_body *body, struct plan_function *functio
 {
     if (!body)
         return;
-    /* Another input may call it from elsewhere, so it keeps its shape. */
+    /* Another input may call the function from elsewhere. So some of its counts are always left, and its blocks are
+     * still ordered by them. */
     uint64_t left = max_u64(body->calls - min_u64(body->calls, body->inlined_calls), body->calls / 64 + 1);
     vector_for_each (index, &body->originals)
         if (body->inlined_calls)
@@ -193,11 +211,12 @@ void inline_body_destroy(struct inline_body *body, struct plan_function *functio
     free(body);
 }
 
+/* The work on one call. */
 struct inliner {
     struct plan_function *function;
-    struct plan_block site;
-    uint64_t host;
-    uint32_t first; /* the number of the body's first block in the function */
+    struct plan_block site; /* the block that ended with the call */
+    uint64_t host;          /* the call's original address */
+    uint32_t first;         /* the number of the body's first block in the function */
 };
 
 static void go_on_behind_call(const struct inliner *inliner, uint32_t index)
@@ -207,24 +226,26 @@ static void go_on_behind_call(const struct inliner *inliner, uint32_t index)
     block->next = (struct plan_edge){inliner->site.next.target, inliner->site.next.count ? block->count : 0};
 }
 
-static struct target add_call(const struct inliner *inliner, struct plan_edge way)
+static struct target add_call(const struct inliner *inliner, struct plan_edge edge)
 {
-    uint32_t call = plan_add_block(inliner->function, way, inliner->host, inliner->site.rank);
+    uint32_t call = plan_add_block(inliner->function, edge, inliner->host, inliner->site.rank);
     plan_append(inliner->function, call,
-                (struct item){.kind = ITEM_CALL_ENTRY, .origin = inliner->host, .transfer.entry = way.target.bits});
+                (struct item){.kind = ITEM_CALL_ENTRY, .origin = inliner->host, .transfer.entry = edge.target.bits});
     go_on_behind_call(inliner, call);
     return target_block(call);
 }
 
+/* Connects a block that was just inlined: edges within the body go to their clones, a return goes on behind the
+ * host, and any other exit becomes a call. */
 static void connect_block(const struct inliner *inliner, uint32_t index)
 {
     struct plan_function *function = inliner->function;
     const struct plan_block block = function->blocks.items[index];
     for (uint32_t i = 0; i < plan_edge_count(&block); i++) {
-        struct plan_edge way = *plan_edge_at(&block, i);
-        uint32_t next = block_of_target(way.target);
-        way.target = next == NO_INDEX ? add_call(inliner, way) : target_block(inliner->first + next);
-        *plan_edge_at(&function->blocks.items[index], i) = way;
+        struct plan_edge edge = *plan_edge_at(&block, i);
+        uint32_t next = block_of_target(edge.target);
+        edge.target = next == NO_INDEX ? add_call(inliner, edge) : target_block(inliner->first + next);
+        *plan_edge_at(&function->blocks.items[index], i) = edge;
     }
     if (block.exit != EXIT_NONE)
         return;
@@ -239,7 +260,8 @@ static void connect_block(const struct inliner *inliner, uint32_t index)
     go_on_behind_call(inliner, index);
 }
 
-/* Nobody but the caller is left to need r11, so the checks in the inlined block need not keep it. */
+/* Lets the guards of an inlined block overwrite r11 without saving it. Only the caller could still need that
+ * register, and it does not use it. */
 static void free_r11(struct plan_function *function, const struct plan_block *block)
 {
     plan_for_each_item (item, function, block)
@@ -247,10 +269,11 @@ static void free_r11(struct plan_function *function, const struct plan_block *bl
             item->guard.scratch = X86_SCRATCH_FREE;
 }
 
-static void inline_call(struct plan_function *function, uint32_t index, struct inline_body *body, bool uses_door)
+static void inline_call(struct plan_function *function, uint32_t index, struct inline_body *body,
+                        bool uses_import_entry)
 {
     struct inliner inliner = {function, function->blocks.items[index], .first = (uint32_t)function->blocks.count};
-    uint32_t count = (uint32_t)body->code.blocks.count - (body->door != NO_INDEX && !uses_door);
+    uint32_t count = (uint32_t)body->code.blocks.count - (body->import_entry != NO_INDEX && !uses_import_entry);
     inliner.host = plan_item(function, inliner.site.last_item)->origin;
     body->inlined_calls += inliner.site.count;
     if (body->code.r11_use == R11_NAMED) /* it may pass r11 on to what is inlined next */
@@ -267,8 +290,8 @@ static void inline_call(struct plan_function *function, uint32_t index, struct i
     for (uint32_t i = 0; i < count; i++)
         connect_block(&inliner, inliner.first + i);
     plan_replace_last(function, index, NULL);
-    function->blocks.items[index].next =
-        (struct plan_edge){target_block(inliner.first + (uses_door ? body->door : 0)), inliner.site.count};
+    function->blocks.items[index].next = (struct plan_edge){
+        target_block(inliner.first + (uses_import_entry ? body->import_entry : 0)), inliner.site.count};
 }
 
 static void try_inline(const struct layout *layout, struct plan_function *function, uint32_t index)
@@ -287,7 +310,8 @@ static void try_inline(const struct layout *layout, struct plan_function *functi
         inline_call(function, index, body, callee);
 }
 
-/* Each round takes the calls that the one before made of tail calls. */
+/* Inlining turns the body's tail calls into calls, in new blocks. Each round looks at the blocks that the round
+ * before has added. */
 void inline_calls(const struct layout *layout, struct plan_function *function)
 {
     for (uint32_t depth = 0, index = 0; depth < MAX_DEPTH; depth++)

@@ -1,42 +1,46 @@
-/* Passes that take jumps out of hot paths. */
+/* Three passes that take jumps out of hot paths: jump threading, switch peeling and tail duplication. */
 #include "rewrite/layout/passes.h"
 
 enum {
-    MAX_THREADED = 8, /* jumps in a row, which may also form a loop */
-    MAX_TAIL_SIZE = 32,
-    MAX_CASES = 3,
-    CASE_TEST_SIZE = 8,
+    MAX_THREADED = 8,   /* how many jumps in a row are followed; they may form a loop */
+    MAX_TAIL_SIZE = 32, /* in bytes */
+    MAX_CASES = 3,      /* that are peeled from one switch */
+    CASE_TEST_SIZE = 8, /* about how many bytes the test for a case takes */
 };
 
-static const double MIN_CASE_SHARE = 0.5; /* of a dispatch's runs, for a case to be tested first */
-static const double MIN_JUMP_SHARE = 0.5; /* of a tail's runs that end in a jump: a copy of it always does */
+/* The share of a dispatch's runs that a case must have, to be tested for first. */
+static const double MIN_CASE_SHARE = 0.5;
+/* The share of a tail's runs that must end in a jump anyway, for it to be duplicated. The duplicate has no block to
+ * fall into, so it always jumps. */
+static const double MIN_JUMP_SHARE = 0.5;
 
 static void subtract(uint64_t *count, uint64_t part)
 {
     *count -= min_u64(*count, part);
 }
 
-static void thread_way(struct plan_function *function, struct plan_edge *way, bool may_leave)
+/* Moves the edge's target past any empty blocks that only jump. Without `may_leave`, it stays a block of this copy. */
+static void thread_edge(struct plan_function *function, struct plan_edge *edge, bool may_leave)
 {
-    for (uint32_t step = 0; step < MAX_THREADED && block_of_target(way->target) != NO_INDEX; step++) {
-        struct plan_block *jump = &function->blocks.items[block_of_target(way->target)];
+    for (uint32_t step = 0; step < MAX_THREADED && block_of_target(edge->target) != NO_INDEX; step++) {
+        struct plan_block *jump = &function->blocks.items[block_of_target(edge->target)];
         if (jump->first_item != NO_INDEX || jump->exit != EXIT_GOTO ||
             (!may_leave && block_of_target(jump->next.target) == NO_INDEX))
             return;
-        subtract(&jump->count, way->count);
-        subtract(&jump->next.count, way->count);
-        way->target = jump->next.target;
+        subtract(&jump->count, edge->count);
+        subtract(&jump->next.count, edge->count);
+        edge->target = jump->next.target;
     }
 }
 
 void thread_jumps(struct plan_function *function)
 {
     vector_for_each (block, &function->blocks)
-        for (uint32_t way = 0; way < plan_edge_count(block); way++)
-            thread_way(function, plan_edge_at(block, way), true);
+        for (uint32_t edge = 0; edge < plan_edge_count(block); edge++)
+            thread_edge(function, plan_edge_at(block, edge), true);
     vector_for_each (table, &function->tables)
         vector_for_each (entry, &table->entries)
-            thread_way(function, entry, false);
+            thread_edge(function, entry, false);
 }
 
 /* Whether the block does nothing but dispatch, so that a test may skip all of it. */
@@ -48,7 +52,7 @@ static bool is_bare_dispatch(const struct plan_function *function, const struct 
            form->load_position == steps && !(block->live & X86_FLAGS);
 }
 
-/* Where an entry leads, past the block that restores its registers. */
+/* The bits of the target that a table's entry leads to, past any block that only restores registers. */
 static uint64_t final_block(const struct plan_function *function, const struct plan_edge *entry)
 {
     uint32_t index = block_of_target(entry->target);
@@ -57,7 +61,8 @@ static uint64_t final_block(const struct plan_function *function, const struct p
     return restores ? function->blocks.items[index].next.target.bits : entry->target.bits;
 }
 
-/* A profile knows targets, not indices, so only a target with one entry will do. */
+/* The table's most used entry, or NULL if another entry has the same target. A profile counts targets, and cannot
+ * tell which of the two indexes was the usual one. */
 static struct plan_edge *hottest_case(const struct plan_function *function, const struct plan_table *table)
 {
     struct plan_edge *hottest = table->entries.items;
@@ -70,7 +75,12 @@ static struct plan_edge *hottest_case(const struct plan_function *function, cons
     return hottest;
 }
 
-/* Returns the block that is left with the dispatch. */
+/* Puts a test for one case before the dispatch, and returns the block that now holds the dispatch.
+ *
+ *     cmp  $number, %index
+ *     je   hot_case
+ *     jmp  *table(,%index,8)
+ */
 static uint32_t peel_case(struct plan_function *function, uint32_t index, struct plan_edge *hot, uint64_t number)
 {
     uint32_t rest = plan_clone_block(function, function, index);
@@ -104,26 +114,27 @@ void peel_hot_cases(const struct layout *layout, struct plan_function *function)
     }
 }
 
-/* The share of its runs in which the block, which has `following` behind it, is left by a jump. */
+/* The share of the block's runs that do not fall through into `following`, the block behind it. */
 static double share_left_by_jump(const struct plan_block *block, uint32_t following)
 {
     uint64_t falls = 0;
-    for (uint32_t way = 0; way < plan_edge_count(block); way++)
-        if (block_of_target(plan_edge_at(block, way)->target) == following && following != NO_INDEX)
-            falls += plan_edge_at(block, way)->count;
+    for (uint32_t edge = 0; edge < plan_edge_count(block); edge++)
+        if (block_of_target(plan_edge_at(block, edge)->target) == following && following != NO_INDEX)
+            falls += plan_edge_at(block, edge)->count;
     return 1 - (double)falls / (double)max_u64(block->count, max_u64(falls, 1));
 }
 
-/* Returns the copy, which takes over the flow from `source`. */
+/* Clones the block that `source` jumps to, moves that edge and its share of the counts to the clone, and returns the
+ * clone. */
 static uint32_t copy_tail(struct plan_function *function, uint32_t source)
 {
-    struct plan_edge way = function->blocks.items[source].next;
-    uint32_t index = plan_clone_block(function, function, block_of_target(way.target));
-    struct plan_block *tail = &function->blocks.items[block_of_target(way.target)];
+    struct plan_edge edge = function->blocks.items[source].next;
+    uint32_t index = plan_clone_block(function, function, block_of_target(edge.target));
+    struct plan_block *tail = &function->blocks.items[block_of_target(edge.target)];
     struct plan_block *copy = &function->blocks.items[index];
-    double share = (double)way.count / (double)max_u64(tail->count, way.count);
-    copy->count = way.count;
-    subtract(&tail->count, way.count);
+    double share = (double)edge.count / (double)max_u64(tail->count, edge.count);
+    copy->count = edge.count;
+    subtract(&tail->count, edge.count);
     for (uint32_t i = 0; i < plan_edge_count(copy); i++) {
         plan_edge_at(copy, i)->count = (uint64_t)(share * (double)plan_edge_at(copy, i)->count);
         subtract(&plan_edge_at(tail, i)->count, plan_edge_at(copy, i)->count);

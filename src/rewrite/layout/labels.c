@@ -1,4 +1,6 @@
-/* An unresolved jump lands in the original. Where the profile saw one land, an entry with a patch leads back. */
+/* The pass that makes entries of labels. An unresolved jump is an indirect one whose targets Graft does not know,
+ * such as a computed goto. It lands in the original code, even from a copy. Where the profile saw one land, this
+ * pass asks for an entry, whose patch leads back into the copy. */
 #include "base/map.h"
 #include "binary/x86/assemble.h"
 #include "rewrite/layout/layout.h"
@@ -9,8 +11,8 @@ enum {
 
 struct label_finder {
     const struct program *program;
-    struct map lifted;   /* the functions, by address */
-    struct map landings; /* the unmarked ones of those functions */
+    struct map lifted;   /* the addresses of the functions whose graphs have been looked at */
+    struct map landings; /* where jumps may land in those functions, beyond what the program's marks say */
 };
 
 static bool has_room_for_patch(const struct label_finder *finder, uint64_t address)
@@ -23,8 +25,9 @@ static bool has_room_for_patch(const struct label_finder *finder, uint64_t addre
     return true;
 }
 
-/* Among labels a patch may cover just one instruction, so it goes on the first that is long enough. */
-static uint64_t find_way_back(const struct label_finder *finder, uint64_t label)
+/* The first instruction from `label` on that has room for a patch; or `label` if none is near. Where any instruction
+ * may be a label, a patch may cover only one, so that one must be long enough. */
+static uint64_t find_patch_place(const struct label_finder *finder, uint64_t label)
 {
     const struct program *program = finder->program;
     struct span code = fragment_code(program, program_fragment_at(program, label));
@@ -63,7 +66,7 @@ void add_label_entries(const struct layout_options *options, struct profile *pro
         bool is_label = function && function->address != transfer->to && !function->stay_reason;
         if (is_label)
             add_landings(&finder, function);
-        vector_push(&profile->entries, is_label ? find_way_back(&finder, transfer->to) : transfer->to);
+        vector_push(&profile->entries, is_label ? find_patch_place(&finder, transfer->to) : transfer->to);
     }
     addresses_sort_unique(&profile->entries);
     profile_cut_ranges(profile, program, &profile->entries);

@@ -1,3 +1,5 @@
+/* Runs the optimizer's passes. There are three parallel rounds over the functions, because inlining needs the bodies
+ * of all callees, and ordering blocks needs the counts that inlining leaves. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "rewrite/layout/passes.h"
@@ -30,21 +32,23 @@ static bool runs(const struct layout *layout, enum layout_pass pass)
     return layout_runs_pass(layout->options, pass);
 }
 
+/* Gives an import entry to each moved function that the profile saw called through its GOT slot. */
 static void find_imports(struct layout *layout)
 {
     const struct program *program = layout->plan->program;
     uint64_t unused;
     layout->imports.program = program;
     vector_for_each (transfer, &layout->profile->transfers) {
-        const struct relocation *slot = import_of_transfer(program, transfer);
-        if (slot && map_find(&layout->numbers, slot->target, &unused)) {
-            imports_add_entry(&layout->imports, slot);
-            *map_at(&layout->import_calls, slot->target) += transfer->count;
+        const struct relocation *got_slot = import_of_transfer(program, transfer);
+        if (got_slot && map_find(&layout->numbers, got_slot->target, &unused)) {
+            imports_add_entry(&layout->imports, got_slot);
+            *map_at(&layout->import_calls, got_slot->target) += transfer->count;
         }
     }
 }
 
-/* The count above which lies nearly all that ran. */
+/* The count from which a block is hot: a power of two, such that the blocks below it ran less than WARM_SHARE of all
+ * instructions. */
 static uint64_t find_hot_count(const struct profile *profile)
 {
     uint64_t by_magnitude[64] = {0};

@@ -1,5 +1,8 @@
-/* The passes of lay_out_by_profile, in order. Private to this folder. Those that take one function are safe beside
- * other functions. */
+/* The passes that lay_out_with_profile runs, in their order. Private to this folder.
+ *
+ * A pass edits planned copies and keeps their counts up to date for the passes behind it. One that takes a single
+ * function runs on many threads at once, and changes no other function. To add a pass, declare it here, name it in
+ * options.h and options.c, call it from layout.c, and give it a test in tests/passes/. */
 #pragma once
 
 #include "rewrite/layout/layout.h"
@@ -8,15 +11,16 @@
 
 struct inline_body;
 
+/* What the passes share, for the length of one lay_out_with_profile. */
 struct layout {
     const struct layout_options *options;
     const struct profile *profile;
-    const index_vector *functions;
+    const index_vector *functions; /* for each copy, the index of its function in the program */
     struct plan *plan;
-    struct map numbers;      /* of the plan's functions, by address */
-    struct map import_calls; /* how often, by the callee's address */
+    struct map numbers;      /* the index of each copy in the plan, by its function's address */
+    struct map import_calls; /* how often each function was called through its GOT slot, by its address */
     struct imports imports;
-    struct inline_body **bodies; /* by function; NULL where inlining does not pay */
+    struct inline_body **bodies; /* for each copy, what callers may inline; NULL where that does not pay */
     uint64_t hot_count;          /* a block that ran less often is warm */
 };
 
@@ -26,23 +30,27 @@ bool pays_for_bytes(const struct layout *layout, double saved, uint32_t size);
 /* About how many bytes the block will take. */
 uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block);
 
-/* Compares a pointer with its usual values, and calls their copies directly. */
+/* Puts guards before an indirect call or tail call, which branch directly to the copies of its usual targets. */
 void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function);
 
 /* Tests for the usual cases of a switch before its table is used. */
 void peel_hot_cases(const struct layout *layout, struct plan_function *function);
 
-/* Sends what leads to a lone jump straight on, which also makes conditional tail calls. */
+/* Sends each edge that leads to a lone jump straight to that jump's target. This also makes conditional tail calls. */
 void thread_jumps(struct plan_function *function);
 
-/* The part of the function that callers may take over, or NULL. Release it with inline_body_destroy. */
+/* Inlining has three steps, each of which must be done for all functions before the next starts. The first takes a
+ * snapshot of the blocks that callers may inline, and returns NULL if there are none worth it. */
 struct inline_body *inline_body_create(const struct layout *layout, struct plan_function *function);
+
+/* Replaces the function's hot calls by their callees' bodies, where that pays. */
 void inline_calls(const struct layout *layout, struct plan_function *function);
 
-/* Takes what callers now run themselves out of the function's counts. */
+/* Frees the body, which may be NULL, and takes the calls that were inlined out of the function's counts. */
 void inline_body_destroy(struct inline_body *body, struct plan_function *function);
 
-/* Orders the hot blocks and the warm ones by ExtTSP, and sends those that never ran to the cold part. */
+/* Sorts the blocks into the hot, the warm and the cold part. Unless PASS_BLOCK_ORDER is disabled, it orders the hot
+ * part and the warm part by ExtTSP. */
 void order_blocks(const struct layout *layout, struct plan_function *function);
 
 /* Replaces a hot jump to a short block by a copy of that block. */

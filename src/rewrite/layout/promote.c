@@ -1,11 +1,20 @@
-/* A pointer always holds a function's old address, so a call through it costs the jump of the patch and a cache line
- * of old code. A guard saves both for the usual values, and opens them to inlining. */
+/* Promotes indirect calls and tail calls to direct ones. A pointer always holds a function's old address, so a call
+ * through it costs the jump of the patch and a cache line of old code. A guard saves both for the usual targets, and
+ * opens them to inlining:
+ *
+ *                                    lea  old_f(%rip), %r11
+ *                                    cmp  %rax, %r11
+ *     call *%rax      becomes        jne  1f
+ *                                    call f                    the copy
+ *                                    ...
+ *                                1:  call *%rax
+ */
 #include "rewrite/layout/passes.h"
 
 enum {
-    MAX_TARGETS = 4,
-    GUARD_SIZE = 20,
-    GUARD_WORTH = 4, /* in taken branches, for each hit */
+    MAX_TARGETS = 4, /* guards before one branch */
+    GUARD_SIZE = 20, /* about how many bytes a guard and its call take */
+    GUARD_WORTH = 4, /* what each hit saves, in taken branches */
 };
 
 static const double MIN_TARGET_SHARE = 0.3; /* of the runs that get past the earlier guards */
@@ -27,14 +36,15 @@ static choice_vector find_choices(const struct layout *layout, uint64_t last_byt
     for (const struct transfer *transfer = range.first; transfer != range.end; transfer++)
         if (transfer->kind >= TRANSFER_UNRESOLVED_JUMP && map_find(&layout->numbers, transfer->to, &unused))
             *map_at(&counts, transfer->to) += transfer->count;
-    map_for_each (slot, &counts)
-        vector_push(&choices, (struct choice){slot->value, slot->key_plus_one - 1});
+    map_for_each (bucket, &counts)
+        vector_push(&choices, (struct choice){bucket->value, bucket->key_plus_one - 1});
     vector_sort_by_key(&choices);
     map_deinit(&counts);
     return choices;
 }
 
-static struct target direct_way(struct plan_function *function, const struct plan_block *site, struct choice choice)
+/* Where a guard leads on a hit: to the callee for a tail call, and otherwise to a new block that calls it. */
+static struct target direct_branch(struct plan_function *function, const struct plan_block *site, struct choice choice)
 {
     if (site->flow == X86_INDIRECT_JUMP)
         return target_address(choice.target);
@@ -46,12 +56,12 @@ static struct target direct_way(struct plan_function *function, const struct pla
     return target_block(call);
 }
 
-/* Returns the block that is left with the indirect branch. */
+/* Puts a guard before the block's indirect branch. Returns the block that now holds that branch. */
 static uint32_t add_guard(struct plan_function *function, uint32_t index, struct choice choice,
                           enum x86_scratch scratch)
 {
     const struct plan_block site = function->blocks.items[index];
-    struct plan_edge hit = {direct_way(function, &site, choice), choice.count};
+    struct plan_edge hit = {direct_branch(function, &site, choice), choice.count};
     uint32_t rest = plan_split_last(function, index);
     plan_append(function, index,
                 (struct item){.kind = ITEM_COMPARE_TARGET,

@@ -1,3 +1,6 @@
+/* --shuffle: orders blocks and functions at random, and splits each copy at random places. Any mistake in moving
+ * code is then likely to show. A function's order depends only on the seed and its address, so it stays the same
+ * when others are left out. */
 #include "base/threads/parallel.h"
 #include "rewrite/layout/layout.h"
 

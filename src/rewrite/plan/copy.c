@@ -1,7 +1,21 @@
-/* Turns a function's graph into a plain copy.
+/* Turns a function's graph into a plain copy: one block for each of the graph's, and a clone of each jump table.
  *
- * A cloned dispatch leaves new addresses in its registers, where the original left old ones. Wherever the target
- * may read such a register, the table leads to a small block that first puts the old value back. */
+ * A dispatch is the code that jumps through a table. Its copy reads the clone, which lists blocks of the copy.
+ * Whatever the analysis could not prove about the dispatch is checked at run time, and if a check fails, a fallback
+ * block runs the original dispatch, which leads into the original code:
+ *
+ *         cmp    $entries, %rdi            only if the bound is not proven
+ *         jae    fallback
+ *         movslq clone-table(%rdx,%rdi,4), %rax
+ *         add    %rdx, %rax
+ *         jmp    *%rax
+ *
+ * A cloned dispatch leaves new addresses in its registers, where the original left old ones. Wherever the target may
+ * read such a register, the clone leads to a restorer: a small block that first puts the old value back.
+ *
+ *         lea    old_target(%rip), %rax
+ *         jmp    target
+ */
 #include "base/map.h"
 #include "binary/x86/sequences.h"
 #include "rewrite/plan/function.h"
@@ -10,10 +24,10 @@ struct copier {
     const struct program *program;
     const struct graph *graph;
     struct plan_function *function;
-    struct map restorers; /* blocks, by what they restore and where they lead */
+    struct map restorers; /* their blocks, by a hash of what they restore and where they lead */
 };
 
-static struct plan_edge way_of(const struct edge *edge)
+static struct plan_edge planned_edge(const struct edge *edge)
 {
     return (struct plan_edge){edge->block == NO_INDEX ? target_address(edge->target) : target_block(edge->block),
                               edge->count};
@@ -26,6 +40,8 @@ static void append_copy(struct copier *copier, uint32_t block, uint64_t start, u
                     (struct item){.kind = ITEM_COPY, .origin = start, .original.size = (uint32_t)(end - start)});
 }
 
+/* Appends the original code from `start` to `end`, as plain copies with an ITEM_RELATIVE for each instruction that
+ * has a RIP-relative operand. */
 static void append_instructions(struct copier *copier, uint32_t block, const struct block *source, uint64_t start,
                                 uint64_t end)
 {
@@ -47,7 +63,8 @@ static void append_instructions(struct copier *copier, uint32_t block, const str
     append_copy(copier, block, start, end);
 }
 
-/* Copies the block from `start` on, but for a direct jump or branch at its end. */
+/* Appends the source block's code from `start` on. A direct jump or branch at its end is left out, since that
+ * becomes the block's exit. */
 static void append_rest(struct copier *copier, uint32_t block, const struct block *source, uint64_t start)
 {
     uint64_t end = source->address + source->size;
@@ -72,17 +89,19 @@ static void copy_block(struct copier *copier, uint32_t index)
     block->exit = source->edge_count ? EXIT_GOTO : EXIT_NONE;
     block->flow = source->flow == X86_JUMP || source->flow == X86_BRANCH ? X86_NEXT : source->flow;
     if (source->edge_count)
-        block->next = way_of(&edges[source->edge_count - 1]);
+        block->next = planned_edge(&edges[source->edge_count - 1]);
     if (source->flow == X86_BRANCH) {
         block->exit = EXIT_BRANCH;
         block->condition = source->condition;
-        block->taken = way_of(&edges[0]);
+        block->taken = planned_edge(&edges[0]);
     }
-    /* After a plain instruction the frame may have changed, so a jump there unwinds as what follows. */
+    /* The block's last instruction may have changed the stack frame, so a jump that is added behind it must unwind
+     * as the next instruction does. */
     if (source->flow == X86_NEXT && edges[0].block != NO_INDEX)
         block->exit_origin = edges[0].target;
 }
 
+/* The items of a restorer. */
 struct restoration {
     struct item items[2];
     uint32_t count;
@@ -94,6 +113,8 @@ static void restore_if_live(struct restoration *restoration, x86_state live, uin
         restoration->items[restoration->count++] = (struct item){.kind = kind, .constant = {reg, value}};
 }
 
+/* What must be put back when the dispatch takes this entry: each register that is live at the target, and that the
+ * copy leaves with another value than the original does. */
 static struct restoration restoration_for(const struct copier *copier, const struct jump_table *table, bool adds_base,
                                           uint32_t entry)
 {
@@ -120,24 +141,24 @@ static bool does_restoration(const struct plan_function *function, uint32_t bloc
     return !item && function->blocks.items[block].next.target.bits == target.bits;
 }
 
-/* The block that does the restoration and goes along `edge`. Dispatches share them. */
+/* Returns a block that does the restoration and then follows `edge`. Dispatches share equal ones. */
 static uint32_t restorer(struct copier *copier, const struct restoration *restoration, const struct edge *edge,
                          uint64_t jump_address)
 {
-    struct plan_edge way = {way_of(edge).target, 0};
-    uint64_t hash = way.target.bits;
+    struct plan_edge planned = {planned_edge(edge).target, 0};
+    uint64_t hash = planned.target.bits;
     for (uint32_t i = 0; i < restoration->count; i++) {
         hash = random_next(&hash) ^ restoration->items[i].constant.reg;
         hash = random_next(&hash) ^ restoration->items[i].constant.value;
     }
     uint64_t *known = map_at(&copier->restorers, hash >> 1);
-    if (*known && does_restoration(copier->function, (uint32_t)*known, restoration, way.target))
+    if (*known && does_restoration(copier->function, (uint32_t)*known, restoration, planned.target))
         return (uint32_t)*known;
 
     bool is_inner = edge->block != NO_INDEX;
     uint64_t origin = is_inner ? edge->target : jump_address;
     uint32_t block =
-        plan_add_block(copier->function, way, origin, is_inner ? rank_of(edge->block, RANK_BEFORE) : RANK_LAST);
+        plan_add_block(copier->function, planned, origin, is_inner ? rank_of(edge->block, RANK_BEFORE) : RANK_LAST);
     for (uint32_t i = 0; i < restoration->count; i++) {
         struct item item = restoration->items[i];
         item.origin = origin;
@@ -154,40 +175,42 @@ static void clone_entries(struct copier *copier, const struct block *source, con
     struct map weighed = {0};
     for (uint32_t entry = 0; entry < table->targets.count; entry++) {
         const struct edge *edge = find_floor(edges, source->edge_count, sizeof *edges, table->targets.items[entry]);
-        struct plan_edge way = way_of(edge);
+        struct plan_edge planned = planned_edge(edge);
         if ((*map_at(&weighed, edge->target))++)
-            way.count = 0; /* a profile knows targets, not entries */
+            planned.count = 0; /* a profile counts by target, so the first entry for it gets all */
         struct restoration restoration = restoration_for(copier, table, clone->adds_base, entry);
         if (restoration.count) {
             uint32_t block = restorer(copier, &restoration, edge, block_last_instruction(source));
-            copier->function->blocks.items[block].count += way.count;
-            copier->function->blocks.items[block].next.count += way.count;
-            way.target = target_block(block);
+            copier->function->blocks.items[block].count += planned.count;
+            copier->function->blocks.items[block].next.count += planned.count;
+            planned.target = target_block(block);
         }
-        vector_push(&clone->entries, way);
+        vector_push(&clone->entries, planned);
     }
     map_deinit(&weighed);
 }
 
-struct guard {
-    uint32_t block; /* the one being filled */
-    uint32_t fallback;
+/* The chain of run-time checks before one dispatch, while it is being built. */
+struct checks {
+    uint32_t block;    /* the one being filled */
+    uint32_t fallback; /* the block that a failed check leads to */
     uint64_t origin;
-    uint64_t passed_count;
+    uint64_t passed_count; /* how often the profile went through the table */
     int16_t depth;
 };
 
-static void add_check(struct plan_function *function, struct guard *guard, struct item comparison, uint8_t fails_if)
+/* Ends the current block with the comparison, and starts a new one for the code that runs if the check passes. */
+static void add_check(struct plan_function *function, struct checks *checks, struct item comparison, uint8_t fails_if)
 {
-    comparison.origin = guard->origin;
-    plan_append(function, guard->block, comparison);
-    uint32_t rest = plan_add_block(function, (struct plan_edge){.count = guard->passed_count}, guard->origin,
-                                   function->blocks.items[guard->block].rank);
-    function->blocks.items[rest].depth = guard->depth;
-    function->blocks.items[guard->block].exit_origin = guard->origin;
-    plan_branch(function, guard->block, fails_if ^ 1, (struct plan_edge){target_block(rest), guard->passed_count},
-                target_block(guard->fallback));
-    guard->block = rest;
+    comparison.origin = checks->origin;
+    plan_append(function, checks->block, comparison);
+    uint32_t rest = plan_add_block(function, (struct plan_edge){.count = checks->passed_count}, checks->origin,
+                                   function->blocks.items[checks->block].rank);
+    function->blocks.items[rest].depth = checks->depth;
+    function->blocks.items[checks->block].exit_origin = checks->origin;
+    plan_branch(function, checks->block, fails_if ^ 1, (struct plan_edge){target_block(rest), checks->passed_count},
+                target_block(checks->fallback));
+    checks->block = rest;
 }
 
 static struct item address_comparison(const struct program *program, uint8_t reg, uint64_t address)
@@ -196,7 +219,8 @@ static struct item address_comparison(const struct program *program, uint8_t reg
     return (struct item){.kind = is_constant ? ITEM_COMPARE_INTEGER : ITEM_COMPARE_ADDRESS, .constant = {reg, address}};
 }
 
-/* The quick form changes the register for a moment, and the unwinder may need rbp at any. */
+/* The item that checks the dispatch's base register. ITEM_COMPARE_BASE is quicker, but changes the register for two
+ * instructions; so it cannot be used on rbp, which the unwinder may need at any instruction. */
 static struct item base_comparison(const struct copier *copier, const struct jump_table *table)
 {
     uint8_t base = table->form.base;
@@ -205,46 +229,48 @@ static struct item base_comparison(const struct copier *copier, const struct jum
     return address_comparison(copier->program, base, table->base);
 }
 
-static void add_checks(const struct copier *copier, const struct jump_table *table, struct guard *guard)
+static void add_checks(const struct copier *copier, const struct jump_table *table, struct checks *checks)
 {
     struct plan_function *function = copier->function;
     const struct x86_dispatch *form = &table->form;
     if (table->needs_base_check)
-        add_check(function, guard, base_comparison(copier, table), X86_NOT_EQUAL);
+        add_check(function, checks, base_comparison(copier, table), X86_NOT_EQUAL);
     if (table->needs_anchor_check)
-        add_check(function, guard, address_comparison(copier->program, form->anchor, table->anchor), X86_NOT_EQUAL);
+        add_check(function, checks, address_comparison(copier->program, form->anchor, table->anchor), X86_NOT_EQUAL);
     if (table->needs_bound_check)
-        add_check(function, guard,
+        add_check(function, checks,
                   (struct item){.kind = ITEM_COMPARE_INTEGER,
                                 .constant = {form->index, table->targets.count * form->index_step}},
                   X86_ABOVE_OR_EQUAL);
 }
 
-/* Puts the checks in the block's place, and returns the block in which they have all passed. */
-static uint32_t guard_dispatch(struct copier *copier, uint32_t index, const struct jump_table *table,
+/* Fills the block with the dispatch's checks, and adds the fallback. Returns the block that runs when all checks
+ * have passed. If the flags are live, they are saved before the checks and restored on both paths. */
+static uint32_t check_dispatch(struct copier *copier, uint32_t index, const struct jump_table *table,
                                struct plan_table *clone)
 {
     struct plan_function *function = copier->function;
     const struct block *source = &copier->graph->blocks.items[index];
     bool keeps_flags = source->live & X86_FLAGS;
-    struct guard guard = {.block = index, .origin = source->address, .depth = keeps_flags ? X86_SAVED_FLAGS_DEPTH : 0};
+    struct checks checks = {
+        .block = index, .origin = source->address, .depth = keeps_flags ? X86_SAVED_FLAGS_DEPTH : 0};
     vector_for_each (entry, &clone->entries)
-        guard.passed_count += entry->count;
-    struct plan_edge failed = {.count = source->count - min_u64(source->count, guard.passed_count)};
-    clone->fallback = guard.fallback = plan_add_block(function, failed, source->address, RANK_LAST);
-    function->blocks.items[guard.fallback].exit = EXIT_NONE;
-    function->blocks.items[guard.fallback].depth = guard.depth;
+        checks.passed_count += entry->count;
+    struct plan_edge failed = {.count = source->count - min_u64(source->count, checks.passed_count)};
+    clone->fallback = checks.fallback = plan_add_block(function, failed, source->address, RANK_LAST);
+    function->blocks.items[checks.fallback].exit = EXIT_NONE;
+    function->blocks.items[checks.fallback].depth = checks.depth;
 
     if (keeps_flags)
         plan_append(function, index, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = source->address});
-    add_checks(copier, table, &guard);
+    add_checks(copier, table, &checks);
     if (keeps_flags) {
-        plan_append(function, guard.block, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
-        plan_append(function, guard.fallback, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
+        plan_append(function, checks.block, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
+        plan_append(function, checks.fallback, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = source->address});
     }
-    append_rest(copier, guard.fallback, source, source->address);
-    function->blocks.items[guard.block].live = source->live;
-    return guard.block;
+    append_rest(copier, checks.fallback, source, source->address);
+    function->blocks.items[checks.block].live = source->live;
+    return checks.block;
 }
 
 static void copy_dispatch(struct copier *copier, uint32_t index)
@@ -258,7 +284,7 @@ static void copy_dispatch(struct copier *copier, uint32_t index)
         clone.relative_to = clone.adds_base ? table->base : table->anchor;
     clone_entries(copier, source, table, &clone);
 
-    uint32_t block = jump_table_has_bounds_check(table) ? guard_dispatch(copier, index, table, &clone) : index;
+    uint32_t block = jump_table_has_bounds_check(table) ? check_dispatch(copier, index, table, &clone) : index;
     plan_append(function, block,
                 (struct item){.kind = ITEM_TABLE_LOAD,
                               .origin = source->address,
@@ -269,7 +295,8 @@ static void copy_dispatch(struct copier *copier, uint32_t index)
     vector_push(&function->tables, clone);
 }
 
-/* A stray cold fragment is entered only by jumps from old code, which does not need it moved. */
+/* Whether an entry gets a patch. A cold fragment that could not be joined to its function gets none: only jumps from
+ * old code enter it, and that code gains nothing by going to a copy. */
 static bool wants_patch(const struct copier *copier, const struct block *entry)
 {
     const struct function *function = copier->graph->function;

@@ -1,3 +1,4 @@
+/* The operations that edit a planned copy. Items are linked by index, so inserting one moves none of the others. */
 #include "rewrite/plan/function.h"
 
 void plan_function_deinit(struct plan_function *function)
@@ -51,6 +52,7 @@ void plan_prepend(struct plan_function *function, uint32_t block, struct item it
     link_item(function, block, NO_INDEX, item);
 }
 
+/* Cuts the ITEM_COPY with this index in two at `address`, so that something can go in between. */
 static void split_copy(struct plan_function *function, uint32_t block, uint32_t index, uint64_t address)
 {
     struct item *head = plan_item(function, index);
@@ -61,7 +63,8 @@ static void split_copy(struct plan_function *function, uint32_t block, uint32_t 
     link_item(function, block, index, tail);
 }
 
-/* A dispatch's guard is inserted code too, but must stay next to its branch. */
+/* Whether a new item with the same origin must go before this one. That holds for the original instruction, and for
+ * the comparison of a dispatch's check, which must stay next to its branch. */
 static bool must_follow_insertions(const struct item *item)
 {
     return item_is_original(item) || item_has_trait(item, ITEM_STAYS_BY_BRANCH);

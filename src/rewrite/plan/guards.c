@@ -1,7 +1,9 @@
+/* The conditions under which a guard is safe. Whatever is not known counts against it. */
 #include "rewrite/plan/guards.h"
 
 #include "rewrite/program/liveness.h"
 
+/* An indirect jump is a tail call if the function has no labels to jump to, and no stack frame is left. */
 static bool is_tail_call(const struct program *program, const struct graph *graph, uint64_t jump)
 {
     return !graph->has_labels && program_stack_frame_at(program, jump) == STACK_FRAME_ABSENT;
@@ -13,6 +15,7 @@ static bool may_be_descriptor_call(const struct x86_operand *operand)
     return operand->kind == X86_OPERAND_MEMORY && operand->base == X86_RAX && !operand->value;
 }
 
+/* Whether the operand reads r11 or the red zone, both of which a guard that spills r11 overwrites. */
 static bool is_disturbed_by_spill(const struct x86_operand *operand)
 {
     return operand->base == X86_GUARD_REGISTER || operand->index == X86_GUARD_REGISTER ||

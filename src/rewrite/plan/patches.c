@@ -1,4 +1,8 @@
-/* Places the jumps from the original to its copies, only over bytes that nothing else can land on or read. */
+/* Places the jumps from the original code to its copies, only over bytes that nothing else can land on or read.
+ *
+ * Each entry first tries a five-byte jump. Failing that, it tries a two-byte jump to a trampoline, for which room is
+ * sought in the padding between functions, then inside a long `nop`, and, when attaching, in code that another patch
+ * has made dead. An entry that finds no room stays without a patch, and its original code runs. */
 #include "base/map.h"
 #include "binary/x86/assemble.h"
 #include "rewrite/plan/plan.h"
@@ -8,7 +12,7 @@ struct patcher {
     const struct program *program;
     struct map added_marks; /* of all the plan's functions, by address */
     struct map taken;       /* the addresses of patched bytes */
-    size_t long_count;      /* of the plan's patches: these come first, sorted */
+    size_t long_count;      /* how many five-byte patches there are; they open the plan's list, sorted */
 };
 
 struct range {
@@ -40,6 +44,8 @@ static uint8_t marks_at(const struct patcher *patcher, uint64_t address)
     return program_marks(patcher->program, address) | (uint8_t)added;
 }
 
+/* Whether a jump may overwrite these bytes: no patch has them yet, nothing reads them, and control lands on none but
+ * the first. */
 static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size)
 {
     uint64_t unused;
@@ -53,7 +59,8 @@ static bool is_free(const struct patcher *patcher, uint64_t start, uint64_t size
     return true;
 }
 
-/* What follows a return or a jump, with nothing landing on it, is padding or else data. */
+/* Whether these bytes are instructions that control reaches from `start`, or padding. Anything else behind a return
+ * or a jump may be data. */
 static bool holds_only_code(const struct program *program, uint64_t start, uint64_t size)
 {
     struct span code = program_code_at(program, start);
@@ -67,7 +74,8 @@ static bool holds_only_code(const struct program *program, uint64_t start, uint6
     return true;
 }
 
-/* As behind a `lock` prefix that is an entry of its own. */
+/* Whether an instruction that starts earlier covers `address`. That happens where code jumps over a `lock` prefix,
+ * and a patch there would change the longer instruction. */
 static bool is_inside_instruction(const struct program *program, uint64_t address)
 {
     struct span code = program_code_at(program, address);
@@ -92,7 +100,8 @@ static void take(struct patcher *patcher, uint64_t start, uint64_t size)
         *map_at(&patcher->taken, address) = true;
 }
 
-/* Room for a long jump, in padding that a short one at `address` reaches; zero if there is none. */
+/* Finds room for a trampoline in the padding between functions, within reach of a short jump at `address`. Returns
+ * zero if there is none. */
 static uint64_t find_trampoline(const struct patcher *patcher, uint64_t address)
 {
     const struct program *program = patcher->program;
@@ -115,7 +124,8 @@ static bool has_personality(const struct program *program, const struct fragment
     return fragment->unwind_entry && cfi_entry_cie(&program->eh_frame, fragment->unwind_entry)->personality;
 }
 
-/* A trampoline inside a function lies under that function's FDE, which must then describe the frame of the patch. */
+/* Whether a thread at the trampoline would unwind as one at the patch does. A trampoline inside a function lies
+ * under that function's FDE, which must then describe the same stack frame. */
 static bool unwinds_alike(const struct program *program, uint64_t patch, uint64_t trampoline)
 {
     const struct fragment *home = program_fragment_at(program, patch);
@@ -128,8 +138,12 @@ static bool unwinds_alike(const struct program *program, uint64_t patch, uint64_
            program_row_at(program, trampoline, &at_trampoline) && cfi_rows_equal(&at_patch, &at_trampoline);
 }
 
-/* The same inside a function, where a label that nothing names may lie ahead of the padding. So the jump hides in the
- * operand of a long `nop`, which may still be run. */
+/* Finds room for a trampoline inside a function, or returns zero. Padding there may still be run, from a label that
+ * nothing names. So the jump hides in the last five bytes of a long `nop`, which stays a `nop`:
+ *
+ *     0f 1f 84 e9 xx xx xx xx      nopl disp32(%rcx,%rbp,8)
+ *              e9 xx xx xx xx      jmp  copy
+ */
 static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address)
 {
     const struct program *program = patcher->program;
@@ -150,8 +164,8 @@ static uint64_t find_room_in_nop(const struct patcher *patcher, uint64_t address
     return 0;
 }
 
-/* A running process needs a patch behind each call, many with room for a short one only. Their trampolines go into
- * the code behind a long patch, which nothing reaches any more. */
+/* Finds room for a trampoline in the code behind a five-byte patch, which nothing reaches any more. Attaching needs
+ * this, since it puts a patch behind each call, and many of those have room for a short jump only. */
 static void find_room_in_dead_code(const struct patcher *patcher, struct plan_patch *patch)
 {
     const struct plan *plan = patcher->plan;
@@ -175,7 +189,8 @@ static void find_room_in_dead_code(const struct patcher *patcher, struct plan_pa
     }
 }
 
-/* Under CET an indirect branch must land on the endbr64, so the patch goes behind it, as it does behind data. */
+/* Where an entry's patch goes. Under CET an indirect branch must land on the endbr64, so the patch goes behind that.
+ * It also goes behind any data that the function opens with. */
 static uint64_t patch_address(const struct program *program, const struct fragment *fragment, uint64_t entry)
 {
     if (entry == fragment->start && fragment->opening_data_size)
@@ -216,7 +231,7 @@ static void patch_entries(struct patcher *patcher, bool is_short)
                 try_patch(patcher, (uint32_t)(function - patcher->plan->functions.items), entry, is_short);
 }
 
-/* Long jumps go first, so that a tiny function gets its own padding before a trampoline does. */
+/* Five-byte patches are placed first, so that a tiny function gets its own padding before a trampoline takes it. */
 void plan_patches(struct plan *plan)
 {
     struct patcher patcher = {.plan = plan, .program = plan->program};

@@ -1,3 +1,4 @@
+/* Finds where a function is entered, left and resumed, and puts a probe at each such place. */
 #include "rewrite/probes/calls.h"
 
 #include "recording/calls/calls_format.h"
@@ -7,7 +8,7 @@
 #include <string.h>
 
 enum {
-    PROLOGUE_LENGTH = 24, /* instructions */
+    PROLOGUE_LENGTH = 24, /* how many instructions saves_return_address looks at */
     DWARF_FRAME_POINTER = 6,
 };
 
@@ -29,13 +30,15 @@ static uint32_t add_probe_block(const struct tracer *tracer, struct item item, s
     return block;
 }
 
-/* Without unwind information, there is only the hope that a jump out is a tail call. */
+/* Whether the function has no stack frame at `address`, so that a jump out of it is a tail call. Without unwind
+ * information, this assumes so. */
 static bool may_be_frameless(const struct tracer *tracer, uint64_t address)
 {
     return program_stack_frame_at(tracer->program, address) != STACK_FRAME_PRESENT;
 }
 
-static void trace_way_out(const struct tracer *tracer, uint32_t index, uint32_t number)
+/* Puts an exit probe on the block's edge with this number, if that is a direct tail call. */
+static void trace_tail_call(const struct tracer *tracer, uint32_t index, uint32_t number)
 {
     const struct plan_block block = tracer->function->blocks.items[index];
     struct target target = plan_edge_at(&block, number)->target;
@@ -54,13 +57,14 @@ static void trace_table_exits(const struct tracer *tracer, uint32_t index)
             entry->target = target_block(add_probe_block(tracer, probe(EVENT_EXIT, jump, 0), entry->target, RANK_LAST));
 }
 
-/* An unresolved jump that finds a landing stays in the function, and never reaches the probe behind it. */
+/* Puts an exit probe before each return and tail call. An unresolved jump may be a tail call or go to a label, so it
+ * is translated first. If it finds a landing, it stays in the function and never reaches the exit probe. */
 static void trace_exits(const struct tracer *tracer)
 {
     struct plan_function *function = tracer->function;
     for (uint32_t i = 0, count = (uint32_t)function->blocks.count; i < count; i++)
-        for (uint32_t way = 0; way < plan_edge_count(&function->blocks.items[i]); way++)
-            trace_way_out(tracer, i, way);
+        for (uint32_t edge = 0; edge < plan_edge_count(&function->blocks.items[i]); edge++)
+            trace_tail_call(tracer, i, edge);
     for (uint32_t i = 0; i < tracer->graph->blocks.count; i++)
         if (tracer->graph->blocks.items[i].is_open)
             add_landing(function, i, tracer->graph->blocks.items[i].address);
@@ -78,7 +82,8 @@ static void trace_exits(const struct tracer *tracer)
     }
 }
 
-/* Returns `next` itself if the frame cannot be found from a register there. */
+/* Adds a block that reports that the function resumes at `address`, and goes on to `next`. Returns that block; or
+ * `next` itself, if the return address is at no fixed distance from rsp or rbp there. */
 static struct target add_resume(const struct tracer *tracer, uint64_t address, uint32_t flags, struct target next,
                                 uint32_t rank)
 {
@@ -93,7 +98,8 @@ static struct target add_resume(const struct tracer *tracer, uint64_t address, u
     return target_block(add_probe_block(tracer, item, next, rank));
 }
 
-/* A function that keeps its return address, before it has a frame, means to come back to it another way. */
+/* Whether the function at `address` reads its return address before it has a stack frame. Like setjmp, it then means
+ * to come back there by other means than a return. */
 static bool saves_return_address(const struct program *program, uint64_t address)
 {
     struct x86_instruction instruction;
@@ -109,7 +115,8 @@ static bool saves_return_address(const struct program *program, uint64_t address
     return false;
 }
 
-/* Another file's code cannot be looked at. These are the names that compilers know to return twice, or later. */
+/* Whether the block's call may return twice, or from another stack; sets the flags for the probe behind it. Another
+ * file's code cannot be looked at, so imports go by the names that compilers know to do so. */
 static bool may_return_abruptly(const struct program *program, const struct block *block, uint32_t *flags)
 {
     static const char *const names[] = {"vfork", "setjmp", "sigsetjmp", "getcontext", "swapcontext", "jump_fcontext"};
@@ -137,6 +144,7 @@ static void trace_abrupt_returns(const struct tracer *tracer)
     }
 }
 
+/* Puts a resume probe at each landing pad, and an entry probe at each entry that a call may reach. */
 static void trace_entries(const struct tracer *tracer, bool takes_stacks)
 {
     address_vector pads = function_landing_pads(tracer->program, tracer->graph->function);

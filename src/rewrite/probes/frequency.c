@@ -1,4 +1,5 @@
-/* Guesses from the shape of the code alone. They decide only where counters go, never what is counted. */
+/* A backward branch is guessed to be likely, and one into a cold fragment rare. Frequencies come from pushing one
+ * call's flow through the graph for a few rounds. */
 #include "rewrite/probes/frequency.h"
 
 #include "base/memory.h"

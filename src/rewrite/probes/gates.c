@@ -1,3 +1,4 @@
+/* Adds the gates that gates.h describes, each in a block of its own. */
 #include "rewrite/probes/gates.h"
 
 void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state live)
@@ -19,7 +20,8 @@ uint32_t add_gate(const struct graph *graph, struct plan_function *function, str
     return gate;
 }
 
-/* An import that the file defines itself is nearly always bound to that definition, which has its own gates. */
+/* Whether the block ends with a system call, or with a call to another file. An import that the file defines itself
+ * is nearly always bound to that definition, which has its own gates. */
 static bool may_fork(const struct program *program, const struct block *block)
 {
     if (!block->calls_import)

@@ -1,20 +1,28 @@
-/* Gates start the runtime. There is one wherever control comes from old code into a copy, so no probe runs before
- * it, and nothing depends on constructors or on the loader. There is one more wherever a fork may return, so that
- * a child gets counters of its own. */
+/* A gate is a probe that starts the runtime if it has not run in this process yet:
+ *
+ *         cmpb  $0, started(%rip)       a byte in a page that a fork wipes
+ *         jne   1f
+ *         call  graft_start
+ *     1:
+ *
+ * There is one wherever control comes from old code into a copy. So no other probe runs before the runtime has
+ * started, and nothing depends on constructors or on the loader. There is another wherever a fork may return, so
+ * that a child gets counters of its own. */
 #pragma once
 
 #include "rewrite/plan/plan.h"
 
-/* Returns a new block, which leads to `next`. */
+/* Adds a block with a gate, which unwinds as the instruction at `address` and leads to `next`. Returns that block. */
 uint32_t add_gate(const struct graph *graph, struct plan_function *function, struct target next, uint64_t address,
                   uint32_t rank);
 
-/* If the call that ends the block may fork, adds a gate behind it. Returns the block that now leads to the next. */
+/* If the call that ends the block may fork, adds a gate behind it and returns the gate's block. Otherwise returns
+ * `block`. */
 uint32_t add_fork_gate(const struct program *program, const struct graph *graph, uint32_t block,
                        struct plan_function *function);
 
-/* Comes after all other probes at the entries. */
+/* Puts a gate between each patch and its entry. Call this after adding all other probes at the entries. */
 void add_entry_gates(const struct graph *graph, struct plan_function *function);
 
-/* As plan_insert, for an item that changes the flags in `changed`, and keeps them if they are `live`. */
+/* As plan_insert, but saves and restores the flags around the item if it changes any that are `live`. */
 void insert_keeping_flags(struct plan_function *function, uint32_t block, struct item item, x86_state live);

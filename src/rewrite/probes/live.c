@@ -1,3 +1,4 @@
+/* Leaves a copy's calls in the original code, and adds the entries that lead back from there. live.h says why. */
 #include "rewrite/probes/live.h"
 
 #include "binary/x86/assemble.h"
@@ -10,7 +11,9 @@ struct adapter {
     bool adds_gates;
 };
 
-static void add_way_in(const struct adapter *adapter, uint64_t address, struct target target)
+/* Asks for a patch at `address` that leads to `target`, unless there is one already or the target is outside the
+ * copy. */
+static void add_patched_entry(const struct adapter *adapter, uint64_t address, struct target target)
 {
     const struct plan_entry *known = plan_entry_at(adapter->function, address);
     if ((known && known->patch_block != NO_INDEX) || block_of_target(target) == NO_INDEX)
@@ -26,8 +29,8 @@ static bool stays_in_place(const struct block *block)
     return x86_is_call(block->flow) || block->flow == X86_SYSTEM_CALL;
 }
 
-/* Whether a patch before the call could have no room but for the call's own bytes. */
-static bool is_in_way_of_patch(const struct adapter *adapter, uint64_t call)
+/* Whether an entry lies so close before the call that its patch needs the call's own bytes. */
+static bool will_be_under_patch(const struct adapter *adapter, uint64_t call)
 {
     const uint64_t endbranch_size = 4;
     for (uint64_t before = 0; before < X86_JUMP_SIZE + endbranch_size; before++) {
@@ -42,12 +45,19 @@ static bool is_in_way_of_patch(const struct adapter *adapter, uint64_t call)
     return false;
 }
 
-/* A direct call that a patch will cover is imitated, at the cost of a mispredicted return. */
+/* Replaces the call that ends the block by a jump to the original call, and keeps patches off that. A direct call
+ * that a patch will cover is imitated instead, at the cost of a mispredicted return:
+ *
+ *     push  %rax
+ *     lea   old_return_address(%rip), %rax
+ *     xchg  %rax, (%rsp)
+ *     jmp   callee
+ */
 static void hand_over_call(const struct adapter *adapter, uint32_t index)
 {
     const struct block *source = &adapter->graph->blocks.items[index];
     uint64_t call = block_last_instruction(source);
-    bool is_imitated = source->flow == X86_CALL && is_in_way_of_patch(adapter, call);
+    bool is_imitated = source->flow == X86_CALL && will_be_under_patch(adapter, call);
     struct item push = {
         .kind = ITEM_PUSH_ADDRESS, .origin = call, .transfer.return_address = source->address + source->size};
     plan_replace_last(adapter->function, index, is_imitated ? &push : NULL);
@@ -58,15 +68,16 @@ static void hand_over_call(const struct adapter *adapter, uint32_t index)
     vector_push(&adapter->function->added_marks, (struct added_mark){push.transfer.return_address, MARK_SUSPECT});
 }
 
-/* A thread may be in a loop already, and never call anything. Every kind has these, and so covers the same calls: a
- * thread that lingers in an earlier attachment's copy still finds the calls that it is sent to. */
-static void add_ways_into_loops(const struct adapter *adapter)
+/* Adds an entry at the head of each loop, since a thread may be in a loop already and never call anything. Every
+ * kind of recording has these entries, so that the patches of all kinds cover the same calls. A thread that lingers
+ * in the copy of an earlier attachment then still finds the original calls that it jumps to. */
+static void add_loop_entries(const struct adapter *adapter)
 {
     vector_for_each (block, &adapter->graph->blocks) {
         const struct edge *edge =
             block->flow == X86_JUMP || block->flow == X86_BRANCH ? block_edges(adapter->graph, block) : NULL;
         if (edge && edge->block != NO_INDEX && edge->target <= block->address)
-            add_way_in(adapter, edge->target, target_block(edge->block));
+            add_patched_entry(adapter, edge->target, target_block(edge->block));
     }
 }
 
@@ -78,15 +89,15 @@ void leave_calls_in_place(const struct program *program, const struct graph *gra
     vector_for_each (pad, &pads) {
         const struct plan_entry *entry = plan_entry_at(function, *pad);
         if (entry)
-            add_way_in(&adapter, *pad, target_block(entry->block));
+            add_patched_entry(&adapter, *pad, target_block(entry->block));
     }
     vector_deinit(&pads);
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         if (stays_in_place(block))
-            add_way_in(&adapter, block->address + block->size, function->blocks.items[i].next.target);
+            add_patched_entry(&adapter, block->address + block->size, function->blocks.items[i].next.target);
     }
-    add_ways_into_loops(&adapter);
+    add_loop_entries(&adapter);
     for (uint32_t i = 0; i < graph->blocks.count; i++)
         if (stays_in_place(&graph->blocks.items[i]))
             hand_over_call(&adapter, i);

@@ -1,3 +1,5 @@
+/* Places the checks of the buffer and the calls of the runtime's slow path, and describes the module. runs.c places
+ * the probes that log. */
 #include "rewrite/probes/memory.h"
 
 #include "base/memory.h"
@@ -17,24 +19,26 @@ struct tracer {
     const struct memory_options *options;
     struct plan_function *function;
     uint32_t *unchecked; /* by block: the most bytes that may have been logged before it since a check */
-    uint8_t *traits;
+    uint8_t *traits;     /* by block: the run_trait bits of its first run */
 };
 
+/* In `unchecked`, this forces a check at the block's start. */
 #define MUST_CHECK UINT32_MAX
 
-static struct item settle(uint64_t origin, uint32_t reason)
+static struct item slow_path_call(uint64_t origin, uint32_t reason)
 {
     return (struct item){.kind = ITEM_MEMORY_SLOW_PATH, .origin = origin, .slow_path.reason = reason};
 }
 
-static uint32_t add_settling_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
+static uint32_t add_slow_path_block(const struct tracer *tracer, struct item item, struct target next, uint32_t rank)
 {
     uint32_t block = plan_add_block(tracer->function, (struct plan_edge){.target = next}, item.origin, rank);
     plan_append(tracer->function, block, item);
     return block;
 }
 
-/* Every loop, call and return passes a check, so what is logged between two is bounded. */
+/* Marks the blocks that must start with a check: entries, heads of loops, and those behind calls. What is logged
+ * between two checks is then bounded. Also notes each block's traits. */
 static void find_checks(const struct tracer *tracer)
 {
     const struct graph *graph = tracer->graph;
@@ -58,7 +62,15 @@ static void find_checks(const struct tracer *tracer)
     }
 }
 
-/* It comes first, since behind a fork there is no cursor until a check has found that out. */
+/* Puts a check of the buffer at the very start of the block. It must come before any logging: behind a fork, the
+ * thread has no cursor until a check has noticed that.
+ *
+ *         testl  $BUFFER_LIMIT, %gs:cursor
+ *         jne    1f
+ *         push   $SLOW_PATH_WHEN_FULL
+ *         call   graft_trace_event
+ *     1:
+ */
 static void add_check(const struct tracer *tracer, uint32_t index)
 {
     const struct block *block = &tracer->graph->blocks.items[index];
@@ -86,7 +98,9 @@ static void log_blocks(const struct tracer *tracer, struct memory_tracing *traci
     }
 }
 
-/* Under `record` the C library is traced too, so its system calls tell all that matters. */
+/* Calls the slow path behind a system call or a call to another file, which may have forked or started a thread. For
+ * physical pages it also calls it before, while the pages that were touched are still mapped. Under `graft record`
+ * the C library is traced too, so that doing this before its system calls is enough. */
 static void watch_other_code(const struct tracer *tracer, uint32_t index)
 {
     const struct block *block = &tracer->graph->blocks.items[index];
@@ -98,17 +112,19 @@ static void watch_other_code(const struct tracer *tracer, uint32_t index)
                       (program_marks(tracer->program, tracer->graph->function->address) & (MARK_POINTER | MARK_LABEL)));
     if (tracer->options->has_pages && (is_system_call || (may_leave && !sees_libc)))
         plan_insert(tracer->function, index,
-                    settle(last, is_system_call ? SLOW_PATH_BEFORE_SYSTEM_CALL : SLOW_PATH_BEFORE_LEAVING));
+                    slow_path_call(last, is_system_call ? SLOW_PATH_BEFORE_SYSTEM_CALL : SLOW_PATH_BEFORE_LEAVING));
     if (!is_system_call && !block->calls_import)
         return;
     struct item after =
-        settle(block_edges(tracer->graph, block)->block == NO_INDEX ? last : block->address + block->size,
-               is_system_call ? SLOW_PATH_AFTER_SYSTEM_CALL : SLOW_PATH_AFTER_IMPORT);
-    uint32_t next = add_settling_block(tracer, after, tracer->function->blocks.items[index].next.target,
-                                       rank_of(index, RANK_AFTER));
+        slow_path_call(block_edges(tracer->graph, block)->block == NO_INDEX ? last : block->address + block->size,
+                       is_system_call ? SLOW_PATH_AFTER_SYSTEM_CALL : SLOW_PATH_AFTER_IMPORT);
+    uint32_t next = add_slow_path_block(tracer, after, tracer->function->blocks.items[index].next.target,
+                                        rank_of(index, RANK_AFTER));
     tracer->function->blocks.items[index].next.target = target_block(next);
 }
 
+/* Adds the probes for wherever control passes between this copy and other code: landings, translated jumps, and
+ * calls of the slow path. The one at an entry does the work of a gate. */
 static void connect_other_code(const struct tracer *tracer)
 {
     const struct graph *graph = tracer->graph;
@@ -126,8 +142,8 @@ static void connect_other_code(const struct tracer *tracer)
     }
     vector_for_each (entry, &function->entries)
         if (entry->patch_block != NO_INDEX)
-            entry->patch_block = add_settling_block(tracer, settle(entry->address, SLOW_PATH_AT_ENTRY),
-                                                    target_block(entry->block), rank_of(entry->block, RANK_GATE));
+            entry->patch_block = add_slow_path_block(tracer, slow_path_call(entry->address, SLOW_PATH_AT_ENTRY),
+                                                     target_block(entry->block), rank_of(entry->block, RANK_GATE));
 }
 
 void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
@@ -146,13 +162,14 @@ void add_memory_probes(const struct program *program, const struct graph *graph,
     free(tracer.traits);
 }
 
+/* Moves each function's runs and steps to the plan's runtime, and renumbers them for the whole file. */
 static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
 {
     struct plan_runtime *runtime = &plan->runtime;
     vector_for_each (function, &plan->functions) {
         function->first_run = runtime->first_number + (uint32_t)(runtime->runs.count / sizeof(struct trace_run));
-        vector_for_each (segment, &tracings->runs)
-            segment->first_step += (uint32_t)(runtime->steps.count / sizeof(struct trace_step));
+        vector_for_each (run, &tracings->runs)
+            run->first_step += (uint32_t)(runtime->steps.count / sizeof(struct trace_step));
         buffer_append(&runtime->runs, tracings->runs.items, tracings->runs.count * sizeof(struct trace_run));
         buffer_append(&runtime->steps, tracings->steps.items, tracings->steps.count * sizeof(struct trace_step));
         vector_deinit(&tracings->runs);
@@ -161,7 +178,8 @@ static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
     }
 }
 
-/* Debug information may be gone when the recording is read. */
+/* Adds function names and source lines to the description, since the debug information may be gone by the time that
+ * the recording is read. */
 static void describe_sources(const struct program *program, struct source_map *sources, struct traced_code *traced)
 {
     vector_for_each (fragment, &program->fragments) {

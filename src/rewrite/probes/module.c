@@ -1,3 +1,4 @@
+/* Adds landings, and writes the parts of a module's description that counts and calls have in common. */
 #include "rewrite/probes/module.h"
 
 #include "binary/x86/sequences.h"

@@ -1,5 +1,14 @@
-/* Within a block, each register is followed as an unknown value plus a constant. An address needs only the unknowns,
- * and any register that holds one will do, before the access or after it. */
+/* Finds runs by following each register through a block as an unknown value plus a constant. An instruction that
+ * sets a register in any other manner makes a new unknown. An address depends only on unknowns, and the probe may
+ * log any register that holds one, before the access or after it:
+ *
+ *     mov  8(%rdi), %rax        rdi = A         reads A + 8
+ *     add  $16, %rdi            rdi = A + 16
+ *     mov  (%rdi), %rcx                         reads A + 16
+ *     mov  (%rax), %rdx         rax = B         reads B
+ *
+ * Here one probe, anywhere behind the first instruction, logs rdi and rax for all three accesses. A run grows until
+ * no such place is left, or it needs more registers than a probe can log. */
 #include "rewrite/probes/runs.h"
 
 #include "binary/x86/accesses.h"
@@ -10,63 +19,65 @@
 #include <string.h>
 
 enum {
-    MAX_RUN = 40, /* instructions that are looked at together; their steps must fit a byte's count */
-    MAX_OFFSET = 1 << 24,
+    MAX_RUN = 40,         /* instructions; their steps must be few enough to count in a byte */
+    MAX_OFFSET = 1 << 24, /* a register with a larger constant becomes a new unknown */
 };
 
-struct held {
+/* A register's value: the unknown with this number, plus `offset`. */
+struct symbolic_value {
     uint32_t unknown;
     int32_t offset;
 };
 
 /* An instruction, and the state before it. */
-struct moment {
+struct instruction_state {
     struct x86_instruction instruction;
     struct x86_effects effects;
-    struct held registers[X86_REGISTERS];
+    struct symbolic_value registers[X86_REGISTERS];
     x86_state live;
 };
 
+/* The work on one block. */
 struct cutter {
     const struct program *program;
     const struct block *block;
-    uint32_t index;
+    uint32_t index; /* of the block */
     struct plan_function *function;
     struct memory_tracing *tracing;
-    VECTOR(struct moment) moments;
-    uint8_t traits; /* of the next segment */
-    uint32_t logged;
+    VECTOR(struct instruction_state) states;
+    uint8_t traits;  /* of the next run */
+    uint32_t logged; /* bytes since the last check of the buffer */
 };
 
-/* A segment in the making. */
+/* A run in the making, of the block's instructions from `first` up to `end`. */
 struct run {
     size_t first;
     size_t end;
     uint64_t places; /* a bit for each instruction from `first` on, before which the probe could stand */
-    uint32_t unknowns[ENTRY_MAX_VALUES];
-    uint32_t count;
+    uint32_t unknowns[ENTRY_MAX_VALUES]; /* those that its addresses need */
+    uint32_t count;                      /* of `unknowns` */
 };
 
 static void follow_registers(struct cutter *cutter)
 {
-    struct held now[X86_REGISTERS];
+    struct symbolic_value now[X86_REGISTERS];
     uint32_t unknowns = 0;
     for (size_t reg = 0; reg < X86_REGISTERS; reg++)
-        now[reg] = (struct held){unknowns++, 0};
-    vector_for_each (moment, &cutter->moments) {
-        const struct x86_effects *effects = &moment->effects;
-        memcpy(moment->registers, now, sizeof now);
+        now[reg] = (struct symbolic_value){unknowns++, 0};
+    vector_for_each (state, &cutter->states) {
+        const struct x86_effects *effects = &state->effects;
+        memcpy(state->registers, now, sizeof now);
         now[X86_RSP].offset += effects->stack_change;
         x86_state changes = effects->changes;
         if (effects->sum_register != X86_NO_REGISTER) {
             int64_t offset = (int64_t)now[effects->sum_source].offset + effects->sum_constant;
-            now[effects->sum_register] = (struct held){now[effects->sum_source].unknown, (int32_t)offset};
+            now[effects->sum_register] = (struct symbolic_value){now[effects->sum_source].unknown, (int32_t)offset};
             changes |= llabs(offset) < MAX_OFFSET ? 0 : x86_state_of(effects->sum_register);
         }
-        if (moment->instruction.reads == X86_EVERYTHING)
+        if (state->instruction.reads == X86_EVERYTHING)
             changes = X86_ALL_REGISTERS;
         for (; changes; changes &= changes - 1)
-            now[__builtin_ctz(changes)] = (struct held){unknowns++, 0};
+            now[__builtin_ctz(changes)] = (struct symbolic_value){unknowns++, 0};
     }
 }
 
@@ -74,30 +85,31 @@ static void read_block(struct cutter *cutter, const struct graph *graph)
 {
     const struct block *block = cutter->block;
     struct span code = program_code_at(cutter->program, block->address);
-    vector_reserve(&cutter->moments, block->instruction_count);
-    for (uint64_t address = block->address; cutter->moments.count < block->instruction_count;) {
-        struct moment *moment = &cutter->moments.items[cutter->moments.count++];
-        x86_decode(code, address, &moment->instruction);
-        x86_decode_effects(code, address, &moment->effects);
-        address += moment->instruction.outline.size;
+    vector_reserve(&cutter->states, block->instruction_count);
+    for (uint64_t address = block->address; cutter->states.count < block->instruction_count;) {
+        struct instruction_state *state = &cutter->states.items[cutter->states.count++];
+        x86_decode(code, address, &state->instruction);
+        x86_decode_effects(code, address, &state->effects);
+        address += state->instruction.outline.size;
     }
     follow_registers(cutter);
     x86_state live = block->flow == X86_INDIRECT_JUMP ? X86_EVERYTHING : 0;
     for (uint32_t i = 0; i < block->edge_count; i++)
         live |= graph_live_at(graph, block_edges(graph, block)[i].target);
-    for (struct moment *moment = cutter->moments.items + cutter->moments.count; moment-- > cutter->moments.items;)
-        moment->live = live = moment->instruction.reads | (live & ~moment->instruction.overwrites);
+    for (struct instruction_state *state = cutter->states.items + cutter->states.count; state-- > cutter->states.items;)
+        state->live = live = state->instruction.reads | (live & ~state->instruction.overwrites);
 }
 
-static uint8_t holder_of(const struct moment *moment, uint32_t unknown)
+static uint8_t register_holding(const struct instruction_state *state, uint32_t unknown)
 {
     for (uint32_t reg = 0; reg < X86_REGISTERS; reg++)
-        if (moment->registers[reg].unknown == unknown)
+        if (state->registers[reg].unknown == unknown)
             return (uint8_t)reg;
     return X86_NO_REGISTER;
 }
 
-static uint32_t place_of_unknown(const struct run *run, uint32_t unknown)
+/* The unknown's index among the run's, or the run's `count` if it is not among them. */
+static uint32_t index_of_unknown(const struct run *run, uint32_t unknown)
 {
     uint32_t place = 0;
     while (place < run->count && run->unknowns[place] != unknown)
@@ -105,29 +117,35 @@ static uint32_t place_of_unknown(const struct run *run, uint32_t unknown)
     return place;
 }
 
-static bool need_register(const struct cutter *cutter, const struct moment *moment, uint8_t reg, struct run *run)
+/* Adds the register's unknown to the run, and drops the places at which no register holds it. Returns false if the
+ * run cannot take it. */
+static bool need_register(const struct cutter *cutter, const struct instruction_state *state, uint8_t reg,
+                          struct run *run)
 {
-    if (reg == X86_NO_REGISTER || place_of_unknown(run, moment->registers[reg].unknown) < run->count)
+    if (reg == X86_NO_REGISTER || index_of_unknown(run, state->registers[reg].unknown) < run->count)
         return true;
     if (run->count == ENTRY_MAX_VALUES)
         return false;
-    uint32_t unknown = run->unknowns[run->count++] = moment->registers[reg].unknown;
+    uint32_t unknown = run->unknowns[run->count++] = state->registers[reg].unknown;
     for (uint64_t places = run->places; places; places &= places - 1)
-        if (holder_of(&cutter->moments.items[run->first + (size_t)__builtin_ctzll(places)], unknown) == X86_NO_REGISTER)
+        if (register_holding(&cutter->states.items[run->first + (size_t)__builtin_ctzll(places)], unknown) ==
+            X86_NO_REGISTER)
             run->places &= ~(places & -places);
     return run->places;
 }
 
-/* The probe must lie inside its segment. A dispatch has just one place for it, since its copy is not the same. */
+/* Adds the next instruction to the run, if a place for the probe is left inside the run. A dispatch can have a probe
+ * only at its start, since its copy differs from the original; so it is always one run, and accesses that do not fit
+ * are recorded as unknown. */
 static bool try_extend(const struct cutter *cutter, struct run *run)
 {
-    const struct moment *moment = &cutter->moments.items[run->end];
+    const struct instruction_state *state = &cutter->states.items[run->end];
     struct run longer = *run;
     bool is_dispatch = cutter->block->table != NO_INDEX;
-    bool fits = !moment->effects.repeats;
-    for (size_t i = 0; fits && i < moment->effects.access_count; i++)
-        fits = need_register(cutter, moment, moment->effects.accesses[i].base, &longer) &&
-               need_register(cutter, moment, moment->effects.accesses[i].index, &longer);
+    bool fits = !state->effects.repeats;
+    for (size_t i = 0; fits && i < state->effects.access_count; i++)
+        fits = need_register(cutter, state, state->effects.accesses[i].base, &longer) &&
+               need_register(cutter, state, state->effects.accesses[i].index, &longer);
     if (fits && (longer.places & ((UINT64_C(2) << (run->end - run->first)) - 1)))
         *run = longer;
     else if (!is_dispatch)
@@ -156,15 +174,16 @@ static void add_fetch(const struct cutter *cutter, const struct x86_outline *out
                                                      [X86_INDIRECT_CALL] = FETCH_INDIRECT_CALL,
                                                      [X86_SYSTEM_CALL] = FETCH_SYSTEM_CALL,
                                                      [X86_RETURN] = FETCH_RETURN};
-    struct trace_run *segment = vector_last(&cutter->tracing->runs);
-    segment->instructions++;
-    segment->last_fetch = segment->step_count;
-    segment->target = x86_is_direct(outline) ? offset_of(cutter, outline->target) : 0;
+    struct trace_run *described = vector_last(&cutter->tracing->runs);
+    described->instructions++;
+    described->last_fetch = described->step_count;
+    described->target = x86_is_direct(outline) ? offset_of(cutter, outline->target) : 0;
     add_step(cutter, (struct trace_step){(int32_t)offset_of(cutter, outline->address), outline->size, ACCESS_FETCH,
                                          flows[outline->flow], .base = TERM_MODULE});
 }
 
-/* `step` has its terms already. */
+/* Adds the steps for one access. The caller has set `step.base` and `step.index`, and `constant` is what must be
+ * added to the logged values. */
 static void add_access(const struct cutter *cutter, const struct x86_access *access, struct trace_step step,
                        int64_t constant)
 {
@@ -181,39 +200,41 @@ static void add_access(const struct cutter *cutter, const struct x86_access *acc
         add_step(cutter, step);
 }
 
-/* What a probe logs: for each of the run's unknowns, a register and its constant. */
+/* A probe in the making. For each of the run's unknowns, `registers` names a register that holds it, and `offsets`
+ * has that register's constant. */
 struct probe {
     x86_log registers;
     int32_t offsets[ENTRY_MAX_VALUES];
-    const struct moment *before;
+    const struct instruction_state *before; /* the instruction before which it stands */
     uint8_t scratch;
 };
 
-/* Returns false if the register is not among the run's. */
-static bool find_term(const struct run *run, const struct probe *probe, const struct moment *moment, uint8_t reg,
-                      uint8_t shift, uint8_t *term, int64_t *constant)
+/* Expresses `reg << shift` by a logged value: sets `term` to that value's place, and adds the difference to
+ * `constant`. Returns false if the probe does not log the register's unknown. */
+static bool find_term(const struct run *run, const struct probe *probe, const struct instruction_state *state,
+                      uint8_t reg, uint8_t shift, uint8_t *term, int64_t *constant)
 {
     if (reg == X86_NO_REGISTER)
         return true;
-    uint32_t place = place_of_unknown(run, moment->registers[reg].unknown);
+    uint32_t place = index_of_unknown(run, state->registers[reg].unknown);
     if (place == run->count)
         return false;
     *term = (uint8_t)(TERM_FIRST_VALUE + place);
-    *constant += ((int64_t)moment->registers[reg].offset - probe->offsets[place]) * (1 << shift);
+    *constant += ((int64_t)state->registers[reg].offset - probe->offsets[place]) * (1 << shift);
     return true;
 }
 
-static void add_moment(const struct cutter *cutter, const struct run *run, const struct probe *probe,
-                       const struct moment *moment)
+static void add_instruction(const struct cutter *cutter, const struct run *run, const struct probe *probe,
+                            const struct instruction_state *state)
 {
-    bool has_unknown = moment->effects.has_other_accesses;
-    add_fetch(cutter, &moment->instruction.outline);
-    for (const struct x86_access *access = moment->effects.accesses;
-         access < moment->effects.accesses + moment->effects.access_count; access++) {
+    bool has_unknown = state->effects.has_other_accesses;
+    add_fetch(cutter, &state->instruction.outline);
+    for (const struct x86_access *access = state->effects.accesses;
+         access < state->effects.accesses + state->effects.access_count; access++) {
         struct trace_step step = {0};
         int64_t constant = 0;
-        if (!moment->effects.repeats && find_term(run, probe, moment, access->base, 0, &step.base, &constant) &&
-            find_term(run, probe, moment, access->index, access->shift, &step.index, &constant))
+        if (!state->effects.repeats && find_term(run, probe, state, access->base, 0, &step.base, &constant) &&
+            find_term(run, probe, state, access->index, access->shift, &step.index, &constant))
             add_access(cutter, access, step, constant);
         else
             has_unknown = true;
@@ -222,7 +243,8 @@ static void add_moment(const struct cutter *cutter, const struct run *run, const
         add_step(cutter, (struct trace_step){.type = ACCESS_UNKNOWN});
 }
 
-/* The PLT never moves, so the jump that it makes is told here. */
+/* If the branch goes to a PLT stub, adds the stub's fetches and its load to the current run. The PLT never moves, so
+ * it has no probes of its own. */
 static void add_linkage_stub(const struct cutter *cutter, const struct x86_outline *branch)
 {
     struct span code = program_code_at(cutter->program, branch->target);
@@ -237,43 +259,46 @@ static void add_linkage_stub(const struct cutter *cutter, const struct x86_outli
     add_step(cutter, (struct trace_step){(int32_t)offset_of(cutter, jump.target), 8, ACCESS_LOAD, .base = TERM_MODULE});
 }
 
-/* As in the counting probes, callee-saved registers are left to the unwinder and to landing pads. */
-static uint8_t free_register(const struct moment *moment, x86_state logged)
+/* A dead register that the probe may overwrite, or X86_NO_REGISTER. Callee-saved registers never qualify, since the
+ * unwinder and landing pads may need them. */
+static uint8_t free_register(const struct instruction_state *state, x86_state logged)
 {
-    x86_state free = X86_CALLER_SAVED & ~moment->live & ~logged;
+    x86_state free = X86_CALLER_SAVED & ~state->live & ~logged;
     return free ? (uint8_t)__builtin_ctz(free) : X86_NO_REGISTER;
 }
 
-static struct probe probe_before(const struct run *run, const struct moment *moment)
+static struct probe probe_before(const struct run *run, const struct instruction_state *state)
 {
-    struct probe probe = {.registers = (x86_log)run->count << 32, .before = moment};
+    struct probe probe = {.registers = (x86_log)run->count << 32, .before = state};
     x86_state logged = 0;
     for (uint32_t i = 0; i < run->count; i++)
-        logged |= x86_state_of(holder_of(moment, run->unknowns[i]));
-    probe.scratch = free_register(moment, logged);
+        logged |= x86_state_of(register_holding(state, run->unknowns[i]));
+    probe.scratch = free_register(state, logged);
     for (uint32_t i = 0; i < run->count; i++) {
-        uint8_t reg = holder_of(moment, run->unknowns[i]) % X86_REGISTERS;
+        uint8_t reg = register_holding(state, run->unknowns[i]) % X86_REGISTERS;
         probe.registers |= (x86_log)reg << 4 * i;
-        probe.offsets[i] = moment->registers[reg].offset -
+        probe.offsets[i] = state->registers[reg].offset -
                            (reg == X86_RSP && probe.scratch == X86_NO_REGISTER ? X86_BORROWED_DEPTH : 0);
     }
     return probe;
 }
 
+/* Chooses the run's first place that has a dead register; failing that, its first place. */
 static struct probe choose_probe(const struct cutter *cutter, const struct run *run)
 {
-    const struct moment *moments = cutter->moments.items + run->first;
+    const struct instruction_state *states = cutter->states.items + run->first;
     uint64_t places = run->places & ((UINT64_C(1) << (run->end - run->first)) - 1);
-    struct probe first = probe_before(run, &moments[__builtin_ctzll(places)]);
+    struct probe first = probe_before(run, &states[__builtin_ctzll(places)]);
     for (; places; places &= places - 1) {
-        struct probe probe = probe_before(run, &moments[__builtin_ctzll(places)]);
+        struct probe probe = probe_before(run, &states[__builtin_ctzll(places)]);
         if (probe.scratch != X86_NO_REGISTER)
             return probe;
     }
     return first;
 }
 
-static void begin_segment(struct cutter *cutter, uint64_t origin, x86_log registers, uint8_t scratch, uint8_t traits)
+/* Inserts a probe at `origin`, and opens the description of its run, to which add_step then adds. */
+static void begin_run(struct cutter *cutter, uint64_t origin, x86_log registers, uint8_t scratch, uint8_t traits)
 {
     struct memory_tracing *tracing = cutter->tracing;
     struct item item = {.kind = ITEM_LOG,
@@ -286,51 +311,53 @@ static void begin_segment(struct cutter *cutter, uint64_t origin, x86_log regist
     cutter->logged += entry_size((uint32_t)(registers >> 32));
 }
 
+/* Adds the longest run that starts at instruction `first`. Returns the index of the instruction behind it. */
 static size_t add_run(struct cutter *cutter, size_t first)
 {
-    size_t most = min_u64(cutter->moments.count - first, MAX_RUN);
+    size_t most = min_u64(cutter->states.count - first, MAX_RUN);
     struct run run = {first, first, cutter->block->table == NO_INDEX ? (UINT64_C(1) << most) - 1 : 1};
     while (run.end < first + most && try_extend(cutter, &run))
         ;
     struct probe probe = choose_probe(cutter, &run);
-    begin_segment(cutter, probe.before->instruction.outline.address, probe.registers, probe.scratch, 0);
+    begin_run(cutter, probe.before->instruction.outline.address, probe.registers, probe.scratch, 0);
     for (size_t i = first; i < run.end; i++)
-        add_moment(cutter, &run, &probe, &cutter->moments.items[i]);
-    add_linkage_stub(cutter, &cutter->moments.items[run.end - 1].instruction.outline);
+        add_instruction(cutter, &run, &probe, &cutter->states.items[i]);
+    add_linkage_stub(cutter, &cutter->states.items[run.end - 1].instruction.outline);
     return run.end;
 }
 
-/* The registers before and behind it give the number of rounds and the direction. */
-static void add_repeat(struct cutter *cutter, const struct moment *moment)
+/* Logs rcx, rsi and rdi before and behind a `rep` instruction. From the differences, the reader gets the number of
+ * rounds and their direction. */
+static void add_repeat(struct cutter *cutter, const struct instruction_state *state)
 {
     const x86_log registers = (x86_log)3 << 32 | X86_RDI << 8 | X86_RSI << 4 | X86_RCX;
-    const struct x86_outline *outline = &moment->instruction.outline;
-    begin_segment(cutter, outline->address, registers, X86_NO_REGISTER, RUN_STARTS_REPEAT);
-    begin_segment(cutter, x86_end(outline), registers, X86_NO_REGISTER, RUN_ENDS_REPEAT);
+    const struct x86_outline *outline = &state->instruction.outline;
+    begin_run(cutter, outline->address, registers, X86_NO_REGISTER, RUN_STARTS_REPEAT);
+    begin_run(cutter, x86_end(outline), registers, X86_NO_REGISTER, RUN_ENDS_REPEAT);
     add_fetch(cutter, outline);
-    for (const struct x86_access *access = moment->effects.accesses;
-         access < moment->effects.accesses + moment->effects.access_count; access++)
+    for (const struct x86_access *access = state->effects.accesses;
+         access < state->effects.accesses + state->effects.access_count; access++)
         add_access(cutter, access, (struct trace_step){.base = TERM_FIRST_VALUE + (access->base == X86_RSI ? 1 : 2)},
                    0);
 }
 
-/* Other than as a function does to open or close its frame. */
-static bool switches_stack(const struct moment *moment)
+/* Whether the instruction sets rsp in another manner than a function does to open or close its stack frame. */
+static bool switches_stack(const struct instruction_state *state)
 {
-    const struct x86_effects *effects = &moment->effects;
+    const struct x86_effects *effects = &state->effects;
     if (effects->sum_register == X86_RSP)
         return effects->sum_source != X86_RSP && effects->sum_source != X86_RBP;
-    return moment->instruction.operation == X86_MOVE && (effects->changes & x86_state_of(X86_RSP));
+    return state->instruction.operation == X86_MOVE && (effects->changes & x86_state_of(X86_RSP));
 }
 
-/* The runtime gives GS up before the program's first use of it. */
+/* Calls the slow path before each instruction that uses GS, so that the runtime can give that register up first. */
 static void announce_uses_of_gs(const struct cutter *cutter)
 {
-    vector_for_each (moment, &cutter->moments) {
+    vector_for_each (state, &cutter->states) {
         struct item item = {.kind = ITEM_MEMORY_SLOW_PATH,
-                            .origin = moment->instruction.outline.address,
+                            .origin = state->instruction.outline.address,
                             .slow_path.reason = SLOW_PATH_BEFORE_USE_OF_GS};
-        if (moment->effects.uses_gs)
+        if (state->effects.uses_gs)
             (cutter->block->table == NO_INDEX ? plan_insert : plan_prepend)(cutter->function, cutter->index, item);
     }
 }
@@ -340,22 +367,22 @@ uint32_t log_block(const struct program *program, const struct graph *graph, uin
 {
     struct cutter cutter = {program, &graph->blocks.items[block], block, function, tracing, .traits = traits};
     read_block(&cutter, graph);
-    for (size_t next = 0; next < cutter.moments.count;) {
-        if (cutter.moments.items[next].effects.repeats && cutter.block->table == NO_INDEX)
-            add_repeat(&cutter, &cutter.moments.items[next++]);
+    for (size_t next = 0; next < cutter.states.count;) {
+        if (cutter.states.items[next].effects.repeats && cutter.block->table == NO_INDEX)
+            add_repeat(&cutter, &cutter.states.items[next++]);
         else
             next = add_run(&cutter, next);
-        if (cutter.logged > MAX_UNCHECKED && next < cutter.moments.count) {
-            const struct moment *moment = &cutter.moments.items[next];
-            insert_keeping_flags(
-                function, block,
-                (struct item){.kind = ITEM_CHECK_BUFFER, .origin = moment->instruction.outline.address}, moment->live);
+        if (cutter.logged > MAX_UNCHECKED && next < cutter.states.count) {
+            const struct instruction_state *state = &cutter.states.items[next];
+            insert_keeping_flags(function, block,
+                                 (struct item){.kind = ITEM_CHECK_BUFFER, .origin = state->instruction.outline.address},
+                                 state->live);
             cutter.logged = 0;
         }
     }
     announce_uses_of_gs(&cutter);
-    vector_for_each (moment, &cutter.moments)
-        vector_last(&tracing->runs)->traits |= switches_stack(moment) ? RUN_SWITCHES_STACK : 0;
-    vector_deinit(&cutter.moments);
+    vector_for_each (state, &cutter.states)
+        vector_last(&tracing->runs)->traits |= switches_stack(state) ? RUN_SWITCHES_STACK : 0;
+    vector_deinit(&cutter.states);
     return cutter.logged;
 }

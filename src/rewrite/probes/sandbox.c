@@ -1,3 +1,4 @@
+/* Finds the instructions that may enter a sandbox: system calls, and calls of a few imports that are known by name. */
 #include "rewrite/probes/sandbox.h"
 
 #include "runtime/abi/config.h"
@@ -7,7 +8,7 @@
 
 #define UNKNOWN_NUMBER UINT32_MAX
 
-/* Returns false if the instruction is no such site. */
+/* Whether the instruction at `address` needs a probe. If so, sets `kind` to its SITE_ constant. */
 static bool find_site_kind(const struct program *program, uint64_t address, uint8_t flow, uint32_t *kind)
 {
     static const struct {

@@ -1,3 +1,4 @@
+/* Finds the dispatches that share a table, and adds the probe that counts by index. */
 #include "rewrite/probes/shared_tables.h"
 
 const struct jump_table *shared_table_of(const struct graph *graph, uint32_t block)
@@ -12,7 +13,7 @@ const struct jump_table *shared_table_of(const struct graph *graph, uint32_t blo
     return NULL;
 }
 
-/* The load comes behind any checks of the base and the index. */
+/* The probe goes into the block with the table's load. That lies behind any checks, so the index is within the row. */
 void count_by_index(const struct graph *graph, uint32_t block, uint32_t first, struct plan_function *function)
 {
     uint32_t table = function->blocks.items[block].table;
