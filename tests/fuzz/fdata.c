@@ -1,4 +1,4 @@
-/* An .fdata file for a small program, of which a profile is then made. */
+/* Fuzzes the .fdata reader. The input is read as a profile of a small program, and counts are then inferred from it. */
 #include "rewrite/profile/fdata.h"
 #include "fuzz.h"
 

@@ -1,4 +1,5 @@
-/* Flow inferred from weights that a known flow gave must be that flow. */
+/* Tests the solver that infers counts from samples. Given the weights that a known flow would produce, it must find
+ * that flow again. */
 #include "rewrite/profile/circulation.h"
 
 #include <setjmp.h>

@@ -1,4 +1,5 @@
-/* What the decoder remembers must be what it would decode afresh, whatever the fields behind the head hold. */
+/* Tests the decoder's cache. What it recalls must equal what Zydis decodes afresh, whatever the displacement and the
+ * immediate hold. */
 #include "base/numbers.h"
 #include "binary/elf/image.h"
 #include "binary/x86/memo.h"
@@ -18,7 +19,7 @@ static void expect_same_operand(const struct x86_operand *a, const struct x86_op
     assert_memory_equal(a, b, offsetof(struct x86_operand, is_rip_relative) + 1);
 }
 
-/* Returns whether the memo answered. */
+/* Compares both ways of decoding at `address`. Returns whether the memo knew the instruction. */
 static bool check(struct span code, uint64_t address)
 {
     struct decoded whole;
@@ -53,7 +54,7 @@ static void every_byte_of_a_program(void **state)
     image_close(&image);
 }
 
-/* Each random start gets many ends, some of them zero, and some cut short. */
+/* Tries each random opening with many different last bytes, some of them zero, and some cut short. */
 static void random_instructions(void **state)
 {
     (void)state;

@@ -1,9 +1,11 @@
+/* Derives an instruction's effects from Zydis's list of its operands, which includes the implicit ones. */
 #include "binary/x86/accesses.h"
 
 #include "base/numbers.h"
 #include "binary/x86/zydis.h"
 
-static bool is_elusive(const struct decoded *decoded, const ZydisDecodedOperand *operand)
+/* Whether the bytes that this memory operand touches depend on more than base, index and displacement. */
+static bool has_inexpressible_address(const struct decoded *decoded, const ZydisDecodedOperand *operand)
 {
     const ZydisDecodedInstruction *instruction = &decoded->instruction;
     switch (instruction->mnemonic) {
@@ -29,6 +31,7 @@ static bool is_elusive(const struct decoded *decoded, const ZydisDecodedOperand 
     }
 }
 
+/* These instructions may have a memory operand, but they neither load nor store through it. */
 static bool touches_nothing(const ZydisDecodedInstruction *instruction)
 {
     ZydisInstructionCategory category = instruction->meta.category;
@@ -60,11 +63,12 @@ static void add_access(const struct decoded *decoded, const ZydisDecodedOperand 
         effects->stack_change = (int8_t)(access.writes ? -access.size : access.size);
         access.displacement = access.writes ? -access.size : 0;
     } else if (decoded->instruction.mnemonic == ZYDIS_MNEMONIC_POP && access.base == X86_RSP) {
-        access.displacement += access.size; /* it uses the stack pointer as it leaves it */
+        access.displacement += access.size; /* `pop` computes its operand's address after raising rsp */
     }
     effects->accesses[effects->access_count++] = access;
 }
 
+/* Recognizes an instruction that sets a 64-bit register to a register plus a constant. */
 static void note_sum(const struct decoded *decoded, struct x86_effects *effects)
 {
     const ZydisDecodedOperand *destination = &decoded->operands[0];
@@ -95,6 +99,8 @@ static void note_sum(const struct decoded *decoded, struct x86_effects *effects)
     }
 }
 
+/* Adds the operands that are only written if `takes_stores` is set, and otherwise those that are read. `end` is the
+ * address of the next instruction. */
 static void add_accesses(const struct decoded *decoded, uint64_t end, bool takes_stores, struct x86_effects *effects)
 {
     for (const ZydisDecodedOperand *operand = decoded->operands;
@@ -103,7 +109,7 @@ static void add_accesses(const struct decoded *decoded, uint64_t end, bool takes
             takes_stores != !(operand->actions & ZYDIS_OPERAND_ACTION_MASK_READ))
             continue;
         effects->uses_gs |= operand->mem.segment == ZYDIS_REGISTER_GS;
-        if (is_elusive(decoded, operand) || effects->access_count == COUNT_OF(effects->accesses))
+        if (has_inexpressible_address(decoded, operand) || effects->access_count == COUNT_OF(effects->accesses))
             effects->has_other_accesses = true;
         else
             add_access(decoded, operand, end, effects);

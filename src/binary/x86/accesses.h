@@ -1,8 +1,10 @@
-/* What an instruction does to memory, in terms of the registers before it. */
+/* Describes an instruction's memory accesses and the registers that it changes, for the memory tracer. Every address
+ * is given in terms of the registers as they are before the instruction runs. Any thread may call these functions. */
 #pragma once
 
 #include "binary/x86/decode.h"
 
+/* One access of `size` bytes at base + (index << shift) + displacement. An absent register is X86_NO_REGISTER. */
 struct x86_access {
     int64_t displacement; /* the whole address, if it is RIP-relative */
     uint16_t size;
@@ -12,32 +14,36 @@ struct x86_access {
     bool reads; /* a prefetch neither reads nor writes */
     bool writes;
     bool is_rip_relative;
-    bool uses_fs;
+    bool uses_fs; /* the FS base is added to the address */
 };
 
+/* An instruction changes a general register in one of three ways: a push or a pop moves rsp (`stack_change`); it
+ * sets the register to another plus a constant (`sum_register`); or it does anything else (`changes`). */
 struct x86_effects {
     struct x86_access accesses[4]; /* in the order in which they happen */
     uint8_t access_count;
-    bool has_other_accesses; /* which depend on a mask, a vector, or more than the sum above */
-    bool repeats;            /* under a `rep` prefix */
-    bool uses_gs;
-    x86_state changes; /* registers, other than in these two ways: */
-    int8_t stack_change;
-    uint8_t sum_register; /* becomes `sum_source` plus `sum_constant`; or X86_NO_REGISTER */
+    bool has_other_accesses; /* it also makes accesses that an x86_access cannot express, such as masked ones */
+    bool repeats;            /* it is a string instruction with a `rep` prefix */
+    bool uses_gs;            /* it addresses memory through GS, loads GS, or reads or writes its base */
+    x86_state changes;       /* the registers whose new values are not described here */
+    int8_t stack_change;     /* what an implicit push or pop adds to rsp */
+    uint8_t sum_register;    /* becomes `sum_source` plus `sum_constant`; X86_NO_REGISTER if none does */
     uint8_t sum_source;
     int32_t sum_constant;
 };
 
+/* Returns false if no valid instruction lies whole inside `code` at `address`. */
 bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *effects);
 
-/* Such as "mov"; "(bad)" if there is no instruction. */
+/* The instruction's mnemonic as a static string, such as "mov"; "(bad)" if there is no instruction. */
 const char *x86_mnemonic(struct span code, uint64_t address);
 
 enum {
     X86_FLAGS_REGISTER = X86_REGISTERS
 };
 
-/* The general registers by their own numbers, then the flags, then the vector, mask and x87 registers. */
+/* The registers of every kind that an instruction reads and writes. General registers keep their own numbers.
+ * X86_FLAGS_REGISTER is next, and after it come the 32 vector, 8 mask and 8 x87 registers. */
 struct x86_register_use {
     uint8_t read[8];
     uint8_t written[8];
@@ -45,4 +51,5 @@ struct x86_register_use {
     uint8_t written_count;
 };
 
+/* Both lists are empty for a `nop`, and if there is no instruction. */
 struct x86_register_use x86_list_registers(struct span code, uint64_t address);

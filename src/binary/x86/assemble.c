@@ -1,3 +1,4 @@
+/* Encodes prefixes, ModRM and SIB bytes and distances by hand, so that every instruction's size is predictable. */
 #include "binary/x86/assemble.h"
 
 #include "base/numbers.h"
@@ -72,7 +73,13 @@ static bool counts_in_ecx(uint8_t condition)
     return condition >= X86_COUNTING + 4;
 }
 
-/* The long form branches onto a jump, which the other way steps over. */
+/* Encodes `loop`, `loope`, `loopne` or `jrcxz`. An address-size prefix makes them count in ecx. The long form is:
+ *
+ *         loop  1f
+ *         jmp   2f          8-bit distance
+ *     1:  jmp   target      32-bit distance
+ *     2:
+ */
 static void put_counting_branch(struct x86_code *code, uint8_t condition, uint64_t target, bool is_short)
 {
     if (counts_in_ecx(condition))
@@ -131,17 +138,19 @@ struct x86_operand x86_at_address(uint64_t address)
     return operand;
 }
 
+/* The bit that the REX prefix needs for r8 to r15. */
 static uint8_t extension_bit(uint8_t reg)
 {
     return reg != X86_NO_REGISTER && reg >= 8;
 }
 
-/* ModRM and SIB bytes have the same three fields. */
+/* Appends a ModRM or a SIB byte. Both have fields of 2, 3 and 3 bits. */
 static void put_fields(struct x86_code *code, uint8_t high, uint8_t middle, uint8_t low)
 {
     x86_put_byte(code, (uint8_t)(high << 6 | (middle & 7) << 3 | (low & 7)));
 }
 
+/* Appends the ModRM byte, any SIB byte and the displacement of a memory operand that is not RIP-relative. */
 static void put_memory(struct x86_code *code, uint8_t reg, struct x86_operand memory)
 {
     bool has_base = memory.base != X86_NO_REGISTER;

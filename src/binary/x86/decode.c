@@ -1,3 +1,5 @@
+/* Reduces what Zydis decodes to outlines and instructions. The memo (binary/x86/memo.h) is asked first, and answers
+ * for nearly all code. */
 #include "binary/x86/memo.h"
 
 enum {
@@ -7,7 +9,7 @@ enum {
     SPLIT_STACK_LIMIT_OFFSET = 0x70, /* in the thread control block */
 };
 
-static ZydisDecoder quick_decoder;
+static ZydisDecoder quick_decoder; /* in Zydis's minimal mode, which is enough for an outline */
 static ZydisDecoder full_decoder;
 
 __attribute__((constructor)) static void init_decoders(void)
@@ -25,6 +27,7 @@ static bool has_prefix(const ZydisDecodedInstruction *decoded, uint8_t prefix)
     return false;
 }
 
+/* The flow of a jump or a call: `direct`, `indirect`, or X86_UNMOVABLE for a form that a copy could not reproduce. */
 static uint8_t flow_of_transfer(const ZydisDecodedInstruction *decoded, uint8_t direct, uint8_t indirect)
 {
     /* Processors disagree on what an operand-size prefix does to a branch, unless REX.W overrides it. */
@@ -90,6 +93,7 @@ static uint16_t traits_of_mnemonic(const ZydisDecodedInstruction *decoded)
     }
 }
 
+/* Notes a displacement that may be an address. `is_alone` says that no register is added to it. */
 static void outline_displacement(const ZydisDecodedInstruction *decoded, bool is_alone, struct x86_outline *outline)
 {
     outline->displacement = (uint64_t)decoded->raw.disp.value;
@@ -98,6 +102,7 @@ static void outline_displacement(const ZydisDecodedInstruction *decoded, bool is
         outline->traits |= X86_READS_CONSTANT;
 }
 
+/* Whether the memory operand is rsp or rbp plus a constant. */
 static bool is_based_on_stack(const ZydisDecodedInstructionRaw *raw)
 {
     bool has_sib = raw->modrm.rm == MODRM_HAS_SIB;
@@ -173,11 +178,11 @@ bool x86_decode_outline(struct span code, uint64_t address, struct x86_outline *
         return false;
     make_outline(&decoded, address, outline);
     if (memo_takes(code.bytes + (address - code.address), &decoded))
-        x86_decode(code, address, &(struct x86_instruction){0}); /* for the next time */
+        x86_decode(code, address, &(struct x86_instruction){0}); /* fills the memo for the next time */
     return true;
 }
 
-/* Zydis lists each width in encoding order, with ah to bh after bl. */
+/* Zydis numbers the registers of each width in encoding order, except that ah to bh come after bl. */
 uint8_t general_register(ZydisRegister reg)
 {
     if (reg >= ZYDIS_REGISTER_AX && reg <= ZYDIS_REGISTER_R15)
@@ -264,6 +269,7 @@ static bool replaces_destination(const ZydisDecodedInstruction *decoded, const s
             decoded->mnemonic == ZYDIS_MNEMONIC_POP);
 }
 
+/* Recognizes `xor reg, reg`, which does not depend on the register's old value. */
 static bool zeroes_destination(const ZydisDecodedInstruction *decoded, const struct x86_instruction *instruction)
 {
     const struct x86_operand *destination = &instruction->destination;
@@ -335,8 +341,9 @@ static void note_flag_use(const ZydisDecodedInstruction *decoded, struct x86_ins
     }
 }
 
-/* The ABI proves nothing dead: -fipa-ra and assembly keep any register or flag across a call or a return. */
-static void note_foreign_use(const ZydisDecodedInstruction *decoded, struct x86_instruction *instruction)
+/* A call, a return or a trap hands the registers to other code, which may read any of them. The ABI proves nothing
+ * dead: -fipa-ra and assembly keep any register or flag across a call or a return. */
+static void note_use_by_other_code(const ZydisDecodedInstruction *decoded, struct x86_instruction *instruction)
 {
     uint8_t flow = instruction->outline.flow;
     bool runs_other_code =
@@ -376,7 +383,7 @@ bool decode_afresh(struct span code, uint64_t address, struct decoded *whole, st
         instruction->source = make_operand(decoded, &operands[1], &instruction->outline);
     note_register_use(decoded, operands, instruction);
     note_flag_use(decoded, instruction);
-    note_foreign_use(decoded, instruction);
+    note_use_by_other_code(decoded, instruction);
     return true;
 }
 

@@ -1,5 +1,7 @@
-/* Instructions, reduced to what the rewriter needs. An outline is cheap and says where control and addresses go.
- * A full instruction adds which registers and flags it uses. */
+/* Decodes instructions into the little that the rewriter needs, so that no code outside this folder sees Zydis.
+ *
+ * An "outline" is the cheap form: the instruction's size, where control goes next, and the addresses in it. A full
+ * instruction adds its operands, and the registers and flags that it uses. */
 #pragma once
 
 #include "base/cursor.h"
@@ -19,7 +21,7 @@ enum x86_register {
     X86_NO_REGISTER = 0xff,
 };
 
-/* A set of general registers and status flags. */
+/* A set of general registers and status flags. Register n is bit n. */
 typedef uint32_t x86_state;
 
 enum {
@@ -31,6 +33,7 @@ enum {
     X86_EVERYTHING = X86_ALL_REGISTERS | X86_FLAGS,
 };
 
+/* The set with just this register; empty for X86_NO_REGISTER. */
 static inline x86_state x86_state_of(uint8_t reg)
 {
     return reg < X86_REGISTERS ? 1U << reg : 0;
@@ -42,15 +45,16 @@ enum {
     X86_GS_PREFIX = 0x65,
 };
 
+/* Where control goes after an instruction. */
 enum x86_flow {
-    X86_NEXT,
+    X86_NEXT, /* simply on to the next instruction */
     X86_JUMP,
-    X86_BRANCH,
+    X86_BRANCH, /* a conditional jump */
     X86_CALL,
     X86_INDIRECT_JUMP,
     X86_INDIRECT_CALL,
-    X86_SYSTEM_CALL,
-    X86_TRAP, /* a signal handler may step over it */
+    X86_SYSTEM_CALL, /* `syscall` or `int` */
+    X86_TRAP,        /* `ud2` and its kin, or `hlt`; a signal handler may step over it */
     X86_RETURN,
     X86_UNMOVABLE, /* far and transactional branches, and forms with a short instruction pointer */
 };
@@ -66,29 +70,30 @@ enum {
     X86_COUNTING = 16,
 };
 
+/* Facts about an instruction that its outline has as bits. */
 enum x86_trait {
     X86_IS_NOP = 1 << 0,
-    X86_IS_BREAKPOINT = 1 << 1,
-    X86_IS_ENDBRANCH = 1 << 2,
-    X86_TAKES_ADDRESS = 1 << 3,    /* a RIP-relative operand that is not read */
-    X86_INDEXES_POINTERS = 1 << 4, /* `displacement` is the base of an array of 8-byte entries */
-    X86_READS_CONSTANT = 1 << 5,   /* `displacement` is the whole address of a memory operand */
-    X86_IS_ON_STACK = 1 << 6,      /* a memory operand at `stack_offset` from rsp or rbp */
-    X86_READS_TOP_OF_STACK = 1 << 7,
-    X86_CHECKS_SPLIT_STACK = 1 << 8,
-    X86_HAS_ROOM_FOR_JUMP = 1 << 9, /* a `nop` that stays one if a long jump is written over its last bytes */
+    X86_IS_BREAKPOINT = 1 << 1,      /* int3 */
+    X86_IS_ENDBRANCH = 1 << 2,       /* endbr64 */
+    X86_TAKES_ADDRESS = 1 << 3,      /* a RIP-relative `lea` */
+    X86_INDEXES_POINTERS = 1 << 4,   /* `displacement` is the base of an array of 8-byte entries */
+    X86_READS_CONSTANT = 1 << 5,     /* `displacement` is the whole address of a memory operand */
+    X86_IS_ON_STACK = 1 << 6,        /* a memory operand at `stack_offset` from rsp or rbp */
+    X86_READS_TOP_OF_STACK = 1 << 7, /* a `pop`, or a memory operand at rsp with no displacement */
+    X86_CHECKS_SPLIT_STACK = 1 << 8, /* it uses %fs:0x70, where split stacks keep their limit */
+    X86_HAS_ROOM_FOR_JUMP = 1 << 9,  /* a `nop` that stays one if a long jump is written over its last bytes */
 };
 
 struct x86_outline {
     uint64_t address;
     uint64_t target;       /* of a direct branch, or of a RIP-relative operand */
-    uint64_t constant;     /* an immediate or displacement that is wide enough for an address */
-    uint64_t displacement; /* such a displacement, even beside such an immediate */
-    uint16_t traits;
-    int16_t stack_offset; /* only the low 16 bits: enough to rule most instructions out */
+    uint64_t constant;     /* an immediate of 32 bits or more; failing that, `displacement` */
+    uint64_t displacement; /* one of 32 bits or more that is not RIP-relative; else zero */
+    uint16_t traits;       /* bits of enum x86_trait */
+    int16_t stack_offset;  /* with X86_IS_ON_STACK, the offset's low 16 bits: enough for a quick filter */
     uint8_t size;
-    uint8_t flow;
-    uint8_t condition;
+    uint8_t flow;         /* an enum x86_flow */
+    uint8_t condition;    /* of an X86_BRANCH */
     uint8_t field_offset; /* where the distance to `target` is encoded; zero if there is no target */
 };
 
@@ -99,39 +104,43 @@ enum x86_operand_kind {
     X86_OPERAND_IMMEDIATE,
 };
 
+/* An operand. `base` and `index` are X86_NO_REGISTER where a register or memory operand has none. */
 struct x86_operand {
     int64_t value; /* an immediate, a displacement, or the address of a RIP-relative operand */
-    uint8_t kind;
-    uint8_t size;
-    uint8_t base; /* or the register itself */
+    uint8_t kind;  /* an enum x86_operand_kind */
+    uint8_t size;  /* in bytes */
+    uint8_t base;  /* for a register operand, the register itself */
     uint8_t index;
     uint8_t scale;
     uint8_t segment_prefix; /* the byte for fs or gs, or zero */
     bool is_rip_relative;
 };
 
+/* The few operations that some analysis tells apart. */
 enum x86_operation {
     X86_OTHER,
     X86_MOVE, /* also when it extends with zeros */
     X86_MOVE_SIGNED,
-    X86_LOAD_ADDRESS,
+    X86_LOAD_ADDRESS, /* lea */
     X86_ADD,
     X86_INCREMENT,
     X86_SUBTRACT,
     X86_AND,
     X86_COMPARE,
-    X86_COMPARE_STRING,
+    X86_COMPARE_STRING, /* cmpsb or scasb */
     X86_TEST,
 };
 
+/* The sets err on the safe side. A return, and an instruction that lets other code run, has X86_EVERYTHING in
+ * `reads`. */
 struct x86_instruction {
     struct x86_outline outline;
-    struct x86_operand destination; /* the first operand, also of a branch */
+    struct x86_operand destination; /* the first operand in Intel's order, even if it is only read */
     struct x86_operand source;
-    x86_state reads;      /* may depend on these */
-    x86_state writes;     /* may change these */
-    x86_state overwrites; /* certainly replaces these, whole */
-    uint8_t operation;
+    x86_state reads;      /* what the instruction may depend on */
+    x86_state writes;     /* what it may change */
+    x86_state overwrites; /* what it certainly replaces, whole */
+    uint8_t operation;    /* an enum x86_operation */
     bool writes_memory;
 };
 
@@ -139,11 +148,13 @@ struct x86_instruction {
 bool x86_decode_outline(struct span code, uint64_t address, struct x86_outline *outline);
 bool x86_decode(struct span code, uint64_t address, struct x86_instruction *instruction);
 
+/* The address of the next instruction. */
 static inline uint64_t x86_end(const struct x86_outline *outline)
 {
     return outline->address + outline->size;
 }
 
+/* Whether it is a jump, a conditional jump or a call to `target`. */
 static inline bool x86_is_direct(const struct x86_outline *outline)
 {
     return outline->flow == X86_JUMP || outline->flow == X86_BRANCH || outline->flow == X86_CALL;
@@ -159,7 +170,7 @@ static inline bool x86_is_padding(const struct x86_outline *outline)
     return outline->traits & (X86_IS_NOP | X86_IS_BREAKPOINT);
 }
 
-/* The register that the instruction pushes, as a set. */
+/* The register that the instruction pushes, as a set; empty if it pushes none. */
 static inline x86_state x86_pushed(const struct x86_instruction *instruction)
 {
     bool is_push = instruction->writes == x86_state_of(X86_RSP) && instruction->writes_memory &&
@@ -167,7 +178,7 @@ static inline x86_state x86_pushed(const struct x86_instruction *instruction)
     return is_push ? x86_state_of(instruction->destination.base) : 0;
 }
 
-/* Whether the instruction puts a constant other than zero in rcx, so that a repetition behind it runs at least once. */
+/* Whether the instruction puts a constant other than zero in rcx, so that a `rep` after it runs at least once. */
 static inline bool x86_sets_nonzero_count(const struct x86_instruction *instruction)
 {
     return instruction->operation == X86_MOVE && instruction->overwrites == x86_state_of(X86_RCX) &&

@@ -1,3 +1,5 @@
+/* Matches dispatches backwards from their jump, and searches for the limits of their indexes. A "position" here
+ * counts instructions back from the jump, which is at zero. */
 #include "binary/x86/dispatch.h"
 
 #include "base/numbers.h"
@@ -25,11 +27,13 @@ static uint8_t previous_use(const struct x86_instruction *jump, size_t preceding
     return 0;
 }
 
+/* Whether no instruction between `position` and the jump uses the register. */
 static bool unused_after(const struct x86_instruction *jump, uint8_t position, uint8_t reg)
 {
     return !previous_use(jump, position ? position - 1U : 0, 0, reg);
 }
 
+/* Matches the operand that reads a table's entry of `size` bytes: `displacement(base, index, scale)`. */
 static bool match_entry(const struct x86_operand *memory, uint8_t size, uint8_t scale, struct x86_dispatch *dispatch)
 {
     if (memory->kind != X86_OPERAND_MEMORY || memory->size != size || memory->scale != scale ||
@@ -44,8 +48,14 @@ static bool match_entry(const struct x86_operand *memory, uint8_t size, uint8_t 
     return true;
 }
 
-/* Unoptimized gcc: `lea table, base; mov (index, base), %eax; cltq`, with the two registers in either role. */
-static bool match_plain_load(const struct x86_instruction *load, struct x86_dispatch *dispatch)
+/* Matches the load of unoptimized gcc, whose index counts bytes. The `mov` may have its two registers in either
+ * order.
+ *
+ *     lea   table(%rip), base
+ *     mov   (index, base), %eax
+ *     cltq
+ */
+static bool match_unoptimized_load(const struct x86_instruction *load, struct x86_dispatch *dispatch)
 {
     const struct x86_instruction *before = load - 1;
     struct x86_operand memory = load->source;
@@ -58,6 +68,7 @@ static bool match_plain_load(const struct x86_instruction *load, struct x86_disp
            match_entry(&memory, 4, 1, dispatch);
 }
 
+/* Matches `movslq (base, index, 4), loaded`, or its unoptimized form, before the instruction that adds the anchor. */
 static bool match_offset_load(const struct x86_instruction *jump, size_t preceding, uint8_t loaded, uint8_t anchor,
                               struct x86_dispatch *dispatch)
 {
@@ -69,11 +80,11 @@ static bool match_offset_load(const struct x86_instruction *jump, size_t precedi
         load->destination.base != loaded || !unused_after(jump, dispatch->add_position, loaded))
         return false;
     if (is_register(&load->source, 4) && load->source.base == loaded && dispatch->load_position + 2U <= preceding)
-        return match_plain_load(jump - ++dispatch->load_position, dispatch);
+        return match_unoptimized_load(jump - ++dispatch->load_position, dispatch);
     return match_entry(&load->source, 4, 4, dispatch);
 }
 
-/* The two registers that an `add` or a `lea` sums. */
+/* Matches `add a, b` or `lea (a, b), result`, and gives the two registers. */
 static bool match_sum(const struct x86_instruction *sum, uint8_t terms[2])
 {
     const struct x86_operand *source = &sum->source;
@@ -85,7 +96,7 @@ static bool match_sum(const struct x86_instruction *sum, uint8_t terms[2])
            !source->value && terms[0] != X86_NO_REGISTER && terms[1] != X86_NO_REGISTER;
 }
 
-/* The register to which an `add` or a `lea` adds a constant. */
+/* Matches `add $constant, term` or `lea constant(term), result`, and gives the register. */
 static bool match_fixed_sum(const struct x86_instruction *sum, uint8_t *term)
 {
     const struct x86_operand *source = &sum->source;
@@ -96,6 +107,7 @@ static bool match_fixed_sum(const struct x86_instruction *sum, uint8_t *term)
            source->base != X86_NO_REGISTER && source->index == X86_NO_REGISTER;
 }
 
+/* Matches the dispatches that end with `jmp *result`. */
 static bool match_through_register(const struct x86_instruction *jump, size_t preceding, struct x86_dispatch *dispatch)
 {
     dispatch->result = jump->destination.base;
@@ -161,7 +173,7 @@ static bool is_place(const struct x86_operand *operand)
     return operand->kind == X86_OPERAND_REGISTER || operand->kind == X86_OPERAND_MEMORY;
 }
 
-/* Restates the value as it was before the instruction. Returns false if that cannot be done. */
+/* Changes `value` to say where the same number was before the instruction ran. Returns false if that is not known. */
 static bool value_before(struct x86_value *value, const struct x86_instruction *instruction)
 {
     const struct x86_operand *place = &value->place;
@@ -176,6 +188,7 @@ static bool value_before(struct x86_value *value, const struct x86_instruction *
     return true;
 }
 
+/* Takes the instruction that set the flags for the branch of `passed_condition`. Only `cmp $limit, x` gives a limit. */
 static void note_comparison(struct x86_bound_search *search, const struct x86_instruction *instruction)
 {
     uint8_t size = instruction->destination.size;
@@ -193,6 +206,7 @@ static void limit_index(struct x86_bound_search *search, uint64_t count)
     search->count = search->count ? min_u64(search->count, count) : count;
 }
 
+/* `and $mask, index` limits the index too. */
 static void note_mask(struct x86_bound_search *search, const struct x86_instruction *instruction)
 {
     const struct x86_operand *mask = &instruction->source;

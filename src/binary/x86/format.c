@@ -1,3 +1,4 @@
+/* Sets up Zydis's formatter for AT&T syntax with short lower-case numbers, and calls it. */
 #include "binary/x86/format.h"
 
 #include "binary/x86/zydis.h"

@@ -1,3 +1,4 @@
+/* Disassembles one instruction to text, for reports. Any thread may call it. */
 #pragma once
 
 #include "base/cursor.h"

@@ -1,3 +1,5 @@
+/* The memo is a hash table without locks. A bucket holds what an outline needs, and the number of an entry that
+ * holds the rest of the instruction. Displacements and immediates are read afresh from the code at each look-up. */
 #include "binary/x86/memo.h"
 
 #include "base/numbers.h"
@@ -7,17 +9,17 @@
 
 enum {
     MAX_HEAD_SIZE = 5,
-    SLOT_BITS = 15,
-    MAX_ENTRIES = 3 << (SLOT_BITS - 2),
-    NUMBER_BITS = 16,
-    BEING_FILLED = 1,
+    BUCKET_BITS = 15,
+    MAX_ENTRIES = 3 << (BUCKET_BITS - 2),
+    NUMBER_BITS = 16, /* of an entry's number */
+    BEING_FILLED = 1, /* in `key_and_number`: a thread has claimed the bucket, and it matches no key yet */
     SHIFT_COUNT_MASK = 31,
 };
 
 /* All that an outline needs, in a quarter of a cache line. The displacement follows the head, and the immediate ends
  * the instruction. */
-struct slot {
-    _Atomic uint64_t key_and_number; /* of its entry */
+struct bucket {
+    _Atomic uint64_t key_and_number; /* the head's key, shifted above the entry's number; zero if free */
     uint16_t traits;
     uint8_t size;
     uint8_t flow;
@@ -29,6 +31,7 @@ struct slot {
     bool is_relative;
 };
 
+/* Which field of the encoding gives an operand's value. */
 enum operand_source {
     FROM_NOTHING,
     FROM_DISPLACEMENT,
@@ -42,12 +45,12 @@ enum {
 };
 
 struct entry {
-    _Alignas(64) uint8_t rest[sizeof(struct x86_instruction) - OPERANDS_OFFSET]; /* behind the outline */
-    uint8_t sources[2];                                                          /* of the operands' values */
-    bool is_shift;                                                               /* by a count that is not zero */
+    _Alignas(64) uint8_t rest[sizeof(struct x86_instruction) - OPERANDS_OFFSET]; /* all that follows the outline */
+    uint8_t sources[2]; /* an enum operand_source for the destination, and one for the source */
+    bool is_shift;      /* it is a shift, so the entry is true only if the count is not zero */
 };
 
-static struct slot slots[1 << SLOT_BITS]; /* open addressing */
+static struct bucket buckets[1 << BUCKET_BITS]; /* open addressing */
 static struct entry entries[MAX_ENTRIES];
 static atomic_uint entry_count;
 static _Atomic bool has_modrm[2 * 256]; /* by opcode, as far as that has been seen */
@@ -63,13 +66,14 @@ static uint64_t load_word(const uint8_t *bytes, size_t available)
 }
 
 struct head {
-    uint64_t key;
+    uint64_t key; /* the head's bytes, with a 1 bit above them to tell its size */
     uint32_t prefix_count;
     uint32_t opcode;
     uint32_t size;
 };
 
-/* Only a guess, since the key is made to fit it: a wrong one finds nothing. */
+/* Finds the head among an instruction's first eight bytes. It may be wrong about unusual encodings, which does no
+ * harm: only instructions for which it is right are added, so a wrong key finds nothing. */
 static inline struct head guess_head(uint64_t word)
 {
     uint32_t size = (uint8_t)word == 0x66 || (word & 0xfe) == 0xf2;
@@ -85,11 +89,13 @@ static inline struct head guess_head(uint64_t word)
     return (struct head){(word & (end - 1)) | end, prefix_count, opcode, size};
 }
 
+/* The first bucket to try for the key. */
 static size_t home_of(uint64_t key)
 {
-    return key * 0x9e3779b97f4a7c15 >> (64 - SLOT_BITS);
+    return key * 0x9e3779b97f4a7c15 >> (64 - BUCKET_BITS);
 }
 
+/* Reads a number of `size` bytes, without branching on the size. A size of zero gives zero. */
 static inline uint64_t read_field(const uint8_t *bytes, size_t available, uint32_t size, bool is_signed)
 {
     uint32_t unused_bits = (64 - 8 * size) % 64;
@@ -97,18 +103,19 @@ static inline uint64_t read_field(const uint8_t *bytes, size_t available, uint32
     return is_signed ? (uint64_t)((int64_t)bits >> unused_bits) : bits >> unused_bits;
 }
 
-static inline const struct slot *find_slot(uint64_t key)
+static inline const struct bucket *find_bucket(uint64_t key)
 {
     for (size_t place = home_of(key);; place++) {
-        const struct slot *slot = &slots[place % COUNT_OF(slots)];
-        uint64_t found = atomic_load_explicit(&slot->key_and_number, memory_order_acquire);
+        const struct bucket *bucket = &buckets[place % COUNT_OF(buckets)];
+        uint64_t found = atomic_load_explicit(&bucket->key_and_number, memory_order_acquire);
         if (!found || found >> NUMBER_BITS == key)
-            return found ? slot : NULL;
+            return found ? bucket : NULL;
     }
 }
 
-/* Makes the outline as make_outline would, and gives the values that operands may have. */
-__attribute__((always_inline)) static inline const struct slot *
+/* Makes the outline as make_outline in decode.c would, and fills `values` by enum operand_source. Returns NULL if
+ * the memo does not know the instruction. */
+__attribute__((always_inline)) static inline const struct bucket *
 recall(struct span code, uint64_t address, struct x86_outline *outline, uint64_t values[SOURCES])
 {
     if (address - code.address >= code.size)
@@ -116,25 +123,32 @@ recall(struct span code, uint64_t address, struct x86_outline *outline, uint64_t
     const uint8_t *bytes = code.bytes + (address - code.address);
     size_t available = code.size - (address - code.address);
     struct head head = guess_head(load_word(bytes, available));
-    const struct slot *slot = find_slot(head.key);
-    if (!slot || slot->size > available)
+    const struct bucket *bucket = find_bucket(head.key);
+    if (!bucket || bucket->size > available)
         return NULL;
-    uint32_t immediate_at = head.size + slot->displacement_size;
-    uint64_t displacement = read_field(bytes + head.size, available - head.size, slot->displacement_size, true);
+    uint32_t immediate_at = head.size + bucket->displacement_size;
+    uint64_t displacement = read_field(bytes + head.size, available - head.size, bucket->displacement_size, true);
     uint64_t immediate =
-        read_field(bytes + immediate_at, available - immediate_at, slot->immediate_size, slot->is_signed);
-    uint64_t target =
-        (address + slot->size + (slot->is_relative ? immediate : displacement)) & -(uint64_t)(slot->field_offset != 0);
-    uint64_t wide = displacement & -(uint64_t)((slot->displacement_size == 4) & !slot->field_offset);
-    uint64_t constant = immediate & -(uint64_t)((slot->immediate_size >= 4) & !slot->is_relative);
-    int16_t stack_offset = (int16_t)(displacement & -(uint64_t)((slot->traits & X86_IS_ON_STACK) != 0));
-    *outline = (struct x86_outline){
-        address,    target,          constant ? constant : wide, wide, slot->traits, stack_offset, slot->size,
-        slot->flow, slot->condition, slot->field_offset};
+        read_field(bytes + immediate_at, available - immediate_at, bucket->immediate_size, bucket->is_signed);
+    uint64_t target = (address + bucket->size + (bucket->is_relative ? immediate : displacement)) &
+                      -(uint64_t)(bucket->field_offset != 0);
+    uint64_t wide = displacement & -(uint64_t)((bucket->displacement_size == 4) & !bucket->field_offset);
+    uint64_t constant = immediate & -(uint64_t)((bucket->immediate_size >= 4) & !bucket->is_relative);
+    int16_t stack_offset = (int16_t)(displacement & -(uint64_t)((bucket->traits & X86_IS_ON_STACK) != 0));
+    *outline = (struct x86_outline){address,
+                                    target,
+                                    constant ? constant : wide,
+                                    wide,
+                                    bucket->traits,
+                                    stack_offset,
+                                    bucket->size,
+                                    bucket->flow,
+                                    bucket->condition,
+                                    bucket->field_offset};
     values[FROM_DISPLACEMENT] = displacement;
     values[FROM_IMMEDIATE] = immediate;
     values[FROM_TARGET] = target;
-    return slot;
+    return bucket;
 }
 
 bool memo_recall_outline(struct span code, uint64_t address, struct x86_outline *outline)
@@ -146,10 +160,10 @@ bool memo_recall_outline(struct span code, uint64_t address, struct x86_outline 
 bool memo_recall(struct span code, uint64_t address, struct x86_instruction *instruction)
 {
     uint64_t values[SOURCES] = {0};
-    const struct slot *slot = recall(code, address, &instruction->outline, values);
-    if (!slot)
+    const struct bucket *bucket = recall(code, address, &instruction->outline, values);
+    if (!bucket)
         return false;
-    const struct entry *entry = &entries[(uint16_t)atomic_load_explicit(&slot->key_and_number, memory_order_relaxed)];
+    const struct entry *entry = &entries[(uint16_t)atomic_load_explicit(&bucket->key_and_number, memory_order_relaxed)];
     memcpy((uint8_t *)instruction + OPERANDS_OFFSET, entry->rest, sizeof entry->rest);
     instruction->destination.value |= (int64_t)values[entry->sources[0]];
     instruction->source.value |= (int64_t)values[entry->sources[1]];
@@ -171,8 +185,8 @@ static bool is_shift(const ZydisDecodedInstruction *decoded)
             decoded->mnemonic == ZYDIS_MNEMONIC_SAR);
 }
 
-/* Leaves out those of which more than an operand's value depends on the last bytes: long `nop`s, shifts by zero, and
- * with other prefixes than guess_head knows, accesses through fs. */
+/* Leaves out instructions whose last bytes decide more than an operand's value: long `nop`s, shifts by zero, and
+ * those with prefixes that guess_head does not know, which include accesses through fs. */
 bool memo_takes(const uint8_t *bytes, const ZydisDecodedInstruction *decoded)
 {
     const ZydisDecodedInstructionRaw *raw = &decoded->raw;
@@ -189,6 +203,7 @@ bool memo_takes(const uint8_t *bytes, const ZydisDecodedInstruction *decoded)
            atomic_load_explicit(&entry_count, memory_order_relaxed) < MAX_ENTRIES;
 }
 
+/* Zeroes the operand's value if that comes from a field after the head. Returns the enum operand_source. */
 static uint8_t clear_value(const ZydisDecodedInstructionRaw *raw, const ZydisDecodedOperand *zydis,
                            struct x86_operand *operand)
 {
@@ -201,13 +216,13 @@ static uint8_t clear_value(const ZydisDecodedInstructionRaw *raw, const ZydisDec
     return source;
 }
 
-static struct slot *claim_slot(uint64_t key)
+static struct bucket *claim_bucket(uint64_t key)
 {
     size_t place = home_of(key);
-    while (
-        !atomic_compare_exchange_strong(&slots[place % COUNT_OF(slots)].key_and_number, &(uint64_t){0}, BEING_FILLED))
+    while (!atomic_compare_exchange_strong(&buckets[place % COUNT_OF(buckets)].key_and_number, &(uint64_t){0},
+                                           BEING_FILLED))
         place++;
-    return &slots[place % COUNT_OF(slots)];
+    return &buckets[place % COUNT_OF(buckets)];
 }
 
 void memo_add(const uint8_t *bytes, const struct decoded *decoded, const struct x86_instruction *instruction)
@@ -222,15 +237,15 @@ void memo_add(const uint8_t *bytes, const struct decoded *decoded, const struct 
     entries[number].is_shift = is_shift(&decoded->instruction);
     memcpy(entries[number].rest, (const uint8_t *)&model + OPERANDS_OFFSET, sizeof entries[number].rest);
     uint64_t key = guess_head(load_word(bytes, model.outline.size)).key;
-    struct slot *slot = claim_slot(key);
-    slot->traits = model.outline.traits;
-    slot->size = model.outline.size;
-    slot->flow = model.outline.flow;
-    slot->condition = model.outline.condition;
-    slot->field_offset = model.outline.field_offset;
-    slot->displacement_size = raw->disp.size / 8U & 7U;
-    slot->immediate_size = raw->imm[0].size / 8U & 15U;
-    slot->is_signed = raw->imm[0].is_signed;
-    slot->is_relative = raw->imm[0].is_relative;
-    atomic_store_explicit(&slot->key_and_number, key << NUMBER_BITS | number, memory_order_release);
+    struct bucket *bucket = claim_bucket(key);
+    bucket->traits = model.outline.traits;
+    bucket->size = model.outline.size;
+    bucket->flow = model.outline.flow;
+    bucket->condition = model.outline.condition;
+    bucket->field_offset = model.outline.field_offset;
+    bucket->displacement_size = raw->disp.size / 8U & 7U;
+    bucket->immediate_size = raw->imm[0].size / 8U & 15U;
+    bucket->is_signed = raw->imm[0].is_signed;
+    bucket->is_relative = raw->imm[0].is_relative;
+    atomic_store_explicit(&bucket->key_and_number, key << NUMBER_BITS | number, memory_order_release);
 }

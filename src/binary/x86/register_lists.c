@@ -1,9 +1,10 @@
-/* The registers of every kind that an instruction uses, for exports that list them. */
+/* Lists the registers of every kind that an instruction uses, for the trace formats that want them. */
 #include "binary/x86/accesses.h"
 #include "binary/x86/zydis.h"
 
 #include <string.h>
 
+/* The register's number in a struct x86_register_use, or X86_NO_REGISTER. */
 static uint8_t listed_number(ZydisRegister reg)
 {
     enum {

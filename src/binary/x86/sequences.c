@@ -1,8 +1,9 @@
+/* Encodes the sequences that sequences.h lists, each of which has its assembly there. */
 #include "binary/x86/sequences.h"
 
 #include "base/numbers.h"
 
-/* Opcode extensions. */
+/* Opcode extensions, which go in the `reg` field of the ModRM byte. */
 enum {
     INCREMENT = 0,
     TEST = 0,
@@ -47,12 +48,14 @@ void x86_put_increment(struct x86_code *code, uint64_t counter, bool is_atomic)
     x86_put_operation(code, X86_OPCODE_GROUP_5, true, INCREMENT, x86_at_address(counter), 0);
 }
 
+/* `lea -128(%rsp), %rsp; push reg` */
 static void borrow(struct x86_code *code, uint8_t reg)
 {
     x86_put_lower_stack(code, X86_RED_ZONE);
     x86_put_push(code, reg);
 }
 
+/* `pop reg; lea 128(%rsp), %rsp` */
 static void give_back(struct x86_code *code, uint8_t reg)
 {
     x86_put_pop(code, reg);
@@ -92,10 +95,10 @@ void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t addres
     give_back(code, scratch);
 }
 
-void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t slot, int32_t distance)
+void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance)
 {
     x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, distance), 0);
-    x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_at_address(slot), 0);
+    x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_at_address(word), 0);
     x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, -distance), 0);
 }
 
@@ -128,7 +131,8 @@ void x86_put_jump_through(struct x86_code *code, struct x86_operand operand)
     x86_put_operation(code, X86_OPCODE_GROUP_5, false, JUMP, operand, 0);
 }
 
-/* Returns how far it lowered the stack: not at all if inserted code has stepped over the red zone already. */
+/* `lea -128(%rsp), %rsp`, unless inserted code has stepped over the red zone already. Returns how far it lowered
+ * rsp. */
 static int16_t step_over_red_zone(struct x86_code *code)
 {
     if (code->depth >= X86_RED_ZONE)
@@ -147,6 +151,7 @@ void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
     code->bytes[skipped_from - 1] = code->size - skipped_from;
 }
 
+/* `push $word`, always with a 32-bit immediate. */
 static void push_word(struct x86_code *code, uint32_t word)
 {
     x86_put_byte(code, 0x68);
@@ -164,7 +169,8 @@ void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t co
         x86_put_lower_stack(code, (int16_t)-lowered);
 }
 
-/* The SIB byte has no index, so its scale is free to mark the instruction as a probe's. */
+/* An instruction whose memory operand is `%gs:cursor`. Its SIB byte has no index, so the unused scale bits can mark
+ * the instruction as a probe's. */
 static void put_cursor_access(struct x86_code *code, uint8_t opcode, bool is_wide, uint8_t reg, int32_t cursor)
 {
     struct x86_operand operand = x86_at_offset(X86_NO_REGISTER, cursor);
@@ -173,7 +179,6 @@ static void put_cursor_access(struct x86_code *code, uint8_t opcode, bool is_wid
     code->bytes[code->size - sizeof cursor - 1] = X86_PROBE_SIB;
 }
 
-/* The word goes last, so that a kill leaves no entry half written. */
 void x86_put_log(struct x86_code *code, int32_t cursor, uint32_t word, x86_log registers, uint8_t scratch)
 {
     uint32_t count = (uint32_t)(registers >> 32);
@@ -214,6 +219,13 @@ void x86_put_push_address(struct x86_code *code, uint64_t address)
     x86_put_operation(code, X86_OPCODE_EXCHANGE, true, X86_RAX, x86_at_offset(X86_RSP, 0), 0);
 }
 
+/* The opening that x86_put_report_target and x86_put_translate_target share:
+ *
+ *     lea   -128(%rsp), %rsp
+ *     push  operand
+ *     push  $site
+ *     call  helper
+ */
 static void call_with_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site,
                              uint64_t helper)
 {
@@ -233,17 +245,18 @@ void x86_put_report_target(struct x86_code *code, const struct x86_instruction *
     x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
 }
 
-static void put_untracked_jump(struct x86_code *code, struct x86_operand destination)
+/* `notrack jmp *destination` */
+static void put_notrack_jump(struct x86_code *code, struct x86_operand destination)
 {
     x86_put_byte(code, X86_NOTRACK_PREFIX);
     x86_put_jump_through(code, destination);
 }
 
-/* The stack stays low across the jump: once it is raised, a signal could overwrite the address. */
+/* The stack pointer stays low across the jump. If it were raised first, a signal could overwrite the target. */
 void x86_put_translate_target(struct x86_code *code, const struct x86_instruction *jump, uint32_t site, uint64_t helper)
 {
     call_with_target(code, jump, site, helper);
-    put_untracked_jump(code, x86_at_offset(X86_RSP, 8));
+    put_notrack_jump(code, x86_at_offset(X86_RSP, 8));
     x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
 }
 
@@ -270,9 +283,9 @@ void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispat
         x86_put_operation(code, X86_OPCODE_LOAD, true, temporary, entry, 0);
         x86_put_operation(code, X86_OPCODE_LEA, true, result, indexed(dispatch->base, temporary, 1, 0), 0);
         if (jumps)
-            put_untracked_jump(code, x86_in_register(result));
+            put_notrack_jump(code, x86_in_register(result));
     } else if (jumps) {
-        put_untracked_jump(code, entry);
+        put_notrack_jump(code, entry);
     } else {
         uint8_t opcode = dispatch->entry_size == 4 ? X86_OPCODE_LOAD_SIGNED : X86_OPCODE_LOAD;
         x86_put_operation(code, opcode, true, dispatch->loaded, entry, 0);

@@ -1,85 +1,206 @@
-/* The code that Graft inserts: probes, guards and cloned dispatches. None of it touches the red zone or a vector
- * register. Unless a comment says otherwise, each sequence keeps all registers and flags. */
+/* The instruction sequences that Graft inserts: probes, guards, and dispatches through cloned jump tables. Unless
+ * its comment says otherwise, a sequence keeps all registers and flags and leaves the red zone alone. None touches a
+ * vector register.
+ *
+ * A "helper" is an entry point of the runtime. Where a sequence "borrows" a register, it is wrapped in:
+ *
+ *     lea   -128(%rsp), %rsp
+ *     push  reg
+ *     ...
+ *     pop   reg
+ *     lea   128(%rsp), %rsp
+ */
 #pragma once
 
 #include "binary/x86/assemble.h"
 
 enum {
-    X86_SAVED_FLAGS_DEPTH = X86_RED_ZONE + 16,
-    X86_HELPER_CALL_DEPTH = X86_RED_ZONE + 16,
+    X86_SAVED_FLAGS_DEPTH = X86_RED_ZONE + 16, /* how far x86_put_save_flags lowers rsp */
+    X86_HELPER_CALL_DEPTH = X86_RED_ZONE + 16, /* how far rsp is lowered around a helper that takes a branch's target */
 };
 
-/* Between the two, the stack is X86_SAVED_FLAGS_DEPTH lower. */
+/* Saves the status flags on the stack, which stays X86_SAVED_FLAGS_DEPTH lower until they are restored.
+ *
+ *     lea   -128(%rsp), %rsp
+ *     push  %rax
+ *     lahf
+ *     seto  %al
+ *     push  %rax
+ *     mov   8(%rsp), %rax
+ */
 void x86_put_save_flags(struct x86_code *code);
+
+/* Undoes x86_put_save_flags.
+ *
+ *     pop   %rax
+ *     add   $127, %al          overflows if `seto` gave 1
+ *     sahf
+ *     pop   %rax
+ *     lea   128(%rsp), %rsp
+ */
 void x86_put_restore_flags(struct x86_code *code);
 
-/* Changes X86_OTHER_FLAGS. */
+/* Adds one to a counter. Changes X86_OTHER_FLAGS.
+ *
+ *     incq  counter(%rip)      with a `lock` prefix if `is_atomic`
+ */
 void x86_put_increment(struct x86_code *code, uint64_t counter, bool is_atomic);
 
-/* Changes `scratch`. Given X86_NO_REGISTER, it borrows one. */
+/* Adds one to a counter and keeps the flags. Changes `scratch`, or borrows rax if that is X86_NO_REGISTER.
+ *
+ *     mov   counter(%rip), scratch
+ *     lea   1(scratch), scratch
+ *     mov   scratch, counter(%rip)
+ */
 void x86_put_increment_through(struct x86_code *code, uint64_t counter, uint8_t scratch);
 
-/* Both set the flags, as `cmp`. */
+/* Sets the flags by `cmp $value, reg`. */
 void x86_put_compare_integer(struct x86_code *code, uint8_t reg, int32_t value);
+
+/* Sets the flags by comparing a register with an address. Borrows rax as `scratch`, or rcx if `reg` is rax.
+ *
+ *     lea   address(%rip), scratch
+ *     cmp   scratch, reg
+ */
 void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t address);
 
-/* Tests whether the register plus `distance` is what the word at `slot` holds, which takes no other register. */
-void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t slot, int32_t distance);
+/* Sets the flags by comparing `reg` plus `distance` with the word at address `word`. It needs no other register.
+ *
+ *     lea   distance(reg), reg
+ *     cmp   word(%rip), reg
+ *     lea   -distance(reg), reg
+ */
+void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance);
 
-/* How a guard before an indirect branch gets a register. */
+/* How a guard before an indirect branch gets a register for the address that it compares with. */
 enum x86_scratch {
-    X86_SCRATCH_NONE,    /* the address to compare with is a 32-bit constant */
+    X86_SCRATCH_NONE,    /* it needs none, since the address is a 32-bit constant */
     X86_SCRATCH_FREE,    /* it may change X86_GUARD_REGISTER */
     X86_SCRATCH_RAX,     /* it may change rax */
-    X86_SCRATCH_SPILLED, /* it keeps X86_GUARD_REGISTER in the word below the stack pointer meanwhile */
+    X86_SCRATCH_SPILLED, /* it saves X86_GUARD_REGISTER in the red zone, just below the stack pointer */
 };
 
 enum {
-    X86_GUARD_REGISTER = X86_R11 /* it seldom holds anything, so the callee does not wait for it to come back */
+    X86_GUARD_REGISTER = X86_R11 /* it seldom holds anything, so a callee does not stall while it is reloaded */
 };
 
-/* Sets the flags by comparing `operand` with `address`, plus the word at `addend` unless that is zero. */
+/* The comparison of a guard. Sets the flags by comparing `operand` with `address`, plus the word at `addend` unless
+ * that is zero. Only the zero flag is meant to be used.
+ *
+ *     mov   %r11, -8(%rsp)         only with X86_SCRATCH_SPILLED
+ *     lea   address(%rip), %r11    rax in place of r11 with X86_SCRATCH_RAX
+ *     add   addend(%rip), %r11     only if there is an addend
+ *     cmp   operand, %r11
+ *     mov   -8(%rsp), %r11         only with X86_SCRATCH_SPILLED
+ *
+ * With X86_SCRATCH_NONE it is just `cmpq $address, operand`, and there can be no addend. */
 void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, uint64_t address, uint64_t addend,
                              enum x86_scratch scratch);
 
+/* `call *operand` and `jmp *operand`. */
 void x86_put_call_through(struct x86_code *code, struct x86_operand operand);
 void x86_put_jump_through(struct x86_code *code, struct x86_operand operand);
 
-/* Calls `helper` unless the byte at `flag` is set. Changes the flags. */
+/* A gate, which calls `helper` unless the byte at `flag` is set. Changes the flags.
+ *
+ *         cmpb  $0, flag(%rip)
+ *         jne   1f
+ *         (x86_put_helper_call with no words)
+ *     1:
+ */
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
 
-/* Calls `helper` with the words on the stack, the last one on top. */
+/* Calls `helper` with the words as arguments on the stack, the last one on top. The step over the red zone is left
+ * out if earlier inserted code has made it already.
+ *
+ *     lea   -128(%rsp), %rsp
+ *     push  $word                  for each word
+ *     call  helper
+ *     lea   128+8*count(%rsp), %rsp
+ */
 void x86_put_helper_call(struct x86_code *code, const uint32_t *words, size_t count, uint64_t helper);
 
-/* Up to six registers: four bits for each, the first lowest; and how many, from bit 32 on. */
+/* A list of up to six registers for x86_put_log. Each takes four bits, the first lowest. The count starts at bit 32. */
 typedef uint64_t x86_log;
 
 enum {
-    X86_BORROWED_DEPTH = X86_RED_ZONE + 8,
-    X86_PROBE_SIB = 0xe5, /* in each access to the cursor */
+    X86_BORROWED_DEPTH = X86_RED_ZONE + 8, /* how far rsp is lowered while a register is borrowed */
+    X86_PROBE_SIB = 0xe5, /* marks each access to the cursor, so that the runtime can find the probes */
 };
 
-/* Appends `word` and the registers at the cursor that lies at this offset from the GS base. Changes `scratch`. Given
- * X86_NO_REGISTER, it borrows one, and logs a stack pointer that is X86_BORROWED_DEPTH lower. */
+/* A memory probe, which appends `word` and the registers' values to the thread's buffer. The buffer's write pointer,
+ * its "cursor", lies at offset `cursor` from the GS base.
+ *
+ *     mov   %gs:cursor, scratch
+ *     mov   reg, 4+8*i(scratch)    for each register
+ *     movl  $word, (scratch)       after the registers, so that a kill leaves no entry half written
+ *     lea   4+8*count(scratch), scratch
+ *     mov   scratch, %gs:cursor
+ *
+ * Changes `scratch`. If that is X86_NO_REGISTER it borrows one, and a logged rsp is then X86_BORROWED_DEPTH too low. */
 void x86_put_log(struct x86_code *code, int32_t cursor, uint32_t word, x86_log registers, uint8_t scratch);
 
-/* Calls `helper` with `word`, unless the cursor has this bit set. Changes the flags. */
+/* Checks the thread's buffer for room: calls `helper` with `word` unless the cursor has `bit` set. Changes the flags.
+ *
+ *         testl $bit, %gs:cursor
+ *         jne   1f
+ *         (x86_put_helper_call with `word`)
+ *     1:
+ */
 void x86_put_cursor_check(struct x86_code *code, int32_t cursor, uint32_t bit, uint32_t word, uint64_t helper);
 
-/* Leaves the stack one word lower. */
+/* Pushes an address, as a call would push its return address. This overwrites the top word of the red zone.
+ *
+ *     push  %rax
+ *     lea   address(%rip), %rax
+ *     xchg  %rax, (%rsp)
+ */
 void x86_put_push_address(struct x86_code *code, uint64_t address);
 
-/* Calls `helper` with `site` and the destination of an indirect branch on the stack. */
+/* Tells `helper` where an indirect branch is about to go. `site` is the number by which the runtime knows the
+ * branch.
+ *
+ *     lea   -128(%rsp), %rsp
+ *     push  operand                the branch's; 128 is added to an offset from rsp
+ *     push  $site
+ *     call  helper
+ *     lea   144(%rsp), %rsp
+ */
 void x86_put_report_target(struct x86_code *code, const struct x86_instruction *branch, uint32_t site, uint64_t helper);
 
-/* The same, but goes on at the address that the helper leaves in the destination's place: either just behind the
- * five-byte jump that follows the call, or elsewhere with the stack still X86_HELPER_CALL_DEPTH lower. */
+/* Lets `helper` redirect an indirect jump from the original to the copy.
+ *
+ *         lea   -128(%rsp), %rsp
+ *         push  operand            the jump's; 128 is added to an offset from rsp
+ *         push  $site
+ *         call  helper
+ *         notrack jmp *8(%rsp)     five bytes, which the helper relies on
+ *     1:  lea   144(%rsp), %rsp
+ *
+ * The helper replaces the pushed target. It puts there either label 1, so that the program's own jump follows, or a
+ * landing in the copy, which must itself raise rsp by X86_HELPER_CALL_DEPTH. */
 void x86_put_translate_target(struct x86_code *code, const struct x86_instruction *jump, uint32_t site,
                               uint64_t helper);
 
-/* The load of a dispatch, reading `distance` bytes further on; it includes the jump if the jump is the load.
- * With `adds_base`, entries are offsets from the base register, and x86_dispatch_temporary changes too. */
+/* The load of a dispatch, changed to read a cloned table that lies `distance` bytes after the original one. With
+ * `entry` for `displacement+distance(base, index, scale)`, it is one of:
+ *
+ *     movslq entry, loaded             a table of offsets
+ *     mov    entry, loaded             a table of pointers
+ *     notrack jmp *entry               the same, if the original jump did its own load
+ *
+ * With `adds_base`, the clone of a table of pointers holds offsets from the base register. That changes
+ * x86_dispatch_temporary too:
+ *
+ *     mov    entry, temporary
+ *     lea    (base, temporary), loaded     into `temporary` if the original jump did its own load, and then:
+ *     notrack jmp *temporary
+ */
 void x86_put_table_load(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance, bool adds_base);
 
-/* Adds one to the dispatch's own among a row of counters, which lies `distance` behind its table. */
+/* Counts the case that a dispatch takes, in an array of counters that lies `distance` bytes after its table. Changes
+ * X86_OTHER_FLAGS.
+ *
+ *     incq  displacement+distance(base, index, 8)
+ */
 void x86_put_increment_by_index(struct x86_code *code, const struct x86_dispatch *dispatch, int64_t distance);

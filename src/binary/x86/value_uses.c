@@ -1,3 +1,4 @@
+/* Each step notes what the instruction does with the value, and then updates where the value is. */
 #include "binary/x86/value_uses.h"
 
 #include "base/numbers.h"
@@ -12,22 +13,23 @@ static bool is_stack_word(const struct x86_operand *operand)
            operand->index == X86_NO_REGISTER && operand->size == sizeof(uint64_t);
 }
 
-static bool is_holder(const struct x86_value_uses *value, uint8_t reg)
+static bool is_in_register(const struct x86_value_uses *value, uint8_t reg)
 {
-    return value->holders & x86_state_of(reg);
+    return value->registers & x86_state_of(reg);
 }
 
 static bool holds(const struct x86_value_uses *value, const struct x86_operand *operand)
 {
     if (operand->kind == X86_OPERAND_REGISTER)
-        return operand->size >= 4 && is_holder(value, operand->base);
+        return operand->size >= 4 && is_in_register(value, operand->base);
     for (uint8_t i = 0; i < value->word_count && is_stack_word(operand); i++)
         if (operand->base == value->words[i].base && operand->value == value->words[i].offset)
             return true;
     return false;
 }
 
-/* Checks for control-flow integrity read a word just before a function, which says nothing of the function itself. */
+/* Whether the operand addresses memory at or above one of the registers. A negative offset does not count: checks
+ * for control-flow integrity read a word just before a function, which says nothing of the function itself. */
 static bool points_through(x86_state registers, const struct x86_operand *operand)
 {
     return operand->kind == X86_OPERAND_MEMORY && operand->value >= 0 &&
@@ -35,6 +37,7 @@ static bool points_through(x86_state registers, const struct x86_operand *operan
             ((registers & x86_state_of(operand->index)) && operand->scale == 1));
 }
 
+/* Whether the instruction adds a positive constant to its destination. */
 static bool raises(const struct x86_instruction *instruction)
 {
     const struct x86_operand *source = &instruction->source;
@@ -42,6 +45,7 @@ static bool raises(const struct x86_instruction *instruction)
            (instruction->operation == X86_ADD && source->kind == X86_OPERAND_IMMEDIATE && source->value > 0);
 }
 
+/* Takes an instruction that has the value as one of its operands. */
 static void note_arithmetic(struct x86_value_uses *value, const struct x86_instruction *instruction)
 {
     bool has_constant = instruction->source.kind == X86_OPERAND_IMMEDIATE;
@@ -59,10 +63,11 @@ static void note_arithmetic(struct x86_value_uses *value, const struct x86_instr
     }
 }
 
+/* Notes that the value is copied to `destination`. */
 static void note_move(struct x86_value_uses *value, const struct x86_operand *destination)
 {
     if (destination->kind == X86_OPERAND_REGISTER) {
-        value->holders |= x86_state_of(destination->base);
+        value->registers |= x86_state_of(destination->base);
         return;
     }
     value->uses |= X86_USE_STORE;
@@ -84,6 +89,7 @@ void x86_value_uses_init(struct x86_value_uses *value, const struct x86_instruct
         note_arithmetic(value, producer);
 }
 
+/* An instruction that tests the carry flag after the comparison asks for the order of the two sides. */
 static void note_condition(struct x86_value_uses *value, const struct x86_instruction *instruction)
 {
     if (value->was_just_compared && instruction->reads != X86_EVERYTHING && (instruction->reads & X86_CARRY_FLAG))
@@ -94,7 +100,7 @@ static void note_condition(struct x86_value_uses *value, const struct x86_instru
 /* Returns whether the `lea` leaves the value in its destination. */
 static bool note_sum(struct x86_value_uses *value, const struct x86_operand *sum)
 {
-    if (sum->kind != X86_OPERAND_MEMORY || !(is_holder(value, sum->base) || is_holder(value, sum->index)))
+    if (sum->kind != X86_OPERAND_MEMORY || !(is_in_register(value, sum->base) || is_in_register(value, sum->index)))
         return false;
     value->uses |= sum->index != X86_NO_REGISTER ? X86_USE_BASE : 0U;
     value->is_raised |= sum->value > 0;
@@ -105,7 +111,7 @@ static void note_transfer(struct x86_value_uses *value, const struct x86_instruc
 {
     const struct x86_operand *operand = &instruction->destination;
     bool is_indirect = instruction->outline.flow == X86_INDIRECT_JUMP || instruction->outline.flow == X86_INDIRECT_CALL;
-    bool is_pushed = x86_pushed(instruction) & value->holders;
+    bool is_pushed = x86_pushed(instruction) & value->registers;
     if (is_pushed)
         value->uses |= X86_USE_STORE;
     if (value->is_raised && (is_pushed || (is_indirect && holds(value, operand))))
@@ -133,7 +139,7 @@ static void forget_changed_words(struct x86_value_uses *value, const struct x86_
 
 static void note_access(struct x86_value_uses *value, const struct x86_operand *operand)
 {
-    value->uses |= points_through(value->holders, operand) ? X86_USE_ACCESS : 0U;
+    value->uses |= points_through(value->registers, operand) ? X86_USE_ACCESS : 0U;
     value->uses |= points_through(value->sums, operand) ? X86_USE_ACCESS_BY_SUM : 0U;
 }
 
@@ -145,7 +151,7 @@ bool x86_value_uses_step(struct x86_value_uses *value, const struct x86_instruct
     /* C++ tests the low bit of a pointer to a member function, and reads through it only if that is set. */
     bool is_masked =
         (operation == X86_TEST || operation == X86_AND) && source->kind == X86_OPERAND_IMMEDIATE && source->value == 1;
-    if (is_masked && is_holder(value, destination->base))
+    if (is_masked && is_in_register(value, destination->base))
         return false;
 
     note_condition(value, instruction);
@@ -153,7 +159,7 @@ bool x86_value_uses_step(struct x86_value_uses *value, const struct x86_instruct
     bool is_lea = operation == X86_LOAD_ADDRESS;
     bool is_term = holds(value, destination) || holds(value, source);
     bool is_moved = is_lea ? note_sum(value, source) : operation == X86_MOVE && holds(value, source);
-    bool is_summed = is_lea ? !is_moved && points_through(value->holders, source)
+    bool is_summed = is_lea ? !is_moved && points_through(value->registers, source)
                             : is_term && operation == X86_ADD && source->kind != X86_OPERAND_IMMEDIATE;
     bool is_kept = holds(value, destination) && raises(instruction);
     if (!is_lea) {
@@ -163,16 +169,16 @@ bool x86_value_uses_step(struct x86_value_uses *value, const struct x86_instruct
     if (is_term)
         note_arithmetic(value, instruction);
 
-    value->holders &= is_kept ? X86_EVERYTHING : ~instruction->writes;
+    value->registers &= is_kept ? X86_EVERYTHING : ~instruction->writes;
     value->sums = (value->sums & ~instruction->writes) |
                   (is_summed && destination->kind == X86_OPERAND_REGISTER ? x86_state_of(destination->base) : 0);
     forget_changed_words(value, instruction);
     if (is_moved)
         note_move(value, destination);
-    return value->holders || value->sums || value->was_just_compared || value->word_count;
+    return value->registers || value->sums || value->was_just_compared || value->word_count;
 }
 
 struct x86_value_uses x86_value_uses_in_callee(const struct x86_value_uses *value)
 {
-    return (struct x86_value_uses){.holders = value->holders & ARGUMENT_REGISTERS};
+    return (struct x86_value_uses){.registers = value->registers & ARGUMENT_REGISTERS};
 }

@@ -1,3 +1,4 @@
+/* Makes every name that BOLT would accept for each symbol, and indexes the names by hash and by address. */
 #include "rewrite/profile/bolt_names.h"
 
 #include "base/memory.h"
@@ -8,11 +9,11 @@
 #include <string.h>
 #include <xxhash.h>
 
-struct filed_symbol {
+struct symbol_in_file {
     uint64_t address;
     Elf64_Sym entry;
     const char *name;
-    const char *file;
+    const char *file; /* from the last STT_FILE symbol before it; "" if there is none */
 };
 
 static uint64_t hash_of(const char *name)
@@ -20,8 +21,8 @@ static uint64_t hash_of(const char *name)
     return XXH3_64bits(name, strlen(name)) >> 1;
 }
 
-/* Takes the name. */
-static void add_name(struct bolt_names *names, const struct filed_symbol *symbol, char *name)
+/* Takes ownership of `name`. */
+static void add_name(struct bolt_names *names, const struct symbol_in_file *symbol, char *name)
 {
     uint8_t type = ELF64_ST_TYPE(symbol->entry.st_info);
     uint64_t *at_address =
@@ -32,7 +33,8 @@ static void add_name(struct bolt_names *names, const struct filed_symbol *symbol
         *at_address = names->names.count;
 }
 
-static void add_symbol(struct bolt_names *names, struct map *namesakes, const struct filed_symbol *symbol)
+/* `namesakes` counts the local symbols seen so far, by the hash of the name that they share. */
+static void add_symbol(struct bolt_names *names, struct map *namesakes, const struct symbol_in_file *symbol)
 {
     if (ELF64_ST_BIND(symbol->entry.st_info) != STB_LOCAL) {
         add_name(names, symbol, text_copy(symbol->name));
@@ -48,7 +50,7 @@ static void add_symbol(struct bolt_names *names, struct map *namesakes, const st
 
 static void add_table(struct bolt_names *names, struct symbol_table table)
 {
-    VECTOR(struct filed_symbol) symbols = {0};
+    VECTOR(struct symbol_in_file) symbols = {0};
     struct map namesakes = {0};
     const char *file = "";
     for (size_t i = 1; i < symbol_table_count(&table); i++) {
@@ -57,7 +59,7 @@ static void add_table(struct bolt_names *names, struct symbol_table table)
         if (ELF64_ST_TYPE(entry.st_info) == STT_FILE)
             file = name;
         else if (*name && entry.st_shndx != SHN_UNDEF && entry.st_value && entry.st_value <= INT64_MAX)
-            vector_push(&symbols, (struct filed_symbol){entry.st_value, entry, name, file});
+            vector_push(&symbols, (struct symbol_in_file){entry.st_value, entry, name, file});
     }
     vector_sort_by_key(&symbols);
     vector_for_each (symbol, &symbols)

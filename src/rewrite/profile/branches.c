@@ -1,19 +1,23 @@
-/* From branch records to a profile. Taken branches are given. What falls through comes from the runs between them in a
- * branch stack; an .fdata file lists some of it, and the rest is what is left over. */
+/* Infers a profile from branch records, which give the taken branches but not what fell through.
+ *
+ * If there are runs from branch stacks, they show what fell through. Otherwise that follows from conservation of
+ * flow: what entered a block and did not branch fell through. An .fdata file may list some of it outright. */
 #include "rewrite/profile/weighing.h"
 
 struct branch_input {
     pair_count_vector branches;
     pair_count_vector runs;
-    struct map arrivals; /* by address */
-    bool lists_falls;    /* of conditional branches */
+    struct map arrivals; /* by address: how many branches went there */
+    bool lists_falls;    /* the records also say how often conditional branches fell through */
 };
 
+/* The edge by which the block falls through, or NULL. */
 static struct edge *fall_of(const struct graph *graph, const struct block *block)
 {
     return x86_continues(block->flow) ? &block_edges(graph, block)[block->edge_count - 1] : NULL;
 }
 
+/* The block's edge that a record with this target stands for, or NULL. */
 static struct edge *edge_to(const struct graph *graph, const struct block *block, uint64_t target)
 {
     struct edge *edges = block_edges(graph, block);
@@ -30,7 +34,8 @@ static struct edge *edge_to(const struct graph *graph, const struct block *block
                : NULL;
 }
 
-/* Returns how often the block is known to have branched. */
+/* Adds the records of the block's last instruction to its edges, or as transfers where it has no such edge. Returns
+ * the sum of their counts. */
 static uint64_t take_branches(const struct branch_input *input, const struct graph *graph, const struct block *block,
                               struct profile *profile)
 {
@@ -53,7 +58,8 @@ static uint64_t take_branches(const struct branch_input *input, const struct gra
     return total;
 }
 
-/* One that could not have run straight on is cut short; processors do record such nonsense. */
+/* Adds a run to the blocks and edges along it. A run that passes a jump, a call or a return is cut short there;
+ * processors do record such nonsense. */
 static void take_run(const struct graph *graph, const struct pair_count *run)
 {
     struct block *block = graph_block_holding(graph, run->from);
@@ -90,7 +96,8 @@ static bool is_fully_listed(const struct branch_input *input, const struct block
     return block->flow == X86_JUMP || block->table != NO_INDEX || (block->flow == X86_BRANCH && input->lists_falls);
 }
 
-/* A short list may name a branch, but nothing that leads there. Then the code before it must have run. */
+/* Sparse records may name a branch, but nothing that leads to its block. Then the block before it must have run and
+ * fallen through. `entering` has the known flow into each block, by address. */
 static void fill_backwards(const struct branch_input *input, const struct graph *graph, struct map *entering)
 {
     for (uint32_t i = (uint32_t)graph->blocks.count; i-- > 1;) {
@@ -105,7 +112,8 @@ static void fill_backwards(const struct branch_input *input, const struct graph 
     }
 }
 
-static void weigh_by_remainders(const struct branch_input *input, const struct graph *graph, struct profile *profile)
+/* Without runs, goes through the blocks in address order and lets what did not branch fall through. */
+static void weigh_by_conservation(const struct branch_input *input, const struct graph *graph, struct profile *profile)
 {
     struct map entering = {0};
     vector_for_each (block, &graph->blocks)
@@ -134,9 +142,10 @@ static void weigh_by_remainders(const struct branch_input *input, const struct g
 static void weigh(const void *context, struct graph *graph, struct profile *profile)
 {
     const struct branch_input *input = context;
-    (input->runs.count ? weigh_by_runs : weigh_by_remainders)(input, graph, profile);
+    (input->runs.count ? weigh_by_runs : weigh_by_conservation)(input, graph, profile);
 }
 
+/* Whether the record goes from a conditional branch to the instruction after it. */
 static bool is_fall_of_branch(const struct program *program, const struct pair_count *branch)
 {
     struct x86_outline outline;

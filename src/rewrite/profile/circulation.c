@@ -1,6 +1,6 @@
-/* Starts from any flow that is conserved, and then only moves flow round cycles, a Newton step at a time. Each cycle is
- * one arc and a path in a spanning tree. The tree takes the fullest arcs, which feel a change the least, so the cycles
- * hardly disturb one another. */
+/* Starts from any flow that is conserved, and then only moves flow round cycles, a Newton step at a time. Each cycle
+ * is one arc and a path in a spanning tree. The tree takes the arcs with the most flow, whose terms of the sum
+ * change the least, so the cycles hardly disturb one another. */
 #include "rewrite/profile/circulation.h"
 
 #include "base/groups.h"
@@ -11,20 +11,21 @@
 #include <string.h>
 
 enum {
-    MAX_TREES = 16,
-    SWEEPS_OF_TREE = 3,
+    MAX_TREES = 16,     /* how many spanning trees are tried before the result is taken as it is */
+    SWEEPS_OF_TREE = 3, /* passes over all the cycles of one tree */
 };
 
+/* The pull and the cost of an arc that is added to connect a node. */
 static const double FAINT_PULL = 1e-3;
 static const double FAINT_COST = 1e3;
-static const double LONGEST_STEP = 0.75; /* of the least flow that it lowers */
-static const double SETTLED_CHANGE = 0.02;
+static const double LONGEST_STEP = 0.75;     /* as a share of the least flow that the step lowers */
+static const double CONVERGED_CHANGE = 0.02; /* a sweep whose relative changes are all below this ends the work */
 
-/* A search through the arcs, from the outside on. */
+/* The tree of a breadth-first search from node zero. */
 struct tree {
-    uint32_t *arcs; /* by node: the one that led there */
-    uint32_t *depths;
-    index_vector order;
+    uint32_t *arcs;     /* by node: the one that led there */
+    uint32_t *depths;   /* by node; zero if it was not reached */
+    index_vector order; /* the nodes in the order in which they were reached */
 };
 
 enum direction {
@@ -35,8 +36,8 @@ enum direction {
 struct network {
     arc_vector *arcs;
     uint32_t node_count;
-    index_vector chains; /* for each arc: the first of those in a row with it */
-    arc_vector joined;
+    index_vector chains; /* for each arc: the index in `joined` of the chain that it belongs to */
+    arc_vector joined;   /* one arc for each chain of arcs with no fork between them */
 };
 
 static uint32_t other_end(const struct arc *arc, uint32_t node)
@@ -51,11 +52,12 @@ static void tree_deinit(struct tree *tree)
     vector_deinit(&tree->order);
 }
 
-/* Follows the arcs, or only those in `chosen`. Ties a node that it misses to the outside, unless `chosen` is given. */
+/* Searches along the arcs in these `directions`. If `chosen` is given, it uses only the arcs that are true there.
+ * Otherwise it appends an arc between node zero and each node that it would miss. */
 static struct tree search(arc_vector *arcs, uint32_t node_count, uint32_t directions, const bool *chosen)
 {
     struct tree tree = {allocate(node_count, sizeof *tree.arcs), allocate(node_count, sizeof *tree.depths)};
-    uint32_t *first = allocate(node_count, sizeof *first); /* lists of arcs' ends, each plus one */
+    uint32_t *first = allocate(node_count, sizeof *first); /* by node: a list of the arcs' ends there, each plus one */
     uint32_t *next = allocate(2 * arcs->count, sizeof *next);
     for (uint32_t end = 2 * (uint32_t)arcs->count; end-- > 0;) {
         uint32_t *list = &first[end % 2 ? arcs->items[end / 2].to : arcs->items[end / 2].from];
@@ -91,7 +93,8 @@ static struct tree search(arc_vector *arcs, uint32_t node_count, uint32_t direct
     return tree;
 }
 
-/* Leads one unit for each arc from the outside to its start, or from its end back there. */
+/* For each arc, sends one unit of flow from node zero to its start (FORWARD), or from its end to node zero
+ * (BACKWARD). */
 static void feed(arc_vector *arcs, uint32_t node_count, enum direction direction)
 {
     struct tree tree = search(arcs, node_count, direction, NULL);
@@ -108,6 +111,7 @@ static void feed(arc_vector *arcs, uint32_t node_count, enum direction direction
     tree_deinit(&tree);
 }
 
+/* Gives every arc a flow above zero that is conserved, scaled to about the size of the result. */
 static void start_flow(arc_vector *arcs, uint32_t node_count)
 {
     for (enum direction direction = FORWARD; direction <= BACKWARD; direction++) {
@@ -126,7 +130,7 @@ static void start_flow(arc_vector *arcs, uint32_t node_count)
         arc->flow *= fmax(pull, FAINT_PULL) / fmax(cost, 1);
 }
 
-/* Arcs in a row, with no fork between, have one flow. */
+/* Arcs in a row with no fork between them must have the same flow, so each such chain is solved as one arc. */
 static void join_chains(struct network *network)
 {
     const arc_vector *arcs = network->arcs;
@@ -155,6 +159,7 @@ static void join_chains(struct network *network)
     free(leaving);
 }
 
+/* Chooses a maximum spanning tree by flow, with Kruskal's algorithm. */
 static void choose_fullest(const arc_vector *arcs, uint32_t node_count, bool *chosen)
 {
     struct ranked_arc {
@@ -178,11 +183,12 @@ static void choose_fullest(const arc_vector *arcs, uint32_t node_count, bool *ch
 
 struct cycle_member {
     struct arc *arc;
-    double sign;
+    double sign; /* 1 if the arc runs in the cycle's direction, else -1 */
 };
 
 typedef VECTOR(struct cycle_member) cycle_vector;
 
+/* Gives `closing`, which is not in the tree, and then the tree's arcs between its two ends. */
 static void find_cycle(const arc_vector *arcs, const struct tree *tree, struct arc *closing, cycle_vector *cycle)
 {
     cycle->count = 0;
@@ -195,7 +201,7 @@ static void find_cycle(const arc_vector *arcs, const struct tree *tree, struct a
     }
 }
 
-/* Returns the change, as a share of the first arc's flow. */
+/* Moves flow round the cycle by one Newton step. Returns the change, as a share of the closing arc's flow. */
 static double improve_cycle(const cycle_vector *cycle)
 {
     double slope = 0;
@@ -218,17 +224,17 @@ static void improve(arc_vector *arcs, uint32_t node_count)
 {
     bool *chosen = allocate(arcs->count, sizeof *chosen);
     cycle_vector cycle = {0};
-    bool is_settled = false;
-    for (uint32_t trees = 0; trees < MAX_TREES && !is_settled; trees++) {
+    bool has_converged = false;
+    for (uint32_t trees = 0; trees < MAX_TREES && !has_converged; trees++) {
         choose_fullest(arcs, node_count, chosen);
         struct tree tree = search(arcs, node_count, FORWARD | BACKWARD, chosen);
         for (uint32_t sweep = 0; sweep < SWEEPS_OF_TREE; sweep++) {
-            is_settled = true;
+            has_converged = true;
             for (uint32_t i = 0; i < arcs->count; i++) {
                 if (chosen[i])
                     continue;
                 find_cycle(arcs, &tree, &arcs->items[i], &cycle);
-                is_settled &= improve_cycle(&cycle) < SETTLED_CHANGE;
+                has_converged &= improve_cycle(&cycle) < CONVERGED_CHANGE;
             }
         }
         tree_deinit(&tree);

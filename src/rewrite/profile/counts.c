@@ -1,4 +1,4 @@
-/* From a `counts` recording to a profile. */
+/* Turns a `counts` recording into a profile. Its counts are exact, so nothing has to be inferred. */
 #include "base/files/file.h"
 #include "rewrite/profile/profile.h"
 
@@ -55,6 +55,8 @@ struct error *profile_of_other_build(const char *path, const char *recorded, con
         recorded, build_id_format(recorded_id).digits, image->path, build_id_format(&id).digits);
 }
 
+/* The error for a recording that lacks the image's build. It names a recorded file of the same name, if there is
+ * one. */
 static struct error *wrong_build(const struct counts_recording *recording, const char *path, const struct image *image)
 {
     if (!recording->modules.count)

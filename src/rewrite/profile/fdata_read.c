@@ -1,3 +1,9 @@
+/* Parses .fdata a line at a time. A location is three fields: a kind, a name and a hexadecimal offset.
+ *
+ *     FROM TO MISPREDICTIONS COUNT     a branch
+ *     PLACE COUNT                      a sample, after a `no_lbr` line
+ *     PLACE DATA COUNT                 a memory access, which is checked and ignored
+ */
 #include "base/text_lines.h"
 #include "rewrite/profile/bolt_names.h"
 #include "rewrite/profile/fdata.h"
@@ -7,7 +13,7 @@
 #include <string.h>
 
 enum {
-    LAST_CODE_KIND = 2, /* those above are of memory accesses */
+    LAST_CODE_KIND = 2, /* kind 0 is outside the file; kinds above this one are of memory accesses */
     LAST_KIND = 5,
     MAX_FIELDS = 8,
 };
@@ -17,16 +23,17 @@ struct fdata_reader {
     struct raw_profile *raw;
     struct fdata_fit *fit;
     struct bolt_names names;
-    bool has_samples;
+    bool has_samples; /* a `no_lbr` line has been read */
 };
 
 struct location {
     uint64_t kind;
     uint64_t address; /* zero outside the file */
-    bool fits;
+    bool fits;        /* false if it claims to be code of this file, and is not */
 };
 
-/* In place. A backslash takes the meaning from the next character. Returns how many there are, even beyond the room. */
+/* Splits the line in place at blanks. A backslash escapes the next character. Returns the number of fields, which
+ * may be more than the MAX_FIELDS that it stores. */
 static size_t split_fields(char *line, char *fields[MAX_FIELDS])
 {
     size_t count = 0;

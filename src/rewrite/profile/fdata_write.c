@@ -1,3 +1,4 @@
+/* Writes profiles as .fdata, naming each place as BOLT would: by a function and an offset in it. */
 #include "rewrite/profile/bolt_names.h"
 #include "rewrite/profile/fdata.h"
 
@@ -18,7 +19,7 @@ static void put_name(byte_buffer *output, const char *name)
     }
 }
 
-/* For BOLT, each fragment is a function. */
+/* Writes a location's kind, name and offset. BOLT takes each fragment for a function of its own. */
 static void put_location(const struct fdata_writer *writer, uint64_t address)
 {
     const struct fragment *fragment = program_fragment_at(writer->program, address);
@@ -35,7 +36,7 @@ static void put_location(const struct fdata_writer *writer, uint64_t address)
     buffer_print(writer->output, " %" PRIx64 " ", address - fragment->start);
 }
 
-/* A transfer that falls through is listed only where BOLT's block ends too. */
+/* Whether to list the transfer. One that falls through is listed only where BOLT's block ends too. */
 static bool ends_block_for_bolt(const struct program *program, uint64_t instruction, const struct transfer *transfer)
 {
     struct x86_outline outline;
@@ -45,7 +46,8 @@ static bool ends_block_for_bolt(const struct program *program, uint64_t instruct
             outline.flow == X86_BRANCH);
 }
 
-/* What a function ran beyond the transfers to it came from elsewhere. */
+/* If a function was entered more often than the profile's transfers explain, adds the rest as calls from another
+ * file. */
 static void add_outside_calls(const struct program *program, const struct profile *profile,
                               struct raw_profile *branches)
 {
@@ -60,15 +62,16 @@ static void add_outside_calls(const struct program *program, const struct profil
         if (map_find(&left, final_target(program, transfer), &count))
             *map_at(&left, final_target(program, transfer)) -= min_u64(count, transfer->count);
     }
-    map_for_each (slot, &left)
-        raw_profile_add_branch(branches, 0, slot->key_plus_one - 1, slot->value);
+    map_for_each (bucket, &left)
+        raw_profile_add_branch(branches, 0, bucket->key_plus_one - 1, bucket->value);
     map_deinit(&left);
 }
 
 void fdata_write_branches(const struct program *program, const struct profile *profile, byte_buffer *output)
 {
     struct fdata_writer writer = {program, .output = output};
-    struct raw_profile raw = {program->image};
+    struct raw_profile raw;
+    raw_profile_init(program->image, &raw);
     bolt_names_init(program->image, &writer.names);
     vector_for_each (transfer, &profile->transfers) {
         uint64_t from = program_instruction_holding(program, transfer->from);

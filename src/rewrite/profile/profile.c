@@ -1,3 +1,4 @@
+/* Queries a profile, and maps its ranges and transfers onto the blocks and edges of a graph. */
 #include "rewrite/profile/profile.h"
 
 #include "base/memory.h"
@@ -9,6 +10,7 @@ void profile_deinit(struct profile *profile)
     vector_deinit(&profile->entries);
 }
 
+/* Shortens range number `index` to end at `cut`, and appends the rest of it with a transfer that falls into that. */
 static void cut_range(struct profile *profile, const struct program *program, size_t index, uint64_t cut)
 {
     struct profile_range *head = &profile->ranges.items[index];

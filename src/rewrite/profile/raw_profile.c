@@ -1,7 +1,9 @@
+/* Collects a raw profile in hash maps. A key is two 32-bit offsets from the image's base, with `from` in the high
+ * half. */
 #include "rewrite/profile/raw_profile.h"
 
 enum {
-    USUAL_PERIOD = 250000 /* perf's */
+    USUAL_PERIOD = 250000 /* in nanoseconds: perf's default of 4,000 samples a second */
 };
 
 void raw_profile_init(const struct image *image, struct raw_profile *raw)
@@ -39,6 +41,7 @@ void raw_profile_add_samples(struct raw_profile *raw, uint64_t address, uint64_t
     add_capped(&raw->samples, raw_profile_key(raw, address, 0), min_u64(count, MAX_COUNT / period) * period);
 }
 
+/* The address of a node of the call tree, if it lies in the build with this ID; else zero. */
 static uint64_t address_of_node(const struct sample_set *set, const struct build_id *id, uint32_t node)
 {
     if (set->nodes.items[node].parent == NO_INDEX)
@@ -50,7 +53,7 @@ static uint64_t address_of_node(const struct sample_set *set, const struct build
 bool raw_profile_add_stacks(struct raw_profile *raw, const struct sample_set *set)
 {
     const struct build_id id = image_build_id(raw->image);
-    struct map totals = {0};
+    struct map totals = {0}; /* by node: its samples and those below it. Children come after their parents. */
     for (uint32_t i = (uint32_t)set->nodes.count; i-- > 0;) {
         const struct sampled_node *node = &set->nodes.items[i];
         if (node->parent == NO_INDEX)
@@ -82,9 +85,9 @@ void raw_profile_deinit(struct raw_profile *raw)
 pair_count_vector raw_profile_list(const struct raw_profile *raw, const struct map *map)
 {
     pair_count_vector list = {0};
-    map_for_each (slot, map)
-        if (slot->value)
-            vector_push(&list, (struct pair_count){slot->key_plus_one - 1, 0, min_u64(slot->value, MAX_COUNT)});
+    map_for_each (bucket, map)
+        if (bucket->value)
+            vector_push(&list, (struct pair_count){bucket->key_plus_one - 1, 0, min_u64(bucket->value, MAX_COUNT)});
     vector_sort_by_key(&list);
     vector_for_each (item, &list) {
         item->to = (uint32_t)item->from ? raw->image->base + (uint32_t)item->from : 0;

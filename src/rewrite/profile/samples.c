@@ -1,8 +1,12 @@
-/* From timer samples to a profile.
+/* Infers a profile from timer samples.
  *
- * A block's samples are taken as a Poisson draw on its count times its length, and each branch's odds as drawn around
- * what the compiler's layout suggests. The likeliest counts that conserve flow follow. Where samples are many, they
- * decide; where there are none, code is as warm as its surroundings leave plausible, and never cold. */
+ * A block's samples are modelled as a Poisson variable whose mean is its count times its length. The compiler's
+ * layout gives a weak prior for each branch's odds. rewrite/profile/circulation.h then finds the likeliest counts
+ * that conserve flow. Where samples are many, they decide. Where there are none, a block gets a count that its
+ * neighbours make plausible, and never zero.
+ *
+ * In the network, each block is an arc between two nodes of its own, and each edge is an arc between blocks. Flow is
+ * measured in samples per instruction. */
 #include "base/memory.h"
 #include "rewrite/profile/circulation.h"
 #include "rewrite/profile/weighing.h"
@@ -10,29 +14,31 @@
 #include <math.h>
 
 enum {
-    MAX_CALL_DEPTH = 4, /* of callees without samples */
+    MAX_CALL_DEPTH = 4, /* how many levels of callees without samples are weighed too */
 };
 
 static const double INSTRUCTIONS_PER_NANOSECOND = 2;
-static const double BLOCK_OVERHEAD = 2; /* in instructions */
+static const double BLOCK_OVERHEAD = 2; /* the time that a block takes beyond its length, in instructions */
 static const double ODDS_WEIGHT = 0.4;  /* how many samples the guess of a branch's odds is worth */
-static const double FORWARD_ODDS = 0.5; /* of a taken branch, against falling through */
+static const double FORWARD_ODDS = 0.5; /* that a forward branch is taken, against falling through */
 static const double BACKWARD_ODDS = 1.5;
-static const double ERROR_ODDS = 0.01;
-static const double SIDE_ENTRY_PULL = 0.01;
-static const double SIDE_ENTRY_COST = 100;
-static const double MIN_CALLS = 0.003;   /* in samples of one instruction, for a callee that has none to be weighed */
-static const double MIN_LANDINGS = 0.01; /* likewise, for a label to get a patch */
+static const double ERROR_ODDS = 0.01; /* of an edge into a cold fragment, or to a call that does not return */
+/* The weights of an arc that enters the function. The cost applies where such an entry is unlikely. */
+static const double OUTSIDE_ENTRY_PULL = 0.01;
+static const double OUTSIDE_ENTRY_COST = 100;
+static const double MIN_CALLS = 0.003;   /* the least flow into a function without samples for it to be weighed */
+static const double MIN_LANDINGS = 0.01; /* the least flow from indirect jumps to a label for it to be listed */
 
 struct sample_input {
     const struct program *program;
     pair_count_vector samples;
     pair_count_vector callees;
-    double period;
-    double scale;     /* from samples of one instruction to counts */
+    double period;    /* the nanoseconds of one sample */
+    double scale;     /* converts flow to counts */
     struct map calls; /* for functions without samples: how often their callers say that they ran, by address */
 };
 
+/* The node at the block's start; the one at its end is the next. Node zero is all that is outside the function. */
 static uint32_t start_node(uint32_t block)
 {
     return block == NO_INDEX ? 0 : 2 * block + 1;
@@ -47,6 +53,7 @@ static double samples_in(const struct sample_input *input, const struct block *b
     return nanoseconds / input->period;
 }
 
+/* The prior odds of this edge, relative to the block's other edges. */
 static double guess_odds(const struct program *program, const struct graph *graph, const struct block *block,
                          const struct edge *edge)
 {
@@ -60,7 +67,7 @@ static double guess_odds(const struct program *program, const struct graph *grap
     return next && next <= block ? BACKWARD_ODDS : FORWARD_ODDS;
 }
 
-/* The arcs of the blocks come first, and then those of the edges, in the graph's order. */
+/* Adds an arc for each block and then one for each edge, in the graph's order, which `weigh` relies on. */
 static void add_inner_arcs(const struct sample_input *input, const struct graph *graph, arc_vector *arcs)
 {
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
@@ -84,6 +91,8 @@ static void add_inner_arcs(const struct sample_input *input, const struct graph 
     }
 }
 
+/* Adds the arcs that enter and leave the function. `has_jump` says that it has an indirect jump with no table, which
+ * makes its open blocks likely to be entered. */
 static void add_outer_arcs(const struct sample_input *input, const struct graph *graph, bool has_jump, arc_vector *arcs)
 {
     uint64_t calls = 0;
@@ -92,16 +101,17 @@ static void add_outer_arcs(const struct sample_input *input, const struct graph 
         const struct block *block = &graph->blocks.items[i];
         if (block->address == graph->function->address)
             vector_push(arcs, calls ? (struct arc){0, start_node(i), 1, input->scale / (double)calls}
-                                    : (struct arc){0, start_node(i), SIDE_ENTRY_PULL});
+                                    : (struct arc){0, start_node(i), OUTSIDE_ENTRY_PULL});
         else if (block->is_entry || block->is_open)
-            vector_push(arcs, (struct arc){0, start_node(i), SIDE_ENTRY_PULL,
-                                           block->is_open && has_jump ? 0 : SIDE_ENTRY_COST});
+            vector_push(arcs, (struct arc){0, start_node(i), OUTSIDE_ENTRY_PULL,
+                                           block->is_open && has_jump ? 0 : OUTSIDE_ENTRY_COST});
         if (!block->edge_count)
             vector_push(arcs, (struct arc){start_node(i) + 1, 0});
     }
 }
 
-/* Shares the site's count out as its callees were seen. Those that were not seen count as one outside the file. */
+/* Divides the count of an indirect call among its callees, in the proportions seen in call stacks. The remainder
+ * stands for callees that were not seen, and goes to a target outside the file. */
 static void add_indirect_call(const struct sample_input *input, const struct block *block, struct profile *profile)
 {
     struct pair_count_range range = pair_counts_from(&input->callees, block_last_instruction(block), block->last_size);
@@ -149,7 +159,8 @@ static void weigh(const void *context, struct graph *graph, struct profile *prof
     }
     vector_for_each (edge, &graph->edges)
         edge->count = count_of(input, arc++);
-    for (; jump && arc < arcs.items + arcs.count; arc++) { /* which jump leads to a label is not known, nor needed */
+    /* Which jump leads to a label is neither known nor needed, so all such flow is put down to the first. */
+    for (; jump && arc < arcs.items + arcs.count; arc++) {
         const struct block *label = arc->from ? NULL : &graph->blocks.items[(arc->to - 1) / 2];
         if (label && label->is_open && arc->flow >= MIN_LANDINGS)
             vector_push(&profile->transfers, (struct transfer){block_last_byte(jump), label->address,
@@ -170,12 +181,13 @@ static index_vector find_callees(struct sample_input *input, const struct profil
         if (callee && !callee->stay_reason && !is_weighed[callee - program->functions.items])
             *map_at(&input->calls, callee->address) += transfer->count;
     }
-    map_for_each (slot, &input->calls)
-        if ((double)slot->value >= MIN_CALLS * input->scale)
-            vector_push(&callees, program_fragment_at(program, slot->key_plus_one - 1)->function);
+    map_for_each (bucket, &input->calls)
+        if ((double)bucket->value >= MIN_CALLS * input->scale)
+            vector_push(&callees, program_fragment_at(program, bucket->key_plus_one - 1)->function);
     return callees;
 }
 
+/* Code that cannot move has no graph, but its time still counts towards the profile's total. */
 static void add_samples_left_in_place(const struct sample_input *input, struct profile *profile)
 {
     vector_for_each (sample, &input->samples) {
@@ -218,8 +230,8 @@ double raw_profile_unseen_share(const struct raw_profile *raw, const struct prog
         *map_at(&by_function, fragment ? fragment->function : NO_INDEX) += sample->count;
         total += (double)sample->count;
     }
-    map_for_each (slot, &by_function)
-        alone += slot->value <= raw->period ? (double)slot->value : 0;
+    map_for_each (bucket, &by_function)
+        alone += bucket->value <= raw->period ? (double)bucket->value : 0;
     map_deinit(&by_function);
     vector_deinit(&samples);
     return total > 0 ? alone / total : 0;

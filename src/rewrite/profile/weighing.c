@@ -1,3 +1,4 @@
+/* Weighs functions in parallel. Each worker fills a profile of its own, and those are merged at the end. */
 #include "rewrite/profile/weighing.h"
 
 #include "base/memory.h"
@@ -8,7 +9,7 @@ struct weighing {
     const index_vector *functions;
     graph_weigher *weigh;
     const void *context;
-    struct profile parts[PARALLEL_MAX_WORKERS];
+    struct profile by_worker[PARALLEL_MAX_WORKERS];
 };
 
 static void add_block(struct profile *profile, const struct graph *graph, const struct block *block)
@@ -34,10 +35,10 @@ static void weigh_function(void *context, size_t index, size_t worker)
     const struct program *program = weighing->program;
     struct graph graph;
     graph_lift(program, &program->functions.items[weighing->functions->items[index]], WORLD_OPEN, &graph);
-    weighing->weigh(weighing->context, &graph, &weighing->parts[worker]);
+    weighing->weigh(weighing->context, &graph, &weighing->by_worker[worker]);
     vector_for_each (block, &graph.blocks)
         if (block->count)
-            add_block(&weighing->parts[worker], &graph, block);
+            add_block(&weighing->by_worker[worker], &graph, block);
     graph_deinit(&graph);
 }
 
@@ -46,13 +47,13 @@ void profile_add_graphs(struct profile *profile, const struct program *program, 
 {
     struct weighing weighing = {program, functions, weigh, context};
     parallel_for(functions->count, weigh_function, &weighing);
-    for (struct profile *part = weighing.parts; part < weighing.parts + PARALLEL_MAX_WORKERS; part++) {
-        vector_for_each (range, &part->ranges)
+    for (struct profile *partial = weighing.by_worker; partial < weighing.by_worker + PARALLEL_MAX_WORKERS; partial++) {
+        vector_for_each (range, &partial->ranges)
             vector_push(&profile->ranges, *range);
-        vector_for_each (transfer, &part->transfers)
+        vector_for_each (transfer, &partial->transfers)
             vector_push(&profile->transfers, *transfer);
-        profile->instructions += part->instructions;
-        profile_deinit(part);
+        profile->instructions += partial->instructions;
+        profile_deinit(partial);
     }
     vector_sort_by_key(&profile->ranges);
     vector_sort_by_key(&profile->transfers);

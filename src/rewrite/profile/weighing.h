@@ -1,16 +1,18 @@
-/* From raw to a profile, a function at a time. Private to this folder. */
+/* The driver that branches.c and samples.c share. To "weigh" a graph is to give its blocks and edges their counts.
+ * The driver lifts each function, has it weighed, and adds the result to a profile. Private to this folder. */
 #pragma once
 
 #include "rewrite/profile/raw_profile.h"
 
-/* Fills in the graph's counts, and adds the transfers that the graph has no edges for. Any thread may call it. */
+/* Fills in the graph's counts, and adds to `profile` the transfers that the graph has no edges for, such as indirect
+ * calls. It is called from several threads at once, each with a profile of its own. */
 typedef void graph_weigher(const void *context, struct graph *graph, struct profile *profile);
 
-/* For the movable functions with these numbers. */
+/* Weighs the functions with these numbers, which must be movable, and adds their counts to the profile. */
 void profile_add_graphs(struct profile *profile, const struct program *program, const index_vector *functions,
                         graph_weigher *weigh, const void *context);
 
-/* The numbers of the movable functions that pairs come from or go to. */
+/* The numbers of the movable functions that hold either address of some pair. The caller frees the vector. */
 index_vector functions_in_pairs(const struct program *program, const pair_count_vector *pairs);
 
 /* The block that holds `address`, or NULL. */

@@ -1,9 +1,10 @@
-/* Liveness for each block of one graph, by dataflow. What lies beyond the graph is asked of rewrite/program/liveness.h.
- */
+/* Computes liveness for the blocks of one graph, by backward dataflow. For what lies beyond the graph, it asks
+ * rewrite/program/liveness.h. */
 #include "base/memory.h"
 #include "rewrite/program/lifter.h"
 #include "rewrite/program/liveness.h"
 
+/* What some code does to liveness: what it may read before writing it, and what it certainly replaces. */
 struct effect {
     x86_state reads;
     x86_state overwrites;
@@ -53,7 +54,8 @@ static struct effect effect_of_block(const struct lifter *lifter, const struct b
     return total;
 }
 
-/* The unwinder may need rbp at any moment. A fault may lead to a landing pad that needs the callee-saved ones. */
+/* The registers that a probe may change where they are dead. The unwinder may need rbp at any moment. In a function
+ * with an exception table, a fault may lead to a landing pad that needs the callee-saved ones. */
 static x86_state borrowable_registers(const struct lifter *lifter)
 {
     const struct fragment *fragment = function_first_fragment(lifter->program, lifter->graph->function);
@@ -63,6 +65,7 @@ static x86_state borrowable_registers(const struct lifter *lifter)
     return X86_ALL_REGISTERS & ~x86_state_of(X86_RSP) & ~x86_state_of(X86_RBP);
 }
 
+/* Sets the block's `flags_free_at`, `register_free_at` and `free_register`. No probe may go inside a dispatch. */
 static void find_free_places(const struct lifter *lifter, struct block *block, uint32_t first, x86_state borrowable)
 {
     x86_state live = live_at_end(lifter, block);

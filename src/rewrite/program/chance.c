@@ -1,12 +1,13 @@
+/* Scores a hit by the kind of place that it leads to, and by the size of the fragment there. */
 #include "rewrite/program/chance.h"
 
 enum {
     BITS_OF_MISS = -4,
     BITS_OF_INSTRUCTION = 2,
-    BITS_OF_BLOCK_START = 5, /* behind a call, a system call, a jump or a return */
+    BITS_OF_BLOCK_START = 5, /* after a call, a system call, a jump or a return, or at either end of a fragment */
 };
 
-/* Most code lies in large functions, so those draw most chance hits. */
+/* Most code lies in large functions, so those draw most chance hits. A hit in a small one scores more. */
 static int32_t bits_of_size(const struct fragment *fragment)
 {
     static const struct {

@@ -1,18 +1,22 @@
-/* Tells addresses from numbers that merely equal one. Relocations and RIP-relative operands leave no doubt, but offsets
- * do, and so do constants in a file at a fixed address. A large program has thousands that lead into its code.
+/* Tells addresses from numbers that equal one only by chance. Relocations and RIP-relative operands leave no doubt,
+ * but offsets do, and so do constants in a file at a fixed address. A large program has thousands that lead into its
+ * code.
  *
- * A number that leads to the start of an instruction is a hit, and one that leads into its middle is a miss. Chance
- * gives about three misses for each hit, while a true address never misses. So the misses show how many chance hits the
- * file has, and a hit counts only if it is of a sort that so many would hardly bring. Private to this folder. */
+ * A number that leads to the start of an instruction is a "hit", and one that leads into its middle is a "miss".
+ * Chance gives about three misses for each hit, while a true address never misses. So the misses show how many
+ * chance hits the file has. A hit is believed only if it is so unlikely that even that many would hardly include one
+ * like it. Private to this folder. */
 #pragma once
 
 #include "rewrite/program/program.h"
 
-/* How unlikely it is that a number leads to `address` by chance, in bits. It is negative for a miss, and zero where no
- * function is known. The values for the numbers of one table add up. */
+/* Scores how unlikely it is that a number leads to `address` by chance, in bits: each bit halves the probability.
+ * The score is negative for a miss, and zero where no function is known. The scores of one table's numbers add up. */
 int32_t chance_bits(const struct program *program, uint64_t address);
 
+/* Whether a score of `bits` is enough to believe, among numbers of a kind that had so many `misses`. */
 bool is_beyond_chance(int32_t bits, size_t misses);
 
-/* Masks, sizes and short texts are much commoner than other numbers, so their misses are counted apart. */
+/* Whether the number looks like a mask, a size or a short text. Those are much commoner than other numbers, so
+ * callers count their misses apart. */
 bool looks_like_plain_number(uint64_t number);

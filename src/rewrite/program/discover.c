@@ -1,7 +1,7 @@
 /* Finds functions that have no FDE.
  *
  * Such bytes may be data, or code that a runtime copies and looks up by address, as V8 does with its built-ins. So
- * they move only on evidence: known code branches to them, the loader or other modules call them, or their address
+ * they move only with good reason: known code branches to them, the loader or other modules call them, or their address
  * is taken and they branch directly to a known function, which neither data nor a self-contained blob does. */
 #include "rewrite/program/survey.h"
 
@@ -9,27 +9,29 @@
 #include "binary/x86/decode.h"
 
 enum {
-    FEWEST_WITH_DATA = 4
+    FEWEST_WITH_DATA = 4 /* with fewer functions that seem to hold data, the file is not distrusted */
 };
 
 struct discovery {
     struct program *program;
-    link_vector *links;
-    size_t followed_links;
-    address_vector starts; /* of the functions to come, sorted: each ends the one before it */
-    struct map known_functions;
-    VECTOR(struct fragment) found;
-    size_t with_data; /* how many of the known functions seem to hold data */
+    xref_vector *xrefs;
+    size_t followed_xrefs;         /* how many of `xrefs` have been searched for new targets */
+    address_vector starts;         /* sorted: where functions are expected to start; each ends the one before it */
+    struct map known_functions;    /* the set of the starts of those found and trusted so far */
+    VECTOR(struct fragment) found; /* in this round, and not yet added to the program */
+    size_t with_data;              /* how many of the known functions seem to hold data */
 };
 
+/* What decoding from a possible function's start showed. */
 struct extent {
     uint64_t end;
-    bool is_valid;
-    bool reaches_known_code;
-    bool calls;
-    bool has_zeros; /* an "instruction" of two zero bytes, which no compiler makes */
+    bool is_valid;           /* all of it decoded */
+    bool reaches_known_code; /* it has a long direct branch to a known function, or into the PLT */
+    bool calls;              /* it has a call of any kind */
+    bool has_zeros;          /* an "instruction" of two zero bytes, which no compiler makes */
 };
 
+/* Whether the address is in executable bytes that are known neither as code nor as data. */
 static bool is_uncovered(const struct program *program, uint64_t address)
 {
     return program_code_at(program, address).size && !program_fragment_at(program, address) &&
@@ -67,7 +69,8 @@ static bool is_known_code(const struct discovery *discovery, uint64_t address)
                     : map_find(&discovery->known_functions, address, &unused);
 }
 
-/* Decodes on until the flow ends with no inner branch, and no label, still ahead. */
+/* Finds where a function at `start` would end. Decodes until the flow ends with no target of a conditional branch
+ * still ahead, or to the end of its symbol if that has a size. */
 static struct extent measure(const struct discovery *discovery, uint64_t start)
 {
     const struct program *program = discovery->program;
@@ -105,16 +108,16 @@ static void add_function(struct discovery *discovery, uint64_t start, enum stay_
     if (!extent.is_valid && !function_symbol_at(discovery->program, start))
         fragment_pin(&fragment, STAY_UNKNOWN_INSTRUCTION);
     if (reason == STAY_UNPROVEN_CODE) {
-        survey_unknown_bytes(discovery->program, fragment_code(discovery->program, &fragment), discovery->links);
+        survey_unknown_bytes(discovery->program, fragment_code(discovery->program, &fragment), discovery->xrefs);
     } else {
-        survey_fragment(discovery->program, &fragment, discovery->links);
+        survey_fragment(discovery->program, &fragment, discovery->xrefs);
         *map_at(&discovery->known_functions, start) = true;
         discovery->with_data += extent.has_zeros;
     }
     vector_push(&discovery->found, fragment);
 }
 
-/* Returns whether any of the starts gave a new function. */
+/* Adds a function at each of the starts, and empties the list. Returns whether any was new. */
 static bool add_functions(struct discovery *discovery, address_vector *starts, enum stay_reason reason)
 {
     addresses_sort_unique(starts);
@@ -138,14 +141,15 @@ static bool add_functions(struct discovery *discovery, address_vector *starts, e
 
 static void collect_branch_targets(struct discovery *discovery, address_vector *starts)
 {
-    for (; discovery->followed_links < discovery->links->count; discovery->followed_links++) {
-        const struct link *link = &discovery->links->items[discovery->followed_links];
-        if (link->kind <= LINK_BRANCH && is_uncovered(discovery->program, link->target))
-            vector_push(starts, link->target);
+    for (; discovery->followed_xrefs < discovery->xrefs->count; discovery->followed_xrefs++) {
+        const struct xref *xref = &discovery->xrefs->items[discovery->followed_xrefs];
+        if (xref_is_direct_branch(xref) && is_uncovered(discovery->program, xref->target))
+            vector_push(starts, xref->target);
     }
 }
 
-/* Then what is taken may be the address of a whole block of code, which only happens to start with a function. */
+/* Whether a symbol that is no function's is at `address` too. If so, a pointer to there may mean a whole block of
+ * code, which only happens to start with a function. */
 static bool has_plain_label(const struct program *program, uint64_t address)
 {
     const symbol_vector *symbols = &program->symbols;
@@ -156,6 +160,7 @@ static bool has_plain_label(const struct program *program, uint64_t address)
     return false;
 }
 
+/* Whether bytes whose address is merely taken are surely a function. */
 static bool is_convincing(const struct discovery *discovery, uint64_t address)
 {
     struct extent extent = measure(discovery, address);
@@ -166,6 +171,7 @@ static bool is_convincing(const struct discovery *discovery, uint64_t address)
 
 typedef void gap_visitor(struct discovery *discovery, struct span gap, address_vector *starts);
 
+/* Calls `visit` for each range of executable bytes that no fragment covers. */
 static void visit_gaps(struct discovery *discovery, gap_visitor *visit, address_vector *starts)
 {
     const struct program *program = discovery->program;
@@ -195,7 +201,7 @@ static void collect_marked(struct discovery *discovery, struct span gap, address
 static void survey_gap(struct discovery *discovery, struct span gap, address_vector *starts)
 {
     (void)starts;
-    survey_unknown_bytes(discovery->program, gap, discovery->links);
+    survey_unknown_bytes(discovery->program, gap, discovery->xrefs);
 }
 
 static void collect_symbols(const struct program *program, address_vector *starts)
@@ -206,7 +212,8 @@ static void collect_symbols(const struct program *program, address_vector *start
 }
 
 /* GHC, for one, puts a table before each entry. Read as code, these give branches and pointers into the middle of
- * instructions, and a patch there would break the program. So where data is that common, no find can be trusted. */
+ * instructions, and a patch there would break the program. So where data is that common, all code without an FDE stays.
+ */
 static void distrust_code_among_data(const struct discovery *discovery)
 {
     if (discovery->with_data < FEWEST_WITH_DATA || discovery->with_data * 100 < discovery->known_functions.count)
@@ -216,9 +223,9 @@ static void distrust_code_among_data(const struct discovery *discovery)
             fragment_pin(fragment, STAY_AMONG_DATA);
 }
 
-void discover_functions(struct program *program, link_vector *links)
+void discover_functions(struct program *program, xref_vector *xrefs)
 {
-    struct discovery discovery = {.program = program, .links = links};
+    struct discovery discovery = {.program = program, .xrefs = xrefs};
     address_vector starts = {0};
     collect_symbols(program, &discovery.starts);
     do {

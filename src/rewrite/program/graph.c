@@ -1,3 +1,5 @@
+/* Lifts a function. It decodes the instructions, connects them by their direct branches and jump tables, and only
+ * then groups them into blocks, since each table that is found may split a block. */
 #include "base/memory.h"
 #include "rewrite/program/lifter.h"
 #include "rewrite/program/liveness.h"
@@ -15,16 +17,16 @@ bool lifter_falls_into(const struct lifter *lifter, uint32_t index)
            x86_end(previous) == lifter->instructions.items[index].outline.address;
 }
 
-void lifter_add_arrow(struct lifter *lifter, uint32_t source, uint64_t target)
+void lifter_add_edge(struct lifter *lifter, uint32_t source, uint64_t target)
 {
     uint32_t index = lifter_index_of(lifter, target);
     if (index == NO_INDEX)
         return;
     struct node *node = &lifter->nodes[index];
-    if (node->first_arrow != NO_INDEX && lifter->arrows.items[node->first_arrow].source == source)
+    if (node->first_in_edge != NO_INDEX && lifter->in_edges.items[node->first_in_edge].source == source)
         return;
-    vector_push(&lifter->arrows, (struct arrow){source, node->first_arrow});
-    node->first_arrow = (uint32_t)lifter->arrows.count - 1;
+    vector_push(&lifter->in_edges, (struct in_edge){source, node->first_in_edge});
+    node->first_in_edge = (uint32_t)lifter->in_edges.count - 1;
     node->is_leader = true;
 }
 
@@ -34,6 +36,7 @@ static bool is_called(const struct lifter *lifter, uint64_t address)
     return (program_marks(lifter->program, address) & MARK_CALLED) || (added && *added == address);
 }
 
+/* Appends the fragment's instructions, without padding that nothing reaches. */
 static void decode_fragment(struct lifter *lifter, const struct fragment *fragment)
 {
     struct span code = fragment_code(lifter->program, fragment);
@@ -52,8 +55,9 @@ static void decode_fragment(struct lifter *lifter, const struct fragment *fragme
     }
 }
 
-/* A register that the function does not save is none of its own. It may be a global variable, which callees change. */
-static void note_shared_registers(struct lifter *lifter)
+/* Counts each register that the function never pushes as changed by its calls. Such a register may be a global
+ * register variable, which callees set. */
+static void note_unsaved_registers(struct lifter *lifter)
 {
     x86_state shared = X86_ALL_REGISTERS;
     vector_for_each (instruction, &lifter->instructions)
@@ -74,21 +78,21 @@ static void decode_function(struct lifter *lifter)
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;
         struct node *node = &lifter->nodes[i];
-        *node = (struct node){.first_arrow = NO_INDEX, .table = NO_INDEX, .is_called = is_called(lifter, address)};
+        *node = (struct node){.first_in_edge = NO_INDEX, .table = NO_INDEX, .is_called = is_called(lifter, address)};
         node->is_leader = node->is_entry = node->is_called || (program_marks(program, address) & MARK_ENTERED) ||
                                            address == lifter->graph->function->address;
     }
 }
 
-static void add_direct_arrows(struct lifter *lifter)
+static void add_direct_edges(struct lifter *lifter)
 {
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         const struct x86_outline *outline = &lifter->instructions.items[i].outline;
         if (outline->flow == X86_JUMP || outline->flow == X86_BRANCH)
-            lifter_add_arrow(lifter, i, outline->target);
+            lifter_add_edge(lifter, i, outline->target);
         bool next_is_elsewhere = i + 1 == lifter->instructions.count || !lifter_falls_into(lifter, i + 1);
         if (next_is_elsewhere && x86_continues(outline->flow))
-            lifter_add_arrow(lifter, i, x86_end(outline));
+            lifter_add_edge(lifter, i, x86_end(outline));
         if (i + 1 < lifter->instructions.count && (next_is_elsewhere || outline->flow != X86_NEXT))
             lifter->nodes[i + 1].is_leader = true;
     }
@@ -101,7 +105,8 @@ bool lifter_jump_is_unresolved(const struct lifter *lifter, uint32_t index)
            (table == NO_INDEX || jump_table_has_bounds_check(&lifter->graph->tables.items[table]));
 }
 
-/* Another function can come to a label too, by a non-local goto. */
+/* Decides which instructions an indirect jump that was not understood may land on. One whose address a `lea` takes
+ * is open even if this function has no such jump, since another can come there by a non-local goto. */
 static void open_labels(struct lifter *lifter)
 {
     bool has_unresolved_jump = false;
@@ -111,7 +116,7 @@ static void open_labels(struct lifter *lifter)
         struct node *node = &lifter->nodes[i];
         uint64_t address = lifter->instructions.items[i].outline.address;
         uint8_t marks = program_marks(lifter->program, address);
-        bool is_orphan = node->first_arrow == NO_INDEX && !lifter_falls_into(lifter, i);
+        bool is_orphan = node->first_in_edge == NO_INDEX && !lifter_falls_into(lifter, i);
         node->is_open = (marks & MARK_LABEL) || (is_orphan && !node->is_entry) ||
                         (has_unresolved_jump && (node->is_landing || (marks & (MARK_POINTER | MARK_SUSPECT))));
         node->is_open &= !node->is_inside_dispatch && address != lifter->graph->function->address;
@@ -131,7 +136,7 @@ static void add_to_block(struct lifter *lifter, const struct node *node, const s
     block->field_offset = outline->field_offset;
     block->target = outline->target;
     block->calls_import = x86_is_call(outline->flow) && program_import_of_branch(lifter->program, outline);
-    /* A one-byte `nop` may be a probe for a tracer. */
+    /* A one-byte `nop` is kept, since it may be an SDT probe. */
     bool is_alignment = (outline->traits & X86_IS_NOP) && outline->size > 1 && !node->is_landing &&
                         !(program_marks(lifter->program, outline->address) & (MARK_SUSPECT | MARK_POINTER));
     if (outline->flow == X86_NEXT && (outline->field_offset || is_alignment))
@@ -187,7 +192,7 @@ static void connect_blocks(struct graph *graph)
     }
 }
 
-static bool has_guarded_table(const struct graph *graph)
+static bool has_bounds_checked_table(const struct graph *graph)
 {
     vector_for_each (table, &graph->tables)
         if (jump_table_has_bounds_check(table))
@@ -203,8 +208,8 @@ static void lift(const struct program *program, const struct function *function,
     index_vector first_instructions = {0};
 
     decode_function(&lifter);
-    note_shared_registers(&lifter);
-    add_direct_arrows(&lifter);
+    note_unsaved_registers(&lifter);
+    add_direct_edges(&lifter);
     find_jump_tables(&lifter);
     prove_jump_tables(&lifter);
     find_landings(&lifter);
@@ -212,14 +217,14 @@ static void lift(const struct program *program, const struct function *function,
         open_labels(&lifter);
         prove_jump_tables(&lifter);
     }
-    lifter.flags_live_at_labels = has_guarded_table(graph) ? flags_live_at_labels(program, function) : 0;
+    lifter.flags_live_at_labels = has_bounds_checked_table(graph) ? flags_live_at_labels(program, function) : 0;
     form_blocks(&lifter, &first_instructions);
     connect_blocks(graph);
     find_liveness(&lifter, first_instructions.items);
 
     vector_deinit(&first_instructions);
     vector_deinit(&lifter.instructions);
-    vector_deinit(&lifter.arrows);
+    vector_deinit(&lifter.in_edges);
     free(lifter.nodes);
 }
 

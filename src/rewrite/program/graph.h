@@ -1,5 +1,8 @@
-/* The control-flow graph of one function. Calls end blocks. Blocks are sorted by address, and two overlap only
- * where a jump lands inside an instruction, as over a `lock` prefix. */
+/* The control-flow graph of one function. To "lift" a function is to decode it into its graph, recover its jump
+ * tables and work out liveness.
+ *
+ * Calls end blocks. Blocks are sorted by address, and two overlap only where a jump lands inside an instruction, as
+ * over a `lock` prefix. A graph points into its program, which must outlive it. */
 #pragma once
 
 #include "binary/x86/dispatch.h"
@@ -13,49 +16,53 @@ struct edge {
     uint32_t block; /* NO_INDEX if the target is no block of this function */
 };
 
-/* A block's edges are: the target of a jump or branch, then the next instruction if it may run; or the distinct
- * targets of a jump table. */
+/* A basic block. Its edges, from `first_edge` on in the graph's, are: the target of a jump or branch, then the next
+ * instruction if it may run; or else the distinct targets of a jump table, sorted. */
 struct block {
     uint64_t address;
     uint64_t count;  /* from a profile */
-    uint64_t target; /* of the last instruction's relative field */
+    uint64_t target; /* of the last instruction's direct branch or RIP-relative operand */
     uint32_t size;
     uint32_t instruction_count;
     uint32_t first_edge;
     uint32_t edge_count;
-    uint32_t table; /* NO_INDEX unless the block is a dispatch, from its load to its jump */
-    x86_state live; /* at its start */
+    uint32_t table; /* if the block is a dispatch, from its load to its jump: its table; else NO_INDEX */
+    x86_state live; /* the registers and flags that may be read from its start on */
 
-    /* The first offsets at which a probe may change X86_OTHER_FLAGS, or `free_register`; or NO_OFFSET. */
+    /* Where a probe is cheap: the first offset in the block at which X86_OTHER_FLAGS are dead, and the first at
+     * which some register is dead, which is `free_register`. Each is NO_OFFSET if there is no such place. */
     uint16_t flags_free_at;
     uint16_t register_free_at;
     uint8_t free_register;
 
-    uint8_t flow; /* these describe the last instruction */
+    /* The last instruction's `flow`, `condition`, size and `field_offset`, as in its struct x86_outline. */
+    uint8_t flow;
     uint8_t condition;
     uint8_t last_size;
     uint8_t field_offset;
 
-    bool is_entry;     /* other functions, or the unwinder, come in here */
-    bool is_called;    /* an entry that old code may come to in other ways than by a direct jump */
+    bool is_entry;     /* the function starts here, or other functions or the unwinder come in here */
+    bool is_called;    /* an entry that old code may reach other than by a direct jump */
     bool is_open;      /* an indirect jump that was not understood may land here */
-    bool calls_import; /* through the PLT or the GOT */
+    bool calls_import; /* it ends with a call through the PLT or the GOT */
 };
 
-/* What is not proven about a dispatch has to be checked when it runs. */
+/* A recovered jump table and its dispatch (binary/x86/dispatch.h). What is not proven of the dispatch is checked
+ * when it runs, by a "bounds check" that falls back on the original table. */
 struct jump_table {
     struct x86_dispatch form;
-    uint64_t address;
-    uint64_t base; /* the values of the form's registers */
-    uint64_t anchor;
-    address_vector targets;
-    uint8_t load_size; /* in bytes */
-    bool needs_bound_check;
-    bool needs_base_check;
-    bool needs_anchor_check;
+    uint64_t address;        /* of its first entry */
+    uint64_t base;           /* the value expected in the form's base register */
+    uint64_t anchor;         /* the value that offsets are added to */
+    address_vector targets;  /* one for each entry */
+    uint8_t load_size;       /* the bytes of the instructions that load an entry */
+    bool needs_bound_check;  /* the index is not proven to be below the number of targets */
+    bool needs_base_check;   /* the base register is not proven to hold `base` */
+    bool needs_anchor_check; /* the anchor register is not proven to hold `anchor` */
 };
 
-/* An instruction inside a block that cannot, or need not, be copied as it is. */
+/* An instruction inside a block that is not copied as it is: it has a RIP-relative operand that must be aimed at
+ * `target` again, or it is alignment padding that a copy can drop. */
 struct special_instruction {
     uint64_t address;
     uint64_t target;
@@ -63,7 +70,8 @@ struct special_instruction {
     uint8_t field_offset; /* of its RIP-relative operand; zero for alignment padding */
 };
 
-/* Guards and side doors want r11 as their scratch register. rewrite/program/liveness.h has the reasoning. */
+/* What a function does with r11, which guards and internal entries want as their scratch register.
+ * rewrite/program/liveness.h has the reasoning. */
 enum r11_use {
     R11_NAMED,     /* some instruction of the function names it */
     R11_PASSED_ON, /* none does, but it may hold something for the function's callers or callees */
@@ -81,12 +89,13 @@ struct graph {
     bool has_labels; /* an indirect jump without a table may stay inside the function */
 };
 
+/* Where the copy that is made from a graph can be entered. Each further way in weakens the proofs about jump tables. */
 enum graph_world {
-    WORLD_CLOSED, /* the copy will be entered only at its entries */
-    WORLD_OPEN,   /* and at open blocks too */
+    WORLD_CLOSED, /* only at its entries; an indirect jump that was not understood lands in the original */
+    WORLD_OPEN,   /* also at each block where such a jump may land, which gets `is_open` */
 };
 
-/* The function must be movable. Different functions may be lifted at once. */
+/* Builds the graph of a function, which must be movable. Different threads may lift at once. */
 void graph_lift(const struct program *program, const struct function *function, enum graph_world world,
                 struct graph *graph);
 
@@ -99,7 +108,7 @@ void graph_deinit(struct graph *graph);
 /* The block that starts at `address`, or NO_INDEX. */
 uint32_t graph_block_at(const struct graph *graph, uint64_t address);
 
-/* What may be read after control goes to `address`. */
+/* The registers and flags that may be read after control goes to `address`; all of them if no block starts there. */
 x86_state graph_live_at(const struct graph *graph, uint64_t address);
 
 static inline struct edge *block_edges(const struct graph *graph, const struct block *block)
@@ -122,6 +131,7 @@ static inline bool jump_table_has_bounds_check(const struct jump_table *table)
     return table->needs_bound_check || table->needs_base_check || table->needs_anchor_check;
 }
 
+/* Whether the block ends with an indirect jump that may go where none of its edges leads. */
 static inline bool has_unresolved_jump(const struct graph *graph, const struct block *block)
 {
     return block->flow == X86_INDIRECT_JUMP &&

@@ -1,10 +1,11 @@
-/* Something may land where the survey saw no instruction: inside another one, or behind data or a misplaced FDE that
+/* Something may land where the survey saw no instruction: inside another one, or after data or a misplaced FDE that
  * put the decoder out of step. Such code is never copied, but no patch may cover the places that it branches to. */
 #include "rewrite/program/survey.h"
 
 #include "binary/x86/decode.h"
 
-/* The map holds a word of bits for each 64 addresses. */
+/* Adds the address to the set `followed`, and returns whether it was new. The map holds a word of bits for each 64
+ * addresses. */
 static bool is_first_visit(struct map *followed, uint64_t address)
 {
     uint64_t *word = map_at(followed, address / 64);

@@ -8,7 +8,8 @@
 
 #include <string.h>
 
-/* A pointer to its start speaks against it, unless that is the entry of a jump table. */
+/* Whether the fragment may be another function's cold code. A call or a function's name rules that out. A pointer to
+ * its start speaks against it, unless that is the entry of a jump table. */
 static bool may_be_cold(const struct program *program, const struct fragment *fragment, bool is_in_table)
 {
     const struct symbol *symbol = program_symbol_at(program, fragment->start);
@@ -18,10 +19,11 @@ static bool may_be_cold(const struct program *program, const struct fragment *fr
     return fragment->starts_inside_frame || symbol || is_in_table || !(marks & (MARK_POINTER | MARK_LABEL));
 }
 
-/* A plain jump to a frameless start is a tail call. */
-static bool suggests_cold(const struct program *program, const struct link *link, const struct fragment *target)
+/* Whether this xref suggests that its target is cold code. A plain jump to a nameless start that has no stack frame
+ * does not: it is a tail call. */
+static bool suggests_cold(const struct program *program, const struct xref *xref, const struct fragment *target)
 {
-    return link->kind != LINK_JUMP || link->target != target->start || target->starts_inside_frame ||
+    return xref->kind != XREF_JUMP || xref->target != target->start || target->starts_inside_frame ||
            program_symbol_at(program, target->start);
 }
 
@@ -34,7 +36,7 @@ static bool same_personality(const struct program *program, const struct fragmen
 }
 
 /* Whether one FDE and one exception table can serve the function's blocks and the fragment's. */
-static bool can_share_frame(const struct program *program, const struct fragment *first, const struct fragment *added)
+static bool can_share_fde(const struct program *program, const struct fragment *first, const struct fragment *added)
 {
     lsda_site_vector sites = {0};
     struct lsda_handlers handlers = {0};
@@ -47,67 +49,71 @@ static bool can_share_frame(const struct program *program, const struct fragment
     return can_share;
 }
 
-/* While joining, `function` holds the index of the fragment that has the entry. */
+/* Adds `cold` to the function of `parent`, if nothing speaks against it. Until number_functions runs, a fragment's
+ * `function` is the index of the fragment that has the entry. */
 static void try_join(struct program *program, struct fragment *parent, struct fragment *cold, bool is_in_table)
 {
     struct fragment *fragments = program->fragments.items;
     struct fragment *first = &fragments[parent->function];
     bool is_alone = &fragments[cold->function] == cold && cold->next == NO_INDEX;
     if (!is_alone || first == cold || first->starts_inside_frame || !may_be_cold(program, cold, is_in_table) ||
-        !can_share_frame(program, first, cold))
+        !can_share_fde(program, first, cold))
         return;
     cold->function = parent->function;
     cold->next = first->next;
     first->next = (uint32_t)(cold - fragments);
 }
 
-static int compare_links(const void *left, const void *right)
+static int compare_xrefs(const void *left, const void *right)
 {
-    const struct link *a = left;
-    const struct link *b = right;
+    const struct xref *a = left;
+    const struct xref *b = right;
     int order = compare_u64(a->kind, b->kind);
     order = order ? order : compare_u64(a->source, b->source);
     return order ? order : compare_u64(a->target, b->target);
 }
 
-static link_vector jumps_among(const link_vector *links)
+static xref_vector jumps_among(const xref_vector *xrefs)
 {
-    link_vector jumps = {0};
-    vector_for_each (link, links)
-        if (link->kind == LINK_JUMP || link->kind == LINK_BRANCH || link->kind == LINK_TABLE_ENTRY)
-            vector_push(&jumps, *link);
-    vector_sort(&jumps, compare_links);
+    xref_vector jumps = {0};
+    vector_for_each (xref, xrefs)
+        if (xref->kind == XREF_JUMP || xref->kind == XREF_BRANCH || xref->kind == XREF_TABLE_ENTRY)
+            vector_push(&jumps, *xref);
+    vector_sort(&jumps, compare_xrefs);
     return jumps;
 }
 
-/* A cold part has one parent, so a frameless start that two fragments branch to is a function's. */
-static void mark_shared_tails(struct program *program, const link_vector *links)
+/* Cold code belongs to one function. So if two fragments branch to a start that has no stack frame, that is a
+ * function of its own, and is marked as called. */
+static void mark_shared_tails(struct program *program, const xref_vector *xrefs)
 {
     uint64_t *sources = allocate(program->fragments.count, sizeof *sources);
-    vector_for_each (link, links) {
-        const struct fragment *target = program_fragment_at(program, link->target);
-        if (link->kind == LINK_TABLE_ENTRY || !target || target->start != link->target || target->starts_inside_frame ||
+    vector_for_each (xref, xrefs) {
+        const struct fragment *target = program_fragment_at(program, xref->target);
+        if (xref->kind == XREF_TABLE_ENTRY || !target || target->start != xref->target || target->starts_inside_frame ||
             program_symbol_at(program, target->start))
             continue;
         uint64_t *source = &sources[target - program->fragments.items];
-        if (*source && *source != link->source)
+        if (*source && *source != xref->source)
             program_mark(program, target->start, MARK_CALLED);
-        *source = link->source;
+        *source = xref->source;
     }
     free(sources);
 }
 
-/* A fragment that only an exception or an unknown table reaches still gives itself away by jumping back. */
-static void join_by_links(struct program *program, const link_vector *links, bool by_jumps_back)
+/* Joins each xref's target to its source. With `by_jumps_back`, joins the source to the target instead: a fragment
+ * that only an exception or an unknown table reaches still gives itself away by jumping back into its function's
+ * middle. */
+static void join_by_xrefs(struct program *program, const xref_vector *xrefs, bool by_jumps_back)
 {
-    vector_for_each (link, links) {
-        struct fragment *source = fragment_to_change(program, link->source);
-        struct fragment *target = fragment_to_change(program, link->target);
+    vector_for_each (xref, xrefs) {
+        struct fragment *source = fragment_to_change(program, xref->source);
+        struct fragment *target = fragment_to_change(program, xref->target);
         if (!source || !target || source->stay_reason == STAY_LINKAGE_STUB || target->stay_reason == STAY_LINKAGE_STUB)
             continue;
-        if (!by_jumps_back && suggests_cold(program, link, target))
-            try_join(program, source, target, link->kind == LINK_TABLE_ENTRY);
-        if (by_jumps_back && link->target != target->start)
+        if (!by_jumps_back && suggests_cold(program, xref, target))
+            try_join(program, source, target, xref->kind == XREF_TABLE_ENTRY);
+        if (by_jumps_back && xref->target != target->start)
             try_join(program, target, source, false);
     }
 }
@@ -138,18 +144,18 @@ static void number_functions(struct program *program)
     free(function_of);
 }
 
-void join_fragments(struct program *program, const link_vector *links)
+void join_fragments(struct program *program, const xref_vector *xrefs)
 {
     for (uint32_t i = 0; i < program->fragments.count; i++)
         program->fragments.items[i].function = i;
-    link_vector jumps = jumps_among(links);
+    xref_vector jumps = jumps_among(xrefs);
     mark_shared_tails(program, &jumps);
-    join_by_links(program, &jumps, false);
-    join_by_links(program, &jumps, true);
+    join_by_xrefs(program, &jumps, false);
+    join_by_xrefs(program, &jumps, true);
     number_functions(program);
-    vector_for_each (link, &jumps)
-        if (link->kind != LINK_TABLE_ENTRY &&
-            program_function_at(program, link->source) != program_function_at(program, link->target))
-            program_mark(program, link->target, MARK_ENTERED);
+    vector_for_each (xref, &jumps)
+        if (xref->kind != XREF_TABLE_ENTRY &&
+            program_function_at(program, xref->source) != program_function_at(program, xref->target))
+            program_mark(program, xref->target, MARK_ENTERED);
     vector_deinit(&jumps);
 }

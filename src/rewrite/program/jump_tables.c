@@ -2,18 +2,19 @@
  *
  * The guess may be as bold as it likes, because what cannot be proven afterwards (the table's address, the index's
  * limit) is checked when the dispatch runs, with the old table to fall back on. The proofs need to hold only for
- * the paths that the copy has, and those are exactly the arrows. */
+ * the paths that the copy has, and those are exactly the lifter's edges. */
 #include "rewrite/program/lifter.h"
 
 enum {
     MAX_ENTRIES = 1 << 16,
-    MAX_BOUND_DISTANCE = 64,
-    MAX_GUESSES = 16,
+    MAX_BOUND_DISTANCE = 64, /* how many instructions back the search for the index's limit goes */
+    MAX_GUESSES = 16,        /* of the value of one register */
 };
 
+/* The constant addresses that a register may hold at some instruction. */
 struct definitions {
     address_vector values; /* nearest first */
-    bool are_all_known;
+    bool are_all_known;    /* it can hold nothing else */
 };
 
 static bool is_entered_from_outside(const struct lifter *lifter, uint32_t index)
@@ -25,8 +26,9 @@ static void add_predecessors(struct lifter *lifter, uint32_t index, index_vector
 {
     if (lifter_falls_into(lifter, index))
         vector_push(predecessors, index - 1);
-    for (uint32_t arrow = lifter->nodes[index].first_arrow; arrow != NO_INDEX; arrow = lifter->arrows.items[arrow].next)
-        vector_push(predecessors, lifter->arrows.items[arrow].source);
+    for (uint32_t in_edge = lifter->nodes[index].first_in_edge; in_edge != NO_INDEX;
+         in_edge = lifter->in_edges.items[in_edge].next)
+        vector_push(predecessors, lifter->in_edges.items[in_edge].source);
 }
 
 bool lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers)
@@ -79,7 +81,8 @@ static bool always_holds(struct lifter *lifter, uint32_t index, uint8_t reg, uin
     return holds;
 }
 
-/* The definitions that reach the instruction; if none does yet, those that come before it in the function. */
+/* Likely values of `reg` at the instruction: the constants that reach it. If none does, perhaps because a table's
+ * edges are still missing, then any that the function puts in that register, the nearest before it first. */
 static address_vector guess_values(struct lifter *lifter, uint32_t index, uint8_t reg)
 {
     address_vector values = {0};
@@ -120,21 +123,21 @@ static struct x86_bound_search find_bound(struct lifter *lifter, uint32_t load, 
     return search;
 }
 
-/* The target of an entry that cannot change and leads into code; else zero. */
-static uint64_t read_entry(const struct program *program, const struct jump_table *table, uint64_t slot)
+/* The target of the table's entry at address `entry`, if that cannot change and leads into code; else zero. */
+static uint64_t read_entry(const struct program *program, const struct jump_table *table, uint64_t entry)
 {
     uint8_t size = table->form.entry_size;
-    struct cursor cursor = image_cursor(program->image, slot);
+    struct cursor cursor = image_cursor(program->image, entry);
     uint64_t target = size == 4 ? table->anchor + (uint64_t)(int32_t)cursor_u32(&cursor) : cursor_u64(&cursor);
     if (size == 8 && program->is_position_independent) {
-        const struct relocation *relocation = relocation_at(&program->relocations, slot);
+        const struct relocation *relocation = relocation_at(&program->relocations, entry);
         target = relocation && relocation->kind == RELOCATION_LOCAL ? relocation->target : 0;
-    } else if (relocations_touch(&program->relocations, slot, size)) {
+    } else if (relocations_touch(&program->relocations, entry, size)) {
         target = 0;
     }
     /* clang aims the entries of impossible cases just past the function. */
     bool is_code = program_code_at(program, target).size || program_code_at(program, target - 1).size;
-    return is_code && image_is_constant(program->image, slot, size) ? target : 0;
+    return is_code && image_is_constant(program->image, entry, size) ? target : 0;
 }
 
 static uint64_t entries_before_next_table(const struct program *program, const struct jump_table *table)
@@ -183,7 +186,8 @@ static bool is_written_between(const struct lifter *lifter, uint32_t first, uint
     return false;
 }
 
-/* A check can only be made before the load, so an anchor that is set after it must be set to a constant. */
+/* Sets the table's anchor, and returns whether it has a usable one. A bounds check can only be made before the load,
+ * so an anchor that is set after the load must be proven constant. */
 static bool guess_anchor(struct lifter *lifter, uint32_t jump, struct jump_table *table)
 {
     const struct x86_dispatch *form = &table->form;
@@ -198,7 +202,8 @@ static bool guess_anchor(struct lifter *lifter, uint32_t jump, struct jump_table
     return table->anchor && (!is_set_late || always_holds(lifter, add, form->anchor, table->anchor));
 }
 
-/* An interpreter that is short of registers keeps its table of labels on the stack, where no search follows it. */
+/* Appends each address that the function takes and that looks like a table of its labels. An interpreter that is
+ * short of registers keeps that address on the stack, where no search follows it. */
 static void add_label_tables(const struct lifter *lifter, const struct jump_table *table, address_vector *bases)
 {
     const struct program *program = lifter->program;
@@ -241,6 +246,8 @@ static bool guess_table(struct lifter *lifter, uint32_t jump, struct jump_table 
     return found;
 }
 
+/* Whether x86_put_table_load can make this dispatch read a clone. In position-independent code that takes a base
+ * register, and for a table of pointers a register that it may change. */
 static bool can_be_redirected(const struct program *program, const struct x86_dispatch *form)
 {
     if (!program->is_position_independent)
@@ -262,17 +269,17 @@ static void try_jump(struct lifter *lifter, uint32_t jump)
         return;
     }
     uint32_t load = jump - table.form.load_position;
-    uint32_t last_of_load = table.form.index_step == 1 ? load : load + 1; /* the plain load has its `cltq` */
+    uint32_t last_of_load = table.form.index_step == 1 ? load : load + 1; /* unoptimized gcc adds a `cltq` */
     table.load_size = (uint8_t)(x86_end(&lifter->instructions.items[last_of_load].outline) -
                                 lifter->instructions.items[load].outline.address);
     vector_for_each (target, &table.targets)
-        lifter_add_arrow(lifter, jump, *target);
+        lifter_add_edge(lifter, jump, *target);
     lifter->nodes[jump].table = (uint32_t)lifter->graph->tables.count;
     vector_push(&lifter->graph->tables, table);
 }
 
 /* Gives the dispatch a block of its own, unless some table's target lies inside it. */
-static void settle_dispatch(struct lifter *lifter, uint32_t jump)
+static void isolate_dispatch(struct lifter *lifter, uint32_t jump)
 {
     uint32_t table = lifter->nodes[jump].table;
     uint32_t load = jump - lifter->graph->tables.items[table].form.load_position;
@@ -300,7 +307,7 @@ void find_jump_tables(struct lifter *lifter)
             try_jump(lifter, i);
     for (uint32_t i = 0; i < lifter->instructions.count; i++)
         if (is_indirect_jump(lifter, i) && lifter->nodes[i].table != NO_INDEX)
-            settle_dispatch(lifter, i);
+            isolate_dispatch(lifter, i);
 }
 
 void prove_jump_tables(struct lifter *lifter)

@@ -1,7 +1,7 @@
 /* Finds where a function's indirect jumps may land.
  *
  * A jump through a plain pointer lands on an address that the file holds somewhere, and those are marked. But a jump
- * that was not understood may land on any instruction where the frame is as it is at the jump, in two cases: its target
+ * that was not understood may land on any instruction whose stack frame is that of the jump, in two cases: its target
  * is computed, from a table of a form that Graft does not know; or the function holds the address of one of its labels,
  * from which it can compute any other with a table of differences. */
 #include "rewrite/program/lifter.h"
@@ -17,8 +17,9 @@ static bool same_frame(const struct cfi_row *a, const struct cfi_row *b)
 
 static bool is_table_target(const struct lifter *lifter, uint32_t index)
 {
-    for (uint32_t arrow = lifter->nodes[index].first_arrow; arrow != NO_INDEX; arrow = lifter->arrows.items[arrow].next)
-        if (lifter->nodes[lifter->arrows.items[arrow].source].table != NO_INDEX)
+    for (uint32_t in_edge = lifter->nodes[index].first_in_edge; in_edge != NO_INDEX;
+         in_edge = lifter->in_edges.items[in_edge].next)
+        if (lifter->nodes[lifter->in_edges.items[in_edge].source].table != NO_INDEX)
             return true;
     return false;
 }
@@ -59,8 +60,9 @@ static bool takes_address(const struct lifter *lifter, uint64_t address)
     return false;
 }
 
-/* Many functions have their entry's address taken, as callbacks. That counts only beside a computed jump, or where the
- * function takes it itself and has a jump with no table. */
+/* Whether the address of one of the function's own labels is taken, so that it could compute others from it. Many
+ * functions have their entry's address taken, as callbacks. So the entry counts only beside a computed jump, or
+ * where the function takes it itself and has a jump with no table. */
 static bool holds_own_label(struct lifter *lifter, const index_vector *jumps)
 {
     bool takes_entry = takes_address(lifter, lifter->graph->function->address);
@@ -82,6 +84,7 @@ static bool holds_own_label(struct lifter *lifter, const index_vector *jumps)
     return false;
 }
 
+/* Whether one of the jumps may land under this unwind row. Without a row on either side, it may. */
 static bool may_land_in(const struct lifter *lifter, const index_vector *jumps, const cfi_row_vector *rows,
                         const struct cfi_placed_row *row)
 {
@@ -103,6 +106,7 @@ static void note_same_frames(struct lifter *lifter, const index_vector *jumps)
     vector_deinit(&rows);
 }
 
+/* Keeps only the jumps that have a computed target and no recovered table. */
 static void keep_jumps_of_unknown_form(struct lifter *lifter, index_vector *jumps)
 {
     size_t kept = 0;
@@ -112,6 +116,7 @@ static void keep_jumps_of_unknown_form(struct lifter *lifter, index_vector *jump
     jumps->count = kept;
 }
 
+/* Fills the graph's `unmarked_landings`, and sets `has_labels` if any inner address is taken. */
 static void list_landings(const struct lifter *lifter)
 {
     struct graph *graph = lifter->graph;

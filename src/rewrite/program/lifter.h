@@ -1,34 +1,37 @@
-/* The steps of graph_lift, which work on single instructions. Private to this folder. */
+/* The steps of graph_lift. They run before there are blocks, on a graph of single instructions, each of which is
+ * named by its index in `instructions`. Private to this folder. */
 #pragma once
 
 #include "rewrite/program/graph.h"
 
+/* What is known of one instruction. */
 struct node {
-    uint32_t first_arrow; /* the jumps that lead here, or NO_INDEX */
-    uint32_t table;       /* on the load and on the jump of a dispatch; else NO_INDEX */
-    uint32_t visit;       /* the last search that came by */
-    bool is_leader;
-    bool is_entry;
+    uint32_t first_in_edge; /* the list of the jumps that lead here, or NO_INDEX */
+    uint32_t table;         /* on the load and on the jump of a dispatch; else NO_INDEX */
+    uint32_t visit;         /* the number of the last search that came by */
+    bool is_leader;         /* a block starts here */
+    bool is_entry;          /* `is_entry`, `is_called` and `is_open` are as in struct block */
     bool is_called;
     bool is_open;
-    bool is_landing;         /* of a table, or possibly of a jump that was not understood */
-    bool is_inside_dispatch; /* past its load */
+    bool is_landing;         /* a table leads here, or a jump that was not understood may */
+    bool is_inside_dispatch; /* it comes after a dispatch's load, up to and including its jump */
 };
 
-struct arrow {
-    uint32_t source;
-    uint32_t next;
+/* An edge into an instruction, in a linked list of those. Falling through from the previous instruction has none. */
+struct in_edge {
+    uint32_t source; /* the instruction that jumps */
+    uint32_t next;   /* an index into `in_edges`, or NO_INDEX */
 };
 
 struct lifter {
     const struct program *program;
     struct graph *graph;
-    const address_vector *added_entries; /* sorted */
-    VECTOR(struct x86_instruction) instructions;
-    struct node *nodes; /* one for each instruction */
-    VECTOR(struct arrow) arrows;
-    uint32_t searches;
-    x86_state flags_live_at_labels;
+    const address_vector *added_entries;         /* sorted: those given to graph_lift_with_entries */
+    VECTOR(struct x86_instruction) instructions; /* sorted by address */
+    struct node *nodes;                          /* one for each instruction */
+    VECTOR(struct in_edge) in_edges;
+    uint32_t searches;              /* how many lifter_find_writers has made */
+    x86_state flags_live_at_labels; /* set only if some table has a bounds check */
 };
 
 /* The instruction that starts at `address`, or NO_INDEX. */
@@ -37,23 +40,26 @@ uint32_t lifter_index_of(const struct lifter *lifter, uint64_t address);
 /* Whether the instruction before this one in the list runs on into it. */
 bool lifter_falls_into(const struct lifter *lifter, uint32_t index);
 
-void lifter_add_arrow(struct lifter *lifter, uint32_t source, uint64_t target);
+/* Adds an edge from instruction `source` to the address `target`, unless no instruction of the function starts
+ * there. */
+void lifter_add_edge(struct lifter *lifter, uint32_t source, uint64_t target);
 
-/* Adds the instructions whose write to `reg` may reach this one, the nearest first. Returns false if a value may also
- * come from outside the function. */
+/* Appends the instructions whose write to `reg` may reach instruction `index`, the nearest first. Returns false if a
+ * value may also come from outside the function. */
 bool lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers);
 
-/* Recognizes dispatches, reads their tables, and adds their arrows. */
+/* Recognizes dispatches, reads their tables, and adds their in_edges. */
 void find_jump_tables(struct lifter *lifter);
 
-/* Decides which checks each dispatch needs, from the arrows, entries and open instructions known so far. */
+/* Decides which checks each dispatch needs, from the in_edges, entries and open instructions known so far. */
 void prove_jump_tables(struct lifter *lifter);
 
-/* Whether some indirect jump may go where no table says. */
+/* Whether the instruction is an indirect jump that may go where no table says. */
 bool lifter_jump_is_unresolved(const struct lifter *lifter, uint32_t index);
 
 /* Notes in the nodes and in the graph where the function's indirect jumps may land. */
 void find_landings(struct lifter *lifter);
 
-/* Fills in the blocks' liveness and free places. `first_instructions` has each block's first instruction. */
+/* Fills in the blocks' liveness, where they have dead flags and registers, and the graph's `r11_use`.
+ * `first_instructions` has the index of each block's first instruction. */
 void find_liveness(const struct lifter *lifter, const uint32_t *first_instructions);

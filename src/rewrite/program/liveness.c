@@ -1,3 +1,6 @@
+/* Follows the flags forwards along every path, into callees too, until each is read, overwritten or returned. When a
+ * program is loaded, summarize_flags keeps the result for each fragment's start, and works out what each function's
+ * callers read after it returns. */
 #include "rewrite/program/liveness.h"
 
 #include "base/threads/parallel.h"
@@ -10,8 +13,8 @@ enum {
 
 struct search {
     const struct program *program;
-    uint32_t budget;
-    uint32_t depth;
+    uint32_t budget; /* how many more instructions it may decode */
+    uint32_t depth;  /* how many of `callees` are in use */
     bool met_invalid_bytes;
     uint64_t callees[MAX_CALL_DEPTH]; /* the calls that the search is inside */
 };
@@ -28,12 +31,12 @@ struct frame_search {
     struct flags_fate fate;
     VECTOR(struct path) pending;
     struct map followed;          /* the flags that were followed from each target of a jump */
-    struct map followed_to_label; /* the same for all labels of a function, by its address */
+    struct map followed_to_label; /* by a function's address: the flags that were followed from all its labels */
 };
 
 static struct flags_fate search_frame(struct search *search, uint64_t address, x86_state flags);
 
-/* Those of the flags that the map does not have for `address` yet. It has them afterwards. */
+/* Adds the flags to those that the map has for `address`. Returns the ones that it did not have before. */
 static x86_state take_new(struct map *followed, uint64_t address, x86_state flags)
 {
     uint64_t *known = map_at(followed, address & INT64_MAX);
@@ -49,11 +52,13 @@ static void add_path(struct frame_search *frame, uint64_t address, x86_state fla
         vector_push(&frame->pending, (struct path){address, new_flags});
 }
 
-/* A label is an instruction whose address is taken, or that nothing else leads to. */
+/* Goes on from every label of the function. A label is an instruction whose address is taken, or that nothing else
+ * leads to. */
 static void add_paths_to_labels(struct frame_search *frame, const struct function *function, x86_state flags)
 {
     const struct program *program = frame->search->program;
-    struct instruction_walk walk = {program, function_first_fragment(program, function)};
+    struct instruction_walk walk;
+    instruction_walk_init(program, function, &walk);
     bool is_reached = true;
     if (!take_new(&frame->followed_to_label, function->address, flags))
         return;
@@ -73,7 +78,7 @@ static struct flags_fate search_callee(struct search *search, uint64_t callee, x
 {
     for (uint32_t i = 0; i < search->depth; i++)
         if (search->callees[i] == callee)
-            return (struct flags_fate){.returned = flags}; /* what it reads, the outer search of it finds */
+            return (struct flags_fate){.returned = flags}; /* recursion: the outer search finds what it reads */
     if (search->depth == MAX_CALL_DEPTH)
         return (struct flags_fate){flags, flags};
     search->callees[search->depth++] = callee;
@@ -82,7 +87,8 @@ static struct flags_fate search_callee(struct search *search, uint64_t callee, x
     return fate;
 }
 
-/* Of a call, or of a jump to another function. An import may be bound to the file's own definition. */
+/* The fate of the flags in the target of a call, or of a jump to another function. An import may be bound to the
+ * file's own definition, so that is searched. */
 static struct flags_fate search_transfer(struct search *search, const struct x86_outline *branch, x86_state flags)
 {
     const struct relocation *import = program_import_of_branch(search->program, branch);
@@ -104,14 +110,14 @@ static void follow_indirect_jump(struct frame_search *frame, const struct x86_ou
         add_paths_to_labels(frame, function, flags);
 }
 
-/* Nothing runs on from a call or a trap that ends a fragment. */
+/* Whether the instruction is the last of its fragment. Nothing runs on from a call or a trap there. */
 static bool is_dead_end(const struct program *program, const struct x86_outline *outline)
 {
     const struct fragment *fragment = program_fragment_at(program, outline->address);
     return fragment && fragment->end == x86_end(outline);
 }
 
-/* Returns the flags that are unchanged at the next instruction; none if the path ends. */
+/* Takes one instruction. Returns the flags that are still unchanged at the next; none if the path ends. */
 static x86_state step(struct frame_search *frame, const struct x86_instruction *instruction, x86_state flags)
 {
     const struct x86_outline *outline = &instruction->outline;
@@ -244,9 +250,9 @@ static bool is_pointer_target(const struct program *program, const struct functi
            !function_first_fragment(program, function)->starts_inside_frame;
 }
 
-/* A pointer may also lead to code that no function holds, if that has no unwind information. Bytes there that do not
- * decode are data. */
-static bool is_stray_reader(const struct program *program, uint64_t address)
+/* Whether `address` is code that no function holds, and that reads the flags. A pointer may lead to such code if it
+ * has no unwind information. Bytes there that do not decode are data. */
+static bool reads_flags_outside_functions(const struct program *program, uint64_t address)
 {
     struct search search;
     search_init(&search, program);
@@ -254,7 +260,8 @@ static bool is_stray_reader(const struct program *program, uint64_t address)
            search_frame(&search, address, X86_FLAGS).read && !search.met_invalid_bytes;
 }
 
-/* In a file at a fixed address, numbers lead into the middle of the padding between functions. */
+/* Returns false for an address in the middle of a padding instruction between functions. In a file at a fixed
+ * address, mere numbers lead there. */
 static bool may_start_code(const struct program *program, uint64_t address)
 {
     if (program->is_position_independent)
@@ -268,54 +275,56 @@ static bool may_start_code(const struct program *program, uint64_t address)
     return start <= address;
 }
 
-static bool some_pointer_target_reads_flags(const struct program *program, const link_vector *links,
-                                            const address_vector *slots)
+static bool some_pointer_target_reads_flags(const struct program *program, const xref_vector *xrefs,
+                                            const address_vector *pointers)
 {
     vector_for_each (function, &program->functions)
         if (is_pointer_target(program, function) && function_first_fragment(program, function)->entry_flags.read)
             return true;
-    vector_for_each (slot, slots)
-        if (is_stray_reader(program, pointer_in(program, *slot)) && may_start_code(program, pointer_in(program, *slot)))
+    vector_for_each (pointer, pointers)
+        if (reads_flags_outside_functions(program, pointer_target(program, *pointer)) &&
+            may_start_code(program, pointer_target(program, *pointer)))
             return true;
-    vector_for_each (link, links)
-        if (link->kind == LINK_CODE_ADDRESS && is_stray_reader(program, link->target) &&
-            may_start_code(program, link->target))
+    vector_for_each (xref, xrefs)
+        if (xref->kind == XREF_CODE_ADDRESS && reads_flags_outside_functions(program, xref->target) &&
+            may_start_code(program, xref->target))
             return true;
     return false;
 }
 
-/* What callers need of the flags that come back from a call through a pointer, any function behind one may have to
- * keep. Returns whether that is news. */
-static bool pass_on_need_through_pointers(struct program *program, const link_vector *links, x86_state *known)
+/* If code reads flags after an indirect call, every function whose address is taken may have to keep them. `known`
+ * has the flags found so far. Returns whether it grew. */
+static bool propagate_need_through_pointers(struct program *program, const xref_vector *xrefs, x86_state *known)
 {
     x86_state needed = *known;
-    vector_for_each (link, links) {
+    vector_for_each (xref, xrefs) {
         const struct fragment *source =
-            link->kind == LINK_INDIRECT_CALL ? program_fragment_at(program, link->source) : NULL;
-        if (source && link->target < source->end)
-            needed |= flags_live_at(program, &program->functions.items[source->function], link->target);
+            xref->kind == XREF_INDIRECT_CALL ? program_fragment_at(program, xref->source) : NULL;
+        if (source && xref->target < source->end)
+            needed |= flags_live_at(program, &program->functions.items[source->function], xref->target);
     }
     vector_for_each (function, &program->functions)
         function->flags_read_by_callers |= is_pointer_target(program, function) ? needed : 0;
-    bool is_news = needed != *known;
+    bool has_changed = needed != *known;
     *known = needed;
-    return is_news;
+    return has_changed;
 }
 
-/* Notes what the source of a call or of a tail call needs of the flags that come back. Returns whether that is news. */
-static bool pass_on_need(struct program *program, const struct link *link)
+/* Adds to the target's `flags_read_by_callers` what the source of a call or of a tail call needs of the flags that
+ * come back. Returns whether that set grew. */
+static bool propagate_need(struct program *program, const struct xref *xref)
 {
-    const struct fragment *target = program_fragment_at(program, link->target);
-    const struct function *source = program_function_at(program, link->source);
+    const struct fragment *target = program_fragment_at(program, xref->target);
+    const struct function *source = program_function_at(program, xref->source);
     if (!source || !target)
         return false;
-    x86_state needed = link->kind == LINK_CALL ? X86_FLAGS : source->flags_read_by_callers;
-    needed &= needed ? flags_fate_at(program, link->target).returned : 0;
+    x86_state needed = xref->kind == XREF_CALL ? X86_FLAGS : source->flags_read_by_callers;
+    needed &= needed ? flags_fate_at(program, xref->target).returned : 0;
     struct x86_outline call;
-    if (needed && link->kind == LINK_CALL &&
-        x86_decode_outline(program_code_at(program, link->source), link->source, &call))
+    if (needed && xref->kind == XREF_CALL &&
+        x86_decode_outline(program_code_at(program, xref->source), xref->source, &call))
         needed &= is_dead_end(program, &call) ? 0 : flags_live_at(program, source, x86_end(&call));
-    const struct relocation *import = needed ? program_import_of_stub(program, link->target) : NULL;
+    const struct relocation *import = needed ? program_import_of_stub(program, xref->target) : NULL;
     target = import ? program_fragment_at(program, import->target) : target;
     if (!target || !(needed & ~program->functions.items[target->function].flags_read_by_callers))
         return false;
@@ -323,17 +332,17 @@ static bool pass_on_need(struct program *program, const struct link *link)
     return true;
 }
 
-void summarize_flags(struct program *program, const link_vector *links, const address_vector *slots)
+void summarize_flags(struct program *program, const xref_vector *xrefs, const address_vector *pointers)
 {
     parallel_for(program->fragments.count, summarize_fragment, program);
-    if (some_pointer_target_reads_flags(program, links, slots)) {
+    if (some_pointer_target_reads_flags(program, xrefs, pointers)) {
         program->flags_read_through_pointers = X86_FLAGS;
         parallel_for(program->fragments.count, summarize_fragment, program);
     }
     x86_state needed_through_pointers = 0;
-    for (bool has_news = true; has_news;) {
-        has_news = pass_on_need_through_pointers(program, links, &needed_through_pointers);
-        vector_for_each (link, links)
-            has_news |= link->kind <= LINK_BRANCH && pass_on_need(program, link);
+    for (bool has_changed = true; has_changed;) {
+        has_changed = propagate_need_through_pointers(program, xrefs, &needed_through_pointers);
+        vector_for_each (xref, xrefs)
+            has_changed |= xref_is_direct_branch(xref) && propagate_need(program, xref);
     }
 }

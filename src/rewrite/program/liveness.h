@@ -1,5 +1,5 @@
-/* What code may still need of the registers and the status flags. Every pass asks here, or reads the answer from the
- * blocks of a graph.
+/* Liveness: which registers and status flags the program may still read, so that inserted code must keep them. Every
+ * pass asks here, or reads the answer from the blocks of a graph. Any thread may ask.
  *
  * All registers are live wherever control leaves a function. Callers and callees may agree on any convention, as under
  * -fipa-ra, `preserve_none` or `no_caller_saved_registers`, and may lie in other files. The one exception is r11 in a
@@ -18,11 +18,11 @@
 /* What may become of the flags from `address` on, callees included. */
 struct flags_fate flags_fate_at(const struct program *program, uint64_t address);
 
-/* The same between a call and its return. */
+/* What may become of the flags between a call and its return. */
 struct flags_fate flags_fate_of_call(const struct program *program, const struct x86_outline *call);
 
-/* The flags that may be read once `function` has gone on at `address`, by that code or by the function's callers. */
+/* The flags that may be read after `function` goes on at `address`, by that code or by the function's callers. */
 x86_state flags_live_at(const struct program *program, const struct function *function, uint64_t address);
 
-/* The same for any place in the function that an indirect jump may lead to. */
+/* The flags that may be read after an indirect jump to any of the function's labels. */
 x86_state flags_live_at_labels(const struct program *program, const struct function *function);

@@ -1,3 +1,5 @@
+/* Loads a program: finds the executable ranges, makes a fragment of each FDE, and runs the steps of
+ * rewrite/program/survey.h. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "rewrite/program/frames.h"
@@ -16,6 +18,7 @@ static int compare_spans(const void *a, const void *b)
     return compare_u64(((const struct span *)a)->address, ((const struct span *)b)->address);
 }
 
+/* Finds the executable ranges, by sections if the file has any and otherwise by segments, and allocates their marks. */
 static struct error *find_code(struct program *program)
 {
     const struct image *image = program->image;
@@ -45,15 +48,16 @@ static struct error *find_code(struct program *program)
 void program_index_fragments(struct program *program)
 {
     uint32_t first = 0;
-    program->first_fragments.count = 0;
+    program->fragment_index.count = 0;
     for (uint64_t offset = 0; offset < program->code_size; offset += FRAGMENT_STRIDE) {
         while (first < program->fragments.count && program->fragments.items[first].end <= program->code_start + offset)
             first++;
-        vector_push(&program->first_fragments, first);
+        vector_push(&program->fragment_index, first);
     }
 }
 
-static void add_framed_fragments(struct program *program)
+/* Makes a fragment of each FDE. FDEs that overlap become one fragment, which cannot move. */
+static void add_fde_fragments(struct program *program)
 {
     vector_for_each (entry, &program->eh_frame.entries) {
         struct span code = program_code_at(program, entry->fde.start);
@@ -73,58 +77,59 @@ static void add_framed_fragments(struct program *program)
 
 struct parallel_survey {
     struct program *program;
-    link_vector links[PARALLEL_MAX_WORKERS];
+    xref_vector xrefs[PARALLEL_MAX_WORKERS];
 };
 
 static void survey_one(void *context, size_t index, size_t worker)
 {
     struct parallel_survey *survey = context;
-    survey_fragment(survey->program, &survey->program->fragments.items[index], &survey->links[worker]);
+    survey_fragment(survey->program, &survey->program->fragments.items[index], &survey->xrefs[worker]);
 }
 
-static void survey_framed_fragments(struct program *program, link_vector *links)
+static void survey_fde_fragments(struct program *program, xref_vector *xrefs)
 {
     struct parallel_survey survey = {.program = program};
     parallel_for(program->fragments.count, survey_one, &survey);
     for (size_t worker = 0; worker < PARALLEL_MAX_WORKERS; worker++) {
-        vector_for_each (link, &survey.links[worker])
-            vector_push(links, *link);
-        vector_deinit(&survey.links[worker]);
+        vector_for_each (xref, &survey.xrefs[worker])
+            vector_push(xrefs, *xref);
+        vector_deinit(&survey.xrefs[worker]);
     }
-    vector_sort_by_key(links); /* so that nothing depends on which thread took which fragment */
+    vector_sort_by_key(xrefs); /* so that nothing depends on which thread took which fragment */
 }
 
-static void note_stub_indices(struct program *program, const link_vector *links)
+/* Fills `stub_indices` from the PLT stubs that direct branches lead to. */
+static void note_stub_indices(struct program *program, const xref_vector *xrefs)
 {
     uint64_t previous = 0;
-    vector_for_each (link, links) {
+    vector_for_each (xref, xrefs) {
         struct linkage_stub stub;
-        if (link->kind > LINK_BRANCH || link->target == previous)
+        if (!xref_is_direct_branch(xref) || xref->target == previous)
             continue;
-        previous = link->target;
-        if (program_read_stub(program, link->target, &stub) && stub.slot && stub.index != NO_INDEX)
-            *map_at(&program->stub_indices, stub.slot->address) = stub.index;
+        previous = xref->target;
+        if (program_read_stub(program, xref->target, &stub) && stub.got_slot && stub.index != NO_INDEX)
+            *map_at(&program->stub_indices, stub.got_slot->address) = stub.index;
     }
 }
 
 static void find_functions(struct program *program)
 {
-    link_vector links = {0};
-    address_vector pointer_slots = {0};
-    add_framed_fragments(program);
+    xref_vector xrefs = {0};
+    address_vector pointers = {0};
+    add_fde_fragments(program);
     program_index_fragments(program);
-    survey_framed_fragments(program, &links);
-    mark_pointers(program, &pointer_slots);
-    discover_functions(program, &links);
+    survey_fde_fragments(program, &xrefs);
+    mark_pointers(program, &pointers);
+    discover_functions(program, &xrefs);
     mark_hidden_code(program);
-    mark_tables(program, &links);
-    note_stub_indices(program, &links);
-    join_fragments(program, &links);
-    judge_personalities(program);
-    pin_address_bound_code(program, &links, &pointer_slots);
-    summarize_flags(program, &links, &pointer_slots);
-    vector_deinit(&pointer_slots);
-    vector_deinit(&links);
+    mark_tables(program, &xrefs);
+    note_stub_indices(program, &xrefs);
+    join_fragments(program, &xrefs);
+    check_personalities(program);
+    pin_address_bound_code(program, &xrefs, &pointers);
+    summarize_flags(program, &xrefs, &pointers);
+    vector_deinit(&pointers);
+    vector_deinit(&xrefs);
 }
 
 static struct error *load(struct program *program)

@@ -20,10 +20,11 @@ static bool is_word_at(const struct x86_operand *operand, uint8_t base, int64_t 
 enum return_use {
     RETURN_READ = 1 << 0,
     RETURN_WRITTEN = 1 << 1,
-    RETURN_WORKED_WITH = RETURN_READ | RETURN_WRITTEN, /* both together, or a use that depends on what lies behind it */
+    /* It is both read and written, or is used in a way that depends on where it points. */
+    RETURN_WORKED_WITH = RETURN_READ | RETURN_WRITTEN,
 };
 
-/* What the instruction does with the return address, which lies at this offset. */
+/* What the instruction does with the return address, which lies at `offset(base)`. Returns bits of enum return_use. */
 static uint32_t use_of_word_at(const struct program *program, const struct x86_instruction *instruction, uint8_t base,
                                int64_t offset)
 {
@@ -39,6 +40,7 @@ static uint32_t use_of_word_at(const struct program *program, const struct x86_i
                                                                                                 : RETURN_READ;
 }
 
+/* As use_of_word_at, with the return address found by the instruction's unwind row. */
 static uint32_t use_by_row(const struct program *program, uint64_t address)
 {
     struct cfi_row row;
@@ -54,11 +56,10 @@ static uint32_t use_by_row(const struct program *program, uint64_t address)
                           (int64_t)row.cfa_offset + rule->value);
 }
 
-/* Where the return address lies, as offsets from rsp and from rbp; the second is negative while rbp is no frame
- * pointer. */
+/* Where the return address lies, as offsets from rsp and from rbp. */
 struct frame {
     int64_t from_stack_pointer;
-    int64_t from_frame_pointer;
+    int64_t from_frame_pointer; /* negative while rbp is no frame pointer */
 };
 
 /* Returns false if the instruction moves the stack pointer by an unknown amount. */
@@ -82,7 +83,8 @@ static bool track_frame(struct frame *frame, const struct x86_instruction *next)
     return frame->from_stack_pointer >= 0;
 }
 
-/* Without an FDE, or with one that hides the caller's frame, the return address is tracked along forward branches. */
+/* Collects the uses of the return address without unwind rows, by tracking the stack pointer along forward branches.
+ * This serves functions with no FDE, or with one that hides the caller's stack frame. */
 static uint32_t use_by_tracking(const struct program *program, struct span code, uint64_t address, struct frame frame,
                                 uint32_t *budget)
 {
@@ -99,7 +101,7 @@ static uint32_t use_by_tracking(const struct program *program, struct span code,
     return uses;
 }
 
-static bool works_with_return_unaided(const struct program *program, const struct fragment *first)
+static bool works_with_return_by_tracking(const struct program *program, const struct fragment *first)
 {
     uint32_t budget = MOST_TRACKED_INSTRUCTIONS;
     bool has_usual_frame = first->unwind_entry && !first->starts_inside_frame;
@@ -108,27 +110,27 @@ static bool works_with_return_unaided(const struct program *program, const struc
                RETURN_WORKED_WITH;
 }
 
-/* Compilers call these at each entry under -pg. They drop every call whose return address lies outside the old code.
- * They usually lie in another file, where they cannot be looked at. */
+/* Compilers call these hooks at each function's entry under -pg. A hook drops every call whose return address lies
+ * outside the original code. It usually lies in another file, where it cannot be looked at, so it is known by name. */
 static bool is_profiling_hook(const char *name)
 {
     return strcmp(name, "mcount") == 0 || strcmp(name, "_mcount") == 0 || strcmp(name, "__fentry__") == 0;
 }
 
-/* `users` holds the address of each function that works with its return address. */
-static void find_users(const struct program *program, const link_vector *links, struct map *users)
+/* Fills the set `users` with the address of each function that works with its return address. */
+static void find_users(const struct program *program, const xref_vector *xrefs, struct map *users)
 {
     struct map uses = {0}; /* by the function's address */
-    vector_for_each (link, links)
-        if (link->kind == LINK_OWN_RETURN)
-            *map_at(&uses, program_function_at(program, link->source)->address) |= use_by_row(program, link->source);
+    vector_for_each (xref, xrefs)
+        if (xref->kind == XREF_RETURN_ADDRESS)
+            *map_at(&uses, program_function_at(program, xref->source)->address) |= use_by_row(program, xref->source);
     vector_for_each (function, &program->functions) {
         const struct fragment *first = function_first_fragment(program, function);
         uint64_t use = 0;
         map_find(&uses, function->address, &use);
         /* A retpoline replaces the return address of a call of its own. */
         bool works_with_return = first->stay_reason != STAY_INNER_CALL &&
-                                 (use == RETURN_WORKED_WITH || works_with_return_unaided(program, first));
+                                 (use == RETURN_WORKED_WITH || works_with_return_by_tracking(program, first));
         if (works_with_return || first->reads_return_address || (function->name && is_profiling_hook(function->name)))
             *map_at(users, function->address) = true;
     }
@@ -144,44 +146,44 @@ static bool is_user(const struct program *program, const struct map *users, uint
     return map_find(users, import ? import->target : callee, &unused);
 }
 
-static bool calls_user_through_slot(const struct program *program, const struct map *users, uint64_t address)
+static bool calls_user_through_pointer(const struct program *program, const struct map *users, uint64_t address)
 {
     struct x86_outline call;
     return x86_decode_outline(program_code_at(program, address), address, &call) && x86_has_rip_operand(&call) &&
-           is_user(program, users, pointer_in(program, call.target), program_import_of_branch(program, &call));
+           is_user(program, users, pointer_target(program, call.target), program_import_of_branch(program, &call));
 }
 
-/* A function that jumps to a user hands it its own return address. */
-static void add_tail_callers(const struct program *program, const link_vector *links, struct map *users)
+/* A function that jumps to one of the `users` hands it its own return address, and so becomes one too. */
+static void add_tail_callers(const struct program *program, const xref_vector *xrefs, struct map *users)
 {
     for (size_t known = 0; known != users->count;) {
         known = users->count;
-        vector_for_each (link, links) {
+        vector_for_each (xref, xrefs) {
             uint64_t unused;
-            bool is_jump = link->kind == LINK_JUMP || link->kind == LINK_BRANCH;
-            if (is_jump && map_find(users, link->target, &unused) &&
-                !program_fragment_at(program, link->target)->reads_return_address)
-                *map_at(users, program_function_at(program, link->source)->address) = true;
+            bool is_jump = xref->kind == XREF_JUMP || xref->kind == XREF_BRANCH;
+            if (is_jump && map_find(users, xref->target, &unused) &&
+                !program_fragment_at(program, xref->target)->reads_return_address)
+                *map_at(users, program_function_at(program, xref->source)->address) = true;
         }
     }
 }
 
-void pin_for_used_return_addresses(struct program *program, const link_vector *links)
+void pin_for_used_return_addresses(struct program *program, const xref_vector *xrefs)
 {
     struct map users = {0};
-    find_users(program, links, &users);
-    add_tail_callers(program, links, &users);
+    find_users(program, xrefs, &users);
+    add_tail_callers(program, xrefs, &users);
     uint64_t callee = 0;
     bool pins_callers = false;
-    vector_for_each (link, links) {
-        if (link->kind == LINK_CALL && link->target != callee) {
-            callee = link->target;
+    vector_for_each (xref, xrefs) {
+        if (xref->kind == XREF_CALL && xref->target != callee) {
+            callee = xref->target;
             pins_callers = is_user(program, &users, callee, program_import_of_stub(program, callee));
         }
-        if (link->kind == LINK_CALL
+        if (xref->kind == XREF_CALL
                 ? pins_callers
-                : link->kind == LINK_INDIRECT_CALL && calls_user_through_slot(program, &users, link->source))
-            pin_function_at(program, link->source, STAY_RETURN_ADDRESS_USED);
+                : xref->kind == XREF_INDIRECT_CALL && calls_user_through_pointer(program, &users, xref->source))
+            pin_function_at(program, xref->source, STAY_RETURN_ADDRESS_USED);
     }
     map_deinit(&users);
 }

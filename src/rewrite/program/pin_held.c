@@ -4,17 +4,18 @@
  * - a jump table of the function leads there;
  * - only an indirect jump can get there, so that the original is what runs whenever the program counter has that value;
  * - it is a base to which an offset is added, as in the large code model;
- * - it is one of the labels of an interpreter: most of the function's other labels are of the second kind, and it has
- * an indirect jump in the same frame. */
+ * - it is one of the labels of an interpreter: only an indirect jump can get to most of the function's labels, and the
+ *   function has an indirect jump with the same stack frame as at this one. */
 #include "base/memory.h"
 #include "rewrite/program/graph.h"
 #include "rewrite/program/pins.h"
 
 enum {
-    NEAR_BYTES = 64, /* between a call and the instruction that takes its return address to check it */
-    MANY_LABELS = 64,
+    NEAR_BYTES = 64,  /* between a call and the instruction that takes its return address to check it */
+    MANY_LABELS = 64, /* with so many, a function is taken for an interpreter without lifting it */
 };
 
+/* What is known of the function being judged. */
 struct judge {
     const struct program *program;
     struct graph graph;
@@ -29,7 +30,7 @@ static bool contains(const address_vector *sorted, uint64_t value)
     return found && *found == value;
 }
 
-/* Equal for two places if their frames are alike. Without unwind information, all are. */
+/* A number that is equal for two places if their stack frames are alike. Without unwind information, all are. */
 static uint64_t frame_key(const cfi_row_vector *rows, uint64_t address)
 {
     const struct cfi_placed_row *row = vector_floor(rows, address);
@@ -77,7 +78,8 @@ static bool is_reached(const struct judge *judge, uint64_t address)
 /* Hardening against speculation takes the address behind each call, and compares it with where the callee returned. */
 static bool is_checked_return_address(const struct program *program, const struct held_address *held)
 {
-    return (held->uses & X86_USE_COMPARISON) && held->holder + NEAR_BYTES - held->target < 2 * (uint64_t)NEAR_BYTES &&
+    return (held->uses & X86_USE_COMPARISON) &&
+           held->instruction + NEAR_BYTES - held->target < 2 * (uint64_t)NEAR_BYTES &&
            is_return_address(program, held->target);
 }
 
@@ -92,13 +94,13 @@ static bool is_only_jumped_to(const struct program *program, uint64_t address)
             address == code.address)
             return false;
         if (!x86_decode_outline(code, previous, &before) || x86_end(&before) != address)
-            return !(x86_end(&before) > address &&
-                     previous >= code.address); /* behind data, or inside an instruction */
+            return !(x86_end(&before) > address && previous >= code.address); /* after data, or inside an instruction */
         address = previous;
     } while (x86_is_padding(&before));
     return !x86_continues(before.flow);
 }
 
+/* Whether the address has a harmless explanation by itself, whatever the function's other addresses are. */
 static bool is_explained(const struct judge *judge, const struct held_address *held)
 {
     const struct program *program = judge->program;
@@ -122,8 +124,9 @@ static enum stay_reason reason_for(const struct program *program, const struct h
     return is_return_address(program, held->target) ? STAY_RETURN_ADDRESS_IN_DATA : STAY_INNER_ADDRESS_IN_DATA;
 }
 
-/* Nothing runs on into most of an interpreter's labels. Something does into each load that a fault handler knows, and
- * into each return address. With `is_in_data`, only the addresses that data holds count. */
+/* Whether only an indirect jump can get to most of the addresses. That is so for an interpreter's labels, whereas
+ * code runs on into each load that a fault handler knows, and into each return address. With `is_in_data`, only the
+ * addresses that data holds count. */
 static bool looks_like_interpreter(const struct program *program, const struct held_address *first,
                                    const struct held_address *end, bool is_in_data)
 {
@@ -154,7 +157,7 @@ static enum stay_reason find_reason(const struct judge *judge, const cfi_row_vec
     return STAY_NONE;
 }
 
-/* Lifting a large interpreter is slow, and its many labels leave no doubt. */
+/* A quick test that spares lifting a large interpreter, which is slow. Its many labels leave no doubt. */
 static bool is_plainly_interpreter(const struct program *program, const struct function *function,
                                    const struct held_address *first, const struct held_address *end)
 {
@@ -193,7 +196,7 @@ static int compare_by_function(const void *left, const void *right, void *contex
     int order = compare_u64(program_fragment_at(context, a->target)->function,
                             program_fragment_at(context, b->target)->function);
     order = order ? order : compare_u64(a->target, b->target);
-    return order ? order : compare_u64(a->holder, b->holder);
+    return order ? order : compare_u64(a->instruction, b->instruction);
 }
 
 void pin_for_held_addresses(struct program *program, held_address_vector *held)

@@ -1,31 +1,34 @@
 /* Pins code that data lists by offsets, which need no relocations: `.long place - .`, `.long place - table`, and the
- * like. Tables
- * of faulting loads, of return addresses and of places to patch all come in this form.
+ * like. Tables of faulting loads, of return addresses and of places to patch all come in this form.
  *
- * Nothing marks such a table, so it is known by its accuracy (rewrite/program/chance.h). */
+ * Nothing marks such a table, so it is known by how accurately its words lead to instructions
+ * (rewrite/program/chance.h). All data is scanned for candidates first. They are judged at the end, when the number
+ * of misses is known. */
 #include "rewrite/program/pins.h"
 
 #include <string.h>
 
 enum {
-    NEAR_BYTES = 32,                /* between two entries of one table in ordinary data */
-    CODE_BYTES_PER_MISS = 1 << 16,  /* large code draws chance hits, even where few misses show */
+    NEAR_BYTES = 32,                /* the most between two entries of one table in ordinary data */
+    CODE_BYTES_PER_MISS = 1 << 16,  /* large code draws chance hits, so this much of it counts as one miss */
     DOUBT = 4,                      /* neighbouring numbers are often alike, so each miss counts this many times */
     MOST_MISSES_FOR_ABSOLUTE = 256, /* beyond that, tables of ordinary numbers pass for tables of 32-bit addresses */
-    FEW_WORDS = 32,                 /* if no more of a special section lead into the code, all count, hit or miss */
-    SMALL_SECTION_BYTES = 1 << 20,  /* such a special section is also read unaligned, and from other origins */
+    FEW_WORDS = 32,                 /* if no more words of a special section lead into the code, even misses count */
+    SMALL_SECTION_BYTES =
+        1 << 20, /* a special section up to this size is also read unaligned, and from other origins */
 };
 
-/* As an origin: each offset counts from its own word. */
+/* An "origin" is the address that offsets count from. This one stands for the address of each offset's own word. */
 #define EACH_WORD UINT64_MAX
 
-/* Words near one another that all lead into the code. Their hits are a run of the scanner's `hits`. */
+/* A possible table: words near one another that all lead into the code. Its targets are a slice of the scanner's
+ * `hits`. */
 struct candidate {
     size_t first_hit;
     size_t hit_count;
     size_t word_count;
-    int32_t bits;
-    bool is_special;
+    int32_t bits;     /* the sum of its words' scores */
+    bool is_special;  /* it lies in a special section (is_in_special_section) */
     bool is_absolute; /* its origin is zero */
 };
 
@@ -35,10 +38,10 @@ struct scanner {
     address_vector hits;
     VECTOR(struct candidate) candidates;
     struct candidate current;
-    uint64_t last_word;
-    size_t misses[2];   /* the candidates that were no better than chance: those of one word, and longer ones */
-    bool counts_misses; /* as entries, if there are few */
-    bool is_special;    /* the bytes are a section of their own */
+    uint64_t last_word; /* the address of the last word added to `current` */
+    size_t misses[2];   /* the candidates that were no better than chance: [0] those of one word, [1] longer ones */
+    bool counts_misses; /* a candidate of up to FEW_WORDS keeps all its targets, hit or miss */
+    bool is_special;    /* a special section is being scanned */
 };
 
 static uint64_t offset_target(struct span bytes, uint64_t word, uint64_t base)
@@ -123,7 +126,8 @@ static bool is_plain_number(struct span bytes, uint64_t word)
            (word > bytes.address + 3 && number == offset_target(bytes, word - sizeof(int32_t), 0));
 }
 
-/* In a file at a fixed address, the origin may be zero. Its aligned words of 64 bits were read as pointers. */
+/* Whether a word that is read with an origin of zero is the low half of an aligned pointer. In a file at a fixed
+ * address, pin_listed.c has judged those already. */
 static bool is_pointer(struct span bytes, uint64_t word, uint64_t origin)
 {
     return !origin && word % sizeof(uint64_t) == 0 && word + sizeof(uint64_t) <= bytes.address + bytes.size &&
@@ -149,7 +153,7 @@ static void scan_words(struct scanner *scanner, struct span bytes, uint64_t star
     end_candidate(scanner);
 }
 
-/* All of such a section is one table. */
+/* Takes the whole of a special section for one table, and tries each likely origin. */
 static void scan_special_section(struct scanner *scanner, struct span bytes)
 {
     const struct program *program = scanner->program;
@@ -166,6 +170,7 @@ static void scan_special_section(struct scanner *scanner, struct span bytes)
     scanner->is_special = scanner->counts_misses = false;
 }
 
+/* Reads the words from `start` on as offsets from `start`, for as long as they lead into the code. */
 static void scan_from_start(struct scanner *scanner, struct span bytes, uint64_t start, uint64_t end)
 {
     const struct program *program = scanner->program;
@@ -178,7 +183,7 @@ static void scan_from_start(struct scanner *scanner, struct span bytes, uint64_t
     end_candidate(scanner);
 }
 
-/* Takes the data object by object, as far as the code's references to it tell them apart. */
+/* Scans ordinary data object by object, as far as the code's references to it tell them apart. Skips jump tables. */
 static void scan_bytes(struct scanner *scanner, struct span bytes)
 {
     const address_vector *starts = &scanner->program->table_starts;
@@ -216,21 +221,23 @@ static void scan_data_in_code(struct scanner *scanner)
     }
 }
 
-/* A jump table's first entry leads into the function that takes its address, or into a stray part of that. */
-static bool is_jump_table(const struct program *program, const struct link *link)
+/* A jump table's first entry leads into the function that takes its address, or into a cold fragment that was not
+ * joined to it. */
+static bool is_jump_table(const struct program *program, const struct xref *xref)
 {
-    const struct fragment *source = link->kind == LINK_DATA ? program_fragment_at(program, link->source) : NULL;
-    if (!source || link->target % sizeof(int32_t))
+    const struct fragment *source = xref->kind == XREF_DATA ? program_fragment_at(program, xref->source) : NULL;
+    if (!source || xref->target % sizeof(int32_t))
         return false;
-    struct cursor table = image_cursor(program->image, link->target);
-    uint64_t first = link->target + (uint64_t)(int32_t)cursor_u32(&table);
+    struct cursor table = image_cursor(program->image, xref->target);
+    uint64_t first = xref->target + (uint64_t)(int32_t)cursor_u32(&table);
     const struct fragment *target = program_fragment_at(program, first);
     const struct fragment *before = program_fragment_at(program, first - 1);
     bool is_own = (target && (target->function == source->function || target->starts_inside_frame)) ||
                   (before && before->function == source->function);
-    for (const struct fragment *part = function_first_fragment(program, &program->functions.items[source->function]);
-         is_own && part; part = fragment_next(program, part))
-        if (part->has_indirect_jump)
+    for (const struct fragment *fragment =
+             function_first_fragment(program, &program->functions.items[source->function]);
+         is_own && fragment; fragment = fragment_next(program, fragment))
+        if (fragment->has_indirect_jump)
             return true;
     return false;
 }
@@ -241,13 +248,13 @@ static bool holds_unwind_tables(const struct section *section)
            strcmp(section->name, ".gcc_except_table") == 0;
 }
 
-void pin_for_listed_offsets(struct program *program, const link_vector *links, held_address_vector *held)
+void pin_for_listed_offsets(struct program *program, const xref_vector *xrefs, held_address_vector *held)
 {
     const struct image *image = program->image;
     struct scanner scanner = {.program = program};
-    vector_for_each (link, links)
-        if (is_jump_table(program, link))
-            vector_push(&scanner.jump_tables, link->target);
+    vector_for_each (xref, xrefs)
+        if (is_jump_table(program, xref))
+            vector_push(&scanner.jump_tables, xref->target);
     addresses_sort_unique(&scanner.jump_tables);
     vector_for_each (section, &image->sections) {
         const Elf64_Shdr *header = &section->header;

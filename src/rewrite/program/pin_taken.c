@@ -8,24 +8,25 @@
 
 enum {
     CONTEXT_PC_OFFSET = 168, /* of the interrupted program counter, in the ucontext_t that a signal handler gets */
-    NEAR_BYTES = 64,         /* between two instructions that take the bounds of one range */
-    BITS_OF_COMPANION = 3,
+    NEAR_BYTES = 64,         /* the most between two instructions that take the bounds of one range */
+    BITS_OF_COMPANION = 3,   /* the score for a second address in the same function (chance.h) */
 };
 
 /* An instruction that takes an address in the code as a value. */
-struct taking {
+struct taken_address {
     uint64_t source;
     uint64_t target;
     uint32_t uses;
-    bool is_constant; /* which may be a mere number */
+    bool is_constant; /* it is an absolute constant, which may be a mere number */
 };
 
-/* The takings of one function, or of a run of code outside all functions, in the order of their instructions. */
+/* One function, or a stretch of code outside all functions, with the addresses that it takes in the order of their
+ * instructions. */
 struct taker {
     struct program *program;
     const struct function *function;
-    const struct taking *first;
-    const struct taking *end;
+    const struct taken_address *first;
+    const struct taken_address *end;
     size_t misses[2]; /* among all the file's constants, by whether they look like plain numbers */
     bool file_handles_signals;
     bool is_signal_handler;
@@ -34,7 +35,7 @@ struct taker {
 static bool is_context_pc(const struct x86_value_uses *context, const struct x86_operand *operand)
 {
     return operand->kind == X86_OPERAND_MEMORY && operand->value == CONTEXT_PC_OFFSET &&
-           (context->holders & x86_state_of(operand->base));
+           (context->registers & x86_state_of(operand->base));
 }
 
 /* Whether the function looks like a signal handler that reads where the signal struck. */
@@ -43,7 +44,7 @@ static bool reads_interrupted_pc(const struct program *program, const struct fun
     if (!function || !(program_marks(program, function->address) & (MARK_POINTER | MARK_LABEL)))
         return false;
     struct span code = fragment_code(program, function_first_fragment(program, function));
-    struct x86_value_uses context = {.holders = x86_state_of(X86_RDX)}; /* the third argument */
+    struct x86_value_uses context = {.registers = x86_state_of(X86_RDX)}; /* the third argument */
     struct x86_instruction next;
     for (uint64_t address = code.address; x86_decode(code, address, &next); address = x86_end(&next.outline)) {
         if (is_context_pc(&context, &next.source) || is_context_pc(&context, &next.destination))
@@ -66,12 +67,14 @@ static bool ends_fragment(const struct program *program, uint64_t address)
     return fragment && fragment->end == address;
 }
 
-static bool is_bound(const struct program *program, const struct taking *taking)
+/* Whether the address may be one end of a range. A constant must be at a fragment's start or end. */
+static bool is_bound(const struct program *program, const struct taken_address *taken)
 {
-    return !taking->is_constant || starts_fragment(program, taking->target) || ends_fragment(program, taking->target);
+    return !taken->is_constant || starts_fragment(program, taken->target) || ends_fragment(program, taken->target);
 }
 
-/* The linker gives the bounds of a section with such a name as __start_NAME and __stop_NAME. */
+/* Whether these are the bounds of a section whose name has no leading dot. The linker gives such bounds to the
+ * program as __start_NAME and __stop_NAME. */
 static bool is_named_section(const struct image *image, uint64_t start, uint64_t end)
 {
     vector_for_each (section, &image->sections)
@@ -80,13 +83,13 @@ static bool is_named_section(const struct image *image, uint64_t start, uint64_t
     return false;
 }
 
-/* Two addresses bound a range if they are those of a section, if both are measured, if the higher can be nothing but an
- * end, or if the lower is examined and the higher lies just behind its function, as the place where a fault handler
- * resumes does. */
-static void pin_if_range(struct program *program, const struct taking *one, const struct taking *other)
+/* Pins the code between two addresses if they bound a range. They do if they are those of a section; if both are
+ * subtracted or compared for order; if the higher can be nothing but an end; or if the lower is examined and the
+ * higher lies just after its function, as the place where a fault handler resumes does. */
+static void pin_if_range(struct program *program, const struct taken_address *one, const struct taken_address *other)
 {
-    const struct taking *low = one->target < other->target ? one : other;
-    const struct taking *high = low == one ? other : one;
+    const struct taken_address *low = one->target < other->target ? one : other;
+    const struct taken_address *high = low == one ? other : one;
     if (low->target == high->target || !is_bound(program, low) || !is_bound(program, high))
         return;
     const struct fragment *first = program_fragment_at(program, low->target);
@@ -101,87 +104,91 @@ static void pin_if_range(struct program *program, const struct taking *one, cons
         pin_range(program, low->target, high->target);
 }
 
-/* The addresses that the taker has in the same function bear one another out. */
-static int32_t bits_with_companions(const struct taker *taker, const struct taking *taking)
+/* The address's score against chance. It is higher if the taker has another address in the same function. */
+static int32_t bits_with_companions(const struct taker *taker, const struct taken_address *taken)
 {
     const struct program *program = taker->program;
-    const struct function *function = program_function_at(program, taking->target);
+    const struct function *function = program_function_at(program, taken->target);
     int32_t best = 0;
-    for (const struct taking *other = taker->first; other < taker->end; other++)
-        if (other->target != taking->target && program_function_at(program, other->target) == function &&
+    for (const struct taken_address *other = taker->first; other < taker->end; other++)
+        if (other->target != taken->target && program_function_at(program, other->target) == function &&
             chance_bits(program, other->target) > best)
             best = chance_bits(program, other->target);
-    int32_t own = chance_bits(program, taking->target);
+    int32_t own = chance_bits(program, taken->target);
     return best ? own + best + BITS_OF_COMPANION : own;
 }
 
-static bool is_address(const struct taker *taker, const struct taking *taking)
+/* Whether the value is believed to be an address, and not a mere number. */
+static bool is_address(const struct taker *taker, const struct taken_address *taken)
 {
     const struct program *program = taker->program;
-    if (!taking->is_constant || program_symbol_at(program, taking->target))
+    if (!taken->is_constant || program_symbol_at(program, taken->target))
         return true;
-    return chance_bits(program, taking->target) > 0 &&
-           (taker->is_signal_handler || program_function_at(program, taking->target) == taker->function ||
-            is_beyond_chance(bits_with_companions(taker, taking),
-                             taker->misses[looks_like_plain_number(taking->target)]));
+    return chance_bits(program, taken->target) > 0 &&
+           (taker->is_signal_handler || program_function_at(program, taken->target) == taker->function ||
+            is_beyond_chance(bits_with_companions(taker, taken),
+                             taker->misses[looks_like_plain_number(taken->target)]));
 }
 
-static void judge_inner_address(const struct taker *taker, const struct taking *taking, held_address_vector *held)
+static void judge_inner_address(const struct taker *taker, const struct taken_address *taken, held_address_vector *held)
 {
-    if (!is_address(taker, taking))
+    if (!is_address(taker, taken))
         return;
-    if (program_function_at(taker->program, taking->target) == taker->function)
-        vector_push(held, (struct held_address){taking->target, taking->source, taking->uses});
+    if (program_function_at(taker->program, taken->target) == taker->function)
+        vector_push(held, (struct held_address){taken->target, taken->source, taken->uses});
     else
-        pin_function_at(taker->program, taking->target, STAY_INNER_ADDRESS_USED);
+        pin_function_at(taker->program, taken->target, STAY_INNER_ADDRESS_USED);
 }
 
-/* Compilers compare a pointer with a function's address to call that directly, but then also keep the indirect call. */
+/* Whether a comparison with the function's start at `start` may be one with an interrupted program counter.
+ * Compilers also compare a pointer with a function's address to call that directly, but then they keep the indirect
+ * call too. */
 static bool may_compare_with_pc(const struct taker *taker, uint64_t start)
 {
     const struct program *program = taker->program;
     bool has_indirect_branch = false;
-    for (const struct fragment *part = taker->function ? function_first_fragment(program, taker->function) : NULL; part;
-         part = fragment_next(program, part))
-        has_indirect_branch |= part->has_indirect_call || part->has_indirect_jump;
+    for (const struct fragment *fragment = taker->function ? function_first_fragment(program, taker->function) : NULL;
+         fragment; fragment = fragment_next(program, fragment))
+        has_indirect_branch |= fragment->has_indirect_call || fragment->has_indirect_jump;
     return taker->is_signal_handler ||
            (taker->file_handles_signals && !has_indirect_branch && may_be_known_by_start(program, start));
 }
 
-static void judge_bound(const struct taker *taker, const struct taking *taking)
+/* Judges an address that is not inside a function, and so may be the start or the end of one. */
+static void judge_bound(const struct taker *taker, const struct taken_address *taken)
 {
     struct program *program = taker->program;
-    bool is_start = starts_fragment(program, taking->target) || (program_marks(program, taking->target) & MARK_CALLED);
+    bool is_start = starts_fragment(program, taken->target) || (program_marks(program, taken->target) & MARK_CALLED);
     /* In the large code model, a function adds an offset to its own address to find the GOT. */
-    uint32_t uses = program_function_at(program, taking->target) == taker->function
-                        ? taking->uses & (X86_USE_ACCESS | USE_AS_BYTES)
-                        : taking->uses;
+    uint32_t uses = program_function_at(program, taken->target) == taker->function
+                        ? taken->uses & (X86_USE_ACCESS | USE_AS_BYTES)
+                        : taken->uses;
     if (is_start && (uses & (X86_USE_ACCESS | X86_USE_ACCESS_BY_SUM | USE_AS_BYTES)))
-        pin_function_at(program, taking->target, STAY_USED_AS_DATA);
+        pin_function_at(program, taken->target, STAY_USED_AS_DATA);
     else if (is_start && (uses & (X86_USE_ORIGIN | X86_USE_ORDER)))
-        pin_function_at(program, taking->target, STAY_IN_KNOWN_RANGE);
-    else if (is_start && (uses & X86_USE_COMPARISON) && may_compare_with_pc(taker, taking->target))
-        pin_function_at(program, taking->target, STAY_INNER_ADDRESS_USED);
-    if (fragment_closed_by(program, taking->target) && is_address(taker, taking))
-        pin_function_at(program, taking->target - 1, STAY_IN_KNOWN_RANGE);
+        pin_function_at(program, taken->target, STAY_IN_KNOWN_RANGE);
+    else if (is_start && (uses & X86_USE_COMPARISON) && may_compare_with_pc(taker, taken->target))
+        pin_function_at(program, taken->target, STAY_INNER_ADDRESS_USED);
+    if (fragment_closed_by(program, taken->target) && is_address(taker, taken))
+        pin_function_at(program, taken->target - 1, STAY_IN_KNOWN_RANGE);
 }
 
 static void judge_taker(const struct taker *taker, held_address_vector *held)
 {
-    for (const struct taking *taking = taker->first; taking < taker->end; taking++) {
-        if (is_inner_address(taker->program, taking->target))
-            judge_inner_address(taker, taking, held);
+    for (const struct taken_address *taken = taker->first; taken < taker->end; taken++) {
+        if (is_inner_address(taker->program, taken->target))
+            judge_inner_address(taker, taken, held);
         else
-            judge_bound(taker, taking);
-        for (const struct taking *other = taking + 1; other < taker->end && other->source - taking->source < NEAR_BYTES;
-             other++)
-            pin_if_range(taker->program, taking, other);
+            judge_bound(taker, taken);
+        for (const struct taken_address *other = taken + 1;
+             other < taker->end && other->source - taken->source < NEAR_BYTES; other++)
+            pin_if_range(taker->program, taken, other);
     }
 }
 
-/* A function may keep constants among its instructions and read them in place. But if it is written, or read from
- * outside, what runs must be what the program sees. */
-static void judge_access(struct program *program, const struct link *access)
+/* Judges an instruction that reads or writes code. A function may keep constants among its instructions and read
+ * them in place. But if it is written, or read from outside, it stays: what runs must be what the program sees. */
+static void judge_access(struct program *program, const struct xref *access)
 {
     const struct function *function = program_function_at(program, access->target);
     struct x86_instruction instruction;
@@ -203,39 +210,40 @@ static bool imports_sigaction(const struct program *program)
     return false;
 }
 
-static struct taking taking_of(const struct program *program, const struct link *link)
+static struct taken_address taken_address_of(const struct program *program, const struct xref *xref)
 {
     struct x86_instruction taker;
-    if (!x86_decode(program_code_at(program, link->source), link->source, &taker))
-        return (struct taking){link->source, link->target};
-    bool is_indexed = taker.outline.displacement == link->target && taker.operation != X86_LOAD_ADDRESS;
-    return (struct taking){link->source, link->target,
-                           is_indexed ? X86_USE_ACCESS : uses_of_value(program, link->source),
-                           taker.outline.constant == link->target};
+    if (!x86_decode(program_code_at(program, xref->source), xref->source, &taker))
+        return (struct taken_address){xref->source, xref->target};
+    bool is_indexed = taker.outline.displacement == xref->target && taker.operation != X86_LOAD_ADDRESS;
+    return (struct taken_address){xref->source, xref->target,
+                                  is_indexed ? X86_USE_ACCESS : uses_of_value(program, xref->source),
+                                  taker.outline.constant == xref->target};
 }
 
-void pin_for_taken_addresses(struct program *program, const link_vector *links, held_address_vector *held)
+void pin_for_taken_addresses(struct program *program, const xref_vector *xrefs, held_address_vector *held)
 {
-    VECTOR(struct taking) takings = {0};
-    vector_for_each (link, links) {
-        if (link->kind == LINK_CODE_ADDRESS)
-            vector_push(&takings, taking_of(program, link));
-        else if (link->kind == LINK_CODE_ACCESS)
-            judge_access(program, link);
+    VECTOR(struct taken_address) taken_addresses = {0};
+    vector_for_each (xref, xrefs) {
+        if (xref->kind == XREF_CODE_ADDRESS)
+            vector_push(&taken_addresses, taken_address_of(program, xref));
+        else if (xref->kind == XREF_CODE_ACCESS)
+            judge_access(program, xref);
     }
-    vector_sort_by_key(&takings);
+    vector_sort_by_key(&taken_addresses);
     struct taker taker = {.program = program, .file_handles_signals = imports_sigaction(program)};
-    vector_for_each (taking, &takings)
-        taker.misses[looks_like_plain_number(taking->target)] +=
-            taking->is_constant && chance_bits(program, taking->target) < 0;
-    for (size_t first = 0, end = 0; first < takings.count; first = end) {
-        taker.function = program_function_at(program, takings.items[first].source);
-        while (end < takings.count && program_function_at(program, takings.items[end].source) == taker.function)
+    vector_for_each (taken, &taken_addresses)
+        taker.misses[looks_like_plain_number(taken->target)] +=
+            taken->is_constant && chance_bits(program, taken->target) < 0;
+    for (size_t first = 0, end = 0; first < taken_addresses.count; first = end) {
+        taker.function = program_function_at(program, taken_addresses.items[first].source);
+        while (end < taken_addresses.count &&
+               program_function_at(program, taken_addresses.items[end].source) == taker.function)
             end++;
-        taker.first = takings.items + first;
-        taker.end = takings.items + end;
+        taker.first = taken_addresses.items + first;
+        taker.end = taken_addresses.items + end;
         taker.is_signal_handler = reads_interrupted_pc(program, taker.function);
         judge_taker(&taker, held);
     }
-    vector_deinit(&takings);
+    vector_deinit(&taken_addresses);
 }

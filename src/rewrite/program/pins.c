@@ -1,4 +1,5 @@
-/* What the searches for signs share, and the signs that the kernel and the unwinder go by. */
+/* Runs the searches for code that must stay, and holds what they share. It also has the two searches for code that
+ * the kernel or an unwinder knows by address: restartable sequences and returns from signal handlers. */
 #include "rewrite/program/pins.h"
 
 #include <string.h>
@@ -7,8 +8,8 @@ enum {
     RSEQ_DESCRIPTOR_SIZE = 32,
     RSEQ_SIGNATURE_SIZE = 4,
     RSEQ_MAX_LENGTH = 4096,     /* a longer sequence stays too, as code whose addresses are listed */
-    FOLLOWED_INSTRUCTIONS = 48, /* in each function */
-    FOLLOWED_CALLS = 2,
+    FOLLOWED_INSTRUCTIONS = 48, /* how far a value is followed in each function */
+    FOLLOWED_CALLS = 2,         /* and through how many levels of calls */
 };
 
 void pin_function_at(struct program *program, uint64_t address, enum stay_reason reason)
@@ -39,8 +40,9 @@ void pin_range(struct program *program, uint64_t start, uint64_t end)
         pin_function_at(program, program->fragments.items[i].start, STAY_IN_KNOWN_RANGE);
 }
 
-/* Another file's code cannot be looked at, so these functions of the C library are known by name. A static program
- * has no names, but chooses its string functions at start-up, and so calls them through stubs with no import. */
+/* Whether the branch goes to a function that copies, compares or unprotects bytes. Another file's code cannot be
+ * looked at, so these functions of the C library are known by name. A static program has no names, but chooses its
+ * string functions at start-up, and so calls them through stubs with no import. */
 static bool works_on_bytes(const struct program *program, const struct x86_outline *branch)
 {
     static const char *const names[] = {"memcpy",       "memmove",       "mempcpy",  "memcmp", "bcmp",
@@ -56,7 +58,8 @@ static bool works_on_bytes(const struct program *program, const struct x86_outli
     return false;
 }
 
-/* What lies behind a call that never returns belongs to another path, on which the registers hold other values. */
+/* Whether a value can be followed past this instruction. What comes after a call that never returns belongs to
+ * another path, on which the registers hold other values. */
 static bool may_follow(const struct program *program, const struct x86_outline *outline)
 {
     struct x86_outline next;
@@ -68,7 +71,8 @@ static bool may_follow(const struct program *program, const struct x86_outline *
            !x86_is_padding(&next);
 }
 
-/* Follows one path, on which a conditional branch is not taken; and into callees that are given the value. */
+/* Collects the value's uses along one path, on which no conditional branch is taken. Also looks into the bodies of
+ * loops, and into callees that are given the value. */
 static uint32_t follow_value(const struct program *program, uint64_t address, struct x86_value_uses value,
                              uint32_t calls_left)
 {
@@ -78,14 +82,14 @@ static uint32_t follow_value(const struct program *program, uint64_t address, st
     const struct x86_outline *outline = &instruction.outline;
     for (uint32_t i = 0; i < FOLLOWED_INSTRUCTIONS && x86_decode(code, address, &instruction); i++) {
         struct x86_value_uses passed = x86_value_uses_in_callee(&value);
-        if (outline->flow != X86_NEXT && (passed.holders & first_arguments) && works_on_bytes(program, outline))
+        if (outline->flow != X86_NEXT && (passed.registers & first_arguments) && works_on_bytes(program, outline))
             value.uses |= USE_AS_BYTES;
-        if (outline->flow == X86_CALL && passed.holders && calls_left)
+        if (outline->flow == X86_CALL && passed.registers && calls_left)
             value.uses |= follow_value(program, outline->target, passed, calls_left - 1);
         if (outline->flow == X86_BRANCH && outline->target < address && calls_left) /* the body of a loop */
             value.uses |= follow_value(program, outline->target, value, 0);
         bool is_called = outline->flow == X86_INDIRECT_CALL && instruction.destination.kind == X86_OPERAND_REGISTER &&
-                         (value.holders & x86_state_of(instruction.destination.base));
+                         (value.registers & x86_state_of(instruction.destination.base));
         if (!x86_value_uses_step(&value, &instruction) || is_called || !may_follow(program, outline))
             break;
         address = outline->flow == X86_JUMP ? outline->target : x86_end(outline);
@@ -165,20 +169,21 @@ bool is_patch_site(const struct program *program, uint64_t address)
            ((outline.traits & X86_IS_NOP) || outline.flow == X86_JUMP || outline.flow == X86_CALL);
 }
 
-/* A descriptor has no name to find it by once the file is stripped, but it has a shape: a zero version, flags, the
+/* Pins a restartable sequence, if the pointer at `start_field` is the `start_ip` of a struct rseq_cs. That
+ * descriptor has no name to find it by once the file is stripped, but it has a shape: a zero version, flags, the
  * sequence's start, its length, and the abort handler, which has a signature before it. */
-static void pin_restartable_sequence(struct program *program, uint64_t start_slot)
+static void pin_restartable_sequence(struct program *program, uint64_t start_field)
 {
-    struct cursor descriptor = image_cursor(program->image, start_slot - 8);
+    struct cursor descriptor = image_cursor(program->image, start_field - 8);
     uint32_t version = cursor_u32(&descriptor);
     uint32_t flags = cursor_u32(&descriptor);
     cursor_u64(&descriptor);
     uint64_t length = cursor_u64(&descriptor);
-    if (start_slot % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > RSEQ_MAX_LENGTH ||
-        relocation_at(&program->relocations, start_slot - 8) || relocation_at(&program->relocations, start_slot + 8))
+    if (start_field % RSEQ_DESCRIPTOR_SIZE != 8 || version || flags > 7 || !length || length > RSEQ_MAX_LENGTH ||
+        relocation_at(&program->relocations, start_field - 8) || relocation_at(&program->relocations, start_field + 8))
         return;
-    uint64_t start = pointer_in(program, start_slot);
-    uint64_t handler = pointer_in(program, start_slot + 16);
+    uint64_t start = pointer_target(program, start_field);
+    uint64_t handler = pointer_target(program, start_field + 16);
     const struct fragment *fragment = program_fragment_at(program, start);
     bool is_aimed_at_functions = program_marks(program, start) & program_marks(program, handler) & MARK_CALLED;
     const struct fragment *handler_fragment = program_fragment_at(program, handler);
@@ -213,17 +218,17 @@ static void pin_signal_returns(struct program *program, struct span code)
     }
 }
 
-void pin_address_bound_code(struct program *program, const link_vector *links, const address_vector *slots)
+void pin_address_bound_code(struct program *program, const xref_vector *xrefs, const address_vector *pointers)
 {
     held_address_vector held = {0};
-    vector_for_each (slot, slots)
-        pin_restartable_sequence(program, *slot);
+    vector_for_each (pointer, pointers)
+        pin_restartable_sequence(program, *pointer);
     vector_for_each (code, &program->code)
         pin_signal_returns(program, *code);
-    pin_for_listed_offsets(program, links, &held);
-    pin_for_listed_pointers(program, links, slots, &held);
-    pin_for_taken_addresses(program, links, &held);
+    pin_for_listed_offsets(program, xrefs, &held);
+    pin_for_listed_pointers(program, xrefs, pointers, &held);
+    pin_for_taken_addresses(program, xrefs, &held);
     pin_for_held_addresses(program, &held);
-    pin_for_used_return_addresses(program, links);
+    pin_for_used_return_addresses(program, xrefs);
     vector_deinit(&held);
 }

@@ -1,3 +1,4 @@
+/* Answers questions about a loaded program. rewrite/program/load.c does the loading. */
 #include "rewrite/program/program.h"
 
 #include "base/memory.h"
@@ -16,7 +17,7 @@ void program_deinit(struct program *program)
     vector_deinit(&program->table_starts);
     vector_deinit(&program->fragments);
     vector_deinit(&program->functions);
-    vector_deinit(&program->first_fragments);
+    vector_deinit(&program->fragment_index);
     map_deinit(&program->stub_indices);
     free((void *)program->marks);
     *program = (struct program){0};
@@ -34,7 +35,7 @@ const struct fragment *program_fragment_at(const struct program *program, uint64
 {
     if (!in_range(address, program->code_start, program->code_size))
         return NULL;
-    for (size_t i = program->first_fragments.items[(address - program->code_start) / FRAGMENT_STRIDE];
+    for (size_t i = program->fragment_index.items[(address - program->code_start) / FRAGMENT_STRIDE];
          i < program->fragments.count && program->fragments.items[i].start <= address; i++)
         if (address < program->fragments.items[i].end)
             return &program->fragments.items[i];
@@ -69,6 +70,12 @@ const struct fragment *fragment_next(const struct program *program, const struct
     return fragment->next == NO_INDEX ? NULL : &program->fragments.items[fragment->next];
 }
 
+void instruction_walk_init(const struct program *program, const struct function *function,
+                           struct instruction_walk *walk)
+{
+    *walk = (struct instruction_walk){.program = program, .fragment = function_first_fragment(program, function)};
+}
+
 bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline)
 {
     for (; walk->fragment; walk->fragment = fragment_next(walk->program, walk->fragment), walk->address = 0) {
@@ -92,7 +99,8 @@ bool fragment_read_exceptions(const struct program *program, const struct fragme
     }
     if (!lsda_read(image_cursor(program->image, fde->lsda).span, fde, sites, handlers))
         return false;
-    /* A type that the loader fills in could not be copied. Such entries lie behind the actions and padding. */
+    /* An entry of the type table that the loader fills in cannot be copied. That table follows the actions, after less
+     * than a word of padding. */
     uint64_t most_bytes = handlers->types.count ? (handlers->types.count + 1) * sizeof(uint64_t) : 0;
     struct span actions = handlers->actions;
     return !relocations_touch(&program->relocations, actions.address + actions.size, most_bytes);
@@ -145,6 +153,7 @@ enum stack_frame_state program_stack_frame_at(const struct program *program, uin
     return cfi_row_has_no_frame(&row) ? STACK_FRAME_ABSENT : STACK_FRAME_PRESENT;
 }
 
+/* Matches `mov $index, %r11d`. */
 static bool sets_stub_index(const struct x86_instruction *instruction)
 {
     return instruction->operation == X86_MOVE && instruction->overwrites == x86_state_of(X86_R11) &&
@@ -152,10 +161,10 @@ static bool sets_stub_index(const struct x86_instruction *instruction)
            in_range((uint64_t)instruction->source.value, 0, INT32_MAX);
 }
 
-static const struct relocation *import_in_slot(const struct program *program, uint64_t address)
+static const struct relocation *import_in_got_slot(const struct program *program, uint64_t address)
 {
-    const struct relocation *slot = relocation_at(&program->relocations, address);
-    return slot && slot->kind == RELOCATION_IMPORT ? slot : NULL;
+    const struct relocation *got_slot = relocation_at(&program->relocations, address);
+    return got_slot && got_slot->kind == RELOCATION_IMPORT ? got_slot : NULL;
 }
 
 bool program_read_stub(const struct program *program, uint64_t address, struct linkage_stub *stub)
@@ -174,14 +183,14 @@ bool program_read_stub(const struct program *program, uint64_t address, struct l
         is_valid = x86_decode(code, x86_end(&next.outline), &next);
     if (!is_valid || next.outline.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&next.outline))
         return false;
-    *stub = (struct linkage_stub){import_in_slot(program, next.outline.target), next.outline.address, index};
+    *stub = (struct linkage_stub){import_in_got_slot(program, next.outline.target), next.outline.address, index};
     return true;
 }
 
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
 {
     struct linkage_stub stub;
-    return program_read_stub(program, callee, &stub) ? stub.slot : NULL;
+    return program_read_stub(program, callee, &stub) ? stub.got_slot : NULL;
 }
 
 const struct relocation *program_import_of_branch(const struct program *program, const struct x86_outline *branch)
@@ -189,7 +198,7 @@ const struct relocation *program_import_of_branch(const struct program *program,
     if (x86_is_direct(branch))
         return program_import_of_stub(program, branch->target);
     bool is_indirect = branch->flow == X86_INDIRECT_CALL || branch->flow == X86_INDIRECT_JUMP;
-    return is_indirect && x86_has_rip_operand(branch) ? import_in_slot(program, branch->target) : NULL;
+    return is_indirect && x86_has_rip_operand(branch) ? import_in_got_slot(program, branch->target) : NULL;
 }
 
 const struct relocation *program_import_of_branch_at(const struct program *program, uint64_t address)

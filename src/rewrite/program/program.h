@@ -1,7 +1,14 @@
-/* What Graft knows of a file's code: its functions, and what may land on each byte.
+/* A program is what Graft knows of one file's code: its functions, which of them can move, and what may refer to
+ * each byte.
  *
- * Loading a program surveys all its code once, with a quick decoder. A function's blocks are found only when it is
- * to be moved (rewrite/program/graph.h). Once it is loaded, a program never changes, so all threads may read it. */
+ * A function is made of one or more "fragments", each a contiguous range such as one FDE covers. A function that
+ * cannot be copied safely "stays", for a reason that the user can see. Each byte of code has "marks", which say
+ * whether an instruction starts there and what may jump there or read it; a patch must not cover a byte that
+ * anything else needs.
+ *
+ * Loading decodes all the code once, with a quick decoder. A function's blocks are found only when they are needed
+ * (rewrite/program/graph.h). Once it is loaded, a program never changes, so all threads may read it. Pointers into
+ * it last until program_deinit. */
 #pragma once
 
 #include "base/map.h"
@@ -14,18 +21,21 @@
 #include "binary/elf/symbols.h"
 #include "binary/x86/decode.h"
 
+/* What is known of one byte of code. Apart from MARK_INSTRUCTION, marks err on the side of being set. */
 enum mark {
-    MARK_INSTRUCTION = 1 << 0,
-    MARK_JUMPED_TO = 1 << 1,
-    MARK_ENTERED = 1 << 2, /* by another function's jump, or by an exception */
-    MARK_CALLED = 1 << 3,  /* or exported */
-    MARK_POINTER = 1 << 4, /* data or an immediate holds the address */
-    MARK_LABEL = 1 << 5,   /* a `lea` takes the address */
-    MARK_SUSPECT = 1 << 6, /* what may be a jump table, or code that was not understood, leads here */
-    MARK_READ = 1 << 7,    /* the byte is used as data */
+    MARK_INSTRUCTION = 1 << 0, /* an instruction starts here */
+    MARK_JUMPED_TO = 1 << 1,   /* a direct jump leads here, or a fragment runs off its end to here */
+    MARK_ENTERED = 1 << 2,     /* another function's jump, or an exception, leads here */
+    MARK_CALLED = 1 << 3,      /* a direct call leads here, or the loader or another file may call it */
+    MARK_POINTER = 1 << 4,     /* data or an immediate holds the address */
+    MARK_LABEL = 1 << 5,       /* a `lea` takes the address */
+    MARK_SUSPECT = 1 << 6,     /* what may be a jump table, or code that was not understood, leads here */
+    MARK_READ = 1 << 7,        /* the byte is used as data */
+    /* Control may arrive here other than from the instruction before. */
     MARK_LANDING = MARK_JUMPED_TO | MARK_ENTERED | MARK_CALLED | MARK_POINTER | MARK_LABEL | MARK_SUSPECT,
 };
 
+/* Why a function cannot move. stay_reason_text explains each one; STAY_NONE means that it can. */
 enum stay_reason {
     STAY_NONE,
     STAY_UNKNOWN_INSTRUCTION,
@@ -50,45 +60,46 @@ enum stay_reason {
     STAY_PATCH_SITE,
 };
 
-/* What may become of the status flags, from some instruction on. A flag in neither set is overwritten unread. */
+/* What may become of the status flags, from some instruction on. A flag in neither set is overwritten before it is
+ * read. */
 struct flags_fate {
-    x86_state read;
-    x86_state returned; /* to the function's caller, unchanged */
+    x86_state read;     /* may be read */
+    x86_state returned; /* may reach the function's caller unchanged */
 };
 
-/* One contiguous range of a function: all of it, or GCC's hot or cold part. */
+/* One contiguous range of a function: all of it, or the hot or the cold code that GCC split it into. */
 struct fragment {
     uint64_t start;
     uint64_t end;
-    const struct cfi_entry *unwind_entry; /* NULL if it has no unwind information */
-    uint32_t function;
-    uint32_t next; /* the function's next fragment, or NO_INDEX */
+    const struct cfi_entry *unwind_entry; /* its FDE, or NULL */
+    uint32_t function;                    /* an index into the program's functions */
+    uint32_t next;                        /* the function's next fragment, or NO_INDEX */
     uint32_t instruction_count;
     enum stay_reason stay_reason;
-    struct flags_fate entry_flags; /* from its start on */
-    uint8_t opening_data_size;     /* with the jump over it; zero if the fragment opens with code */
-    bool starts_inside_frame;
-    bool ends_flow;            /* nothing runs off its end */
-    bool reads_return_address; /* as its first act */
-    bool has_trap_after_exit;  /* an `int3` behind a return or an indirect jump, against speculation */
-    bool saves_callee_saved;   /* rbx, or one of r12 to r15, by its unwind rows */
+    struct flags_fate entry_flags; /* what becomes of the flags from its start on */
+    uint8_t opening_data_size;     /* if it opens with a jump over data, the size of both; else zero */
+    bool starts_inside_frame;      /* its first unwind row already has a stack frame, as in cold code */
+    bool ends_flow;                /* its last instruction is a jump or a return, so nothing runs off its end */
+    bool reads_return_address;     /* its first real instruction reads the top of the stack */
+    bool has_trap_after_exit;      /* an `int3` follows a return or an indirect jump, against speculation */
+    bool saves_callee_saved;       /* its unwind rows save rbx, or one of r12 to r15 */
     bool has_indirect_call;
     bool has_indirect_jump;
 };
 
 struct function {
-    uint64_t address;
-    uint64_t size;    /* of all its fragments */
-    const char *name; /* NULL without a symbol */
-    uint32_t first_fragment;
+    uint64_t address;        /* of its entry */
+    uint64_t size;           /* of all its fragments */
+    const char *name;        /* NULL without a symbol */
+    uint32_t first_fragment; /* the index of the fragment with its entry */
     enum stay_reason stay_reason;
-    x86_state flags_read_by_callers; /* after it has returned them unchanged */
-    bool has_trap_after_exit;        /* in any fragment */
+    x86_state flags_read_by_callers; /* the flags that a caller may read if they come back unchanged */
+    bool has_trap_after_exit;        /* true of one of its fragments */
     bool must_stay_whole;            /* its personality routine may not accept a copy in several parts */
 };
 
 enum {
-    FRAGMENT_STRIDE = 256
+    FRAGMENT_STRIDE = 256 /* the bytes of code for each entry of `fragment_index` */
 };
 
 struct program {
@@ -98,60 +109,67 @@ struct program {
     relocation_vector relocations;
     sdt_probe_vector sdt_probes;
     struct cfi_table eh_frame;
-    struct span got;          /* empty without section headers */
+    struct span got;          /* the .got section; empty without section headers */
     VECTOR(struct span) code; /* the executable ranges, in address order */
     uint64_t code_start;
-    uint64_t code_size;
-    _Atomic uint8_t *marks;                /* one for each byte from code_start on */
-    address_vector table_starts;           /* data that an indirect jump may index */
-    struct movables movables;              /* what may make room for more program headers */
-    x86_state flags_read_through_pointers; /* all, if a function whose address is taken reads any on entry */
-    struct map stub_indices;               /* by GOT slot: what its PLT stub puts in r11, if it does */
+    uint64_t code_size;                    /* from `code_start` to the end of the last range, gaps included */
+    _Atomic uint8_t *marks;                /* bits of enum mark, for each byte from `code_start` on */
+    address_vector table_starts;           /* sorted: the addresses of data that may be a jump table */
+    struct movables movables;              /* the sections that may move to make room for more program headers */
+    x86_state flags_read_through_pointers; /* X86_FLAGS if a function whose address is taken reads any on entry */
+    struct map stub_indices;               /* by GOT slot: the index that its PLT stub puts in r11, if it does */
     VECTOR(struct fragment) fragments;     /* sorted, and disjoint */
     VECTOR(struct function) functions;     /* sorted */
-    index_vector first_fragments; /* for each FRAGMENT_STRIDE of the code: the first that ends behind its start */
+    index_vector fragment_index; /* for each FRAGMENT_STRIDE bytes: the first fragment that ends after their start */
 };
 
-/* The image must outlive the program. */
+/* Analyses the image, which must outlive the program. After an error there is nothing to free. */
 struct error *program_load(const struct image *image, struct program *program);
 void program_deinit(struct program *program);
 
 /* The executable range that holds `address`; empty if there is none. */
 struct span program_code_at(const struct program *program, uint64_t address);
 
-/* Each gives what holds `address`, or NULL. */
+/* The fragment, or the function, that holds `address`; NULL if there is none. */
 const struct fragment *program_fragment_at(const struct program *program, uint64_t address);
 const struct function *program_function_at(const struct program *program, uint64_t address);
 
-/* The start of the instruction that has this byte. */
+/* The start of the instruction that holds the byte at `address`. The result means nothing if no known instruction
+ * does. */
 uint64_t program_instruction_holding(const struct program *program, uint64_t address);
 
-/* The best name for exactly this address, or NULL. */
+/* The best symbol for exactly this address, or NULL. */
 const struct symbol *program_symbol_at(const struct program *program, uint64_t address);
 
 struct span fragment_code(const struct program *program, const struct fragment *fragment);
 
-/* A function's fragments, the one with its entry first. Both end with NULL. */
+/* Step through a function's fragments, the one with its entry first. fragment_next returns NULL after the last. */
 const struct fragment *function_first_fragment(const struct program *program, const struct function *function);
 const struct fragment *fragment_next(const struct program *program, const struct fragment *fragment);
 
-/* Steps through a function's instructions. Zero it and set the first two. */
+/* An iterator over a function's instructions, fragment by fragment. */
 struct instruction_walk {
     const struct program *program;
     const struct fragment *fragment;
     uint64_t address;
 };
 
+void instruction_walk_init(const struct program *program, const struct function *function,
+                           struct instruction_walk *walk);
+
+/* Gives the next instruction. Returns false after the last. */
 bool next_instruction(struct instruction_walk *walk, struct x86_outline *outline);
 
-/* As lsda_read. A fragment with no exception table gets one call site that lets all exceptions pass. */
+/* Appends the call sites of the fragment's exception table, and adds its handlers, as lsda_read does. A fragment
+ * with no table gets one call site that lets all exceptions pass. Returns false if the table cannot be read or
+ * copied. */
 bool fragment_read_exceptions(const struct program *program, const struct fragment *fragment, lsda_site_vector *sites,
                               struct lsda_handlers *handlers);
 
-/* Sorted. */
+/* The addresses of the function's exception landing pads, sorted. The caller frees the vector. */
 address_vector function_landing_pads(const struct program *program, const struct function *function);
 
-/* Appends the unwind rows of all the function's fragments, sorted. */
+/* Appends the unwind rows of all the function's fragments, and sorts `rows` by address. */
 void function_read_rows(const struct program *program, const struct function *function, cfi_row_vector *rows);
 
 /* The unwind row at `address`. Returns false if there is none. */
@@ -167,33 +185,41 @@ enum stack_frame_state {
  * STACK_FRAME_UNKNOWN means for it. */
 enum stack_frame_state program_stack_frame_at(const struct program *program, uint64_t address);
 
-/* A stub in the PLT: `jmp *slot`, perhaps behind `endbr64` and, as mold writes it, `mov $index, %r11d`. */
+/* A stub in the PLT:
+ *
+ *     endbr64                  optional
+ *     mov   $index, %r11d      only as mold writes it
+ *     jmp   *got_slot(%rip)
+ */
 struct linkage_stub {
-    const struct relocation *slot;
-    uint64_t jump;  /* that instruction's address */
-    uint32_t index; /* which the lazy binder needs; NO_INDEX if the stub passes none in r11 */
+    const struct relocation *got_slot; /* NULL unless the loader binds it by name */
+    uint64_t jump;                     /* the address of the `jmp` */
+    uint32_t index; /* what the lazy binder needs in r11; NO_INDEX if the stub passes nothing there */
 };
 
-/* Returns false if no stub starts at `address`. The slot is NULL unless it is bound by name. */
+/* Returns false if no PLT stub starts at `address`. */
 bool program_read_stub(const struct program *program, uint64_t address, struct linkage_stub *stub);
 
-/* The GOT slot through which a call to `callee` goes, if that is a PLT stub; else NULL. */
+/* If `callee` is the PLT stub of an import, the relocation of its GOT slot; else NULL. */
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee);
 
-/* The GOT slot through which a call or a jump goes, with or without the PLT; or NULL. */
+/* If a call or a jump goes to an import, through the PLT or straight through the GOT, the relocation of that GOT
+ * slot; else NULL. */
 const struct relocation *program_import_of_branch(const struct program *program, const struct x86_outline *branch);
 
 /* As program_import_of_branch, for the instruction that starts at `address`. */
 const struct relocation *program_import_of_branch_at(const struct program *program, uint64_t address);
 
-/* The name of the import or of the function at `address`; "" if it has none. */
+/* The name of the import whose PLT stub is at `address`, or else of the symbol there; "" if there is neither. */
 const char *program_callee_name(const struct program *program, uint64_t address);
 
-/* The symbol, or `sub_` and the address. The caller frees it. */
+/* A copy of `name`, or `sub_` and the address if that is NULL or empty. The caller frees it. */
 char *function_display_name(const char *name, uint64_t address);
 
+/* The reason as a phrase about the function, such as "calls into its own body". */
 const char *stay_reason_text(enum stay_reason reason);
 
+/* The bits of enum mark for the byte at `address`; zero outside the code. */
 static inline uint8_t program_marks(const struct program *program, uint64_t address)
 {
     return in_range(address, program->code_start, program->code_size) ? program->marks[address - program->code_start]

@@ -3,7 +3,7 @@
  * Nearly always, decoding from start to end gives instructions on which every inner branch lands. Otherwise the
  * fragment holds data or overlapping instructions, and is traced along its control flow instead. Missing a place
  * where something lands would let a patch cover it. Taking data for code does no harm, since nothing runs it, as long
- * as its branches are no evidence that other bytes are functions. */
+ * as its branches are not taken to prove that other bytes are functions. */
 #include "rewrite/program/survey.h"
 
 #include "base/memory.h"
@@ -22,9 +22,9 @@ struct survey {
     struct fragment *fragment;
     struct span code;
     outline_vector instructions;
-    link_vector *links;
-    address_vector entries; /* the landing pads, until the flow is traced */
-    bool *reached;          /* by direct branches, for each byte; NULL until then */
+    xref_vector *xrefs;
+    address_vector entries; /* where tracing has yet to start from; at first, the landing pads */
+    bool *reached;          /* for each byte: whether tracing found an instruction there; NULL before tracing */
 };
 
 static bool starts_instruction(const outline_vector *instructions, uint64_t address)
@@ -41,6 +41,8 @@ static bool decode_straight(struct span code, uint64_t start, uint64_t end, outl
     return start == end;
 }
 
+/* Whether straight decoding can be trusted: every inner reference and landing pad is at the start of an instruction,
+ * and the fragment does not read its own bytes. */
 static bool is_consistent(const struct survey *survey)
 {
     vector_for_each (outline, &survey->instructions) {
@@ -82,8 +84,9 @@ static void trace_entries(struct survey *survey, outline_vector *instructions)
         trace_from(survey, survey->entries.items[--survey->entries.count], instructions);
 }
 
-/* Whether the instruction may be data. Behind a jump table or in a cold part, direct branches do not reach all the
- * code; but there a long branch counts, since data hardly ever makes one that ends within the file. */
+/* Whether the instruction may really be data, because no direct branch reaches it. After a jump table or in a cold
+ * fragment, direct branches do not reach all the code. There a branch with a 32-bit distance is trusted, since data
+ * hardly ever makes one that ends within the file. */
 static bool is_doubtful(struct survey *survey, const struct x86_outline *outline)
 {
     const struct fragment *fragment = survey->fragment;
@@ -96,14 +99,15 @@ static bool is_doubtful(struct survey *survey, const struct x86_outline *outline
     return !survey->reached[outline->address - survey->code.address];
 }
 
-/* What no direct branch reaches is data, or code behind an indirect jump. It counts as code if it decodes whole. */
+/* What no direct branch reaches is data, or code that an indirect jump leads to. It counts as code if it decodes
+ * whole. */
 static void survey_unreached(struct survey *survey, uint64_t start, uint64_t end)
 {
     size_t reached = survey->instructions.count;
     if (start >= end || decode_straight(survey->code, start, end, &survey->instructions))
         return;
     survey->instructions.count = reached;
-    survey_unknown_bytes(survey->program, image_bytes(survey->program->image, start, end - start), survey->links);
+    survey_unknown_bytes(survey->program, image_bytes(survey->program->image, start, end - start), survey->xrefs);
 }
 
 static void trace_flow(struct survey *survey)
@@ -121,32 +125,34 @@ static void trace_flow(struct survey *survey)
     vector_sort_by_key(&survey->instructions);
 }
 
-static void mark_read(struct program *program, const struct x86_outline *outline, uint64_t address, link_vector *links)
+/* Marks the bytes of code at `address` that the instruction reads or writes. */
+static void mark_read(struct program *program, const struct x86_outline *outline, uint64_t address, xref_vector *xrefs)
 {
     struct x86_instruction full;
     if (!program_code_at(program, address).size ||
         !x86_decode(program_code_at(program, outline->address), outline->address, &full))
         return;
-    vector_push(links, (struct link){address, outline->address, LINK_CODE_ACCESS});
+    vector_push(xrefs, (struct xref){address, outline->address, XREF_CODE_ACCESS});
     uint64_t size = max_u64(max_u64(full.destination.size, full.source.size), 1);
     for (uint64_t i = 0; i < size; i++)
         program_mark(program, address + i, MARK_READ);
 }
 
+/* Notes that the instruction takes `address` as a value. The address just past the code gets an xref too. */
 static void note_address(struct program *program, const struct x86_outline *outline, uint64_t address, uint8_t mark,
-                         link_vector *links)
+                         xref_vector *xrefs)
 {
     program_mark(program, address, mark);
     if (address && in_range(address, program->code_start, program->code_size + 1))
-        vector_push(links, (struct link){address, outline->address, LINK_CODE_ADDRESS});
+        vector_push(xrefs, (struct xref){address, outline->address, XREF_CODE_ADDRESS});
 }
 
 /* A library takes the addresses of its own exports from the GOT. */
-static void note_address_from_got(struct program *program, const struct x86_outline *outline, link_vector *links)
+static void note_address_from_got(struct program *program, const struct x86_outline *outline, xref_vector *xrefs)
 {
     bool is_in_got = outline->flow == X86_NEXT && in_range(outline->target, program->got.address, program->got.size);
     if (is_in_got)
-        note_address(program, outline, pointer_in(program, outline->target), 0, links);
+        note_address(program, outline, pointer_target(program, outline->target), 0, xrefs);
 }
 
 static bool starts_with_offset_into_code(const struct program *program, uint64_t address)
@@ -159,18 +165,18 @@ static bool starts_with_offset_into_code(const struct program *program, uint64_t
 
 /* Notes the addresses in an instruction that is no direct branch. */
 static void note_operands(struct program *program, const struct x86_outline *outline, uint64_t source,
-                          link_vector *links)
+                          xref_vector *xrefs)
 {
     if (x86_has_rip_operand(outline)) {
         movables_note_address(&program->movables, outline->address, outline->target);
         if (outline->traits & X86_TAKES_ADDRESS) {
-            note_address(program, outline, outline->target, MARK_LABEL, links);
+            note_address(program, outline, outline->target, MARK_LABEL, xrefs);
         } else {
-            mark_read(program, outline, outline->target, links);
-            note_address_from_got(program, outline, links);
+            mark_read(program, outline, outline->target, xrefs);
+            note_address_from_got(program, outline, xrefs);
         }
         if ((outline->traits & X86_TAKES_ADDRESS) || outline->target < program->code_start)
-            vector_push(links, (struct link){outline->target, source, LINK_DATA});
+            vector_push(xrefs, (struct xref){outline->target, source, XREF_DATA});
     }
     if (outline->constant) {
         movables_note_constant(&program->movables, outline->address, outline->constant);
@@ -179,19 +185,19 @@ static void note_operands(struct program *program, const struct x86_outline *out
     if (program->is_position_independent || !outline->constant)
         return;
     if (outline->traits & X86_INDEXES_POINTERS)
-        vector_push(links, (struct link){outline->displacement, source, LINK_POINTER_TABLE});
+        vector_push(xrefs, (struct xref){outline->displacement, source, XREF_POINTER_TABLE});
     if ((outline->traits & X86_INDEXES_POINTERS) &&
         outline->flow == X86_INDIRECT_JUMP) /* its table may lie in the code */
-        mark_read(program, outline, outline->displacement, links);
+        mark_read(program, outline, outline->displacement, xrefs);
     if (outline->traits & X86_READS_CONSTANT)
-        mark_read(program, outline, outline->displacement, links);
-    note_address(program, outline, outline->constant, MARK_POINTER, links);
+        mark_read(program, outline, outline->displacement, xrefs);
+    note_address(program, outline, outline->constant, MARK_POINTER, xrefs);
     if (starts_with_offset_into_code(program, outline->constant))
-        vector_push(links, (struct link){outline->constant, source, LINK_DATA});
+        vector_push(xrefs, (struct xref){outline->constant, source, XREF_DATA});
     program_mark(program, outline->displacement, MARK_POINTER);
 }
 
-static bool is_in_linkage_table(const struct image *image, uint64_t address)
+static bool is_in_plt(const struct image *image, uint64_t address)
 {
     vector_for_each (section, &image->sections)
         if (in_range(address, section->header.sh_addr, section->header.sh_size) &&
@@ -201,13 +207,14 @@ static bool is_in_linkage_table(const struct image *image, uint64_t address)
     return false;
 }
 
-/* A branch to unknown bytes, or a call into a function's middle, brings a patch there. So if it may be data, it counts
- * for no more than a pointer. Returns whether it does count. */
+/* Decides whether to believe a branch out of the fragment. One to unknown bytes, or a call into a function's middle,
+ * would cause a patch there. So if the instruction may be data, its target is marked no more strongly than a
+ * pointer's, and this returns false. */
 static bool confirm_transfer(struct survey *survey, const struct x86_outline *outline, uint64_t target)
 {
     const struct fragment *known = program_fragment_at(survey->program, target);
-    if ((known && (known->start == target || outline->flow != X86_CALL ||
-                   is_in_linkage_table(survey->program->image, known->start))) ||
+    if ((known &&
+         (known->start == target || outline->flow != X86_CALL || is_in_plt(survey->program->image, known->start))) ||
         !is_doubtful(survey, outline))
         return true;
     program_mark(survey->program, target, known ? MARK_SUSPECT : MARK_POINTER);
@@ -226,9 +233,9 @@ static void note_transfer(struct survey *survey, const struct x86_outline *outli
         fragment_pin(fragment, STAY_INNER_CALL);
     if (is_inner)
         return;
-    struct link link = {outline->target, fragment->start, outline->flow == X86_JUMP ? LINK_JUMP : LINK_BRANCH};
-    vector_push(survey->links,
-                outline->flow == X86_CALL ? (struct link){link.target, outline->address, LINK_CALL} : link);
+    struct xref xref = {outline->target, fragment->start, outline->flow == X86_JUMP ? XREF_JUMP : XREF_BRANCH};
+    vector_push(survey->xrefs,
+                outline->flow == X86_CALL ? (struct xref){xref.target, outline->address, XREF_CALL} : xref);
 }
 
 /* Only data that was taken for code branches below address zero, or has an operand that far below the file. */
@@ -245,7 +252,7 @@ static void note_instruction(struct survey *survey, const struct x86_outline *ou
     if (x86_is_direct(outline))
         note_transfer(survey, outline);
     else
-        note_operands(survey->program, outline, fragment->start, survey->links);
+        note_operands(survey->program, outline, fragment->start, survey->xrefs);
     if (outline->flow == X86_UNMOVABLE) {
         fragment_pin(fragment, STAY_UNMOVABLE_INSTRUCTION);
         program_mark(survey->program, outline->target, MARK_SUSPECT);
@@ -257,7 +264,7 @@ static void note_instruction(struct survey *survey, const struct x86_outline *ou
     fragment->has_indirect_jump |= outline->flow == X86_INDIRECT_JUMP;
     fragment->has_indirect_call |= outline->flow == X86_INDIRECT_CALL;
     if (outline->flow == X86_INDIRECT_CALL)
-        vector_push(survey->links, (struct link){x86_end(outline), outline->address, LINK_INDIRECT_CALL});
+        vector_push(survey->xrefs, (struct xref){x86_end(outline), outline->address, XREF_INDIRECT_CALL});
 }
 
 /* Whether the call is that of a split stack whose check a linker has taken out: `mov $n, %r11d; call; ret`. */
@@ -268,6 +275,7 @@ static bool asks_for_more_stack(const struct survey *survey, const struct x86_ou
            (before.overwrites & (x86_state_of(X86_R10) | x86_state_of(X86_R11)));
 }
 
+/* Looks for signs that take two adjacent instructions. */
 static void note_pair(struct survey *survey, const struct x86_outline *first, const struct x86_outline *second)
 {
     if (x86_is_call(first->flow) && second->flow == X86_RETURN && asks_for_more_stack(survey, first))
@@ -276,7 +284,7 @@ static void note_pair(struct survey *survey, const struct x86_outline *first, co
         survey->fragment->has_trap_after_exit = true;
 }
 
-/* Whether an instruction behind the opening jump's target refers to that target, or to anything before it. */
+/* Whether an instruction after the opening jump's target refers to that target, or to anything before it. */
 static bool refers_back_to_opening(const struct survey *survey, const struct x86_outline *jump)
 {
     vector_for_each (outline, &survey->instructions)
@@ -302,7 +310,7 @@ static void drop_opening_data(struct survey *survey)
         program_mark(survey->program, address, MARK_READ);
     survey_unknown_bytes(survey->program,
                          image_bytes(survey->program->image, x86_end(jump), jump->target - x86_end(jump)),
-                         survey->links);
+                         survey->xrefs);
     size_t first_kept = vector_lower_bound(instructions, jump->target);
     memmove(instructions->items + 1, instructions->items + first_kept,
             (instructions->count - first_kept) * sizeof *jump);
@@ -315,6 +323,7 @@ static bool is_fence(const struct x86_instruction *instruction)
     return instruction->source.kind == X86_OPERAND_IMMEDIATE && !instruction->source.value;
 }
 
+/* Notes whether the first instruction, apart from `endbr64` and `nop`s, reads the return address. */
 static void note_entry(struct survey *survey)
 {
     vector_for_each (outline, &survey->instructions) {
@@ -328,7 +337,8 @@ static void note_entry(struct survey *survey)
     }
 }
 
-/* A call or a trap at the very end hardly ever comes back, so it does not tie the next function to this one. */
+/* Notes whether the fragment runs off its end, which counts as a jump to what follows. A call or a trap at the very
+ * end hardly ever comes back, so it does not count. */
 static void note_end(struct survey *survey)
 {
     struct fragment *fragment = survey->fragment;
@@ -343,7 +353,7 @@ static void note_end(struct survey *survey)
     if (!fragment->ends_flow && !x86_is_call(outline->flow) && outline->flow != X86_TRAP &&
         confirm_transfer(survey, outline, fragment->end)) {
         program_mark(survey->program, fragment->end, MARK_JUMPED_TO);
-        vector_push(survey->links, (struct link){fragment->end, fragment->start, LINK_JUMP});
+        vector_push(survey->xrefs, (struct xref){fragment->end, fragment->start, XREF_JUMP});
     }
 }
 
@@ -352,14 +362,15 @@ static bool is_copyable(const struct cfi_row *row)
     return row->registers[CFI_RETURN_ADDRESS].kind != CFI_UNSPECIFIED && !cfi_row_depends_on_position(row);
 }
 
-/* Links the instructions under this row, from number `*next` on, whose operand may be the return address. */
-static void find_own_returns(struct survey *survey, const struct cfi_rows *rows, size_t *next)
+/* Adds an xref for each instruction under the current row whose operand may be the return address. `*next` is the
+ * first instruction that has not been looked at. */
+static void find_return_address_operands(struct survey *survey, const struct cfi_rows *rows, size_t *next)
 {
     int16_t offset = (int16_t)(rows->row.cfa_offset + rows->row.registers[CFI_RETURN_ADDRESS].value);
     for (; *next < survey->instructions.count && survey->instructions.items[*next].address < rows->end; ++*next) {
         const struct x86_outline *outline = &survey->instructions.items[*next];
         if ((outline->traits & X86_IS_ON_STACK) && outline->stack_offset == offset)
-            vector_push(survey->links, (struct link){outline->address, outline->address, LINK_OWN_RETURN});
+            vector_push(survey->xrefs, (struct xref){outline->address, outline->address, XREF_RETURN_ADDRESS});
     }
 }
 
@@ -372,7 +383,8 @@ static bool saves_callee_saved(const struct cfi_row *row)
     return false;
 }
 
-static void check_frame(struct survey *survey)
+/* Notes what the FDE says of the fragment, and pins it if its rows could not be copied. */
+static void check_unwind_rows(struct survey *survey)
 {
     struct fragment *fragment = survey->fragment;
     const struct cfi_cie *cie = cfi_entry_cie(&survey->program->eh_frame, fragment->unwind_entry);
@@ -384,7 +396,7 @@ static void check_frame(struct survey *survey)
         if (rows.start == fragment->start)
             fragment->starts_inside_frame = !cfi_row_has_no_frame(&rows.row);
         fragment->saves_callee_saved |= saves_callee_saved(&rows.row);
-        find_own_returns(survey, &rows, &next);
+        find_return_address_operands(survey, &rows, &next);
     }
     if (rows.failed || !is_copyable(&rows.row) || cie->return_register != CFI_RETURN_ADDRESS)
         fragment_pin(fragment, STAY_UNWIND_RULES);
@@ -406,18 +418,19 @@ static void find_landing_pads(struct program *program, struct fragment *fragment
     vector_deinit(&handlers.types);
 }
 
+/* Pins a fragment that lies in the PLT, or whose bytes may change at run time. */
 static void check_place(const struct program *program, struct fragment *fragment)
 {
-    if (is_in_linkage_table(program->image, fragment->start))
+    if (is_in_plt(program->image, fragment->start))
         fragment_pin(fragment, STAY_LINKAGE_STUB);
     if ((image_segment_at(program->image, fragment->start)->p_flags & PF_W) ||
         relocations_touch(&program->relocations, fragment->start, fragment->end - fragment->start))
         fragment_pin(fragment, STAY_CHANGING_CODE);
 }
 
-void survey_fragment(struct program *program, struct fragment *fragment, link_vector *links)
+void survey_fragment(struct program *program, struct fragment *fragment, xref_vector *xrefs)
 {
-    struct survey survey = {program, fragment, fragment_code(program, fragment), .links = links};
+    struct survey survey = {program, fragment, fragment_code(program, fragment), .xrefs = xrefs};
     check_place(program, fragment);
     if (fragment->unwind_entry)
         find_landing_pads(program, fragment, &survey.entries);
@@ -426,7 +439,7 @@ void survey_fragment(struct program *program, struct fragment *fragment, link_ve
         trace_flow(&survey);
     drop_opening_data(&survey);
     if (fragment->unwind_entry)
-        check_frame(&survey);
+        check_unwind_rows(&survey);
     vector_for_each (outline, &survey.instructions) {
         note_instruction(&survey, outline);
         if (outline > survey.instructions.items && outline[-1].flow != X86_NEXT)
@@ -441,8 +454,8 @@ void survey_fragment(struct program *program, struct fragment *fragment, link_ve
 }
 
 /* Decoding falls back into step within a few instructions after data, so one pass finds nearly every branch. What does
- * not decode may be an instruction of any length, so every way on from there is tried. */
-void survey_unknown_bytes(struct program *program, struct span bytes, link_vector *links)
+ * not decode may be an instruction of any length, so each length is tried. */
+void survey_unknown_bytes(struct program *program, struct span bytes, xref_vector *xrefs)
 {
     const uint32_t any_length = (2U << X86_MAX_INSTRUCTION_SIZE) - 1;
     struct span code = program_code_at(program, bytes.address);
@@ -459,6 +472,6 @@ void survey_unknown_bytes(struct program *program, struct span bytes, link_vecto
         if (x86_is_direct(&outline))
             program_mark(program, outline.target, MARK_SUSPECT);
         else
-            note_operands(program, &outline, 0, links);
+            note_operands(program, &outline, 0, xrefs);
     }
 }
