@@ -127,7 +127,7 @@ static bool is_plain_number(struct span bytes, uint64_t word)
 }
 
 /* Whether a word that is read with an origin of zero is the low half of an aligned pointer. In a file at a fixed
- * address, pin_listed.c has judged those already. */
+ * address, pin_pointers.c has judged those already. */
 static bool is_pointer(struct span bytes, uint64_t word, uint64_t origin)
 {
     return !origin && word % sizeof(uint64_t) == 0 && word + sizeof(uint64_t) <= bytes.address + bytes.size &&
