@@ -187,7 +187,7 @@ void x86_put_translate_target(struct x86_code *code, const struct x86_instructio
  *
  *     movslq entry, loaded             a table of offsets
  *     mov    entry, loaded             a table of pointers
- *     notrack jmp *entry               the same, if the original jump did its own load
+ *     notrack jmp *entry               a table of pointers, if the original jump did its own load
  *
  * With `adds_base`, the clone of a table of pointers holds offsets from the base register. That changes
  * x86_dispatch_temporary too:

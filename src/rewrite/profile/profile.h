@@ -39,7 +39,7 @@ struct profile {
     VECTOR(struct transfer) transfers;
     address_vector entries; /* sorted: the labels that add_label_entries chose as further entries */
     uint64_t instructions;  /* how many ran in all */
-    uint64_t lost; /* the processes and indirect branches that could not be recorded */
+    uint64_t lost;          /* the processes and indirect branches that could not be recorded */
 };
 
 /* Adds what the recording holds for the image. It is an error if it knows only other builds. `path` is the

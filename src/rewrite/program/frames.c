@@ -1,4 +1,4 @@
-/* Holds .eh_frame against its index and the file's relocations, and then has binary/cfi/table.h parse it. */
+/* Checks .eh_frame against its index and the file's relocations, and then has binary/cfi/table.h parse it. */
 #include "rewrite/program/frames.h"
 
 #include "base/numbers.h"

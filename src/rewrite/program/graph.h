@@ -89,7 +89,7 @@ struct graph {
     bool has_labels; /* an indirect jump without a table may stay inside the function */
 };
 
-/* Where the copy that is made from a graph can be entered. Each further way in weakens the proofs about jump tables. */
+/* Where the copy that is made from a graph can be entered. Each further entry weakens the proofs about jump tables. */
 enum graph_world {
     WORLD_CLOSED, /* only at its entries; an indirect jump that was not understood lands in the original */
     WORLD_OPEN,   /* also at each block where such a jump may land, which gets `is_open` */

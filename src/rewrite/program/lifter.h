@@ -48,10 +48,10 @@ void lifter_add_edge(struct lifter *lifter, uint32_t source, uint64_t target);
  * value may also come from outside the function. */
 bool lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers);
 
-/* Recognizes dispatches, reads their tables, and adds their in_edges. */
+/* Recognizes dispatches, reads their tables, and adds their edges. */
 void find_jump_tables(struct lifter *lifter);
 
-/* Decides which checks each dispatch needs, from the in_edges, entries and open instructions known so far. */
+/* Decides which checks each dispatch needs, from the edges, entries and open instructions known so far. */
 void prove_jump_tables(struct lifter *lifter);
 
 /* Whether the instruction is an indirect jump that may go where no table says. */

@@ -75,7 +75,7 @@ static bool is_reached(const struct judge *judge, uint64_t address)
     return block && address < block->address + block->size && judge->is_reached[block - judge->graph.blocks.items];
 }
 
-/* Hardening against speculation takes the address behind each call, and compares it with where the callee returned. */
+/* Hardening against speculation takes the address after each call, and compares it with where the callee returned. */
 static bool is_checked_return_address(const struct program *program, const struct held_address *held)
 {
     return (held->uses & X86_USE_COMPARISON) &&

@@ -98,9 +98,9 @@ static bool lists_offsets_in_function(const struct program *program, uint64_t po
         if (section && in_range(pointer, section->header.sh_addr, section->header.sh_size))
             return true;
     }
-    struct cursor behind = image_cursor(program->image, pointer + sizeof(uint64_t));
+    struct cursor after = image_cursor(program->image, pointer + sizeof(uint64_t));
     uint64_t start = pointer_target(program, pointer);
-    uint64_t place = start + cursor_u32(&behind);
+    uint64_t place = start + cursor_u32(&after);
     return place > start && chance_bits(program, place) > 0 &&
            program_fragment_at(program, place) == program_fragment_at(program, start);
 }

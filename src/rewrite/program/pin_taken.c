@@ -93,9 +93,9 @@ static void pin_if_range(struct program *program, const struct taken_address *on
     if (low->target == high->target || !is_bound(program, low) || !is_bound(program, high))
         return;
     const struct fragment *first = program_fragment_at(program, low->target);
-    const struct fragment *behind = program_fragment_at(program, high->target);
+    const struct fragment *after = program_fragment_at(program, high->target);
     bool is_examined = low->uses & (X86_USE_COMPARISON | X86_USE_ACCESS | USE_AS_BYTES);
-    bool is_whole_function = is_examined && first && first->end == high->target && !(behind && behind->unwind_entry) &&
+    bool is_whole_function = is_examined && first && first->end == high->target && !(after && after->unwind_entry) &&
                              !(program_marks(program, high->target) & MARK_CALLED);
     bool is_measured = (low->uses & (X86_USE_ORDER | X86_USE_ORIGIN)) && (high->uses & (X86_USE_ORDER | X86_USE_END));
     bool is_closed =

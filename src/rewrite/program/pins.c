@@ -138,10 +138,9 @@ const struct fragment *fragment_closed_by(const struct program *program, uint64_
     const struct fragment *next = program_fragment_at(program, address);
     if (!fragment || fragment->end != address || (next && next->unwind_entry))
         return NULL;
-    struct x86_outline behind;
-    return !x86_decode_outline(program_code_at(program, address), address, &behind) || x86_is_padding(&behind)
-               ? fragment
-               : NULL;
+    struct x86_outline after;
+    return !x86_decode_outline(program_code_at(program, address), address, &after) || x86_is_padding(&after) ? fragment
+                                                                                                             : NULL;
 }
 
 bool is_in_special_section(const struct program *program, uint64_t address)
