@@ -1,3 +1,4 @@
+/* Checks and locks a process, runs the guardian, and finds the forked processes that have inherited implants. */
 #include "process/attach/attachment.h"
 
 #include "base/files/file.h"
@@ -65,7 +66,8 @@ static bool has_shadow_stack(pid_t thread)
     return has_one;
 }
 
-/* A filter may answer the runtime's system calls with death. Those that Graft has too are a container's. */
+/* Refuses a thread that the probes could kill, or that is traced already. A seccomp filter may kill for the
+ * runtime's system calls; those filters that Graft has too are taken for a container's, and harmless. */
 static struct error *check_thread(pid_t process, pid_t thread)
 {
     if (process_status_number(thread, "Seccomp") == STRICT_SECCOMP ||
@@ -101,7 +103,7 @@ struct error *attachment_begin(pid_t process, struct attachment *attachment)
     return implants_remove(process);
 }
 
-/* The identities of the processes that are no older than this Graft, the oldest first. */
+/* Lists the identities of the processes that are no older than this Graft, the oldest first. */
 static address_vector list_younger_processes(uint64_t watcher)
 {
     text_vector names = {0};
@@ -118,16 +120,18 @@ static address_vector list_younger_processes(uint64_t watcher)
     return identities;
 }
 
-/* After vfork, stopping the child would not stop all who use its memory. */
+/* Whether a process has the implants in memory of its own. A child of vfork shares its parent's, so stopping the
+ * child would not stop all who run there. */
 static bool has_own_implants(const struct attachment *attachment, const implant_vector *implants, pid_t process)
 {
     bool has_any = false;
     vector_for_each (implant, implants)
-        has_any = has_any || implant_is_in(process, implant, attachment->watcher);
+        has_any = has_any || undo_log_is_at(process, implant->start, attachment->watcher);
     return has_any && syscall(SYS_kcmp, process, (pid_t)process_status_number(process, "PPid"), KCMP_VM, 0, 0) != 0;
 }
 
-/* Forks are known by their ledger and not by their parent, which may have ended. Any of them may fork again. */
+/* Forked processes are recognized by their undo logs, since their parents may have ended. Any of them may fork again
+ * meanwhile, so the search repeats until it finds none. */
 struct error *attachment_let_go(const struct attachment *attachment, const implant_vector *implants)
 {
     struct error *error = implants_remove(attachment->process);
@@ -150,8 +154,9 @@ struct error *attachment_let_go(const struct attachment *attachment, const impla
     return error;
 }
 
-/* It has a session of its own, to outlive a signal to Graft's group, and shares the lock, to finish undisturbed. */
-static void guard(const struct attachment *attachment, const implant_vector *implants, int lifeline)
+/* Waits for Graft to die, and then detaches. The guardian calls setsid, to outlive a signal to Graft's process
+ * group. It shares the lock, so no other Graft can disturb it. */
+static void run_guardian(const struct attachment *attachment, const implant_vector *implants, int lifeline)
 {
     char unused;
     setsid();
@@ -172,7 +177,7 @@ struct error *attachment_start_guardian(struct attachment *attachment, const imp
     pid_t child = fork();
     if (child == 0) {
         close(ends[1]);
-        guard(attachment, implants, ends[0]);
+        run_guardian(attachment, implants, ends[0]);
         _exit(EXIT_SUCCESS);
     }
     struct error *error = child < 0 ? error_from_errno("cannot start a process") : NULL;

@@ -1,3 +1,4 @@
+/* Finds crossings by decoding the ranges that the address map marks as unchanged copies of original code. */
 #include "process/attach/crossings.h"
 
 #include "base/numbers.h"
@@ -7,11 +8,12 @@ struct finder {
     const struct image *rewritten;
     uint64_t bias;
     crossing_vector *crossings;
-    size_t straight_from; /* the first crossing since the last probe or transfer of control */
+    size_t straight_from; /* the index of the first crossing since the last probe or transfer of control */
 };
 
-/* What leads straight to an indirect jump is left out: behind a cloned table's load, registers hold new addresses.
- * The place behind an instruction that runs on is taken in, whatever probe or jump the copy has there. */
+/* Adds a crossing for each straight-line piece of a copied range. The pieces that lead straight to an indirect jump
+ * are taken back, since after a load from a cloned jump table, registers hold addresses in the copy. If a piece's
+ * last instruction falls through, the address behind it is included, whatever probe or jump the copy has there. */
 static void add_range(struct finder *finder, const struct origin_range *range)
 {
     struct span code = image_bytes(finder->rewritten, range->address, range->size);

@@ -1,8 +1,9 @@
+/* Stops threads with PTRACE_SEIZE and PTRACE_INTERRUPT, while they may be starting, ending or calling exec. A timer
+ * interrupts every wait, so that Graft can reap ended threads and give up on a stuck one. */
 #include "process/attach/frozen.h"
 
 #include "base/files/procfs.h"
 #include "base/memory.h"
-#include "process/attach/stub.h"
 #include "process/tracee.h"
 #include "process/watch.h"
 
@@ -19,17 +20,19 @@ enum {
     PATIENCE_SECONDS = 10,
 };
 
-/* Set only while PTRACE_SEIZE runs. */
+/* For on_tick. It is set only while PTRACE_SEIZE runs. */
 static const struct frozen_process *volatile being_seized;
 
-/* Looks without collecting: a signal whose stop has been collected would be lost if Graft were killed. */
+/* Waits for a thread's next event without consuming it. A signal whose stop has been consumed would be lost if Graft
+ * were killed. */
 static int peek_at_thread(pid_t id, siginfo_t *details, int options)
 {
     *details = (siginfo_t){0};
     return waitid(P_PID, (id_t)id, details, WEXITED | WNOWAIT | __WALL | options);
 }
 
-/* An exec waits until the other threads are collected, and so does the report of the first thread's end. */
+/* Reaps the traced threads that have ended. An exec in the process waits for that, and so does the report that the
+ * main thread has ended. */
 static void collect_ended_threads(const struct frozen_process *process)
 {
     vector_for_each (thread, &process->threads) {
@@ -40,7 +43,8 @@ static void collect_ended_threads(const struct frozen_process *process)
     }
 }
 
-/* A tick ends any wait. Only PTRACE_SEIZE, which waits for an exec, always starts again, and needs help from here. */
+/* The timer's signal makes a wait fail with EINTR. The exception is PTRACE_SEIZE, which blocks during an exec and is
+ * always restarted. So the threads for which that exec waits are reaped from here. */
 static void on_tick(int signal_number)
 {
     (void)signal_number;
@@ -102,7 +106,8 @@ static bool is_frozen(const struct frozen_process *process, pid_t id)
     return false;
 }
 
-/* The thread may be Graft's already: one that calls exec takes over the first thread's ID. */
+/* Traces and interrupts a thread. PTRACE_SEIZE may fail because Graft traces it already, since a thread that calls
+ * exec takes over the main thread's ID. So PTRACE_INTERRUPT decides. */
 static struct error *seize(struct frozen_process *process, pid_t id)
 {
     being_seized = process;
@@ -142,8 +147,9 @@ static struct error *freeze_new_threads(struct frozen_process *process)
     return error;
 }
 
-/* A list of threads can miss one whose parent has just ended, so the kernel's count decides. That count is read
- * first, since an exec or an exit ends even threads that are stopped. */
+/* Whether all threads are stopped. A listing in /proc can miss a thread whose creator has just ended, so the
+ * kernel's count decides. The count is read before the stopped threads are checked, since an exec or an exit ends
+ * even those. */
 static bool holds_every_thread(struct frozen_process *process)
 {
     bool first_has_ended = has_ended(process->id);
@@ -157,7 +163,7 @@ static bool holds_every_thread(struct frozen_process *process)
     return !count || (process->threads.count + first_has_ended == count && first_has_ended == has_ended(process->id));
 }
 
-/* Ctrl-Z would leave the process frozen. */
+/* Blocks SIGTSTP, since suspending Graft with Ctrl-Z would leave the process frozen. */
 static void hold_back_job_control(sigset_t *old_mask)
 {
     sigset_t signals;
@@ -182,14 +188,11 @@ struct error *freeze(pid_t id, struct frozen_process *process)
     free(path);
     if (process->memory < 0)
         return ptrace_refusal(id);
-    TRY(regions_read(process->threads.items[0].id, &process->regions));
-    stub_take_over(process);
-    return NULL;
+    return regions_read(process->threads.items[0].id, &process->regions);
 }
 
 void thaw(struct frozen_process *process)
 {
-    stub_erase(process);
     vector_for_each (thread, &process->threads)
         tracee_release(thread->id, thread->status);
     collect_ended_threads(process);

@@ -1,10 +1,15 @@
+/* Inserts implants. All that can be prepared is prepared while the process runs. Then it is stopped at a point where
+ * its threads can be moved out of the bytes to be patched, and the memory goes in before the first patch. */
 #include "process/attach/implant.h"
 
 #include "base/files/procfs.h"
 #include "base/map.h"
 #include "base/memory.h"
 #include "binary/x86/assemble.h"
+#include "process/attach/remote.h"
+#include "process/attach/resume_points.h"
 #include "process/attach/undo_log.h"
+#include "runtime/abi/config.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -15,13 +20,14 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
+/* How far above a file's start its implant may end, for 32-bit displacements to reach with a margin. */
 #define REACH (INT32_MAX - (UINT64_C(16) << 20))
 
 enum {
-    GROWTH = 24,         /* a generous bound on the new bytes for each old byte of code */
-    LEDGER_GROWTH = 16,  /* the same for the ledger */
-    HEADROOM = 64 << 20, /* left for the first thread's stack to grow into */
-    ATTEMPTS = 16,       /* to find every thread where it can be moved */
+    GROWTH = 24,          /* a generous bound on the new bytes for each old byte of code */
+    UNDO_LOG_GROWTH = 16, /* a generous bound on the undo log's bytes for each old byte of code */
+    HEADROOM = 64 << 20,  /* left for the main thread's stack to grow into */
+    ATTEMPTS = 16,        /* to find every thread where it can be moved */
 };
 
 static uint64_t code_size(const struct image *image)
@@ -32,28 +38,29 @@ static uint64_t code_size(const struct image *image)
     return size;
 }
 
-static uint64_t ledger_room(const struct image *image)
+static uint64_t undo_log_room(const struct image *image)
 {
-    return align_up(sizeof(struct ledger) + LEDGER_GROWTH * code_size(image), PAGE_BYTES);
+    return align_up(sizeof(struct undo_log_header) + UNDO_LOG_GROWTH * code_size(image), PAGE_BYTES);
 }
 
-/* The highest place in reach, which leaves the most to a heap that grows up from the program. */
+/* Takes the highest place in reach, which leaves the most room to a heap that grows up from the program. */
 struct error *implant_find_room(struct implant *implant, region_vector *regions, uint64_t *address)
 {
     const struct image *image = &implant->original;
     uint64_t start = implant->bias + image->base;
     uint64_t highest =
         min_u64(start + REACH, image_is_position_independent(image) ? UINT64_MAX : REACH) / PAGE_BYTES * PAGE_BYTES;
-    implant->room = ledger_room(image) + align_up(GROWTH * code_size(image) + image->file.size + (4 << 20), PAGE_BYTES);
+    implant->room =
+        undo_log_room(image) + align_up(GROWTH * code_size(image) + image->file.size + (4 << 20), PAGE_BYTES);
     for (size_t i = regions->count; i-- > 1 && regions->items[i].start > start;) {
         const struct mapped_region *above = &regions->items[i];
         uint64_t margin = strcmp(above->path, "[stack]") == 0 ? HEADROOM : PAGE_BYTES;
         uint64_t end = min_u64(above->start - margin, highest);
         if (end < max_u64(regions->items[i - 1].end, implant->bias + image->end) + PAGE_BYTES + implant->room)
             continue;
-        implant->ledger = end - implant->room;
-        *address = implant->ledger + ledger_room(image) - implant->bias;
-        vector_push(regions, (struct mapped_region){implant->ledger, end, .path = text_copy("")});
+        implant->start = end - implant->room;
+        *address = implant->start + undo_log_room(image) - implant->bias;
+        vector_push(regions, (struct mapped_region){implant->start, end, .path = text_copy("")});
         vector_sort_by_key(regions);
         return NULL;
     }
@@ -69,7 +76,7 @@ void implant_deinit(struct implant *implant)
     vector_deinit(&implant->patches);
 }
 
-/* One implant on its way in. */
+/* What is prepared for one implant before the process is stopped. */
 struct insertion {
     struct implant *implant;
     struct image rewritten;
@@ -89,7 +96,8 @@ static void add_change(struct insertion *insertion, uint64_t address, uint8_t si
     vector_push(&insertion->changes, change);
 }
 
-/* Long jumps first, since they make room for trampolines; those before the short jumps that lead to them. */
+/* Lists the changes in an order that keeps the code sound: the 5-byte patches, which make dead code for trampolines;
+ * then the trampolines; then the short jumps that lead to those. */
 static void list_changes(struct insertion *insertion)
 {
     vector_for_each (patch, &insertion->implant->patches)
@@ -104,20 +112,15 @@ static void list_changes(struct insertion *insertion)
             add_change(insertion, patch->address, X86_SHORT_JUMP_SIZE, 0, patch->address + 1);
 }
 
-static uint64_t crossings_offset(const struct insertion *insertion)
-{
-    return sizeof(struct ledger) + insertion->changes.count * sizeof(struct change);
-}
-
 static struct error *prepare(struct implant *implant, struct insertion *insertion)
 {
     *insertion = (struct insertion){.implant = implant};
     TRY(image_open_memory(implant->original.path, buffer_span(&implant->rewritten, 0), &insertion->rewritten));
     TRY(crossings_find(&insertion->rewritten, implant->bias, &insertion->crossings));
     list_changes(insertion);
-    if (implant->bias + insertion->rewritten.end > implant->ledger + implant->room ||
-        crossings_offset(insertion) + insertion->crossings.count * sizeof(struct crossing) >
-            ledger_room(&implant->original))
+    if (implant->bias + insertion->rewritten.end > implant->start + implant->room ||
+        undo_log_crossings_offset(insertion->changes.count) + insertion->crossings.count * sizeof(struct crossing) >
+            undo_log_room(&implant->original))
         return error_create("%s: needs more room than Graft set aside; select fewer functions", implant->original.path);
     return NULL;
 }
@@ -133,7 +136,8 @@ static struct error *failed_call(const struct frozen_process *process, int64_t r
     return error_from_errno("process %d: cannot map code into it", process->id);
 }
 
-/* Reads a page at a time: there are many changes, and the process is waiting. */
+/* Checks that the bytes to be patched are still the file's. It reads whole pages, since there are many changes and
+ * the process is waiting. */
 static struct error *check_code(const struct frozen_process *process, const struct insertion *insertion)
 {
     uint8_t page[2 * PAGE_BYTES];
@@ -151,21 +155,21 @@ static struct error *check_code(const struct frozen_process *process, const stru
     return NULL;
 }
 
-static struct error *load_segment(struct frozen_process *process, const struct insertion *insertion,
-                                  const Elf64_Phdr *segment)
+static struct error *load_segment(struct remote *remote, const struct insertion *insertion, const Elf64_Phdr *segment)
 {
+    struct frozen_process *process = &remote->process;
     uint64_t address = insertion->implant->bias + segment->p_vaddr;
     struct span bytes = image_segment_bytes(&insertion->rewritten, segment);
     uint64_t protection =
         PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0U) | (segment->p_flags & PF_X ? PROT_EXEC : 0U);
-    int64_t result = frozen_call(process, SYS_mprotect,
-                                 (const uint64_t[6]){address, align_up(segment->p_memsz, PAGE_BYTES), protection});
+    int64_t result = remote_system_call(
+        remote, SYS_mprotect, (const uint64_t[6]){address, align_up(segment->p_memsz, PAGE_BYTES), protection});
     if (!result && bytes.size && !frozen_write(process, address, bytes.bytes, bytes.size))
         result = -errno;
     return result ? failed_call(process, result) : NULL;
 }
 
-/* In another PID namespace, the runtime would take Graft for dead. */
+/* Whether the process is in Graft's PID namespace. In another, the runtime would take Graft for dead. */
 static bool sees_graft(const struct frozen_process *process)
 {
     char *path = text_format("/proc/%d/ns/pid", process->threads.items[0].id);
@@ -175,54 +179,52 @@ static bool sees_graft(const struct frozen_process *process)
     return is_same;
 }
 
-static struct error *load(struct frozen_process *process, const struct insertion *insertion, struct ledger *ledger)
+/* Maps one implant, and fills in its undo log, its new segments and the runtime's control block. */
+static struct error *load(struct remote *remote, const struct insertion *insertion, struct undo_log_header *header)
 {
+    struct frozen_process *process = &remote->process;
     const struct implant *implant = insertion->implant;
-    ledger->size = align_up(implant->bias + insertion->rewritten.end - implant->ledger, PAGE_BYTES);
-    ledger->memory = implant->ledger + ledger_room(&implant->original);
-    ledger->change_count = insertion->changes.count;
-    ledger->crossing_count = insertion->crossings.count;
-    int64_t result =
-        frozen_call(process, SYS_mmap,
-                    (const uint64_t[6]){implant->ledger, ledger->size, PROT_READ,
-                                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, UINT64_MAX});
-    if ((uint64_t)result != implant->ledger) /* an old kernel takes the address as a hint */
+    header->size = align_up(implant->bias + insertion->rewritten.end - implant->start, PAGE_BYTES);
+    header->memory = implant->start + undo_log_room(&implant->original);
+    header->change_count = insertion->changes.count;
+    header->crossing_count = insertion->crossings.count;
+    int64_t result = remote_system_call(
+        remote, SYS_mmap,
+        (const uint64_t[6]){implant->start, header->size, PROT_READ,
+                            MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE | MAP_FIXED_NOREPLACE, UINT64_MAX});
+    if ((uint64_t)result != implant->start) /* an old kernel takes the address as a hint */
         return failed_call(process, result < 0 ? result : -EEXIST);
-    /* The header goes first, so that a kill leaves no nameless memory. Changes that are all zeros undo nothing. */
-    if (!frozen_write(process, implant->ledger, ledger, sizeof *ledger) ||
-        !frozen_write(process, implant->ledger + sizeof *ledger, insertion->changes.items,
-                      insertion->changes.count * sizeof(struct change)) ||
-        !frozen_write(process, implant->ledger + crossings_offset(insertion), insertion->crossings.items,
-                      insertion->crossings.count * sizeof(struct crossing)))
+    if (!undo_log_write(process, implant->start, header, &insertion->changes, &insertion->crossings))
         return failed_call(process, -errno);
     vector_for_each (segment, &insertion->rewritten.segments)
-        if (segment->p_type == PT_LOAD && implant->bias + segment->p_vaddr >= ledger->memory)
-            TRY(load_segment(process, insertion, segment));
-    const struct runtime_control control = {STAGE_NEW, ledger->hub, sees_graft(process) ? ledger->watcher : 0};
-    return frozen_write(process, ledger->memory + RUNTIME_PRIVATE_OFFSET, &control, sizeof control)
+        if (segment->p_type == PT_LOAD && implant->bias + segment->p_vaddr >= header->memory)
+            TRY(load_segment(remote, insertion, segment));
+    const struct runtime_control control = {STAGE_NEW, header->hub, sees_graft(process) ? header->watcher : 0};
+    return frozen_write(process, header->memory + RUNTIME_PRIVATE_OFFSET, &control, sizeof control)
                ? NULL
                : failed_call(process, -errno);
 }
 
-static struct error *load_all(struct frozen_process *process, const insertion_vector *insertions, const char *folder,
+static struct error *load_all(struct remote *remote, const insertion_vector *insertions, const char *folder,
                               bool needs_hub)
 {
-    struct ledger ledger = {.watcher = process_identity(getpid())};
-    memcpy(ledger.magic, LEDGER_MAGIC, sizeof ledger.magic);
-    snprintf(ledger.folder, sizeof ledger.folder, "%s", folder);
+    struct frozen_process *process = &remote->process;
+    struct undo_log_header header = {.watcher = process_identity(getpid())};
+    memcpy(header.magic, UNDO_LOG_MAGIC, sizeof header.magic);
+    snprintf(header.folder, sizeof header.folder, "%s", folder);
     vector_for_each (insertion, insertions)
         TRY(check_code(process, insertion));
     vector_for_each (insertion, insertions)
-        TRY(load(process, insertion, &ledger));
+        TRY(load(remote, insertion, &header));
     if (!needs_hub)
         return NULL;
-    int64_t hub = frozen_call(process, SYS_mmap,
-                              (const uint64_t[6]){0, CALLS_HUB_SIZE, PROT_READ | PROT_WRITE,
-                                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX});
+    int64_t hub = remote_system_call(remote, SYS_mmap,
+                                     (const uint64_t[6]){0, CALLS_HUB_SIZE, PROT_READ | PROT_WRITE,
+                                                         MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, UINT64_MAX});
     vector_for_each (insertion, insertions) {
-        uint64_t start = insertion->implant->ledger;
-        uint64_t control = start + ledger_room(&insertion->implant->original) + RUNTIME_PRIVATE_OFFSET;
-        if (hub < 0 || !frozen_write(process, start + offsetof(struct ledger, hub), &hub, sizeof hub) ||
+        uint64_t start = insertion->implant->start;
+        uint64_t control = start + undo_log_room(&insertion->implant->original) + RUNTIME_PRIVATE_OFFSET;
+        if (hub < 0 || !frozen_write(process, start + offsetof(struct undo_log_header, hub), &hub, sizeof hub) ||
             !frozen_write(process, control + offsetof(struct runtime_control, hub), &hub, sizeof hub))
             return failed_call(process, hub < 0 ? hub : -errno);
     }
@@ -246,7 +248,7 @@ static void insertion_deinit(struct insertion *insertion)
     vector_deinit(&insertion->changes);
 }
 
-/* The process has run on while its files were rewritten. */
+/* Drops the implants whose files the process has unloaded while they were being rewritten. */
 static struct error *drop_unloaded(const struct frozen_process *process, insertion_vector *insertions)
 {
     size_t kept = 0;
@@ -263,8 +265,9 @@ static struct error *drop_unloaded(const struct frozen_process *process, inserti
                                process->id);
 }
 
-/* A thread inside bytes that are about to change goes on in the copy. Returns false if one cannot. */
-static bool clear_the_way(const struct frozen_process *process, const struct insertion *insertion,
+/* Whether each resume point in the code that a change destroys has a place in the copy. With `moves`, the threads
+ * are also moved there. */
+static bool vacate_change(const struct frozen_process *process, const struct insertion *insertion,
                           const struct change *change, const resume_point_vector *points, bool moves)
 {
     for (size_t i = vector_lower_bound(points, change->dead_from);
@@ -276,18 +279,21 @@ static bool clear_the_way(const struct frozen_process *process, const struct ins
     return true;
 }
 
-static bool can_clear_every_way(struct frozen_process *process, const insertion_vector *insertions)
+static bool can_vacate_every_change(struct remote *remote, const insertion_vector *insertions)
 {
-    resume_point_vector points = find_resume_points(process);
+    struct frozen_process *process = &remote->process;
+    resume_point_vector points = find_resume_points(process, &remote->stub);
     bool is_clear = true;
     vector_for_each (insertion, insertions)
         vector_for_each (change, &insertion->changes)
-            is_clear = is_clear && clear_the_way(process, insertion, change, &points, false);
+            is_clear = is_clear && vacate_change(process, insertion, change, &points, false);
     vector_deinit(&points);
     return is_clear;
 }
 
-/* With a long jump go the trampolines behind it, whose dead code begins there; with a trampoline, its short jump. */
+/* Moves threads out of the code to be patched, and drops each change from which one cannot be moved. If a 5-byte
+ * patch is dropped, the code behind it stays live; the trampolines there have the same `dead_from`, so they are
+ * dropped too. If a trampoline is dropped, so is the short jump to it. */
 static void leave_out_blocked(const struct frozen_process *process, struct insertion *insertion,
                               const resume_point_vector *points)
 {
@@ -295,7 +301,7 @@ static void leave_out_blocked(const struct frozen_process *process, struct inser
     size_t kept = 0;
     uint64_t unused;
     vector_for_each (change, &insertion->changes) {
-        if (map_find(&left_out, change->address, &unused) || !clear_the_way(process, insertion, change, points, true))
+        if (map_find(&left_out, change->address, &unused) || !vacate_change(process, insertion, change, points, true))
             *map_at(&left_out, change->reached_from ? change->reached_from : change->address) = true;
         else
             insertion->changes.items[kept++] = *change;
@@ -305,25 +311,27 @@ static void leave_out_blocked(const struct frozen_process *process, struct inser
     map_deinit(&left_out);
 }
 
-static struct error *patch_all(struct frozen_process *process, const insertion_vector *insertions)
+static struct error *patch_all(struct remote *remote, const insertion_vector *insertions)
 {
-    resume_point_vector points = find_resume_points(process);
+    struct frozen_process *process = &remote->process;
+    resume_point_vector points = find_resume_points(process, &remote->stub);
     vector_for_each (insertion, insertions)
         leave_out_blocked(process, insertion, &points);
     vector_deinit(&points);
     vector_for_each (insertion, insertions)
-        TRY(write_changes(process, insertion->changes.items, insertion->changes.count, false));
+        TRY(make_changes(process, &insertion->changes));
     return NULL;
 }
 
-/* Nothing is changed until the last stop, so whatever the process does between two needs no thought. */
-static struct error *freeze_at_good_moment(pid_t id, const insertion_vector *insertions, struct frozen_process *process)
+/* Stops the process, and tries again a little later while some thread is in the way of a patch. Nothing is changed
+ * before the last stop, so it does not matter what the process does in between. */
+static struct error *stop_when_patchable(pid_t id, const insertion_vector *insertions, struct remote *remote)
 {
     for (uint32_t attempt = 1;; attempt++) {
-        TRY(freeze(id, process));
-        if (attempt == ATTEMPTS || can_clear_every_way(process, insertions))
+        TRY(remote_begin(id, remote));
+        if (attempt == ATTEMPTS || can_vacate_every_change(remote, insertions))
             return NULL;
-        thaw(process);
+        remote_end(remote);
         usleep(attempt * 1000);
     }
 }
@@ -331,17 +339,17 @@ static struct error *freeze_at_good_moment(pid_t id, const insertion_vector *ins
 struct error *implants_insert(pid_t process, const implant_vector *implants, const char *folder, bool needs_hub)
 {
     insertion_vector insertions = {0};
-    struct frozen_process frozen = {.memory = -1};
+    struct remote remote = {.process.memory = -1};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < implants->count; i++) {
         vector_push(&insertions, (struct insertion){0});
         error = prepare(&implants->items[i], vector_last(&insertions));
     }
-    error = error ? error : freeze_at_good_moment(process, &insertions, &frozen);
-    error = error ? error : drop_unloaded(&frozen, &insertions);
-    error = error ? error : load_all(&frozen, &insertions, folder, needs_hub);
-    error = error ? error : patch_all(&frozen, &insertions);
-    thaw(&frozen);
+    error = error ? error : stop_when_patchable(process, &insertions, &remote);
+    error = error ? error : drop_unloaded(&remote.process, &insertions);
+    error = error ? error : load_all(&remote, &insertions, folder, needs_hub);
+    error = error ? error : patch_all(&remote, &insertions);
+    remote_end(&remote);
     vector_for_each (insertion, &insertions)
         insertion_deinit(insertion);
     vector_deinit(&insertions);

@@ -1,9 +1,11 @@
-/* Signal frames are found by their looks, since no unwinder is right about every stack. One that is long over may be
- * found too: changing it does no harm, and at worst it keeps some memory mapped. */
+/* Finds resume points by scanning stacks for words that look like a context that the kernel saved for a signal,
+ * since no unwinder is right about every stack. The context of a handler that returned long ago may be found too.
+ * Changing that does no harm, and at worst it keeps some memory mapped. */
+#include "process/attach/resume_points.h"
+
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "process/attach/stub.h"
 #include "runtime/abi/config.h"
 
 #include <sys/ptrace.h>
@@ -11,8 +13,8 @@
 
 enum {
     MAX_STACK_SCAN = 16 << 20,
-    MAX_STACKS = 16, /* of one thread: signal frames lead from one to the next */
-    USER_CODE_SEGMENT = 0x33,
+    MAX_STACKS = 16, /* of one thread: a saved context or a private stack leads to another stack */
+    USER_CODE_SELECTOR = 0x33,
 };
 
 struct stack_range {
@@ -22,20 +24,23 @@ struct stack_range {
 
 struct search {
     const struct frozen_process *process;
+    const struct stub *stub;
     struct frozen_thread *thread;
     resume_point_vector *points;
     struct stack_range stacks[MAX_STACKS];
     size_t stack_count;
 };
 
-/* The kernel saves the instruction pointer between the stack pointer and the flags, with the segments behind. */
+/* Whether a stack word looks like the rip in a saved context. There, rsp comes before it, and the flags and the CS
+ * selector follow. In user code, flag bits 1 and 9 are set, and bits 3, 5 and those from 22 up are clear. */
 static bool is_saved_context(const uint64_t *at_instruction_pointer)
 {
     uint64_t flags = at_instruction_pointer[REG_EFL - REG_RIP];
-    return (uint16_t)at_instruction_pointer[REG_CSGSFS - REG_RIP] == USER_CODE_SEGMENT && flags >> 22 == 0 &&
+    return (uint16_t)at_instruction_pointer[REG_CSGSFS - REG_RIP] == USER_CODE_SELECTOR && flags >> 22 == 0 &&
            (flags & 0x22a) == 0x202;
 }
 
+/* Queues the stack from `stack_pointer` up for scanning, unless it is queued already. */
 static void add_stack(struct search *search, uint64_t stack_pointer)
 {
     const struct mapped_region *region = vector_floor(&search->process->regions, stack_pointer);
@@ -48,12 +53,12 @@ static void add_stack(struct search *search, uint64_t stack_pointer)
             (struct stack_range){start, min_u64(region->end - start, MAX_STACK_SCAN)};
 }
 
-static void add_point(struct search *search, uint64_t address, uint64_t slot, uint64_t stack_pointer)
+static void add_point(struct search *search, uint64_t address, uint64_t saved_at, uint64_t stack_pointer)
 {
-    vector_push(search->points, (struct resume_point){address, slot, search->thread});
-    uint64_t return_slot = stub_return_slot(search->process, address, stack_pointer);
-    if (return_slot && frozen_read(search->process, return_slot, &address, sizeof address))
-        vector_push(search->points, (struct resume_point){address, return_slot, search->thread});
+    vector_push(search->points, (struct resume_point){address, saved_at, search->thread});
+    uint64_t return_address_at = stub_locate_return_address(search->stub, address, stack_pointer);
+    if (return_address_at && frozen_read(search->process, return_address_at, &address, sizeof address))
+        vector_push(search->points, (struct resume_point){address, return_address_at, search->thread});
     add_stack(search, stack_pointer);
 }
 
@@ -71,11 +76,11 @@ static void scan_stack(struct search *search, struct stack_range stack)
     free(words);
 }
 
-resume_point_vector find_resume_points(struct frozen_process *process)
+resume_point_vector find_resume_points(struct frozen_process *process, const struct stub *stub)
 {
     resume_point_vector points = {0};
     vector_for_each (thread, &process->threads) {
-        struct search search = {process, thread, .points = &points};
+        struct search search = {process, stub, thread, .points = &points};
         add_point(&search, thread->registers.rip, 0, thread->registers.rsp);
         for (size_t i = 0; i < search.stack_count; i++)
             scan_stack(&search, search.stacks[i]);
@@ -86,8 +91,8 @@ resume_point_vector find_resume_points(struct frozen_process *process)
 
 bool move_resume_point(const struct frozen_process *process, const struct resume_point *point, uint64_t address)
 {
-    if (point->slot)
-        return frozen_write(process, point->slot, &address, sizeof address);
+    if (point->saved_at)
+        return frozen_write(process, point->saved_at, &address, sizeof address);
     point->thread->registers.rip = address;
     return ptrace(PTRACE_SETREGS, point->thread->id, NULL, &point->thread->registers) == 0;
 }
