@@ -1,3 +1,4 @@
+# Builds the runtimes, which Graft embeds.
 # These files run inside other programs, so they are built apart from any flags that the user gives to Graft itself.
 set(SOURCE ${PROJECT_SOURCE_DIR}/src)
 set(GUEST_FLAGS
@@ -8,7 +9,8 @@ file(GLOB_RECURSE GUEST_HEADERS CONFIGURE_DEPENDS *.h *.inc ${SOURCE}/binary/cfi
 file(GLOB_RECURSE FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/*format.h)
 list(APPEND GUEST_HEADERS ${FORMAT_HEADERS} ${SOURCE}/recording/memory/window.h)
 
-# Code that Graft copies into a file, from the sources that match the further arguments.
+# Builds NAME.elf, code that Graft copies into a file, from the sources that match the further arguments. They are
+# linked in the order of their paths, so renaming one can change the bytes of rewritten files.
 function(add_guest name)
     file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
     add_custom_command(

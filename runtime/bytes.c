@@ -1,4 +1,4 @@
-/* Compilers call these even in freestanding code. */
+/* Defines memcpy, memset and memcmp, which compilers call even in freestanding code. */
 #include <stddef.h>
 #include <stdint.h>
 

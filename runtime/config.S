@@ -1,3 +1,4 @@
+/* Reserves the room for struct runtime_config. Graft fills it in when it copies the runtime into a file. */
 #include "runtime/abi/config.h"
 
         .section .rodata

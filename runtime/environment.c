@@ -8,7 +8,7 @@
 
 #include <elf.h>
 
-/* The first fields of the loader's struct link_map and struct r_debug, which every C library lays out alike. */
+/* The leading fields of the loader's struct link_map, which every C library lays out alike. */
 struct loaded_object {
     uint64_t bias;
     const char *name;
@@ -16,6 +16,7 @@ struct loaded_object {
     const struct loaded_object *next;
 };
 
+/* The leading fields of the loader's struct r_debug. */
 struct loader_interface {
     int32_t version;
     const struct loaded_object *first;
@@ -64,8 +65,8 @@ static const void *dynamic_table(const struct loaded_object *object, int64_t tag
     return (const void *)(address < object->bias ? address + object->bias : address);
 }
 
-/* The C library reaches `environ` through its GOT, since the program may hold the variable. Returns that slot's value,
- * or NULL if this object has no such slot. */
+/* The C library reaches `environ` through its GOT, since the program may hold the variable. Returns that GOT slot's
+ * value, or NULL if this object has no such GOT slot. */
 static const char *const *const *environ_of(const struct loaded_object *object)
 {
     const Elf64_Rela *relocations = dynamic_table(object, DT_RELA);
@@ -101,7 +102,7 @@ static const struct loaded_object *first_loaded_object(struct runtime_state *sta
     return loader ? loader->first : NULL;
 }
 
-/* Returns NULL in a static program, and until the C library has set the variable. */
+/* Returns the value of `environ`. That is NULL in a static program, and until the C library has set it. */
 static const char *const *find_environ(struct runtime_state *state)
 {
     for (const struct loaded_object *object = first_loaded_object(state); object; object = object->next) {

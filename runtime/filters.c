@@ -73,7 +73,8 @@ static uint32_t jump(struct sock_filter instruction, uint32_t left, uint32_t rig
     }
 }
 
-/* Returns the filter's verdict. The kernel refuses a filter that runs past its end, so that allows all. */
+/* Returns the filter's verdict. The kernel will refuse to install a filter that runs past its end, so such a filter
+ * allows everything. */
 static uint32_t run_filter(struct machine *machine, const struct sock_filter *code, uint32_t length)
 {
     machine->accumulator = machine->index = 0;

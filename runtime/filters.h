@@ -1,4 +1,4 @@
-/* The seccomp filters that the program has been seen to install. The runtime runs them itself before each of its
+/* The seccomp filters that the program has been seen to install. The runtime interprets them before each of its own
  * system calls, and does without a call for which they would kill the process. */
 #pragma once
 
@@ -12,15 +12,16 @@ enum {
     FILTER_ROOM = 1 << 14 /* instructions */
 };
 
-/* A zeroed value has no filter. Each filter follows an instruction whose `k` is its length. */
+/* A zeroed value has no filter. In `code`, each filter follows one entry whose `k` is the filter's length. */
 struct filters {
     bool forbids_all;       /* strict mode, or filters that found no room */
     bool forbids_slow_path; /* signals may not be blocked */
-    uint32_t size;
+    uint32_t size;          /* entries of `code` that are in use */
     struct sock_filter code[FILTER_ROOM];
 };
 
-/* Only one thread at a time may add; any may ask meanwhile. With no program, it adds strict mode. */
+/* Copies a filter; a NULL program stands for strict mode. Only one thread at a time may add, but any may call
+ * filters_would_kill meanwhile. */
 void filters_add(struct filters *filters, const struct sock_fprog *program);
 bool filters_would_kill(const struct filters *filters, int64_t number, const int64_t arguments[6]);
 

@@ -74,6 +74,7 @@ int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size, b
     return failure;
 }
 
+/* Creates the marker, or checks the one that is there. Gives -EPROTO for a recording of another kind or version. */
 static int64_t prepare_marker(struct runtime_state *state)
 {
     struct recording_marker marker = {.kind = runtime_kind};
@@ -96,7 +97,7 @@ int64_t prepare_folder(struct runtime_state *state)
     failure = prepare_marker(state);
     if (failure)
         return failure;
-    if (!state->tally && runtime_kind != RECORDING_COUNTS) /* a counter needs no system call, even in a child */
+    if (!state->tally && runtime_kind != RECORDING_COUNTS) /* counting needs no system call, even in a child */
         make_tally(state);
     start_path(state, graft_config.key);
     text_add(&state->path, MODULE_SUFFIX);

@@ -1,6 +1,18 @@
-/* For the helpers that probes call. Each keeps every register and flag; its caller has stepped over the red zone. */
+/* Macros for the helpers, the assembly functions that probes call. All helpers share one convention:
+ *
+ *     lea -128(%rsp), %rsp      the probe steps over the red zone,
+ *     push $argument            pushes each argument as a word,
+ *     call helper
+ *     lea 128+8*N(%rsp), %rsp   and drops the red zone and its N arguments itself
+ *
+ * A helper returns nothing in registers. It preserves every register and flag, and needs no stack alignment. Where it
+ * changes only the status flags, it keeps them in ax, which is much faster than pushfq and popfq:
+ *
+ *     lahf; seto %al            save
+ *     add $127, %al; sahf       restore; the addition overflows just if al is 1 */
 #include "runtime/abi/config.h"
 
+/* `save` and `load` push and pop, and keep the unwind table right. */
 .macro save register
         push \register
         .cfi_adjust_cfa_offset 8
@@ -27,7 +39,8 @@
 
 #define TRAP_FLAG 0x100
 
-/* A program that steps itself would die of its own trap while signals are held back. */
+/* Pushes the flags, and then clears the trap flag. A program that single-steps itself would die of its own SIGTRAP
+ * while signals are blocked. */
 .macro save_flags_and_stop_stepping
         pushfq
         .cfi_adjust_cfa_offset 8
@@ -40,7 +53,8 @@
 .Lnot_stepping\@:
 .endm
 
-/* Calls C on the program's stack, with rcx as its argument. Without vector registers, the stack needs no alignment. */
+/* Calls a C function on the program's stack, with rcx as its argument, and preserves all registers and flags. The
+ * runtime uses no vector registers, so the stack needs no alignment. */
 .macro call_c name
         save_flags_and_stop_stepping
         cld
@@ -56,13 +70,14 @@
         .cfi_adjust_cfa_offset -8
 .endm
 
-/* The helpers for an indirect branch. */
+/* The probe before an indirect branch pushes the branch's target, and then the number of its site plus one. This is
+ * where those lie after enter_for_target. */
 #define RETURN_ADDRESS 32(%rsp)
 #define SITE 40(%rsp)
 #define TARGET 48(%rsp)
 
-/* Leaves the flags in rax, the configuration in rdx, and in rcx the target's distance from the module's start, or
- * TARGET_OUTSIDE. */
+/* Saves rax, rcx, rdx and rsi. Leaves the flags in ax, the configuration's address in rdx, and in rcx the target's
+ * distance from the module's start, or TARGET_OUTSIDE. */
 .macro enter_for_target
         .irp register, %rax, %rcx, %rdx, %rsi
         save \register
@@ -78,6 +93,7 @@
         cmovae %rsi, %rcx
 .endm
 
+/* Restores what enter_for_target has saved, and returns. */
 .macro leave_for_target
         .cfi_remember_state
         add $127, %al
@@ -89,8 +105,15 @@
         .cfi_restore_state
 .endm
 
-/* Replaces the target by its landing; or else runs `on_miss`, and replaces it by the address behind the jump that
- * follows the call. */
+/* Looks up the target's landing, which is the place in a copy where an indirect jump to that original address goes
+ * on. It expects rax, rcx and rdx as enter_for_target leaves them. The probe continues like this:
+ *
+ *     notrack jmp *8(%rsp)      5 bytes; jumps through TARGET
+ *     lea 144(%rsp), %rsp       a landing starts with this too
+ *     (the original jump)
+ *
+ * So TARGET is replaced by the landing. If there is none, `on_miss` runs, and TARGET becomes the address of the
+ * `lea` above. */
 .macro translate_and_leave on_miss
         imul $LANDING_HASH_FACTOR, %ecx, %esi
         shr $LANDING_HASH_SHIFT, %esi

@@ -1,4 +1,5 @@
-/* What the runtime learns from /proc. */
+/* Finds out about the process from /proc and the auxiliary vector: its privileges, its identity, and where it is to
+ * record. */
 #include "runtime.h"
 
 #include <asm/stat.h>
@@ -11,7 +12,8 @@ enum {
     GET_AUXILIARY_VECTOR = 0x41555856, /* PR_GET_AUXV, since Linux 6.4 */
 };
 
-/* /proc hides it from a process that gained privilege, but also from one that changed user or hid itself. */
+/* Reads the auxiliary vector into state->buffer, and returns its size. /proc hides it from a process that has gained
+ * privilege, but also from one that has changed user or made itself undumpable, so prctl is asked too. */
 static int64_t read_auxiliary_vector(struct runtime_state *state)
 {
     int64_t size = system_read_file("/proc/self/auxv", state->buffer, sizeof state->buffer);
@@ -55,7 +57,7 @@ static uint64_t number_in_field(const char *fields, int32_t field)
     return parse_decimal(fields);
 }
 
-/* A process whose first thread has ended shows as a zombie while the others run. */
+/* A zombie counts as gone only if it has no other threads: a process whose main thread has ended shows as one too. */
 uint64_t process_identity(struct runtime_state *state, uint64_t pid)
 {
     struct text *path = &state->other_path;
@@ -64,7 +66,7 @@ uint64_t process_identity(struct runtime_state *state, uint64_t pid)
         text_add_decimal(path, pid);
     text_add(path, "/stat");
     int64_t end = system_read_file(path->bytes, state->buffer, sizeof state->buffer);
-    while (end > 0 && state->buffer[end - 1] != ')') /* the name before it may hold anything */
+    while (end > 0 && state->buffer[end - 1] != ')') /* the command's name may hold anything, even ')' */
         end--;
     if (end <= 0)
         return 0;

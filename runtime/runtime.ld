@@ -1,5 +1,5 @@
-/* Graft copies .text alone, so it holds the constants too, and there may be no writable data.
- * C is compiled to a section a function, so what is kept in any case is the helpers. */
+/* Links a runtime. Graft copies .text alone, so that holds the constants too, and there may be no writable data.
+ * Each C function has a section of its own and is dropped if unused; the helpers, in plain .text, are always kept. */
 SECTIONS
 {
     . = 0x1000;

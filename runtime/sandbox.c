@@ -23,7 +23,8 @@ struct module_search {
     uint64_t distances[MAX_OTHER_MODULES]; /* from this copy of the runtime to the others */
 };
 
-/* A rewritten file's origin header opens the page behind its new code. */
+/* Notes another module that has the same runtime as this one. It is recognized by its origin header, which opens the
+ * page behind its new code. */
 static bool note_runtime(void *context, const struct mapping *mapping)
 {
     struct module_search *search = context;
@@ -59,21 +60,23 @@ static bool is_readable(const void *start, uint64_t size)
     return true;
 }
 
-/* Libraries pass NULL to find out what the kernel offers. */
+/* Whether the filter can be read. Libraries pass NULL to find out what the kernel offers. */
 static bool is_valid_program(const struct sock_fprog *program)
 {
     return program && is_readable(program, sizeof *program) && program->len && program->len <= BPF_MAXINSNS &&
            program->filter && is_readable(program->filter, program->len * sizeof *program->filter);
 }
 
-/* `mode` is SECCOMP_MODE_DISABLED if the filter cannot be seen. */
+/* Starts every module, and gives them the filter at `address`. `mode` is SECCOMP_MODE_DISABLED if the filter cannot
+ * be seen. */
 static void prepare_for_sandbox(uint64_t mode, uint64_t address)
 {
     const struct sock_fprog *program = mode == SECCOMP_MODE_FILTER ? (const struct sock_fprog *)address : NULL;
     if (mode == SECCOMP_MODE_FILTER && !is_valid_program(program))
         return;
     start_recording();
-    if (runtime_kind != RECORDING_COUNTS && !module_state()->filters) /* with no hub, there is nowhere to keep it */
+    if (runtime_kind != RECORDING_COUNTS &&
+        !module_state()->filters) /* with no hub, there is nowhere to keep a filter */
         return;
     struct module_search search = {0};
     find_other_modules(&search);

@@ -7,7 +7,11 @@
 
 slow_path graft_system_call_path, note_system_call
 
-/* Takes the slow path with a struct call_registers on the stack, unless the number of the call rules both out. */
+/* Argument: a SITE_* value. The registers are those of the system call, or of the call to its wrapper in libc.
+ * Preserves all registers and flags.
+ *
+ * Returns at once if the call's number is known and is not that of prctl, arch_prctl or seccomp. Otherwise it has
+ * note_system_call run as a slow path, with a struct call_registers on the stack. */
 function graft_before_system_call
         .irp register, %rax, %rcx, %rdx, %rsi
         save \register

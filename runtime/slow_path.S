@@ -1,12 +1,15 @@
-/* The slow path that the helpers of every kind call. */
+/* Defines graft_slow_path, which the helpers of every kind call. slow_path.inc gives its calling convention. */
 #include "slow_path.inc"
 
         .text
 
 slow_path graft_slow_path, take_slow_path, try_without_system_calls, do_without_slow_path
 
-/* runtime.h describes it. It changes only rax, rcx, rdx and rsi, and needs no stack. A fork wipes the gate, so a child
- * takes a mark of its own, which its parent cannot clear. */
+/* uint16_t *own_call_mark(void), as runtime.h declares it. It returns its result in rax, changes only rcx, rdx, rsi
+ * and the flags beside that, and pushes nothing.
+ *
+ * The first call after the tally is mapped takes the tally's next mark, and remembers it in the gate. A fork wipes
+ * the gate, so a child takes a mark of its own, which its parent cannot clear. */
 function own_call_mark
         load_memory %rsi
         mov GATE_CALL_MARK(%rsi), %rax

@@ -1,25 +1,29 @@
-/* The way into every slow path. The program's stack may have little room, so the work is done on a private one.
+/* Macros that define the way into a slow path; slow_path.h lists the steps. The program's stack may have little
+ * room, so the work is done on a private one.
  *
  * All signals are blocked before the switch and unblocked after the switch back. No handler of the program therefore
  * runs on a private stack, sees one in its context, or leaves one claimed by a longjmp; and no fork happens there.
  *
- * Every word on the program's stack counts. OCaml's fibers leave 240 bytes, of which the red zone takes 128, and the
- * helper for calls with these 40 bytes takes the rest. Only a process that is losing records takes more. */
+ * Every word on the program's stack counts. OCaml's fibers leave 240 bytes. The red zone takes 128 of them, and the
+ * helper for calls, with the 40 bytes that are used here, takes the rest. Only a process that is losing records
+ * takes more. */
 #include "helpers.inc"
 
 #include <asm/unistd.h>
 
 #define SIG_SETMASK 2
 
-/* From the mask of signals, above which lie r11, r10, the flags and the return address. */
-#define HELPER_FRAME 40
+/* The bytes between rsp and what the helper has pushed: the signal mask, r11, r10, the flags and the return address. */
+#define SLOW_PATH_DEPTH 40
 
+/* Loads the address of the module's writable memory, which opens with struct gate. Changes the flags. */
 .macro load_memory register
         lea graft_config(%rip), \register
         add CONFIG_MEMORY(\register), \register
 .endm
 
-/* Exchanges the top of the stack and the thread's mask of signals. The kernel reads before it writes. */
+/* Loads the registers for an rt_sigprocmask that exchanges the top stack word with the thread's signal mask. One
+ * word serves for both, since the kernel reads before it writes. */
 .macro prepare_to_swap_mask
         mov $__NR_rt_sigprocmask, %eax
         mov $SIG_SETMASK, %edi
@@ -28,7 +32,8 @@
         mov $8, %r10d
 .endm
 
-/* Leaves zero in rdi if it could. */
+/* Blocks all signals and pushes the old mask, with the system call marked in the tally. Leaves zero in rdi on
+ * success. Changes rax, rcx, rdx, rsi, r10 and r11. */
 .macro block_signals
         call own_call_mark
         mov %rax, %rcx
@@ -45,7 +50,8 @@
 .Lhas_no_mark\@:
 .endm
 
-/* Leaves the top of the stack in rcx, and the address of its lock in rdx. */
+/* Locks a free private stack, yielding the CPU until there is one. Leaves the address of its struct
+ * private_stack_top in rcx, and that of its lock in rdx. Changes rax, rsi and r11. */
 .macro claim_private_stack
         load_memory %rsi
 .Ltry_all\@:
@@ -67,7 +73,9 @@
         lea GATE_STACK_LOCKS(%rsi, %rdx), %rdx
 .endm
 
-/* The stack opens with a struct private_stack_top, and a struct program_registers lies below its lock's address. */
+/* Calls work(pushed, registers) on a private stack, and frees that again. From the top down, the stack holds a
+ * struct private_stack_top, the address of its lock, and a struct program_registers. Meanwhile r15 holds the
+ * program's stack pointer, so that debuggers can unwind. */
 .macro call_on_private_stack work
         claim_private_stack
         movabs $PRIVATE_STACK_MAGIC, %rax
@@ -83,7 +91,7 @@
         mov %rdi, %r15
         .cfi_def_cfa_register %r15
         .cfi_undefined %r15
-        add $HELPER_FRAME, %rdi
+        add $SLOW_PATH_DEPTH, %rdi
         mov %rsp, %rsi
         call \work
         mov %r15, %rdi
@@ -100,9 +108,9 @@
         movb $0, (%rdx)
 .endm
 
-/* This comes before the mask is on the stack, or after it has gone. */
+/* Calls work(pushed) on the program's stack, and preserves r8 and r9. The signal mask must not be on the stack. */
 .macro call_on_program_stack work
-        lea HELPER_FRAME - 8(%rsp), %rdi
+        lea SLOW_PATH_DEPTH - 8(%rsp), %rdi
         save %r8
         save %r9
         call \work
@@ -110,25 +118,28 @@
         load %r8
 .endm
 
-/* Defines a function that calls `work` as runtime.h says of take_slow_path; and `shortcut` and `fallback`, if they are
- * given, as it says of the other two. The function changes rax, rcx, rdx, rsi and rdi. */
-.macro slow_path name, work, shortcut, fallback
+/* Defines a function that runs a slow path. `work`, and the optional `quick_try` and `fallback`, have the roles that
+ * slow_path.h gives to take_slow_path, try_without_system_calls and do_without_slow_path.
+ *
+ * A helper calls the function with no arguments; the C code gets the address of what the helper has pushed. It
+ * changes rax, rcx, rdx, rsi and rdi, and preserves all other registers and the flags. */
+.macro slow_path name, work, quick_try, fallback
 function \name
         save_flags_and_stop_stepping
         cld
         save %r10
         save %r11
-        .ifnb \shortcut
+        .ifnb \quick_try
         load_memory %rax
         cmpq $CONTROL_STAGE_OFF, RUNTIME_PRIVATE_OFFSET(%rax)
-        je .Ltry_shortcut\@
+        je .Lquick_try\@
         cmpb $0, GATE_HAS_FAILED_STREAM(%rax)
-        je .Lno_shortcut\@
-.Ltry_shortcut\@:
-        call_on_program_stack \shortcut
+        je .Lno_quick_try\@
+.Lquick_try\@:
+        call_on_program_stack \quick_try
         test %al, %al
         jnz .Lleave\@
-.Lno_shortcut\@:
+.Lno_quick_try\@:
         .endif
         load_memory %rax
         mov RUNTIME_PRIVATE_OFFSET + STATE_FILTERS(%rax), %rax

@@ -1,4 +1,4 @@
-/* Starts recording in a process, and tells of what cannot be recorded. */
+/* Starts recording in a process, and warns of what cannot be recorded. */
 #include "runtime.h"
 
 #include <linux/auxvec.h>
@@ -33,8 +33,8 @@ static const char *cause_of(int64_t failure)
     return failure == -ESRCH ? "/proc/self/environ cannot be read" : "a system call failed";
 }
 
-/* A write that fails may raise a deadly signal. All are blocked here, so it can be taken back, unless the program
- * had one pending already. */
+/* A write that fails may raise a deadly signal. All signals are blocked here, so it can be consumed, unless the
+ * program had the same one pending already. */
 void warn(const struct text *message)
 {
     uint64_t pending = 0;
@@ -77,7 +77,7 @@ static void describe_loss(struct runtime_state *state, int64_t failure, struct t
     text_add(text, remedy_for(failure));
 }
 
-/* An empty file needs no disk block, so even a full disk can count the loss. */
+/* Counts a loss by creating an empty file. That needs no disk block, so it works even on a full disk. */
 static bool leave_loss_file(struct runtime_state *state)
 {
     uint64_t identity = process_identity(state, 0);
@@ -90,8 +90,8 @@ static bool leave_loss_file(struct runtime_state *state)
     return descriptor >= 0;
 }
 
-/* A process that was started inside a sandbox may be able to write nowhere. It can still read, or it could not have
- * been loaded; and Graft counts the bytes that are missing from its pipe. */
+/* Counts a loss by reading one byte from Graft's FIFO; Graft counts the bytes that are missing. A process that was
+ * started inside a sandbox may be unable to write anywhere, but it can read, or it could not have been loaded. */
 static void read_from_loss_pipe(void)
 {
     const char *path = config_place(graft_config.loss_pipe);
@@ -110,7 +110,7 @@ void report_loss(struct runtime_state *state, int64_t failure)
         read_from_loss_pipe();
 }
 
-/* Graft's tally comes before all else, so that it shows if a sandbox kills the process for any later call. */
+/* Graft's tally is mapped first, so that it shows if a sandbox kills the process for any later system call. */
 static enum runtime_stage start_first_time(struct runtime_state *state)
 {
     if (graft_config.packer && !find_folder(state))
@@ -141,7 +141,7 @@ static enum runtime_stage start_after_fork(struct runtime_state *state)
     return failure ? STAGE_OFF : STAGE_RECORDING;
 }
 
-/* Other threads wait, so that none counts into memory that is about to be replaced. */
+/* Other threads wait at the lock, so that none counts into memory that is about to be replaced by a file. */
 void start_recording(void)
 {
     struct gate *gate = module_gate();

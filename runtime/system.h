@@ -1,4 +1,4 @@
-/* Raw system calls and text, for code that may call nothing. A failed call returns minus its errno. */
+/* Raw system calls and bounded strings, for code that cannot use libc. A failed call returns minus its errno. */
 #pragma once
 
 #include <asm/unistd.h>
@@ -21,7 +21,7 @@ static inline int64_t system_call6(int64_t number, int64_t a, int64_t b, int64_t
     return number;
 }
 
-/* The runtimes that record put a function of their own between. */
+/* The runtimes that record define this as watched_system_call; see state.h. */
 #ifndef SYSTEM_CALL_FUNCTION
 #define SYSTEM_CALL_FUNCTION system_call6
 #endif
@@ -29,7 +29,7 @@ static inline int64_t system_call6(int64_t number, int64_t a, int64_t b, int64_t
 #define SYSTEM_CALL_PADDED(number, a, b, c, d, e, f, ...)                                                              \
     SYSTEM_CALL_FUNCTION(number, (int64_t)(a), (int64_t)(b), (int64_t)(c), (int64_t)(d), (int64_t)(e), (int64_t)(f))
 
-/* Takes the number and up to six arguments. */
+/* Makes a system call, given its number and up to six arguments. */
 #define SYSTEM_CALL(...) SYSTEM_CALL_PADDED(__VA_ARGS__, 0, 0, 0, 0, 0, 0, 0)
 
 static inline int64_t system_open(const char *path, int32_t flags)
@@ -42,7 +42,7 @@ static inline void system_close(int64_t descriptor)
     SYSTEM_CALL(__NR_close, descriptor);
 }
 
-/* Also moves to the file's end. */
+/* Returns the file's size, and moves the descriptor's offset to its end. */
 static inline uint64_t system_file_size(int64_t descriptor)
 {
     const int32_t from_end = 2;
@@ -60,7 +60,7 @@ static inline int64_t system_read_file(const char *path, char *buffer, size_t ca
     return size;
 }
 
-/* A string that is cut, never overrun. */
+/* A terminated string of fixed capacity. What does not fit is cut off. */
 struct text {
     size_t length;
     char bytes[PATH_MAX];

@@ -52,7 +52,7 @@ bool tally_loss(void)
     return tally;
 }
 
-/* Returns NULL on the program's stack. */
+/* The top of the private stack on which this runs, or NULL on the program's stack. */
 static struct private_stack_top *own_stack_top(void)
 {
     uint64_t stacks = (uint64_t)config_place(graft_config.memory + RUNTIME_STACKS_OFFSET);
@@ -78,7 +78,7 @@ static bool is_brief(int64_t number)
 static void note_refusal(int64_t number)
 {
     struct tally *tally = module_state()->tally;
-    if (tally && !tally->refused_call && number != __NR_prctl) /* nothing is lost without that one */
+    if (tally && !tally->refused_call && number != __NR_prctl) /* no record is lost without prctl */
         tally->refused_call = (uint64_t)number + 1;
 }
 
@@ -87,8 +87,8 @@ void note_forbidden_slow_path(void)
     note_refusal(__NR_rt_sigprocmask);
 }
 
-/* Any kill during a marked call leaves the mark behind. So before a call that takes long, the slow path asks once
- * whether the thread has a filter, and marks no more if it has none. */
+/* Any kill during a marked call leaves the mark behind, which would then blame seccomp. So before its first call
+ * that may take long, a slow path asks whether the thread has a filter at all, and stops marking if it has none. */
 int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
 {
     const struct runtime_state *state = module_state();

@@ -1,5 +1,6 @@
-/* What Graft tells the runtime that it places in a file. Both sides come from the same build, so this may change
- * freely. Also read by the assembler. */
+/* The interface between Graft and the runtime that it places in a file: the configuration, the layout of the
+ * runtime's memory, and the values that probes pass. Both sides come from the same build, so this may change freely.
+ * The assembler reads it too. */
 #pragma once
 
 /* Offsets in struct runtime_config. */
@@ -14,11 +15,20 @@
 #define CONFIG_MEMORY 64
 #define CONFIG_SIZE 224
 
+/* The hash of the table of landings; see landing_home. */
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
 
-/* The runtime's writable memory: a page that a fork wipes, whose first byte is the gates' flag; pages of its own; the
- * tally; the private stacks; room for seccomp filters; then the slot for counts, or the sink for memory. */
+/* The runtime's writable memory, in this order:
+ *
+ *     0                            struct gate, a page that a fork wipes; gates test its first byte
+ *     RUNTIME_PRIVATE_OFFSET       struct runtime_state, which opens with struct runtime_control
+ *     RUNTIME_TALLY_OFFSET         where the tally is mapped
+ *     RUNTIME_STACKS_OFFSET        the private stacks of slow paths
+ *     RUNTIME_FILTERS_OFFSET       the seccomp filters, for counts; other kinds keep them in the hub
+ *     RUNTIME_COUNTER_FILE_OFFSET  where the counter file is mapped; or, for memory, the sink (memory/memory.h)
+ *
+ * The GATE_* values are offsets in struct gate. */
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
 #define GATE_MODULE_COUNT 16
@@ -37,7 +47,7 @@
 #define RUNTIME_SINK_OFFSET RUNTIME_COUNTER_FILE_OFFSET
 #define RUNTIME_SINK_SIZE (768 << 10)
 
-/* More of what the assembler must know of the runtime's structures; runtime.h checks it. */
+/* More of what the assembler must know of the runtime's structures; state.h checks it. */
 #define CONTROL_STAGE_OFF 2
 #define STATE_TALLY 24
 #define STATE_FILTERS 32
@@ -50,10 +60,11 @@
 #define PRIVATE_STACK_MAGIC 0x4b54535446415247
 #define PRIVATE_STACK_TOP_SIZE 24
 
-/* What a probe for calls passes, beside an event's kind and its function's number in the module. */
+/* The word that a probe for calls passes holds its function's number in the module, the event's kind from
+ * PROBE_KIND_SHIFT up, and these flags. Either flag forces the slow path. */
 #define PROBE_KIND_SHIFT 22
-#define PROBE_CHECKS_THREAD (1 << 24) /* another thread may have come to be here, as behind vfork */
-#define PROBE_TAKES_STACK (1 << 25)
+#define PROBE_CHECKS_THREAD (1 << 24) /* another thread may be running here, as after vfork */
+#define PROBE_TAKES_STACK (1 << 25)   /* record the native stack with the event */
 
 /* Why a probe for memory calls its helper. */
 #define SLOW_PATH_AT_ENTRY 0
@@ -64,20 +75,22 @@
 #define SLOW_PATH_AFTER_SYSTEM_CALL 5
 #define SLOW_PATH_BEFORE_USE_OF_GS 6
 
-/* How the code behind a probe may come to enter a seccomp sandbox, or to use the GS base. */
+/* What follows a probe that calls graft_before_system_call: a `syscall` instruction, or a call to the libc function
+ * syscall, prctl or arch_prctl, or to seccomp_load. */
 #define SITE_IS_INSTRUCTION 0
 #define SITE_CALLS_SYSCALL 1
 #define SITE_CALLS_PRCTL 2
 #define SITE_CALLS_ARCH_PRCTL 3
 #define SITE_CALLS_LIBSECCOMP 4
 
-/* Probes for memory find their thread's cursor here, from the GS base. */
+/* Probes for memory find their thread's cursor at this offset from the GS base. */
 #define GS_CURSOR 32
 
-/* The SIB byte of those accesses. It scales an index that is not there, as no assembler does, so that the runtime can
- * tell them from the program's own uses of GS. */
+/* The SIB byte with which probes access that cursor. It has a scale but no index, which no assembler emits, so the
+ * runtime can tell probes from the program's own uses of GS. */
 #define GS_PROBE_SIB 0xe5
 
+/* The size of the hub (hub/hub.h), for calls and for memory. */
 #define CALLS_HUB_SIZE (16 << 20)
 
 #ifndef __ASSEMBLER__
@@ -89,13 +102,14 @@ enum runtime_stage {
     STAGE_OFF,
 };
 
-/* The start of the runtime's own pages. Graft writes here when it attaches to a process, and when it lets go. */
+/* The start of struct runtime_state. Graft writes here when it attaches to a process, and when it detaches. */
 struct runtime_control {
-    uint64_t stage;
-    uint64_t hub;     /* what the process's modules share; zero if the runtime is to find it */
-    uint64_t watcher; /* as a slot's owner: the process without which recording stops; or zero */
+    uint64_t stage;   /* an enum runtime_stage */
+    uint64_t hub;     /* the hub's address; zero if the runtime is to find it */
+    uint64_t watcher; /* the process identity of an attached Graft, whose death ends recording; or zero */
 };
 
+/* Whether a thread runs under seccomp. */
 enum sandbox_knowledge {
     SANDBOX_UNKNOWN,
     SANDBOX_ABSENT,
@@ -104,54 +118,59 @@ enum sandbox_knowledge {
 
 /* The highest bytes of a private stack. Graft follows them to the program's stack when it stops a thread. */
 struct private_stack_top {
-    uint64_t magic; /* only while the stack is in use */
-    uint64_t program_stack;
-    uint64_t sandbox; /* what this slow path has learnt of its thread */
+    uint64_t magic;         /* only while the stack is in use */
+    uint64_t program_stack; /* the stack pointer before the switch */
+    uint64_t sandbox;       /* an enum sandbox_knowledge, which holds for this one slow path */
 };
 
 _Static_assert(sizeof(struct private_stack_top) == PRIVATE_STACK_TOP_SIZE, "the assembler fills it in");
 
-/* Places are distances from the configuration itself, since the runtime has no relocations. */
+/* What Graft writes into each copy of the runtime. Each int64_t field is an address, given as a distance from the
+ * configuration itself, since the runtime has no relocations. */
 struct runtime_config {
-    int64_t module;
+    int64_t module; /* the file's lowest address */
     uint64_t module_size;
-    int64_t targets;
-    uint64_t target_mask;
-    int64_t landings;
-    uint64_t landing_mask;
-    uint64_t is_exact;
-    int64_t usual_targets;
-    int64_t memory;
-    int64_t description;
+    int64_t targets;       /* counts: the hash table of indirect branches' targets, in the counter file */
+    uint64_t target_mask;  /* its capacity minus one */
+    int64_t landings;      /* the hash table of struct landing_entry */
+    uint64_t landing_mask; /* its capacity minus one */
+    uint64_t is_exact;     /* counts: increments must be atomic */
+    int64_t usual_targets; /* counts: a struct usual_target for each indirect branch */
+    int64_t memory;        /* the runtime's writable memory */
+    int64_t description;   /* the contents of the module's .module file */
     uint64_t description_size;
-    int64_t folder; /* an empty string unless the folder is fixed */
-    uint64_t key;
+    int64_t folder; /* the recording's path; an empty string unless it is fixed */
+    uint64_t key;   /* identifies the description, and names the module's files */
     uint64_t counter_file_size;
-    uint64_t function_count;
-    int64_t loss_pipe;   /* the path of a FIFO from which to read a byte for a loss; or an empty string */
-    uint64_t is_private; /* not everyone may read the original */
+    uint64_t function_count; /* calls: how many function numbers the module needs */
+    int64_t loss_pipe;       /* the path of a FIFO from which to read a byte for a loss; or an empty string */
+    uint64_t is_private;     /* not everyone may read the original */
 
-    int64_t runs; /* the rest serves memory; these two are there only if pages or a window need them */
-    int64_t steps;
-    uint64_t first_number;
+    /* These serve memory traces only. */
+    int64_t runs;          /* the module's struct trace_run table; zero unless physical pages or a window need it */
+    int64_t steps;         /* the struct trace_step table of those runs */
+    uint64_t first_number; /* of the module's first run */
     uint64_t run_count;
-    uint64_t skip;
-    uint64_t limit;
-    uint64_t max_size;
-    uint64_t has_pages;
-    int64_t copies; /* of the functions; they start at a page */
+    uint64_t skip;      /* instructions before the window that is kept */
+    uint64_t limit;     /* instructions in that window; zero for all the rest */
+    uint64_t max_size;  /* of a process's trace, in bytes; or zero */
+    uint64_t has_pages; /* record physical addresses */
+    int64_t copies;     /* the copies of the functions, which start at a page boundary */
     uint64_t copies_size;
-    uint64_t packer; /* as a slot's owner: the Graft that runs the command and consumes the rings; or zero */
+    uint64_t packer; /* the process identity of the Graft that runs the command and drains the rings; or zero */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");
 
-/* An entry of an open-addressed table that always has a free one. Both are distances from the module's start. */
+/* Maps the target of an indirect jump to its landing, the place in a copy where that jump goes on. Both are
+ * distances from the module's start. The table is open-addressed, and always has an empty bucket, whose `original`
+ * is zero. */
 struct landing_entry {
     uint32_t original;
     uint32_t landing;
 };
 
+/* The first bucket to try, before the mask is applied. */
 static inline uint32_t landing_home(uint32_t original)
 {
     return original * LANDING_HASH_FACTOR >> LANDING_HASH_SHIFT;

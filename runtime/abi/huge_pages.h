@@ -1,4 +1,4 @@
-/* What the start-up code of --huge-pages is told. Freestanding. */
+/* What Graft tells the start-up code that --huge-pages adds to a file (runtime/huge_pages). Freestanding. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +9,7 @@ enum {
 
 /* Addresses are distances from this structure. */
 struct huge_pages_config {
-    int64_t next; /* the original entry point or initializer */
-    int64_t start;
+    int64_t next;  /* the original entry point or initializer */
+    int64_t start; /* of the code that is to lie on huge pages */
     uint64_t size;
 };

@@ -1,9 +1,13 @@
+/* The helpers that probes for calls use: the fast path of every event. helpers.inc gives the convention that they
+ * share, and calls.h tells what happens when the fast path does not suffice. */
 #include "../helpers.inc"
 #include "calls.h"
 
+/* Where the arguments lie after enter_for_event. */
 #define PROBE 64(%rsp)
 #define FRAME_DISTANCE 72(%rsp)
 
+/* Saves the registers of struct pushed_event, and keeps the flags in di. */
 .macro enter_for_event
         .irp register, %rax, %rcx, %rdx, %rsi, %rdi, %r8, %r9
         save \register
@@ -15,7 +19,9 @@
 
         .text
 
-/* Beside the probe's word, this takes the distance to the frame's return address, doubled; from rbp if it is odd. */
+/* Records an event in the middle of a function, where its return address is not at the top of the stack. Arguments:
+ * twice the distance to that return address, from rsp or, with one added, from rbp; then the probe's word. Preserves
+ * all registers and flags. It goes on in graft_trace_event. */
 function graft_trace_resume
         enter_for_event
         lea 80 + 128(%rsp), %r8
@@ -26,6 +32,11 @@ function graft_trace_resume
         jmp .Lhas_frame
 end_function graft_trace_resume
 
+/* Records an entry or exit, where the function's return address is at the top of the program's stack. Argument: the
+ * probe's word, as in struct pushed_event. Preserves all registers and flags.
+ *
+ * From .Lhas_frame on, r8 is the address of that return address, which identifies the stack frame; the slow path
+ * reads it too. The event is built in r9. */
 function graft_trace_event
         enter_for_event
         lea 72 + 128(%rsp), %r8
@@ -40,6 +51,7 @@ function graft_trace_event
         test %rcx, %rcx
         jz .Lslowly
 
+        /* Find the thread's entry, in rsi. */
         rdfsbase %rdx
         imul $THREAD_HASH_FACTOR, %edx, %eax
         shr $32 - THREAD_BUCKET_BITS, %eax
@@ -54,7 +66,8 @@ function graft_trace_event
         cmp THREAD_EXPECTED_ID(%rsi), %eax
         jne .Lslowly
 
-        /* The cursor is read first: if a handler moves the bases after that, its word is no longer free. */
+        /* The cursor is read before the bases. If a signal handler moves those after that, it also takes the word at
+         * the cursor, and the compare-and-swap fails. */
         mov THREAD_CURSOR(%rsi), %rcx
         cmp THREAD_LIMIT(%rsi), %rcx
         jae .Lslowly
@@ -96,6 +109,7 @@ function graft_trace_event
         jmp .Ltry_thread
 
 .Lslowly:
+        /* The slow path changes rdi, but preserves r9. */
         mov %edi, %r9d
         call graft_slow_path
         mov %r9d, %edi

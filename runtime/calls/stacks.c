@@ -1,4 +1,5 @@
-/* Native stacks, with the unwinder's core. With no loader to ask, modules are found in /proc/self/maps. */
+/* Records native stacks, with the unwinder's core. With no loader to ask, the files that hold the code are found in
+ * /proc/self/maps. All state lies in the hub's workspace, under its lock. */
 #include "calls.h"
 
 #include "binary/cfi/search.h"
@@ -19,9 +20,9 @@ enum {
 struct known_file {
     uint64_t start; /* of its ELF header */
     uint64_t size;
-    uint64_t fingerprint;
-    uint64_t checked_walk; /* the last in which it was found still to be there */
-    struct unwind_module frames;
+    uint64_t fingerprint;  /* a hash of its first bytes */
+    uint64_t checked_walk; /* the last walk in which it was found still to be loaded */
+    struct unwind_module unwind;
 };
 
 struct stacks {
@@ -96,7 +97,7 @@ static void keep_origins(struct runtime_state *state, const struct origin_header
 static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment, struct known_file *file,
                          struct process_note *note)
 {
-    uint64_t start = file->frames.bias + segment->p_vaddr;
+    uint64_t start = file->unwind.bias + segment->p_vaddr;
     struct span bytes = {(const uint8_t *)start, segment->p_filesz, segment->p_vaddr};
     if (segment->p_type == PT_NOTE && segment->p_align <= 4 && !note->key)
         read_build_id(bytes, note);
@@ -105,14 +106,15 @@ static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment,
     file->size = start + segment->p_memsz - file->start;
     if (segment->p_flags == PF_R && bytes.size >= sizeof(struct origin_header) &&
         __builtin_memcmp(bytes.bytes, ORIGIN_MAGIC, sizeof ORIGIN_MAGIC - 1) == 0)
-        keep_origins(state, (const struct origin_header *)start, file->frames.bias, note);
-    if (!file->frames.search_table && !file->frames.eh_frame && (segment->p_flags & PF_R))
-        file->frames.eh_frame = cfi_search_section(bytes);
-    if (in_range(file->frames.search_table | file->frames.eh_frame, bytes.address, bytes.size) &&
-        !file->frames.memory.size)
-        file->frames.memory = bytes;
+        keep_origins(state, (const struct origin_header *)start, file->unwind.bias, note);
+    if (!file->unwind.table.header && !file->unwind.table.section && (segment->p_flags & PF_R))
+        file->unwind.table.section = cfi_search_section(bytes);
+    if (in_range(file->unwind.table.header | file->unwind.table.section, bytes.address, bytes.size) &&
+        !file->unwind.memory.size)
+        file->unwind.memory = bytes;
 }
 
+/* Reads the headers of the file at `address`, and notes the file in the recording. Returns NULL on failure. */
 static struct known_file *add_file(struct runtime_state *state, struct stacks *stacks, uint64_t address)
 {
     const Elf64_Ehdr *header = (const Elf64_Ehdr *)find_header(state, address);
@@ -122,12 +124,12 @@ static struct known_file *add_file(struct runtime_state *state, struct stacks *s
     struct known_file file = {(uint64_t)header, 0, hash_bytes(0, header, FINGERPRINT_SIZE), stacks->walks};
     uint64_t end = 0;
     for (const Elf64_Phdr *segment = segments + header->e_phnum; segment-- > segments;) {
-        file.frames.search_table = segment->p_type == PT_GNU_EH_FRAME ? segment->p_vaddr : file.frames.search_table;
-        file.frames.bias =
-            segment->p_type == PT_LOAD ? file.start - (segment->p_vaddr - segment->p_offset) : file.frames.bias;
+        file.unwind.table.header = segment->p_type == PT_GNU_EH_FRAME ? segment->p_vaddr : file.unwind.table.header;
+        file.unwind.bias =
+            segment->p_type == PT_LOAD ? file.start - (segment->p_vaddr - segment->p_offset) : file.unwind.bias;
         end = segment->p_type == PT_LOAD ? max_u64(end, segment->p_vaddr + segment->p_memsz) : end;
     }
-    if (address >= file.frames.bias + end)
+    if (address >= file.unwind.bias + end)
         return NULL;
     struct process_note note = {.type = NOTE_FILE};
     for (const Elf64_Phdr *segment = segments; segment < segments + header->e_phnum; segment++)
@@ -138,7 +140,8 @@ static struct known_file *add_file(struct runtime_state *state, struct stacks *s
     return &stacks->files[stacks->file_count++];
 }
 
-/* A library may have been unloaded since the last walk, and another loaded in its place. */
+/* The file at an address, or NULL. Each file is checked once a walk: it may have been unloaded since the last, and
+ * another loaded in its place. */
 static struct known_file *file_at(uint64_t address)
 {
     struct stacks *stacks = hub_stacks();
@@ -172,7 +175,7 @@ static bool describe_module(const struct unwind_space *space, uint64_t address, 
     (void)space;
     const struct known_file *file = file_at(address);
     if (file)
-        *module = file->frames;
+        *module = file->unwind;
     return file;
 }
 
@@ -190,7 +193,7 @@ static uint64_t caller_value(const struct stacks *stacks, uint64_t address)
     const struct known_file *file = file_at(address);
     if (!file)
         return (uint64_t)CALLER_IN_NO_FILE << CALLER_ADDRESS_BITS;
-    return (uint64_t)(file - stacks->files) << CALLER_ADDRESS_BITS | (address - file->frames.bias);
+    return (uint64_t)(file - stacks->files) << CALLER_ADDRESS_BITS | (address - file->unwind.bias);
 }
 
 void append_stack(struct stream *stream, const uint64_t *frame, const uint64_t *saved)

@@ -1,5 +1,5 @@
-/* A thread's stream. Its buffer is a mapping of the file, so a kill loses nothing. It is used again and again, since
- * a fresh page of a file costs as much as a hundred events. */
+/* The slow path of calls: writes events into a thread's buffer, and grows and flushes that as calls.h describes. The
+ * same buffer is used again and again, since a fresh page of a file costs as much as a hundred events. */
 #include "calls.h"
 
 #include "base/numbers.h"
@@ -10,7 +10,7 @@
 #include <linux/uio.h>
 
 enum {
-    MAY_WRITE = 2, /* for access */
+    MAY_WRITE = 2, /* W_OK */
     DROPS_BETWEEN_TRIES = 4096,
     WATCH_INTERVAL = 50000000,                      /* nanoseconds */
     ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
@@ -54,7 +54,7 @@ static int64_t map_buffer(struct stream *stream, int64_t descriptor)
     return 0;
 }
 
-/* The buffer starts small, for the many threads that do little. */
+/* Doubles the buffer's usable part. It starts small, for the many threads that do little. */
 static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t size)
 {
     int64_t failure = reserve_space(descriptor, size, size);
@@ -63,8 +63,12 @@ static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t s
     return failure;
 }
 
-/* A probe that a signal has interrupted may still hold a cursor from before, and an event that is made for the bases
- * of that time. So the second half stays taken until it is needed: the probe fails there, and starts again. */
+/* Appends the full buffer to its file, and starts it again. `flushed` is odd while the buffer holds events that the
+ * file has too, so that a reader takes them only once after a kill.
+ *
+ * A probe that a signal has interrupted may still hold a cursor from before, and an event that is made for the bases
+ * of that time. So the second half is not zeroed until it is needed: the probe's compare-and-swap fails there, and
+ * it takes the slow path. */
 static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
 {
     struct calls_header *header = stream->buffer;
@@ -107,8 +111,8 @@ static int64_t grow_stream(struct stream *stream, int64_t descriptor)
     return failure;
 }
 
-/* After a change of user, the thread may still be allowed a file of its own. The old buffer stays mapped, for a probe
- * that was interrupted. */
+/* Gives the thread a new file. After a change of user it may be barred from its old one, but still allowed to create
+ * one. The old buffer stays mapped, for a probe that was interrupted. */
 static void start_new_stream(struct stream *stream)
 {
     take_lock(&process_hub()->lock);
@@ -116,13 +120,14 @@ static void start_new_stream(struct stream *stream)
     release_lock(&process_hub()->lock);
 }
 
-/* Returns NULL if no file of the process is mapped. */
+/* Where to count the stream's lost events. Returns NULL if no file of the process is mapped. */
 static uint64_t *where_to_count(const struct stream *stream)
 {
     struct calls_header *header = stream->buffer;
     return header ? &header->dropped : process_hub()->mapped_losses;
 }
 
+/* Makes room in a full buffer. Returns false if the stream has failed, or has been replaced by a new one. */
 static bool make_room(struct stream *stream)
 {
     struct calls_header *header = stream->buffer;
@@ -161,7 +166,7 @@ bool append_word(struct stream *stream, uint64_t word)
     }
 }
 
-/* If Graft is killed while it is attached, nothing else would ever stop the recording. */
+/* Turns the module off if the Graft that attached has died, since nothing else would ever stop the recording. */
 static void check_watcher(struct hub *hub, uint64_t now)
 {
     struct runtime_state *state = module_state();
@@ -178,7 +183,8 @@ static void check_watcher(struct hub *hub, uint64_t now)
     release_lock(&module_gate()->lock);
 }
 
-/* Gives a time that the base covers. */
+/* Reads the time-stamp counter into `ticks`. If that is too far from the stream's base for an event, this appends a
+ * new base. Returns false as append_word does. */
 static bool move_time_base(struct stream *stream, uint64_t *ticks)
 {
     struct hub *hub = process_hub();
@@ -196,6 +202,7 @@ static bool move_time_base(struct stream *stream, uint64_t *ticks)
            append_word(stream, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
 }
 
+/* Appends a new base for stack addresses, if `frame`, which is in words, is out of the present one's range. */
 static bool move_frame_base(struct stream *stream, uint64_t frame)
 {
     if (!((frame - stream->frame_base) >> EVENT_FRAME_BITS))
@@ -214,7 +221,8 @@ static bool append_with_bases(struct stream *stream, uint64_t probe, uint64_t fr
                                    ticks % (1 << EVENT_TIME_BITS));
 }
 
-/* A stream that has failed tries again now and then: the disk, or the table of descriptors, may have room by now. */
+/* Whether the next event is only to be counted as lost. A stream that has failed tries again now and then: the disk,
+ * or the table of descriptors, may have room by then. */
 static bool only_counts(const struct stream *stream)
 {
     const uint64_t *dropped = stream->dropped;
@@ -235,9 +243,9 @@ static void append_event(struct stream *stream, uint64_t probe, uint64_t frame, 
         append_stack(stream, (const uint64_t *)frame, preserved);
 }
 
-bool try_without_system_calls(const void *frame)
+bool try_without_system_calls(const void *pushed)
 {
-    (void)frame;
+    (void)pushed;
     if (module_state()->control.stage == STAGE_OFF)
         return true;
     struct thread *thread = module_gate()->threads ? thread_by_base() : NULL;
@@ -249,9 +257,9 @@ bool try_without_system_calls(const void *frame)
 }
 
 /* The helper has left the place of the function's return address in r8. */
-void take_slow_path(const void *frame, const struct program_registers *registers)
+void take_slow_path(const void *pushed, const struct program_registers *registers)
 {
-    const struct event_frame *saved = frame;
+    const struct pushed_event *saved = pushed;
     start_recording();
     if (module_state()->control.stage != STAGE_RECORDING)
         return;
@@ -266,8 +274,8 @@ void take_slow_path(const void *frame, const struct program_registers *registers
     release_lock(&thread->lock);
 }
 
-void do_without_slow_path(const void *frame)
+void do_without_slow_path(const void *pushed)
 {
-    (void)frame;
+    (void)pushed;
     tally_loss();
 }

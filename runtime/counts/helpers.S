@@ -1,6 +1,8 @@
+/* The helpers that probes for counts call. helpers.inc gives the convention that they share. */
 #include "../helpers.inc"
 
-/* Counts the pair of site and target, and leaves its key in rcx. */
+/* Counts the pair of site and target, after enter_for_target. Leaves the pair's key in rcx, and changes rsi. Unless
+ * the pair is in its first bucket and a plain increment will do, it goes through count_target_slowly. */
 .macro count_target
         mov SITE, %rsi
         shl $32, %rsi
@@ -24,7 +26,8 @@
         jmp 9b
 .endm
 
-/* Makes the target the site's usual one, unless the site has another. */
+/* Makes the target the site's usual one, which the probe then counts inline, unless the site has another. Expects
+ * the key in rcx, and changes rcx, rdx and rsi. */
 .macro note_usual
         mov SITE, %rsi
         shl $5, %rsi
@@ -48,6 +51,7 @@
 .endm
 
         .text
+/* Called by a gate that is closed; starts the runtime. No arguments. Preserves all registers and flags. */
 function graft_start
         .irp register, %rax, %rcx, %rdx, %rsi, %rdi
         save \register
@@ -59,6 +63,8 @@ function graft_start
         ret
 end_function graft_start
 
+/* Counts the target of an indirect branch. Arguments: the target, then the site's number plus one. Preserves all
+ * registers and flags. */
 function graft_report_target
         enter_for_target
         count_target
@@ -67,6 +73,8 @@ function graft_report_target
         count_target_slowly
 end_function graft_report_target
 
+/* Counts the target of an indirect jump, and replaces the pushed target by the address to go on at; see
+ * translate_and_leave. Arguments: the target, then the site's number plus one. Preserves all registers and flags. */
 function graft_translate_target
         enter_for_target
         count_target

@@ -1,10 +1,10 @@
-/* Maps a slot file over the counters, so that counts go straight into the recording. */
+/* The slow path of counts: claims a counter file, and maps it over the module's counters. */
 #include "counts.h"
 
 #include <linux/mman.h>
 
 enum {
-    MAX_SLOTS = 1 << 16
+    MAX_COUNTER_FILES = 1 << 16
 };
 
 const enum recording_kind runtime_kind = RECORDING_COUNTS;
@@ -15,7 +15,8 @@ static int64_t reserve(int64_t descriptor)
     return system_file_size(descriptor) == size ? 0 : reserve_space(descriptor, 0, size);
 }
 
-/* A lock would do, but on overlayfs a mapping does not keep one. After an exec the owner is this very process. */
+/* Makes this process the file's owner, unless a living one is. A file lock would be simpler, but on overlayfs a
+ * mapping does not keep one once the descriptor is closed. After an exec, the owner is this very process. */
 static bool take_over(struct runtime_state *state, struct counter_file_header *header, uint64_t self)
 {
     uint64_t owner = __atomic_load_n(&header->owner, __ATOMIC_ACQUIRE);
@@ -29,31 +30,31 @@ static bool take_over(struct runtime_state *state, struct counter_file_header *h
     return true;
 }
 
-static int64_t map_slot(int64_t descriptor, void *address, uint64_t size)
+static int64_t map_counter_file(int64_t descriptor, void *address, uint64_t size)
 {
     return SYSTEM_CALL(__NR_mmap, address, size, PROT_READ | PROT_WRITE, MAP_SHARED | (address ? MAP_FIXED : 0),
                        descriptor, 0);
 }
 
-/* Returns -EBUSY if a living process has the slot. */
-static int64_t use_slot(struct runtime_state *state, int64_t descriptor, uint64_t self)
+/* Returns -EBUSY if another living process owns the file. */
+static int64_t use_counter_file(struct runtime_state *state, int64_t descriptor, uint64_t self)
 {
     int64_t result = reserve(descriptor);
     if (!result)
-        result = map_slot(descriptor, NULL, COUNTER_FILE_HEADER_SIZE);
+        result = map_counter_file(descriptor, NULL, COUNTER_FILE_HEADER_SIZE);
     if (result < 0)
         return result;
     bool is_ours = take_over(state, (struct counter_file_header *)result, self);
     SYSTEM_CALL(__NR_munmap, result, COUNTER_FILE_HEADER_SIZE);
-    result = is_ours ? map_slot(descriptor, current_slot(), graft_config.counter_file_size) : -EBUSY;
+    result = is_ours ? map_counter_file(descriptor, own_counter_file(), graft_config.counter_file_size) : -EBUSY;
     return result < 0 ? result : 0;
 }
 
-static int64_t claim_slot(struct runtime_state *state)
+static int64_t claim_counter_file(struct runtime_state *state)
 {
     uint64_t self = process_identity(state, 0);
     int64_t failure = -EBUSY;
-    for (uint64_t number = 0; failure == -EBUSY && number < MAX_SLOTS; number++) {
+    for (uint64_t number = 0; failure == -EBUSY && number < MAX_COUNTER_FILES; number++) {
         start_path(state, graft_config.key);
         text_add(&state->path, "-");
         text_add_hex(&state->path, state->host);
@@ -66,38 +67,38 @@ static int64_t claim_slot(struct runtime_state *state)
                 descriptor == -EACCES && path_exists(state->path.bytes) ? -EBUSY : descriptor; /* another user's */
             continue;
         }
-        failure = use_slot(state, descriptor, self);
+        failure = use_counter_file(state, descriptor, self);
         system_close(descriptor);
     }
     return failure;
 }
 
-/* A child that cannot get a slot goes on in its parent's. */
+/* A child that cannot get a counter file goes on counting in its parent's. */
 int64_t begin_process(struct runtime_state *state, bool is_forked)
 {
-    int64_t failure = claim_slot(state);
+    int64_t failure = claim_counter_file(state);
     return is_forked ? 0 : failure;
 }
 
 /* The only slow path is that of a gate. */
-void take_slow_path(const void *frame, const struct program_registers *registers)
+void take_slow_path(const void *pushed, const struct program_registers *registers)
 {
-    (void)frame;
+    (void)pushed;
     (void)registers;
     start_recording();
 }
 
-/* Counting goes on where the counters lie now, which in a forked child is its parent's slot. */
-void do_without_slow_path(const void *frame)
+/* Counting goes on where the counters lie now, which in a forked child is its parent's counter file. */
+void do_without_slow_path(const void *pushed)
 {
-    (void)frame;
+    (void)pushed;
     module_gate()->is_open = 1;
 }
 
 /* The module is off, and a fork has closed its gate again. */
-bool try_without_system_calls(const void *frame)
+bool try_without_system_calls(const void *pushed)
 {
-    do_without_slow_path(frame);
+    do_without_slow_path(pushed);
     return true;
 }
 

@@ -1,6 +1,7 @@
+/* Counts the targets of indirect branches where the helpers' inline look-up does not suffice. */
 #include "counts.h"
 
-/* The slow path of the helpers: a new pair, one that is not in its first place, or an exact recording. */
+/* This serves a new pair, a pair that is not in its first bucket, and every pair of an exact recording. */
 void add_target(uint64_t key)
 {
     struct target_entry *table = config_place(graft_config.targets);
@@ -14,5 +15,5 @@ void add_target(uint64_t key)
             return;
         }
     }
-    __atomic_fetch_add(&current_slot()->dropped, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&own_counter_file()->dropped, 1, __ATOMIC_RELAXED);
 }

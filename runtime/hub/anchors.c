@@ -20,7 +20,7 @@ struct anchor {
     struct recording_marker marker; /* as in the file */
     uint64_t signature;             /* of the recording's folder, and of the hub's layout */
     int64_t hub;                    /* zero until it is known; minus an errno if there can be none */
-    bool gives_way;                 /* its module has seen a lower anchor, and will make no hub */
+    bool defers;                    /* its module has seen a lower anchor, and will make no hub */
 };
 
 struct anchor_search {
@@ -41,19 +41,20 @@ static bool is_anchor(const struct mapping *mapping, uint64_t signature)
            __atomic_load_n(&((const struct anchor *)mapping->start)->signature, __ATOMIC_SEQ_CST) == signature;
 }
 
-/* The wait has an end, since a fork may have left the anchor without its thread. */
+/* Waits until the other anchor's module has a hub or, if that anchor is the higher one, defers to this one. The wait is
+ * bounded, since a fork may have left the anchor without its thread. */
 static int64_t await_decision(const struct anchor *other, bool is_lower)
 {
     for (uint32_t naps = 0; naps < MAX_NAPS; naps++) {
         if (__atomic_load_n(&other->hub, __ATOMIC_ACQUIRE) ||
-            (!is_lower && __atomic_load_n(&other->gives_way, __ATOMIC_ACQUIRE)))
+            (!is_lower && __atomic_load_n(&other->defers, __ATOMIC_ACQUIRE)))
             break;
         SYSTEM_CALL(__NR_nanosleep, (&(struct __kernel_timespec){.tv_nsec = NAP}), NULL);
     }
     return __atomic_load_n(&other->hub, __ATOMIC_ACQUIRE);
 }
 
-/* Mappings come in the order of their addresses. */
+/* Takes the hub from another module's anchor, if this mapping is one. Lower anchors are visited first. */
 static bool consult_anchor(void *context, const struct mapping *mapping)
 {
     struct anchor_search *search = context;
@@ -62,7 +63,7 @@ static bool consult_anchor(void *context, const struct mapping *mapping)
         return true;
     bool is_lower = mapping->start < (uint64_t)search->own;
     if (is_lower)
-        __atomic_store_n(&search->own->gives_way, true, __ATOMIC_RELEASE);
+        __atomic_store_n(&search->own->defers, true, __ATOMIC_RELEASE);
     search->hub = await_decision(other, is_lower);
     return !search->hub;
 }

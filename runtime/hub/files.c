@@ -1,4 +1,4 @@
-/* The files of threads. No descriptor stays open. */
+/* Opens the files of threads' streams, each only for a moment, and gives up a stream that cannot be written. */
 #include "hub.h"
 
 static const char *path_of_stream(struct runtime_state *state, uint32_t number, const char *suffix)

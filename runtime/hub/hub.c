@@ -1,4 +1,5 @@
-/* Describes the process, and enters this module in its hub. */
+/* Starts a module that traces: joins the hub, writes the process's .process file if it is the first, and notes
+ * itself there. The clocks and the allocator of the hub's users are here too. */
 #include "hub.h"
 
 #include "base/numbers.h"
@@ -22,7 +23,7 @@ uint64_t clock_nanoseconds(int32_t clock)
     return (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
 }
 
-/* The thread may lose the processor between the two. */
+/* The thread may be preempted between the two readings, so this tries again if they lie far apart. */
 uint64_t read_clocks(uint64_t *ticks)
 {
     for (uint32_t tries = 1;; tries++) {
@@ -41,7 +42,7 @@ static void *map_anonymous(uint64_t size)
     return address < 0 ? NULL : (void *)address;
 }
 
-/* Under a limit, threads take turns, or each would count on the same free space. */
+/* Under RLIMIT_AS, threads take turns, or each would count on the same free address space. */
 void *map_memory(uint64_t size)
 {
     struct rlimit64 limit = {.rlim_cur = RLIM64_INFINITY};
@@ -69,6 +70,7 @@ static int64_t join_hub(struct runtime_state *state)
                        MADV_WIPEONFORK);
 }
 
+/* The process's MPI rank, by the variables that the usual launchers set; or NO_RANK. */
 static uint32_t find_rank(struct runtime_state *state)
 {
     static const char variables[][24] = {"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="};
@@ -123,7 +125,8 @@ int64_t add_process_note(struct runtime_state *state, struct process_note note, 
     return failure;
 }
 
-/* A library that is loaded again and again keeps its numbers, or it would use them all up. */
+/* Gives the module a range of function numbers. A library that is loaded again and again keeps its range, or it
+ * would use them all up. */
 static int64_t number_functions(struct hub *hub)
 {
     struct remembered_module *module = &hub->remembered[graft_config.key % REMEMBERED_MODULES];
@@ -171,8 +174,8 @@ int64_t begin_process(struct runtime_state *state, bool is_forked)
     return failure;
 }
 
-/* Strict mode also takes the time-stamp counter away, so the thread must leave the fast path of calls, which reads it.
- */
+/* Strict mode also takes the time-stamp counter away. The fast path of calls reads that, so the thread's limit is
+ * cleared, which sends it to the slow path. */
 void keep_filter(const struct sock_fprog *program)
 {
     struct hub *hub = process_hub();

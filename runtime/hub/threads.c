@@ -1,4 +1,5 @@
-/* The table of threads. Probes walk it with no lock, so an entry never leaves its chain; it is only used again. */
+/* Keeps the table of threads. Probes walk it with no lock, so an entry never leaves its chain; it is only used
+ * again. */
 #include "hub.h"
 
 #include "unwind/probe.h"
@@ -48,7 +49,7 @@ static void free_thread(struct thread *thread)
     thread->id = 0;
 }
 
-/* Nothing tells the runtime that a thread has ended. */
+/* Nothing tells the runtime that a thread has ended, so this asks the kernel about each. */
 static void free_dead_threads(struct hub *hub)
 {
     for (struct thread *thread = hub->threads; thread < hub->threads + hub->thread_count; thread++)
@@ -56,7 +57,8 @@ static void free_dead_threads(struct hub *hub)
             free_thread(thread);
 }
 
-/* The first thread starts with no base. */
+/* The main thread runs with an FS base of zero until libc sets one. This moves the stream from that earlier entry to
+ * the new one, and returns whether there was any. */
 static bool adopt_stream(struct thread *thread)
 {
     for (struct thread *earlier = *bucket_of(0); earlier; earlier = earlier->next) {
@@ -95,7 +97,8 @@ static struct thread *add_thread(struct hub *hub, uint64_t base, uint32_t id)
     return thread;
 }
 
-/* musl gives the kernel another word to clear, and not every kernel tells which it was given. */
+/* Searches the thread control block for the thread's ID. This is needed because musl gives the kernel another word
+ * to clear at exit, and not every kernel tells which word it was given. */
 static const uint32_t *search_control_block(const struct thread *thread)
 {
     const uint32_t *words = (const uint32_t *)thread->real_base;
@@ -108,7 +111,8 @@ static const uint32_t *search_control_block(const struct thread *thread)
     return NULL;
 }
 
-/* Before the C library has set up its thread, a process has no base and no such word, and needs none. */
+/* Finds a word that holds the thread's ID only while it lives. Before the C library has set up the main thread,
+ * there is no such word and none is needed, so the entry's own field serves. */
 static const uint32_t *find_id_word(const struct thread *thread)
 {
     const uint32_t *word = NULL;
@@ -118,7 +122,8 @@ static const uint32_t *find_id_word(const struct thread *thread)
     return thread->id == SYSTEM_CALL(__NR_getpid) && !word ? &thread->id : search_control_block(thread);
 }
 
-/* Gives the base to this thread, if it is the one that the base was made for, and takes it from any other. */
+/* Takes the FS base from all other entries, so that their probes take the slow path. Gives it to this thread, unless
+ * that only borrows a living thread's base. */
 static void claim_base(struct thread *own, bool is_shared)
 {
     for (struct thread *other = *bucket_of(own->real_base); other; other = other->next)

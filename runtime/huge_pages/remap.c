@@ -13,7 +13,8 @@ extern const struct huge_pages_config graft_config __attribute__((visibility("hi
 
 void use_huge_pages(void);
 
-/* The copy takes the original's place in one step, so other threads may be running there. */
+/* Replaces the code by an anonymous copy on huge pages. One mremap puts that in place, so other threads may be
+ * running there. */
 static void replace_by_copy(uint64_t start, uint64_t size)
 {
     int64_t area = SYSTEM_CALL(__NR_mmap, NULL, size + HUGE_PAGE_BYTES, PROT_READ | PROT_WRITE,
@@ -26,13 +27,13 @@ static void replace_by_copy(uint64_t start, uint64_t size)
         __builtin_memcpy((void *)copy, (const void *)start, size);
     is_moved = is_moved && SYSTEM_CALL(__NR_mprotect, copy, size, PROT_READ | PROT_EXEC) == 0 &&
                SYSTEM_CALL(__NR_mremap, copy, size, size, MREMAP_MAYMOVE | MREMAP_FIXED, start) > 0;
-    /* Another thread may have been given the hole by now. */
+    /* Unmap only what is left around the moved part: another thread may have been given that hole by now. */
     SYSTEM_CALL(__NR_munmap, area, copy - (uint64_t)area + (is_moved ? 0 : size));
     SYSTEM_CALL(__NR_munmap, copy + size, HUGE_PAGE_BYTES - (copy - (uint64_t)area));
 }
 
-/* Huge pages of the file itself are better, where the kernel has them: processes share them, and profilers know them.
- */
+/* First asks for huge pages of the file itself. Those are better, where the kernel has them: processes share them,
+ * and profilers know what they hold. */
 void use_huge_pages(void)
 {
     uint64_t first = (uint64_t)&graft_config + (uint64_t)graft_config.start;

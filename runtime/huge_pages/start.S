@@ -1,8 +1,10 @@
-/* Stands before a program's entry point, or a library's initializer. */
+/* The start-up code of --huge-pages, which runs before a program's entry point or a library's initializer. */
 #include "../helpers.inc"
 
         .text
 
+/* Calls use_huge_pages, and jumps to the configuration's `next`. The stack and all registers but r11 reach that
+ * unchanged; the status flags do not. */
 .macro start_with_huge_pages
         endbr64
         call_c use_huge_pages
@@ -11,15 +13,18 @@
         jmp *%r11
 .endm
 
+/* Takes the place of the ELF entry point, and so has no return address. */
 function graft_start_program
         .cfi_undefined %rip
         start_with_huge_pages
 end_function graft_start_program
 
+/* Takes the place of a library's initializer, and is called as that is. */
 function graft_start_library
         start_with_huge_pages
 end_function graft_start_library
 
+        /* A struct huge_pages_config, which Graft fills in. */
         .balign 8
         .globl graft_config
         .hidden graft_config

@@ -1,19 +1,19 @@
-/* Who has the GS base. The runtime takes it only while the program leaves it at zero. Once the program sets it, or
- * reaches an instruction or a system call that uses it, all probes of the process are retired and the rest of the trace
- * is lost. */
+/* Shares the GS base with the program. The runtime takes it only while the program leaves it at zero. Once the
+ * program sets it, or reaches an instruction or a system call that uses it, all probes of the process are retired
+ * and the rest of the trace is lost. */
 #include "memory.h"
 
 #include <asm/prctl.h>
 
 enum {
-    /* The low bits of every module's base for its sink, by which the others know it for no base of the program's. */
+    /* The low bits of a GS base that points to a sink. They tell other modules that it is not the program's. */
     SINK_TAG = 0x95b,
-    SINK_ROOM = 64 << 10, /* before a check fails */
+    SINK_ROOM = 64 << 10, /* bytes that probes log into the sink before it looks full */
 };
 
 _Static_assert(BUFFER_STRIDE + 3 * SINK_ROOM <= RUNTIME_SINK_SIZE, "threads that share the sink overrun its limit");
 
-/* These two may run on the program's stack. */
+/* gs_base and set_gs_base may run on the program's stack, so they bypass watched_system_call. */
 uint64_t gs_base(void)
 {
     uint64_t base = 0;

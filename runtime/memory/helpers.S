@@ -1,12 +1,19 @@
+/* The helper that probes for memory call. Entries are logged inline, so this only decides whether the slow path is
+ * needed. helpers.inc gives the convention that all helpers share. */
 #include "../helpers.inc"
 #include "memory.h"
 
 #define REASON 48(%rsp)
+/* At a signal handler's entry, this is the context, to which the kernel also points rdx. */
 #define BEHIND_RETURN_ADDRESS 56 + 128 + 8(%rsp)
 
         .text
 
-/* Returns at once if the GS base is this thread's, the module is known to its stream, and no signal brought it here. */
+/* Argument: a SLOW_PATH_* reason. Preserves all registers and flags, but the slow path may set the GS base.
+ *
+ * At an entry or after an import, it returns at once if the GS base is this thread's, the thread's stream has
+ * announced this module, and no signal led here. In every other case it takes the slow path, with a struct
+ * saved_registers on the stack. */
 function graft_trace_event
         .irp register, %rax, %rcx, %rdx, %rsi
         save \register

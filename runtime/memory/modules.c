@@ -1,4 +1,4 @@
-/* The list of the process's modules, and their tables of runs. */
+/* Keeps the list of the process's modules, and finds a run's description in their tables. */
 #include "memory.h"
 
 #include "unwind/probe.h"
@@ -20,6 +20,8 @@ static bool has_rdtscp(void)
     return words[3] & rdtscp_bit;
 }
 
+/* Adds this module to the list. The first module to start in a forked child also notes the inherited ones in the
+ * child's file. */
 void note_module(struct hub *hub)
 {
     hub->has_rdtscp = hub->has_rdtscp || has_rdtscp();
@@ -45,8 +47,8 @@ void note_module(struct hub *hub)
     module_gate()->module_count = hub->module_count + 1;
 }
 
-/* Asks the kernel once for each finder, as far as its bits go. */
-static bool is_still_loaded(struct segment_finder *finder, uint32_t index, const struct known_module *module)
+/* Whether a module is still loaded. That takes a system call, so the finder remembers the answer for the first 64. */
+static bool is_still_loaded(struct run_finder *finder, uint32_t index, const struct known_module *module)
 {
     uint64_t bit = index < 64 ? UINT64_C(1) << index : 0;
     if (!(finder->loaded & bit) &&
@@ -59,7 +61,7 @@ static bool is_still_loaded(struct segment_finder *finder, uint32_t index, const
 bool retire_all_modules(void)
 {
     const struct module_list *list = process_hub()->inherited;
-    struct segment_finder finder = {0};
+    struct run_finder finder = {0};
     bool are_retired = true;
     for (uint32_t i = 0; list && i < __atomic_load_n(&list->count, __ATOMIC_ACQUIRE); i++)
         if (is_still_loaded(&finder, i, &list->modules[i]))
@@ -67,7 +69,7 @@ bool retire_all_modules(void)
     return are_retired;
 }
 
-const struct trace_run *find_segment(struct segment_finder *finder, uint32_t number)
+const struct trace_run *find_run(struct run_finder *finder, uint32_t number)
 {
     const struct known_module *module = finder->module;
     if (module && number - module->first_number < module->run_count)
@@ -79,10 +81,9 @@ const struct trace_run *find_segment(struct segment_finder *finder, uint32_t num
             continue;
         const char *config = (const char *)module->config;
         bool is_there = is_still_loaded(finder, i, module) && module->config->runs;
-        *finder =
-            (struct segment_finder){module, is_there ? (const void *)(config + module->config->runs) : NULL,
-                                    is_there ? (const void *)(config + module->config->steps) : NULL, finder->loaded};
-        return find_segment(finder, number);
+        *finder = (struct run_finder){module, is_there ? (const void *)(config + module->config->runs) : NULL,
+                                      is_there ? (const void *)(config + module->config->steps) : NULL, finder->loaded};
+        return find_run(finder, number);
     }
     return NULL;
 }

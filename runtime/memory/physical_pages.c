@@ -1,12 +1,13 @@
-/* Physical addresses. Pages are looked up after their accesses, so that one which an access has only just brought in
- * has its frame; but before any system call, which might take it away. */
+/* Records physical addresses, by replaying a buffer's entries and looking up their pages in /proc/self/pagemap. A
+ * page is looked up after its access, so that one which the access has only just brought in has a page frame; but
+ * before any system call, which might take it away. */
 #include "memory.h"
 
 #include "unwind/probe.h"
 
 #include <linux/mman.h>
 
-#define FRAME_MASK ((UINT64_C(1) << 55) - 1)
+#define PAGE_FRAME_MASK ((UINT64_C(1) << 55) - 1)
 #define IS_PRESENT (UINT64_C(1) << 63)
 
 enum {
@@ -14,7 +15,7 @@ enum {
     BATCH_SIZE = 1024,
     BLOCK_PAGES = 16, /* read from the kernel at once */
     FIRST_CAPACITY = 1 << 12,
-    MAX_REPEATS = 8, /* under way at once, through signals */
+    MAX_REPEATS = 8, /* `rep` instructions that are under way at once, through signals */
 };
 
 struct seen_page {
@@ -22,16 +23,17 @@ struct seen_page {
     uint64_t physical;
 };
 
-/* The filters hold pages that need no look-up. A first write does, since it may copy the page. */
+/* What a thread knows of its pages. `filters` are direct-mapped caches of the pages that need no look-up, one for
+ * reads and one for writes: the first write needs one of its own, since it may copy the page. */
 struct page_set {
     uint64_t filters[2][FILTER_SIZE];
     uint64_t epoch;
     uint64_t terms[TERM_PLACES];
-    uint64_t repeats[MAX_REPEATS][3];
+    uint64_t repeats[MAX_REPEATS][3]; /* rcx, rsi and rdi before each `rep` instruction under way */
     uint32_t repeat_depth;
     uint32_t batch_size;
-    struct page_note batch[BATCH_SIZE];
-    struct seen_page *seen;
+    struct page_note batch[BATCH_SIZE]; /* pages that wait for their look-up */
+    struct seen_page *seen;             /* a hash table of what has been recorded */
     uint64_t seen_count;
     uint64_t capacity;
 };
@@ -65,7 +67,7 @@ static void grow_table(struct page_set *set)
     set->capacity = table ? capacity : set->capacity;
 }
 
-/* Returns whether the note tells something new. A page that has gone since its access keeps its last frame. */
+/* Returns whether the note tells something new. A page that has gone since its access keeps its last page frame. */
 static bool remember(struct page_set *set, const struct page_note *note)
 {
     if (2 * set->seen_count >= set->capacity)
@@ -80,7 +82,7 @@ static bool remember(struct page_set *set, const struct page_note *note)
     return true;
 }
 
-/* Graft says so itself, once for all processes. */
+/* Warns that pagemap hides physical addresses. Under `graft record`, Graft does that, once for all processes. */
 static void warn_of_privilege(struct ring_header *ring)
 {
     ring->lacks_privilege = true;
@@ -110,8 +112,9 @@ static uint64_t entry_of_page(struct page_table *table, uint64_t page)
     return table->entries[page / PAGE_BYTES % BLOCK_PAGES];
 }
 
-/* Copies stand in for the original's code and jump tables, whose pages may therefore never have been read. And a
- * signal or another thread may come between an access's entry and the access. */
+/* Faults in a page that is not present, and returns whether it could. Copies run in the place of the original's code
+ * and jump tables, whose pages may therefore never have been read. And a signal or another thread may come between
+ * an access's entry and the access. */
 static bool bring_in(uint64_t page, uint64_t type)
 {
     if (type == ACCESS_STORE)
@@ -119,8 +122,8 @@ static bool bring_in(uint64_t page, uint64_t type)
     return type != ACCESS_PREFETCH && page_is_readable(page);
 }
 
-/* Each note has its access's type in the place of the physical address. Without privilege, the kernel gives frame zero.
- */
+/* Looks up the batch, keeps the notes that tell something new, and returns their number. Until now, each note has
+ * its access's type in the place of the physical address. Without privilege, the kernel gives page frame zero. */
 static uint32_t look_up_batch(struct ring_header *ring, struct page_set *set)
 {
     struct page_table table = {system_open("/proc/self/pagemap", O_RDONLY)};
@@ -131,10 +134,10 @@ static uint32_t look_up_batch(struct ring_header *ring, struct page_set *set)
             table.block_plus_one = 0;
             entry = entry_of_page(&table, note->page);
         }
-        if (table.descriptor < 0 || ((entry & IS_PRESENT) && !(entry & FRAME_MASK)))
+        if (table.descriptor < 0 || ((entry & IS_PRESENT) && !(entry & PAGE_FRAME_MASK)))
             warn_of_privilege(ring);
-        note->physical =
-            (entry & IS_PRESENT) && (entry & FRAME_MASK) ? (entry & FRAME_MASK) * PAGE_BYTES : PAGE_UNAVAILABLE;
+        note->physical = (entry & IS_PRESENT) && (entry & PAGE_FRAME_MASK) ? (entry & PAGE_FRAME_MASK) * PAGE_BYTES
+                                                                           : PAGE_UNAVAILABLE;
         if (remember(set, note))
             set->batch[kept++] = *note;
     }
@@ -174,6 +177,7 @@ static void add_pages(struct stream *stream, uint64_t position, uint64_t address
     }
 }
 
+/* Adds the pages that a `rep` instruction has gone over, from its register's values before and after. */
 static void add_repeated(struct stream *stream, struct page_set *set, const struct trace_step *step, uint64_t position)
 {
     uint64_t before = set->repeats[(set->repeat_depth - 1) % MAX_REPEATS][(step->base - TERM_FIRST_VALUE) % 3];
@@ -189,31 +193,31 @@ static bool has_page(const struct page_set *set, const struct trace_step *step, 
            (address + step->size - 1) / PAGE_BYTES + 1;
 }
 
-static void add_segment(struct stream *stream, struct page_set *set, const struct trace_run *segment,
-                        const struct trace_step *steps, uint64_t position)
+static void add_run(struct stream *stream, struct page_set *set, const struct trace_run *run,
+                    const struct trace_step *steps, uint64_t position)
 {
-    if (segment->traits & RUN_STARTS_REPEAT)
+    if (run->traits & RUN_STARTS_REPEAT)
         __builtin_memcpy(set->repeats[set->repeat_depth++ % MAX_REPEATS], &set->terms[TERM_FIRST_VALUE],
                          sizeof *set->repeats);
-    for (const struct trace_step *step = steps; step < steps + segment->step_count; step++) {
+    for (const struct trace_step *step = steps; step < steps + run->step_count; step++) {
         uint64_t address = step_address(step, set->terms);
-        if ((segment->traits & RUN_ENDS_REPEAT) && step->type != ACCESS_FETCH)
+        if ((run->traits & RUN_ENDS_REPEAT) && step->type != ACCESS_FETCH)
             add_repeated(stream, set, step, position);
         else if (!has_page(set, step, address))
             add_pages(stream, position, address, step->size, step->type);
     }
-    set->repeat_depth -= (segment->traits & RUN_ENDS_REPEAT) && set->repeat_depth;
+    set->repeat_depth -= (run->traits & RUN_ENDS_REPEAT) && set->repeat_depth;
 }
 
-/* Passes the entries of the finder's module that touch no new page, which are nearly all. */
-static size_t pass_known(struct page_set *set, const struct segment_finder *finder, struct span slot, size_t offset)
+/* Skips the entries of the finder's module that touch no new page, which are nearly all. Returns the next offset. */
+static size_t pass_known(struct page_set *set, const struct run_finder *finder, struct span buffer, size_t offset)
 {
     const uint32_t first_number = finder->module->first_number;
     const uint32_t run_count = finder->module->run_count;
     uint64_t terms[TERM_PLACES];
     __builtin_memcpy(terms, set->terms, TERM_FIRST_VALUE * sizeof *terms);
-    for (uint32_t word; offset + ENTRY_MAX_SIZE < slot.size; offset += entry_size(word)) {
-        __builtin_memcpy(&word, slot.bytes + offset, sizeof word);
+    for (uint32_t word; offset + ENTRY_MAX_SIZE < buffer.size; offset += entry_size(word)) {
+        __builtin_memcpy(&word, buffer.bytes + offset, sizeof word);
         uint32_t index = (word >> ENTRY_COUNT_BITS) - first_number;
         if (index >= run_count || (finder->runs[index].traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
             break;
@@ -223,7 +227,7 @@ static size_t pass_known(struct page_set *set, const struct segment_finder *find
             break;
 #pragma GCC unroll 6
         for (size_t i = 0; i < ENTRY_MAX_VALUES; i++)
-            __builtin_memcpy(&terms[TERM_FIRST_VALUE + i], slot.bytes + offset + sizeof word + 8 * i, 8);
+            __builtin_memcpy(&terms[TERM_FIRST_VALUE + i], buffer.bytes + offset + sizeof word + 8 * i, 8);
         while (++step < end)
             if (!has_page(set, step, step_address(step, terms)))
                 return offset;
@@ -231,22 +235,22 @@ static size_t pass_known(struct page_set *set, const struct segment_finder *find
     return offset;
 }
 
-static void scan_entries(struct stream *stream, struct page_set *set, struct span slot, size_t offset)
+static void scan_entries(struct stream *stream, struct page_set *set, struct span buffer, size_t offset)
 {
-    struct segment_finder finder = {0};
-    for (uint32_t word; (word = entry_at(slot, offset));) {
-        uint64_t position = entry_position(slot.address, offset);
+    struct run_finder finder = {0};
+    for (uint32_t word; (word = entry_at(buffer, offset));) {
+        uint64_t position = entry_position(buffer.address, offset);
         uint32_t number = word >> ENTRY_COUNT_BITS;
-        for (size_t i = 0; i < ENTRY_MAX_VALUES; i++) /* a slot has room behind its last entry */
-            __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], slot.bytes + offset + sizeof word + 8 * i, 8);
+        for (size_t i = 0; i < ENTRY_MAX_VALUES; i++) /* a buffer has room behind its last entry */
+            __builtin_memcpy(&set->terms[TERM_FIRST_VALUE + i], buffer.bytes + offset + sizeof word + 8 * i, 8);
         offset += entry_size(word);
-        const struct trace_run *segment = number < FIRST_RUN_NUMBER ? NULL : find_segment(&finder, number);
+        const struct trace_run *run = number < FIRST_RUN_NUMBER ? NULL : find_run(&finder, number);
         if (number == MARKER_CONTEXT)
             set->terms[TERM_FS] = set->terms[TERM_FIRST_VALUE + 1];
-        if (segment) {
+        if (run) {
             set->terms[TERM_MODULE] = finder.module->start;
-            add_segment(stream, set, segment, finder.steps + segment->first_step, position);
-            offset = pass_known(set, &finder, slot, offset);
+            add_run(stream, set, run, finder.steps + run->first_step, position);
+            offset = pass_known(set, &finder, buffer, offset);
         }
     }
 }
@@ -260,14 +264,14 @@ void translate_pages(struct stream *stream)
         (!tracer->pages && !(tracer->pages = map_memory(sizeof *tracer->pages))))
         return;
     struct page_set *set = tracer->pages;
-    struct span slot = {current_slot_of(tracer), 0, ring->produced};
-    slot.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - slot.bytes);
+    struct span buffer = {current_buffer_of(tracer), 0, ring->produced};
+    buffer.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - buffer.bytes);
     if (set->epoch != shared_state()->epoch) {
         set->epoch = shared_state()->epoch;
         __builtin_memset(set->filters, 0, sizeof set->filters);
     }
-    scan_entries(stream, set, slot,
+    scan_entries(stream, set, buffer,
                  max_u64(ring->translated, entry_position(ring->produced, 0)) % entry_position(1, 0));
     write_batch(stream, set);
-    ring->translated = entry_position(ring->produced, slot.size);
+    ring->translated = entry_position(ring->produced, buffer.size);
 }

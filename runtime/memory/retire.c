@@ -7,7 +7,7 @@
  *     mov %reg, %gs:cursor        nop
  *     testl $bit, %gs:cursor      test %rsp, %rsp; nop
  *
- * A changed copy takes the code's place in one step, so other threads may be running anywhere in it. */
+ * One mremap puts a changed copy in the code's place, so other threads may be running anywhere in it. */
 #include "memory.h"
 
 #include <linux/mman.h>

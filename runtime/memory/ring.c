@@ -1,4 +1,5 @@
-/* A thread's ring, and what becomes of its full slots. */
+/* Makes a thread's ring of buffers, and hands full buffers on: to Graft's packer, or else straight to the trace
+ * file. */
 #include "memory.h"
 
 #include "recording/memory/window.h"
@@ -15,6 +16,10 @@ enum {
     NAPS_BETWEEN_CHECKS = 64,
 };
 
+/* The labels keep the names of released symbols. */
+static int64_t reserve_buffer(const struct stream *stream, uint64_t buffer, void *map_at) __asm__("reserve_slot");
+static size_t measure_buffer(const uint8_t *buffer, uint64_t *entries) __asm__("measure_slot");
+
 static bool packer_is_alive(void)
 {
     uint64_t packer = graft_config.packer;
@@ -24,14 +29,15 @@ static bool packer_is_alive(void)
     return is_alive;
 }
 
-static int64_t reserve_slot(const struct stream *stream, uint64_t slot, void *map_at)
+/* Reserves disk space for one buffer of the ring. Unless `map_at` is NULL, it also maps the whole ring there. */
+static int64_t reserve_buffer(const struct stream *stream, uint64_t buffer, void *map_at)
 {
     int64_t descriptor = borrow_descriptor(stream, RING_SUFFIX);
     if (descriptor < 0)
         return descriptor;
-    int64_t result = slot ? 0 : reserve_space(descriptor, 0, PAGE_BYTES);
+    int64_t result = buffer ? 0 : reserve_space(descriptor, 0, PAGE_BYTES);
     if (!result)
-        result = reserve_space(descriptor, ring_buffer_offset(slot), BUFFER_CAPACITY);
+        result = reserve_space(descriptor, ring_buffer_offset(buffer), BUFFER_CAPACITY);
     if (!result && map_at)
         result =
             SYSTEM_CALL(__NR_mmap, map_at, RING_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, descriptor, 0);
@@ -46,8 +52,8 @@ bool open_ring(struct stream *stream)
         return false;
     struct ring_header *ring = tracer->ring =
         (void *)(((uint64_t)tracer + BUFFER_STRIDE) / BUFFER_STRIDE * BUFFER_STRIDE);
-    int64_t failure = reserve_slot(stream, 0, ring);
-    tracer->reserved_slots = 1;
+    int64_t failure = reserve_buffer(stream, 0, ring);
+    tracer->reserved_buffers = 1;
     ring->owner.thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
     ring->owner.has_pages = graft_config.has_pages != 0;
     SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ring->owner.name);
@@ -58,7 +64,7 @@ bool open_ring(struct stream *stream)
     fill_file_header(&ring->file, RING_MAGIC, sizeof *ring);
     if (failure) /* nobody will read this ring's count */
         give_up_stream(stream, NULL, failure);
-    stream->cursor = (uint64_t *)current_slot_of(tracer);
+    stream->cursor = (uint64_t *)current_buffer_of(tracer);
     return true;
 }
 
@@ -73,72 +79,73 @@ void close_stream(struct stream *stream)
 
 static uint32_t count_instructions(void *finder, uint32_t number)
 {
-    const struct trace_run *segment = find_segment(finder, number);
-    return segment ? segment->instructions : 0;
+    const struct trace_run *run = find_run(finder, number);
+    return run ? run->instructions : 0;
 }
 
-/* Returns how much of the slot is kept. */
-static size_t cut_to_window(struct ring_header *ring, uint8_t *slot, size_t size)
+/* Drops the entries that lie outside the window of instructions. Returns how many bytes are kept. */
+static size_t cut_to_window(struct ring_header *ring, uint8_t *buffer, size_t size)
 {
-    struct segment_finder finder = {0};
-    uint64_t instructions = buffer_instructions((struct span){slot, size, 0}, count_instructions, &finder);
+    struct run_finder finder = {0};
+    uint64_t instructions = buffer_instructions((struct span){buffer, size, 0}, count_instructions, &finder);
     uint64_t seen = __atomic_fetch_add(&shared_state()->seen, instructions, __ATOMIC_RELAXED);
     ring->seen = seen + instructions;
     if (ring->seen <= ring->window.skip || seen >= window_end(ring->window))
         return 0;
     if (seen >= ring->window.skip && ring->seen <= window_end(ring->window))
         return size;
-    return apply_window(slot, size, ring->window, seen, count_instructions, &finder);
+    return apply_window(buffer, size, ring->window, seen, count_instructions, &finder);
 }
 
-static size_t measure_slot(const uint8_t *slot, uint64_t *entries)
+/* Returns how many bytes the buffer's entries take, and adds their number to `entries`. */
+static size_t measure_buffer(const uint8_t *buffer, uint64_t *entries)
 {
     size_t size = 0;
-    for (uint32_t word; (word = entry_at((struct span){slot, BUFFER_CAPACITY - 4, 0}, size)); ++*entries)
+    for (uint32_t word; (word = entry_at((struct span){buffer, BUFFER_CAPACITY - 4, 0}, size)); ++*entries)
         size += entry_size(word);
     return size;
 }
 
-static int64_t append_frame(const struct stream *stream, struct ring_header *ring, const uint8_t *slot, size_t size)
+static int64_t append_chunk(const struct stream *stream, struct ring_header *ring, const uint8_t *buffer, size_t size)
 {
-    struct chunk_header frame = {.owner = ring->owner,
+    struct chunk_header chunk = {.owner = ring->owner,
                                  .first_buffer = ring->consumed,
                                  .dropped = ring->dropped,
                                  .translated = ring->translated,
                                  .buffer_count = 1,
                                  .encoding = CHUNK_RAW};
-    frame.size = frame.raw_size = (uint32_t)size + 4;
-    fill_file_header(&frame.file, CHUNK_MAGIC, sizeof frame);
+    chunk.size = chunk.raw_size = (uint32_t)size + 4;
+    fill_file_header(&chunk.file, CHUNK_MAGIC, sizeof chunk);
     int64_t descriptor = borrow_descriptor(stream, TRACE_SUFFIX);
     if (descriptor < 0)
         return descriptor;
-    int64_t failure = is_within_size_limit(system_file_size(descriptor) + sizeof frame + frame.size) ? 0 : -EFBIG;
-    failure = failure ? failure : write_all(descriptor, &frame, sizeof frame);
-    failure = failure ? failure : write_all(descriptor, slot, frame.size);
+    int64_t failure = is_within_size_limit(system_file_size(descriptor) + sizeof chunk + chunk.size) ? 0 : -EFBIG;
+    failure = failure ? failure : write_all(descriptor, &chunk, sizeof chunk);
+    failure = failure ? failure : write_all(descriptor, buffer, chunk.size);
     return_descriptor(descriptor);
     return failure;
 }
 
-/* With no Graft to do it. */
-static void consume_slots(struct stream *stream, struct ring_header *ring)
+/* Appends the full buffers to the trace file and empties them, when there is no packer to do it. */
+static void consume_buffers(struct stream *stream, struct ring_header *ring)
 {
     for (; ring->consumed < ring->produced; __atomic_store_n(&ring->consumed, ring->consumed + 1, __ATOMIC_RELEASE)) {
-        uint8_t *slot = (uint8_t *)ring + ring_buffer_offset(ring->consumed);
+        uint8_t *buffer = (uint8_t *)ring + ring_buffer_offset(ring->consumed);
         uint64_t entries = 0;
-        size_t size = measure_slot(slot, &entries);
+        size_t size = measure_buffer(buffer, &entries);
         bool has_room = !graft_config.max_size ||
                         __atomic_add_fetch(&shared_state()->written, size, __ATOMIC_RELAXED) <= graft_config.max_size;
-        int64_t failure = stream->dropped || !has_room ? 0 : append_frame(stream, ring, slot, size);
+        int64_t failure = stream->dropped || !has_room ? 0 : append_chunk(stream, ring, buffer, size);
         if (failure)
             give_up_stream(stream, &ring->dropped, failure);
         if (!has_room)
             stream->dropped = &ring->dropped;
         ring->dropped += stream->dropped ? entries : 0;
-        __builtin_memset(slot, 0, size);
+        __builtin_memset(buffer, 0, size);
     }
 }
 
-/* In a sandbox that hides /proc, only time can tell that Graft is gone. */
+/* Whether the packer may still come. In a sandbox that hides /proc, only time can tell that Graft is gone. */
 static bool is_worth_waiting(uint64_t since)
 {
     take_lock(&module_gate()->lock);
@@ -159,33 +166,33 @@ static void wait_for_room(struct ring_header *ring)
     }
 }
 
-static bool prepare_next_slot(struct stream *stream, struct tracer *tracer)
+static bool prepare_next_buffer(struct stream *stream, struct tracer *tracer)
 {
-    bool needs_space = !stream->dropped && tracer->reserved_slots < RING_BUFFERS;
-    int64_t failure = needs_space ? reserve_slot(stream, tracer->reserved_slots++, NULL) : 0;
+    bool needs_space = !stream->dropped && tracer->reserved_buffers < RING_BUFFERS;
+    int64_t failure = needs_space ? reserve_buffer(stream, tracer->reserved_buffers++, NULL) : 0;
     if (failure)
         give_up_stream(stream, &tracer->ring->dropped, failure);
     return !stream->dropped;
 }
 
-void finish_slot(struct stream *stream)
+void finish_buffer(struct stream *stream)
 {
     struct tracer *tracer = stream->buffer;
     struct ring_header *ring = tracer->ring;
-    uint8_t *slot = current_slot_of(tracer);
-    size_t size = (size_t)((uint8_t *)stream->cursor - slot);
-    size_t kept = ring->has_window ? cut_to_window(ring, slot, size) : size;
-    __builtin_memset(slot + kept, 0, size + WINDOW_GROWTH - kept);
-    stream->cursor = (uint64_t *)(slot + kept);
+    uint8_t *buffer = current_buffer_of(tracer);
+    size_t size = (size_t)((uint8_t *)stream->cursor - buffer);
+    size_t kept = ring->has_window ? cut_to_window(ring, buffer, size) : size;
+    __builtin_memset(buffer + kept, 0, size + WINDOW_GROWTH - kept);
+    stream->cursor = (uint64_t *)(buffer + kept);
     translate_pages(stream);
-    if (kept && prepare_next_slot(stream, tracer)) {
+    if (kept && prepare_next_buffer(stream, tracer)) {
         SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ring->owner.name);
         __atomic_store_n(&ring->produced, ring->produced + 1, __ATOMIC_RELEASE);
         wait_for_room(ring);
         if (!__atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE))
-            consume_slots(stream, ring);
+            consume_buffers(stream, ring);
     } else {
-        __builtin_memset(slot, 0, measure_slot(slot, &ring->dropped));
+        __builtin_memset(buffer, 0, measure_buffer(buffer, &ring->dropped));
     }
-    stream->cursor = (uint64_t *)current_slot_of(tracer);
+    stream->cursor = (uint64_t *)current_buffer_of(tracer);
 }

@@ -1,4 +1,5 @@
-/* The slow path of every probe. */
+/* The slow path of memory traces. It gives a thread its ring and GS base, finishes a probe that a signal has
+ * interrupted, hands on full buffers, and writes the markers for time and context. */
 #include "memory.h"
 
 #include "unwind/probe.h"
@@ -7,16 +8,16 @@
 
 enum {
     RED_ZONE = 128,
-    CONTEXT_SIZE = 304, /* the kernel's struct ucontext; the signal's details follow it */
-    CONTEXT_INSTRUCTION_POINTER = 21,
-    CONTEXT_FLOAT_STATE = 28,
-    FLOAT_STATE_MAGIC = 116, /* this and the next: words of the kernel's struct _fpx_sw_bytes in that state */
-    FLOAT_STATE_PADDING = 127,
-    EXTENDED_STATE = 0x46505853,
+    CONTEXT_SIZE = 304,               /* the kernel's struct ucontext; the signal's details follow it */
+    CONTEXT_INSTRUCTION_POINTER = 21, /* in 64-bit words from the context's start */
+    CONTEXT_FLOAT_STATE = 28,         /* likewise: the pointer to the floating-point state */
+    FLOAT_STATE_MAGIC = 116,          /* in 32-bit words from that state's start: struct _fpx_sw_bytes's magic1 */
+    FLOAT_STATE_PADDING = 127,        /* likewise: the last word of that struct's padding */
+    EXTENDED_STATE = 0x46505853,      /* FP_XSTATE_MAGIC1 */
     LONGEST_PROBE = 64,
     OPCODE_SET = 0xc7,
     SHORT_ACCESS_SIZE = 4,
-    SLOTS_BETWEEN_CHECKS = 256, /* of all pages, since the kernel may move any */
+    BUFFERS_BETWEEN_CHECKS = 256, /* after this many, all pages are looked up again, since the kernel may move any */
 };
 
 static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t count, uint64_t first, uint64_t second)
@@ -49,7 +50,8 @@ static void put_context(struct thread *thread)
     put_marker(&thread->stream, MARKER_CONTEXT, 2, thread->stream.modules, tracer->fs_base);
 }
 
-/* The kernel passes a handler the context, which lies right behind its return address. */
+/* The signal's context if this is a handler's entry, or else NULL. The kernel passes a handler the addresses of the
+ * context, which lies right behind its return address, and of the details that follow that. */
 static uint64_t *signal_context(const struct saved_registers *saved)
 {
     uint64_t context = (uint64_t)(saved + 1) + RED_ZONE + sizeof(uint64_t);
@@ -58,8 +60,8 @@ static uint64_t *signal_context(const struct saved_registers *saved)
                : NULL;
 }
 
-/* A handler's tail call looks like another signal. So each context is marked, in padding that the kernel clears for
- * every signal and never reads. */
+/* Whether this context is seen for the first time; a handler's tail call looks like another signal. Each context is
+ * marked, in padding that the kernel clears for every signal and never reads. */
 static bool is_new_signal(const uint64_t *context)
 {
     uint32_t *state = (uint32_t *)context[CONTEXT_FLOAT_STATE];
@@ -84,11 +86,18 @@ static const uint8_t *find_probe(uint64_t address)
     return NULL;
 }
 
-/* Does the work of an interrupted probe, whose shape is x86_put_log's. Sending it back to its start instead would
- * never let a program that single-steps itself get past it. */
+/* Does the work of a probe that a signal has interrupted, and makes the context resume behind it. Sending it back to
+ * its start instead would never let a program that single-steps itself get past it. x86_put_log emits this:
+ *
+ *     mov %gs:cursor, %scratch
+ *     mov %reg, 4+8*i(%scratch)      for each value
+ *     movl $word, (%scratch)
+ *     lea size(%scratch), %scratch
+ *     mov %scratch, %gs:cursor */
 static void finish_probe(struct stream *stream, uint64_t *context)
 {
-    static const uint8_t places[] = {18, 19, 17, 16, 20, 15, 14, 13, 5, 6, 7, 8, 9, 10, 11, 12}; /* in the context */
+    /* Where the context holds each register, in words. */
+    static const uint8_t places[] = {18, 19, 17, 16, 20, 15, 14, 13, 5, 6, 7, 8, 9, 10, 11, 12};
     const uint8_t *code = find_probe(context[CONTEXT_INSTRUCTION_POINTER]);
     if (!code)
         return;
@@ -111,6 +120,7 @@ static bool may_change_mappings(uint64_t number)
            number == __NR_kill || number == __NR_tgkill;
 }
 
+/* Looks up the pages of all threads' entries, before a system call that may take pages away. */
 static void translate_all_threads(struct hub *hub)
 {
     take_lock(&hub->workspace_lock);
@@ -124,7 +134,9 @@ static void translate_all_threads(struct hub *hub)
     release_lock(&hub->workspace_lock);
 }
 
-static void settle_thread(struct thread *thread, const struct saved_registers *saved, bool is_new)
+/* Does for the thread's stream whatever the reason for this slow path calls for. `is_new` if it has just got its
+ * ring. */
+static void update_stream(struct thread *thread, const struct saved_registers *saved, bool is_new)
 {
     struct stream *stream = &thread->stream;
     struct tracer *tracer = stream->buffer;
@@ -140,8 +152,8 @@ static void settle_thread(struct thread *thread, const struct saved_registers *s
             put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
     }
     if (is_full) {
-        finish_slot(stream);
-        if (tracer->ring->produced % SLOTS_BETWEEN_CHECKS == 0)
+        finish_buffer(stream);
+        if (tracer->ring->produced % BUFFERS_BETWEEN_CHECKS == 0)
             __atomic_fetch_add(&shared_state()->epoch, 1, __ATOMIC_RELAXED);
     } else if (needs_pages) {
         translate_pages(stream);
@@ -159,7 +171,7 @@ static bool has_no_ring(const struct thread *thread)
 }
 
 /* Returns false if the thread has nowhere to log. */
-static bool settle_own_thread(const struct saved_registers *saved)
+static bool serve_own_thread(const struct saved_registers *saved)
 {
     struct thread *thread = lock_own_thread();
     if (!thread) {
@@ -171,7 +183,7 @@ static bool settle_own_thread(const struct saved_registers *saved)
         give_up_stream(&thread->stream, NULL, -ENOMEM);
     bool has_ring = thread->stream.buffer;
     if (has_ring) {
-        settle_thread(thread, saved, is_new);
+        update_stream(thread, saved, is_new);
         set_gs_base((uint64_t)thread);
     } else {
         module_gate()->has_failed_stream = true;
@@ -188,9 +200,9 @@ static bool program_wants_gs(const struct saved_registers *saved)
     return saved->reason == SLOW_PATH_BEFORE_USE_OF_GS || is_base_of_program(gs_base());
 }
 
-bool try_without_system_calls(const void *frame)
+bool try_without_system_calls(const void *pushed)
 {
-    const struct saved_registers *saved = frame;
+    const struct saved_registers *saved = pushed;
     const struct runtime_state *state = module_state();
     if (state->probes == PROBES_RETIRED) {
         if (saved->reason == SLOW_PATH_BEFORE_USE_OF_GS)
@@ -204,15 +216,15 @@ bool try_without_system_calls(const void *frame)
     return true;
 }
 
-void take_slow_path(const void *frame, const struct program_registers *registers)
+void take_slow_path(const void *pushed, const struct program_registers *registers)
 {
     (void)registers;
-    const struct saved_registers *saved = frame;
+    const struct saved_registers *saved = pushed;
     const struct runtime_state *state = module_state();
     start_recording();
     if (state->control.stage == STAGE_RECORDING && (process_hub()->has_yielded_gs || program_wants_gs(saved)))
         yield_gs();
-    bool can_run_on = state->control.stage == STAGE_RECORDING ? settle_own_thread(saved) : retire_probes(&graft_config);
+    bool can_run_on = state->control.stage == STAGE_RECORDING ? serve_own_thread(saved) : retire_probes(&graft_config);
     if (!can_run_on)
         use_sink();
     else if (saved->reason == SLOW_PATH_BEFORE_USE_OF_GS)
@@ -220,9 +232,9 @@ void take_slow_path(const void *frame, const struct program_registers *registers
 }
 
 /* The thread's ring keeps what it has. */
-void do_without_slow_path(const void *frame)
+void do_without_slow_path(const void *pushed)
 {
-    (void)frame;
+    (void)pushed;
     if (module_state()->probes == PROBES_RETIRED)
         return;
     tally_loss();
