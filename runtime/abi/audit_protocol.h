@@ -1,11 +1,14 @@
-/* Shared by the launcher and its LD_AUDIT library. Freestanding. */
+/* The names by which src/process/launch and its LD_AUDIT library, runtime/audit, find each other. Freestanding. */
 #pragma once
 
+/* The environment variable that names the stand-ins' folder. There, each stand-in has a symbolic link whose name is
+ * its original's version (base/files/version_format.h) in decimal. */
 #define STAND_IN_VARIABLE "GRAFT_STAND_INS"
 
-/* If this socket is in the folder, a process sends it the path of each file that has no stand-in, and waits until it
- * is closed. By then the file may have one. Before that, the socket may pass a descriptor for the mirror's root. */
+/* If this socket is in the folder, a process sends it the path of each file that has no stand-in, and waits for the
+ * answer. By then the file may have one. The answer is a descriptor for the mirror's root, or just the end of the
+ * connection. */
 #define STAND_IN_SOCKET_NAME "requests"
 
-/* Each stand-in lies under its original's path, below this folder. */
+/* The root of the mirror, inside the folder. Each stand-in lies below it, under its original's path. */
 #define STAND_IN_ROOT_NAME "root"

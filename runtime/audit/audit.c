@@ -1,11 +1,13 @@
-/* The loader's half of standing in, where mounts are forbidden or come too late: an LD_AUDIT library.
+/* An LD_AUDIT library that makes the loader use stand-ins (src/process/launch/stand_in.h), where mounts are
+ * forbidden or would come too late.
  *
  * When the loader is about to open a library that has a stand-in, this names the stand-in. When the process is a
- * program that has one, this starts the stand-in in its place, before any of the program's code has run. The
- * variable names a folder in which each stand-in is linked under its original's device, inode and time of
- * change, so that a file that is built anew does not get the stand-in of the last one. */
+ * program that has one, this starts the stand-in in its place, before any of the program's code has run. Stand-ins
+ * are looked up by their original's version (abi/audit_protocol.h), so that a file that is built anew does not get
+ * the stand-in of the last one. */
 #include "../system.h"
 
+#include "base/files/version_format.h"
 #include "runtime/abi/audit_protocol.h"
 
 #include <asm/stat.h>
@@ -59,7 +61,7 @@ static struct text expanded_path;
 static struct text link_path;
 static char stand_in[PATH_MAX];
 
-/* While the loader brings in the program's own libraries. */
+/* What is needed to start the program again, while the loader brings in the program's own libraries. */
 static struct {
     char **arguments; /* NULL afterwards */
     char **environment;
@@ -68,6 +70,7 @@ static struct {
     uint64_t tls_needed;
 } start_up;
 
+/* The path of the file's stand-in, valid until the next call; or NULL. */
 static const char *linked_stand_in(const char *path)
 {
     struct stat status = {0};
@@ -75,11 +78,8 @@ static const char *linked_stand_in(const char *path)
         return NULL;
     text_set(&link_path, folder);
     text_add(&link_path, "/");
-    text_add_decimal(&link_path, status.st_dev);
-    text_add(&link_path, "-");
-    text_add_decimal(&link_path, status.st_ino);
-    text_add(&link_path, "-");
-    text_add_decimal(&link_path, status.st_mtime * 1000000000 + status.st_mtime_nsec);
+    text_add_decimal(&link_path, file_version_from(status.st_dev, status.st_ino, (uint64_t)status.st_size,
+                                                   status.st_mtime, status.st_mtime_nsec));
     int64_t length = SYSTEM_CALL(__NR_readlink, link_path.bytes, stand_in, sizeof stand_in - 1);
     if (length <= 0)
         return NULL;
@@ -113,7 +113,7 @@ static void send_request(int64_t channel, const char *path)
     SYSTEM_CALL(__NR_shutdown, channel, writing);
 }
 
-/* A path that is too long for a socket's address is given by a descriptor. */
+/* Connects to the socket at link_path. A path that is too long for a socket's address is given through a descriptor. */
 static bool connect_to_graft(int64_t channel, int32_t family)
 {
     struct sockaddr_un address = {.sun_family = (uint16_t)family};
@@ -197,13 +197,14 @@ static uint64_t auxiliary_value(int64_t type)
     return 0;
 }
 
-/* When the loader itself is the command, it has taken its own arguments away by now. */
+/* Whether the program can be started again. When the loader itself is the command, it has taken its own arguments
+ * away by now. */
 static bool can_start_again(void)
 {
     return auxiliary_value(AT_BASE);
 }
 
-/* The program headers may lie anywhere in the file. */
+/* The size of a file's TLS segment, with room for alignment. The program headers may lie anywhere in the file. */
 static uint64_t tls_size_of(const char *path)
 {
     static Elf64_Ehdr header;
@@ -270,8 +271,9 @@ static const char *find_variable(char **environment, const char *prefix)
     return NULL;
 }
 
-/* Through the descriptor, the stand-in has its original's path in /proc/self/exe, so whatever it does beside itself
- * happens in the real folder. By its own path, it works in the mirror. */
+/* Execs the program's stand-in, if it has one. Started through the mirror's descriptor, the stand-in has its
+ * original's path in /proc/self/exe, so whatever it does beside itself happens in the real folder. Started by its
+ * own path, it works in the mirror. */
 static void start_stand_in(const char *own_path, char **arguments, char **environment)
 {
     int64_t mirror = ask_for(own_path);
@@ -286,7 +288,8 @@ static void start_stand_in(const char *own_path, char **arguments, char **enviro
         SYSTEM_CALL(__NR_execve, program, arguments, environment);
 }
 
-/* After that execveat, AT_EXECFN is "/dev/fd/N/PATH", though the descriptor is closed. This leaves "/PATH". */
+/* After the execveat in start_stand_in, AT_EXECFN is "/dev/fd/N/PATH", though the descriptor is closed. This leaves
+ * "/PATH". */
 static void mend_executable_name(const char *own_path)
 {
     char *name = (char *)auxiliary_value(AT_EXECFN);
@@ -299,7 +302,7 @@ static void mend_executable_name(const char *own_path)
             *name++ = *rest++;
 }
 
-/* glibc passes these to constructors. */
+/* glibc passes main's arguments to constructors too. */
 __attribute__((constructor)) static void start(int argument_count, char **arguments, char **environment)
 {
     (void)argument_count;

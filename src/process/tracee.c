@@ -1,3 +1,4 @@
+/* Decodes ptrace stops, and lists the system calls that a stop interrupts. */
 #include "process/tracee.h"
 
 #include <errno.h>
@@ -17,6 +18,7 @@ bool tracee_was_interrupted(int status)
     return WIFSTOPPED(status) && status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) == SIGTRAP;
 }
 
+/* The signal that the thread was about to get; zero if it stopped for a ptrace event. */
 static uintptr_t pending_signal(int status)
 {
     return status >> 16 ? 0 : (uintptr_t)WSTOPSIG(status);
@@ -50,7 +52,7 @@ void tracee_hide_interruption(pid_t thread)
     case SYS_semtimedop:
     case SYS_io_getevents:
     case SYS_io_uring_enter:
-    case SYS_accept: /* these do so on a socket with a timeout */
+    case SYS_accept: /* the calls from here on fail with EINTR on a socket that has a timeout */
     case SYS_accept4:
     case SYS_connect:
     case SYS_recvmmsg:

@@ -1,16 +1,19 @@
-/* A thread under ptrace, seized. */
+/* Handles the stops of a thread that Graft traces with PTRACE_SEIZE, so that the program notices as little as can
+ * be. `status` is always what waitpid reported for the stop. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Whether the stop that waitpid reported is the answer to PTRACE_INTERRUPT, or a new thread's first. */
+/* Whether the stop is the answer to PTRACE_INTERRUPT, or a new thread's first stop. */
 bool tracee_was_interrupted(int status);
 
-/* Lets it go on from that stop as if it were not traced: a signal is delivered, and job control holds. */
+/* Lets the thread go on as if it were not traced: a signal is delivered, and a job-control stop stays in force. */
 void tracee_resume(pid_t thread, int status);
+/* Stops tracing the thread, and delivers the signal for which it stopped, if any. */
 void tracee_release(pid_t thread, int status);
 
-/* A stop makes a few system calls fail with EINTR, though no signal came. This has them start again instead. */
+/* A ptrace stop makes a few system calls fail with EINTR, though no signal came. This has such a call start again
+ * instead. */
 void tracee_hide_interruption(pid_t thread);

@@ -1,3 +1,4 @@
+/* Polls a watched process, and looks for the signals that end a watch among those that are blocked and pending. */
 #include "process/watch.h"
 
 #include "base/files/procfs.h"

@@ -1,3 +1,5 @@
+/* Swaps a program for its stand-in by writing an execve over its entry point, at the ptrace stop that follows its
+ * exec. */
 #include "process/launch/exec_tracer.h"
 
 #include "base/memory.h"
@@ -29,8 +31,8 @@ static void poke_text(pid_t process, uint64_t address, const char *text)
     }
 }
 
-/* The new program has not run yet, and its stack holds the count, the arguments and the environment. The write to
- * its code goes to a private copy of the page. */
+/* Makes the process exec `path` with the same arguments and environment. The new program has not run yet, so its
+ * stack holds argc, argv and envp. The write to its code goes to a private copy of the page. */
 static void exec_again(pid_t process, const char *path)
 {
     struct user_regs_struct registers;

@@ -1,3 +1,5 @@
+/* Forks and execs a command, relays signals to it, and waits for it. A socket pair holds the child back until Graft
+ * is ready, and carries the reason if the exec fails. */
 #include "process/launch/launch.h"
 
 #include "base/files/file.h"
@@ -29,7 +31,8 @@ struct start_failure {
     bool was_standing_in;
 };
 
-/* glibc takes this signal over when the first thread starts, and hides it from sigaction. */
+/* glibc takes this signal over when a second thread starts, and hides it from sigaction. The command must get it as
+ * Graft inherited it, so the action is saved at start-up. */
 enum {
     SIGNAL_OF_LIBC = 33
 };
@@ -41,7 +44,8 @@ __attribute__((constructor)) static void remember_inherited_action(void)
     syscall(SYS_rt_sigaction, SIGNAL_OF_LIBC, NULL, inherited_action, sizeof(uint64_t));
 }
 
-/* The terminal sends its signals to the whole process group, so those have reached the command already. */
+/* Passes a signal on to the command. The terminal sends its signals to the whole process group, so those have
+ * reached the command already. */
 static void relay_signal(int number, siginfo_t *details, void *context)
 {
     (void)context;
@@ -53,7 +57,7 @@ static void relay_signal(int number, siginfo_t *details, void *context)
     errno = saved_errno;
 }
 
-/* They stay blocked until the child is known. */
+/* Installs relay_signal, and leaves its signals blocked; the caller unblocks them once the child's ID is known. */
 static void take_signals(struct signal_state *saved)
 {
     struct sigaction relay = {.sa_sigaction = relay_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
@@ -91,7 +95,8 @@ static const char *program_to_run(const struct launch *launch)
     return file ? file->replacement : launch->command[0];
 }
 
-/* The child says on the channel when it is ready, and waits for the word, so that its set-up is not timed. */
+/* Runs in the child. It sets up the stand-ins, says so on the channel, and waits for Graft's answer before the exec,
+ * so that the set-up is not timed. */
 __attribute__((noreturn)) static void become_command(const struct launch *launch, int channel)
 {
     struct start_failure failure = {.was_standing_in = launch->stand_ins && !stand_ins_apply(launch->stand_ins)};

@@ -1,3 +1,4 @@
+/* Follows PATH and "#!" lines to a program, and finds libraries by asking the loader or by searching as it does. */
 #include "process/launch/loaded_files.h"
 
 #include "base/files/file.h"
@@ -72,7 +73,7 @@ struct error *find_program(const char *name, char **path)
     return NULL;
 }
 
-/* The lines are "\tNAME => PATH (ADDRESS)" and "\tPATH (ADDRESS)". */
+/* Parses the output of the loader's --list, whose lines are "\tNAME => PATH (ADDRESS)" and "\tPATH (ADDRESS)". */
 static void parse_listing(FILE *listing, text_vector *paths)
 {
     char *line = NULL;
@@ -135,7 +136,7 @@ static bool search_folders(const char *folders, const struct image *user, const 
     return is_open;
 }
 
-/* The loader's cache holds whole paths among its strings. */
+/* Searches /etc/ld.so.cache. That holds whole paths among its strings, so its tables need not be parsed. */
 static bool search_cache(const char *name, struct image *library)
 {
     struct span cache;
@@ -153,6 +154,7 @@ static bool search_cache(const char *name, struct image *library)
     return is_open;
 }
 
+/* Completes a name that lacks its version from the DT_NEEDED entries of `user`, if one matches. */
 static const char *needed_name(const struct image *user, const char *name)
 {
     vector_for_each (entry, &user->dynamic) {

@@ -1,19 +1,20 @@
-/* Which files a command loads. */
+/* Finds out which ELF files a command would load, without running the command. */
 #pragma once
 
 #include "binary/elf/image.h"
 
-/* Not libc, which has an interpreter too. */
+/* Whether the file is a program that has an interpreter. libc has one too, but its SONAME marks it as a library. */
 bool is_dynamic_program(const struct image *image);
+/* Whether the file is a program that has no interpreter; static PIEs count. */
 bool is_static_program(const struct image *image);
 
 /* Fails if a bare name is not on PATH. */
 struct error *check_command(const char *name);
 
-/* The ELF file that would run for `name`: for a script, its interpreter. */
+/* Finds the ELF file that would run for `name`: for a script, its interpreter. The caller frees the path. */
 struct error *find_program(const char *name, char **path);
 
-/* The libraries that the program's own loader would load at start-up. */
+/* Appends the paths of the libraries that the program loads at start-up. It runs the program's loader with --list. */
 struct error *find_libraries(const struct image *program, text_vector *paths);
 
 /* Opens the library that the loader would find for `user` under this name, which may lack its version. */

@@ -1,4 +1,5 @@
-/* Makes mounts that only the command sees; see the header. */
+/* Enters namespaces and makes mounts. That always happens in a child, so Graft's own view of the files never
+ * changes. */
 #include "process/launch/mounts.h"
 
 #include <fcntl.h>

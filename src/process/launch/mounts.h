@@ -1,4 +1,5 @@
-/* Private mounts, which an ordinary user gets only inside a user namespace. */
+/* Makes mounts that only the command sees, in a mount namespace of its own. An ordinary user gets that only inside a
+ * user namespace. */
 #pragma once
 
 #include <stdbool.h>
@@ -9,10 +10,10 @@ enum mount_rights {
     MOUNTS_NEED_USER_NAMESPACE,
 };
 
-/* Tries it out, in a child that binds `folder` over itself. */
+/* Finds out whether private mounts are possible, by having a child bind `folder` over itself. */
 enum mount_rights find_mount_rights(const char *folder);
 
-/* For a child that is about to exec. */
+/* Moves this process into a new mount namespace, and a user namespace if need be. For a child that is about to exec. */
 bool enter_private_mounts(void);
 bool bind_mount(const char *source, const char *target);
 

@@ -1,4 +1,4 @@
-/* Looks for privileged programs that a command may start; see the header. */
+/* Searches a command's words, scripts and likely folders for privileged programs, and watches those with inotify. */
 #include "process/launch/privileges.h"
 
 #include "base/files/access.h"
@@ -50,7 +50,7 @@ static void list_paths_in(struct span text, bool takes_commands, text_vector *pa
     }
 }
 
-/* A word with a space, behind the first, may be a shell command. */
+/* Lists the files that the command's words name. An argument that has a space or follows -c may be a shell command. */
 static void list_named_files(char *const *command, text_vector *paths)
 {
     for (char *const *word = command; *word; word++) {
@@ -73,7 +73,8 @@ bool command_names_privileged_program(char *const *command)
     return names_one;
 }
 
-/* A file that may be run but not read can be watched only through its folder. */
+/* Watches the file, if it is a privileged program. One that may be run but not read can be watched only through its
+ * folder. */
 static void consider(struct privilege_watch *watch, const char *candidate)
 {
     char *path = privilege_of_program(candidate, false) ? realpath(candidate, NULL) : NULL;
@@ -93,7 +94,8 @@ static void consider(struct privilege_watch *watch, const char *candidate)
     free(folder);
 }
 
-/* Goes by levels, so that the budget is spent on the nearest files. It takes the root. */
+/* Considers the files below `root`, breadth first, so that the budget is spent on the nearest. `searched` takes
+ * ownership of `root`. */
 static void search_tree(struct privilege_watch *watch, char *root, text_vector *searched)
 {
     bool is_new = true;

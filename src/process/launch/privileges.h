@@ -1,4 +1,4 @@
-/* Programs that would run with more privilege than their user has: by a set-ID bit, or by file capabilities.
+/* Detects programs that would run with more privilege than their user has, by a set-ID bit or file capabilities.
  *
  * In a user namespace, or under ptrace, the kernel silently starts them without it. Nothing tells an ordinary user
  * when that happens, so Graft looks for such programs in the likely places and watches whether they are opened. */
@@ -14,16 +14,17 @@ bool command_names_privileged_program(char *const *command);
 
 struct watched_program {
     char *path;
-    int watch;
+    int watch; /* the inotify watch descriptor, or -1 */
 };
 
-/* A zeroed one watches nothing. */
+/* The privileged programs that a command might start. A zeroed value watches nothing. */
 struct privilege_watch {
-    int events; /* valid if there are programs */
+    int events; /* the inotify descriptor; valid only if there are programs */
     VECTOR(struct watched_program) programs;
 };
 
+/* Starts to watch the privileged programs near the command's files, on PATH and in the usual folders for helpers. */
 void privilege_watch_start(char *const *command, struct privilege_watch *watch);
 
-/* Gives the real paths of those that were opened. */
+/* Ends and frees the watch. Appends the real paths of the programs that were opened meanwhile, by anyone. */
 void privilege_watch_end(struct privilege_watch *watch, text_vector *opened);

@@ -1,5 +1,7 @@
+/* Serves requests for stand-ins on a Unix socket in the stand-ins' folder, one at a time. */
 #include "process/launch/requests.h"
 
+#include "base/files/version.h"
 #include "base/memory.h"
 #include "runtime/abi/audit_protocol.h"
 
@@ -14,7 +16,8 @@
 #include <sys/un.h>
 #include <unistd.h>
 
-/* Root's command may change to another user, who must not get root to copy out what that user cannot read. */
+/* Whether the process that asks may have a stand-in of this file. Root's command may change to another user, who
+ * must not get root to copy out what that user cannot read. */
 static bool may_read(int channel, const char *path)
 {
     struct ucred asker;
@@ -45,7 +48,7 @@ static void answer(struct request_server *server, int channel)
     char *real = recv(channel, path, sizeof path - 1, MSG_WAITALL) > 0 ? realpath(path, NULL) : NULL;
     const char *own = server->stand_ins->folder;
     if (real && strncmp(real, own, strlen(own)) != 0 && may_read(channel, real) &&
-        !(*map_at(&server->answered, version_of_file(real)))++ && !stand_in_for(server->stand_ins, real))
+        !(*map_at(&server->answered, file_version(real, 0)))++ && !stand_in_for(server->stand_ins, real))
         server->make(server->context, real);
     free(real);
     if (server->detached_mirror >= 0)

@@ -1,4 +1,5 @@
-/* Makes stand-ins while the command runs, for libraries that it opens and programs that it starts. */
+/* Makes stand-ins while the command runs, for libraries that it opens and programs that it starts. The LD_AUDIT
+ * library asks for them over a socket (runtime/abi/audit_protocol.h), and a thread of Graft's answers. */
 #pragma once
 
 #include "base/map.h"
@@ -6,7 +7,8 @@
 
 #include <pthread.h>
 
-/* May add a stand-in for the file. It runs in a thread of its own, once for each file, while the asker waits. */
+/* May add a stand-in for the file. It runs in the server's thread, once for each version of a file, while the
+ * process that asked waits. */
 typedef void stand_in_maker(void *context, const char *path);
 
 /* A zeroed server is stopped. */
@@ -17,9 +19,11 @@ struct request_server {
     int listener;
     int detached_mirror; /* or -1; see open_detached_mount */
     pthread_t thread;
-    struct map answered; /* by version_of_file */
+    struct map answered; /* the files that have been asked for, by file_version */
 };
 
+/* Starts the server's thread. Until request_server_stop, the server may not move, and that thread may add to
+ * `stand_ins`. */
 struct error *request_server_start(struct stand_ins *stand_ins, stand_in_maker *make, void *context,
                                    struct request_server *server);
 void request_server_stop(struct request_server *server);

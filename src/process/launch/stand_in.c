@@ -1,3 +1,5 @@
+/* Writes stand-ins into a scratch folder, and puts them in force by bind mounts or by the loader's environment
+ * variables. */
 #include "process/launch/stand_in.h"
 
 #include "base/embed.h"
@@ -5,6 +7,7 @@
 #include "base/files/file.h"
 #include "base/files/procfs.h"
 #include "base/files/scratch.h"
+#include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "process/launch/loaded_files.h"
@@ -17,7 +20,6 @@
 #include <sys/prctl.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
 #define AUDIT_LIBRARY_NAME "audit.so"
 #define MOUNTED_FOLDER_NAME "mounted"
@@ -49,8 +51,9 @@ struct error *stand_ins_take_requests(struct stand_ins *stand_ins)
     return prepare_loader(stand_ins);
 }
 
-/* Only root's command can change to another user and still use stand-ins. Others may then pass through the folder, up
- * to the mirror, which lets in whom the real folders do. A mount needs no way to its source. */
+/* Only root's command can change to another user and still use stand-ins. So under root, other users may pass
+ * through the folder to the mirror, which admits whomever the real folders do. A mounted stand-in needs no access to
+ * its own path. */
 struct error *stand_ins_init(const char *scratch, const char *name, struct stand_ins *stand_ins)
 {
     *stand_ins = (struct stand_ins){.folder = text_format("%s/%s", scratch, name)};
@@ -90,7 +93,8 @@ bool stand_ins_need_tracer(const struct stand_ins *stand_ins)
     return false;
 }
 
-/* A program that has a stand-in was warned of when it got one. */
+/* Warns of privileged programs that the command may have started without their privilege. One that has a stand-in
+ * was warned of when it got that. */
 static void warn_of_privileged_children(struct stand_ins *stand_ins)
 {
     text_vector opened = {0};
@@ -117,7 +121,7 @@ void stand_ins_deinit(struct stand_ins *stand_ins)
     warn_of_privileged_children(stand_ins);
     vector_for_each (file, &stand_ins->files) {
         if (stand_ins->warn && file->is_mounted && file->own_version &&
-            file->own_version != version_of_file(file->replacement))
+            file->own_version != file_version(file->replacement, 0))
             stand_ins->warn("%s: the command wrote to it, which changed only its stand-in; do that step outside Graft",
                             file->original);
         free(file->original);
@@ -128,25 +132,10 @@ void stand_ins_deinit(struct stand_ins *stand_ins)
     free(stand_ins->folder);
 }
 
-static uint64_t time_of_change(const struct stat *status)
+/* Makes the link by which the LD_AUDIT library finds a stand-in. */
+static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file)
 {
-    return (uint64_t)status->st_mtim.tv_sec * NANOSECONDS + (uint64_t)status->st_mtim.tv_nsec;
-}
-
-uint64_t version_of_file(const char *path)
-{
-    struct stat status;
-    if (stat(path, &status) != 0)
-        return 0;
-    const uint64_t identity[] = {status.st_dev, status.st_ino, time_of_change(&status)};
-    return XXH3_64bits(identity, sizeof identity) >> 1;
-}
-
-static struct error *link_for_loader(const struct stand_ins *stand_ins, const struct stand_in *file,
-                                     const struct stat *status)
-{
-    char *link = text_format("%s/%" PRIu64 "-%" PRIu64 "-%" PRIu64, stand_ins->folder, (uint64_t)status->st_dev,
-                             (uint64_t)status->st_ino, time_of_change(status));
+    char *link = text_format("%s/%" PRIu64, stand_ins->folder, file->version);
     struct error *error =
         symlink(file->replacement, link) == 0 || errno == EEXIST ? NULL : error_from_errno("%s", link);
     free(link);
@@ -164,7 +153,7 @@ static struct error *write_like_original(const struct stand_in *file, struct spa
     int original = open(file->original, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (original < 0)
         return error_from_errno("%s", file->original);
-    uint32_t losses; /* which only make it more private */
+    uint32_t losses; /* attributes that could not be copied, which only makes it more private */
     struct error *error = file_write_like(file->replacement, contents, original, false, &losses);
     close(original);
     return error;
@@ -175,7 +164,7 @@ struct error *stand_in_write(struct stand_ins *stand_ins, struct stand_in *file,
     if (!file->is_mounted)
         TRY(mirror_make_room(&stand_ins->mirror, file->original));
     TRY(write_like_original(file, contents));
-    file->own_version = version_of_file(file->replacement);
+    file->own_version = file_version(file->replacement, 0);
     bool sees_real_path = stand_ins->takes_requests && stand_ins->rights != MOUNTS_FORBIDDEN; /* see requests.c */
     return file->is_mounted ? NULL
                             : mirror_note_file(&stand_ins->mirror, file->original, file->is_program && !sees_real_path);
@@ -192,7 +181,7 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
         return error_from_errno("%s", original->path);
     struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
                             .is_program = is_dynamic_program(original) || is_static_program(original),
-                            .needs_tracing = needs_tracing(original), .version = version_of_file(path)};
+                            .needs_tracing = needs_tracing(original), .version = file_version_of_status(&status)};
     file.replacement = file.is_mounted
                            ? text_format("%s/" MOUNTED_FOLDER_NAME "/%zu", stand_ins->folder, stand_ins->files.count)
                            : text_format("%s%s", stand_ins->mirror.root, path);
@@ -203,7 +192,7 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     if (privilege)
         stand_ins->warn("%s %s, but its stand-in gains no privilege; if it needs any, run Graft as a user who has that",
                         original->path, privilege);
-    return file.is_mounted ? NULL : link_for_loader(stand_ins, &file, &status);
+    return file.is_mounted ? NULL : link_for_loader(stand_ins, &file);
 }
 
 /* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. This spares most
@@ -253,12 +242,12 @@ const char *stand_ins_caveat(const struct stand_ins *stand_ins)
                : " (a namespace would take the privilege from a program in it, " LOADER_NEEDS ")";
 }
 
-/* A mount covers one name of a file, but the loader's way covers all its hard links. */
+/* A mount covers one name of a file, but the loader's look-up covers all its hard links. */
 const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path)
 {
     char *name = stand_ins->uses_mounts ? realpath(path, NULL) : NULL;
     const struct stand_in *found = NULL;
-    uint64_t version = version_of_file(path);
+    uint64_t version = file_version(path, 0);
     vector_for_each (file, &stand_ins->files)
         if ((!name || strcmp(file->original, name) == 0) && file->version == version)
             found = file;

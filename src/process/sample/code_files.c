@@ -1,6 +1,7 @@
-/* The files that sampled processes have mapped: finding them, keeping them readable, and naming places in them. */
+/* Finds the files that sampled processes have mapped, keeps them readable, and names the functions in them. */
+#include "base/files/version.h"
 #include "base/memory.h"
-#include "binary/cfi/search.h"
+#include "binary/elf/eh_frame.h"
 #include "process/sample/stacks.h"
 #include "rewrite/program/program.h"
 #include "symbolize/source.h"
@@ -16,10 +17,11 @@ enum {
     MAX_COPIED_SIZE = 1 << 22, /* copying takes time, in which the kernel's buffers fill */
 };
 
-static const struct stack_collector *guarded_collector;
+static const struct stack_collector *active_collector;
 static struct sigaction usual_bus_action;
 
-/* With --huge-pages, a rewrite may replace some of its new code by an anonymous copy, above its old code. */
+/* The file whose code an anonymous mapping holds, or NULL. With --huge-pages, a rewritten file may replace some of
+ * its new code by such a copy, which lies above its old code. */
 static struct code_file *file_of_copied_code(struct stack_collector *collector, const mapping_vector *mappings,
                                              const struct mapping *copy, uint64_t *bias)
 {
@@ -46,12 +48,12 @@ struct code_file *collected_file_at(struct stack_collector *collector, uint32_t 
     return file && (!file->image.path || mapping_bias(mapping, &file->image, bias)) ? file : NULL;
 }
 
-/* A mapped file that has been cut short faults. From then on it reads as zeros, which only end a stack early. Any other
- * fault meets the action that was there before. */
+/* Handles SIGBUS. A mapped file that has been cut short faults; from then on it reads as zeros, which only end a
+ * stack early. Any other fault meets the action that was there before. */
 static void survive_truncation(int number, siginfo_t *details, void *context)
 {
     (void)context;
-    vector_for_each (file, &guarded_collector->files) {
+    vector_for_each (file, &active_collector->files) {
         struct span bytes = file->image.file;
         if (file->image.owns_mapping && in_range((uintptr_t)details->si_addr, (uintptr_t)bytes.bytes, bytes.size) &&
             mmap((void *)bytes.bytes, bytes.size, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) !=
@@ -62,9 +64,9 @@ static void survive_truncation(int number, siginfo_t *details, void *context)
     raise(number);
 }
 
-void guard_collected_files(const struct stack_collector *collector)
+void catch_truncated_files(const struct stack_collector *collector)
 {
-    guarded_collector = collector;
+    active_collector = collector;
     sigaction(SIGBUS, &(struct sigaction){.sa_sigaction = survive_truncation, .sa_flags = SA_SIGINFO},
               &usual_bus_action);
 }
@@ -92,7 +94,8 @@ static bool try_open(char *path, const struct mapped_file *wanted, bool checks_i
     return image->path;
 }
 
-/* perf keeps a copy of each file that it has samples of. */
+/* Looks for a file by its build ID: among the spare files, and in ~/.debug, where perf keeps a copy of each file
+ * that it has samples of. */
 static void open_elsewhere(const struct stack_collector *collector, const struct mapped_file *wanted,
                            struct image *image)
 {
@@ -128,20 +131,15 @@ static void open_image(const struct stack_collector *collector, const struct map
     }
 }
 
-static struct unwind_module find_frames(const struct image *image)
+static struct unwind_module find_unwind_table(const struct image *image)
 {
-    const Elf64_Phdr *table = image_segment(image, PT_GNU_EH_FRAME);
-    const struct section *section = image_section(image, ".eh_frame");
-    struct unwind_module module = {.search_table = table ? table->p_vaddr : 0,
-                                   .eh_frame = section ? section->header.sh_addr : 0};
-    vector_for_each (segment, &image->segments)
-        if (!table && !module.eh_frame && segment->p_type == PT_LOAD)
-            module.eh_frame = cfi_search_section(image_segment_bytes(image, segment));
-    module.memory = image_cursor(image, table ? module.search_table : module.eh_frame).span;
+    struct unwind_module module = {.table = image_locate_eh_frame(image)};
+    module.memory = image_cursor(image, module.table.header ? module.table.header : module.table.section).span;
     return module;
 }
 
-/* A mapping shows whatever is written over its file later, and faults where that is cut short. */
+/* Copies a small file into memory. A mapping would show whatever is written over the file later, and fault where
+ * that is cut short. */
 static void copy_if_small(struct code_file *file)
 {
     struct image mapped = file->image;
@@ -152,7 +150,8 @@ static void copy_if_small(struct code_file *file)
     image_close(&mapped);
 }
 
-/* For a large file. One that was removed or renamed over is still sound. */
+/* Whether a file that was too large to copy has been written since. One that was removed or renamed over is still
+ * sound. */
 static bool was_overwritten(const struct stack_collector *collector, const struct code_file *file)
 {
     const struct mapped_file *mapped = &collector->processes.files.items[file - collector->files.items];
@@ -168,7 +167,7 @@ void collect_files(struct stack_collector *collector)
         open_image(collector, &collector->processes.files.items[collector->files.count], &file.image);
         copy_if_small(&file);
         if (file.image.path)
-            file.frames = find_frames(&file.image);
+            file.unwind = find_unwind_table(&file.image);
         if (file.image.path && image_is_rewritten(&file.image))
             error_destroy(image_read_origin(&file.image, &header, &file.origins));
         vector_push(&collector->files, file);

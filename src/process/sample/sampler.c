@@ -1,3 +1,5 @@
+/* Samples with perf events: opens one for each thread and CPU, and drains the CPUs' ring buffers in the order of
+ * time. */
 #include "process/sample/sampler.h"
 
 #include "base/files/procfs.h"
@@ -69,7 +71,8 @@ void sampler_deinit(struct sampler *sampler)
     stack_collector_deinit(&sampler->stacks);
 }
 
-/* Time in the kernel counts for the code that asked for it, where the user may see that. */
+/* Opens the event for one thread on one CPU. Time in the kernel is charged to the code that asked for it, if this
+ * user is allowed to see that. */
 static int open_event(struct sampler *sampler, pid_t thread, int cpu)
 {
     int descriptor = (int)syscall(SYS_perf_event_open, &sampler->attributes, thread, cpu, -1, PERF_FLAG_FD_CLOEXEC);
@@ -101,7 +104,7 @@ static bool open_cpu(struct sampler *sampler, const index_vector *threads, int c
     return true;
 }
 
-/* An ordinary user may lock only so much memory. */
+/* Opens all events, with smaller and smaller rings, since an ordinary user may lock only so much memory. */
 static bool open_events(struct sampler *sampler, const index_vector *threads)
 {
     struct rlimit files;
@@ -168,7 +171,8 @@ static void take_event(struct sampler *sampler, const struct sample_ring *ring, 
     __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + event.size, __ATOMIC_RELEASE);
 }
 
-/* In the order of time, since a mapping may be in one CPU's ring and its first sample in another's. */
+/* Takes the events that are there by now. They go in the order of time, since a mapping may be in one CPU's ring and
+ * its first sample in another's. */
 static void drain(struct sampler *sampler, uint8_t *spare)
 {
     for (uint64_t now = monotonic_nanoseconds();;) {

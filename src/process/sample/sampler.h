@@ -7,12 +7,14 @@
 #include "process/sample/stacks.h"
 #include "process/watch.h"
 
+/* The ring buffer through which the kernel delivers one CPU's perf events. */
 struct sample_ring {
     int descriptor;
     struct perf_event_mmap_page *page;
     size_t size; /* of the data behind that page */
 };
 
+/* A thread that is sampled by ptrace. */
 struct traced_thread {
     uint64_t id;
     uint64_t sampled_time; /* the CPU time that its samples stand for */
@@ -22,23 +24,26 @@ struct traced_thread {
 
 struct sampler {
     struct stack_collector stacks;
-    uint64_t period;
+    uint64_t period; /* nanoseconds of CPU time for each sample */
     bool uses_ptrace;
     struct perf_event_attr attributes;
-    VECTOR(struct sample_ring) rings; /* one for each CPU */
-    index_vector descriptors;
-    VECTOR(struct traced_thread) threads; /* sorted */
+    VECTOR(struct sample_ring) rings;     /* one for each CPU */
+    index_vector descriptors;             /* of all perf events */
+    VECTOR(struct traced_thread) threads; /* under ptrace; sorted by ID */
 };
 
+/* `frequency` is in samples for each second of CPU time. The sampler may not move, and only one may exist at a time;
+ * see stack_collector_init. */
 void sampler_init(uint64_t frequency, struct sampler *sampler);
 void sampler_deinit(struct sampler *sampler);
 
-/* A child that has not run exec yet is sampled from there on. */
+/* Starts to sample a process. With `awaits_exec`, it is a child that has not run exec yet, and perf events start
+ * there. */
 struct error *sampler_start(struct sampler *sampler, pid_t process, bool awaits_exec);
 
-/* Until the watch ends. */
+/* Collects samples into `stacks` until the watch ends. */
 void sampler_run(struct sampler *sampler, struct watch *watch);
 
-/* The other way, for sampler.c. */
+/* What sampler_start and sampler_run do where perf events are forbidden. Only sampler.c calls these. */
 struct error *stopping_sampler_start(struct sampler *sampler, pid_t process);
 void stopping_sampler_run(struct sampler *sampler, struct watch *watch);

@@ -1,3 +1,4 @@
+/* Gives the unwinder access to a sample's stack and files, and adds the stacks that it finds to the sample set. */
 #include "process/sample/stacks.h"
 
 #include "base/files/procfs.h"
@@ -40,7 +41,7 @@ static bool describe_module(const struct unwind_space *space, uint64_t address, 
     const struct code_file *file = file_at(collector_of(space), address, &bias);
     if (!file)
         return false;
-    *module = file->frames;
+    *module = file->unwind;
     module->bias = bias;
     return true;
 }
@@ -82,7 +83,7 @@ void stack_collector_init(struct stack_collector *collector)
         .memory = allocate(READ_SIZE, 1),
         .is_live = true,
     };
-    guard_collected_files(collector);
+    catch_truncated_files(collector);
 }
 
 void stack_collector_deinit(struct stack_collector *collector)
@@ -142,8 +143,8 @@ static struct unwind_walk walk_stack(struct stack_collector *collector, const st
     return walk;
 }
 
-/* The kernel copies at most 64 KiB. The frames beyond change slowly, so they are read from the running process, and
- * believed if they lead to the outermost one. */
+/* The kernel copies at most 64 KiB of a stack. The stack frames beyond change slowly, so they are read from the
+ * running process, and believed if they lead to the outermost one. */
 void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,
                    const struct unwind_registers *registers, struct span stack)
 {
@@ -161,7 +162,7 @@ void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t
 
 static struct unwind_registers registers_of(uint64_t mask, struct span words)
 {
-    /* By the kernel's numbers, which have the flags and the segments in the middle. */
+    /* DWARF register numbers, indexed by perf's. Those have the flags and the segment registers in the middle. */
     static const uint8_t numbers[] = {0,  3,  2,  1,  4, 5, 6,  7,  16, 17, 17, 17,
                                       17, 17, 17, 17, 8, 9, 10, 11, 12, 13, 14, 15};
     struct cursor cursor = cursor_over(words);

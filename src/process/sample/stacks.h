@@ -1,4 +1,6 @@
-/* Turns samples of other processes into stacks, with the unwinder's core and the files that they have mapped. */
+/* Turns samples of other processes into stacks, with the unwinder's core and the files that those have mapped. The
+ * samples come from the sampler or from a perf.data file. The caller keeps `processes` up to date, passes in each
+ * sample, and finally calls collect_functions. One thread does all of that. */
 #pragma once
 
 #include "binary/elf/origin.h"
@@ -6,32 +8,33 @@
 #include "recording/samples/samples.h"
 #include "unwind/walk.h"
 
+/* A file that a sampled process has mapped. */
 struct code_file {
-    struct image image; /* zeroed if the file cannot be read */
-    void *copy;         /* of a small file, which the image then reads */
-    struct unwind_module frames;
-    origin_range_vector origins;
-    uint32_t number; /* in the sample set; NO_INDEX until a sample needs it */
+    struct image image;          /* zeroed if the file cannot be read */
+    void *copy;                  /* of a small file, which the image then reads */
+    struct unwind_module unwind; /* where its unwind table is */
+    origin_range_vector origins; /* its address map, if Graft has rewritten it */
+    uint32_t number;             /* in the sample set; NO_INDEX until a sample needs it */
 };
 
 struct stack_collector {
-    struct unwind_space space;
+    struct unwind_space space; /* must come first: the unwinder's callbacks find the collector by it */
     struct process_table processes;
-    struct sample_set samples;
+    struct sample_set samples;      /* the result */
     VECTOR(struct code_file) files; /* by the process table's numbers */
-    uint64_t *frames;
-    bool *is_exact;
-    uint8_t *memory; /* last read from the process */
+    uint64_t *frames;               /* the program counters of the stack at hand, the innermost first */
+    bool *is_exact;                 /* for each: it is where the thread was stopped, and no return address */
+    uint8_t *memory;                /* the bytes that were last read from the process */
 
     const text_vector *spare_files; /* or NULL; tried by build ID for a file that is not where it was */
-    time_t recorded_at;             /* unless zero: a file with no ID that has changed since then is another */
+    time_t recorded_at;             /* unless zero, a file without a build ID that has changed since then is not used */
 
     uint32_t process; /* of the sample at hand */
     uint32_t thread;
-    struct span stack;
-    bool is_live;
+    struct span stack; /* the sample's copy of the stack */
+    bool is_live;      /* the processes are still running, so their memory may be read */
     bool is_in_kernel;
-    bool has_read_live_stack;
+    bool has_read_live_stack; /* this walk has gone beyond the copy */
 };
 
 /* Only one may exist at a time, and it may not move: it handles SIGBUS. */
@@ -45,17 +48,20 @@ void collect_files(struct stack_collector *collector);
 struct code_file *collected_file_at(struct stack_collector *collector, uint32_t process, uint64_t address,
                                     uint64_t *bias);
 
-/* `stack` is a copy from the stack pointer on. If it is empty, the thread is stopped and its memory is read. */
+/* Unwinds one sample and counts its stack. `stack` is a copy of memory from the stack pointer up. If it is empty,
+ * the thread is stopped and its memory is read. */
 void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,
                    const struct unwind_registers *registers, struct span stack);
 
-/* For a sample of the kernel's, whose attributes give its registers. One without them uses its call chain. */
+/* Counts a perf sample; `attributes` tell which registers it has. One without registers or a stack uses its call
+ * chain. */
 void collect_perf_sample(struct stack_collector *collector, const struct perf_event_attr *attributes,
                          const struct perf_sample *sample);
 
 /* Finds the function of each place, which completes the sample set. */
 void collect_functions(struct stack_collector *collector);
 
-/* The files' share of init and deinit, for stacks.c. */
-void guard_collected_files(const struct stack_collector *collector);
+/* The parts of init and deinit that code_files.c does: handling SIGBUS from a mapped file that is cut short, and
+ * closing the files. Only stacks.c calls these. */
+void catch_truncated_files(const struct stack_collector *collector);
 void close_collected_files(struct stack_collector *collector);

@@ -1,4 +1,5 @@
-/* Sampling by ptrace. On each tick, a running thread whose CPU time is ahead of its samples is interrupted. */
+/* Samples by ptrace, where perf events are forbidden. On each tick, every running thread whose CPU time is ahead of
+ * its samples is interrupted, and its stack is walked. */
 #include "base/files/procfs.h"
 #include "base/numbers.h"
 #include "process/sample/sampler.h"
@@ -12,6 +13,7 @@
 
 #define SCHEDULER_TICK (NANOSECONDS / 100) /* at most; a running thread's CPU time is that much out of date */
 
+/* The thread's CPU time in nanoseconds; UINT64_MAX / 2 if /proc does not tell, so that a sample is always due. */
 static uint64_t cpu_time(pid_t thread)
 {
     char *text = process_read_text(thread, "schedstat");
@@ -20,6 +22,7 @@ static uint64_t cpu_time(pid_t thread)
     return time;
 }
 
+/* Finds a thread, and adds it if it is new. */
 static struct traced_thread *thread_with_id(struct sampler *sampler, pid_t id)
 {
     struct traced_thread *thread = vector_floor(&sampler->threads, (uint64_t)id);
@@ -99,7 +102,8 @@ static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id
     }
 }
 
-/* Whatever has not answered after a while, such as a thread that waits for a disk, is let go when Graft ends. */
+/* Stops tracing all threads. One that has not stopped after a while, as when it waits for a disk, is released when
+ * Graft ends. */
 static void release_all(struct sampler *sampler, struct watch *watch, const sigset_t *reports)
 {
     const struct timespec patience = {.tv_nsec = NANOSECONDS / 5};
