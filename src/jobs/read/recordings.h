@@ -4,7 +4,7 @@
 #include "jobs/listener.h"
 #include "jobs/read/perf_data.h"
 #include "recording/memory/memory.h"
-#include "report/timeline.h"
+#include "report/trace_names.h"
 
 /* A recording as the user named it, with the options that narrow it. */
 struct recording_source {

@@ -2,7 +2,9 @@
 #include "jobs/report/export.h"
 
 #include "base/files/file.h"
-#include "report/counts.h"
+#include "report/export/lcov.h"
+#include "report/export/timeline_exports.h"
+#include "report/export/tree_exports.h"
 
 /* Writes the contents unless there is an `error`, which is passed on. Frees the contents either way. */
 static struct error *write_unless(struct error *error, const char *output, byte_buffer *contents)

@@ -3,7 +3,8 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "jobs/report/export.h"
-#include "report/memory.h"
+#include "report/export/champsim.h"
+#include "report/export/drmemtrace.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -7,6 +7,7 @@
 #include "jobs/report/preview.h"
 #include "jobs/report/simulate.h"
 #include "report/json.h"
+#include "report/page/flame_graph.h"
 #include "report/page/page.h"
 
 enum {

@@ -3,7 +3,9 @@
 
 #include "report/counts.h"
 #include "report/json.h"
-#include "report/memory.h"
+#include "report/memory_report.h"
+#include "report/memory_view.h"
+#include "report/timeline_view.h"
 
 struct error *report_counts(const struct recording_source *source, const struct report_options *options)
 {

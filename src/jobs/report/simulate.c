@@ -6,7 +6,8 @@
 #include "recording/folder.h"
 #include "recording/memory/relay.h"
 #include "recording/memory/replay.h"
-#include "report/memory.h"
+#include "report/memory_report.h"
+#include "report/simulation.h"
 
 #include <inttypes.h>
 
