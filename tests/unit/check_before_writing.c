@@ -148,10 +148,10 @@ static void unwind_rows_are_checked(void **unused)
 {
     (void)unused;
     static const uint8_t opens_frame[] = {DW_CFA_def_cfa_offset, FRAME_SIZE};
-    struct cfi_table frames;
-    assert_null(read_frames(&rewrite.output, &rewrite.program.relocations, &frames));
-    struct span program = cfi_table_find(&frames, block_address(&rewrite.emitter, 0, 0))->fde.instructions;
-    cfi_table_deinit(&frames);
+    struct cfi_table eh_frame;
+    assert_null(read_eh_frame(&rewrite.output, &rewrite.program.relocations, &eh_frame));
+    struct span program = cfi_table_find(&eh_frame, block_address(&rewrite.emitter, 0, 0))->fde.instructions;
+    cfi_table_deinit(&eh_frame);
     const uint8_t *instruction = memmem(program.bytes, program.size, opens_frame, sizeof opens_frame);
     assert_non_null(instruction);
     assert_true(change_is_named(program.address + (uint64_t)(instruction - program.bytes) + 1, "an unwind row"));
