@@ -165,82 +165,72 @@ static void lower_log(const struct plan_function *function, const struct item *i
     x86_put_log(code, GS_CURSOR, word, item->log.registers, item->log.scratch);
 }
 
-/* The switch has no default, so that the compiler points out a kind that is missing. */
+/* Encodes the items that their kind says everything about. */
+static void lower_without_payload(const struct emitter *emitter, const struct item *item, struct x86_code *code)
+{
+    if (item->kind == ITEM_SAVE_FLAGS)
+        x86_put_save_flags(code);
+    else if (item->kind == ITEM_RESTORE_FLAGS)
+        x86_put_restore_flags(code);
+    else if (item->kind == ITEM_CHECK_BUFFER)
+        x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, helper_of(emitter, item));
+    else if (item->kind == ITEM_GATE)
+        x86_put_gate(code, emitter->runtime.memory, helper_of(emitter, item));
+    else if (item->kind == ITEM_LAND)
+        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
+}
+
+static void lower_usual_count(const struct emitter *emitter, const struct plan_function *function,
+                              const struct item *item, struct x86_code *code)
+{
+    uint64_t usual = usual_target_address(emitter, function, item->site.number);
+    x86_put_increment(code, usual + offsetof(struct target_entry, count), false);
+}
+
+/* Each family of items has a function above. The switch has no default, so the compiler points out a missing one. */
 void lower_item(const struct emitter *emitter, uint32_t function, const struct item *item, struct x86_code *code)
 {
     const struct plan_function *planned = &emitter->plan->functions.items[function];
-    switch ((enum item_kind)item->kind) {
-    case ITEM_COPY:
-    case ITEM_RELATIVE:
-    case ITEM_CALL:
-    case ITEM_TABLE_LOAD:
+    if (item_has_trait(item, ITEM_USES_OPERAND)) {
+        lower_with_operand(emitter, planned, item, code);
+        return;
+    }
+    switch (item_info(item)->payload) {
+    case PAYLOAD_NONE:
+        lower_without_payload(emitter, item, code);
+        break;
+    case PAYLOAD_ORIGINAL:
         lower_original(emitter, function, item, code);
         break;
-    case ITEM_SET_ADDRESS:
-    case ITEM_SET_INTEGER:
-    case ITEM_COMPARE_ADDRESS:
-    case ITEM_COMPARE_INTEGER:
+    case PAYLOAD_CONSTANT:
         lower_constant(item, code);
         break;
-    case ITEM_COMPARE_BASE:
+    case PAYLOAD_BASE_CHECK:
         lower_base_comparison(emitter, &planned->tables.items[item->base_check.table], code);
         break;
-    case ITEM_SAVE_FLAGS:
-        x86_put_save_flags(code);
-        break;
-    case ITEM_RESTORE_FLAGS:
-        x86_put_restore_flags(code);
-        break;
-    case ITEM_COMPARE_GOT_SLOT:
+    case PAYLOAD_GUARD:
         lower_got_guard(emitter, item, code);
         break;
-    case ITEM_PUSH_ADDRESS:
-    case ITEM_CALL_ENTRY:
-    case ITEM_CALL_GOT_SLOT:
-    case ITEM_JUMP_GOT_SLOT:
+    case PAYLOAD_TRANSFER:
         lower_transfer(emitter, item, code);
         break;
-    case ITEM_COMPARE_TARGET:
-    case ITEM_JUMP_AS_CALL:
-    case ITEM_REPORT_TARGET:
-    case ITEM_TRANSLATE_TARGET:
-    case ITEM_COMPARE_USUAL:
-        lower_with_operand(emitter, planned, item, code);
-        break;
-    case ITEM_COUNT:
-    case ITEM_COUNT_ATOMICALLY:
-    case ITEM_COUNT_THROUGH_REGISTER:
-    case ITEM_COUNT_BY_INDEX:
+    case PAYLOAD_COUNT:
         lower_count(emitter, planned, item, code);
         break;
-    case ITEM_COUNT_USUAL:
-        x86_put_increment(
-            code, usual_target_address(emitter, planned, item->site.number) + offsetof(struct target_entry, count),
-            false);
+    case PAYLOAD_SITE:
+        lower_usual_count(emitter, planned, item, code);
         break;
-    case ITEM_TRACE:
-    case ITEM_TRACE_RESUME:
+    case PAYLOAD_EVENT:
         lower_event(emitter, function, item, code);
         break;
-    case ITEM_LOG:
+    case PAYLOAD_LOG:
         lower_log(planned, item, code);
         break;
-    case ITEM_CHECK_BUFFER:
-        x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, helper_of(emitter, item));
-        break;
-    case ITEM_MEMORY_SLOW_PATH:
+    case PAYLOAD_SLOW_PATH:
         x86_put_helper_call(code, &item->slow_path.reason, 1, helper_of(emitter, item));
         break;
-    case ITEM_GATE:
-        x86_put_gate(code, emitter->runtime.memory, helper_of(emitter, item));
-        break;
-    case ITEM_BEFORE_SYSTEM_CALL:
+    case PAYLOAD_SANDBOX:
         x86_put_helper_call(code, &item->sandbox.site_kind, 1, helper_of(emitter, item));
-        break;
-    case ITEM_LAND:
-        x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
-        break;
-    case ITEM_KINDS:
         break;
     }
 }

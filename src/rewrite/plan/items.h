@@ -4,7 +4,7 @@
  * An item's kind decides which member of its union is valid. The table in items.c says that for each kind, along with
  * all else that passes need to know about it, so the order of the kinds means nothing.
  *
- * To add a kind, give it a row in that table and a case in rewrite/emit/lower.c. The listings below leave out how a
+ * To add a kind, give it a row in that table and encode it in rewrite/emit/lower.c. The listings below leave out how a
  * sequence steps over the red zone or borrows a register; binary/x86/sequences.c has them in full. */
 #pragma once
 

@@ -98,9 +98,10 @@ static void log_blocks(const struct tracer *tracer, struct memory_tracing *traci
     }
 }
 
-/* Calls the slow path behind a system call or a call to another file, which may have forked or started a thread. For
- * physical pages it also calls it before, while the pages that were touched are still mapped. Under `graft record`
- * the C library is traced too, so that doing this before its system calls is enough. */
+/* Calls the slow path behind a system call or a call to another file, so that the runtime catches up with what
+ * happened there, such as a fork. For physical pages it also calls it before, while the pages that were touched are
+ * still mapped. Under `graft record` the C library is traced too, so that doing this before its system calls is
+ * enough. */
 static void watch_other_code(const struct tracer *tracer, uint32_t index)
 {
     const struct block *block = &tracer->graph->blocks.items[index];
