@@ -1,4 +1,4 @@
-/* Leaves a copy's calls in the original code, and adds the entries that lead back from there. live.h says why. */
+/* Leaves a copy's calls in the original code, and adds the entries that lead back from there. Its header says why. */
 #include "rewrite/probes/live.h"
 
 #include "binary/x86/assemble.h"
