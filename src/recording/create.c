@@ -1,4 +1,5 @@
-/* Puts a new recording in its place, without harm to whatever is there. */
+/* Creates a recording's folder, as folder.h declares, without harm to whatever is at that path. Only an empty folder,
+ * or an idle recording that holds nothing else, is ever replaced. */
 #include "base/files/file.h"
 #include "base/files/scratch.h"
 #include "base/memory.h"
@@ -34,7 +35,8 @@ static bool is_absent_or_empty(const char *path)
     return is_empty;
 }
 
-/* The marker, a note of a loss, or a file named by 16 hexadecimal digits; each maybe still being written aside. */
+/* Whether Graft could have made a file of this name: the marker, a "lost-" file, a file named by 16 hexadecimal digits,
+ * or the temporary file of one that is still being written. */
 static bool is_part_of_recording(const char *name)
 {
     size_t digits = strspn(name, "0123456789abcdef");
@@ -45,7 +47,8 @@ static bool is_part_of_recording(const char *name)
            (digits == 2 * sizeof(uint64_t) && (name[digits] == '.' || name[digits] == '-'));
 }
 
-/* An instrumented program puts a marker into whichever folder it is given, even a home folder. */
+/* Fails if the folder holds other files. A marker alone proves little, since an instrumented program puts one into
+ * whichever folder it is given, even a home folder. */
 static struct error *check_only_recording(const char *path)
 {
     text_vector names = {0};
@@ -69,29 +72,30 @@ static struct error *check_replaceable(const char *path)
                         path);
 }
 
-/* `hold` is left holding the folder, or is -1. */
-static struct error *check_idle(const char *path, int *hold)
+/* Fails if anything still writes to the recording. `*lock` gets a descriptor that locks it, or -1. */
+static struct error *check_idle(const char *path, int *lock)
 {
-    *hold = recording_hold(path);
-    if (*hold < 0)
+    *lock = recording_lock(path);
+    if (*lock < 0)
         return NULL;
-    TRY(check_no_other_graft(path, *hold));
+    TRY(check_no_other_graft(path, *lock));
     return check_no_process_records(path);
 }
 
+/* Removes the recording `old`, and gives its name to the one at `path`, provided that both are idle. */
 static struct error *replace_old(const char *path, const char *absolute, const char *old)
 {
-    int holds[] = {-1, -1};
-    struct error *error = check_idle(path, &holds[0]);
+    int locks[] = {-1, -1};
+    struct error *error = check_idle(path, &locks[0]);
     if (!error)
-        error = check_idle(old, &holds[1]);
+        error = check_idle(old, &locks[1]);
     if (!error) {
         path_remove(old);
         error = rename(absolute, old) == 0 ? NULL : error_from_errno("%s: cannot keep it as %s", path, old);
     }
-    for (size_t i = 0; i < COUNT_OF(holds); i++)
-        if (holds[i] >= 0)
-            close(holds[i]);
+    for (size_t i = 0; i < COUNT_OF(locks); i++)
+        if (locks[i] >= 0)
+            close(locks[i]);
     return error;
 }
 
@@ -110,7 +114,8 @@ static struct error *keep_as_old(const char *path)
     return error;
 }
 
-/* The name of a file that stands for the MPI job of which this process is a rank; NULL outside one. */
+/* If this process is a rank of an MPI job, returns a file name that is the same in all its ranks; otherwise NULL. The
+ * first rank puts that file into the recording, which tells the others to append. */
 static char *name_of_job(void)
 {
     static const char *const variables[] = {"OMPI_MCA_orte_precondition_transports", "PMIX_NAMESPACE", "PMI_JOBID",
@@ -130,27 +135,28 @@ static char *name_of_job(void)
 struct error *recording_check_place(const char *path, enum recording_kind kind, bool append)
 {
     char *job = name_of_job();
-    bool may_be_in_the_making = job; /* by another rank */
+    bool may_be_in_the_making = job; /* another rank may be creating the folder right now */
     free(job);
     if (append && folder_is_recording(path))
         return recording_expect_kind(path, kind);
     return may_be_in_the_making ? NULL : check_replaceable(path);
 }
 
-/* The hold on the folder is never released: it lasts as long as this Graft. */
+/* Starts the recording, once no other rank is doing so. The lock on the folder is deliberately never released, so that
+ * it lasts as long as this Graft. */
 static struct error *start_alone(const char *path, enum recording_kind kind, bool append, const char *job)
 {
     char *job_path = job ? text_format("%s/%s", path, job) : NULL;
     append |= job_path && access(job_path, F_OK) == 0;
     free(job_path);
     if (append && folder_is_recording(path)) {
-        recording_hold(path);
+        recording_lock(path);
         return recording_expect_kind(path, kind);
     }
     TRY(keep_as_old(path));
     if (mkdir(path, 0777) != 0 && errno != EEXIST)
         return error_from_errno("%s: cannot make the folder", path);
-    TRY(check_no_other_graft(path, recording_hold(path)));
+    TRY(check_no_other_graft(path, recording_lock(path)));
     TRY(write_marker(path, kind));
     return job ? recording_put_file(path, job, (struct span){0}) : NULL;
 }

@@ -1,3 +1,4 @@
+/* Reads and writes the files in a recording's folder. create.c makes the folder itself. */
 #include "recording/folder.h"
 
 #include "base/files/file.h"
@@ -15,7 +16,13 @@
 
 const char *recording_kind_name(enum recording_kind kind)
 {
-    static const char *const names[RECORDING_KINDS] = {"", "counts", "samples", "calls", "memory"};
+    static const char *const names[RECORDING_KINDS] = {
+        [0] = "",
+        [RECORDING_COUNTS] = "counts",
+        [RECORDING_SAMPLES] = "samples",
+        [RECORDING_CALLS] = "calls",
+        [RECORDING_MEMORY] = "memory",
+    };
     return names[kind];
 }
 

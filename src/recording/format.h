@@ -1,5 +1,13 @@
-/* The files of a recording, as the runtime writes them and Graft reads them. Freestanding.
- * docs/formats.md describes the folder. Released layouts never change: a new one gets a new version. */
+/* The layout of a recording on disk: what all kinds share, and the counter files of `counts`. The runtime writes these
+ * structures and Graft reads them, so this header is freestanding.
+ *
+ * A recording is a folder, since many processes write to it at once, each to files of its own. The file called
+ * "recording" is its marker, which gives its kind. A *module* is one instrumented file, and KEY.module describes it
+ * well enough to read the recording without it; KEY is a hash of that description. ID stands for one process, and N for
+ * one of its threads.
+ *
+ * Numbers are little-endian. A released layout never changes: a new one gets a new version. docs/formats.md lists every
+ * file; calls/calls_format.h and memory/memory_format.h have the layouts of those two kinds. */
 #pragma once
 
 #include <stdint.h>
@@ -7,17 +15,17 @@
 #define RECORDING_VERSION 1
 #define RECORDING_DEFAULT_FOLDER "graft.data"
 #define RECORDING_MARKER_NAME "recording"
-#define RECORDING_LOSS_PREFIX "lost-"
-#define MODULE_SUFFIX ".module"
-#define COUNTER_FILE_SUFFIX ".slot"
-#define SAMPLES_SUFFIX ".samples"
-#define PROCESS_SUFFIX ".process"
-#define CALLS_SUFFIX ".calls"
-#define ORIGINS_SUFFIX ".origins"
-#define RING_SUFFIX ".ring"
-#define TRACE_SUFFIX ".trace"
-#define PAGES_SUFFIX ".pages"
-#define TALLY_SUFFIX ".tally"
+#define RECORDING_LOSS_PREFIX "lost-" /* an empty file of such a name stands for one failure to record */
+#define MODULE_SUFFIX ".module"       /* the description of one instrumented file */
+#define COUNTER_FILE_SUFFIX ".slot"   /* counts: one module's counters */
+#define SAMPLES_SUFFIX ".samples"     /* samples: the stacks that one command's sampling found */
+#define PROCESS_SUFFIX ".process"     /* calls, memory: a process, and where its modules lay */
+#define CALLS_SUFFIX ".calls"         /* calls: one thread's events */
+#define ORIGINS_SUFFIX ".origins"     /* calls: a rewritten file's map from new to original addresses */
+#define RING_SUFFIX ".ring"           /* memory: the buffers that one thread logs into */
+#define TRACE_SUFFIX ".trace"         /* memory: that thread's full buffers, as chunks */
+#define PAGES_SUFFIX ".pages"         /* memory: the physical addresses of that thread's pages */
+#define TALLY_SUFFIX ".tally"         /* see struct tally */
 
 #define RECORDING_MAGIC "GRAFTREC"
 #define MODULE_MAGIC "GRAFTMOD"
@@ -30,6 +38,7 @@
 #define CHUNK_MAGIC "GRAFTFRM"
 #define TALLY_MAGIC "GRAFTTLY"
 
+/* The marker stores these values. */
 enum recording_kind {
     RECORDING_COUNTS = 1,
     RECORDING_SAMPLES,
@@ -38,15 +47,17 @@ enum recording_kind {
     RECORDING_KINDS,
 };
 
+/* The start of a file in a recording. A header of the file's own type embeds it as its first field. */
 struct file_header {
     char magic[8];
     uint32_t version;
-    uint32_t header_size;
+    uint32_t header_size; /* of that whole header; a reader skips the bytes of it that it does not know */
 };
 
+/* The contents of the marker. */
 struct recording_marker {
     struct file_header file;
-    uint32_t kind;
+    uint32_t kind; /* enum recording_kind */
     uint32_t unused;
 };
 
@@ -54,63 +65,78 @@ enum {
     TALLY_MARKS = 2028
 };
 
-/* In the place of a refused call: the program turned the time-stamp counter off. */
+/* A value of `refused_call`: recording stopped because the program turned the time-stamp counter off. */
 #define TALLY_COUNTER_IS_OFF UINT64_MAX
 
-/* A page that many processes keep mapped, for what they must be able to tell without a system call. */
+/* A tally is a file of one page that many processes keep mapped. It takes what the runtime must be able to report
+ * without a system call, since a seccomp sandbox may allow none.
+ *
+ * Around each of its system calls, the runtime sets and clears a *mark*. If a sandbox kills the process for that call,
+ * the mark stays set, and Graft can tell the user what happened. */
 struct tally {
     struct file_header file;
-    uint64_t lost;
-    uint64_t refused_call;       /* the number, plus one, of a call that was left out since seccomp would kill for it */
-    uint64_t marks_taken;        /* each module of each process takes the next, round and round */
-    uint16_t marks[TALLY_MARKS]; /* the number, plus one, of the runtime's system call that is under way; or zero */
+    uint64_t lost;         /* losses that could not be counted in another file */
+    uint64_t refused_call; /* the number, plus one, of a system call that was skipped as seccomp would kill for it */
+    uint64_t marks_taken;  /* each module of each process takes marks[marks_taken++ % TALLY_MARKS] */
+    uint16_t marks[TALLY_MARKS]; /* the number, plus one, of the system call that is under way; or zero */
 };
 
 _Static_assert(sizeof(struct tally) == 4096, "it is mapped as one page");
 
-/* The start of a slot's first page. The counters follow that page, and the table of targets follows them. */
+/* A counter file holds the counts of one module. A process claims a free one, maps it shared and increments in place,
+ * so a kill loses nothing. When the process has ended, another may claim the file and count on. The module's counts are
+ * the sum over all its counter files.
+ *
+ *   one page             this header
+ *   8 bytes a counter    one for each edge that has a counter, in the order of the module's description
+ *   16 bytes an entry    the table of targets: how often each indirect branch went to each address */
 struct counter_file_header {
     struct file_header file;
     uint64_t key;     /* of the module's description */
     uint64_t size;    /* of the file */
-    uint64_t owner;   /* the process that counts here: its ID, and above that its start time */
+    uint64_t owner;   /* the process that counts here: its start time, above OWNER_PID_BITS of its ID */
     uint64_t dropped; /* indirect branches that found no room in the table of targets */
 };
 
 enum {
     COUNTER_FILE_HEADER_SIZE = 4096,
     OWNER_PID_BITS = 22,
-    TARGET_MAX_PROBES = 64,
+    TARGET_MAX_PROBES = 64, /* how many buckets a search tries before the branch is dropped */
 };
 
-/* An entry of an open-addressed table. The key is the site's number plus one, times 2^32, plus the target's
- * distance from the module's lowest address, or TARGET_OUTSIDE. */
+/* A bucket of the table of targets, which is an open-addressed hash table. A *site* is an indirect branch; a module
+ * numbers its sites from zero. The key is (site + 1) << 32 | offset, where the offset is the target's distance from the
+ * module's lowest address, or TARGET_OUTSIDE. A bucket whose count is zero is unused. */
 struct target_entry {
     uint64_t key;
     uint64_t count;
 };
 
-/* The table opens with one of these for each site, which the probe itself counts in. A reader need not know: it takes
- * the second half for an unused entry. */
+/* Most sites have only one target. So the table of targets opens with one of these for each site, and the probe counts
+ * in it without hashing. A reader need not know: to it, `distance` and `zero` look like an unused target_entry. */
 struct usual_target {
     struct target_entry entry; /* the first target that the site had */
     uint64_t distance;         /* of that target from the module's lowest address, also when it lies outside */
     uint64_t zero;
 };
 
+/* The offset that stands for all targets in other modules. */
 #define TARGET_OUTSIDE UINT32_MAX
 #define TARGET_HASH_FACTOR 0x9e3779b97f4a7c15
 
+/* The hash from which the search for a key's bucket starts. */
 static inline uint64_t target_home(uint64_t key)
 {
     return key * TARGET_HASH_FACTOR >> 32;
 }
 
+/* Where the table of targets starts: behind the counters, aligned to the size of an entry. */
 static inline uint64_t counter_file_targets_offset(uint64_t counter_count)
 {
     return COUNTER_FILE_HEADER_SIZE + (counter_count + 1) / 2 * sizeof(struct target_entry);
 }
 
+/* The size of a counter file with room for `target_capacity` entries, in whole pages. */
 static inline uint64_t counter_file_size(uint64_t counter_count, uint64_t target_capacity)
 {
     uint64_t size = counter_file_targets_offset(counter_count) + target_capacity * sizeof(struct target_entry);

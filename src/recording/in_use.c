@@ -1,3 +1,5 @@
+/* Finds a recording's writers: another Graft by its lock on the folder, and an instrumented process by its shared
+ * mappings in /proc. */
 #include "recording/in_use.h"
 
 #include "base/files/file.h"
@@ -8,34 +10,34 @@
 #include <unistd.h>
 
 enum {
-    LOOKS = 20, /* give a process that has just been killed the time to go */
-    MICROSECONDS_BETWEEN_LOOKS = 10000,
+    RETRIES = 20, /* give a process that has just been killed the time to go */
+    MICROSECONDS_BETWEEN_RETRIES = 10000,
 };
 
-/* A folder can only be opened for reading, so all holders have a shared lock, and each asks whether there is another.
- */
-int recording_hold(const char *path)
+/* An exclusive lock needs a descriptor that is open for writing, which a folder cannot have. So every user takes a
+ * shared lock, and then asks whether there is another. */
+int recording_lock(const char *path)
 {
-    int hold = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (hold >= 0)
-        fcntl(hold, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
-    return hold;
+    int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock >= 0)
+        fcntl(lock, F_OFD_SETLK, &(struct flock){.l_type = F_RDLCK});
+    return lock;
 }
 
-static bool is_held_by_another(int hold)
+static bool is_locked_by_another(int lock)
 {
-    struct flock lock = {.l_type = F_WRLCK};
-    return fcntl(hold, F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+    struct flock other = {.l_type = F_WRLCK};
+    return fcntl(lock, F_OFD_GETLK, &other) == 0 && other.l_type != F_UNLCK;
 }
 
-struct error *check_no_other_graft(const char *path, int hold)
+struct error *check_no_other_graft(const char *path, int lock)
 {
-    for (uint32_t look = 0; is_held_by_another(hold); look++) {
-        if (look == LOOKS)
+    for (uint32_t retry = 0; is_locked_by_another(lock); retry++) {
+        if (retry == RETRIES)
             return error_create("%s: another Graft is recording into it; let that one finish, add to it with --append, "
                                 "or choose another name with -o",
                                 path);
-        usleep(MICROSECONDS_BETWEEN_LOOKS);
+        usleep(MICROSECONDS_BETWEEN_RETRIES);
     }
     return NULL;
 }
@@ -58,10 +60,10 @@ static bool has_shared_mapping(const char *process, const char *prefix)
 
 static bool stays_mapped(const char *process, const char *prefix)
 {
-    for (uint32_t look = 0; has_shared_mapping(process, prefix); look++) {
-        if (look == LOOKS)
+    for (uint32_t retry = 0; has_shared_mapping(process, prefix); retry++) {
+        if (retry == RETRIES)
             return true;
-        usleep(MICROSECONDS_BETWEEN_LOOKS);
+        usleep(MICROSECONDS_BETWEEN_RETRIES);
     }
     return false;
 }

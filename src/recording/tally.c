@@ -1,3 +1,4 @@
+/* Sums, creates and updates the tally files of a recording. */
 #include "recording/tally.h"
 
 #include "base/files/file.h"

@@ -1,3 +1,4 @@
+/* Finds the instruction, function and line of a step, and keeps and prints the tables of figures. */
 #include "report/attribution.h"
 
 #include "base/numbers.h"

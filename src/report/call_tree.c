@@ -1,3 +1,5 @@
+/* Builds, groups and walks call trees. A parent always comes before its children, so nothing here recurses, however
+ * deep a stack is. */
 #include "report/call_tree.h"
 
 #include "base/memory.h"
@@ -60,7 +62,8 @@ static uint32_t function_of_place(struct call_tree *tree, const struct sample_se
     return call_tree_function(tree, call_tree_module(tree, file->path, &file->id), place->function, place->name);
 }
 
-/* Samples of another period are scaled to the first one's. */
+/* Counts are scaled to the period of the first set. `owed` carries the fraction that rounding leaves from node to node,
+ * so that the sum stays right. */
 void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples)
 {
     uint32_t *functions = allocate(samples->places.count, sizeof *functions);
@@ -143,6 +146,7 @@ void call_tree_deinit(struct call_tree *tree)
     namer_deinit(&tree->namer);
 }
 
+/* A key that is equal for the threads of one group, and by which groups are sorted. */
 static uint64_t group_key(const struct tree_thread *thread, enum grouping grouping)
 {
     uint64_t key = grouping == GROUP_BY_RANK ? thread->rank : 0;
@@ -154,7 +158,8 @@ static uint64_t group_key(const struct tree_thread *thread, enum grouping groupi
            (grouping == GROUP_BY_THREAD ? thread->thread : 0);
 }
 
-/* A thread gets its last name, since before an exec it has its parent's. A process gets that of its main thread. */
+/* Whether `later` should replace `chosen` as the thread that names their group. A thread goes by its last name, since
+ * before an exec it has its parent's. A process goes by the name of its main thread. */
 static bool names_group_better(const struct tree_thread *later, const struct tree_thread *chosen)
 {
     return later->process == chosen->process && (later->thread == chosen->thread || later->thread == later->process);
@@ -237,6 +242,8 @@ char *thread_label(const struct tree_thread *thread, enum grouping grouping)
     return label;
 }
 
+/* Adds the nodes below `root` to their functions' totals. `open` counts how often each function is on the current path,
+ * so that only the outermost call of a recursion adds to `total`. */
 static void add_totals(const struct call_tree *tree, uint32_t root, struct function_total *totals, uint32_t *open)
 {
     index_vector path = {0};

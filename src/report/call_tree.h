@@ -1,4 +1,12 @@
-/* Who called whom, and where the time went: what `samples` and `calls` recordings have in common. */
+/* A call tree says who called whom, and where the time went. Both `samples` and `calls` recordings are turned into one,
+ * so they share their tables, exports and flame graph.
+ *
+ * Each thread has a root, and each other node stands for one stack: a function, reached through its parent's stack. A
+ * node's *weight* is a number of samples, or nanoseconds for `calls`. Modules, functions, threads and nodes refer to
+ * each other by their indexes.
+ *
+ * First add to the tree, then call call_tree_finish or call_tree_group, and only then read totals or walk it. A tree
+ * owns its texts, and is for one thread. */
 #pragma once
 
 #include "base/buffer.h"
@@ -17,8 +25,8 @@ struct tree_module {
 struct tree_function {
     uint64_t address;
     uint32_t module; /* NO_INDEX for what only stands for code, such as the lost end of a stack */
-    char *name;      /* readable */
-    bool is_partial;
+    char *name;      /* demangled */
+    bool is_partial; /* as in struct counted_function */
 };
 
 struct tree_thread {
@@ -29,45 +37,48 @@ struct tree_thread {
     uint32_t rank;
 };
 
-/* Weights are samples, or nanoseconds of calls. */
 struct tree_node {
-    uint64_t self;
-    uint64_t total;
-    uint64_t calls;
-    uint32_t parent;      /* an earlier node; NO_INDEX at a root */
-    uint32_t function;    /* at a root: the thread's number */
-    uint32_t first_child; /* the heaviest */
-    uint32_t next_sibling;
+    uint64_t self;         /* the weight of the function itself, under this stack */
+    uint64_t total;        /* `self`, plus the totals of the children */
+    uint64_t calls;        /* zero for samples */
+    uint32_t parent;       /* an earlier node; NO_INDEX at a root */
+    uint32_t function;     /* an index into `functions`; at a root, into `threads` */
+    uint32_t first_child;  /* the heaviest, or NO_INDEX */
+    uint32_t next_sibling; /* the next lighter one, or NO_INDEX */
 };
 
-/* Zero it and set the kind. */
+/* To start, set `kind` in a zeroed tree. */
 struct call_tree {
-    enum recording_kind kind;
-    uint64_t period; /* nanoseconds that a sample stands for; zero if that is not known */
+    enum recording_kind kind; /* RECORDING_SAMPLES or RECORDING_CALLS */
+    uint64_t period;          /* nanoseconds that a sample stands for; zero if that is not known */
     uint64_t lost;
-    uint64_t cut; /* samples whose stack was cut */
-    uint64_t total;
+    uint64_t cut;   /* samples whose stack stops short of the outermost stack frame */
+    uint64_t total; /* the weight of all threads */
     VECTOR(struct tree_module) modules;
     VECTOR(struct tree_function) functions;
     VECTOR(struct tree_thread) threads;
     VECTOR(struct tree_node) nodes;
-    struct map function_numbers;
-    struct map node_numbers;
+    struct map function_numbers; /* by module and address: an index into `functions`, plus one */
+    struct map node_numbers;     /* by parent and function: an index into `nodes` */
     struct namer namer;
 };
 
-/* Each gives the number of what it finds or adds. Texts are copied. */
+/* These return the index of a module, a function, a root or a child. A root is always new; the others are added only if
+ * they are not there yet. Files with the same build ID are one module. Texts are copied. */
 uint32_t call_tree_module(struct call_tree *tree, const char *path, const struct build_id *id);
 uint32_t call_tree_function(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol);
 uint32_t call_tree_root(struct call_tree *tree, struct tree_thread thread);
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 
+/* Adds a sample set, with a new root for each of its threads. If its period differs from the tree's, its counts are
+ * scaled. */
 void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples);
 
-/* Adds up the totals and links the children. */
+/* Computes each node's `total`, and links its children in the order of their weights. */
 void call_tree_finish(struct call_tree *tree);
 void call_tree_deinit(struct call_tree *tree);
 
+/* Which threads are shown together. */
 enum grouping {
     GROUP_ALL,
     GROUP_BY_THREAD,
@@ -75,41 +86,47 @@ enum grouping {
     GROUP_BY_RANK,
 };
 
-/* Joins the threads of each group under one root, which keeps the thread that names it best. Roots then come
- * first, and the tree is finished. */
+/* Merges the threads of each group under one root, which refers to the thread that best names the group. Afterwards the
+ * tree is finished, all nodes have new indexes, and the roots come first. Merging cannot be undone, so a later grouping
+ * can only be coarser. */
 void call_tree_group(struct call_tree *tree, enum grouping grouping);
 
-/* The next node below `root`, callers first; NO_INDEX at the end. Keeps `depth` up to date. */
+/* Walks the nodes below `root` in preorder: start with `node` as `root`, and pass each result back in until it is
+ * NO_INDEX. `*depth` goes up by one for each level down, and down for each level up. */
 uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t node, uint32_t *depth);
 
 /* The weight below which nodes under `root` are left out, so that about `limit` remain. */
 uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit);
 
-/* "" for a function that is in none. */
+/* The path of the function's module; "" if it is in none. */
 const char *call_tree_module_path(const struct call_tree *tree, uint32_t function);
 
-/* Such as "rank 1" or "thread 71 of process 70 (python3)". The caller frees it. */
+/* Names the group that a thread stands for, such as "rank 1" or "thread 71 of process 70 (python3)". The caller frees
+ * the result. */
 char *thread_label(const struct tree_thread *thread, enum grouping grouping);
 
+/* A function's weight, summed over all its stacks. */
 struct function_total {
     uint64_t self;
-    uint64_t total; /* recursion counts once */
+    uint64_t total; /* with its callees; a recursive function counts once */
     uint64_t calls;
     uint32_t function;
 };
 
 typedef VECTOR(struct function_total) function_total_vector;
 
-/* Below one root, or all with NO_INDEX; by self weight, the heaviest first. */
+/* Sums up each function below `root`, or with NO_INDEX below all roots. The highest `self` comes first. The caller
+ * frees the vector. */
 function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root);
 
+/* What the user wants to see of a tree. */
 struct tree_view {
-    size_t limit;
+    size_t limit; /* the most rows for each group */
     enum grouping grouping;
-    bool shows_tree;
+    bool shows_tree; /* rows are stacks, indented under their callers, instead of functions */
 };
 
-/* Both group the tree. */
+/* These give the report as text on standard output, and as a new JSON object. Both change the tree, by grouping it. */
 void call_tree_print(struct call_tree *tree, const struct tree_view *view);
 json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view);
 

@@ -1,3 +1,4 @@
+/* Builds the rows of a `counts` report from each module's functions, and prints them as a table or as JSON. */
 #include "report/counts.h"
 
 #include "base/numbers.h"
@@ -62,6 +63,7 @@ static void add_to_row(struct counted_function *sum, const struct counted_functi
             vector_push(&sum->targets, *target);
 }
 
+/* Merges the rows that are the same function of the same build. */
 static void combine_builds(struct counts_report *report)
 {
     size_t kept = 0;
@@ -77,6 +79,7 @@ static void combine_builds(struct counts_report *report)
     report->rows.count = kept;
 }
 
+/* Drops the partial functions that have no counts, and notes how many there were. */
 static void drop_unseen_rows(struct counts_report *report)
 {
     size_t kept = 0;

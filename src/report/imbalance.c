@@ -1,3 +1,4 @@
+/* Compares the ranks of a call tree, by the self time of each function under each rank's root. */
 #include "report/imbalance.h"
 
 #include "base/memory.h"

@@ -1,3 +1,4 @@
+/* Implements the common JSON values on top of Jansson. */
 #include "report/json.h"
 
 #include "base/numbers.h"

@@ -1,3 +1,5 @@
+/* Builds the report of a `memory` recording. The replay only counts how often each step ran, and tracks reuse
+ * distances. Functions, opcodes and the code's footprint are worked out afterwards, from the steps' counts. */
 #include "report/memory_report.h"
 
 #include "base/memory.h"
@@ -19,10 +21,11 @@ enum {
 };
 
 struct opcode_count {
-    uint64_t rank;
+    uint64_t rank; /* the sort key: the count's complement, so that the highest count sorts first */
     const char *name;
 };
 
+/* How many distinct cache lines and pages were touched. */
 struct footprint {
     uint64_t lines;
     uint64_t pages;
@@ -30,14 +33,14 @@ struct footprint {
 
 struct memory_report {
     const struct memory_recording *recording;
-    uint64_t totals[RECORD_TYPES];
+    uint64_t totals[RECORD_TYPES]; /* how many records there were of each type */
     uint64_t unavailable_pages;
-    uint64_t *step_counts;
-    struct map thread_instructions;
-    struct reuse_stack reuse; /* of data */
+    uint64_t *step_counts;          /* by the recording's step */
+    struct map thread_instructions; /* by the thread's number */
+    struct reuse_stack reuse;       /* of data */
     struct footprint code;
     struct footprint data;
-    struct figure_table functions; /* by enum step_type */
+    struct figure_table functions; /* its figures are indexed by enum step_type */
     VECTOR(struct opcode_count) opcodes;
 };
 
@@ -67,8 +70,8 @@ static bool take_batch(void *context, const struct trace_batch *batch)
 static void add_footprint(const struct map *lines, struct footprint *footprint)
 {
     struct map pages = {0};
-    map_for_each (slot, lines)
-        map_at(&pages, (slot->key_plus_one - 1) / LINES_IN_PAGE);
+    map_for_each (bucket, lines)
+        map_at(&pages, (bucket->key_plus_one - 1) / LINES_IN_PAGE);
     footprint->lines += lines->count;
     footprint->pages += pages.count;
     map_deinit(&pages);
@@ -101,9 +104,9 @@ static void add_up(struct memory_report *report)
         add_module(report, *module, &opcodes);
     figure_table_sort(&report->functions, 1);
     add_footprint(&report->reuse.places, &report->data);
-    map_for_each (slot, &opcodes)
+    map_for_each (bucket, &opcodes)
         vector_push(&report->opcodes,
-                    (struct opcode_count){slot->key_plus_one, (const char *)(slot->key_plus_one - 1)});
+                    (struct opcode_count){bucket->key_plus_one, (const char *)(bucket->key_plus_one - 1)});
     vector_sort_by_key(&report->opcodes); /* so that ties come out the same each time */
     vector_for_each (opcode, &report->opcodes)
         opcode->rank = ~*map_at(&opcodes, (uintptr_t)opcode->name);

@@ -1,3 +1,4 @@
+/* Prints the records of a `memory` recording, with each instruction disassembled from the module's description. */
 #include "report/memory_view.h"
 
 #include "base/files/procfs.h"
@@ -10,11 +11,11 @@
 
 struct viewer {
     const struct memory_recording *recording;
-    uint64_t skip; /* still */
-    uint64_t number;
-    uint64_t left;
-    struct step_place named; /* the last function shown */
-    char *name;
+    uint64_t skip;           /* how many records are still to be skipped */
+    uint64_t number;         /* of the next record that is printed */
+    uint64_t left;           /* how many more may be printed */
+    struct step_place named; /* a place in the last function that was shown */
+    char *name;              /* that function's */
 };
 
 static void print_instruction(struct viewer *viewer, const struct trace_record *record)
@@ -27,7 +28,7 @@ static void print_instruction(struct viewer *viewer, const struct trace_record *
         viewer->named = place;
         free(name);
     }
-    bool is_before = place.address < place.function; /* in a cold part */
+    bool is_before = place.address < place.function; /* a cold fragment may lie before its function */
     printf("  %s%c0x%" PRIx64 "  %s", viewer->name, is_before ? '-' : '+',
            is_before ? place.function - place.address : place.address - place.function,
            x86_format(place.code->code, place.address, record->address).letters);

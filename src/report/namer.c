@@ -1,3 +1,4 @@
+/* Looks up missing function names in debug information, which is opened once for each build ID. */
 #include "report/namer.h"
 
 #include "base/memory.h"

@@ -1,5 +1,6 @@
-/* The names of recorded functions. One that had none when it was recorded gets it from debug information that is
- * there now. For one thread. A zeroed namer is ready. */
+/* Names recorded functions. A function that had no symbol when it was recorded gets its name from debug information
+ * that is installed now. A namer keeps each build's debug information open until namer_deinit. A zeroed namer is ready,
+ * and is for one thread. */
 #pragma once
 
 #include "symbolize/source.h"
@@ -13,10 +14,11 @@ struct namer {
     VECTOR(struct named_build *) builds;
 };
 
-/* Opens it when it is first asked for. */
+/* Returns the symbols and source lines of a build, which are opened on first use. They belong to the namer. */
 struct source_map *namer_build(struct namer *namer, const char *path, const struct build_id *id);
 
-/* Demangled, or `sub_` and the address. `recorded` may be NULL or empty. The caller frees the result. */
+/* Returns a function's demangled name, or `sub_` and its address. `recorded` is the symbol that the recording has for
+ * it, and may be NULL or empty. The caller frees the result. */
 char *namer_function(struct namer *namer, const char *path, const struct build_id *id, uint64_t address,
                      const char *recorded);
 

@@ -1,3 +1,4 @@
+/* Demangles names, and escapes text. Jansson decides what is valid UTF-8, so escaped text is valid in JSON too. */
 #include "report/names.h"
 
 #include "base/buffer.h"

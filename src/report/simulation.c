@@ -1,3 +1,4 @@
+/* Attributes a simulated machine's misses to functions and source lines, and prints them as text or as JSON. */
 #include "report/simulation.h"
 
 #include "base/numbers.h"
@@ -25,11 +26,12 @@ static const struct {
     [LEVEL_STLB] = {"stlb", "STLB", "stlb_misses"},
 };
 
+/* The figures in `functions` and `lines` are misses, in the order of `shown_levels`. */
 struct simulation {
     const struct machine *machine;
-    struct figure_table functions; /* these have their figures in the order of `shown_levels` */
+    struct figure_table functions;
     struct figure_table lines;
-    const char *names[MAX_FIGURES];
+    const char *names[MAX_FIGURES]; /* the figures' titles or JSON keys; NULL for one that is not shown */
 };
 
 static void add_misses(uint64_t *figures, const struct step_misses *step)

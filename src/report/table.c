@@ -1,3 +1,4 @@
+/* Formats the numbers and columns that the printed tables share. */
 #include "report/table.h"
 
 #include "base/files/file.h"

@@ -1,8 +1,10 @@
+/* Keeps a thread's open stack frames, and works out from each event's place which of them have ended. */
 #include "report/timeline.h"
 
 #include "base/numbers.h"
 
-/* Nothing says where one stack ends and another starts, so distances decide. */
+/* A thread may switch between stacks, and nothing says where one ends and another starts. So the distance in bytes
+ * between two stack frames decides. */
 enum {
     NEIGHBOURS = 16 << 10, /* frames this close are on one stack */
     SAME_STACK = 1 << 20,  /* with untraced frames between, they may be this far apart */
@@ -45,9 +47,9 @@ static void close_frames(struct timeline *timeline, size_t kept, enum step_kind 
     }
 }
 
-/* A new frame shows that those at or below its place are gone; unless it lies far above them, on a stack of its own,
- * as a signal handler's may. */
-static void make_way(struct timeline *timeline, uint64_t place, uint64_t time)
+/* Closes the stack frames at or below `place`, since a new one there shows that they are gone. They stay open if it
+ * lies so far above them that it must be on another stack, as a signal handler's may be. */
+static void close_dead_frames(struct timeline *timeline, uint64_t place, uint64_t time)
 {
     const struct open_frame *frames = timeline->frames.items;
     size_t kept = timeline->frames.count;
@@ -58,6 +60,8 @@ static void make_way(struct timeline *timeline, uint64_t place, uint64_t time)
         close_frames(timeline, kept, STEP_LEAVE, time);
 }
 
+/* If the event's stack frame was left earlier, opens it again below the callers that were left with it. Returns whether
+ * it did. */
 static bool reopen(struct timeline *timeline, const struct call_event *event)
 {
     VECTOR(struct open_frame) chain = {0};
@@ -69,18 +73,19 @@ static bool reopen(struct timeline *timeline, const struct call_event *event)
         *map_at(&timeline->left, place) = 0;
     }
     if (chain.count)
-        make_way(timeline, vector_last(&chain)->place, event->time);
+        close_dead_frames(timeline, vector_last(&chain)->place, event->time);
     while (chain.count)
         open_frame(timeline, STEP_REOPEN, chain.items[--chain.count]);
     vector_deinit(&chain);
     return true;
 }
 
-/* A frame that was entered before the recording began, or before a fork, is neither open nor left. */
+/* Turns an event into steps. An event may be in a stack frame that is neither open nor left, since it was entered
+ * before the recording began or before a fork. That only closes the stack frames below it. */
 static void take_event(struct timeline *timeline, const struct call_event *event)
 {
     if (event->kind == EVENT_ENTER) {
-        make_way(timeline, event->frame, event->time);
+        close_dead_frames(timeline, event->frame, event->time);
         open_frame(timeline, STEP_CALL, (struct open_frame){event->frame, event->time, event->function});
         return;
     }
@@ -90,7 +95,7 @@ static void take_event(struct timeline *timeline, const struct call_event *event
     if (depth) {
         close_frames(timeline, depth, STEP_LEAVE, event->time);
     } else if (!reopen(timeline, event)) {
-        make_way(timeline, event->frame, event->time);
+        close_dead_frames(timeline, event->frame, event->time);
         return;
     }
     if (event->kind == EVENT_EXIT)

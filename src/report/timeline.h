@@ -1,8 +1,10 @@
-/* One thread's events, made into frames that nest.
+/* Turns one thread's events into a *timeline*: a series of steps that open and close stack frames, and that always nest
+ * properly, which the events need not.
  *
- * An event names its frame by the place of the return address. An event in an outer frame shows that the inner ones
- * were left, by an exception, a longjmp or a switch to another stack; they are closed there. If one of them turns up
- * again, as a coroutine's does, it is opened again with its callers, which counts as no call. */
+ * An event identifies its stack frame by its *place*, the address at which the return address is stored. An event in an
+ * outer stack frame shows that the inner ones were left, by an exception, a longjmp or a switch to another stack; they
+ * are closed at that time. If one of them turns up again, as a coroutine's does, it is reopened together with its
+ * callers, which does not count as a call. */
 #pragma once
 
 #include "recording/calls/calls.h"
@@ -11,33 +13,36 @@
 #include <stdio.h>
 
 enum step_kind {
-    STEP_CALL,
-    STEP_REOPEN,
-    STEP_RETURN,
-    STEP_LEAVE,      /* without returning */
-    STEP_UNFINISHED, /* the stream ends inside it */
+    STEP_CALL,       /* opens a stack frame */
+    STEP_REOPEN,     /* opens one that had been left */
+    STEP_RETURN,     /* closes one */
+    STEP_LEAVE,      /* closes one that did not return */
+    STEP_UNFINISHED, /* closes one that is still open when the stream ends */
 };
 
 struct timeline_step {
     enum step_kind kind;
-    uint32_t function;
-    uint32_t depth; /* of the frame; the outermost has zero */
-    uint64_t time;
-    uint64_t duration; /* of a frame that closes */
+    uint32_t function; /* an index into the recording's `functions` */
+    uint32_t depth;    /* of the stack frame; the outermost has zero */
+    uint64_t time;     /* in nanoseconds since the recording's start */
+    uint64_t duration; /* when a stack frame closes: how long it was open */
 };
 
 struct open_frame {
     uint64_t place;
-    uint64_t start;
+    uint64_t start; /* the time at which it was opened */
     uint32_t function;
 };
 
+/* The recording must outlive the timeline. */
 struct timeline {
     struct event_reader reader; /* its callers belong to the last STEP_CALL */
     const struct traced_thread_file *thread;
-    VECTOR(struct open_frame) frames;
-    struct map left; /* by place: the function plus one, times 2^32, plus the distance to its caller's place */
-    VECTOR(struct timeline_step) steps; /* of the event at hand */
+    VECTOR(struct open_frame) frames; /* the outermost first */
+    /* The stack frames that were left, by place: (function + 1) << 32 | the distance to the caller's place. The
+     * distance is zero if the caller was not left with it, or lies far away. */
+    struct map left;
+    VECTOR(struct timeline_step) steps; /* those that the last event gave */
     size_t next_step;
 };
 
@@ -45,10 +50,10 @@ struct timeline {
 struct error *timeline_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
                             struct timeline *timeline);
 
-/* NULL at the end. The step holds until the next call. */
+/* Returns the next step, which is valid until the next call; NULL at the end. */
 const struct timeline_step *timeline_next(struct timeline *timeline);
 
-/* Fails if the stream turned out to be damaged. */
+/* Frees the timeline. Fails if the stream turned out to be damaged. */
 struct error *timeline_close(struct timeline *timeline);
 
 static inline bool step_opens(const struct timeline_step *step)

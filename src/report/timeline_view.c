@@ -1,4 +1,4 @@
-/* The indented timeline. */
+/* Prints the indented timeline. Each thread's timeline is a *lane*, and a heap merges the lanes by time. */
 #include "report/timeline_view.h"
 
 #include "base/files/procfs.h"
@@ -14,7 +14,7 @@ enum {
     MAX_INDENT = 200
 };
 
-/* It is open only from its first step to its last, since a process may map only so many files. */
+/* One thread. Its timeline is open only from its first step to its last, since a process may map only so many files. */
 struct lane {
     const struct traced_thread_file *thread;
     uint64_t time; /* of its next step */

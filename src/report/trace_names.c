@@ -1,4 +1,4 @@
-/* Names a `calls` recording's functions and stacks, and adds it up as a tree. */
+/* Names the functions and native stacks of a `calls` recording, and adds up its timelines as a call tree. */
 #include "report/trace_names.h"
 
 #include "base/files/file.h"
@@ -38,7 +38,7 @@ const char *trace_function_name(const struct trace_names *names, uint32_t functi
     return names->tree->functions.items[number].name;
 }
 
-/* The process may have seen a stand-in under another path. */
+/* The path of the file from which a module was made. The process may have seen a stand-in, under another path. */
 static const char *original_path(const struct calls_recording *recording, const struct stack_file *file)
 {
     vector_for_each (traced, &recording->modules)

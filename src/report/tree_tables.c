@@ -1,4 +1,4 @@
-/* A call tree as tables and as JSON. */
+/* Shows a call tree as tables and as JSON; call_tree.h declares the two functions. */
 #include "base/numbers.h"
 #include "recording/folder.h"
 #include "report/call_tree.h"
@@ -15,12 +15,24 @@ enum {
     IMBALANCE_ROWS = 10,
 };
 
+/* What a recording's count of losses stands for. */
+static const char *const lost_meanings[RECORDING_KINDS] = {
+    [RECORDING_SAMPLES] = "samples that found no room; try a lower --frequency",
+    [RECORDING_CALLS] = "events and processes that could not be recorded",
+};
+
+/* The nanoseconds that a weight of one stands for; zero for samples that were not taken by time. */
+static uint64_t weight_unit(const struct call_tree *tree)
+{
+    return tree->kind == RECORDING_SAMPLES ? tree->period : 1;
+}
+
 static void print_weight(const struct call_tree *tree, uint64_t weight)
 {
-    if (tree->kind == RECORDING_SAMPLES && !tree->period)
+    if (!weight_unit(tree))
         printf(" %11" PRIu64, weight);
     else
-        printf(" %11s", duration_text(weight * (tree->kind == RECORDING_SAMPLES ? tree->period : 1)).letters);
+        printf(" %11s", duration_text(weight * weight_unit(tree)).letters);
 }
 
 static void print_heading(const struct call_tree *tree, int module_width)
@@ -52,7 +64,7 @@ struct shown_row {
 
 typedef VECTOR(struct shown_row) shown_row_vector;
 
-/* Both return how many rows there are without a limit. */
+/* Appends the `limit` heaviest functions below `root`. Returns how many rows there would be without a limit. */
 static size_t choose_functions(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
 {
     function_total_vector totals = call_tree_totals(tree, root);
@@ -63,7 +75,8 @@ static size_t choose_functions(const struct call_tree *tree, uint32_t root, size
     return count;
 }
 
-/* A caller weighs no less than its callee and comes first, so no row is shown without its callers. */
+/* Appends the `limit` heaviest nodes below `root`, in preorder. A caller weighs no less than its callee and comes
+ * first, so no row is shown without its callers. Returns how many rows there would be without a limit. */
 static size_t choose_nodes(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
 {
     if (root == NO_INDEX)
@@ -152,16 +165,14 @@ void call_tree_print(struct call_tree *tree, const struct tree_view *view)
     if (tree->cut)
         printf("%" PRIu64 " stack%s cut before the outermost frame\n", tree->cut, plural(tree->cut));
     if (tree->lost)
-        printf("%" PRIu64 " lost: %s\n", tree->lost,
-               tree->kind == RECORDING_CALLS ? "events and processes that could not be recorded"
-                                             : "samples that found no room; try a lower --frequency");
+        printf("%" PRIu64 " lost: %s\n", tree->lost, lost_meanings[tree->kind]);
 }
 
 static json_t *row_json(const struct call_tree *tree, const struct shown_row *row)
 {
     const struct function_total *total = &row->total;
     const struct tree_function *function = &tree->functions.items[total->function];
-    uint64_t unit = tree->kind == RECORDING_SAMPLES ? tree->period : 1;
+    uint64_t unit = weight_unit(tree);
     json_t *object = json_pack("{so so so so so}", "module", json_text(call_tree_module_path(tree, total->function)),
                                "name", json_text(function->name), "address",
                                json_address(function->module == NO_INDEX ? 0 : function->address), "self_ns",
@@ -174,7 +185,7 @@ static json_t *row_json(const struct call_tree *tree, const struct shown_row *ro
     return object;
 }
 
-/* A tree is a list too, callers first, since readers of JSON limit its nesting. */
+/* Lists the rows. Even a tree is a flat list, in preorder and with depths, since readers of JSON limit its nesting. */
 static json_t *rows_json(const struct call_tree *tree, uint32_t root, size_t limit, bool as_tree)
 {
     shown_row_vector rows = {0};

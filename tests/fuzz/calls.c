@@ -1,5 +1,5 @@
-/* A process's file, then a stream from its magic on, read as a timeline. One module with a few functions stands for
- * whichever the notes name. */
+/* Fuzzes the reader of `calls` recordings. The input is a process's file, and then a thread's file, which starts at its
+ * magic and is read as a timeline. One module with a few functions stands for whichever the notes name. */
 #include "fuzz.h"
 #include "report/timeline.h"
 
@@ -38,7 +38,7 @@ static uint64_t first_key(struct span process)
     return cursor_u64(&cursor);
 }
 
-/* An input is too short to fill a real buffer, so its words serve as the flushed ones too. */
+/* Builds a thread's file. An input is too short to fill a real buffer, so its words serve as the flushed ones too. */
 static byte_buffer spread_out(struct span stream)
 {
     byte_buffer file = {0};

@@ -1,7 +1,8 @@
-/* A module file, then a slot file from its magic on. The hash and the size that tie them together are made right
- * first, or nearly every mutation would end there. */
-#include "fuzz.h"
+/* Fuzzes the reader of `counts` recordings. The input is a module's description, and then a counter file, which starts
+ * at its magic. The hash and the size that tie them together are corrected first, or nearly every mutation would be
+ * rejected there. */
 #include "recording/counts/counts.h"
+#include "fuzz.h"
 
 #include <string.h>
 
@@ -11,15 +12,15 @@ static void copy_exactly(const uint8_t *bytes, size_t size, byte_buffer *copy)
     vector_trim(copy); /* so that a read past the end is seen */
 }
 
-static void tie_together(byte_buffer *description, byte_buffer *slot)
+static void tie_together(byte_buffer *description, byte_buffer *counter_file)
 {
     if (description->count < sizeof(struct module_header))
         return;
     uint64_t key = module_end(description);
-    uint64_t size = slot->count;
+    uint64_t size = counter_file->count;
     if (size >= sizeof(struct counter_file_header)) {
-        memcpy(slot->items + offsetof(struct counter_file_header, key), &key, sizeof key);
-        memcpy(slot->items + offsetof(struct counter_file_header, size), &size, sizeof size);
+        memcpy(counter_file->items + offsetof(struct counter_file_header, key), &key, sizeof key);
+        memcpy(counter_file->items + offsetof(struct counter_file_header, size), &size, sizeof size);
     }
 }
 
@@ -33,11 +34,11 @@ static void check_function(const struct counted_function *function)
         require(target->site.block < blocks, "a site lies in its function");
 }
 
-static void read_counts(struct module *module, struct span slot)
+static void read_counts(struct module *module, struct span counter_file)
 {
     struct counts_recording recording = {.modules = {module, 1, 1}};
     counted_function_vector functions = {0};
-    bool has_counts = succeeds(counts_add_counter_file(&recording, slot));
+    bool has_counts = succeeds(counts_add_counter_file(&recording, counter_file));
     if (succeeds(module_read_functions(module, !has_counts, &functions)))
         vector_for_each (function, &functions)
             check_function(function);
@@ -49,16 +50,16 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const uint8_t *magic = memmem(bytes, size, COUNTER_FILE_MAGIC, strlen(COUNTER_FILE_MAGIC));
     size_t description_size = magic ? (size_t)(magic - bytes) : size;
     byte_buffer description = {0};
-    byte_buffer slot = {0};
+    byte_buffer counter_file = {0};
     copy_exactly(bytes, description_size, &description);
-    copy_exactly(bytes + description_size, size - description_size, &slot);
-    tie_together(&description, &slot);
+    copy_exactly(bytes + description_size, size - description_size, &counter_file);
+    tie_together(&description, &counter_file);
     struct module module;
     if (succeeds(module_init(buffer_span(&description, 0), &module))) {
-        read_counts(&module, buffer_span(&slot, 0));
+        read_counts(&module, buffer_span(&counter_file, 0));
         module_deinit(&module);
     }
-    vector_deinit(&slot);
+    vector_deinit(&counter_file);
     vector_deinit(&description);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* A perf.data file, whose samples are looked up in their processes' mappings. */
+/* Fuzzes the reader of perf.data. Each sample of the input is looked up in its process's mappings. */
 #include "fuzz.h"
 #include "recording/perf/perf_file.h"
 

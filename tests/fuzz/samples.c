@@ -1,4 +1,5 @@
-/* What follows the common header of a .samples file, through to the totals and both exports. */
+/* Fuzzes the reader of `samples` recordings, through to the totals and both exports. The input is what follows the
+ * common header of a .samples file. */
 #include "recording/samples/samples.h"
 #include "base/numbers.h"
 #include "fuzz.h"

@@ -1,3 +1,5 @@
+/* Loads a `calls` recording: its modules, its processes, the headers of its threads, and its address maps. events.c
+ * decodes the streams. */
 #include "recording/calls/calls.h"
 
 #include "base/files/file.h"
@@ -50,7 +52,7 @@ static struct error *add_note(const struct calls_recording *recording, const str
                : recording_file_is_damaged();
 }
 
-/* A kill or a full disk may have cut the last note short. No event uses that one. */
+/* A kill or a full disk may have cut the last note short. It is ignored, since no event can refer to it yet. */
 struct error *calls_recording_add_process(struct calls_recording *recording, uint64_t key, struct span bytes)
 {
     struct cursor cursor = cursor_over(bytes);
@@ -143,6 +145,7 @@ void calls_recording_deinit(struct calls_recording *recording)
     vector_deinit(&recording->origins);
 }
 
+/* Truncates a thread's file behind its last word that is not zero. */
 static void trim_stream(const char *path)
 {
     struct span bytes;
@@ -155,7 +158,8 @@ static void trim_stream(const char *path)
         return; /* the file is only larger than it need be */
 }
 
-/* A stream that is still mapped must not shrink, so this leaves alone whatever may be alive, here or elsewhere. */
+/* A file that is still mapped must not shrink. So this skips any thread that may be alive, which includes all those on
+ * other hosts or in other PID namespaces. */
 void calls_recording_trim(const char *folder)
 {
     struct calls_recording recording;

@@ -1,4 +1,4 @@
-/* From a stream's words to events. */
+/* Decodes a thread's stream of words into events, with full times, stack frames and function numbers. */
 #include "base/files/file.h"
 #include "base/numbers.h"
 #include "recording/calls/calls.h"
@@ -31,7 +31,8 @@ struct error *event_reader_open(const struct calls_recording *recording, const s
     return error;
 }
 
-/* Zero at the end. */
+/* Returns the next word without consuming it, or zero at the end of the stream. Skips unwritten words, and moves on
+ * from the flushed bytes to the buffer. */
 static uint64_t peek_word(struct event_reader *reader)
 {
     for (;;) {
@@ -73,7 +74,8 @@ static void add_caller(struct event_reader *reader, uint64_t value)
     vector_push(&reader->callers, caller);
 }
 
-/* The length of a tick comes from the whole time since the process's start, so it gets better as that goes on. */
+/* Applies a control word. The length of a tick is computed over the whole time since the process's start, so it gets
+ * more exact as the stream goes on. */
 static void take_control(struct event_reader *reader, uint64_t word)
 {
     uint64_t value = low_bits(word, CONTROL_VALUE_BITS);
@@ -100,6 +102,7 @@ static void take_control(struct event_reader *reader, uint64_t word)
     }
 }
 
+/* Translates the process's number for a function into the recording's. Returns false if no module has that number. */
 static bool find_function(struct event_reader *reader, uint64_t number, uint32_t *function)
 {
     const struct traced_module *modules = reader->recording->modules.items;

@@ -1,12 +1,14 @@
+/* Solves a function's flow equations: what flows into a block flows out of it. */
 #include "recording/counts/flow.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
 
+/* What is known so far about the flow through one block. */
 struct balance {
     uint64_t surplus;       /* known inflow less known outflow, modulo 2^64 */
-    uint32_t unknown_count; /* of edges */
-    uint32_t unknown_edges; /* their numbers, XORed: the last one's, when one is left */
+    uint32_t unknown_count; /* how many of its edges have no count yet */
+    uint32_t unknown_edges; /* the XOR of their numbers, which is the number of the last when only one is left */
 };
 
 static void add_flow(struct balance *balances, const struct counted_edge *edge)
@@ -28,7 +30,8 @@ static void toggle_unknown(struct balance *balances, const struct counted_edge *
     }
 }
 
-/* The edges without counters form a forest, which is peeled from its leaves. */
+/* Computes the edges that have no counter. They form a forest, so some block always has only one unknown edge, whose
+ * count follows from its balance. Solving that edge may leave its other end with only one, and so on. */
 static void derive_edges(struct counted_function *function)
 {
     struct balance *balances = allocate(function->blocks.count, sizeof *balances);
@@ -55,7 +58,7 @@ void solve_flow(struct counted_function *function)
 {
     derive_edges(function);
     vector_for_each (edge, &function->edges) {
-        if ((int64_t)edge->count < 0) /* after a kill, or increments lost between threads */
+        if ((int64_t)edge->count < 0) /* the flow is inconsistent after a kill, or if threads lost increments */
             edge->count = 0;
         if (edge->to != NO_INDEX)
             function->blocks.items[edge->to].count += edge->count;

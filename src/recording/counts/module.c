@@ -1,3 +1,5 @@
+/* Encodes and decodes a module's description. Addresses and block numbers are stored as distances, which keeps them
+ * short. */
 #include "recording/counts/module.h"
 
 #include "base/memory.h"
@@ -29,7 +31,8 @@ void module_put_head(byte_buffer *description, const struct counted_function *fu
     buffer_u8(description, function->is_partial);
 }
 
-/* Zero is the outside. A block is its distance from the last one named, with the sign in the lowest bit, plus one. */
+/* Encodes the outside of the graph as zero, and a block as one more than its zigzag distance from `*previous`, the last
+ * block that was named. Zigzag coding puts the sign in the lowest bit. */
 static void put_block_number(byte_buffer *description, uint32_t block, int64_t *previous)
 {
     int64_t distance = block - *previous;
@@ -104,8 +107,8 @@ struct reader {
     struct cursor cursor;
     uint64_t next_counter;
     uint64_t next_site;
-    VECTOR(struct target_entry) targets; /* sorted */
-    bool has_run;                        /* of the function being read */
+    VECTOR(struct target_entry) targets; /* sorted by key, so that each site's are adjacent */
+    bool has_run;                        /* whether the function being read has a counter that is not zero */
 };
 
 static uint32_t checked_block(struct reader *reader, const struct counted_function *function, uint64_t block)
@@ -189,8 +192,8 @@ static struct error *read_functions(const struct module *module, bool all, bool 
                                     counted_function_vector *functions)
 {
     struct reader reader = {.module = module, .cursor = cursor_over(module->description)};
-    map_for_each (slot, &module->targets)
-        vector_push(&reader.targets, (struct target_entry){slot->key_plus_one - 1, slot->value});
+    map_for_each (bucket, &module->targets)
+        vector_push(&reader.targets, (struct target_entry){bucket->key_plus_one - 1, bucket->value});
     vector_sort_by_key(&reader.targets);
     cursor_take(&reader.cursor, module->header.file.header_size);
     cursor_text(&reader.cursor);

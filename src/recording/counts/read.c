@@ -1,3 +1,4 @@
+/* Reads a `counts` recording: first the modules' descriptions, then the counter files, which are summed. */
 #include "base/files/file.h"
 #include "recording/counts/counts.h"
 
@@ -24,11 +25,11 @@ static struct error *read_module(void *context, const char *name, struct span *b
     return NULL;
 }
 
-struct error *counts_add_counter_file(struct counts_recording *recording, struct span slot)
+struct error *counts_add_counter_file(struct counts_recording *recording, struct span counter_file)
 {
-    struct cursor cursor = cursor_over(slot);
+    struct cursor cursor = cursor_over(counter_file);
     struct cursor magic = cursor;
-    if (!cursor_u64(&magic) && (!slot.size || !magic.failed))
+    if (!cursor_u64(&magic) && (!counter_file.size || !magic.failed))
         return NULL; /* its process ended before it counted anything */
     struct counter_file_header header;
     TRY(file_header_read(&cursor, COUNTER_FILE_MAGIC, &header, sizeof header));
@@ -36,13 +37,13 @@ struct error *counts_add_counter_file(struct counts_recording *recording, struct
     if (!module)
         return error_create("has no " MODULE_SUFFIX " file beside it; record again, or remove it to read the rest");
     uint64_t targets_offset = counter_file_targets_offset(module->header.counter_count);
-    if (header.size != slot.size || slot.size < targets_offset)
+    if (header.size != counter_file.size || counter_file.size < targets_offset)
         return error_create("is cut short or damaged; record again, or remove it to read the rest");
 
-    cursor = cursor_at(slot, slot.address + COUNTER_FILE_HEADER_SIZE);
+    cursor = cursor_at(counter_file, counter_file.address + COUNTER_FILE_HEADER_SIZE);
     for (uint64_t i = 0; i < module->header.counter_count; i++)
         module->counters[i] += cursor_u64(&cursor);
-    cursor = cursor_at(slot, slot.address + targets_offset);
+    cursor = cursor_at(counter_file, counter_file.address + targets_offset);
     for (struct target_entry entry; cursor_read(&cursor, &entry, sizeof entry);)
         if (entry.count && entry.key != UINT64_MAX)
             *map_at(&module->targets, entry.key) += entry.count;
@@ -50,7 +51,7 @@ struct error *counts_add_counter_file(struct counts_recording *recording, struct
     return NULL;
 }
 
-static struct error *read_slot(void *recording, const char *name, struct span *bytes)
+static struct error *read_counter_file(void *recording, const char *name, struct span *bytes)
 {
     (void)name;
     return counts_add_counter_file(recording, *bytes);
@@ -61,7 +62,7 @@ struct error *counts_add_folder(struct counts_recording *recording, const char *
     TRY(recording_expect_kind(path, RECORDING_COUNTS));
     TRY(recording_read_files(path, MODULE_SUFFIX, read_module, recording));
     recording->lost += recording_count_losses(path);
-    return recording_read_files(path, COUNTER_FILE_SUFFIX, read_slot, recording);
+    return recording_read_files(path, COUNTER_FILE_SUFFIX, read_counter_file, recording);
 }
 
 void counts_deinit(struct counts_recording *recording)

@@ -1,3 +1,4 @@
+/* Encodes and decodes the description of a module in a `memory` recording. docs/formats.md has the encoding. */
 #include "recording/memory/code.h"
 
 #include "base/map.h"
@@ -11,10 +12,11 @@
 
 enum {
     KEYED_FROM = offsetof(struct code_header, base),
-    MAX_RATIO = 1 << 15, /* zstd can do no better */
+    MAX_RATIO = 1 << 15, /* zstd compresses no better, so a larger claimed size means damage */
 };
 
-/* A file's name follows its number where that is first used. */
+/* Encodes each line as its difference from the one before. Source files are numbered, and a file's path follows the
+ * first use of its number. */
 static void put_lines(const struct traced_code *code, byte_buffer *body)
 {
     struct map numbers = {0};
@@ -96,17 +98,18 @@ uint64_t traced_code_write(const struct traced_code *code, byte_buffer *descript
     return header.key;
 }
 
+/* Whether all indexes and enums are in range, so that the decoder needs no checks of its own. */
 static bool is_sound(const struct traced_code *code)
 {
     bool is_sound = code->first_number >= FIRST_RUN_NUMBER && code->first_number < ENTRY_NUMBER_LIMIT;
     for (const struct trace_step *step = code->steps; step < code->steps + code->step_count; step++)
         is_sound &= step->type < ACCESS_TYPES && step->flow < FETCH_FLOWS && step->shift < 4 &&
                     (step->base | step->index | step->segment) < TERM_PLACES;
-    for (const struct trace_run *segment = code->runs; is_sound && segment < code->runs + code->run_count; segment++)
-        is_sound = (uint64_t)segment->first_step + segment->step_count <= code->step_count &&
-                   (segment->step_count ? segment->last_fetch < segment->step_count &&
-                                              code->steps[segment->first_step].type == ACCESS_FETCH
-                                        : segment->traits & RUN_STARTS_REPEAT);
+    for (const struct trace_run *run = code->runs; is_sound && run < code->runs + code->run_count; run++)
+        is_sound =
+            (uint64_t)run->first_step + run->step_count <= code->step_count &&
+            (run->step_count ? run->last_fetch < run->step_count && code->steps[run->first_step].type == ACCESS_FETCH
+                             : run->traits & RUN_STARTS_REPEAT);
     return is_sound;
 }
 

@@ -1,3 +1,5 @@
+/* The coding of packed chunks. Packing and unpacking update the same guesses in the same order, so those are never
+ * stored. This is the packer's hot loop, and must keep up with the traced program. */
 #include "recording/memory/codec.h"
 
 #include "base/memory.h"
@@ -7,26 +9,29 @@
 #include <string.h>
 #include <zstd.h>
 
-/* A control byte has a bit for each value that has changed, and above those one of these. */
+/* The top two bits of a control byte: which of the previous run's remembered successors this entry is. Each of the six
+ * bits below them is set if that value differs from the last time. */
 enum successor {
     FIRST_SUCCESSOR,
     SECOND_SUCCESSOR,
     THIRD_SUCCESSOR,
-    NEW_SUCCESSOR, /* its word is the first correction */
+    NEW_SUCCESSOR, /* none of them; the entry's word is its first correction */
 };
 
-/* A value's correction is its zigzag difference from the last, above three bits that say how many more bytes it has. */
+/* The correction for a value is its difference from the last time, in zigzag coding (the sign in the lowest bit),
+ * shifted left by LENGTH_BITS. Those low bits say how many bytes follow the first. */
 enum {
     LENGTH_BITS = 3,
-    LENGTH_OF_WHOLE = 7, /* the difference follows as eight bytes */
+    LENGTH_OF_WHOLE = 7, /* instead, the plain difference follows as eight bytes */
     GUESS_BITS = 14,
     PREFETCH_DISTANCE = 2048,
     COMPRESSION_LEVEL = 1,
 };
 
-/* One cache line. Segments with one hash share it. */
-struct segment_guess {
-    uint32_t successors[NEW_SUCCESSOR + 1]; /* the last is never used */
+/* What is remembered of a run. It fills one cache line. Runs with the same hash share it, which only costs
+ * compression. */
+struct run_guess {
+    uint32_t successors[NEW_SUCCESSOR + 1]; /* words of entries; the last only pads to a vector's size */
     uint64_t values[ENTRY_MAX_VALUES];
 };
 
@@ -37,33 +42,34 @@ static void forget_guesses(struct trace_codec *codec)
     memset(codec->guesses, 0, sizeof *codec->guesses << GUESS_BITS);
 }
 
-void coded_chunk_deinit(struct coded_chunk *frame)
+void coded_chunk_deinit(struct coded_chunk *chunk)
 {
-    vector_deinit(&frame->controls);
-    vector_deinit(&frame->corrections);
+    vector_deinit(&chunk->controls);
+    vector_deinit(&chunk->corrections);
 }
 
 void codec_deinit(struct trace_codec *codec)
 {
     free(codec->guesses);
-    coded_chunk_deinit(&codec->frame);
+    coded_chunk_deinit(&codec->chunk);
     *codec = (struct trace_codec){0};
 }
 
-/* Neighbours in the code stay neighbours here. */
-static struct segment_guess *guess_for(struct segment_guess *guesses, uint32_t word)
+/* Finds the guess for an entry's run. The hash keeps runs that are neighbours in the code close together, for the
+ * cache. */
+static struct run_guess *guess_for(struct run_guess *guesses, uint32_t word)
 {
     uint32_t number = word >> ENTRY_COUNT_BITS;
     return &guesses[(number + (number >> GUESS_BITS) * 5077) % (1 << GUESS_BITS)];
 }
 
-static uint32_t find_successor(const struct segment_guess *guess, uint32_t word)
+static uint32_t find_successor(const struct run_guess *guess, uint32_t word)
 {
     __m128i equal = _mm_cmpeq_epi32(_mm_set1_epi32((int32_t)word), _mm_loadu_si128((const void *)guess->successors));
     return (uint32_t)__builtin_ctz((uint32_t)_mm_movemask_ps(_mm_castsi128_ps(equal)) | 1 << NEW_SUCCESSOR);
 }
 
-static void learn_successor(struct segment_guess *guess, uint32_t word)
+static void learn_successor(struct run_guess *guess, uint32_t word)
 {
     guess->successors[!guess->successors[0] ? 0 : (!guess->successors[1] ? 1 : 2)] = word;
 }
@@ -95,9 +101,9 @@ static inline const uint8_t *add_difference(const uint8_t *input, uint64_t *valu
     return input + 1 + more;
 }
 
-/* Returns the control's bits for the values. Unrolled, each has branches of its own, which are predicted better. */
-static inline uint32_t put_values(struct segment_guess *guess, const uint8_t **input, uint32_t count,
-                                  uint8_t **corrections)
+/* Writes corrections for an entry's values, and returns the control's bits for them. The loop is unrolled so that each
+ * value has branches of its own, which the processor predicts better. */
+static inline uint32_t put_values(struct run_guess *guess, const uint8_t **input, uint32_t count, uint8_t **corrections)
 {
     uint32_t changed = 0;
 #pragma GCC unroll 6
@@ -115,25 +121,25 @@ static inline uint32_t put_values(struct segment_guess *guess, const uint8_t **i
     return changed;
 }
 
-size_t codec_add_buffer(struct trace_codec *codec, struct span slot, struct record_tally *tally)
+size_t codec_add_buffer(struct trace_codec *codec, struct span buffer, struct record_counter *counter)
 {
-    struct coded_chunk *frame = &codec->frame;
-    if (!frame->controls.count)
+    struct coded_chunk *chunk = &codec->chunk;
+    if (!chunk->controls.count)
         forget_guesses(codec);
-    vector_reserve(&frame->controls, frame->controls.count + slot.size / 4 + 1);
-    vector_reserve(&frame->corrections, frame->corrections.count + 2 * slot.size + ENTRY_MAX_SIZE);
-    struct segment_guess *const guesses = codec->guesses;
-    struct segment_guess *guess = guess_for(guesses, 0);
-    struct tally_point point = tally->point;
-    uint8_t *controls = frame->controls.items + frame->controls.count;
-    uint8_t *corrections = frame->corrections.items + frame->corrections.count;
-    const uint8_t *input = slot.bytes;
-    const uint8_t *const checks_from = slot.bytes + slot.size - min_u64(slot.size, ENTRY_MAX_SIZE);
+    vector_reserve(&chunk->controls, chunk->controls.count + buffer.size / 4 + 1);
+    vector_reserve(&chunk->corrections, chunk->corrections.count + 2 * buffer.size + ENTRY_MAX_SIZE);
+    struct run_guess *const guesses = codec->guesses;
+    struct run_guess *guess = guess_for(guesses, 0);
+    struct count_state state = counter->state;
+    uint8_t *controls = chunk->controls.items + chunk->controls.count;
+    uint8_t *corrections = chunk->corrections.items + chunk->corrections.count;
+    const uint8_t *input = buffer.bytes;
+    const uint8_t *const checks_from = buffer.bytes + buffer.size - min_u64(buffer.size, ENTRY_MAX_SIZE);
     for (uint32_t word = 1; word;) {
         if (input < checks_from)
             memcpy(&word, input, sizeof word);
         if (input >= checks_from || word % (1 << ENTRY_COUNT_BITS) > ENTRY_MAX_VALUES)
-            word = entry_at(slot, (size_t)(input - slot.bytes));
+            word = entry_at(buffer, (size_t)(input - buffer.bytes));
         uint32_t successor = find_successor(guess, word);
         if (successor == NEW_SUCCESSOR) {
             learn_successor(guess, word);
@@ -141,15 +147,15 @@ size_t codec_add_buffer(struct trace_codec *codec, struct span slot, struct reco
         }
         __builtin_prefetch(input + PREFETCH_DISTANCE, 1); /* another core has just written it */
         input += sizeof word;
-        point = tally_entry(tally, point, word, input);
+        state = record_counter_add(counter, state, word, input);
         guess = guess_for(guesses, word);
         *controls++ = (uint8_t)(successor << ENTRY_MAX_VALUES |
                                 put_values(guess, &input, word % (1 << ENTRY_COUNT_BITS), &corrections));
     }
-    frame->controls.count = (size_t)(controls - frame->controls.items);
-    frame->corrections.count = (size_t)(corrections - frame->corrections.items);
-    tally->point = point;
-    return (size_t)(input - slot.bytes) - sizeof(uint32_t);
+    chunk->controls.count = (size_t)(controls - chunk->controls.items);
+    chunk->corrections.count = (size_t)(corrections - chunk->corrections.items);
+    counter->state = state;
+    return (size_t)(input - buffer.bytes) - sizeof(uint32_t);
 }
 
 static void put_compressed(ZSTD_CCtx *compressor, byte_buffer *plain, byte_buffer *packed)
@@ -160,13 +166,13 @@ static void put_compressed(ZSTD_CCtx *compressor, byte_buffer *plain, byte_buffe
     plain->count = 0;
 }
 
-void coded_chunk_compress(struct coded_chunk *frame, byte_buffer *packed)
+void coded_chunk_compress(struct coded_chunk *chunk, byte_buffer *packed)
 {
     ZSTD_CCtx *compressor = ZSTD_createCCtx();
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, COMPRESSION_LEVEL);
     ZSTD_CCtx_setParameter(compressor, ZSTD_c_checksumFlag, true);
-    put_compressed(compressor, &frame->controls, packed);
-    put_compressed(compressor, &frame->corrections, packed);
+    put_compressed(compressor, &chunk->controls, packed);
+    put_compressed(compressor, &chunk->corrections, packed);
     ZSTD_freeCCtx(compressor);
 }
 
@@ -174,26 +180,26 @@ static bool take_compressed(struct cursor *packed, byte_buffer *plain)
 {
     struct cursor ahead = *packed;
     struct span rest = cursor_take(&ahead, cursor_remaining(&ahead));
-    struct span frame = cursor_take(packed, rest.size ? ZSTD_findFrameCompressedSize(rest.bytes, rest.size) : 1);
-    uint64_t size = packed->failed ? UINT64_MAX : ZSTD_getFrameContentSize(frame.bytes, frame.size);
-    if (size > 2 * (uint64_t)FRAME_MAX_RAW_SIZE)
+    struct span chunk = cursor_take(packed, rest.size ? ZSTD_findFrameCompressedSize(rest.bytes, rest.size) : 1);
+    uint64_t size = packed->failed ? UINT64_MAX : ZSTD_getFrameContentSize(chunk.bytes, chunk.size);
+    if (size > 2 * (uint64_t)CHUNK_MAX_RAW_SIZE)
         return false;
     vector_reserve(plain, size + 2 * (size_t)ENTRY_MAX_SIZE); /* so that one entry's corrections need no checks */
     memset(plain->items + size, 0, 2 * (size_t)ENTRY_MAX_SIZE);
     plain->count = size;
-    return ZSTD_decompress(plain->items, size, frame.bytes, frame.size) == size;
+    return ZSTD_decompress(plain->items, size, chunk.bytes, chunk.size) == size;
 }
 
 static bool restore_entries(const struct trace_codec *codec, size_t raw_size, byte_buffer *raw)
 {
-    const struct coded_chunk *frame = &codec->frame;
-    struct segment_guess *const guesses = codec->guesses;
-    struct segment_guess *guess = guess_for(guesses, 0);
-    const uint8_t *corrections = frame->corrections.items;
-    const uint8_t *const corrections_end = corrections + frame->corrections.count;
+    const struct coded_chunk *chunk = &codec->chunk;
+    struct run_guess *const guesses = codec->guesses;
+    struct run_guess *guess = guess_for(guesses, 0);
+    const uint8_t *corrections = chunk->corrections.items;
+    const uint8_t *const corrections_end = corrections + chunk->corrections.count;
     const uint8_t *const output_end = raw->items + raw_size;
     uint8_t *output = raw->items;
-    for (const uint8_t *next = frame->controls.items, *end = next + frame->controls.count; next < end; next++) {
+    for (const uint8_t *next = chunk->controls.items, *end = next + chunk->controls.count; next < end; next++) {
         uint32_t control = *next;
         uint32_t word = guess->successors[control >> ENTRY_MAX_VALUES];
         if (control >> ENTRY_MAX_VALUES == NEW_SUCCESSOR) {
@@ -219,8 +225,8 @@ static bool restore_entries(const struct trace_codec *codec, size_t raw_size, by
 bool codec_unpack(struct trace_codec *codec, struct span packed, size_t raw_size, byte_buffer *raw)
 {
     struct cursor cursor = cursor_over(packed);
-    if (raw_size > FRAME_MAX_RAW_SIZE || !take_compressed(&cursor, &codec->frame.controls) ||
-        !take_compressed(&cursor, &codec->frame.corrections))
+    if (raw_size > CHUNK_MAX_RAW_SIZE || !take_compressed(&cursor, &codec->chunk.controls) ||
+        !take_compressed(&cursor, &codec->chunk.corrections))
         return false;
     forget_guesses(codec);
     vector_reserve(raw, raw_size + 2 * (size_t)ENTRY_MAX_SIZE);

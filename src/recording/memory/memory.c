@@ -1,3 +1,5 @@
+/* Loads a `memory` recording. Each ring or trace file gives a thread; its name leads to the process's file, whose notes
+ * lead to the modules. */
 #include "recording/memory/memory.h"
 
 #include "base/files/file.h"
@@ -12,6 +14,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Maps the recording's file that is named by `key` and `suffix`, and has `parse` fill in `result` from it. */
 static struct error *read_by_key(struct memory_recording *recording, uint64_t key, const char *suffix,
                                  struct error *(*parse)(struct memory_recording *, struct span, void *), void *result)
 {
@@ -57,7 +60,8 @@ static struct error *place_module(struct memory_recording *recording, const stru
     return NULL;
 }
 
-/* A kill or a full disk may have cut the last note short. No entry uses that one. */
+/* Adds the modules of those notes that have not been read before. A kill or a full disk may have cut the last note
+ * short. It is ignored, since no entry can refer to it yet. */
 static struct error *parse_process(struct memory_recording *recording, struct span bytes, void *result)
 {
     struct memory_process *process = result;
@@ -133,8 +137,9 @@ static void note_progress(struct memory_thread *thread, struct trace_thread owne
     thread->dropped = max_u64(thread->dropped, dropped);
 }
 
-/* A kill may have cut the last frame short, or come between a frame's writing and its slots' release. */
-static struct error *list_frames(struct memory_thread *thread, byte_buffer *bytes, uint64_t *missing_slots)
+/* Lists the chunks of the thread's trace file. A kill may have cut the last chunk short. It may also have come after a
+ * chunk was written but before its buffers were released, so that they are stored twice. Such chunks are left out. */
+static struct error *list_chunks(struct memory_thread *thread, byte_buffer *bytes, uint64_t *missing_buffers)
 {
     char *path = text_format("%s" TRACE_SUFFIX, thread->stem);
     struct stat status;
@@ -146,18 +151,18 @@ static struct error *list_frames(struct memory_thread *thread, byte_buffer *byte
         struct cursor cursor = cursor_over(buffer_span(bytes, 0));
         TRY(memory_thread_error(thread, TRACE_SUFFIX, file_header_read(&cursor, CHUNK_MAGIC, &header, sizeof header)));
         note_progress(thread, header.owner, header.translated, header.dropped);
-        if (header.first_buffer < thread->next_slot || !header.buffer_count ||
+        if (header.first_buffer < thread->next_buffer || !header.buffer_count ||
             offset + cursor.offset + header.size > size)
             continue;
-        *missing_slots += header.first_buffer - thread->next_slot;
-        thread->next_slot = header.first_buffer + header.buffer_count;
+        *missing_buffers += header.first_buffer - thread->next_buffer;
+        thread->next_buffer = header.first_buffer + header.buffer_count;
         vector_push(&thread->chunks, (struct stored_chunk){offset + cursor.offset, header});
     }
-    *missing_slots += offset != size;
+    *missing_buffers += offset != size;
     return NULL;
 }
 
-static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes, uint64_t *missing_slots)
+static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes, uint64_t *missing_buffers)
 {
     struct ring_header *ring = &thread->ring;
     TRY(memory_thread_read(thread, RING_SUFFIX, 0, PAGE_BYTES, bytes));
@@ -168,7 +173,7 @@ static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes,
     if (!error && ring->produced - ring->consumed > RING_BUFFERS)
         error = recording_file_is_damaged();
     note_progress(thread, ring->owner, ring->translated, ring->dropped);
-    *missing_slots += ring->consumed - min_u64(ring->consumed, thread->next_slot);
+    *missing_buffers += ring->consumed - min_u64(ring->consumed, thread->next_buffer);
     return memory_thread_error(thread, RING_SUFFIX, error);
 }
 
@@ -178,11 +183,11 @@ static struct error *add_thread(struct memory_recording *recording, const char *
     struct memory_thread *thread = vector_last(&recording->threads);
     TRY(memory_thread_init(recording, name, thread));
     byte_buffer bytes = {0};
-    uint64_t missing_slots = 0;
-    struct error *error = list_frames(thread, &bytes, &missing_slots);
+    uint64_t missing_buffers = 0;
+    struct error *error = list_chunks(thread, &bytes, &missing_buffers);
     if (!error)
-        error = read_ring(thread, &bytes, &missing_slots);
-    thread->dropped = thread->dropped ? thread->dropped : missing_slots;
+        error = read_ring(thread, &bytes, &missing_buffers);
+    thread->dropped = thread->dropped ? thread->dropped : missing_buffers;
     recording->lost += thread->dropped;
     vector_deinit(&bytes);
     return error;
@@ -246,7 +251,7 @@ struct error *memory_recording_keep_thread(struct memory_recording *recording, u
                : error_create("%s: has no thread %" PRIu64 "; `graft report` lists its threads", recording->folder, id);
 }
 
-const struct placed_module *module_of_segment(const struct memory_process *process, size_t count, uint32_t number)
+const struct placed_module *module_of_run(const struct memory_process *process, size_t count, uint32_t number)
 {
     for (size_t i = count; i-- > 0;) {
         const struct traced_code *code = &process->modules.items[i].module->code;

@@ -1,11 +1,21 @@
-/* The files of a `memory` recording. Freestanding.
+/* The layout of a `memory` recording. The runtime includes this header too, so it is freestanding.
  *
- * Code is cut into runs: runs of instructions whose addresses all follow from a few register values. A module's
- * description lists each segment's steps. A thread then logs only an entry for each segment that it runs: a word with
- * the segment's number, and those values.
+ * To log every address would be slow, so most of a trace is worked out ahead of time. Graft cuts the code into *runs*:
+ * straight-line pieces in which every address follows from a few register values. A module's description lists each
+ * run's *steps*: one for each instruction fetch and each data access, with a formula for its address. Each time that a
+ * thread executes a run, it logs only an *entry*: a 32-bit word with the run's number, and those values. A reader
+ * expands the entry into one *record* for each step (records.h). For example:
  *
- * A thread logs into the slots of a ring, which is a file. A full slot goes on to the thread's trace file as a frame:
- * packed by Graft under `record`, and otherwise as it is. What is left in the ring is the end of the trace. */
+ *   code                    steps                              entry
+ *   mov 8(%rdi), %rax       fetch, load at value 0 + 8         number << 3 | 1
+ *   mov %rax, 16(%rdi)      fetch, store at value 0 + 16       the value of rdi
+ *
+ * A thread logs into the *buffers* of its *ring*, the mapped file ID-N.ring. A full buffer is moved to ID-N.trace, a
+ * series of *chunks*. Under `graft record`, Graft's packer does that and compresses the buffers (packer.h); otherwise
+ * the thread appends them raw. Whatever is still in the ring is the end of the trace, so a kill loses nothing.
+ *
+ * With --physical, ID-N.pages gives the physical address of each page that the thread touches. A process has the same
+ * ID.process file as in a `calls` recording, whose notes say where its modules lay. */
 #pragma once
 
 #include "base/cursor.h"
@@ -18,12 +28,13 @@ enum {
     ENTRY_NUMBER_LIMIT = 1 << 29,
 };
 
-/* Entries with these numbers are no runs. A zero word ends a slot. */
+/* An entry with one of these numbers is a *marker*, which stands for no run. The comments give its values. A word of
+ * zero ends a buffer. */
 enum entry_marker {
     MARKER_TIME = 1, /* nanoseconds since the process's start, and the CPU */
-    MARKER_CONTEXT,  /* how many of the process's modules apply, and the FS base */
-    MARKER_SIGNAL,   /* a handler starts */
-    MARKER_PART,     /* a window keeps only some of the next segment's instructions: the first, and the end */
+    MARKER_CONTEXT,  /* how many of the process's modules were loaded by now, and the FS base */
+    MARKER_SIGNAL,   /* none: a signal handler starts */
+    MARKER_CUT_RUN,  /* the window keeps only some of the next run's instructions: the first one's index, and the end */
     FIRST_RUN_NUMBER = 16,
 };
 
@@ -36,10 +47,11 @@ enum step_type {
     ACCESS_TYPES,
 };
 
+/* How a fetched instruction passes on control. */
 enum fetch_flow {
     FETCH_PLAIN,
     FETCH_JUMP,
-    FETCH_BRANCH,
+    FETCH_BRANCH, /* conditional */
     FETCH_CALL,
     FETCH_INDIRECT_JUMP,
     FETCH_INDIRECT_CALL,
@@ -48,62 +60,71 @@ enum fetch_flow {
     FETCH_FLOWS,
 };
 
-/* A step's terms are places in this list, which the entry's own values continue. */
+/* A step's address is a sum of *terms*, which it names by their index in an array of TERM_PLACES values. */
 enum term {
     TERM_ZERO,
-    TERM_MODULE, /* its lowest address in the process */
-    TERM_FS,
-    TERM_FIRST_VALUE,
+    TERM_MODULE,      /* the module's lowest address in the process */
+    TERM_FS,          /* the thread's FS base */
+    TERM_FIRST_VALUE, /* the entry's values start here */
     TERM_PLACES = 16,
 };
 
+/* One fetch or access. Its address is computed like an x86 operand's, but from terms; see step_address. The steps of an
+ * instruction are its fetch and then its accesses. */
 struct trace_step {
-    int32_t displacement;
-    uint16_t size;
-    uint8_t type;
-    uint8_t flow; /* of a fetch */
-    uint8_t base;
-    uint8_t index;
+    int32_t displacement; /* of a fetch: the instruction's distance from the module's lowest address */
+    uint16_t size;        /* in bytes */
+    uint8_t type;         /* enum step_type */
+    uint8_t flow;         /* of a fetch: enum fetch_flow */
+    uint8_t base;         /* a term */
+    uint8_t index;        /* a term, which is shifted left by `shift` */
     uint8_t shift;
-    uint8_t segment;
+    uint8_t segment; /* the term for the segment register: TERM_FS or TERM_ZERO */
 };
 
+/* Facts about a run. Those on how control comes and goes let a reader see where untraced code must have run. A `rep`
+ * instruction is logged as two runs, one before it and one after, since only then is its number of rounds known. */
 enum run_trait {
-    RUN_IS_ENTRY = 1, /* a call may come here */
-    RUN_FOLLOWS_CALL = 2,
-    RUN_STARTS_REPEAT = 4,   /* no steps; its values are rcx, rsi and rdi before a `rep` instruction */
-    RUN_ENDS_REPEAT = 8,     /* the same behind it; its steps are those of one round */
-    RUN_IS_JUMP_TARGET = 16, /* of an indirect jump in its function */
-    RUN_SWITCHES_STACK = 32, /* as longjmp does, so that its jump or return may go anywhere */
+    RUN_IS_ENTRY = 1,        /* a call may lead here */
+    RUN_FOLLOWS_CALL = 2,    /* a return may lead here */
+    RUN_STARTS_REPEAT = 4,   /* it has no steps; its values are rcx, rsi and rdi before a `rep` instruction */
+    RUN_ENDS_REPEAT = 8,     /* its values are those registers afterwards; its steps are the fetch and one round */
+    RUN_IS_JUMP_TARGET = 16, /* an indirect jump in its function may lead here */
+    RUN_SWITCHES_STACK = 32, /* it switches stacks as longjmp does, so its jump or return may go anywhere */
 };
 
+/* The description of one run. */
 struct trace_run {
-    uint32_t first_step;
-    uint32_t target; /* of a direct branch at its end; as all addresses here, from the module's lowest */
-    uint32_t last_fetch;
+    uint32_t first_step; /* an index into the module's steps */
+    uint32_t target;     /* of a direct branch at its end, as a distance from the module's lowest address */
+    uint32_t last_fetch; /* the step that fetches its last instruction, counted from `first_step` */
     uint8_t step_count;
     uint8_t instructions;
     uint8_t reserved; /* zero */
-    uint8_t traits;
+    uint8_t traits;   /* bits of enum run_trait */
 };
 
-/* The path follows it, and then one zstd frame: the runs, the steps, the code, the functions and the lines. */
+/* The start of KEY.module. The file's path follows, and then one zstd frame that holds the runs, the steps, the file's
+ * code, its functions and its source lines. */
 struct code_header {
     struct file_header file;
-    uint64_t key;
-    uint64_t base;
-    uint64_t unpacked_size;
-    uint32_t first_number;
+    uint64_t key;           /* a hash of all that follows this field */
+    uint64_t base;          /* the file's lowest address */
+    uint64_t unpacked_size; /* of the zstd frame's contents */
+    uint32_t first_number;  /* the number that entries give to the module's first run */
     uint32_t run_count;
     uint32_t step_count;
-    uint32_t code_offset;
+    uint32_t code_offset; /* the stored code's distance from `base` */
     uint32_t code_size;
     uint8_t id_size;
-    uint8_t id[67];
+    uint8_t id[67]; /* the build ID, of `id_size` bytes */
 };
 
-/* Of a slot, the bytes from BUFFER_LIMIT on only take what a thread logs between two checks. An address has the bit
- * BUFFER_LIMIT set just while it is below that limit, which is all that a check tests. */
+/* The layout of a ring. Its header is at offset zero, and ring_buffer_offset gives the buffers' offsets.
+ *
+ * A buffer counts as full at BUFFER_LIMIT bytes. Not every probe checks for that, so there is room up to
+ * BUFFER_CAPACITY for what a thread logs between two checks. Each buffer starts at an odd multiple of BUFFER_LIMIT. So
+ * the thread's write pointer has the bit BUFFER_LIMIT set until the buffer is full, and a check tests only that bit. */
 enum {
     RING_BUFFERS = 8,
     BUFFER_LIMIT = 1 << 18,
@@ -112,73 +133,83 @@ enum {
     RING_SIZE = RING_BUFFERS * BUFFER_STRIDE + BUFFER_LIMIT,
 };
 
-/* Which of a process's instructions are kept. */
+/* The *window* is the range of a process's instructions that is kept, as --skip and --stop-after choose it. */
 struct trace_window {
     uint64_t skip;
-    uint64_t limit; /* zero for all the rest */
+    uint64_t limit; /* how many are kept after the skipped ones; zero for all */
 };
 
+/* The thread to which a ring or a chunk belongs. */
 struct trace_thread {
-    uint32_t thread;
-    uint32_t has_pages;
+    uint32_t thread;    /* its ID */
+    uint32_t has_pages; /* whether it notes physical addresses */
     char name[16];
 };
 
+/* The start of ID-N.ring. A thread's buffers are numbered from zero, and take the ring's places in turn. The thread
+ * advances `produced`, and whoever moves buffers to the trace file advances `consumed`. */
 struct ring_header {
     struct file_header file;
     struct trace_thread owner;
-    uint64_t produced;   /* slots that are full; the next is being filled */
-    uint64_t consumed;   /* slots that are in the trace file, and empty again */
+    uint64_t produced;   /* how many buffers have been filled; also the number of the one being filled */
+    uint64_t consumed;   /* how many have been moved to the trace file, and zeroed for their next use */
     uint64_t dropped;    /* entries that found no room */
-    uint64_t translated; /* the position up to which pages have been looked up */
+    uint64_t translated; /* the entry_position up to which physical addresses have been looked up */
     struct trace_window window;
-    uint64_t seen;   /* instructions of the process before the slot that is being filled */
-    uint64_t packer; /* as a slot's owner: the Graft that consumes the slots; or zero */
+    uint64_t seen;   /* how many instructions the process ran before the buffer that is being filled */
+    uint64_t packer; /* the packer_identity of the Graft that consumes the buffers; zero if the thread does */
     uint32_t has_window;
-    uint32_t lacks_privilege; /* for physical addresses */
+    uint32_t lacks_privilege; /* the process may not read physical addresses */
 };
 
 enum chunk_encoding {
-    CHUNK_RAW,
-    CHUNK_PACKED,
+    CHUNK_RAW,    /* the entries as they were logged */
+    CHUNK_PACKED, /* compressed, as codec.h describes */
 };
 
-/* Slots in a frame follow one another, each ended by a zero word. */
+/* The start of a chunk in ID-N.trace. A chunk holds consecutive buffers, each ended by a word of zero; one that holds
+ * none only reports losses.
+ *
+ * A reader can skip whole chunks and start at any other, by means of `records`, `first_time`, `last_time`,
+ * `notes_before` and `previous_number`. Those fields are valid only if `records` is not zero. */
 struct chunk_header {
     struct file_header file;
     struct trace_thread owner;
-    uint64_t first_buffer;
-    uint64_t dropped; /* so far */
-    uint64_t translated;
-    uint64_t records; /* that the entries stand for; zero if that is not known, and then nor are the next four */
-    uint64_t first_time;
-    uint64_t last_time;
-    uint64_t notes_before;    /* in the file of pages */
-    uint32_t previous_number; /* of the last segment before the frame */
+    uint64_t first_buffer;    /* the number of its first buffer */
+    uint64_t dropped;         /* entries that the thread has lost so far */
+    uint64_t translated;      /* as in the ring's header */
+    uint64_t records;         /* how many records its entries expand to */
+    uint64_t first_time;      /* at its start, in nanoseconds since the process's start */
+    uint64_t last_time;       /* of its last time marker */
+    uint64_t notes_before;    /* how many page notes belong to earlier chunks */
+    uint32_t previous_number; /* the last run before the chunk */
     uint32_t buffer_count;
-    uint32_t encoding;
-    uint32_t size; /* of what follows */
-    uint32_t raw_size;
+    uint32_t encoding; /* enum chunk_encoding */
+    uint32_t size;     /* of the bytes that follow the header */
+    uint32_t raw_size; /* of those bytes when unpacked */
     uint32_t unused;
 };
 
+/* In the place of a physical address that could not be found. */
 #define PAGE_UNAVAILABLE UINT64_MAX
 
-/* The file of pages is a list of these. */
+/* ID-N.pages is an array of these, in the order of their positions, with no header. */
 struct page_note {
-    uint64_t position; /* of the entry that first needs it */
-    uint64_t page;
+    uint64_t position; /* the entry_position of the first entry that needs it */
+    uint64_t page;     /* the page's virtual address */
     uint64_t physical;
 };
 
-static inline uint64_t entry_position(uint64_t slot, uint64_t offset)
+/* Identifies an entry within its thread, by its buffer's number and its offset there. Later entries compare higher. */
+static inline uint64_t entry_position(uint64_t buffer, uint64_t offset)
 {
-    return slot << 20 | offset;
+    return buffer << 20 | offset;
 }
 
-static inline uint64_t ring_buffer_offset(uint64_t slot)
+/* The offset in the ring's file of the buffer with this number. */
+static inline uint64_t ring_buffer_offset(uint64_t buffer)
 {
-    return BUFFER_LIMIT + slot % RING_BUFFERS * BUFFER_STRIDE;
+    return BUFFER_LIMIT + buffer % RING_BUFFERS * BUFFER_STRIDE;
 }
 
 static inline uint32_t entry_word(uint32_t number, uint32_t value_count)
@@ -186,18 +217,19 @@ static inline uint32_t entry_word(uint32_t number, uint32_t value_count)
     return number << ENTRY_COUNT_BITS | value_count;
 }
 
+/* The bytes of the entry that starts with this word, the word included. */
 static inline uint32_t entry_size(uint32_t word)
 {
     return 4 + 8 * (word % (1 << ENTRY_COUNT_BITS));
 }
 
-/* The word of the entry at `offset`; zero unless a whole one is there. */
-static inline uint32_t entry_at(struct span slot, size_t offset)
+/* Returns the word of the entry at `offset`. Zero means the end of the buffer: no whole, valid entry is there. */
+static inline uint32_t entry_at(struct span buffer, size_t offset)
 {
     uint32_t word = 0;
-    if (offset + sizeof word <= slot.size)
-        __builtin_memcpy(&word, slot.bytes + offset, sizeof word);
-    return entry_size(word) <= ENTRY_MAX_SIZE && offset + entry_size(word) <= slot.size ? word : 0;
+    if (offset + sizeof word <= buffer.size)
+        __builtin_memcpy(&word, buffer.bytes + offset, sizeof word);
+    return entry_size(word) <= ENTRY_MAX_SIZE && offset + entry_size(word) <= buffer.size ? word : 0;
 }
 
 static inline uint64_t step_address(const struct trace_step *step, const uint64_t terms[TERM_PLACES])

@@ -1,3 +1,5 @@
+/* The packer's workers. Each polls the folder for new rings and for threads that have ended, and in between takes full
+ * buffers from its rings in turn. A ring has one producer and one consumer, so its two counters need no lock. */
 #include "recording/memory/packer.h"
 
 #include "base/files/file.h"
@@ -18,24 +20,24 @@
 enum {
     MAX_WORKERS = 16,
     NAP_MICROSECONDS = 100,
-    SHORTEST_SURVEY_GAP = 2000000, /* nanoseconds */
-    SURVEY_SHARE = 20,             /* at most one part in this many of a worker's time */
+    SHORTEST_POLL_GAP = 2000000, /* nanoseconds */
+    POLL_SHARE = 20,             /* polling should take at most one part in this many of a worker's time */
 };
 
 struct ring {
     struct ring_header *header;
     struct memory_thread thread;
-    struct trace_writer writer; /* with a sink, only its decoder serves */
+    struct trace_writer writer; /* with a sink, only its decoder is used */
 };
 
-/* Takes the rings whose names hash to its number. */
+/* One worker thread. It serves the rings whose names hash to its number. */
 struct packer_worker {
     struct packer *packer;
     size_t number;
     pthread_t thread;
     struct memory_recording own_recording;
     struct record_output output;
-    struct map settled; /* the names of rings that it has taken, or that are another Graft's */
+    struct map known_rings; /* by a name's hash: whether that ring was adopted, or found to be another Graft's */
     VECTOR(struct ring *) rings;
     uint32_t thread_count;
     struct error *error;
@@ -46,7 +48,7 @@ uint64_t packer_identity(void)
     return process_identity(getpid());
 }
 
-/* NULL until the runtime has written the header. */
+/* Maps a ring. Returns NULL if the runtime has not written its header yet. */
 static struct ring_header *map_ring(const char *folder, const char *name)
 {
     char *path = text_format("%s/%s", folder, name);
@@ -71,7 +73,9 @@ static void adopt_ring(struct packer_worker *worker, const char *name, struct ri
     struct error *error = memory_thread_init(worker->output.recording, name, &ring->thread);
     ring->header = header;
     ring->thread.number = worker->thread_count++;
-    ring->writer = (struct trace_writer){{&worker->output, &ring->thread}, ring->thread.stem, &worker->packer->budget};
+    ring->writer = (struct trace_writer){.decoder = {.output = &worker->output, .thread = &ring->thread},
+                                         .stem = ring->thread.stem,
+                                         .budget = &worker->packer->budget};
     ring->writer.dropped = error != NULL;
     worker->error = error_first(worker->error, error);
     vector_push(&worker->rings, ring);
@@ -85,10 +89,10 @@ static void find_rings(struct packer_worker *worker)
     vector_for_each (name, &names) {
         uint64_t hash = XXH3_64bits(*name, strlen(*name)) >> 1;
         if (strcmp(*name + strcspn(*name, "."), RING_SUFFIX) != 0 || hash % packer->workers.count != worker->number ||
-            *map_at(&worker->settled, hash))
+            *map_at(&worker->known_rings, hash))
             continue;
         struct ring_header *header = map_ring(packer->folder, *name);
-        *map_at(&worker->settled, hash) = header != NULL;
+        *map_at(&worker->known_rings, hash) = header != NULL;
         if (header && header->packer == packer->identity)
             adopt_ring(worker, *name, header);
         else if (header)
@@ -97,50 +101,50 @@ static void find_rings(struct packer_worker *worker)
     texts_deinit(&names);
 }
 
-static struct span slot_of(const struct ring *ring, uint64_t number)
+static struct span buffer_of(const struct ring *ring, uint64_t number)
 {
     return (struct span){(const uint8_t *)ring->header + ring_buffer_offset(number), BUFFER_CAPACITY - ENTRY_MAX_SIZE,
                          number};
 }
 
-/* Returns the size of its entries. */
-static size_t take_slot(struct packer_worker *worker, struct ring *ring, struct span slot)
+/* Passes a buffer to the writer or to the sink. Returns the size of its entries, which the caller zeroes. */
+static size_t take_buffer(struct packer_worker *worker, struct ring *ring, struct span buffer)
 {
     ring->thread.owner = ring->header->owner;
     ring->thread.translated = ring->header->translated;
     ring->thread.dropped = ring->header->dropped;
     size_t size = 0;
     if (!worker->packer->sink.take) {
-        worker->error = error_first(worker->error, trace_writer_add(&ring->writer, slot, &size));
+        worker->error = error_first(worker->error, trace_writer_add(&ring->writer, buffer, &size));
         return size;
     }
-    while (!worker->error && entry_at(slot, size))
-        worker->error = trace_decode(&ring->writer.counter, slot, &size);
-    return worker->error ? slot.size : size;
+    while (!worker->error && entry_at(buffer, size))
+        worker->error = trace_decode(&ring->writer.decoder, buffer, &size);
+    return worker->error ? buffer.size : size;
 }
 
-static bool take_full_slot(struct packer_worker *worker, struct ring *ring)
+static bool take_full_buffer(struct packer_worker *worker, struct ring *ring)
 {
     struct ring_header *header = ring->header;
     if (header->consumed == __atomic_load_n(&header->produced, __ATOMIC_ACQUIRE))
         return false;
-    struct span slot = slot_of(ring, header->consumed);
-    memset((uint8_t *)slot.bytes, 0, take_slot(worker, ring, slot));
+    struct span buffer = buffer_of(ring, header->consumed);
+    memset((uint8_t *)buffer.bytes, 0, take_buffer(worker, ring, buffer));
     __atomic_store_n(&header->consumed, header->consumed + 1, __ATOMIC_RELEASE);
     return true;
 }
 
-static void take_last_slot(struct packer_worker *worker, struct ring *ring)
+static void take_last_buffer(struct packer_worker *worker, struct ring *ring)
 {
     const struct ring_header *header = ring->header;
-    struct span slot = slot_of(ring, header->produced);
+    struct span buffer = buffer_of(ring, header->produced);
     byte_buffer copy = {0};
-    buffer_append(&copy, slot.bytes, buffer_entries_size(slot, &(uint64_t){0}));
+    buffer_append(&copy, buffer.bytes, buffer_entries_size(buffer, &(uint64_t){0}));
     if (header->has_window)
         worker->error =
             error_first(worker->error, memory_process_update(worker->output.recording, ring->thread.process));
-    cut_last_slot(ring->thread.process, header, &copy);
-    take_slot(worker, ring, buffer_span(&copy, slot.address));
+    cut_last_buffer(ring->thread.process, header, &copy);
+    take_buffer(worker, ring, buffer_span(&copy, buffer.address));
     vector_deinit(&copy);
 }
 
@@ -150,18 +154,19 @@ static bool has_ended(const struct ring *ring)
            kill((pid_t)ring->header->owner.thread, 0) != 0 && errno == ESRCH;
 }
 
-/* A thread that lives on keeps its last slot. */
+/* Takes the ring's remaining buffers, and hands it back. If its thread has ended, the ring's file is removed. A thread
+ * that lives on keeps the buffer that it is filling. */
 static void release_ring(struct packer_worker *worker, struct ring *ring, bool is_ended)
 {
     struct packer *packer = worker->packer;
-    for (size_t slots = 0; slots < RING_BUFFERS && take_full_slot(worker, ring);)
-        slots++;
+    for (size_t buffers = 0; buffers < RING_BUFFERS && take_full_buffer(worker, ring);)
+        buffers++;
     if (is_ended)
-        take_last_slot(worker, ring);
+        take_last_buffer(worker, ring);
     packer->lacks_privilege |= ring->header->lacks_privilege != 0;
     if (packer->sink.take) {
         worker->output.recording->lost += ring->header->dropped;
-        trace_decoder_deinit(&ring->writer.counter);
+        trace_decoder_deinit(&ring->writer.decoder);
     } else {
         worker->error = error_first(worker->error, trace_writer_finish(&ring->writer));
     }
@@ -175,7 +180,8 @@ static void release_ring(struct packer_worker *worker, struct ring *ring, bool i
     free(ring);
 }
 
-static void survey(struct packer_worker *worker, bool is_last)
+/* Adopts new rings, and releases those whose threads have ended; with `is_last`, all of them. */
+static void poll_rings(struct packer_worker *worker, bool is_last)
 {
     find_rings(worker);
     size_t kept = 0;
@@ -192,24 +198,25 @@ static void survey(struct packer_worker *worker, bool is_last)
 static void *work(void *context)
 {
     struct packer_worker *worker = context;
-    for (uint64_t next_survey = 0; !worker->packer->is_stopping;) {
+    for (uint64_t next_poll = 0; !worker->packer->is_stopping;) {
         uint64_t now = monotonic_nanoseconds();
-        if (now >= next_survey) {
-            survey(worker, false);
-            next_survey = now + max_u64(SHORTEST_SURVEY_GAP,
-                                        SURVEY_SHARE * min_u64(monotonic_nanoseconds() - now, SHORTEST_SURVEY_GAP));
+        if (now >= next_poll) {
+            poll_rings(worker, false);
+            next_poll = now + max_u64(SHORTEST_POLL_GAP,
+                                      POLL_SHARE * min_u64(monotonic_nanoseconds() - now, SHORTEST_POLL_GAP));
         }
         bool is_busy = false;
         vector_for_each (ring, &worker->rings)
-            is_busy |= take_full_slot(worker, *ring);
+            is_busy |= take_full_buffer(worker, *ring);
         if (!is_busy)
             usleep(NAP_MICROSECONDS);
     }
-    survey(worker, true);
+    poll_rings(worker, true);
     return NULL;
 }
 
-/* A worker and its helper take over twice as long as the thread that they serve. */
+/* There is a worker for every two cores. A worker and its writer's second thread together need over twice the time of
+ * the traced thread that they serve. */
 struct error *packer_start(struct packer *packer)
 {
     size_t count =
@@ -246,7 +253,7 @@ struct error *packer_stop(struct packer *packer)
         error = error_first(error, worker->error);
         memory_recording_deinit(&worker->own_recording);
         record_output_deinit(&worker->output);
-        map_deinit(&worker->settled);
+        map_deinit(&worker->known_rings);
         vector_deinit(&worker->rings);
         free(worker);
     }

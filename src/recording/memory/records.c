@@ -1,3 +1,6 @@
+/* Expands entries into records. There are two paths. The general one looks up an entry's run, checks for a gap, and
+ * handles markers, `rep` instructions, windows and page notes. It leaves its result in the run cache, from which
+ * put_cached_entries then expands nearly all entries in one tight loop. */
 #include "recording/memory/records.h"
 
 #include "base/memory.h"
@@ -13,10 +16,10 @@ enum {
 /* No `rep` instruction goes further than the address space. */
 #define MAX_ROUNDS (UINT64_C(1) << 40)
 
-/* Where control may go from the last segment without a gap. */
-struct segment_exit {
-    const struct trace_run *segment; /* NULL: anywhere */
-    const struct trace_step *fetch;
+/* The end of a run, which tells where control may go next without a gap. */
+struct run_exit {
+    const struct trace_run *run;    /* NULL if control may go anywhere */
+    const struct trace_step *fetch; /* of its last instruction */
     uint64_t module_start;
 };
 
@@ -30,7 +33,7 @@ static void flush_batch(struct record_output *output)
 void record_output_deinit(struct record_output *output)
 {
     vector_deinit(&output->batch.physicals);
-    shortcuts_deinit(&output->shortcuts);
+    run_cache_deinit(&output->cache);
 }
 
 static struct trace_record *add_records(struct record_output *output, size_t count)
@@ -48,7 +51,7 @@ static void put_page(struct record_output *output, uint64_t page, uint64_t physi
     vector_push(&output->batch.physicals, physical);
 }
 
-/* Reads on in the file of pages, up to the note with this position. */
+/* Replaces the decoder's notes by the next ones in the file of pages, up to the position `end`. */
 static struct error *read_notes(struct trace_decoder *decoder, uint64_t end)
 {
     byte_buffer bytes = {0};
@@ -67,7 +70,7 @@ static struct error *read_notes(struct trace_decoder *decoder, uint64_t end)
     return error;
 }
 
-/* Returns the position of the next note. */
+/* Emits the page notes that are due at this position. Returns the position of the next note, or UINT64_MAX. */
 static uint64_t put_notes(struct trace_decoder *decoder, uint64_t position)
 {
     for (; decoder->next_note < decoder->notes.count; decoder->next_note++) {
@@ -79,6 +82,7 @@ static uint64_t put_notes(struct trace_decoder *decoder, uint64_t position)
     return UINT64_MAX;
 }
 
+/* Fills `noted_pages`, once, with every page that has a note in the thread's file. */
 static struct error *recall_pages(struct trace_decoder *decoder)
 {
     struct trace_decoder all = {.thread = decoder->thread};
@@ -97,7 +101,8 @@ static struct trace_record record_of_step(const struct trace_decoder *decoder, c
                                  step->flow};
 }
 
-/* The pages that a killed thread touched last were never looked up. */
+/* Emits a step's record. `lacks_notes` is set for the last entries of a killed thread, whose pages were never looked
+ * up. Each new page then gets a record that says that its physical address is unavailable. */
 static void put_step(struct trace_decoder *decoder, const struct trace_step *step, bool lacks_notes)
 {
     struct trace_record record = record_of_step(decoder, step);
@@ -108,37 +113,38 @@ static void put_step(struct trace_decoder *decoder, const struct trace_step *ste
     *add_records(decoder->output, 1) = record;
 }
 
-/* Untraced code leaves no entry, but shows where the next segment cannot follow from the last. */
-static bool is_gap(struct segment_exit exit, const struct trace_run *segment, const struct trace_step *steps)
+/* Whether untraced code must have run between `exit` and `run`, since the last instruction cannot lead there.
+ * `possible` gets a bit for each enum fetch_flow that could. */
+static bool is_gap(struct run_exit exit, const struct trace_run *run, const struct trace_step *steps)
 {
-    if (!exit.segment || !segment->step_count)
+    if (!exit.run || !run->step_count)
         return false;
     const struct trace_step *fetch = exit.fetch;
     uint32_t start = (uint32_t)steps->displacement;
     uint32_t flow = fetch->flow;
     bool falls = start == (uint32_t)fetch->displacement + fetch->size;
-    bool is_anywhere = (exit.segment->traits & RUN_SWITCHES_STACK) != 0;
-    bool is_entry = (segment->traits & RUN_IS_ENTRY) != 0;
-    bool follows_call = (segment->traits & RUN_FOLLOWS_CALL) != 0;
-    bool is_label = (segment->traits & RUN_IS_JUMP_TARGET) != 0;
+    bool is_anywhere = (exit.run->traits & RUN_SWITCHES_STACK) != 0;
+    bool is_entry = (run->traits & RUN_IS_ENTRY) != 0;
+    bool follows_call = (run->traits & RUN_FOLLOWS_CALL) != 0;
+    bool is_label = (run->traits & RUN_IS_JUMP_TARGET) != 0;
     uint32_t possible =
         (uint32_t)falls * (1U << FETCH_PLAIN | 1U << FETCH_BRANCH) |
-        (uint32_t)(start == exit.segment->target) * (1U << FETCH_JUMP | 1U << FETCH_BRANCH | 1U << FETCH_CALL) |
+        (uint32_t)(start == exit.run->target) * (1U << FETCH_JUMP | 1U << FETCH_BRANCH | 1U << FETCH_CALL) |
         (uint32_t)is_entry << FETCH_INDIRECT_CALL |
         (uint32_t)(is_entry | is_label | is_anywhere | !follows_call) << FETCH_INDIRECT_JUMP |
         (uint32_t)(follows_call | is_anywhere) << FETCH_RETURN | 1U << FETCH_SYSTEM_CALL;
     return !(possible >> flow & 1);
 }
 
-static const struct trace_step *steps_of(const struct trace_decoder *decoder, const struct trace_run *segment)
+static const struct trace_step *steps_of(const struct trace_decoder *decoder, const struct trace_run *run)
 {
-    return decoder->module->code.steps + segment->first_step;
+    return decoder->module->code.steps + run->first_step;
 }
 
-static const struct trace_run *find_segment(struct trace_decoder *decoder, uint32_t number)
+static const struct trace_run *find_run(struct trace_decoder *decoder, uint32_t number)
 {
     if (!decoder->module || number - decoder->module->code.first_number >= decoder->module->code.run_count) {
-        const struct placed_module *placed = module_of_segment(decoder->thread->process, decoder->module_count, number);
+        const struct placed_module *placed = module_of_run(decoder->thread->process, decoder->module_count, number);
         if (!placed)
             return NULL;
         decoder->module = placed->module;
@@ -147,52 +153,52 @@ static const struct trace_run *find_segment(struct trace_decoder *decoder, uint3
     return &decoder->module->code.runs[number - decoder->module->code.first_number];
 }
 
-static struct segment_exit exit_of_previous(struct trace_decoder *decoder)
+static struct run_exit exit_of_previous(struct trace_decoder *decoder)
 {
-    const struct trace_run *segment = find_segment(decoder, decoder->previous_number);
-    if (!segment || !segment->step_count)
-        return (struct segment_exit){0};
-    return (struct segment_exit){segment, steps_of(decoder, segment) + segment->last_fetch,
-                                 decoder->terms[TERM_MODULE]};
+    const struct trace_run *run = find_run(decoder, decoder->previous_number);
+    if (!run || !run->step_count)
+        return (struct run_exit){0};
+    return (struct run_exit){run, steps_of(decoder, run) + run->last_fetch, decoder->terms[TERM_MODULE]};
 }
 
-/* What a segment gives this time: a run of steps, and then for some rounds the rest. */
+/* The steps that a run gives this time: those from `first` up to `repeated` once, and then those from `repeated` up to
+ * `end` for each of `rounds`. */
 struct expansion {
     const struct trace_step *first;
     const struct trace_step *repeated;
     const struct trace_step *end;
     uint64_t rounds;
-    const uint64_t *before; /* rcx, rsi and rdi */
+    const uint64_t *before; /* rcx, rsi and rdi before a `rep` instruction */
 };
 
-static struct expansion expand(struct trace_decoder *decoder, const struct trace_run *segment)
+static struct expansion expand(struct trace_decoder *decoder, const struct trace_run *run)
 {
     const uint64_t *values = &decoder->terms[TERM_FIRST_VALUE];
-    const struct trace_step *steps = steps_of(decoder, segment);
-    struct expansion expansion = {steps, steps + segment->step_count, steps + segment->step_count};
-    if (segment->traits & RUN_STARTS_REPEAT) {
+    const struct trace_step *steps = steps_of(decoder, run);
+    struct expansion expansion = {steps, steps + run->step_count, steps + run->step_count};
+    if (run->traits & RUN_STARTS_REPEAT) {
         memcpy(decoder->repeats[decoder->repeat_depth++ % MAX_OPEN_REPEATS], values, sizeof *decoder->repeats);
-    } else if (segment->traits & RUN_ENDS_REPEAT) {
+    } else if (run->traits & RUN_ENDS_REPEAT) {
         expansion.repeated = steps + 1;
         expansion.before =
             decoder->repeat_depth ? decoder->repeats[--decoder->repeat_depth % MAX_OPEN_REPEATS] : values;
         expansion.rounds = expansion.before[0] - values[0] < MAX_ROUNDS ? expansion.before[0] - values[0] : 0;
-    } else if (decoder->part[1]) {
+    } else if (decoder->kept_range[1]) {
         uint64_t fetches = 0;
         expansion.repeated = steps;
         for (const struct trace_step *step = steps; step < expansion.end; step++) {
             fetches += step->type == ACCESS_FETCH;
-            expansion.first += fetches <= decoder->part[0];
-            expansion.repeated += fetches <= max_u64(decoder->part[0], decoder->part[1]);
+            expansion.first += fetches <= decoder->kept_range[0];
+            expansion.repeated += fetches <= max_u64(decoder->kept_range[0], decoder->kept_range[1]);
         }
     }
-    decoder->part[0] = decoder->part[1] = 0;
+    decoder->kept_range[0] = decoder->kept_range[1] = 0;
     return expansion;
 }
 
-static void put_steps(struct trace_decoder *decoder, const struct trace_run *segment, bool lacks_notes)
+static void put_steps(struct trace_decoder *decoder, const struct trace_run *run, bool lacks_notes)
 {
-    struct expansion expansion = expand(decoder, segment);
+    struct expansion expansion = expand(decoder, run);
     for (const struct trace_step *step = expansion.first; step < expansion.repeated; step++)
         put_step(decoder, step, lacks_notes);
     if (!expansion.rounds)
@@ -216,28 +222,30 @@ static struct error *damaged(const struct trace_decoder *decoder)
     return memory_thread_error(decoder->thread, TRACE_SUFFIX, recording_file_is_damaged());
 }
 
+/* What the decoder finds when it comes to an entry's run. */
 struct arrival {
-    const struct trace_run *segment; /* NULL if the number is that of none */
+    const struct trace_run *run; /* NULL if no module has a run of that number */
     bool follows_gap;
 };
 
-/* Leaves a shortcut for the next time, if all is as usual. */
+/* Looks up a run and checks for a gap before it. If there is none, and the run is no half of a `rep` instruction, it is
+ * added to the run cache. */
 static struct arrival arrive_at(struct trace_decoder *decoder, uint32_t number)
 {
-    const struct segment_exit exit = exit_of_previous(decoder);
-    const struct trace_run *segment = find_segment(decoder, number);
-    if (!segment)
+    const struct run_exit exit = exit_of_previous(decoder);
+    const struct trace_run *run = find_run(decoder, number);
+    if (!run)
         return (struct arrival){0};
-    const struct placed_steps steps = {steps_of(decoder, segment), segment->step_count,
-                                       decoder->module->first_step + segment->first_step, decoder->terms[TERM_MODULE]};
-    bool follows_gap = is_gap(exit, segment, steps.steps);
-    if (exit.segment && !follows_gap && !(segment->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
-        shortcuts_add(&decoder->output->shortcuts, decoder->previous_number, number, steps,
+    const struct placed_steps steps = {steps_of(decoder, run), run->step_count,
+                                       decoder->module->first_step + run->first_step, decoder->terms[TERM_MODULE]};
+    bool follows_gap = is_gap(exit, run, steps.steps);
+    if (exit.run && !follows_gap && !(run->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
+        run_cache_add(&decoder->output->cache, decoder->previous_number, number, steps,
                       exit.module_start + (uint32_t)exit.fetch->displacement + exit.fetch->size,
                       decoder->output->sink.merged_line);
-    if (segment->step_count)
+    if (run->step_count)
         decoder->previous_number = number;
-    return (struct arrival){segment, follows_gap};
+    return (struct arrival){run, follows_gap};
 }
 
 static struct error *change_context(struct trace_decoder *decoder, uint64_t module_count)
@@ -251,11 +259,11 @@ static struct error *change_context(struct trace_decoder *decoder, uint64_t modu
         return NULL;
     decoder->module = NULL;
     decoder->module_count = module_count;
-    shortcuts_use_for(&decoder->output->shortcuts, process, module_count);
+    run_cache_use_for(&decoder->output->cache, process, module_count);
     return NULL;
 }
 
-/* Gives a record whose type is RECORD_TYPES if the marker stands for none. */
+/* Applies a marker to the decoder, and gives its record. For a marker that has none, the type is RECORD_TYPES. */
 static struct error *take_marker(struct trace_decoder *decoder, uint32_t number, struct trace_record *record)
 {
     const uint64_t *values = &decoder->terms[TERM_FIRST_VALUE];
@@ -270,8 +278,8 @@ static struct error *take_marker(struct trace_decoder *decoder, uint32_t number,
         decoder->previous_number = 0;
         record->type = RECORD_SIGNAL;
         return NULL;
-    case MARKER_PART:
-        memcpy(decoder->part, values, sizeof decoder->part);
+    case MARKER_CUT_RUN:
+        memcpy(decoder->kept_range, values, sizeof decoder->kept_range);
         return NULL;
     case MARKER_CONTEXT:
         decoder->terms[TERM_FS] = values[1];
@@ -295,49 +303,50 @@ static struct error *put_marker(struct trace_decoder *decoder, uint32_t number)
     return NULL;
 }
 
-/* A file that could not record, and could not retire its probes either, leaves entries that no module describes. They
- * are lost. Returns whether this one opens a gap. */
-static bool pass_unknown_segment(struct trace_decoder *decoder)
+/* Counts an entry that no module describes as lost. Such entries come from a file that could not record, and could not
+ * switch to its code without probes either. Returns whether this entry opens a gap. */
+static bool pass_unknown_run(struct trace_decoder *decoder)
 {
     bool opens_gap = decoder->previous_number;
     decoder->previous_number = 0;
-    decoder->part[0] = decoder->part[1] = 0;
+    decoder->kept_range[0] = decoder->kept_range[1] = 0;
     decoder->output->recording->lost++;
     return opens_gap;
 }
 
-static struct error *put_segment(struct trace_decoder *decoder, uint32_t number, bool lacks_notes)
+static struct error *put_run(struct trace_decoder *decoder, uint32_t number, bool lacks_notes)
 {
     if (lacks_notes)
         TRY(recall_pages(decoder));
     struct arrival arrival = arrive_at(decoder, number);
-    if (arrival.segment ? arrival.follows_gap : pass_unknown_segment(decoder))
+    if (arrival.run ? arrival.follows_gap : pass_unknown_run(decoder))
         *add_records(decoder->output, 1) = (struct trace_record){.type = RECORD_GAP};
-    if (arrival.segment)
-        put_steps(decoder, arrival.segment, lacks_notes);
+    if (arrival.run)
+        put_steps(decoder, arrival.run, lacks_notes);
     return NULL;
 }
 
-/* Takes entries while they have shortcuts and start before `end`. Returns the offset of the next. */
-static size_t put_usual_entries(struct trace_decoder *decoder, const uint8_t *slot, size_t offset, size_t end)
+/* The fast path: expands entries for as long as they are in the run cache and start before `end`. Returns the offset of
+ * the first entry that it left. */
+static size_t put_cached_entries(struct trace_decoder *decoder, const uint8_t *buffer, size_t offset, size_t end)
 {
     struct trace_batch *batch = &decoder->output->batch;
-    const struct trace_shortcuts shortcuts = decoder->output->shortcuts;
+    const struct run_cache cache = decoder->output->cache;
     struct trace_record *record = batch->records + batch->count;
     const struct trace_record *const full = batch->records + BATCH_RECORDS - UINT8_MAX;
     uint64_t terms[TERM_PLACES] = {[TERM_FS] = decoder->terms[TERM_FS]};
     uint64_t merged_fetches = 0;
     uint32_t previous = decoder->previous_number;
     for (uint32_t word; offset < end && record < full; offset += entry_size(word)) {
-        memcpy(&word, slot + offset, sizeof word);
-        const struct trace_shortcut *shortcut = find_shortcut(shortcuts.table, previous, word >> ENTRY_COUNT_BITS);
-        if (!shortcut)
+        memcpy(&word, buffer + offset, sizeof word);
+        const struct cached_run *cached = run_cache_find(cache.table, previous, word >> ENTRY_COUNT_BITS);
+        if (!cached)
             break;
-        memcpy(&terms[TERM_FIRST_VALUE], slot + offset + sizeof word, ENTRY_MAX_VALUES * sizeof *terms);
+        memcpy(&terms[TERM_FIRST_VALUE], buffer + offset + sizeof word, ENTRY_MAX_VALUES * sizeof *terms);
         previous = word >> ENTRY_COUNT_BITS;
-        merged_fetches += shortcut->merged_fetches;
-        const struct ready_step *step = shortcuts.steps.items + shortcut->first_step;
-        for (const struct ready_step *steps_end = step + shortcut->step_count; step < steps_end; step++, record++) {
+        merged_fetches += cached->merged_fetches;
+        const struct ready_step *step = cache.steps.items + cached->first_step;
+        for (const struct ready_step *steps_end = step + cached->step_count; step < steps_end; step++, record++) {
             record->address =
                 step->constant + terms[step->base] + (terms[step->index] << step->shift) + terms[step->segment];
             memcpy(&record->step, &step->step, sizeof *record - offsetof(struct trace_record, step));
@@ -351,32 +360,33 @@ static size_t put_usual_entries(struct trace_decoder *decoder, const uint8_t *sl
     return offset;
 }
 
-/* A shortcut is only taken behind another segment: after a marker, other threads may have fetched, or a window cut. */
-struct error *trace_decode(struct trace_decoder *decoder, struct span slot, size_t *offset)
+/* The first run behind a marker always takes the general path. Other threads may have fetched in between, so its
+ * fetches may not be merged; or the window may have cut it. */
+struct error *trace_decode(struct trace_decoder *decoder, struct span buffer, size_t *offset)
 {
     const struct memory_thread *thread = decoder->thread;
-    const uint64_t start = entry_position(slot.address, 0);
+    const uint64_t start = entry_position(buffer.address, 0);
     const uint64_t translated = thread->owner.has_pages ? thread->translated : UINT64_MAX;
-    const uint64_t checks_from = min_u64(translated, start + slot.size - min_u64(slot.size, ENTRY_MAX_SIZE + 8));
+    const uint64_t checks_from = min_u64(translated, start + buffer.size - min_u64(buffer.size, ENTRY_MAX_SIZE + 8));
     size_t next = *offset;
     if (!next)
-        TRY(read_notes(decoder, entry_position(slot.address + 1, 0)));
+        TRY(read_notes(decoder, entry_position(buffer.address + 1, 0)));
     decoder->output->batch.thread = thread;
-    shortcuts_use_for(&decoder->output->shortcuts, thread->process, decoder->module_count);
-    for (uint32_t word; (word = entry_at(slot, next)) && !decoder->output->is_stopped;) {
+    run_cache_use_for(&decoder->output->cache, thread->process, decoder->module_count);
+    for (uint32_t word; (word = entry_at(buffer, next)) && !decoder->output->is_stopped;) {
         uint32_t number = word >> ENTRY_COUNT_BITS;
         uint64_t position = start + next;
         if (number == MARKER_TIME && next != *offset)
             break;
-        load_values(decoder, slot.bytes + next + sizeof word, ENTRY_MAX_VALUES);
+        load_values(decoder, buffer.bytes + next + sizeof word, ENTRY_MAX_VALUES);
         next += entry_size(word);
         if (number < FIRST_RUN_NUMBER) {
             TRY(put_marker(decoder, number));
             continue;
         }
-        uint64_t usual_until = min_u64(put_notes(decoder, position), checks_from);
-        TRY(put_segment(decoder, number, position >= translated));
-        next = put_usual_entries(decoder, slot.bytes, next, usual_until - min_u64(usual_until, start));
+        uint64_t cached_until = min_u64(put_notes(decoder, position), checks_from);
+        TRY(put_run(decoder, number, position >= translated));
+        next = put_cached_entries(decoder, buffer.bytes, next, cached_until - min_u64(cached_until, start));
     }
     *offset = next;
     flush_batch(decoder->output);
@@ -392,47 +402,47 @@ static struct error *count_entry(struct trace_decoder *decoder, uint32_t number,
         return NULL;
     }
     struct arrival arrival = arrive_at(decoder, number);
-    if (!arrival.segment) {
-        *records += pass_unknown_segment(decoder);
+    if (!arrival.run) {
+        *records += pass_unknown_run(decoder);
         return NULL;
     }
-    struct expansion expansion = expand(decoder, arrival.segment);
+    struct expansion expansion = expand(decoder, arrival.run);
     *records += arrival.follows_gap + (uint64_t)(expansion.repeated - expansion.first) +
                 expansion.rounds * (uint64_t)(expansion.end - expansion.repeated);
     return NULL;
 }
 
-struct record_tally tally_begin(struct trace_decoder *decoder, uint64_t slot)
+struct record_counter record_counter_begin(struct trace_decoder *decoder, uint64_t buffer)
 {
-    struct error *error = read_notes(decoder, entry_position(slot + 1, 0));
-    shortcuts_use_for(&decoder->output->shortcuts, decoder->thread->process, decoder->module_count);
-    return (struct record_tally){decoder, decoder->output->shortcuts.table, {decoder->notes.count, NO_SHORTCUT}, error};
+    struct error *error = read_notes(decoder, entry_position(buffer + 1, 0));
+    run_cache_use_for(&decoder->output->cache, decoder->thread->process, decoder->module_count);
+    return (struct record_counter){decoder, decoder->output->cache.table, {decoder->notes.count, NO_CACHED_RUN}, error};
 }
 
-struct tally_point tally_slowly(struct record_tally *tally, struct tally_point point, uint32_t word,
-                                const uint8_t *values)
+struct count_state record_counter_add_slowly(struct record_counter *counter, struct count_state state, uint32_t word,
+                                             const uint8_t *values)
 {
-    struct trace_decoder *decoder = tally->decoder;
-    if (point.previous_number != NO_SHORTCUT)
-        decoder->previous_number = point.previous_number;
+    struct trace_decoder *decoder = counter->decoder;
+    if (state.previous_number != NO_CACHED_RUN)
+        decoder->previous_number = state.previous_number;
     load_values(decoder, values, word % (1 << ENTRY_COUNT_BITS));
-    if (word && !tally->error)
-        tally->error = count_entry(decoder, word >> ENTRY_COUNT_BITS, &point.records);
-    return (struct tally_point){point.records, decoder->part[1] ? NO_SHORTCUT : decoder->previous_number};
+    if (word && !counter->error)
+        counter->error = count_entry(decoder, word >> ENTRY_COUNT_BITS, &state.records);
+    return (struct count_state){state.records, decoder->kept_range[1] ? NO_CACHED_RUN : decoder->previous_number};
 }
 
-uint64_t time_at(struct span slot, size_t offset, uint64_t fallback)
+uint64_t time_at(struct span buffer, size_t offset, uint64_t fallback)
 {
     uint64_t time = fallback;
-    if (entry_at(slot, offset) == entry_word(MARKER_TIME, 2))
-        memcpy(&time, slot.bytes + offset + sizeof(uint32_t), sizeof time);
+    if (entry_at(buffer, offset) == entry_word(MARKER_TIME, 2))
+        memcpy(&time, buffer.bytes + offset + sizeof(uint32_t), sizeof time);
     return time;
 }
 
-void trace_decoder_seek(struct trace_decoder *decoder, const struct chunk_header *frame)
+void trace_decoder_seek(struct trace_decoder *decoder, const struct chunk_header *chunk)
 {
-    decoder->previous_number = frame->previous_number;
-    decoder->notes_read = frame->notes_before;
+    decoder->previous_number = chunk->previous_number;
+    decoder->notes_read = chunk->notes_before;
 }
 
 void trace_decoder_deinit(struct trace_decoder *decoder)

@@ -1,3 +1,4 @@
+/* Implements the relay with two vectors of batches. When the one being filled is full, they change places. */
 #include "recording/memory/relay.h"
 
 #include <string.h>

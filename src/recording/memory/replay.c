@@ -1,3 +1,5 @@
+/* Merges the threads of a recording by time. Each thread has a *player*. The players form a heap, and the earliest one
+ * decodes up to its next time marker. */
 #include "recording/memory/replay.h"
 
 #include "base/memory.h"
@@ -5,9 +7,9 @@
 #include "recording/memory/buffer_reader.h"
 
 struct player {
-    struct slot_reader slots;
+    struct buffer_reader buffers;
     struct trace_decoder decoder;
-    size_t offset; /* in the slot */
+    size_t offset; /* in the buffer */
     uint64_t time; /* of what comes next, since the process's start; until it has started, a lower bound */
 };
 
@@ -24,8 +26,8 @@ static uint64_t start_of(const struct memory_thread *thread)
 
 static bool is_earlier(const struct player *a, const struct player *b)
 {
-    int order = compare_u64(start_of(a->slots.thread) + a->time, start_of(b->slots.thread) + b->time);
-    return order ? order < 0 : a->slots.thread->number < b->slots.thread->number;
+    int order = compare_u64(start_of(a->buffers.thread) + a->time, start_of(b->buffers.thread) + b->time);
+    return order ? order < 0 : a->buffers.thread->number < b->buffers.thread->number;
 }
 
 static void sift_down(struct replay *replay, size_t place)
@@ -43,46 +45,49 @@ static void sift_down(struct replay *replay, size_t place)
 
 static void destroy_player(struct player *player)
 {
-    slot_reader_deinit(&player->slots);
+    buffer_reader_deinit(&player->buffers);
     trace_decoder_deinit(&player->decoder);
     free(player);
 }
 
-/* Frames that end before `horizon` are left out. Returns their records. */
+/* Adds a player that starts behind the thread's chunks that end before the time `horizon`. Returns how many records
+ * those chunks hold. */
 static uint64_t add_player(struct replay *replay, const struct memory_thread *thread, uint64_t horizon)
 {
-    const struct stored_chunk *frames = thread->chunks.items;
+    const struct stored_chunk *chunks = thread->chunks.items;
     uint64_t records = 0;
     size_t first = 0;
-    for (; first + 1 < thread->chunks.count && frames[first].header.records && frames[first + 1].header.records &&
-           start_of(thread) + frames[first].header.last_time < horizon;
+    for (; first + 1 < thread->chunks.count && chunks[first].header.records && chunks[first + 1].header.records &&
+           start_of(thread) + chunks[first].header.last_time < horizon;
          first++)
-        records += frames[first].header.records;
+        records += chunks[first].header.records;
     struct player *player = allocate(1, sizeof *player);
-    *player = (struct player){{thread, &replay->codec, first}, {&replay->output, thread}};
+    *player = (struct player){.buffers = {.thread = thread, .codec = &replay->codec, .next_chunk = first},
+                              .decoder = {.output = &replay->output, .thread = thread}};
     if (thread->chunks.count)
-        player->time = frames[first].header.first_time;
+        player->time = chunks[first].header.first_time;
     if (first)
-        trace_decoder_seek(&player->decoder, &frames[first].header);
+        trace_decoder_seek(&player->decoder, &chunks[first].header);
     vector_push(&replay->heap, player);
     return records;
 }
 
+/* Decodes up to the player's next time marker, and notes that time. At the thread's end, the player has no buffer. */
 static struct error *play_turn(struct player *player)
 {
-    if (player->slots.slot.bytes)
-        TRY(trace_decode(&player->decoder, player->slots.slot, &player->offset));
-    while (!player->slots.slot.bytes || !entry_at(player->slots.slot, player->offset)) {
-        TRY(slot_reader_advance(&player->slots, player->offset));
+    if (player->buffers.buffer.bytes)
+        TRY(trace_decode(&player->decoder, player->buffers.buffer, &player->offset));
+    while (!player->buffers.buffer.bytes || !entry_at(player->buffers.buffer, player->offset)) {
+        TRY(buffer_reader_advance(&player->buffers, player->offset));
         player->offset = 0;
-        if (!player->slots.slot.bytes)
+        if (!player->buffers.buffer.bytes)
             return NULL;
     }
-    player->time = time_at(player->slots.slot, player->offset, player->time);
+    player->time = time_at(player->buffers.buffer, player->offset, player->time);
     return NULL;
 }
 
-/* Also frees the replay. */
+/* Plays until all threads have ended or the sink stops, and then frees the replay. */
 static struct error *play(struct replay *replay)
 {
     struct error *error = NULL;
@@ -91,7 +96,7 @@ static struct error *play(struct replay *replay)
     while (replay->heap.count && !error && !replay->output.is_stopped) {
         struct player *player = replay->heap.items[0];
         error = play_turn(player);
-        if (!player->slots.slot.bytes) {
+        if (!player->buffers.buffer.bytes) {
             replay->heap.items[0] = replay->heap.items[--replay->heap.count];
             destroy_player(player);
         }
@@ -105,25 +110,25 @@ static struct error *play(struct replay *replay)
     return error;
 }
 
-struct frame_start {
+struct chunk_start {
     uint64_t time;
     uint64_t records; /* UINT64_MAX if they are not known */
 };
 
-/* A time before which there are at most `skip` records. */
+/* Finds, from the chunks' headers alone, a time before which there are at most `skip` records. */
 static uint64_t find_horizon(const struct memory_recording *recording, uint64_t skip)
 {
-    VECTOR(struct frame_start) starts = {0};
+    VECTOR(struct chunk_start) starts = {0};
     vector_for_each (thread, &recording->threads) {
         uint64_t known_until = start_of(thread);
         size_t known = 0;
         for (; known < thread->chunks.count && thread->chunks.items[known].header.records; known++) {
-            const struct chunk_header *frame = &thread->chunks.items[known].header;
-            vector_push(&starts, (struct frame_start){start_of(thread) + frame->first_time, frame->records});
-            known_until = start_of(thread) + frame->last_time;
+            const struct chunk_header *chunk = &thread->chunks.items[known].header;
+            vector_push(&starts, (struct chunk_start){start_of(thread) + chunk->first_time, chunk->records});
+            known_until = start_of(thread) + chunk->last_time;
         }
         if (known < thread->chunks.count || thread->ring.file.version)
-            vector_push(&starts, (struct frame_start){known_until, UINT64_MAX});
+            vector_push(&starts, (struct chunk_start){known_until, UINT64_MAX});
     }
     vector_sort_by_key(&starts);
     size_t passed = 0;

@@ -1,12 +1,17 @@
-/* Gives a recording's records in the order of time. Memory grows with the threads alive at once, not with the trace. */
+/* Replays a `memory` recording: passes its records to a sink, in the caller's thread, until the sink has had enough.
+ * Threads are interleaved at their time markers, in the order of time. The memory needed grows with the number of
+ * threads that were alive at once, not with the length of the trace. */
 #pragma once
 
 #include "recording/memory/records.h"
 
-/* Leaves out whole frames that lie within the first `*skip` records, and takes their records off that number. */
+/* Replays from about record number `*skip` on. It leaves out whole chunks that lie before that record, and subtracts
+ * their records from `*skip`. The sink must skip the rest itself. */
 struct error *trace_replay_from(struct memory_recording *recording, uint64_t *skip, struct trace_sink sink);
 
+/* Replays all threads from the start. */
 struct error *trace_replay(struct memory_recording *recording, struct trace_sink sink);
 
+/* Replays one thread alone. */
 struct error *trace_replay_thread(struct memory_recording *recording, const struct memory_thread *thread,
                                   struct trace_sink sink);

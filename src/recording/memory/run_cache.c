@@ -1,3 +1,4 @@
+/* Fills the run cache. Steps are only ever appended; when there are too many, the whole cache is emptied. */
 #include "recording/memory/run_cache.h"
 
 #include "base/memory.h"
@@ -8,35 +9,35 @@ enum {
     MAX_READY_STEPS = 1 << 17
 };
 
-static void forget(struct trace_shortcuts *shortcuts)
+static void forget(struct run_cache *cache)
 {
-    if (!shortcuts->table)
-        shortcuts->table = reallocate(NULL, 1 << SHORTCUT_BITS, sizeof *shortcuts->table);
-    memset(shortcuts->table, 0xff, sizeof *shortcuts->table << SHORTCUT_BITS);
-    shortcuts->steps.count = 0;
+    if (!cache->table)
+        cache->table = reallocate(NULL, 1 << RUN_CACHE_BITS, sizeof *cache->table);
+    memset(cache->table, 0xff, sizeof *cache->table << RUN_CACHE_BITS);
+    cache->steps.count = 0;
 }
 
-void shortcuts_use_for(struct trace_shortcuts *shortcuts, const void *process, size_t module_count)
+void run_cache_use_for(struct run_cache *cache, const void *process, size_t module_count)
 {
-    if (shortcuts->process != process || shortcuts->module_count != module_count)
-        forget(shortcuts);
-    shortcuts->process = process;
-    shortcuts->module_count = module_count;
-    vector_reserve(&shortcuts->steps, MAX_READY_STEPS);
+    if (cache->process != process || cache->module_count != module_count)
+        forget(cache);
+    cache->process = process;
+    cache->module_count = module_count;
+    vector_reserve(&cache->steps, MAX_READY_STEPS);
 }
 
-void shortcuts_deinit(struct trace_shortcuts *shortcuts)
+void run_cache_deinit(struct run_cache *cache)
 {
-    free(shortcuts->table);
-    vector_deinit(&shortcuts->steps);
+    free(cache->table);
+    vector_deinit(&cache->steps);
 }
 
-void shortcuts_add(struct trace_shortcuts *shortcuts, uint32_t previous, uint32_t number, struct placed_steps steps,
+void run_cache_add(struct run_cache *cache, uint32_t previous, uint32_t number, struct placed_steps steps,
                    uint64_t previous_end, uint64_t merged_line)
 {
-    if (shortcuts->steps.count + steps.count > MAX_READY_STEPS)
-        forget(shortcuts);
-    struct trace_shortcut shortcut = {(uint64_t)previous << 32 | number, (uint32_t)shortcuts->steps.count};
+    if (cache->steps.count + steps.count > MAX_READY_STEPS)
+        forget(cache);
+    struct cached_run cached = {(uint64_t)previous << 32 | number, (uint32_t)cache->steps.count};
     for (uint32_t i = 0; i < steps.count; i++) {
         const struct trace_step *step = &steps.steps[i];
         bool is_in_module = step->base == TERM_MODULE;
@@ -45,12 +46,12 @@ void shortcuts_add(struct trace_shortcuts *shortcuts, uint32_t previous, uint32_
         bool is_merged =
             step->type == ACCESS_FETCH && ((start ^ (previous_end - 1)) | (last ^ (previous_end - 1))) < merged_line;
         previous_end = step->type == ACCESS_FETCH ? last + 1 : previous_end;
-        shortcut.merged_fetches += is_merged;
-        shortcut.step_count += !is_merged;
+        cached.merged_fetches += is_merged;
+        cached.step_count += !is_merged;
         if (!is_merged)
-            vector_push(&shortcuts->steps, (struct ready_step){start, steps.first_number + i, step->size, step->type,
-                                                               step->flow, is_in_module ? TERM_ZERO : step->base,
-                                                               step->index, step->shift, step->segment});
+            vector_push(&cache->steps, (struct ready_step){start, steps.first_number + i, step->size, step->type,
+                                                           step->flow, is_in_module ? TERM_ZERO : step->base,
+                                                           step->index, step->shift, step->segment});
     }
-    shortcuts->table[shortcut_place(previous, number)] = shortcut;
+    cache->table[run_cache_bucket(previous, number)] = cached;
 }

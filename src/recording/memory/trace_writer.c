@@ -1,3 +1,5 @@
+/* Collects coded buffers until a chunk is full, and then compresses and appends it. An append that fails is undone, so
+ * that the file ends in a whole chunk. */
 #include "recording/memory/trace_writer.h"
 
 #include "base/files/file.h"
@@ -10,7 +12,7 @@
 #include <unistd.h>
 
 enum {
-    FRAME_RAW_SIZE = 8 << 20,
+    CHUNK_RAW_SIZE = 8 << 20,
 };
 
 /* A trace is as private as the ring from which it comes. */
@@ -32,29 +34,29 @@ static struct error *append(const char *stem, struct span bytes)
         written = write(descriptor, bytes.bytes += written, bytes.size);
     struct error *error = written < 0 ? error_from_errno("%s: cannot write", path) : NULL;
     if (error && descriptor >= 0 && ftruncate(descriptor, size) != 0)
-        error = error_about("it ends in part of a frame", error);
+        error = error_about("it ends in kept_range of a chunk", error);
     if (descriptor >= 0)
         close(descriptor);
     free(path);
     return error;
 }
 
-static void store_frame(void *context)
+static void store_chunk(void *context)
 {
     struct trace_writer *writer = context;
-    struct outgoing_frame *frame = &writer->outgoing;
-    struct chunk_header *header = &frame->header;
-    uint64_t entries = frame->coded.controls.count - header->buffer_count;
+    struct outgoing_chunk *chunk = &writer->outgoing;
+    struct chunk_header *header = &chunk->header;
+    uint64_t entries = chunk->coded.controls.count - header->buffer_count;
     byte_buffer bytes = {0};
     buffer_extend(&bytes, sizeof *header);
     if (header->buffer_count)
-        coded_chunk_compress(&frame->coded, &bytes);
+        coded_chunk_compress(&chunk->coded, &bytes);
     header->size = (uint32_t)(bytes.count - sizeof *header);
     memcpy(bytes.items, header, sizeof *header);
     bool fits =
         atomic_fetch_sub(&writer->budget->left, (int64_t)bytes.count) >= (int64_t)bytes.count || !header->buffer_count;
-    frame->error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
-    frame->dropped = frame->error || !fits ? entries : 0;
+    chunk->error = fits ? append(writer->stem, buffer_span(&bytes, 0)) : NULL;
+    chunk->dropped = chunk->error || !fits ? entries : 0;
     vector_deinit(&bytes);
 }
 
@@ -68,15 +70,16 @@ static struct error *await_outgoing(struct trace_writer *writer)
     return error;
 }
 
-/* Nothing may follow a frame that was dropped, except a header that says so. */
-static struct error *write_frame(struct trace_writer *writer)
+/* Ends the current chunk and stores it; a full one in the second thread. Once a chunk has been dropped, later ones are
+ * dropped too, so that the trace has no hole. Only an empty chunk that reports the loss may follow. */
+static struct error *write_chunk(struct trace_writer *writer)
 {
     struct error *error = await_outgoing(writer);
-    const struct memory_thread *thread = writer->counter.thread;
-    struct coded_chunk coded = writer->codec.frame;
-    struct chunk_header header = writer->frame;
-    writer->frame = (struct chunk_header){0};
-    writer->codec.frame.controls.count = writer->codec.frame.corrections.count = 0;
+    const struct memory_thread *thread = writer->decoder.thread;
+    struct coded_chunk coded = writer->codec.chunk;
+    struct chunk_header header = writer->chunk;
+    writer->chunk = (struct chunk_header){0};
+    writer->codec.chunk.controls.count = writer->codec.chunk.corrections.count = 0;
     if (writer->dropped && header.buffer_count) {
         writer->dropped += coded.controls.count - header.buffer_count;
         return error;
@@ -86,63 +89,63 @@ static struct error *write_frame(struct trace_writer *writer)
     header.translated = thread->translated;
     header.dropped = writer->dropped_written = thread->dropped + writer->dropped;
     header.encoding = CHUNK_PACKED;
-    writer->codec.frame = writer->outgoing.coded;
+    writer->codec.chunk = writer->outgoing.coded;
     writer->outgoing.coded = coded;
     writer->outgoing.header = header;
-    if (header.raw_size >= FRAME_RAW_SIZE)
-        helper_start(&writer->outgoing.helper, store_frame, writer);
+    if (header.raw_size >= CHUNK_RAW_SIZE)
+        helper_start(&writer->outgoing.helper, store_chunk, writer);
     else
-        store_frame(writer);
+        store_chunk(writer);
     return error;
 }
 
-static void start_frame(struct trace_writer *writer, struct span slot)
+static void start_chunk(struct trace_writer *writer, struct span buffer)
 {
-    const struct trace_decoder *counter = &writer->counter;
-    writer->frame = (struct chunk_header){.first_buffer = slot.address,
-                                          .first_time = time_at(slot, 0, counter->time),
-                                          .notes_before = counter->notes_read,
-                                          .previous_number = counter->previous_number};
+    const struct trace_decoder *decoder = &writer->decoder;
+    writer->chunk = (struct chunk_header){.first_buffer = buffer.address,
+                                          .first_time = time_at(buffer, 0, decoder->time),
+                                          .notes_before = decoder->notes_read,
+                                          .previous_number = decoder->previous_number};
 }
 
-struct error *trace_writer_add(struct trace_writer *writer, struct span slot, size_t *size)
+struct error *trace_writer_add(struct trace_writer *writer, struct span buffer, size_t *size)
 {
-    const struct memory_thread *thread = writer->counter.thread;
-    struct chunk_header *frame = &writer->frame;
+    const struct memory_thread *thread = writer->decoder.thread;
+    struct chunk_header *chunk = &writer->chunk;
     struct error *error = NULL;
-    if (frame->buffer_count && slot.address != frame->first_buffer + frame->buffer_count)
-        error = write_frame(writer);
-    if (writer->dropped || writer->budget->left < 0 || !entry_at(slot, 0)) {
-        *size = buffer_entries_size(slot, &writer->dropped);
+    if (chunk->buffer_count && buffer.address != chunk->first_buffer + chunk->buffer_count)
+        error = write_chunk(writer);
+    if (writer->dropped || writer->budget->left < 0 || !entry_at(buffer, 0)) {
+        *size = buffer_entries_size(buffer, &writer->dropped);
         return error;
     }
-    if (!frame->buffer_count)
-        start_frame(writer, slot);
-    struct record_tally tally = tally_begin(&writer->counter, slot.address);
-    *size = slot.size = codec_add_buffer(&writer->codec, slot, &tally);
-    frame->buffer_count++;
-    frame->raw_size += (uint32_t)(slot.size + sizeof(uint32_t));
-    frame->records += tally.point.records;
-    error = error_first(error, tally.error);
-    frame->last_time = writer->counter.time;
-    bool lacks_notes = thread->owner.has_pages && thread->translated < entry_position(slot.address, slot.size);
-    frame->records = lacks_notes || error ? 0 : frame->records;
-    if (!frame->records || frame->raw_size >= FRAME_RAW_SIZE || frame->raw_size >= writer->budget->left / 2)
-        error = error_first(error, write_frame(writer));
+    if (!chunk->buffer_count)
+        start_chunk(writer, buffer);
+    struct record_counter counter = record_counter_begin(&writer->decoder, buffer.address);
+    *size = buffer.size = codec_add_buffer(&writer->codec, buffer, &counter);
+    chunk->buffer_count++;
+    chunk->raw_size += (uint32_t)(buffer.size + sizeof(uint32_t));
+    chunk->records += counter.state.records;
+    error = error_first(error, counter.error);
+    chunk->last_time = writer->decoder.time;
+    bool lacks_notes = thread->owner.has_pages && thread->translated < entry_position(buffer.address, buffer.size);
+    chunk->records = lacks_notes || error ? 0 : chunk->records;
+    if (!chunk->records || chunk->raw_size >= CHUNK_RAW_SIZE || chunk->raw_size >= writer->budget->left / 2)
+        error = error_first(error, write_chunk(writer));
     return error;
 }
 
 struct error *trace_writer_finish(struct trace_writer *writer)
 {
-    struct error *error = writer->frame.buffer_count ? write_frame(writer) : NULL;
+    struct error *error = writer->chunk.buffer_count ? write_chunk(writer) : NULL;
     error = error_first(error, await_outgoing(writer));
-    if (writer->dropped_written != writer->counter.thread->dropped + writer->dropped)
-        error = error_first(error, write_frame(writer));
+    if (writer->dropped_written != writer->decoder.thread->dropped + writer->dropped)
+        error = error_first(error, write_chunk(writer));
     error = error_first(error, await_outgoing(writer));
     helper_deinit(&writer->outgoing.helper);
     coded_chunk_deinit(&writer->outgoing.coded);
     codec_deinit(&writer->codec);
-    trace_decoder_deinit(&writer->counter);
+    trace_decoder_deinit(&writer->decoder);
     return error;
 }
 
@@ -150,15 +153,15 @@ static struct error *pack_thread(struct record_output *output, const struct memo
 {
     struct trace_budget budget = {INT64_MAX};
     struct trace_codec codec = {0};
-    struct slot_reader reader = {thread, &codec};
-    struct trace_writer writer = {{output, thread}, stem, &budget};
-    struct error *error = slot_reader_advance(&reader, 0);
-    for (size_t size; !error && reader.slot.bytes;) {
-        error = trace_writer_add(&writer, reader.slot, &size);
+    struct buffer_reader reader = {.thread = thread, .codec = &codec};
+    struct trace_writer writer = {.decoder = {.output = output, .thread = thread}, .stem = stem, .budget = &budget};
+    struct error *error = buffer_reader_advance(&reader, 0);
+    for (size_t size; !error && reader.buffer.bytes;) {
+        error = trace_writer_add(&writer, reader.buffer, &size);
         if (!error)
-            error = slot_reader_advance(&reader, size);
+            error = buffer_reader_advance(&reader, size);
     }
-    slot_reader_deinit(&reader);
+    buffer_reader_deinit(&reader);
     codec_deinit(&codec);
     return error_first(error, trace_writer_finish(&writer));
 }

@@ -1,15 +1,16 @@
-/* Cuts a slot to a window. The runtime does so for full slots, and the reader for the last. Freestanding. */
+/* Cuts a buffer's entries down to the window: the range of a process's instructions that the user wants to keep. The
+ * runtime does so for each full buffer, and the reader for a thread's last one. Freestanding. */
 #pragma once
 
 #include "base/numbers.h"
 #include "recording/memory/memory_format.h"
 
 enum {
-    PART_MARKER_SIZE = 4 + 2 * 8,
-    WINDOW_GROWTH = 2 * PART_MARKER_SIZE
+    CUT_MARKER_SIZE = 4 + 2 * 8,
+    WINDOW_GROWTH = 2 * CUT_MARKER_SIZE /* the most that cutting can add: a marker at each end of the window */
 };
 
-/* Gives the instructions of the segment with this number. */
+/* Returns how many instructions the run with this number has. */
 typedef uint32_t instruction_counter(void *context, uint32_t number);
 
 static inline uint64_t window_end(struct trace_window window)
@@ -22,39 +23,44 @@ static inline uint32_t entry_instructions(uint32_t word, instruction_counter *co
     return word >> ENTRY_COUNT_BITS < FIRST_RUN_NUMBER ? 0 : count(context, word >> ENTRY_COUNT_BITS);
 }
 
-static inline uint64_t buffer_instructions(struct span slot, instruction_counter *count, void *context)
+static inline uint64_t buffer_instructions(struct span buffer, instruction_counter *count, void *context)
 {
     uint64_t instructions = 0;
-    for (uint32_t offset = 0, word; (word = entry_at(slot, offset)); offset += entry_size(word))
+    for (uint32_t offset = 0, word; (word = entry_at(buffer, offset)); offset += entry_size(word))
         instructions += entry_instructions(word, count, context);
     return instructions;
 }
 
-/* The slot starts `seen` instructions into the process, and needs room for WINDOW_GROWTH more bytes. Returns its new
- * size; the caller clears the rest. */
-static inline size_t apply_window(uint8_t *slot, size_t size, struct trace_window window, uint64_t seen,
+/* Cuts the `size` bytes of entries in `buffer`, in place. The process ran `seen` instructions before them. A run that
+ * straddles an end of the window gets a MARKER_CUT_RUN before it. Context markers before the window are kept, as is the
+ * buffer's first entry, since the later entries depend on them.
+ *
+ * The buffer needs room for WINDOW_GROWTH more bytes. Returns the new size, which is zero if no run is left; the caller
+ * clears the bytes behind it. */
+static inline size_t apply_window(uint8_t *buffer, size_t size, struct trace_window window, uint64_t seen,
                                   instruction_counter *count, void *context)
 {
     for (size_t i = size; i-- > 0;)
-        slot[i + WINDOW_GROWTH] = slot[i];
-    const struct span entries = {slot + WINDOW_GROWTH, size, 0};
+        buffer[i + WINDOW_GROWTH] = buffer[i];
+    const struct span entries = {buffer + WINDOW_GROWTH, size, 0};
     size_t kept = 0;
-    bool has_segments = false;
+    bool has_runs = false;
     for (uint32_t offset = 0, word; seen < window_end(window) && (word = entry_at(entries, offset));
          offset += entry_size(word)) {
         uint32_t number = word >> ENTRY_COUNT_BITS;
         uint64_t instructions = entry_instructions(word, count, context);
-        const uint64_t part[] = {max_u64(seen, window.skip) - seen, min_u64(instructions, window_end(window) - seen)};
-        bool is_inside = part[0] < max_u64(instructions, 1);
-        if (is_inside && part[1] - part[0] < instructions) {
-            __builtin_memcpy(slot + kept, &(uint32_t){entry_word(MARKER_PART, 2)}, sizeof word);
-            __builtin_memcpy(slot + kept + sizeof word, part, sizeof part);
-            kept += PART_MARKER_SIZE;
+        const uint64_t kept_range[] = {max_u64(seen, window.skip) - seen,
+                                       min_u64(instructions, window_end(window) - seen)};
+        bool is_inside = kept_range[0] < max_u64(instructions, 1);
+        if (is_inside && kept_range[1] - kept_range[0] < instructions) {
+            __builtin_memcpy(buffer + kept, &(uint32_t){entry_word(MARKER_CUT_RUN, 2)}, sizeof word);
+            __builtin_memcpy(buffer + kept + sizeof word, kept_range, sizeof kept_range);
+            kept += CUT_MARKER_SIZE;
         }
         for (uint32_t i = 0; (is_inside || number == MARKER_CONTEXT || !offset) && i < entry_size(word); i++)
-            slot[kept++] = entries.bytes[offset + i];
-        has_segments |= is_inside && instructions;
+            buffer[kept++] = entries.bytes[offset + i];
+        has_runs |= is_inside && instructions;
         seen += instructions;
     }
-    return has_segments ? kept : 0;
+    return has_runs ? kept : 0;
 }

@@ -1,3 +1,5 @@
+/* Parses perf events. An event holds only the fields that its attributes ask for, in the order that
+ * <linux/perf_event.h> documents. */
 #include "recording/perf/perf_event.h"
 
 #include "base/numbers.h"
@@ -58,7 +60,8 @@ bool perf_sample_parse(const struct perf_event_attr *attributes, struct span bod
     return !cursor.failed;
 }
 
-/* Other events end with some of a sample's fields. */
+/* A sample has its time near its start. With sample_id_all, every other event ends in some of a sample's fields, the
+ * time among them. */
 uint64_t perf_event_time(const struct perf_event_attr *attributes, uint32_t type, struct span body)
 {
     uint64_t fields = attributes->sample_type;

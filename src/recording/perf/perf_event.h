@@ -1,4 +1,6 @@
-/* The kernel's perf events, as they lie in a ring buffer or in perf.data, and the processes that they describe. */
+/* Parses the kernel's perf events, which look the same in a live ring buffer and in perf.data; see perf_event_open(2).
+ * A sample has only raw addresses. So a process_table follows the other events, to know which file each process has
+ * mapped where. */
 #pragma once
 
 #include "base/map.h"
@@ -7,49 +9,58 @@
 
 #include <linux/perf_event.h>
 
-/* Spans are borrowed from the event, and empty where the sample has no such part. */
+/* The fields of a PERF_RECORD_SAMPLE that Graft uses. Those that the sample lacks are zero or empty. The spans point
+ * into the event. */
 struct perf_sample {
     uint64_t address;
     uint64_t time;
     uint64_t period;
     uint32_t process;
     uint32_t thread;
-    struct span call_chain; /* words */
+    struct span call_chain; /* 64-bit addresses */
     struct span branches;   /* struct perf_branch_entry, the latest first */
-    struct span registers;  /* words, for the bits of sample_regs_user */
-    struct span stack;
+    struct span registers;  /* a 64-bit word for each bit that is set in sample_regs_user */
+    struct span stack;      /* a copy of the top of the user's stack */
 };
 
-/* `body` is what follows the event's header. */
+/* Parses a sample's `body`, which is what follows the event's header. Returns false if it is too short. */
 bool perf_sample_parse(const struct perf_event_attr *attributes, struct span body, struct perf_sample *sample);
 
-/* Of any event that the kernel makes; zero if it has none. */
+/* The time stamp of any event that the kernel makes, given its PERF_RECORD_ type; zero if it has none. */
 uint64_t perf_event_time(const struct perf_event_attr *attributes, uint32_t type, struct span body);
 
+/* A file of code that some process has mapped. */
 struct mapped_file {
     char *path;
     uint64_t inode;
     struct build_id id; /* its size is zero unless the events gave it */
     uint32_t process;   /* the first that mapped it */
-    uint64_t version;   /* from file_version, at that time */
+    uint64_t version;   /* what file_version gave when it was first seen; tells whether it has changed since */
 };
 
-/* A zeroed table is empty. */
+/* The mappings and names of all processes, as of the last event applied. A zeroed table is empty. For one thread. */
 struct process_table {
-    VECTOR(struct mapped_file) files;
-    VECTOR(struct mapped_file) known_builds; /* by path, for mappings that give no ID */
-    struct map mappings;                     /* of code: a mapping_vector for each process */
-    struct map thread_names;                 /* texts */
-    uint64_t lost;
+    VECTOR(struct mapped_file) files; /* a mapping's `file` is an index into these */
+    /* the build IDs that perf.data lists by path, for mappings that give none */
+    VECTOR(struct mapped_file) known_builds;
+    struct map mappings;     /* by process ID: a pointer to the mapping_vector of its code */
+    struct map thread_names; /* by thread ID: a pointer to its name */
+    uint64_t lost;           /* events that the kernel had to drop */
 };
 
 /* Takes note of a mapping, a fork, an exec, a new name or a loss. Ignores other events. */
 void process_table_apply(struct process_table *table, const struct perf_event_header *header, struct span body);
 
-/* For a process that is running now: takes its mappings from /proc. */
+/* Reads a running process's mappings from /proc, since no event tells of those made before sampling began. */
 struct error *process_table_read_live(struct process_table *table, pid_t process);
+
+/* Reads a running thread's name from /proc. */
 void process_table_name_live(struct process_table *table, pid_t thread);
 
+/* The process's mappings of code; empty if it is not known. They belong to the table. */
 mapping_vector *process_mappings(struct process_table *table, uint32_t process);
+
+/* The thread's name, or "" if it is not known. It is valid until the table changes. */
 const char *process_thread_name(const struct process_table *table, uint32_t thread);
+
 void process_table_deinit(struct process_table *table);

@@ -1,8 +1,11 @@
-/* The header points at the events' attributes and at the data, and optional sections follow the data. A pipe has only
- * the first 16 bytes of the header, and all the rest as events.
+/* Parses perf.data and puts its events in order.
  *
- * perf empties each CPU's buffer in turn, so events are out of order. But none is older than the newest of the round
- * before the last. */
+ * The file's header points at the events' attributes and at the data, and optional sections follow the data. What perf
+ * writes to a pipe has only the first 16 bytes of the header, and carries all the rest as events.
+ *
+ * perf empties each CPU's buffer in turn, which it calls a round, so events are out of order. But none is older than
+ * the newest event of the round before the last. So events wait here, and at the end of each round those up to that
+ * time are sorted and delivered. */
 #include "recording/perf/perf_file.h"
 
 #include "base/files/file.h"
@@ -23,7 +26,7 @@ enum {
     BUILD_ID_FIELD_SIZE = 20,
     BUILD_ID_HAS_SIZE = 1 << 15,
     UNPACKED_AT_ONCE = 1 << 20,
-    MAX_WAITING_SIZE = 256 << 20, /* for a file with no rounds */
+    MAX_WAITING_SIZE = 256 << 20, /* ends a round by force, for a file that marks none */
 };
 
 /* The events that perf itself makes. */
@@ -37,7 +40,7 @@ enum {
     EVENT_COMPRESSED_WITH_SIZE = 83,
 };
 
-struct file_part {
+struct file_range {
     uint64_t offset;
     uint64_t size;
 };
@@ -46,9 +49,9 @@ struct perf_header {
     char magic[8];
     uint64_t size;
     uint64_t attribute_size;
-    struct file_part attributes;
-    struct file_part data;
-    struct file_part unused;
+    struct file_range attributes;
+    struct file_range data;
+    struct file_range unused;
     uint64_t features;
 };
 
@@ -89,7 +92,8 @@ uint64_t perf_sampling_period(const struct perf_event_attr *attributes)
     return is_clock ? min_u64(attributes->sample_period, NANOSECONDS) : 0;
 }
 
-/* Their size has grown with the kernel. */
+/* Adds one event's attributes, and the IDs by which its records name it. struct perf_event_attr has grown with the
+ * kernel, so the stored one may be shorter or longer than ours. */
 static void add_attributes(struct perf_reader *reader, struct span bytes, struct span ids)
 {
     struct perf_event_attr attributes = {0};
@@ -101,7 +105,8 @@ static void add_attributes(struct perf_reader *reader, struct span bytes, struct
     vector_push(&reader->attributes, attributes);
 }
 
-/* Where the ID is depends on the fields, which are alike in all events up to there. */
+/* Finds a record's attributes, by the ID in it. The ID's offset depends on sample_type, which is alike in all of a
+ * file's attributes up to that field, so the first attributes tell it. */
 static const struct perf_event_attr *attributes_of(const struct perf_reader *reader, uint32_t type, struct span body)
 {
     uint64_t fields = reader->attributes.items[0].sample_type;
@@ -117,7 +122,8 @@ static const struct perf_event_attr *attributes_of(const struct perf_reader *rea
     return &reader->attributes.items[number];
 }
 
-/* A processor with two kinds of core has the event twice, told apart by the high half of its number. */
+/* Whether these are the attributes of the file's first event, dummies aside. A processor with two kinds of core has
+ * that event twice, with configs that differ in their high halves. */
 static bool is_first_event(const struct perf_reader *reader, const struct perf_event_attr *attributes)
 {
     vector_for_each (first, &reader->attributes)
@@ -172,7 +178,7 @@ static void add_waiting(struct perf_reader *reader, const struct perf_event_head
         finish_round(reader);
 }
 
-/* Old versions of perf only pad a short ID with zeros. */
+/* Notes a file's build ID. Old versions of perf give no size, and only pad a short ID with zeros. */
 static void add_build_id(struct perf_reader *reader, const struct perf_event_header *header, struct span body)
 {
     struct cursor cursor = cursor_over(body);
@@ -188,7 +194,7 @@ static void add_build_id(struct perf_reader *reader, const struct perf_event_hea
                 (struct mapped_file){text_copy(cursor_text(&cursor)), .id = id});
 }
 
-/* Leaves the cursor alone, and returns false, unless a whole event is there. */
+/* Takes the next event. If no whole event is left, returns false and leaves the cursor where it was. */
 static bool next_event(struct cursor *events, struct perf_event_header *header, struct span *body)
 {
     struct cursor ahead = *events;
@@ -217,7 +223,8 @@ static void take_plain_event(struct perf_reader *reader, const struct perf_event
     }
 }
 
-/* All compressed events are pieces of one stream, which they may cut anywhere. */
+/* Decompresses one compressed event. All of those are pieces of one zstd stream, and a piece may end in the middle of
+ * an event. */
 static void unpack(struct perf_reader *reader, struct span packed)
 {
     byte_buffer *unpacked = &reader->unpacked;
@@ -254,37 +261,37 @@ static void read_events(struct perf_reader *reader, struct span data)
     reader->is_damaged |= cursor_remaining(&events) || reader->unpacked.count || !reader->attributes.count;
 }
 
-static struct span part_of(struct perf_reader *reader, struct span file, struct file_part part)
+static struct span bytes_in(struct perf_reader *reader, struct span file, struct file_range range)
 {
-    struct cursor cursor = cursor_at(file, part.offset);
-    struct span bytes = cursor_take(&cursor, part.size);
+    struct cursor cursor = cursor_at(file, range.offset);
+    struct span bytes = cursor_take(&cursor, range.size);
     reader->is_damaged |= cursor.failed;
     return bytes;
 }
 
-static struct span next_part(struct perf_reader *reader, struct span file, struct cursor *table)
+static struct span next_range(struct perf_reader *reader, struct span file, struct cursor *table)
 {
-    struct file_part part;
-    reader->is_damaged |= !cursor_read(table, &part, sizeof part);
-    return part_of(reader, file, part);
+    struct file_range range;
+    reader->is_damaged |= !cursor_read(table, &range, sizeof range);
+    return bytes_in(reader, file, range);
 }
 
 static void read_sections(struct perf_reader *reader, struct span file, const struct perf_header *header)
 {
-    struct cursor table = cursor_over(part_of(reader, file, header->attributes));
+    struct cursor table = cursor_over(bytes_in(reader, file, header->attributes));
     while (!reader->is_damaged && cursor_remaining(&table)) {
-        struct span attributes = cursor_take(&table, header->attribute_size - sizeof(struct file_part));
-        add_attributes(reader, attributes, next_part(reader, file, &table));
+        struct span attributes = cursor_take(&table, header->attribute_size - sizeof(struct file_range));
+        add_attributes(reader, attributes, next_range(reader, file, &table));
     }
     table = cursor_at(file, header->data.offset + header->data.size);
     if (header->features >> FEATURE_TRACING_DATA & 1)
-        next_part(reader, file, &table);
+        next_range(reader, file, &table);
     struct cursor ids =
-        cursor_over(header->features >> FEATURE_BUILD_IDS & 1 ? next_part(reader, file, &table) : (struct span){0});
+        cursor_over(header->features >> FEATURE_BUILD_IDS & 1 ? next_range(reader, file, &table) : (struct span){0});
     struct perf_event_header event;
     for (struct span body; next_event(&ids, &event, &body);)
         add_build_id(reader, &event, body);
-    read_events(reader, part_of(reader, file, header->data));
+    read_events(reader, bytes_in(reader, file, header->data));
 }
 
 struct error *perf_file_read(struct span file, const struct perf_visitor *visitor)

@@ -28,6 +28,7 @@ static void name_thread(struct process_table *table, uint32_t thread, const char
     *known = (uintptr_t)copy;
 }
 
+/* Finds or adds a file, and returns its index; NO_INDEX for memory that is neither a file nor the vDSO. */
 static uint32_t number_file(struct process_table *table, struct mapped_file file)
 {
     if (strcmp(file.path, "[vdso]") != 0 && (file.path[0] != '/' || strcmp(file.path, "//anon") == 0))
@@ -101,7 +102,8 @@ void process_table_apply(struct process_table *table, const struct perf_event_he
     }
 }
 
-/* Once the first thread has ended, only the others show the process's memory. Returns the one that did. */
+/* Once a process's first thread has ended, only its other threads show its memory in /proc. Tries those, and returns
+ * the one whose regions were read. */
 static pid_t read_regions_of_others(pid_t process, region_vector *regions)
 {
     index_vector threads = {0};
@@ -145,12 +147,12 @@ void process_table_deinit(struct process_table *table)
     vector_for_each (known, &table->known_builds)
         free(known->path);
     vector_deinit(&table->known_builds);
-    map_for_each (slot, &table->mappings) {
-        vector_deinit((mapping_vector *)slot->value);
-        free((void *)slot->value);
+    map_for_each (bucket, &table->mappings) {
+        vector_deinit((mapping_vector *)bucket->value);
+        free((void *)bucket->value);
     }
-    map_for_each (slot, &table->thread_names)
-        free((char *)slot->value);
+    map_for_each (bucket, &table->thread_names)
+        free((char *)bucket->value);
     vector_deinit(&table->files);
     map_deinit(&table->mappings);
     map_deinit(&table->thread_names);

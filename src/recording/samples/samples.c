@@ -1,3 +1,4 @@
+/* Builds, encodes and decodes sample sets. A .samples file is a header and then the set's four tables. */
 #include "recording/samples/samples.h"
 
 #include "base/files/file.h"
@@ -24,7 +25,7 @@ uint32_t sample_set_file(struct sample_set *set, const char *path, const struct 
     return (uint32_t)set->files.count - 1;
 }
 
-/* A thread that changes its name, as at an exec, starts anew. */
+/* A thread that changes its name, as at an exec, gets a new root. */
 uint32_t sample_set_root(struct sample_set *set, uint32_t process, uint32_t thread, const char *name)
 {
     uint64_t *known = map_at(&set->roots, thread);

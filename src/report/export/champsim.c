@@ -1,4 +1,5 @@
-/* One thread in ChampSim's format: 64 bytes an instruction, and again for each further round of a `rep`. */
+/* Writes ChampSim's format, which has a record of 64 bytes for each instruction: its address, its registers and the
+ * addresses that it accesses. Each further round of a `rep` instruction gets a record of its own. */
 #include "report/export/champsim.h"
 
 #include "base/numbers.h"
@@ -9,13 +10,13 @@
 
 #include <string.h>
 
-/* ChampSim tells the kinds of branch apart by their use of these. Zero is no register. */
+/* ChampSim's register numbers. It tells the kinds of branch apart by which of these they use. Zero is no register. */
 enum {
     STACK_POINTER = 6,
     FLAGS = 25,
     INSTRUCTION_POINTER = 26,
     FIRST_OTHER_REGISTER = 32,
-    BRANCH_TARGET = 27, /* stands in where an indirect branch reads no register */
+    BRANCH_TARGET = 27, /* a made-up register, for an indirect branch that reads no real one */
 };
 
 struct champsim_record {
@@ -33,8 +34,8 @@ struct champsim_writer {
     FILE *stream;
     bool compresses;
     byte_buffer bytes;
-    struct map shapes;             /* the eight bytes from `is_branch` on, by step */
-    struct champsim_record record; /* waits for its accesses, and to learn where it went */
+    struct map shapes;             /* by step: a record's shape, its fields from `is_branch` to `read` */
+    struct champsim_record record; /* not yet written: it waits for its accesses, and for the next address */
     struct trace_record fetch;
     uint32_t last_step;
     bool follows_signal;
@@ -80,7 +81,8 @@ static struct champsim_record shape_of(const struct memory_recording *recording,
     return shape;
 }
 
-/* ChampSim takes the next record for a taken branch's target, and a handler is no target. */
+/* Whether the waiting instruction is a taken branch, given the next address. ChampSim takes the next record for a taken
+ * branch's target, so a conditional branch before a signal handler counts as not taken. */
 static bool is_taken(const struct champsim_writer *writer, uint64_t next)
 {
     if (writer->fetch.flow != FETCH_BRANCH)
@@ -110,6 +112,7 @@ static void start_record(struct champsim_writer *writer, const struct trace_reco
     memcpy((char *)record + shape_offset, shape, sizeof *shape);
 }
 
+/* Stores an address in the first free one of `count` places; if all are taken, in the last. */
 static void add_address(uint64_t *places, size_t count, uint64_t address)
 {
     while (--count && *places)

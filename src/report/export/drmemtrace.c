@@ -1,4 +1,8 @@
-/* One thread in DynamoRIO's format: records of a type, a size and a value. */
+/* Writes DynamoRIO's format, in which each record has a type, a size and a value.
+ *
+ * Some of its records tell the future: whether a branch is taken, where an indirect branch goes, and where a signal
+ * handler will return to. Those are written with a guess and corrected later, so the output is held in memory until no
+ * record waits for its correction. */
 #include "report/export/drmemtrace.h"
 
 #include "base/numbers.h"
@@ -68,13 +72,15 @@ struct dr_instruction {
     size_t branch_place;       /* of the record that waits to learn where it went, plus one */
 };
 
-/* Where a signal struck shows only when its handler returns. */
+/* A signal handler that has not returned yet. Where the signal struck shows only when it does. */
 struct interruption {
-    struct dr_instruction last;
-    size_t marker_place;
-    int64_t depth;
+    struct dr_instruction last; /* the instruction before the handler */
+    size_t marker_place;        /* the offset in `bytes` of the DR_SIGNAL marker, which is corrected then */
+    int64_t depth;              /* the writer's `depth` at that time */
 };
 
+/* An instruction whose encoding has been written. The format wants that only once, unless the code at the address
+ * changes. */
 struct dr_code {
     uint32_t step;    /* plus one */
     int32_t distance; /* to the instruction's `target` */
@@ -90,7 +96,7 @@ struct dr_writer {
     VECTOR(struct interruption) interruptions;
     int64_t depth; /* calls less returns */
     uint64_t window;
-    struct trace_record held_time; /* its address is zero if there is none */
+    struct trace_record held_time; /* a time marker that is still to be written; its address is zero if none is */
     bool has_time;
     bool follows_gap;
 };
@@ -128,7 +134,8 @@ static bool can_reach(const struct dr_instruction *from, uint64_t address)
     return address == from->target || is_indirect(flow) || (flow == FETCH_BRANCH && address == end_of(from));
 }
 
-/* Threads switch at a time marker, and the format allows no switch between a branch and its target. */
+/* Writes the held time marker, unless the last instruction was a branch. Readers switch threads at time markers, and
+ * the format allows no switch between a branch and its target. */
 static void release_time(struct dr_writer *writer)
 {
     enum fetch_flow flow = writer->last.fetch.flow;
@@ -143,6 +150,7 @@ static struct dr_record *record_at(struct dr_writer *writer, size_t place)
     return (struct dr_record *)(writer->bytes.items + place);
 }
 
+/* Corrects the last instruction's record, if it is a branch, now that the next address is known. */
 static void resolve_branch(struct dr_writer *writer, uint64_t next)
 {
     if (!writer->last.branch_place)
@@ -154,7 +162,8 @@ static void resolve_branch(struct dr_writer *writer, uint64_t next)
         record->type = next == end_of(&writer->last) ? DR_NOT_TAKEN : DR_TAKEN;
 }
 
-/* The guess stands if the handler is never seen to return. */
+/* Marks the start of a handler, with a guess at where it will return to. The guess stands if it is never seen to
+ * return. */
 static void put_signal(struct dr_writer *writer)
 {
     const struct dr_instruction *last = &writer->last;
@@ -167,7 +176,8 @@ static void put_signal(struct dr_writer *writer)
     writer->last = (struct dr_instruction){0};
 }
 
-/* A handler's return has no record. It shows as one return too many, or as a gap that ends where the signal struck. */
+/* Whether the interrupted code resumes at `address`. A handler's return has no record. It shows as one return too many,
+ * or as a gap that ends where the signal struck. */
 static bool resumes(const struct dr_writer *writer, const struct interruption *interruption, uint64_t address)
 {
     bool may_have_left =
@@ -175,7 +185,8 @@ static bool resumes(const struct dr_writer *writer, const struct interruption *i
     return writer->last.fetch.size && may_have_left && can_reach(&interruption->last, address);
 }
 
-/* Also ends the handlers that were left by a jump in the meantime, since readers pair the markers up. */
+/* Marks the return of the handler, if any, whose interrupted code resumes at `address`. Handlers that started later and
+ * were left by a jump are ended too, since readers pair the markers up. */
 static void put_signal_returns(struct dr_writer *writer, uint64_t address)
 {
     for (size_t i = writer->interruptions.count; i-- > 0;) {
@@ -191,7 +202,8 @@ static void put_signal_returns(struct dr_writer *writer, uint64_t address)
     }
 }
 
-/* A new window is the format's way to leave out instructions. Readers count windows only if the first is zero. */
+/* Marks a gap. The format leaves out instructions by starting a new window. Readers count windows only if the first is
+ * numbered zero. */
 static void put_window(struct dr_writer *writer)
 {
     if (!writer->window)
@@ -226,6 +238,7 @@ static struct dr_code put_encoding(struct dr_writer *writer, const struct trace_
     return (struct dr_code){fetch->step + 1, is_direct ? (int32_t)(outline.target - place.address) : fetch->size};
 }
 
+/* Writes the instruction's encoding, unless it is the one that last ran at this address. */
 static struct dr_code introduce(struct dr_writer *writer, const struct trace_record *fetch)
 {
     uint64_t *known = map_at(&writer->codes, fetch->address & INT64_MAX);
@@ -291,7 +304,9 @@ static void put_record(struct dr_writer *writer, const struct trace_batch *batch
     }
 }
 
-static void drain_if_settled(struct dr_writer *writer)
+/* Writes out the held bytes, if there are enough and no branch waits for its correction. Handlers that have not
+ * returned are waited for only up to MAX_HELD_BYTES. */
+static void drain_if_final(struct dr_writer *writer)
 {
     size_t limit = writer->interruptions.count ? MAX_HELD_BYTES : GZIP_CHUNK_SIZE;
     if (writer->last.branch_place || writer->bytes.count < limit)
@@ -305,7 +320,7 @@ static bool take_batch(void *context, const struct trace_batch *batch)
     struct dr_writer *writer = context;
     for (const struct trace_record *record = batch->records; record < batch->records + batch->count; record++) {
         put_record(writer, batch, record);
-        drain_if_settled(writer);
+        drain_if_final(writer);
     }
     return !ferror(writer->stream);
 }

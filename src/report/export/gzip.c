@@ -1,3 +1,4 @@
+/* Makes gzip members with libdeflate. */
 #include "report/export/gzip.h"
 
 #include <libdeflate.h>

@@ -1,3 +1,5 @@
+/* Compresses exports with gzip. A gzip file may consist of several members, which readers take as one, so a long export
+ * is compressed piece by piece. */
 #pragma once
 
 #include "base/buffer.h"
@@ -5,12 +7,13 @@
 #include <stdio.h>
 
 enum {
-    GZIP_CHUNK_SIZE = 1 << 20,
+    GZIP_CHUNK_SIZE = 1 << 20, /* how many bytes an export collects before it drains them */
     GZIP_USUAL_LEVEL = 6
 };
 
-/* Appends one member; a reader takes several in a row for one file. `level` is zlib's. */
+/* Compresses `plain` into one member, and appends that to `output`. `level` is as in zlib. */
 void append_gzip(byte_buffer *output, const byte_buffer *plain, int level);
 
-/* Writes and empties the buffer. The stream keeps any failure. */
+/* Writes the buffer to the stream, as one member if `compresses` is set, and empties it. The caller finds a failure
+ * with ferror(). */
 void drain_buffer(byte_buffer *plain, bool compresses, FILE *stream);

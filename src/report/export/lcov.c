@@ -1,5 +1,5 @@
-/* lcov's tracefile format. Within one function a line ran as often as its busiest block. Its counts in different
- * functions, as of inlined code and templates, add up. */
+/* Writes lcov's tracefile format, by joining the blocks' counts with the DWARF line table. Within one function, a line
+ * ran as often as its busiest block. Its counts in different functions, as with inlined code and templates, add up. */
 #include "report/export/lcov.h"
 
 #include "base/memory.h"
@@ -12,12 +12,13 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* A line's count in one function; or, with a name, a function's calls. */
+/* The count of one block of a source line; or, if it has a `name`, the calls of the function that starts at that
+ * line. */
 struct hit {
     const char *file;
     char *name;
     uint64_t line;
-    uint64_t function;
+    uint64_t function; /* identifies the function: its module's number << 48 | its address */
     uint64_t count;
 };
 
@@ -32,7 +33,7 @@ struct coverage {
     text_vector files;
     VECTOR(struct hit) hits;
     VECTOR(struct placed_count) blocks; /* of the module being read */
-    struct source_map sources;          /* likewise */
+    struct source_map sources;          /* of the module being read */
     uint64_t module_number;
 };
 
@@ -49,7 +50,7 @@ static const char *intern_file(struct coverage *coverage, const char *name)
     return path;
 }
 
-/* A stripped file's names are in its debug file. */
+/* Adds the hit for a function's calls. If the file is stripped, the name comes from its debug file. */
 static void add_function_hit(struct coverage *coverage, struct hit hit, const struct counted_function *function)
 {
     const struct symbol *symbol =
@@ -61,7 +62,8 @@ static void add_function_hit(struct coverage *coverage, struct hit hit, const st
     free(name);
 }
 
-/* A row with no bytes of its own, as for a function's opening line, counts where it stands. */
+/* Adds a hit for each block that overlaps a row of the line table. A row with no bytes of its own, as for a function's
+ * opening line, takes the count of the block at its address. */
 static void add_row(struct coverage *coverage, struct hit hit, uint64_t start, uint64_t end, bool is_first_there)
 {
     const struct placed_count *block = vector_floor(&coverage->blocks, start);
@@ -126,7 +128,8 @@ static struct error *add_module(struct coverage *coverage, const struct module *
     return error;
 }
 
-/* By file; there, functions before lines; at one line and function, the highest count first. */
+/* Orders hits by file, and there functions before lines. Among the hits of one line in one function, the highest count
+ * comes first. */
 static int compare_hits(const void *left, const void *right)
 {
     const struct hit *a = left;
@@ -144,11 +147,11 @@ static bool is_same_record(const struct hit *a, const struct hit *b)
            (a->name && b->name ? strcmp(a->name, b->name) == 0 : a->name == b->name);
 }
 
-/* Returns the first hit of the next file. */
+/* Writes the record of one source file, from its sorted hits. Returns the first hit of the next file. */
 static const struct hit *write_file(const struct hit *hit, const struct hit *end, byte_buffer *output)
 {
     const char *file = hit->file;
-    uint64_t found[2] = {0}; /* lines, and functions */
+    uint64_t found[2] = {0}; /* [0] counts lines, and [1] functions */
     uint64_t run[2] = {0};
     buffer_print(output, "TN:\nSF:%s\n", file);
     while (hit < end && hit->file == file) {

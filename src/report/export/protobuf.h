@@ -1,4 +1,5 @@
-/* Writes protocol buffers. A nested message is built in a buffer of its own, and then put as bytes. */
+/* Writes the wire format of protocol buffers. Each function appends one field, given by its number, to `message`. A
+ * nested message is built in a buffer of its own, and then appended as bytes. */
 #pragma once
 
 #include "base/buffer.h"
@@ -24,7 +25,7 @@ static inline void protobuf_text(byte_buffer *message, uint32_t field, const cha
     protobuf_bytes(message, field, text, strlen(text));
 }
 
-/* Empties `nested`, for the next one. */
+/* Appends a nested message, and empties `nested` so that it can take the next one. */
 static inline void protobuf_nested(byte_buffer *message, uint32_t field, byte_buffer *nested)
 {
     protobuf_bytes(message, field, nested->items, nested->count);

@@ -1,4 +1,5 @@
-/* A `calls` recording in Chrome's JSON, and in Perfetto's own protocol buffers. Both are written as they are read. */
+/* Writes the Chrome and the Perfetto export. One loop walks each thread's timeline, and each format supplies a function
+ * that begins a thread and one that writes a step. */
 #include "report/export/timeline_exports.h"
 
 #include "base/memory.h"
@@ -11,7 +12,7 @@
 #include <inttypes.h>
 
 enum {
-    HOST_SHIFT = 22 /* the bits of a process ID */
+    HOST_SHIFT = 22 /* a process ID has this many bits; the host's number goes above them */
 };
 
 struct exporter {
@@ -20,17 +21,18 @@ struct exporter {
     void (*begin_thread)(struct exporter *exporter);
     void (*put_step)(struct exporter *exporter, const struct timeline_step *step, const char *stack);
 
-    struct tree_thread thread; /* at hand */
+    struct tree_thread thread; /* the one being exported */
     uint32_t sequence;         /* its number, from one */
-    uint64_t process_id;       /* these two are unique over all hosts */
-    uint64_t thread_id;
-    char **quoted_names;   /* by function, for JSON */
-    uint32_t *interned_in; /* by function: the last sequence that was told its name */
+    uint64_t process_id;       /* with the host's number, so that it is unique over all hosts */
+    uint64_t thread_id;        /* with the host's number too */
+    char **quoted_names;       /* for Chrome, by function: its name as a JSON string */
+    uint32_t *interned_in;     /* for Perfetto, by function: the last sequence in which its name was defined */
     byte_buffer packet;
     byte_buffer message;
     byte_buffer inner;
 };
 
+/* The native stack of the last call, as lines of one text; NULL if it has none. */
 static char *stack_text(const struct trace_names *names, const struct event_reader *reader)
 {
     text_vector lines = {0};
@@ -150,7 +152,7 @@ struct error *export_chrome(const struct trace_names *names, FILE *output)
     return NULL;
 }
 
-/* Field numbers, each behind the name of its message; and values. */
+/* Perfetto's field numbers, named MESSAGE_FIELD. */
 enum {
     TRACE_PACKET = 1,
     PACKET_TIMESTAMP = 8,
@@ -177,6 +179,7 @@ enum {
     NAME_ID = 1,
     NAME_TEXT = 2,
 
+    /* Values of PACKET_SEQUENCE_FLAGS and of EVENT_TYPE. */
     STATE_CLEARED = 1,
     NEEDS_STATE = 2,
     SLICE_BEGIN = 1,

@@ -1,4 +1,4 @@
-/* A call tree as folded stacks, and as pprof's profile.proto. */
+/* Writes a call tree as folded stacks, and as pprof's profile.proto. */
 #include "report/export/tree_exports.h"
 
 #include "base/memory.h"
@@ -9,7 +9,7 @@
 
 #include <inttypes.h>
 
-/* A semicolon would split the frame. */
+/* Appends a function's name to a folded stack. Semicolons separate stack frames, so those in the name become colons. */
 static void append_frame(byte_buffer *line, const char *name)
 {
     char *text = printable(name);
@@ -22,7 +22,7 @@ static void append_frame(byte_buffer *line, const char *name)
 void export_folded(struct call_tree *tree, byte_buffer *output)
 {
     byte_buffer line = {0};
-    address_vector lengths = {0}; /* of the line, before each frame */
+    address_vector lengths = {0}; /* the line's length before each stack frame on the current path */
     uint32_t depth = 0;
     call_tree_group(tree, GROUP_ALL);
     for (uint32_t index = 0; tree->nodes.count && (index = call_tree_next(tree, 0, index, &depth)) != NO_INDEX;) {
@@ -42,7 +42,7 @@ void export_folded(struct call_tree *tree, byte_buffer *output)
     vector_deinit(&line);
 }
 
-/* Field numbers, each behind the name of its message. */
+/* The field numbers of profile.proto, named MESSAGE_FIELD. */
 enum {
     PROFILE_SAMPLE_TYPE = 1,
     PROFILE_SAMPLE = 2,
@@ -108,7 +108,7 @@ static void put_mappings(struct pprof_writer *writer)
     }
 }
 
-/* Each function is one location. */
+/* Writes each function, and one location for it, since the tree has no finer addresses. */
 static void put_functions(struct pprof_writer *writer)
 {
     for (size_t i = 0; i < writer->tree->functions.count; i++) {
@@ -159,15 +159,23 @@ static void put_samples(struct pprof_writer *writer)
     }
 }
 
+/* What pprof calls a tree's count and its time. */
+static const struct {
+    const char *count;
+    const char *time;
+} value_names[RECORDING_KINDS] = {
+    [RECORDING_SAMPLES] = {"samples", "cpu"},
+    [RECORDING_CALLS] = {"calls", "wall"},
+};
+
 void export_pprof(struct call_tree *tree, byte_buffer *output)
 {
     struct pprof_writer writer = {.tree = tree};
-    bool has_calls = tree->kind == RECORDING_CALLS;
     add_string(&writer, "");
-    put_value_type(&writer, PROFILE_SAMPLE_TYPE, has_calls ? "calls" : "samples", "count");
-    if (has_calls || tree->period)
-        put_value_type(&writer, PROFILE_SAMPLE_TYPE, has_calls ? "wall" : "cpu", "nanoseconds");
-    put_value_type(&writer, PROFILE_PERIOD_TYPE, has_calls ? "wall" : "cpu", "nanoseconds");
+    put_value_type(&writer, PROFILE_SAMPLE_TYPE, value_names[tree->kind].count, "count");
+    if (tree->kind == RECORDING_CALLS || tree->period)
+        put_value_type(&writer, PROFILE_SAMPLE_TYPE, value_names[tree->kind].time, "nanoseconds");
+    put_value_type(&writer, PROFILE_PERIOD_TYPE, value_names[tree->kind].time, "nanoseconds");
     protobuf_number(&writer.profile, PROFILE_PERIOD, max_u64(tree->period, 1));
     put_mappings(&writer);
     put_functions(&writer);

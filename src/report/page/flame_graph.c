@@ -1,4 +1,5 @@
-/* A call tree as the data of page/flame.js: columns with a row for each frame, callers first. */
+/* Lists a call tree's nodes in preorder, as the stack frames of a flame graph. Each property is an array of its own,
+ * with an element for each stack frame, which is far smaller than an object for each. */
 #include "report/page/flame_graph.h"
 
 #include "base/numbers.h"
@@ -6,19 +7,19 @@
 #include "report/table.h"
 
 enum {
-    MAX_FRAMES = 400000 /* about; a browser still redraws that many at once */
+    MAX_FRAMES = 400000 /* roughly the most stack frames that a browser still redraws without delay */
 };
 
 struct flame_graph {
     const struct call_tree *tree;
-    json_t *names; /* the tree's functions, then the groups */
-    json_t *modules;
+    json_t *names;   /* the tree's functions, and then the groups' labels */
+    json_t *modules; /* for each name: the index of its module, or null */
     json_t *depths;
-    json_t *functions;
+    json_t *functions; /* for each stack frame: the index of its name */
     json_t *totals;
     json_t *selves;
     json_t *calls;
-    uint64_t left_out;
+    uint64_t left_out; /* stack frames that were too light to be listed */
 };
 
 static uint32_t add_name(struct flame_graph *graph, const char *name, uint32_t module)
@@ -42,7 +43,7 @@ static void add_label(struct flame_graph *graph, uint32_t depth, const char *lab
     add_frame(graph, depth, &(struct tree_node){.total = total, .function = add_name(graph, label, NO_INDEX)});
 }
 
-/* If there are too many, each group gets its share of the frames. */
+/* Adds the nodes below `root`. If the tree has too many, each group keeps its heaviest, in proportion to its weight. */
 static void add_callees(struct flame_graph *graph, uint32_t root, uint32_t depth)
 {
     const struct call_tree *tree = graph->tree;

@@ -1,3 +1,4 @@
+/* Spreads the heat of each block over the cache lines that it covers, and lists the blocks of the hottest functions. */
 #include "report/page/heat_map.h"
 
 #include "base/numbers.h"
@@ -9,6 +10,7 @@ enum {
     DETAILED_FUNCTIONS = 20,
 };
 
+/* The heat that one function, given by its row in the report, has in one cache line. */
 struct line_heat {
     uint64_t line;
     uint64_t heat;
@@ -37,7 +39,8 @@ static void add_heat(line_heat_vector *lines, uint32_t row, struct counted_block
     }
 }
 
-/* Three numbers for each function in each line: the distance from the line before, the heat, and the function. */
+/* Encodes the lines as a flat array, with three numbers for each: the distance from the line before, the heat, and the
+ * function's row. */
 static json_t *lines_json(line_heat_vector *lines)
 {
     json_t *numbers = json_array();
@@ -64,7 +67,7 @@ static struct moved_blocks blocks_of_copy(const struct new_layout *layout, uint6
     return first < end ? (struct moved_blocks){&layout->blocks.items[first], end - first} : (struct moved_blocks){0};
 }
 
-/* A block is its address, size and count, and then its instructions or its part. */
+/* Encodes a block as an array. `last` is an original block's number of instructions, or a moved block's part. */
 static json_t *block_json(uint64_t address, uint64_t size, uint64_t count, uint64_t last)
 {
     return json_pack("[oooo]", json_count(address), json_count(size), json_count(count), json_count(last));
@@ -112,7 +115,7 @@ static json_t *after_json(struct heat_map *map)
                      "taken_after", json_count(forecast->taken_after));
 }
 
-/* Of all that was instrumented, whether or not it ran. */
+/* Widens `code` to cover all the module's instrumented blocks, whether or not they ran. */
 static struct error *widen_to_module(const struct module *module, struct code_range *code)
 {
     counted_function_vector functions = {0};

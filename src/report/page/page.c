@@ -1,52 +1,55 @@
+/* Joins the assets, which are embedded in Graft, with a report's data. */
 #include "report/page/page.h"
 
 #include "base/embed.h"
 
 /* The assembler finds these on the include path. */
-EMBED_FILE(page_head, "report/page/assets/head.html")
-EMBED_FILE(page_style, "report/page/assets/style.css")
+EMBED_FILE(html_head, "report/page/assets/head.html")
+EMBED_FILE(html_style, "report/page/assets/style.css")
 EMBED_FILE(common_script, "report/page/assets/common.js")
 EMBED_FILE(table_script, "report/page/assets/table.js")
 EMBED_FILE(flame_script, "report/page/assets/flame.js")
 EMBED_FILE(heat_script, "report/page/assets/heat.js")
 EMBED_FILE(memory_script, "report/page/assets/memory.js")
 
-static struct span script_of(enum recording_kind kind)
+/* The script that shows each kind of recording. It runs after common.js and table.js. */
+static struct span (*const kind_scripts[RECORDING_KINDS])(void) = {
+    [RECORDING_COUNTS] = heat_script,
+    [RECORDING_SAMPLES] = flame_script,
+    [RECORDING_CALLS] = flame_script,
+    [RECORDING_MEMORY] = memory_script,
+};
+
+static void append_element(byte_buffer *html, const char *tag, struct span contents)
 {
-    if (kind == RECORDING_COUNTS)
-        return heat_script();
-    return kind == RECORDING_MEMORY ? memory_script() : flame_script();
+    buffer_print(html, "<%s>\n", tag);
+    buffer_append(html, contents.bytes, contents.size);
+    buffer_print(html, "</%s>\n", tag);
 }
 
-static void append_element(byte_buffer *page, const char *tag, struct span contents)
-{
-    buffer_print(page, "<%s>\n", tag);
-    buffer_append(page, contents.bytes, contents.size);
-    buffer_print(page, "</%s>\n", tag);
-}
-
-/* Only a `<` can end a script element or change how it is read. JSON has one only in strings, where an escape does. */
-static int append_escaped(const char *text, size_t size, void *page)
+/* Appends JSON to a script element. Only a `<` can end that element or change how it is parsed. In JSON a `<` occurs
+ * only inside strings, where its escape means the same. */
+static int append_escaped(const char *text, size_t size, void *html)
 {
     static const char escape[] = "\\u003c";
     for (size_t i = 0; i < size; i++) {
         if (text[i] == '<')
-            buffer_append(page, escape, sizeof escape - 1);
+            buffer_append(html, escape, sizeof escape - 1);
         else
-            buffer_u8(page, (uint8_t)text[i]);
+            buffer_u8(html, (uint8_t)text[i]);
     }
     return 0;
 }
 
-void format_page(enum recording_kind kind, const json_t *data, byte_buffer *page)
+void format_page(enum recording_kind kind, const json_t *data, byte_buffer *html)
 {
-    buffer_append(page, page_head().bytes, page_head().size);
-    append_element(page, "style", page_style());
-    buffer_print(page, "<body>\n<noscript>This page needs JavaScript.</noscript>\n");
-    buffer_print(page, "<script id=\"data\" type=\"application/json\">");
-    json_dump_callback(data, append_escaped, page, JSON_COMPACT);
-    buffer_print(page, "</script>\n");
-    append_element(page, "script", common_script());
-    append_element(page, "script", table_script());
-    append_element(page, "script", script_of(kind));
+    buffer_append(html, html_head().bytes, html_head().size);
+    append_element(html, "style", html_style());
+    buffer_print(html, "<body>\n<noscript>This report needs JavaScript.</noscript>\n");
+    buffer_print(html, "<script id=\"data\" type=\"application/json\">");
+    json_dump_callback(data, append_escaped, html, JSON_COMPACT);
+    buffer_print(html, "</script>\n");
+    append_element(html, "script", common_script());
+    append_element(html, "script", table_script());
+    append_element(html, "script", kind_scripts[kind]());
 }

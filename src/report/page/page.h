@@ -1,4 +1,6 @@
-/* One HTML file that holds its data, its style and its scripts, which are in page/. */
+/* Assembles the HTML report: one file that holds its data, its style and its scripts, and so needs no server and no
+ * network. The scripts in assets/ build all that is shown from the data. They draw with canvas and SVG, and use no
+ * library. */
 #pragma once
 
 #include "base/buffer.h"
@@ -6,4 +8,6 @@
 
 #include <jansson.h>
 
-void format_page(enum recording_kind kind, const json_t *data, byte_buffer *page);
+/* Appends the report to `html`. The kind of recording chooses the script, and `data` is the object that the script
+ * reads. */
+void format_page(enum recording_kind kind, const json_t *data, byte_buffer *html);

@@ -1,3 +1,5 @@
+/* The slow half of the cache model: searching a set, replacing a line and invalidating one. Hits are inline in
+ * cache.h. */
 #include "report/simulate/cache.h"
 
 #include "base/memory.h"
@@ -50,7 +52,8 @@ struct cache_entry *cache_find(const struct cache *cache, uint64_t line)
     return NULL;
 }
 
-/* The line's entry, or else the one to replace. One pass, with no branch that depends on the data. */
+/* Returns the line's entry, or else the entry to replace. It takes one pass, with no branch that depends on the
+ * data. */
 static struct cache_entry *search_set(const struct cache *cache, uint64_t line)
 {
     struct cache_entry *set = set_of(cache, line);

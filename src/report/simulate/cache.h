@@ -1,9 +1,11 @@
-/* A set-associative cache. A TLB is one whose lines are pages. */
+/* A model of a set-associative cache, which tracks only which lines are present. A TLB is such a cache whose lines are
+ * pages. A `line` argument is an address shifted right by the cache's `line_bits`. For one thread. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
+/* Which line of a full set is replaced: the least recently used, the oldest, or the least frequently used. */
 enum policy {
     POLICY_LRU,
     POLICY_FIFO,
@@ -11,24 +13,25 @@ enum policy {
     POLICIES,
 };
 
-/* The line is a power of two, and the size a multiple of ways times line. A size of zero means no cache. */
+/* `size` and `line` are in bytes. `line` is a power of two, and `size` a multiple of `ways` times `line`. A size of
+ * zero means that there is no such cache. */
 struct cache_shape {
     uint64_t size;
     uint64_t ways;
     uint64_t line;
 };
 
-/* Entries never move. Of a set, the one with the lowest rank is replaced; an empty one has rank zero. */
+/* One way of one set. Entries never move. In a set, the entry with the lowest rank is replaced. */
 struct cache_entry {
     uint64_t line; /* an address shifted down by `line_bits`; NO_LINE if empty */
-    uint64_t rank;
+    uint64_t rank; /* the time of the last use (LRU) or of the fill (FIFO), or the uses (LFU); zero if empty */
 };
 
 #define NO_LINE UINT64_MAX
 
 struct cache {
-    struct cache_entry *entries;
-    uint32_t *hints; /* by a line's low bits, where such a line was last seen, which saves searching its set */
+    struct cache_entry *entries; /* set after set; NULL if there is no such cache */
+    uint32_t *hints; /* by a line's low bits: the entry where such a line was last seen, which saves a search */
     uint64_t hint_mask;
     uint32_t line_bits;
     uint32_t ways;
@@ -39,24 +42,26 @@ struct cache {
 void cache_init(struct cache_shape shape, struct cache *cache);
 void cache_deinit(struct cache *cache);
 
-/* The line's entry, if that has the line; but it may be elsewhere. */
+/* Returns the entry that the hints suggest for a line. The caller must compare its `line`; if that differs, the line
+ * may still be in another entry. */
 static inline struct cache_entry *cache_guess(const struct cache *cache, uint64_t line)
 {
     return &cache->entries[cache->hints[line & cache->hint_mask]];
 }
 
-/* NULL if the line is absent. */
+/* Returns the line's entry, without counting that as a use; NULL if the line is absent. */
 struct cache_entry *cache_find(const struct cache *cache, uint64_t line);
 
-/* `now` is above zero, and never goes back. */
+/* Updates an entry's rank for a hit. `now` is a clock that is above zero and never goes back. */
 static inline void cache_touch(struct cache_entry *entry, enum policy policy, uint64_t now)
 {
     entry->rank = policy == POLICY_LRU ? now : entry->rank + (policy == POLICY_LFU);
 }
 
+/* The part of cache_use for when the hint is wrong. */
 bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now);
 
-/* Returns whether the line was there, as it is afterwards. */
+/* Accesses a line, and returns whether it was a hit. After a miss, the line has replaced another. */
 static inline bool cache_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
 {
     struct cache_entry *entry = cache_guess(cache, line);
@@ -66,5 +71,5 @@ static inline bool cache_use(struct cache *cache, uint64_t line, enum policy pol
     return true;
 }
 
-/* Returns whether any of these bytes was there. */
+/* Removes the lines that hold any of these bytes. Returns whether there was one. */
 bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size);

@@ -1,3 +1,5 @@
+/* Runs records through the simulated machine. There are three paths, from fast to general: take_records handles hits
+ * that the hints find, use_one_line handles plain misses, and take_slowly handles everything else. */
 #include "report/simulate/machine.h"
 
 #include "base/memory.h"
@@ -13,12 +15,12 @@ const struct machine_options default_machine = {
     .cores = 4,
 };
 
-/* An access on its way through one core. Levels are bits in the last two. */
+/* An access as it passes through one core's levels. */
 struct access {
     struct machine *machine;
     struct core *core;
-    uint32_t reached;
-    uint32_t missed;
+    uint32_t reached; /* a bit for each enum level that it came to */
+    uint32_t missed;  /* a bit for each at which it missed */
 };
 
 struct machine *machine_create(const struct machine_options *options)
@@ -42,7 +44,7 @@ void machine_destroy(struct machine *machine)
     vector_deinit(&machine->cores);
     vector_deinit(&machine->steps);
     map_deinit(&machine->core_numbers);
-    map_deinit(&machine->frames);
+    map_deinit(&machine->page_frames);
     vector_deinit(&machine->step_places);
     free(machine);
 }
@@ -61,14 +63,15 @@ static struct core *core_of(struct machine *machine, const struct memory_thread 
     return &machine->cores.items[*number - 1];
 }
 
-/* A page with no frame keeps its virtual address, which no physical one equals. */
+/* Translates a virtual address. A page whose page frame is not known keeps its virtual address, which cannot equal a
+ * physical one; see address_space_of. */
 static inline uint64_t physical_of(struct machine *machine, uint64_t address)
 {
     uint64_t page = address / PAGE_BYTES;
     struct translation *recent = &machine->recent[page % RECENT_TRANSLATIONS];
     if (recent->page_plus_one != page + 1) {
         recent->page_plus_one = page + 1;
-        if (!map_find(&machine->frames, page, &recent->physical))
+        if (!map_find(&machine->page_frames, page, &recent->physical))
             recent->physical = page * PAGE_BYTES;
     }
     return recent->physical + address % PAGE_BYTES;
@@ -79,7 +82,7 @@ static void map_page(struct machine *machine, uint64_t address, uint64_t physica
     machine->counts.pages++;
     machine->counts.unavailable_pages += physical == PAGE_UNAVAILABLE;
     if (physical != PAGE_UNAVAILABLE)
-        *map_at(&machine->frames, address / PAGE_BYTES) = physical;
+        *map_at(&machine->page_frames, address / PAGE_BYTES) = physical;
     machine->recent[address / PAGE_BYTES % RECENT_TRANSLATIONS].page_plus_one = 0;
 }
 
@@ -88,6 +91,7 @@ static struct cache *cache_at(const struct access *access, enum level level)
     return level == LEVEL_LL ? &access->machine->last_level : &access->core->caches[level];
 }
 
+/* The level that a miss goes to next, skipping one that the machine lacks; LEVELS if there is none. */
 static enum level level_below(const struct access *access, enum level level)
 {
     static const enum level below[LEVELS] = {LEVEL_L2, LEVEL_L2, LEVEL_STLB, LEVEL_STLB, LEVEL_LL, LEVELS, LEVELS};
@@ -95,6 +99,7 @@ static enum level level_below(const struct access *access, enum level level)
     return next == LEVELS || cache_at(access, next)->entries ? next : below[next];
 }
 
+/* Notes that the other cores no longer have this line to themselves. */
 static void share_line(const struct access *access, uint64_t address)
 {
     vector_for_each (other, &access->machine->cores) {
@@ -105,6 +110,7 @@ static void share_line(const struct access *access, uint64_t address)
     }
 }
 
+/* Prepares for a store, by removing the line from all other cores, unless this core owns it already. */
 static void own_line(const struct access *access, uint64_t line)
 {
     const struct cache *own = &access->core->caches[LEVEL_L1D];
@@ -120,6 +126,7 @@ static void own_line(const struct access *access, uint64_t line)
     *is_owned = true;
 }
 
+/* Accesses the bytes from `first` to `last`, inclusive, at one level, and passes each line that misses to the next. */
 static void use_level(struct access *access, enum level level, uint64_t first, uint64_t last, bool is_store)
 {
     struct machine *machine = access->machine;
@@ -190,7 +197,8 @@ static void access_memory(struct machine *machine, struct core *core, const stru
         prefetch(machine, core, next);
 }
 
-/* The usual miss: of one line, whose page the TLB has, on a machine with one core in use and nothing to prefetch. */
+/* Handles the usual miss: the access lies in one line, the TLB has its page, and the machine is plain; see
+ * take_records. */
 static void use_one_line(struct machine *machine, struct core *core, const struct trace_record *record,
                          uint64_t address)
 {
@@ -220,7 +228,11 @@ static void take_slowly(struct machine *machine, struct core *core, const struct
     machine->counts.gaps += record->type == RECORD_GAP || record->type == ACCESS_UNKNOWN;
 }
 
-/* Nearly every access hits where the hints say. That case has no branch on its type, which no processor predicts. */
+/* Simulates the batch's records from `first` up to `end`. Nearly every access hits where the hints say. That case has
+ * no branch on the record's type, which no processor could predict.
+ *
+ * `is_plain` is a constant at each call, so that the compiler makes a faster copy for the usual machine: LRU, virtual
+ * addresses, no prefetcher, and one core in use. */
 __attribute__((always_inline)) static inline void take_records(struct machine *machine, const struct trace_batch *batch,
                                                                size_t first, size_t end, bool is_plain)
 {
@@ -265,7 +277,7 @@ __attribute__((always_inline)) static inline void take_records(struct machine *m
     accesses[LEVEL_DTLB] = accesses[LEVEL_L1D] += end - first - fetches - markers;
 }
 
-/* Returns how many records that took. */
+/* Simulates the records that still belong to the warm-up, and then resets the counts. Returns how many it took. */
 static size_t warm_up(struct machine *machine, const struct trace_batch *batch)
 {
     size_t count = 0;
@@ -293,7 +305,8 @@ static bool take_batch(void *context, const struct trace_batch *batch)
     return true;
 }
 
-/* To use a line again at once changes nothing, unless uses or instructions are being counted. */
+/* To fetch again from the line that was just fetched from changes no cache, so the decoder may merge such fetches. It
+ * may not under LFU, which counts uses, or with a warm-up, which counts instructions. */
 struct trace_sink machine_sink(struct machine *machine)
 {
     const struct machine_options *options = &machine->options;

@@ -1,21 +1,26 @@
-/* Cores with private caches and TLBs, and a shared last level. Threads take cores in turn as they appear.
+/* The machine that `graft simulate` runs a memory trace through: cores with private caches and TLBs, and a shared
+ * last-level cache. Threads are given cores in turn, as they first appear. A store removes its line from the other
+ * cores.
  *
- * An access counts once at each level that it reaches, even across two lines, and misses if either line does. Stores
- * allocate. No level includes or excludes another, and nothing is written back. */
+ * An access counts once at each level that it reaches, even if it spans two lines, and misses if either line does.
+ * Stores allocate. No level includes or excludes another, and nothing is written back.
+ *
+ * A machine is for one thread at a time. */
 #pragma once
 
 #include "recording/memory/records.h"
 #include "report/simulate/cache.h"
 
-/* Each pair has the side for instructions first. */
+/* The caches and TLBs. The code relies on this order: each level for data directly follows its level for instructions,
+ * and the private levels come before LEVEL_LL. */
 enum level {
     LEVEL_L1I,
     LEVEL_L1D,
     LEVEL_ITLB,
     LEVEL_DTLB,
     LEVEL_L2,
-    LEVEL_STLB,
-    LEVEL_LL,
+    LEVEL_STLB, /* the second-level TLB */
+    LEVEL_LL,   /* the last-level cache */
     LEVELS,
 };
 
@@ -23,13 +28,14 @@ struct machine_options {
     struct cache_shape shapes[LEVELS]; /* L2 and STLB may be absent */
     uint64_t cores;
     enum policy policy;
-    uint64_t warm_up; /* instructions */
-    bool prefetches_next_line;
-    bool is_physical;
+    uint64_t warm_up;          /* how many instructions fill the caches before counting starts */
+    bool prefetches_next_line; /* an L1D miss also brings in the next line, if that is in the same page */
+    bool is_physical;          /* caches see physical addresses; TLBs always see virtual ones */
 };
 
 extern const struct machine_options default_machine;
 
+/* The misses of one of the recording's steps: an instruction's fetch, or one of its accesses. */
 struct step_misses {
     uint32_t step;
     uint64_t misses[LEVELS];
@@ -38,17 +44,18 @@ struct step_misses {
 struct machine_counts {
     uint64_t accesses[LEVELS];
     uint64_t misses[LEVELS];
-    uint64_t invalidations;
-    uint64_t prefetches; /* that brought a line in */
-    uint64_t gaps;       /* in code, and in an instruction's accesses */
-    uint64_t pages;
-    uint64_t unavailable_pages;
+    uint64_t invalidations;     /* how often a store took a line away from another core */
+    uint64_t prefetches;        /* those that brought a line in */
+    uint64_t gaps;              /* stretches of untraced code, and instructions whose accesses are not known */
+    uint64_t pages;             /* records that give a page's physical address */
+    uint64_t unavailable_pages; /* those of them for which it could not be found */
 };
 
 struct core {
     struct cache caches[LEVEL_LL];
 };
 
+/* A virtual page's number, and its physical address. */
 struct translation {
     uint64_t page_plus_one;
     uint64_t physical;
@@ -62,23 +69,25 @@ struct machine {
     struct machine_options options;
     VECTOR(struct core) cores; /* those in use */
     struct cache last_level;
-    struct map core_numbers; /* plus one, by thread */
-    uint64_t shortest_line;  /* of all levels */
-    uint64_t now;
+    struct map core_numbers; /* by a thread's number: an index into `cores`, plus one */
+    uint64_t shortest_line;  /* the smallest line size of any level */
+    uint64_t now;            /* the clock by which caches rank their entries */
     uint64_t warm_up_left;
-    struct map frames; /* physical addresses, by page */
-    struct translation recent[RECENT_TRANSLATIONS];
+    struct map page_frames;                         /* by a virtual page's number: its physical address */
+    struct translation recent[RECENT_TRANSLATIONS]; /* a direct-mapped cache of `page_frames` */
     struct machine_counts counts;
-    VECTOR(struct step_misses) steps;
-    index_vector step_places; /* plus one, by step */
+    VECTOR(struct step_misses) steps; /* only the steps that have missed */
+    index_vector step_places;         /* by the recording's step: an index into `steps`, plus one */
 };
 
 struct machine *machine_create(const struct machine_options *options);
 void machine_destroy(struct machine *machine);
 
+/* Returns the sink that runs records through the machine. The results are in its `counts` and `steps`. */
 struct trace_sink machine_sink(struct machine *machine);
 
-/* Sets a process's virtual addresses apart from the others', and from physical ones. */
+/* Returns high bits to XOR into a process's virtual addresses. They set those apart from other processes' addresses,
+ * and from physical ones. */
 static inline uint64_t address_space_of(const struct memory_thread *thread)
 {
     return (uint64_t)(thread->process->number % INT16_MAX + 1) << 48;

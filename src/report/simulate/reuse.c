@@ -1,7 +1,9 @@
+/* Maintains the list of lines, and the ends of its buckets, as reuse.h describes. */
 #include "report/simulate/reuse.h"
 
 #include "base/numbers.h"
 
+/* Appends a node for a new line to the list's tail, and returns its index. */
 static uint32_t add_oldest(struct reuse_stack *stack)
 {
     uint32_t node = (uint32_t)stack->nodes.count;
@@ -13,6 +15,7 @@ static uint32_t add_oldest(struct reuse_stack *stack)
     return stack->oldest = node;
 }
 
+/* Moves a node to the list's head. */
 static void make_latest(struct reuse_stack *stack, uint32_t index)
 {
     struct reuse_node *nodes = stack->nodes.items;

@@ -1,4 +1,7 @@
-// What all pages share. Text from a recording goes only into text nodes and onto canvases, never into markup.
+// What the HTML reports of all kinds share: the data, the forms of numbers, cards, the search box and tooltips.
+// table.js runs next, and then the script for the recording's kind, which calls showReport.
+//
+// Text from a recording is not trusted. It goes only into text nodes and onto canvases, never into markup.
 'use strict';
 
 const data = JSON.parse(document.getElementById('data').textContent);
@@ -48,7 +51,7 @@ const styleValue = name => getComputedStyle(document.documentElement).getPropert
 
 const counted = (count, plural) => [countText(count), count === 1 ? plural.slice(0, -1) : plural];
 
-// Takes pairs of a value and its label.
+// Makes a row of headline figures. Each argument is a pair of a value and its label.
 function figures(...pairs) {
     return element('div', {class: 'figures'},
                    ...pairs.map(([value, label]) => element('div', {}, element('b', {}, value), note(label))));
@@ -69,11 +72,11 @@ const search = {
     box: element('input', {
         id: 'search', type: 'search', placeholder: 'Search names: text or /pattern/', 'aria-label': 'Search names',
     }),
-    matches: null, // a test of names, unless the box is empty
+    matches: null, // a function that tests a name; null while the box is empty
     listeners: [],
 };
 
-// Names are full of brackets and stars, so plain text is the default.
+// Returns a test of names. Names are full of brackets and stars, so a query is plain text unless it is /in slashes/.
 function matcherOf(query) {
     const pattern = /^\/(.+)\/$/.exec(query);
     const expression = pattern ? new RegExp(pattern[1]) : new RegExp(query.replace(/[^\w\s]/g, '\\$&'), 'i');
@@ -93,7 +96,8 @@ search.box.addEventListener('input', () => {
 
 const tip = element('div', {id: 'tip', hidden: ''});
 
-// `describe` takes a place in the node, and gives a title and further lines, or nothing.
+// Gives a node a tooltip. `describe` takes the pointer's x and y within the node. It returns an array of a title and
+// further lines, or null for no tooltip.
 function addTip(node, describe) {
     node.addEventListener('mouseleave', () => tip.hidden = true);
     node.addEventListener('mousemove', event => {
@@ -124,15 +128,16 @@ function beginDrawing(canvas, height) {
     return context;
 }
 
-// Comes once the page is complete, since that settles the widths.
+// Calls `draw` now, and whenever the size or the colour scheme changes. Call this after showReport, since widths are
+// known only once the document is complete.
 function keepDrawn(draw) {
     addEventListener('resize', draw);
     darkScheme.addEventListener('change', draw);
     draw();
 }
 
-// `lostWhat` says what the report's `lost` counts.
-function showPage(totals, lostWhat, ...sections) {
+// Puts the report into the document. `lostWhat` says what the report's `lost` counts.
+function showReport(totals, lostWhat, ...sections) {
     const recording = printable(data.recording);
     const main = element('main', {}, element('section', {class: 'card', id: 'totals'}, totals));
     document.title = `${recording}: ${report.kind}`;

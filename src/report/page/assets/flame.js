@@ -1,7 +1,8 @@
-// The page of `calls` and `samples`: a flame graph, with callers above callees.
+// The HTML report of `calls` and `samples`: a flame graph, with callers above callees, and a table of functions.
 //
-// A frame is an index into the columns of data.flame. Callers come first, so a frame's callees are those from it up
-// to its end, and nothing here recurses. The canvas holds only the rows in view.
+// A stack frame is an index into the arrays of data.flame, which flame_graph.c makes. They are in preorder, so all that
+// a stack frame calls lies between it and its entry in `ends`, and nothing here recurses. The canvas holds only the
+// rows that are in view.
 'use strict';
 
 const FRAME_HEIGHT = 19;
@@ -11,7 +12,7 @@ const wholeWeight = flame.totals[0];
 
 const weightText = weight => isCalls ? durationText(weight) : counted(weight, 'samples').join(' ');
 
-// A frame's start is the weight to its left.
+// Computes for each stack frame its parent, the end of its callees, and its start: the weight to its left in the graph.
 function linkFrames() {
     const count = flame.depths.length;
     const links = {parents: new Int32Array(count), ends: new Int32Array(count), starts: new Float64Array(count)};
@@ -29,7 +30,7 @@ function linkFrames() {
     return links;
 }
 
-// The busiest module gets the first hue.
+// Returns a hue for each module. They are handed out by weight, so that the busiest modules differ.
 function huesOfModules() {
     const hues = [28, 205, 125, 54, 170, 2, 232, 85];
     const modules = flame.paths.map(() => ({weight: 0}));
@@ -41,7 +42,7 @@ function huesOfModules() {
     return modules.map(module => module.hue);
 }
 
-// The name varies its module's hue a little.
+// Returns a function's colour: its module's hue, varied a little by a hash of its name.
 function frameColor(name, hue) {
     if (hue === undefined)
         return 'hsl(215 14% 76%)';
@@ -103,7 +104,7 @@ class FlameGraph {
         return `${zoom} Matches: ${weightText(matched)}, ${percentText(matched, total)}.`;
     }
 
-    // Within the zoom. A match below another counts once.
+    // The weight of the search's matches within the zoomed stack frame. A match below another is not counted again.
     matchedWeight() {
         let weight = 0;
         for (let frame = Math.max(this.focus, 1); frame < this.ends[this.focus];) {
@@ -114,7 +115,7 @@ class FlameGraph {
         return weight;
     }
 
-    // Calls `visit` with each frame of these rows, its left edge and its width.
+    // Calls `visit` with each stack frame in these rows, its left side and its width, in pixels.
     forEachFrame(firstRow, lastRow, visit) {
         const width = this.canvas.clientWidth;
         const scale = width / (flame.totals[this.focus] || 1);
@@ -151,7 +152,8 @@ class FlameGraph {
         const height = this.scroller.clientHeight;
         const top = this.scroller.scrollTop;
         const context = beginDrawing(this.canvas, Math.min(height, this.content.offsetHeight));
-        const paintedTo = new Map(); // by row: of frames thinner than a pixel, one stands for all, unless they match
+        // How far each row is painted. Of the stack frames within one pixel only the first is drawn, and one match.
+        const paintedTo = new Map();
         const matches = [];
         context.font = `12px ${styleValue('--code')}`;
         this.letterWidth = context.measureText('m').width;
@@ -210,7 +212,7 @@ function showStacks() {
         flameCard.append(note(`The ${countText(flame.left_out)} lightest frames are left out; the table counts them.`));
     if (report.cut_stacks)
         flameCard.append(note(`${counted(report.cut_stacks, 'stacks').join(' ')} cut before the outermost frame.`));
-    showPage(stackTotals(), isCalls ? 'events and processes that could not be recorded' : 'samples that found no room',
+    showReport(stackTotals(), isCalls ? 'events and processes that could not be recorded' : 'samples that found no room',
              flameCard, functionsCard(stackColumns(), report.functions));
     keepDrawn(() => graph.zoom(graph.focus));
 }

@@ -1,5 +1,6 @@
-// The page of `counts`: each file's code as a grid of cells, before and after optimizing, and its hottest functions'
-// blocks. Heat is bytes run. Both sides have the same cell size and the same colours, so that they can be compared.
+// The HTML report of `counts`, from the data of heat_map.c. It shows each file's code as a grid of cells, before and
+// after optimizing, and the blocks of its hottest functions. Heat is the number of bytes of code that were executed.
+// Both sides have the same cell size and the same colours, so that they can be compared.
 'use strict';
 
 const LINE_BYTES = 64;
@@ -17,7 +18,7 @@ function heatRamp() {
                               : ['#fbeab4', '#fdc05e', '#f47b36', '#d02f3a', '#5c0a3c'];
 }
 
-// Gives the colour of a heat, on a logarithmic scale that ends at `hottest`.
+// Returns a function from heat to colour, on a logarithmic scale that ends at `hottest`.
 function heatScale(hottest) {
     const channels = color => [1, 3, 5].map(offset => parseInt(color.substr(offset, 2), 16));
     const stops = heatRamp().map(channels);
@@ -32,6 +33,7 @@ function heatScale(hottest) {
     };
 }
 
+// Decodes the flat array of cache lines that lines_json in heat_map.c makes.
 function decodeLines(numbers) {
     const lines = [];
     for (let i = 0, line = 0; i < numbers.length; i += 3) {
@@ -48,7 +50,7 @@ function heatBy(lines, keyOf) {
     return heats;
 }
 
-// How few units of this size hold nearly all the heat.
+// The fewest aligned blocks of `unit` bytes that together hold COVERED_SHARE of the heat.
 function workingSet(lines, unit) {
     const heats = Float64Array.from(heatBy(lines, line => Math.floor(line.address / unit)).values()).sort();
     let count = 0;
@@ -57,7 +59,7 @@ function workingSet(lines, unit) {
     return count;
 }
 
-// A range of addresses, as a grid.
+// A range of addresses, drawn as a grid of cells.
 class Region {
     constructor(title, [start, end], lines, cellBytes, wholeHeat) {
         this.start = start - start % cellBytes;
@@ -90,21 +92,21 @@ class Region {
                 ...hottest.map(([row, heat]) => `${percentText(heat, this.wholeHeat)} ${report.functions[row].name}`)];
     }
 
-    // During a search, `isMatch` has a flag for each function, and only those have heat.
+    // During a search, `isMatch` has a flag for each function, and only the matching ones show their heat.
     draw(colorOf, isMatch) {
         const side = this.canvas.clientWidth / COLUMNS;
-        const edge = index => Math.round(index * side);
-        const context = beginDrawing(this.canvas, edge(Math.ceil(this.cells.length / COLUMNS)));
+        const border = index => Math.round(index * side);
+        const context = beginDrawing(this.canvas, border(Math.ceil(this.cells.length / COLUMNS)));
         this.cells.forEach((cell, index) => {
             const [x, y] = [index % COLUMNS, Math.floor(index / COLUMNS)];
             const heat = isMatch ? sum(cell.lines.map(line => isMatch[line.row] ? line.heat : 0)) : cell.heat;
             context.fillStyle = colorOf(heat);
-            context.fillRect(edge(x), edge(y), edge(x + 1) - edge(x), edge(y + 1) - edge(y));
+            context.fillRect(border(x), border(y), border(x + 1) - border(x), border(y + 1) - border(y));
         });
     }
 }
 
-// `ranges` holds pairs of a title and a range.
+// Makes the "before" or the "after" side of the heat map. `ranges` holds pairs of a title and a range of addresses.
 function createSide(id, title, lines, ranges, cellBytes, moreFigures) {
     const wholeHeat = sum(lines.map(line => line.heat));
     const regions = ranges.map(([name, range]) => {
@@ -119,7 +121,8 @@ function createSide(id, title, lines, ranges, cellBytes, moreFigures) {
     return {node, regions};
 }
 
-// One build may have been recorded twice, with other functions selected.
+// The range of the original code. It is widened to hold all lines, since one build may have been recorded twice, with
+// different functions selected.
 function codeRange(map, lines) {
     const ends = lines.length ? [lines[0].address + LINE_BYTES - 1, lines[lines.length - 1].address + 1] : map.code;
     return [Math.min(map.code[0], ends[0]), Math.max(map.code[1], ends[1])];
@@ -142,7 +145,7 @@ function createSides(map) {
     return {sides, cellBytes};
 }
 
-// A function's blocks side by side, each as wide as it is long. `bytes` fill the whole width.
+// A function's blocks side by side, each as wide as its code is long. The whole width stands for `bytes` bytes.
 class Strip {
     constructor(blocks, bytes) {
         this.blocks = blocks;
@@ -159,7 +162,7 @@ class Strip {
         return [addressText(block.address), `ran ${countText(block.count)} times`, `${block.size} bytes, ${more}`];
     }
 
-    // The count of the hottest block in each pixel. A wide block leaves a gap, which has -1.
+    // Returns the count of the hottest block in each pixel. A wide block ends in a blank pixel, which has -1.
     pixels(width) {
         const counts = new Array(width).fill(-1);
         let offset = 0;
@@ -278,7 +281,7 @@ function showCounts() {
     const columns = [numberColumn('instructions', 'instructions', report.instructions), numberColumn('calls', 'calls')];
     const totals = figures(counted(report.instructions, 'instructions'),
                            counted(report.functions.length, 'functions'), counted(data.maps.length, 'files'));
-    showPage(totals, 'processes that could not record, and indirect branches that found no room', ...view.cards,
+    showReport(totals, 'processes that could not record, and indirect branches that found no room', ...view.cards,
              functionsCard(columns, report.functions));
     if (!data.maps.length)
         return;

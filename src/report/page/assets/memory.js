@@ -1,4 +1,4 @@
-// The page of `memory`: misses by level, function and source line, and a plot of reuse distances.
+// The HTML report of `memory`: the simulated misses by level, function and source line, and a plot of reuse distances.
 'use strict';
 
 const LINE_BYTES = 64;
@@ -11,7 +11,7 @@ const dataLevel = levels.findIndex(level => level.key === 'l1d');
 const shape = (tag, attributes, ...children) =>
     fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
 
-// The report's functions in their order, with the simulator's figures.
+// Returns the report's functions, in their order, with the simulator's figures added to each.
 function joinFunctions() {
     const joined = new Map();
     for (const row of [...report.functions, ...simulation.functions]) {
@@ -59,7 +59,8 @@ function missesCard(functions) {
     return card('The most misses', [select], bars);
 }
 
-// Bucket k holds the distances below 2^k lines. One more bar, set apart, has the first uses.
+// The histogram of reuse distances. Bucket k holds the distances below 2^k lines that no earlier bucket holds. One more
+// bar, set apart, shows the first uses.
 class ReusePlot {
     constructor() {
         this.buckets = report.reuse_distances;
@@ -154,7 +155,7 @@ function showMemory() {
                            [sizeText(report.footprint.data.bytes), 'of data'],
                            counted(report.threads.length, 'threads'), counted(report.gaps, 'gaps'));
     const columns = [...accesses.map(key => numberColumn(key, key, report[key])), ...missColumns()];
-    showPage(totals, 'runs of instructions that found no room, and processes that could not record',
+    showReport(totals, 'runs of instructions that found no room, and processes that could not record',
              element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),
              functionsCard(columns, functions, 'Accesses and misses by function'), linesCard());
 }

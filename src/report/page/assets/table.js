@@ -1,10 +1,12 @@
-// A table that sorts and searches. Only the rows in view exist as elements, so their number does not matter.
+// The HTML report's table, which can be sorted and searched. Only the rows in view exist as elements, so a table may
+// have any number of rows.
 'use strict';
 
 const TABLE_ROW_HEIGHT = 26; // as in style.css
 const TABLE_ROWS_IN_VIEW = 24;
 
-// A column has a `title` and a row's `value`. One of numbers has a `format`, and may show each as a share of `whole`.
+// Makes a column of the numbers row[key]. Any column has a `title`, and a function `value` that takes a row. A column
+// of numbers also has a `format`; if it has a `whole`, each cell shows its share of that as a bar.
 function numberColumn(title, key, whole = 0, format = countText) {
     return {title, value: row => row[key] ?? 0, format, whole};
 }
@@ -31,7 +33,8 @@ function tableCell(column, row) {
 }
 
 class Table {
-    // The rows come sorted by column number `sortedBy`. A search looks at the column that `isName`, if there is one.
+    // `rows` must already be sorted by column number `sortedBy`. A search filters the rows if some column has `isName`
+    // set.
     constructor(id, columns, rows, sortedBy = 0) {
         this.columns = columns;
         this.rows = [...rows];
