@@ -133,7 +133,7 @@ enum {
     RING_SIZE = RING_BUFFERS * BUFFER_STRIDE + BUFFER_LIMIT,
 };
 
-/* The *window* is the range of a process's instructions that is kept, as --skip and --stop-after choose it. */
+/* The *window* is the range of a process's instructions that is kept, as --start-after and --stop-after choose it. */
 struct trace_window {
     uint64_t skip;
     uint64_t limit; /* how many are kept after the skipped ones; zero for all */

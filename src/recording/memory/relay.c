@@ -19,11 +19,11 @@ static void pass_on(void *context)
 
 static void hand_over(struct relay *relay)
 {
-    helper_wait(&relay->helper);
+    worker_thread_wait(&relay->thread);
     batch_vector emptied = relay->passing;
     relay->passing = relay->filling;
     relay->filling = emptied;
-    helper_start(&relay->helper, pass_on, relay);
+    worker_thread_start(&relay->thread, pass_on, relay);
 }
 
 static bool take_batch(void *context, const struct trace_batch *batch)
@@ -48,7 +48,7 @@ struct trace_sink relay_sink(struct relay *relay)
 void relay_finish(struct relay *relay)
 {
     hand_over(relay);
-    helper_deinit(&relay->helper);
+    worker_thread_deinit(&relay->thread);
     vector_deinit(&relay->filling);
     vector_deinit(&relay->passing);
 }

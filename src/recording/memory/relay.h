@@ -11,7 +11,7 @@ typedef VECTOR(struct trace_batch) batch_vector;
  * It cannot stop the replay either: its result is ignored. */
 struct relay {
     struct trace_sink sink;
-    struct helper helper;
+    struct worker_thread thread;
     batch_vector filling; /* copies of the batches that have come in */
     batch_vector passing; /* those that the other thread is giving to the sink */
 };

@@ -62,7 +62,7 @@ static void store_chunk(void *context)
 
 static struct error *await_outgoing(struct trace_writer *writer)
 {
-    helper_wait(&writer->outgoing.helper);
+    worker_thread_wait(&writer->outgoing.thread);
     struct error *error = writer->outgoing.error;
     writer->dropped += writer->outgoing.dropped;
     writer->outgoing.dropped = 0;
@@ -93,7 +93,7 @@ static struct error *write_chunk(struct trace_writer *writer)
     writer->outgoing.coded = coded;
     writer->outgoing.header = header;
     if (header.raw_size >= CHUNK_RAW_SIZE)
-        helper_start(&writer->outgoing.helper, store_chunk, writer);
+        worker_thread_start(&writer->outgoing.thread, store_chunk, writer);
     else
         store_chunk(writer);
     return error;
@@ -142,7 +142,7 @@ struct error *trace_writer_finish(struct trace_writer *writer)
     if (writer->dropped_written != writer->decoder.thread->dropped + writer->dropped)
         error = error_first(error, write_chunk(writer));
     error = error_first(error, await_outgoing(writer));
-    helper_deinit(&writer->outgoing.helper);
+    worker_thread_deinit(&writer->outgoing.thread);
     coded_chunk_deinit(&writer->outgoing.coded);
     codec_deinit(&writer->codec);
     trace_decoder_deinit(&writer->decoder);

@@ -14,7 +14,7 @@ struct trace_budget {
 
 /* A full chunk, which the second thread compresses and writes while the next chunk is coded. */
 struct outgoing_chunk {
-    struct helper helper;
+    struct worker_thread thread;
     struct chunk_header header;
     struct coded_chunk coded;
     uint64_t dropped;    /* a result: the chunk's entries, if it was over the budget or could not be written */

@@ -1,5 +1,6 @@
 /* Follows the mappings and the names of processes, through their events or through /proc. */
 #include "base/files/procfs.h"
+#include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/perf/perf_event.h"

@@ -212,8 +212,8 @@ function showStacks() {
         flameCard.append(note(`The ${countText(flame.left_out)} lightest frames are left out; the table counts them.`));
     if (report.cut_stacks)
         flameCard.append(note(`${counted(report.cut_stacks, 'stacks').join(' ')} cut before the outermost frame.`));
-    showReport(stackTotals(), isCalls ? 'events and processes that could not be recorded' : 'samples that found no room',
-             flameCard, functionsCard(stackColumns(), report.functions));
+    const lostWhat = isCalls ? 'events and processes that could not be recorded' : 'samples that found no room';
+    showReport(stackTotals(), lostWhat, flameCard, functionsCard(stackColumns(), report.functions));
     keepDrawn(() => graph.zoom(graph.focus));
 }
 

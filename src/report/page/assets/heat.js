@@ -282,7 +282,7 @@ function showCounts() {
     const totals = figures(counted(report.instructions, 'instructions'),
                            counted(report.functions.length, 'functions'), counted(data.maps.length, 'files'));
     showReport(totals, 'processes that could not record, and indirect branches that found no room', ...view.cards,
-             functionsCard(columns, report.functions));
+               functionsCard(columns, report.functions));
     if (!data.maps.length)
         return;
     view.show(0);

@@ -156,8 +156,8 @@ function showMemory() {
                            counted(report.threads.length, 'threads'), counted(report.gaps, 'gaps'));
     const columns = [...accesses.map(key => numberColumn(key, key, report[key])), ...missColumns()];
     showReport(totals, 'runs of instructions that found no room, and processes that could not record',
-             element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),
-             functionsCard(columns, functions, 'Accesses and misses by function'), linesCard());
+               element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),
+               functionsCard(columns, functions, 'Accesses and misses by function'), linesCard());
 }
 
 showMemory();
