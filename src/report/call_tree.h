@@ -9,7 +9,6 @@
  * owns its texts, and is for one thread. */
 #pragma once
 
-#include "base/buffer.h"
 #include "base/map.h"
 #include "recording/calls/calls_format.h"
 #include "recording/samples/samples.h"
@@ -129,9 +128,3 @@ struct tree_view {
 /* These give the report as text on standard output, and as a new JSON object. Both change the tree, by grouping it. */
 void call_tree_print(struct call_tree *tree, const struct tree_view *view);
 json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view);
-
-/* The frames of a flame graph, with one for each group at the top. Groups the tree. */
-json_t *flame_graph_json(struct call_tree *tree, enum grouping grouping);
-
-void export_folded(struct call_tree *tree, byte_buffer *output);
-void export_pprof(struct call_tree *tree, byte_buffer *output);

@@ -31,7 +31,3 @@ json_t *counts_report_json(const struct counts_report *report, size_t limit, boo
 
 /* Fails unless the file at the module's path still is the build that was recorded. */
 struct error *check_same_build(const struct module *module);
-
-/* Line coverage, from the debug information of the recorded files. `skipped` gets a line for each module that has
- * none; it is an error if no module has any. */
-struct error *export_lcov(const struct counts_recording *recording, byte_buffer *output, text_vector *skipped);

@@ -8,9 +8,6 @@
 #pragma once
 
 #include "recording/calls/calls.h"
-#include "report/trace_names.h"
-
-#include <stdio.h>
 
 enum step_kind {
     STEP_CALL,       /* opens a stack frame */
@@ -60,9 +57,3 @@ static inline bool step_opens(const struct timeline_step *step)
 {
     return step->kind <= STEP_REOPEN;
 }
-
-/* Prints all threads' steps in the order of time, one a line. */
-struct error *print_timeline(const struct trace_names *names, uint64_t skip, uint64_t limit);
-
-struct error *export_chrome(const struct trace_names *names, FILE *output);
-struct error *export_perfetto(const struct trace_names *names, FILE *output);
