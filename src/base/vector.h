@@ -57,8 +57,7 @@ __attribute__((returns_nonnull)) void *vector_grow(void *items, size_t item_size
 #define vector_floor(vector, key)                                                                                      \
     ((__typeof__((vector)->items))find_floor((vector)->items, (vector)->count, sizeof *(vector)->items, key))
 
-/* The untyped forms, which also serve plain arrays: vector_sort_by_key, vector_lower_bound and vector_floor call them.
- */
+/* The untyped functions behind those macros. They also serve plain arrays. */
 void sort_by_key(void *items, size_t count, size_t item_size);
 size_t count_keys_below(const void *items, size_t count, size_t item_size, uint64_t key);
 void *find_floor(void *items, size_t count, size_t item_size, uint64_t key);

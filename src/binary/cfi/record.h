@@ -1,8 +1,7 @@
 /* The records of .eh_frame. Freestanding, so that an unwinder can share it with the rewriter.
  *
  * The section is a chain of length-prefixed records. A CIE holds what many functions share. An FDE covers one
- * range of code, points back to its CIE, and holds a program that builds the range's unwind rows (binary/cfi/rows.h).
- */
+ * range of code, points back to its CIE, and holds a program that builds its unwind rows (binary/cfi/rows.h). */
 #pragma once
 
 #include "base/cursor.h"
