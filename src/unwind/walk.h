@@ -45,13 +45,7 @@ struct unwind_window {
 struct unwind_module {
     struct span memory; /* bytes that hold .eh_frame and .eh_frame_hdr */
     uint64_t bias;      /* what the process adds to the module's addresses */
-    union {
-        struct cfi_location table;
-        struct { /* the former names, until their users have moved */
-            uint64_t search_table;
-            uint64_t eh_frame;
-        };
-    };
+    struct cfi_location table;
     bool is_permanent; /* it is never unloaded, so its rules need no identity */
 };
 

@@ -28,9 +28,3 @@ void worker_thread_wait(struct worker_thread *worker);
 
 /* Waits for the last task, and ends the thread. */
 void worker_thread_deinit(struct worker_thread *worker);
-
-/* The former names, until their users have moved. */
-#define helper worker_thread
-#define helper_start worker_thread_start
-#define helper_wait worker_thread_wait
-#define helper_deinit worker_thread_deinit
