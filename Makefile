@@ -1,6 +1,6 @@
-# The everyday commands. CMake does the building.
+# The everyday commands, which docs/installing.md and docs/testing.md describe. CMake does the building.
 PREFIX ?= /usr/local
-# Some tests mostly wait.
+# Some tests mostly wait, so one more runs at a time than there are cores.
 JOBS ?= $(shell expr $$(nproc) + 1)
 CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 BUILD_TESTS = $(CONFIGURE) -B build -DGRAFT_TESTS=ON && cmake --build build --target all test-programs
@@ -66,8 +66,9 @@ install: all
 
 package:
 	@scripts/install-packages build package
-	@$(MAKE) --no-print-directory all
+	@rm -f build/graft_*.deb build/libgraft*.deb
 	@scripts/package build build
+	@echo 'To install them: sudo apt install ./build/*.deb'
 
 clean:
 	rm -rf build

@@ -1,3 +1,7 @@
-# What find_package(graft) gives: graft::graft, graft::unwind, graft::symbolize and graft_optimize().
+# find_package(graft) reads this file. It defines graft::unwind and graft::symbolize and, where the program is installed
+# too, graft::graft and graft_optimize().
 include("${CMAKE_CURRENT_LIST_DIR}/graft-targets.cmake")
-include("${CMAKE_CURRENT_LIST_DIR}/graft-optimize.cmake")
+if(EXISTS "${CMAKE_CURRENT_LIST_DIR}/graft-program.cmake")
+    include("${CMAKE_CURRENT_LIST_DIR}/graft-program.cmake")
+    include("${CMAKE_CURRENT_LIST_DIR}/graft-optimize.cmake")
+endif()

@@ -1,4 +1,7 @@
-# libgraft and libgraft-symbolize. Each exports what its map lists, and nothing else.
+# Builds and installs the two public libraries: libgraft (the unwinder) and libgraft-symbolize.
+
+# Adds a shared library that exports only what the version script `map` lists. Further arguments are its sources.
+# An export must also be listed in the library's symbols file in debian/.
 function(add_public_library target name map)
     add_library(${target} SHARED ${ARGN})
     target_include_directories(${target} PRIVATE . PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
@@ -11,7 +14,7 @@ function(add_public_library target name map)
                                                LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/${map})
 endfunction()
 
-# The unwinder is always optimized, and calls libc past the lazy binder, which is no place for a signal handler.
+# The unwinder is always optimized. It calls libc without the PLT, since lazy binding is not safe in a signal handler.
 file(GLOB UNWIND_SOURCES CONFIGURE_DEPENDS unwind/*.c unwind/library/*.c unwind/library/*.S)
 add_library(unwind-objects OBJECT ${UNWIND_SOURCES} binary/cfi/record.c binary/cfi/rows.c binary/cfi/search.c)
 target_include_directories(unwind-objects PRIVATE . ../include)
@@ -20,7 +23,7 @@ target_compile_options(unwind-objects PRIVATE -O2 -fPIC -fno-plt -fvisibility=hi
                                               ${GRAFT_WARNINGS})
 add_public_library(unwind graft unwind/library/exports.map $<TARGET_OBJECTS:unwind-objects>)
 
-# One object with its inner names made local, so that they cannot clash with a program's.
+# The static library is one object whose internal symbols are local, so that they cannot clash with a program's.
 set(STATIC_LIBRARY ${PROJECT_BINARY_DIR}/libgraft.a)
 add_custom_command(
     OUTPUT ${STATIC_LIBRARY}
@@ -38,7 +41,7 @@ install(TARGETS unwind symbolize EXPORT graft)
 install(FILES ${STATIC_LIBRARY} TYPE LIB)
 install(DIRECTORY ../include/graft TYPE INCLUDE)
 
-# The paths are relative to the file itself, since the prefix is known only when installing.
+# The paths in pkg-config's files are relative to those files, since the prefix is known only when installing.
 file(RELATIVE_PATH PC_PREFIX /${CMAKE_INSTALL_LIBDIR}/pkgconfig /)
 foreach(PC_NAME graft graft-symbolize)
     configure_file(graft.pc.in ${PC_NAME}.pc @ONLY)

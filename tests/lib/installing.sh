@@ -1,11 +1,12 @@
 # shellcheck shell=bash
-# Installs Graft into the scratch folder, and uses it from there.
+# Installs Graft into the scratch folder, from the build or from the Debian packages, and uses it from there.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
-# `graft` is now the one on PATH; and a build in a test is no part of the one that started the tests.
+# From here on, `graft` is the one on PATH. A `make` in a test must not inherit from the `make` that started the tests.
 unset -f graft
 unset MAKEFLAGS MAKELEVEL MFLAGS DESTDIR PREFIX
 
+# use_prefix FOLDER: sets $prefix, and puts the Graft that is installed there on the path.
 use_prefix() {
     prefix=$1
     PATH=$prefix/bin:$PATH
@@ -17,10 +18,10 @@ install_build() {
     use_prefix "$PWD/the prefix"
 }
 
-# Leaves the package's path in $package.
+# Builds the Debian packages into the current folder, and unpacks the one with the program.
 install_package() {
-    package=$(DPKG_DEB_COMPRESSOR_TYPE=none "$root/scripts/package" "$build" .)
-    dpkg-deb --extract "$package" extracted
+    "$root/scripts/package" "$build" . >/dev/null
+    dpkg-deb --extract graft_*.deb extracted
     use_prefix "$PWD/extracted/usr"
 }
 
@@ -28,6 +29,7 @@ is_rewritten() {
     readelf -SW "$1" | grep '\.graft\.text' >/dev/null
 }
 
+# Optimizes gzip and compares the result, to show that the installed Graft works.
 run_main_job() {
     seq 20000 >numbers
     graft optimize gzip -o faster-gzip --json -- gzip -kf numbers | jq -e '.hot_share_moved > 0.9' >/dev/null
