@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Every benchmark starts with this. It then runs in build/bench, where it may keep what is slow to make.
+# Every benchmark starts by sourcing this file, which has the functions that time commands and print rows. The benchmark
+# then runs in build/bench, where it may keep what is slow to make.
 set -euo pipefail
 shopt -s inherit_errexit
 
@@ -11,17 +12,17 @@ export LC_ALL=C PYTHONHASHSEED=0 PERL_HASH_SEED=0
 mkdir -p "$root/build/bench"
 cd "$root/build/bench"
 
-# row WHAT FIGURE [TARGET]
+# row WHAT FIGURE [TARGET]: prints one row of results.
 row() {
     printf '%-58s %-28s %s\n' "$1" "$2" "${3:+target: $3}"
 }
 
-# compared FILE OTHER COMMAND...: the JSON of `graft compare`, which fails if the outputs differ.
+# compared FILE OTHER COMMAND...: prints the JSON of `graft compare`, which fails if the outputs differ.
 compared() {
     graft compare "$1" "$2" --json --pairs "${PAIRS:-30}" -- "${@:3}" </dev/null
 }
 
-# Each prints a ratio and its 95% interval.
+# speedup and slowdown take the arguments of `compared`, and print a ratio with its 95% interval.
 speedup() {
     compared "$@" | jq -r '"\(.speedup) \(.speedup_low) \(.speedup_high)"' | xargs printf '%.3f (%.3f to %.3f)'
 }
@@ -31,14 +32,14 @@ slowdown() {
         xargs printf '%.2f (%.2f to %.2f)'
 }
 
-# seconds COMMAND...
+# seconds COMMAND...: prints how long the command takes by the clock.
 seconds() {
     local start=$EPOCHREALTIME
     "$@" >/dev/null
     awk "BEGIN { print $EPOCHREALTIME - $start }"
 }
 
-# median: of the numbers on standard input, with its 95% interval.
+# Prints the median of the numbers on standard input, with its 95% interval.
 median() {
     sort -g | awk '
         { values[NR] = $1 }
@@ -49,7 +50,7 @@ median() {
         }'
 }
 
-# median_ratio FIRST SECOND: of what the two functions print, over interleaved pairs.
+# median_ratio FIRST SECOND: calls the two functions in interleaved pairs, and prints the median ratio of their outputs.
 median_ratio() {
     local pair first second
     for ((pair = 0; pair < ${PAIRS:-30}; pair++)); do
@@ -58,8 +59,9 @@ median_ratio() {
     done | median
 }
 
-# time_in_rounds ORIGINAL OTHER... -- ARGUMENT...: lets them take turns, and writes a column of CPU seconds for each to
-# `rounds`. Each must print what the original does. Where a file's pages lie counts too, so each round has fresh copies.
+# time_in_rounds ORIGINAL OTHER... -- ARGUMENT...: runs the programs by turns, and writes a column of CPU seconds for
+# each to the file `rounds`. Each must print what the original does. Speed also depends on which page frames hold a
+# file, so each round has fresh copies.
 time_in_rounds() {
     local files=() round index
     while [[ $1 != -- ]]; do files+=("$1") && shift; done
@@ -76,16 +78,16 @@ time_in_rounds() {
     rm output?
 }
 
-# ratio_of_columns FIRST SECOND: in `rounds`.
+# ratio_of_columns FIRST SECOND: prints the median ratio of two columns of the file `rounds`.
 ratio_of_columns() { awk "{ print \$$1 / \$$2 }" rounds | median; }
 
-# cost COMMAND...: its time and its peak memory.
+# cost COMMAND...: prints the command's time and its peak memory.
 cost() {
     /usr/bin/time -o cost.txt -f '%e %U %S %M' "$@" >cost.log 2>&1
     awk '{ printf "%.2f s, %.2f CPU s, %d MiB", $1, $2 + $3, $4 / 1024 }' cost.txt
 }
 
-# stb_source NAME...: a C file that holds these libraries of libstb-dev.
+# stb_source NAME...: prints a C file that holds these libraries of libstb-dev.
 stb_source() {
     for name; do
         printf '#define STB_%s_IMPLEMENTATION\n#include <stb/stb_%s.h>\n' "${name^^}" "$name"

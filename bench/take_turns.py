@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
-"""Usage: take_turns.py PROGRAM... -- ARGUMENT...
+"""Runs programs on one core, each for a few milliseconds in turn, and prints the CPU seconds that each took.
 
-Runs the programs on one core, each for a few milliseconds in turn, and prints the CPU seconds that each took. A busy
-neighbour slows a shared machine for longer than a turn, so it slows all of them alike.
+A busy neighbour slows a shared machine for longer than a turn, so it slows all of them alike.
+
+Usage: take_turns.py PROGRAM... -- ARGUMENT...
 """
 import os
 import random

@@ -1,4 +1,4 @@
-/* Usage: tally FILE... Counts words, numbers and lines. */
+/* The program of the examples. It counts words, numbers and lines. Usage: tally FILE... */
 #include "words.h"
 
 int main(int count, char **paths)

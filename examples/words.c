@@ -1,3 +1,4 @@
+/* Implements the library of the examples, which counts words, numbers and lines. */
 #include "words.h"
 
 #include <ctype.h>

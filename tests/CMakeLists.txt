@@ -1,5 +1,6 @@
-# Every script in a folder here is a test, and so is every file in unit/. A script's `# labels:` line gives its
-# labels: `real` for `make test-real`, `systems` for `make test-systems`, and `long` to keep it out of `make test`.
+# Registers the tests with ctest. Every script in a folder other than lib/ is a test, and so is every file in unit/.
+# A script's `# labels:` line gives its labels: `real` for `make test-real`, `systems` for `make test-systems`, and
+# `long` to keep it out of `make test`.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_custom_target(test-programs DEPENDS graft graft-sanitized unwind unwind-static symbolize)
 

@@ -8,7 +8,7 @@ for kind in calls counts; do
     attach "$kind" --min-instructions 0
     tell work
     kill -KILL "$recorder"
-    wait_for has_none "$subject"
+    wait_for has_no_implant "$subject"
     tell work
     expect_restored "$subject"
     expect_equal "$(figure graft.data work_step calls)" 5000

@@ -24,7 +24,7 @@ for ((step = ${GRAFT_SEED:-1}; ; step += 2)); do
     kill_at_step "$step" calls --min-instructions 0 || break
     tell work
     visit counts
-    has_none "$subject" || fail "an implant stays after step $step"
+    has_no_implant "$subject" || fail "an implant stays after step $step"
 done
 expect_true "$step > 100"
 code_is_the_files "$subject"

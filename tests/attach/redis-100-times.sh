@@ -6,6 +6,6 @@
 start_redis socket
 attach_under_load "$build/graft" socket "$server" 100 --in libjemalloc.so.2
 code_is_the_files "$server"
-has_none "$server"
+has_no_implant "$server"
 redis-cli -s socket shutdown nosave
 wait "$server"

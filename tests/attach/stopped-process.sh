@@ -24,5 +24,5 @@ kill -CONT "$subject"
 tell work
 visit counts -o last.data
 code_is_the_files "$subject"
-has_none "$subject"
+has_no_implant "$subject"
 end_subject

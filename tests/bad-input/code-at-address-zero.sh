@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# An empty slot reads as address zero, which here is an instruction. It must still end a table of pointers.
+# A null pointer reads as address zero, which here is an instruction. It must still end a table of pointers.
 . "$(dirname "$0")/../lib/harness.sh"
 
 cat >library.s <<'END'

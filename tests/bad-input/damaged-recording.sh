@@ -3,7 +3,7 @@
 
 graft record counts -o sound -- ./program
 module=$(basename sound/*.module)
-slot=$(basename sound/*.slot)
+counter_file=$(basename sound/*.slot)
 
 # expect_damage_refused PATTERN COMMAND...: the command damages a copy of the recording, from within it.
 expect_damage_refused() {
@@ -23,8 +23,8 @@ expect_damage_refused 'module: is damaged' truncate -s -1 "$module"
 expect_damage_refused 'module: is damaged' truncate -s 0 "$module"
 expect_damage_refused 'module: is damaged' overwrite "$module" 150 '\xde\xad'
 expect_damage_refused 'slot: has no \.module file' rm "$module"
-expect_damage_refused 'slot: is cut short' truncate -s -8 "$slot"
-expect_damage_refused 'slot: is damaged' overwrite "$slot" 0 X
+expect_damage_refused 'slot: is cut short' truncate -s -8 "$counter_file"
+expect_damage_refused 'slot: is damaged' overwrite "$counter_file" 0 X
 
 gcc -O0 program.c -o other
 expect_refusal 'sound: is a profile of another build' graft optimize other -o out/old --profile sound

@@ -16,7 +16,7 @@ END
 echo 'int part(int n) { return 2; }' | gcc -shared -fPIC -x c - -o interposer.so
 mkdir original optimized counted
 
-# As ld does under -z mark-plt, this puts an address in the addend of each slot's relocation, which loaders ignore.
+# As ld does under -z mark-plt, this puts an address in the addend of each GOT slot's relocation, which loaders ignore.
 mark_stubs() {
     local offset size entry
     read -r offset size < <(readelf -SW "$1" | sed 's/.*\] //' | awk '$1 == ".rela.plt" { print "0x" $4, "0x" $5 }')

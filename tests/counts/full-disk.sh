@@ -13,7 +13,7 @@ run early 1
 graft record counts -o disk/started --in subject -- true
 not dd if=/dev/zero of=disk/filler bs=4k status=none
 
-# A slot that was reserved in time still takes counts.
+# A counter file that was reserved in time still takes counts.
 run early 20
 expect_recorded disk/early work=21
 

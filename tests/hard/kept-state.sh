@@ -7,7 +7,7 @@ check_input() {
     expect_inspected movable calls_keeper jumps_to_keeper calls_taker calls_export calls_reader reads_flags_late
 }
 
-# Where no callee reads the flags, guards and side doors must still be there.
+# Where no callee reads the flags, guards and internal entries must still be there.
 check_rewritten() {
     [[ $2 == optimize && $distance == 0 ]] || return 0
     objdump -d -j .graft.text "$1" | has 'cmp .*,%r11'

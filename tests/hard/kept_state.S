@@ -1,5 +1,5 @@
 /* Calls through pointers and through the PLT that pass r11 or the flags, as conventions outside the ABI do. The calls
- * are hot, so that they get guards and side doors wherever those are allowed. */
+ * are hot, so that they get guards and internal entries wherever those are allowed. */
 #include "../programs/functions.inc"
 
 /* With `adc` as its sum, the case reads the carry flag behind the call. */

@@ -71,7 +71,7 @@
     mov kept_\register(%rip), %\register
 .endm
 
-/* Each branch is taken in some rounds, and each way leads through a block of its own. */
+/* Each branch is taken in some rounds, and each edge leads through a block of its own. */
 .macro branch_on_all
     .irp condition, o, c, z, s, p, l, a
     j\condition 1f

@@ -1,7 +1,8 @@
 """Holds the jump tables that Graft recovers against the relocations that the linker kept.
 
 usage: compare_tables.py LINKED_WITH_EMIT_RELOCS INSPECT_JSON
-Fails on a wrong target or an unguarded table that is too short; prints how many tables there are, and were found.
+Fails on a wrong target or a table without a bounds check that is too short.
+Prints how many tables there are, and how many Graft found.
 """
 import json
 import re
@@ -16,29 +17,29 @@ def output_of(*command):
 
 
 def read_relocations(path):
-    """Gives the addresses that code refers to, and for each slot of .rodata that refers to code, its size and value."""
-    referenced, slots = set(), {}
+    """Gives the addresses that code refers to, and for each entry of .rodata that refers to code, its size and value."""
+    referenced, entries = set(), {}
     for section in output_of("readelf", "-rW", path).split("Relocation section '")[1:]:
         for place, kind, symbol, name, sign, addend in RELOCATION.findall(section):
             value = int(symbol, 16) + int(sign + addend, 16)
             if section.startswith(".rela.text'"):
                 referenced.add(value + 4 if kind == "PC32" else value)
             elif section.startswith(".rela.rodata'") and name == ".text":
-                slots[int(place, 16)] = (4, value - int(place, 16)) if kind == "PC32" else (8, value)
-    return referenced, slots
+                entries[int(place, 16)] = (4, value - int(place, 16)) if kind == "PC32" else (8, value)
+    return referenced, entries
 
 
 def true_tables(path):
-    """A table is a run of such slots from one referenced address to the next, unless it lists only functions."""
-    referenced, slots = read_relocations(path)
+    """A table is a run of such entries from one referenced address to the next, unless it lists only functions."""
+    referenced, entries = read_relocations(path)
     functions = {int(line.split()[0], 16) for line in output_of("nm", "--defined-only", path).splitlines()}
     tables = {}
-    for start in referenced & slots.keys():
-        slot, targets = start, []
-        while slot in slots and (slot == start or slot not in referenced):
-            size, value = slots[slot]
+    for start in referenced & entries.keys():
+        entry, targets = start, []
+        while entry in entries and (entry == start or entry not in referenced):
+            size, value = entries[entry]
             targets.append(start + value if size == 4 else value)
-            slot += size
+            entry += size
         if not functions.issuperset(targets):
             tables[start] = targets
     return tables

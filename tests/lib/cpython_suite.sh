@@ -7,7 +7,7 @@
 
 interpreter=/usr/bin/python3.11
 
-# regrtest JOBS MODULE...: the caller judges the log, not the status.
+# regrtest JOBS MODULE...: runs the modules' tests. It always succeeds, since the caller judges the log.
 regrtest() {
     LC_ALL=C.UTF-8 "${unprivileged[@]}" "$subjects/python3.11" -m test --verbose3 --timeout 1800 -j "$@" 2>&1 || true
 }

@@ -14,7 +14,7 @@ system=$scratch/system
 always_used=(usr/lib/x86_64-linux-gnu/{ld-linux-x86-64.so.2,libc.so.6,libglib-2.0.so.0} usr/bin/{bash,perl,dpkg})
 ulimit -c 0
 
-# Runs in the new namespaces, so its mounts end with it.
+# mount_and_run COMMAND...: runs the command in the root. It is called in the new namespaces, so its mounts end with it.
 mount_and_run() {
     local device
     mount --bind -o nosuid "$system" "$system"
@@ -37,12 +37,12 @@ inside() {
     timeout -k 5 1800 unshare --mount --net --pid --ipc --fork --kill-child bash -ec 'mount_and_run "$@"' - "$@" </dev/null
 }
 
-# work NAME SEED: leaves NAME.out and NAME.err.
+# work NAME SEED: runs systems/system.bash in the root, and leaves NAME.out and NAME.err.
 work() {
     inside bash /opt/system.bash "$2" >"$1.out" 2>"$1.err" || fail "$1: the work fails: $(tail -n 20 "$1.out" "$1.err")"
 }
 
-# Prints one name of each file, relative to the root.
+# list_elf_files ROOT: prints one name of each program and library, relative to the root.
 list_elf_files() {
     (cd "$1" && find -- * -type f -size +63c | sort | perl -lne '
         open my $file, "<", $_ or die "$_: $!\n";
@@ -61,7 +61,7 @@ rewrite_file() {
 export -f rewrite_file rewrite_as
 export build
 
-# rewrite_files KIND LIST: Graft may refuse none.
+# rewrite_files KIND LIST: rewrites each listed file. Graft may refuse none.
 rewrite_files() {
     xargs -d '\n' -n 1 -P "$(nproc)" bash -ec 'rewrite_file "$@"' - "$1" <"$2" || fail "$1: some files were not rewritten"
     expect_equal "$(env -C "$system" xargs -d '\n' grep -LF .graft.map <"$2" || true)" ""

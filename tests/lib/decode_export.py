@@ -1,5 +1,6 @@
-"""decode_export.py FORMAT FILE: decodes an export and prints its calls, self times, threads and stacks as JSON.
+"""Decodes an export, and prints its calls, self times, threads and stacks as JSON.
 
+Usage: decode_export.py FORMAT FILE
 The modules that protoc made from the formats' definitions, trace_pb2 and profile_pb2, must be on the path.
 """
 import collections

@@ -1,8 +1,12 @@
 # shellcheck shell=bash
-# Proves that a rewritten file was the one in use.
+# Reads and changes ELF files with binutils, independently of Graft. harness.sh loads this for every test.
+#
+# Functions are looked up in $named_build, a build of the program that has symbols, so the checks hold for a stripped
+# copy too.
 named_build=${scratch:?source harness.sh instead}/subject
 
-# fill_new_code_with_traps FILE: if a run does not fail after this, it never used the code that Graft wrote.
+# fill_new_code_with_traps FILE: overwrites .graft.text with int3. A run that still succeeds never used the code that
+# Graft wrote.
 fill_new_code_with_traps() {
     local offset size
     read -r offset size < <(objdump -h "$1" | awk '$2 == ".graft.text" { print $6, $3 }')
@@ -10,12 +14,12 @@ fill_new_code_with_traps() {
         dd of="$1" bs=1M seek=$((16#$offset)) oflag=seek_bytes conv=notrunc status=none
 }
 
-# overwrite FILE OFFSET BYTES
+# overwrite FILE OFFSET BYTES: changes the file in place. BYTES may hold printf's escapes.
 overwrite() {
     printf '%b' "$3" | dd of="$1" bs=1 seek=$(($2)) conv=notrunc status=none
 }
 
-# changed_copy FILE COPY OFFSET BYTES: BYTES has printf's escapes.
+# changed_copy FILE COPY OFFSET BYTES: copies the file, and overwrites some bytes of the copy.
 changed_copy() {
     cp "$1" "$2"
     overwrite "${@:2}"
@@ -26,7 +30,7 @@ section_offset() {
     objdump -h "$1" | awk -v name="$2" '$2 == name { print "0x" $6; found = 1 } END { exit !found }'
 }
 
-# loads FILE: the offset, address, size in the file, size in memory and flags of each loaded segment.
+# loads FILE: prints the offset, address, size in the file, size in memory and flags of each loaded segment.
 loads() {
     readelf -lW "$1" | awk '$1 == "LOAD" { print $2, $3, $5, $6, $7 ($8 ~ /^0/ ? "" : $8) }'
 }
@@ -35,11 +39,12 @@ build_id() {
     readelf -n "$1" | awk '/Build ID/ { print $3 }'
 }
 
+# build_id_path FILE: prints where, within a folder of debug files, a debugger looks for this file's.
 build_id_path() {
     build_id "$1" | sed -E 's|^(..)(.*)|.build-id/\1/\2.debug|'
 }
 
-# bytes_at FILE ADDRESS COUNT: in hexadecimal, as the loader would map them.
+# bytes_at FILE ADDRESS COUNT: prints in hexadecimal the bytes that the loader would map at the address.
 bytes_at() {
     local type offset start size
     while read -r type offset start _ size _; do
@@ -57,7 +62,7 @@ expect_unpatched() {
     expect_equal "$(bytes_at "$2" "$3" $size)" "$original"
 }
 
-# address_of FUNCTION...: one a line.
+# address_of FUNCTION...: prints the functions' addresses in $named_build, one a line.
 address_of() {
     nm -C "$named_build" | awk -v names="$*" '
         !/\[clone/ { sub(/\(.*/, "", $3); sub(/^0+/, "", $1); address[$3] = "0x" $1 }
@@ -67,12 +72,12 @@ address_of() {
         }' || fail "not all of $* are in $named_build"
 }
 
-# The names of the copies in a rewritten file.
+# copies_in FILE: prints the names of the functions that have a copy in a rewritten file.
 copies_in() {
     objdump -tC "$1" | awk '$4 == ".graft.text" { sub(/\(.*/, "", $6); print $6 }'
 }
 
-# expect_moved FILE FUNCTION...
+# expect_moved FILE FUNCTION...: expects a copy of each function in the rewritten file.
 expect_moved() {
     local address addresses copies
     copies=$'\n'$(copies_in "$1")$'\n'

@@ -20,7 +20,8 @@ rewrites=(shuffle counts exact optimize sampled calls memory)
 check_input() { :; }
 check_rewritten() { :; }
 
-# As a library, the program keeps its `main`, and a launcher with no code of its own links to it.
+# build_subject SOURCE_OR_FLAG...: builds ./subject with $compiler in $mode. As a library, the program keeps its `main`,
+# and a launcher with no code of its own links to it.
 build_subject() {
     local driver=$compiler
     [[ " $* " == *.cc\ * ]] && driver=${compiler/gcc/g++} && driver=${driver/clang/clang++}
@@ -41,7 +42,7 @@ run_subject() {
     echo "status $status"
 }
 
-# The sanitizers see each case's first build.
+# rewrite_subject KIND: writes KIND/subject. Graft runs with sanitizers only on a case's first build, to save time.
 rewrite_subject() {
     local tool=fast_graft
     [[ $compiler-$mode == "${compilers[0]}-${link_modes[0]}" ]] && tool=graft
@@ -68,7 +69,8 @@ check_rewrites() {
     done
 }
 
-# check_turn NUMBER: the kinds of rewrite whose turn it is. Those that train with `counts` go together with it.
+# check_turn NUMBER: checks half of the kinds of rewrite, and NUMBER's parity says which half. The kinds that need the
+# recording of `counts` are in the same half as `counts`.
 check_turn() {
     local kind kinds=() folder side
     for kind in "${rewrites[@]}"; do
@@ -102,7 +104,8 @@ hard_case() {
     done
 }
 
-# The matrix, with clang in one mode only: for constructs that the linker and the C library shape, not the compiler.
+# lean_hard_case SOURCE_OR_FLAG...: runs hard_case with clang in one link mode only. It suits constructs that the linker
+# and the C library shape, and not the compiler.
 lean_hard_case() {
     local compilers=(gcc)
     hard_case "$@"
@@ -111,7 +114,7 @@ lean_hard_case() {
     hard_case "$@"
 }
 
-# expect_calls KIND FUNCTION=CALLS...: for check_rewritten, where only some kinds count.
+# expect_calls KIND FUNCTION=CALLS...: expects these numbers of calls, if this kind of rewrite counts calls.
 expect_calls() {
     [[ $1 != @(counts|exact|calls) ]] || expect_recorded "$1.data" "${@:2}"
 }

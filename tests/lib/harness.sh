@@ -1,6 +1,13 @@
 # shellcheck shell=bash
-# Every test script starts with this. It then runs in a scratch folder of its own, and ends at the first command that
-# fails. `graft` is the build with ASan and UBSan; `fast_graft` is the usual one, for large files.
+# Every test starts by sourcing this file, or another helper in this folder, which sources it. The test then runs in a
+# scratch folder of its own, and ends at the first command that fails. It also gets the functions of elf.sh and
+# recordings.sh, and these names:
+#
+#     graft, fast_graft   Graft with ASan and UBSan; the usual build, for large files
+#     $here               the test's own folder, which holds its programs
+#     $programs           the programs and headers that tests in several folders share
+#     $tests, $root       tests/, and the top of the tree
+#     $build, $scratch    the build folder, and the scratch folder
 [[ -z ${has_harness-} ]] || return 0
 has_harness=yes
 
@@ -32,27 +39,30 @@ trap 'echo "${BASH_SOURCE[0]}:$LINENO: failed: $BASH_COMMAND" >&2' ERR
 graft() { "$build/graft-sanitized" "$@"; }
 fast_graft() { "$build/graft" "$@"; }
 
+# fail MESSAGE: ends the test, and names the line of the test that led here.
 fail() {
     echo "${BASH_SOURCE[-1]}:${BASH_LINENO[-2]}: $*" >&2
     exit 1
 }
 
-# Only for what the machine may truly lack, such as a processor feature or root. ctest knows a skip by its status.
+# skip REASON: ends the test as skipped. Use it only for what a machine may truly lack, such as a processor feature or
+# root.
 skip() {
     echo "SKIPPED: $*"
     exit 77
 }
 
-# `! COMMAND` never ends a script, so tests say `not COMMAND`.
+# not COMMAND...: expects the command to fail. `! COMMAND` would not do, since it never ends a script.
 not() {
     if "$@"; then fail "should have failed: $*"; fi
 }
 
+# expect_equal ACTUAL EXPECTED
 expect_equal() {
     [[ $1 == "$2" ]] || fail "expected '$2', got '$1'"
 }
 
-# expect_true '0.5 < 1': a comparison of numbers, as awk reads it.
+# expect_true '0.5 < 1': expects a comparison of numbers to hold, as awk reads it.
 expect_true() {
     awk "BEGIN { exit !($1) }" || fail "does not hold: $1"
 }
@@ -69,7 +79,8 @@ expect_status() {
     expect_equal "$status" "$1"
 }
 
-# expect_error STATUS PATTERN COMMAND...: one line on standard error, and nothing on standard output.
+# expect_error STATUS PATTERN COMMAND...: expects that status, one matching line on standard error, and nothing on
+# standard output.
 expect_error() {
     local status=0
     "${@:3}" >"$scratch/error.out" 2>"$scratch/error.err" || status=$?
@@ -78,14 +89,15 @@ expect_error() {
     fail "expected status $1 and one line with '$2', got $status: $(cat "$scratch/error.out" "$scratch/error.err")"
 }
 
-# has PATTERN: as `grep -qE`, but reads all its input, so that the writer meets no broken pipe.
+# has PATTERN [FILE...]: expects a line to match. Unlike `grep -q`, it reads all its input, so the writer meets no
+# broken pipe.
 has() {
     local text
     text=$(cat "${@:2}")
     grep -qE -- "$1" <<<"$text" || fail "no '$1' in: $(head -c 3000 <<<"$text")"
 }
 
-# wait_for COMMAND...: until it succeeds, for at most 30 seconds.
+# wait_for COMMAND...: repeats the command until it succeeds. The test fails once the pauses add up to 30 seconds.
 wait_for() {
     for _ in {1..6000}; do
         "$@" && return

@@ -1,27 +1,27 @@
 # shellcheck shell=bash
-# Opens the pages of `report --html` in headless Chromium.
+# Opens the HTML reports of `report --html` in headless Chromium, and runs a test's script in each.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
-# build_paged FLAG...: makes ./subject.
+# build_paged FLAG...: builds html/paged.c as ./subject.
 # shellcheck disable=SC2120
 build_paged() {
     gcc -O2 -g -pthread "$@" "$tests/html/paged.c" -o subject
 }
 
-# record_subject KIND ARGUMENT...: into graft.data.
+# record_subject KIND ARGUMENT...: records ./subject into graft.data.
 record_subject() {
     fast_graft record "$1" --in subject --min-instructions 0 -- ./subject "${@:2}"
 }
 
-# write_page OPTION...: makes page.html, and of the same recording expected.json.
+# write_page OPTION...: writes the HTML report to page.html, and the JSON report of the same recording to expected.json.
 # shellcheck disable=SC2120
 write_page() {
     expect_equal "$(graft report --html page.html "$@")" 'Wrote page.html: open it in a browser.'
     fast_graft report --json "$@" >expected.json
 }
 
-# drive_page: queues a copy of page.html that runs the script on standard input, with page_driver.js, and with
-# expected.json as `expected`.
+# Queues a copy of page.html that runs the script on standard input. The script can use page_driver.js, and finds
+# expected.json in the variable `expected`.
 drive_page() {
     local copy
     copy=$(mktemp driven-XXXXXX.html)
@@ -34,8 +34,8 @@ drive_page() {
     echo "<iframe src=$copy width=1200 height=900></iframe>" >>queue.html
 }
 
-# open_pages FLAG...: all that are queued, in one browser, since it is slow to start. Each script must reach its end,
-# and nothing else may be logged: no exception, and no request that was blocked.
+# open_pages FLAG...: opens all queued reports in one browser, since it is slow to start. Each script must reach its
+# end, and nothing else may be logged: no exception, and no request that was blocked.
 # shellcheck disable=SC2120
 open_pages() {
     local flags=(--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking

@@ -1,14 +1,15 @@
 # shellcheck shell=bash
-# What Graft reads in an unpacked set of kept recordings, in the current folder. `graft` is the caller's.
+# Prints the figures that Graft reads from a set of kept recordings, which is unpacked in the current folder.
+# scripts/keep-recordings uses this too, so it does not depend on harness.sh; the caller defines `graft`.
 
-# figure_of NAME COMMAND...: the command's JSON, under that name.
+# figure_of NAME COMMAND...: prints the command's JSON as the value of NAME in an object.
 figure_of() {
     "${@:2}" | jq --compact-output --arg name "$1" '{($name): .}'
 }
 
 as_lines() { jq --raw-input . | jq --slurp .; }
 
-# exported KIND FORMAT [OPTION...]
+# exported KIND FORMAT [OPTION...]: prints the recording in that format.
 exported() {
     graft export "$1" --to "$2" -o "$1.$2" "${@:3}"
     cat "$1.$2"
@@ -52,7 +53,8 @@ memory_figures() {
     find memory.drmemtrace -name '*.gz' -exec gzip -t {} \; -print | figure_of memory.drmemtrace wc -l
 }
 
-# The original's function and line for each byte of new code, and each run of equal answers once.
+# Prints the original function and line for each byte of new code. Equal answers in a row are printed once, with their
+# number.
 map_figures() {
     local start size
     read -r start size < <(readelf -SW optimized | sed -nE 's/.*\.graft\.text +\w+ +(\w+) \w+ (\w+) .*/\1 \2/p')
@@ -60,7 +62,7 @@ map_figures() {
         graft symbolize -e optimized -fps | uniq -c | figure_of map as_lines
 }
 
-# One JSON object a line.
+# Prints all figures, as one JSON object a line.
 kept_figures() {
     local kind
     for kind in counts calls memory samples; do

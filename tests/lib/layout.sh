@@ -1,11 +1,13 @@
 # shellcheck shell=bash
-# For the tests of where things lie in a rewritten file. Each builds `original/subject`, and calls check_layout.
+# Checks where headers, sections and segments lie in a rewritten file. A test builds original/subject with link_subject
+# or link_code_first, and then calls check_layout.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 later_tools=(strip eu-strip llvm-strip objcopy patchelf)
 arguments=()
 
-# link_subject MODE SOURCE_OR_FLAG...: as a library, the program keeps its `main`, and a launcher links to it.
+# link_subject MODE SOURCE_OR_FLAG...: builds original/subject. As a library, the program keeps its `main`, and a
+# launcher links to it.
 link_subject() {
     local compile=(gcc -O2 -D_GNU_SOURCE "${@:2}" -o original/subject)
     mode=$1
@@ -19,7 +21,7 @@ link_subject() {
     esac
 }
 
-# link_code_first MODE [-DCRAMPED]: own_headers.c, with its code right behind its headers.
+# link_code_first MODE [-DCRAMPED]: builds programs/own_headers.c with its code right behind its headers.
 link_code_first() {
     local macros=(-DBASE=0 -DDYNAMIC_FILE)
     [[ $1 != fixed ]] || macros=(-DBASE=0x400000 -DDYNAMIC_FILE)
@@ -38,11 +40,13 @@ run_subject() {
     echo "status $status"
 }
 
+# table_offset FILE: prints the file offset of the program headers.
 table_offset() {
     readelf -h "$1" | awk '/Start of program headers/ { print $5 }'
 }
 
-# Kernels before 5.18, and qemu, take the program headers to be loaded as far from the first segment as in the file.
+# expect_table_in_step FILE: expects the program headers to be as far from the first segment in memory as in the file.
+# Kernels before 5.18, and qemu, assume that.
 expect_table_in_step() {
     local table offset address size distance=
     table=$(table_offset "$1")
@@ -52,14 +56,15 @@ expect_table_in_step() {
     done < <(loads "$1")
 }
 
-# Without the numbers, which a rewrite changes, and without what eu-elflint has against every file with a runtime.
+# lint_findings FILE: prints what eu-elflint finds. It leaves out numbers, which a rewrite changes, and the findings
+# that every file with Graft's runtime has.
 lint_findings() {
     { eu-elflint --gnu-ld --quiet "$1" 2>&1 || true; } |
         sed -E '/\(__ehdr_start\)|no writable sections|\.graft\.bss/d; s/\[ *[0-9]+\]/[N]/g
                 s/\b(0x[0-9a-f]+|[0-9]+)\b/N/g; s/\.symtab/.dynsym/g' | sort -u
 }
 
-# survives TOOL FOLDER: whether the tool says nothing, and FOLDER/subject then runs as before.
+# survives TOOL FOLDER: tells whether the tool processes FOLDER/subject in silence, and the result runs as before.
 survives() {
     local command=("$1")
     [[ $1 != patchelf ]] || command+=(--set-rpath "/$(printf 'long%.0s' {1..100})")

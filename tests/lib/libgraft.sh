@@ -1,17 +1,17 @@
 # shellcheck shell=bash
-# Builds programs that use the two libraries.
+# Builds programs that use libgraft and libgraft-symbolize, and compares libgraft's stacks with libgcc's.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 compile=(gcc -O2 -D_GNU_SOURCE -pthread -I"$root/include")
 shared_libgraft=(-L"$build" "-Wl,-rpath,$build" -lgraft)
 
-# with_libgraft NAME [FLAG...]: ./NAME, from NAME.c beside the test.
+# with_libgraft NAME [FLAG...]: builds NAME.c, from the test's folder, as ./NAME.
 with_libgraft() {
     "${compile[@]}" "$here/$1.c" "${@:2}" "${shared_libgraft[@]}" -o "$1"
 }
 
-# compare_in_real_programs STACKS [quick]: in each of three programs, and in its optimized form, at least that many
-# stacks. A quick run leaves cc1 as it is.
+# compare_in_real_programs STACKS [quick]: compares at least that many stacks in each of three programs, and in its
+# optimized form. A quick run does not optimize cc1.
 compare_in_real_programs() {
     local wanted=$1 cc1
     cc1=$(gcc -print-prog-name=cc1)
@@ -33,6 +33,7 @@ compare_before_and_after() {
     compare_in ./optimized "${@:2}"
 }
 
+# compare_in COMMAND...: repeats the command, with the comparing library preloaded, until $wanted stacks were equal.
 compare_in() {
     : >tally
     until (($(awk '{ sum += $1 } END { print sum + 0 }' tally) >= wanted)); do

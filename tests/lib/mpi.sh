@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Open MPI, kept to this machine: shared memory between ranks, and only the loopback interface for its launcher.
+# Sets up Open MPI to run two ranks on this machine alone. The ranks talk through shared memory, and the launcher uses
+# only the loopback interface.
 . "$(dirname "${BASH_SOURCE[0]}")/tracing.sh"
 
 export OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1 TMPDIR=$scratch

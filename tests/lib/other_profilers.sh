@@ -1,22 +1,24 @@
 # shellcheck shell=bash
-# What the tests of profiles from other tools share.
+# Runs other profilers. perf and BOLT write profiles that Graft reads, and callgrind gives an independent count of
+# instructions to hold Graft's figures against.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 export HOME=$scratch # perf keeps copies of files there
 PATH=$PATH:$(dirname "$(printf '%s\n' /usr/lib/llvm-*/bin/llvm-bolt | sort -V | tail -n 1)")
 
-# build_subject FLAG...: with two local functions of one name, as BOLT has to number them.
+# build_subject FLAG...: builds programs/branching.c as ./subject. It gets two local functions of one name, which BOLT
+# has to number.
 build_subject() {
     gcc -O2 -c -DSECOND_FILE "$programs/branching.c" -o second.o "$@"
     gcc -O2 "$programs/branching.c" second.o -o subject "$@"
 }
 
-# sample FILE OPTION... -- COMMAND...
+# sample FILE OPTION... -- COMMAND...: samples the command with perf, into FILE.
 sample() {
     perf record -q -e cpu-clock:u -F 5000 -o "$@" >/dev/null
 }
 
-# edges_in FDATA: the records from within subject's own functions, bar returns and what only falls through a label.
+# edges_in FDATA: prints the edges that start in the subject's own functions, each with the sum of its counts.
 edges_in() {
     awk '$2 ~ /^(classify|dispatch|on_|twin)/ { sums[$2 " " $3 " " $5 " " $6] += $8 }
          END { for (edge in sums) if (sums[edge]) print edge, sums[edge] }' "$1" | sort
@@ -28,12 +30,13 @@ counts_as_fdata() {
     graft export exact.data --to fdata -o exact.fdata
 }
 
-# taken_after FILE PROFILE: taken branches per 1,000 instructions, by the forecast. Writes `fast`.
+# taken_after FILE PROFILE: optimizes FILE into ./fast, and prints Graft's forecast of taken branches per 1,000
+# instructions.
 taken_after() {
     graft optimize "$1" -o fast --profile "$2" --json | jq '1000 * .taken_branches_after / .instructions'
 }
 
-# expect_same_run FILE
+# expect_same_run FILE: expects the file to print what ./subject prints.
 expect_same_run() {
     expect_equal "$("./$1" 5000)" "$(./subject 5000)"
 }
@@ -56,7 +59,7 @@ instruction_counts() {
         END { printf "0x%x %d\n", $_, $counts{$_} for keys %counts }' callgrind.out
 }
 
-# sum_in_section FILE SECTION COUNTS
+# sum_in_section FILE SECTION COUNTS: adds up the output of instruction_counts for the addresses in one section.
 sum_in_section() {
     local size start
     read -r size start < <(objdump -h "$1" | awk -v name="$2" '$2 == name { print $3, $4 }')

@@ -1,7 +1,7 @@
-// Uses a page as a person would, through its elements and events. See drive_page in pages.sh.
+// Uses an HTML report as a person would, through its elements and events. See drive_page in html_reports.sh.
 'use strict';
 
-const HIGHLIGHT = '232,121,249,255'; // of a frame that matches
+const HIGHLIGHT = '232,121,249,255'; // the colour of a stack frame that matches a search
 
 function same(actual, wanted) {
     if (JSON.stringify(actual) !== JSON.stringify(wanted))

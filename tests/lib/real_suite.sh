@@ -19,25 +19,27 @@ unprivileged=(env)
 # shellcheck disable=SC2034
 ((EUID)) || unprivileged=(setpriv --reuid=nobody --regid=nogroup --clear-groups)
 
-# library NAME: where the loader finds it.
+# library NAME: prints the path at which the loader finds the library.
 library() {
     /sbin/ldconfig -p | awk -v name="$1" '$1 == name && /x86-64/ && !found++ { print $NF } END { exit !found }'
 }
 
-# start_server COMMAND...: sets $server. It is stopped with the workload at the latest.
+# start_server COMMAND...: starts a server, and sets $server to its process ID. It is stopped when the workload ends, at
+# the latest.
 start_server() {
     "$@" >&2 &
     server=$!
     trap 'kill "$server" 2>/dev/null && wait "$server"' EXIT
 }
 
-# server_answers COMMAND...: for wait_for, which need not wait for a server that died.
+# server_answers COMMAND...: tells whether the command succeeds. It fails the test if the server has died, so that
+# wait_for does not wait in vain.
 server_answers() {
     kill -0 "$server" || fail "the server died"
     "$@" &>/dev/null
 }
 
-# The server was asked to stop, and must do so without a fault.
+# Waits for a server that was asked to stop, and expects it to exit without a fault.
 wait_for_server_exit() {
     wait "$server"
     trap - EXIT
@@ -81,7 +83,7 @@ expect_new_code_runs() {
     mv intact "$1"
 }
 
-# Traces are large, so each goes once it has been read.
+# Expects many calls and no loss in the call trace. Then deletes it, since traces are large.
 expect_whole_trace() {
     fast_graft report "$recordings/calls" --json --limit 1 | jq -c '{calls, lost, threads}' | tee trace.json
     jq -e '.calls > 1000 and .lost == 0' trace.json >/dev/null || fail "the trace is not whole"

@@ -1,7 +1,9 @@
 # shellcheck shell=bash
-# Redis under load, attached to again and again. Serves the tests and bench/attach.bench.
+# Keeps Redis under load while Graft attaches to it again and again. bench/attach.bench uses this too, so it does not
+# depend on harness.sh.
 
-# start_redis SOCKET: sets $server. One program is server and checker, by its name.
+# start_redis SOCKET: starts Redis, and sets $server to its process ID. Debian's redis-check-rdb is the server too, when
+# it is called by that name.
 start_redis() {
     ln -sf "$(command -v redis-check-rdb)" redis-server
     ./redis-server --port 0 --unixsocket "$1" --save '' --logfile "$1.log" &
@@ -14,7 +16,8 @@ start_redis() {
     return 1
 }
 
-# Batches of requests until the file `enough` is there; prints how many. redis-benchmark fails at any error.
+# load_redis SOCKET: sends batches of requests until the file `enough` exists, and prints the number of batches. It
+# fails at any error that redis-benchmark meets.
 load_redis() {
     local batches=0
     until [[ -e enough ]]; do

@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# For a test of one build of one program, which takes `train` or `run` as its argument.
+# Defines the kinds of rewrite that tests put a file through, and checks one build of a program under several of them.
+# The harnesses for hard cases, real suites, toolchains and Debian roots build on this file.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # What rewrite_as passes to `instrument calls` and `instrument memory`.
@@ -21,8 +22,8 @@ rewrite_as() {
     esac
 }
 
-# optimize_from_samples TOOL FILE COUNTS OUT: with only a sample at each branch that was taken, and with huge pages
-# where FILE can have them.
+# optimize_from_samples TOOL FILE COUNTS OUT: optimizes from samples that are made up from the recording COUNTS, one for
+# each branch that was taken. It also asks for huge pages, unless FILE is a library without DT_INIT.
 optimize_from_samples() {
     local flags=(--huge-pages)
     fast_graft export "$3" --to fdata --in "$2" -o "$scratch/branches.fdata" >/dev/null
@@ -31,14 +32,15 @@ optimize_from_samples() {
     "$1" optimize "$2" -o "$4" --profile "$scratch/samples.fdata" "${flags[@]}"
 }
 
-# outcome_of PROGRAM: what it prints when it runs, and its status.
+# outcome_of PROGRAM: runs it with the argument `run`, and prints its output and its status.
 outcome_of() {
     local status=0
     GRAFT_OUTPUT=$PWD/$(basename "$1").data timeout -s KILL 20 "$1" run || status=$?
     echo "status $status"
 }
 
-# expect_rewrites_alike PROGRAM: leaves the files `shuffled`, `counted`, `traced` and `optimized`.
+# expect_rewrites_alike PROGRAM: expects each rewrite to behave as the program does. The program takes `train` or `run`
+# as its argument. The rewrites are left in the files `shuffled`, `counted`, `traced` and `optimized`.
 expect_rewrites_alike() {
     local file
     outcome_of "$1" >expected
@@ -53,7 +55,7 @@ expect_rewrites_alike() {
     done
 }
 
-# expect_left_in_place FILE FUNCTION PATTERN: the function stays in place for such a reason.
+# expect_left_in_place FILE FUNCTION PATTERN: expects that the function cannot move, for a reason that matches.
 expect_left_in_place() {
     fast_graft inspect "$1" --json | jq -r --arg name "$2" '.functions[] | select(.name == $name and (.movable | not)).reason' |
         has "$3"

@@ -1,19 +1,21 @@
 # shellcheck shell=bash
-# Samples programs/spinner.c, by perf events and by ptrace.
+# Records stack samples, both by perf events and by ptrace, and checks where they fall. Sourcing this builds
+# programs/spinner.c as ./spinner.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 spinner() { gcc -O2 -D_GNU_SOURCE -pthread "$programs/spinner.c" "$@"; }
 spinner -o spinner
 gcc -O2 "$tests/samples/no_perf_events.c" -o no-perf-events
 
-# Each is a word to put before a command. Where the machine forbids perf events, both lead to ptrace.
+# Each launcher is a word to put before Graft. The second forbids perf events, so that Graft samples by ptrace. Where
+# the machine forbids them itself, both lead to ptrace.
 # shellcheck disable=SC2034
-ways=(env ./no-perf-events)
+launchers=(env ./no-perf-events)
 
-# A test that records often, along paths that others cover, picks the build without sanitizers.
+# A test that records often, through code that other tests cover, sets this to the faster build, `graft`.
 recorder_build=graft-sanitized
 
-# record WAY ARGUMENT...: into ./rec, which then is folded into ./folded.
+# record LAUNCHER ARGUMENT...: records samples into ./rec, and writes their folded stacks to ./folded.
 record() {
     "$1" "$build/$recorder_build" record samples -o rec "${@:2}"
     fold_stacks
@@ -21,10 +23,10 @@ record() {
 
 fold_stacks() { fast_graft export rec --to folded -o folded 2>/dev/null; }
 
-# samples PATTERN: how many of the folded stacks match.
+# samples PATTERN: prints the number of samples whose folded stacks match.
 samples() { grep -E -- "$1" folded | awk '{ sum += $NF } END { print sum + 0 }' || true; }
 
-# expect_share PATTERN LEAST [MOST]
+# expect_share PATTERN LEAST [MOST]: expects the share of the samples that match to lie in this range.
 expect_share() {
     local part whole
     part=$(samples "$1")

@@ -1,11 +1,14 @@
 # shellcheck shell=bash
-# Installs a small application, and checks that Graft stands in for each of its files.
+# Checks that a command runs Graft's rewritten files, the stand-ins, in place of the installed ones. Graft arranges that
+# by mounts in a namespace or, where namespaces are forbidden, through the loader. RUNNER is a command that starts
+# Graft, such as as_user.
 #
-#     check_standing_in mounts|loader [RUNNER...]
+#     check_standing_in mounts|loader [RUNNER...]   for files that are named with --in
+#     check_launching RUNNER...                     for the files that `record calls` finds by itself
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 . "$tests/lib/users.sh"
 
-# The program finds everything from its own place, and is started through a link.
+# Builds a small application in app/. Its program finds everything from its own place, and is started through a link.
 install_application() {
     mkdir -p app/bin app/lib app/share links
     echo greeting >app/share/text
@@ -27,7 +30,8 @@ installed_state() {
     find app -type f -exec stat -c '%n %i %a %y %z' {} + -exec sha256sum {} + | sort
 }
 
-# expect_stand_in_counts FILE FUNCTION CALLS COMMAND...
+# expect_stand_in_counts FILE FUNCTION CALLS COMMAND...: records FILE under the command, and expects the usual output
+# and that many calls.
 expect_stand_in_counts() {
     echo "standing in for $1 under ${*:4}"
     "${@:4}" >expected
@@ -47,7 +51,7 @@ check_programs() {
     expect_stand_in_counts app/bin/dynamic show_text 1 links/script
 }
 
-# The loader's way depends on the environment, and the error says so.
+# Standing in through the loader depends on the environment, and the error says so when a command clears it.
 check_cleared_environment() {
     if [[ $1 == mounts ]]; then
         expect_stand_in_counts app/bin/dynamic show_text 1 env -i links/dynamic
@@ -76,7 +80,7 @@ check_other_jobs() {
     expect_status 3 "${runner[@]}" ./graft compare app/bin/static /bin/true --pairs 1 -- sh -c links/static
 }
 
-# Only the loader's way leaves a trace in the environment. The command stays the user that it was.
+# Checks which method Graft chose, by LD_AUDIT in the environment, and that the command keeps its user ID.
 check_method() {
     # shellcheck disable=SC2016
     expect_equal "$("${runner[@]}" ./graft record counts --in app/bin/dynamic -- sh -c '
@@ -98,7 +102,8 @@ check_standing_in() {
     expect_no_leftovers
 }
 
-# The library's TLS must be static, and is far more than the loader keeps spare.
+# Builds a program with a plugin and a library in app/. The library's TLS must be static, and is far larger than what
+# the loader keeps spare.
 build_application() {
     mkdir -m 777 app app/lib
     gcc -O2 -fPIC -shared -x c - -o app/lib/libwide.so <<<'
@@ -113,7 +118,7 @@ build_application() {
     done
 }
 
-# check_launching WRAPPER
+# Records the calls in a program's libraries, in those that it opens, and in the programs that it starts.
 check_launching() {
     local record=("$@" ./graft record calls --min-instructions 0 --) sums
     build_application

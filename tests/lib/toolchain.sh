@@ -1,13 +1,17 @@
 # shellcheck shell=bash
 # Puts a program, and the libraries of its language, through each kind of rewrite, and compares what it prints.
 #
-#     check_files LABEL FILE...      rewrites the FILEs where they lie, which is under $subjects
-#     check_program LABEL [REGEX]    the same, for $subjects/subject and those of its libraries whose names match
+#     check_files LABEL FILE...        rewrites the FILEs where they lie, which is under $subjects
+#     check_program LABEL [REGEX]      does so for $subjects/subject, and for those of its libraries whose names match
+#     check_build FLAGS SIGN [REGEX]   builds the tour of C and C++ with FLAGS, and calls check_program
 #
 # The program is one of programs/tours/. It trains on a few kinds of step, and is then compared on all of them. A script
 # may define two functions anew:
-#     launch KINDS          starts the program, by way of `limited`
+#     launch KINDS          starts the program, through `limited`
 #     check_results FILE    proves from the original's results that the program did its work
+#
+# Before check_build, a script sets $cc, and $cxx unless the compiler is for C only. SIGN is a regular expression that
+# proves from the file's headers or code that FLAGS took effect.
 . "$(dirname "${BASH_SOURCE[0]}")/rewrites.sh"
 
 # shellcheck disable=SC2034
@@ -20,10 +24,10 @@ ulimit -c 0
 # Under `make test`, a script checks only its first few builds.
 is_whole_matrix() { [[ -n ${GRAFT_FULL_MATRIX-} ]]; }
 
-# is_chosen LABEL: GRAFT_BUILDS picks among a script's builds.
+# is_chosen LABEL: tells whether GRAFT_BUILDS picks this build.
 is_chosen() { [[ $1 =~ ${GRAFT_BUILDS-.} ]]; }
 
-# need_tools FOLDER...: of scripts/conda-packages.txt.
+# need_tools FOLDER...: fails unless these folders of scripts/conda-packages.txt are installed.
 need_tools() {
     local name
     for name; do
@@ -31,6 +35,7 @@ need_tools() {
     done
 }
 
+# limited COMMAND...: runs it with the libraries in $subjects, and with a time limit.
 limited() { LD_LIBRARY_PATH=$subjects timeout -k 1 "${GRAFT_PATIENCE:-120}" "$@"; }
 
 launch() { limited "$subjects/subject" "$1"; }
@@ -57,7 +62,8 @@ rewrite() {
         fail "$(<"$scratch/errors")"
 }
 
-# print_share_moved LABEL FILE: of all its executable bytes, which include padding and code in no known function.
+# print_share_moved LABEL FILE: prints the share of the file's code that moves, and why the rest stays. The share is of
+# all executable bytes, which include padding and code in no known function.
 print_share_moved() {
     local code
     code=$(objdump -hw "$2" | awk '/, CODE/ { printf "0x%s + ", $3 } END { print 0 }')
@@ -114,7 +120,7 @@ check_files() {
     for file; do cp --remove-destination "$(original_of "$file")" "$file"; done
 }
 
-# copy_libraries REGEX: those of $subjects/subject whose names match.
+# copy_libraries REGEX: copies those libraries of $subjects/subject whose names match into $subjects.
 copy_libraries() {
     local name path
     while read -r name _ path _; do

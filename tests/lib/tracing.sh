@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# For tests of `calls`. A path is a chain of callers, as in "main;outer;inner".
+# Builds the programs whose calls or memory accesses are traced. recordings.sh has the checks of the traces.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # build_traced COMPILER ARGUMENT...: makes ./subject, and ./traced with probes in its tiny functions too.
@@ -14,12 +14,12 @@ trace() {
     timeout -k 1 120 ./traced "$@"
 }
 
-# build_accesses COMPILER
+# build_accesses COMPILER: builds memory/accesses.c, which uses no C library, as ./accesses.
 build_accesses() {
     "$1" -O2 -g -static -nostdlib -fno-pie -fno-stack-protector -mno-red-zone "$tests/memory/accesses.c" -o accesses
 }
 
-# build_cases FLAG...
+# build_cases FLAG...: builds memory/traced_cases.c as ./cases.
 build_cases() {
     gcc -O2 -g -D_GNU_SOURCE -pthread "$@" "$tests/memory/traced_cases.c" -o cases
 }

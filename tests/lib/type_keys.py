@@ -1,4 +1,7 @@
-"""type_keys.py KEYS SHELL...: types a file's lines into a shell on a terminal, each once the shell has prompted."""
+"""Types a file's lines into a shell on a terminal, each once the shell has prompted.
+
+Usage: type_keys.py KEYS SHELL...
+"""
 import os
 import pty
 import signal

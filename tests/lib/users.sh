@@ -1,5 +1,6 @@
 # shellcheck shell=bash
-# Runs commands as an ordinary user, or with namespaces forbidden, whoever started the test.
+# Runs commands as an ordinary user, or with namespaces forbidden, whoever started the test. Sourcing this opens the
+# scratch folder to all users, and copies Graft there as ./graft.
 . "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 # The build may lie where another user cannot reach it.
@@ -32,6 +33,7 @@ need_private_mounts() {
     exit
 }
 
+# Expects Graft to have removed its temporary files.
 expect_no_leftovers() {
     expect_equal "$(ls -A "$TMPDIR")" ""
 }

@@ -1,4 +1,4 @@
-/* Touches pages in the way that its argument names, and prints each as the kernel has it: thread, page and frame. */
+/* Touches pages in the way that its argument names, and prints each as the kernel has it: thread, page, page frame. */
 #include "../programs/subject.h"
 
 #include <fcntl.h>

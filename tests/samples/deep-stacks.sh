@@ -3,12 +3,12 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -fno-asynchronous-unwind-tables -o no-tables
-for way in "${ways[@]}"; do
-    record "$way" -- ./spinner deep
+for launcher in "${launchers[@]}"; do
+    record "$launcher" -- ./spinner deep
     expect_share '^_start.*;main;(descend;){301}heavy;spin' 0.5
     expect_true "$(figure rec descend total_samples) <= $(samples .)"
 
-    record "$way" -- ./no-tables
+    record "$launcher" -- ./no-tables
     expect_share '^\[cut stack\];spin' 0.5
     graft report rec 2>&1 | has cut
 done

@@ -3,10 +3,10 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 recorder_build=graft
-for way in "${ways[@]}"; do
-    record "$way" --frequency 50 -- ./spinner
+for launcher in "${launchers[@]}"; do
+    record "$launcher" --frequency 50 -- ./spinner
     few=$(samples .)
-    record "$way" --frequency 2000 -- ./spinner
+    record "$launcher" --frequency 2000 -- ./spinner
     expect_true "$few > 0 && $(samples .) > 2 * $few"
 done
 expect_error 2 frequency graft record samples --frequency 0 -- true

@@ -3,8 +3,8 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 . "$tests/lib/users.sh"
-for way in "${ways[@]}"; do
-    as_user "$way" ./graft record samples -o rec -- ./spinner
+for launcher in "${launchers[@]}"; do
+    as_user "$launcher" ./graft record samples -o rec -- ./spinner
     fold_stacks
     expect_share '^_start.*main;heavy;spin' 0.4
 done

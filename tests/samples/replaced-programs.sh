@@ -3,12 +3,12 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -O0 -o second
-for way in "${ways[@]}"; do
-    record "$way" -- sh -c 'cp spinner same; ./same; cp second same; ./same; : >same'
+for launcher in "${launchers[@]}"; do
+    record "$launcher" -- sh -c 'cp spinner same; ./same; cp second same; ./same; : >same'
     expect_share '^_start.*main;heavy;spin' 0.15 0.6
     expect_share '^_start.*main;successor;spin' 0.15 0.6
 
-    record "$way" -- sh -c 'cp spinner gone; ./gone; rm gone'
+    record "$launcher" -- sh -c 'cp spinner gone; ./gone; rm gone'
     expect_share '^_start.*main;heavy;spin' 0.4
 done
 
@@ -19,10 +19,10 @@ expect_share '^_start.*main;successor;spin' 0.15 0.6
 expect_share '^sub_' 0.25 0.75
 
 # Stacks end at a large library that is cut short under them.
-for way in "${ways[@]}"; do
+for launcher in "${launchers[@]}"; do
     gcc -O2 -fPIC -shared -DLIBRARY "$here/cuts_library.c" -o large.so
     gcc -O2 "$here/cuts_library.c" ./large.so -Wl,-z,now -o cutter
     truncate -s 8M large.so
-    record "$way" -- ./cutter large.so
+    record "$launcher" -- ./cutter large.so
     expect_share ';cut;work' 0.2
 done

@@ -3,13 +3,13 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 has_worker() { grep -qx worker "/proc/$subject"/task/*/comm; }
-for way in "${ways[@]}"; do
+for launcher in "${launchers[@]}"; do
     for first_thread in '' ends; do
         rm -rf stop rec
         ./spinner until-stopped $first_thread &
         subject=$!
         wait_for has_worker
-        record "$way" --pid $subject --duration 0.25
+        record "$launcher" --pid $subject --duration 0.25
         expect_share '^[^[]*;worker;(descend;){301}heavy;spin' 0.5
         touch stop
         wait $subject
@@ -18,7 +18,7 @@ for way in "${ways[@]}"; do
     rm -r stop rec
     ./spinner until-stopped &
     subject=$!
-    "$way" env --default-signal=INT "$build/graft-sanitized" record samples -o rec --pid $subject &
+    "$launcher" env --default-signal=INT "$build/graft-sanitized" record samples -o rec --pid $subject &
     recorder=$!
     wait_for test -d rec
     sleep 0.3

@@ -3,17 +3,17 @@
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -o second
-for way in "${ways[@]}"; do
-    record "$way" -- ./spinner threads
+for launcher in "${launchers[@]}"; do
+    record "$launcher" -- ./spinner threads
     expect_share '^[^[]*;worker;descend;heavy;spin' 0.3 0.97
     expect_share 'main;light;spin' 0.03
     graft report rec --by thread | has 'thread [0-9]+ of process [0-9]+ \(worker\)'
 
-    record "$way" -- ./spinner fork
+    record "$launcher" -- ./spinner fork
     expect_share '^_start.*main;heavy;spin' 0.3 0.97
     expect_equal "$(graft report rec --by process | grep -cE 'process [0-9]+ \(spinner\)')" 2
 
-    record "$way" -- sh -c './spinner exec ./second; true'
+    record "$launcher" -- sh -c './spinner exec ./second; true'
     expect_share '^_start.*main;successor;spin' 0.3 0.9
     graft report rec --by process | has 'process [0-9]+ \(second\)'
 done

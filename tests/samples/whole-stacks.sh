@@ -5,9 +5,9 @@
 spinner -static -o static
 graft optimize spinner -o optimized --shuffle 1
 recorder_build=graft
-for way in "${ways[@]}"; do
+for launcher in "${launchers[@]}"; do
     for program in static optimized; do
-        record "$way" -- ./$program
+        record "$launcher" -- ./$program
         expect_share '^_start;.*;main;heavy;spin' 0.4 0.95
         expect_share '^_start;.*;main;light;spin' 0.05 0.55
     done
