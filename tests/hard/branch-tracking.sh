@@ -4,7 +4,7 @@
 endbr64=f30f1efa
 
 check_input() {
-    expect_bytes "$1" switches $endbr64
+    expect_bytes "$1" switches "$endbr64"
     code_of switches | has 'notrack jmp'
     [[ $mode == static* ]] || readelf -SW "$1" | has '\.plt\.sec'
 }
@@ -20,7 +20,7 @@ check_rewritten() {
 count_endbranches() {
     local address
     find_address jumps_to_label
-    bytes_at "$1" "$address" 64 | grep -o $endbr64 | wc -l
+    bytes_at "$1" "$address" 64 | grep -o "$endbr64" | wc -l
 }
 
 hard_case "$here/branch_tracking.c" -fcf-protection=full -Wl,-z,ibtplt
