@@ -8,7 +8,7 @@ set_source_files_properties(rewrite/emit/runtime.c PROPERTIES OBJECT_DEPENDS
 set_source_files_properties(rewrite/emit/huge_pages.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/huge_pages.elf)
 set_source_files_properties(process/launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
 file(GLOB PAGE_FILES CONFIGURE_DEPENDS report/page/assets/*)
-set_source_files_properties(report/page/page.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")
+set_source_files_properties(report/page/html_report.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")
 
 # Makes the program `name` and the library `name`-core. Further arguments are flags for compiling and linking.
 function(add_graft name)

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # No pass depends on another: the program is right with no pass, and with each pass alone. Each pass has a test here.
-. "$(dirname "$0")/common.bash"
+. "$(dirname "$0")/../lib/passes.sh"
 
 expect_error 2 'choose from' graft optimize subject -o out --profile graft.data --disable-pass absent
 read -ra passes < <(sed -E 's/.*choose from //; s/;.*//; s/,//g' error.err)

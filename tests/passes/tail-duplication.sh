@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # A hot jump to a short tail is replaced by a copy of the tail.
-. "$(dirname "$0")/common.bash"
+. "$(dirname "$0")/../lib/passes.sh"
 
 has_effect() {
     [[ $(code_of "$1" shares_tail) == *ret*ret* ]]

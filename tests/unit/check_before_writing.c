@@ -2,7 +2,7 @@
  * check before writing to name what changed. */
 #include "rewrite/emit/emitter.h"
 #include "rewrite/layout/layout.h"
-#include "rewrite/program/frames.h"
+#include "rewrite/program/unwind_table.h"
 
 #include <dwarf.h>
 #include <setjmp.h>

@@ -10,7 +10,7 @@
 #include "recording/folder.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/plan/imports.h"
-#include "rewrite/probes/live.h"
+#include "rewrite/probes/attached.h"
 #include "rewrite/probes/sandbox.h"
 
 struct instrumenter {

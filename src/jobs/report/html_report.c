@@ -8,7 +8,7 @@
 #include "jobs/report/simulate.h"
 #include "report/json.h"
 #include "report/page/flame_graph.h"
-#include "report/page/page.h"
+#include "report/page/html_report.h"
 
 enum {
     MAX_OPTIMIZED_MODULES = 8 /* since each takes as long as `graft optimize` */

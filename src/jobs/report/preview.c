@@ -4,7 +4,7 @@
 #include "base/numbers.h"
 #include "jobs/optimize/optimizer.h"
 #include "jobs/read/profiles.h"
-#include "report/counts.h"
+#include "report/counts_report.h"
 #include "rewrite/emit/emit.h"
 
 static void add_block(void *context, const struct plan_function *function, uint32_t block, enum part_kind part,

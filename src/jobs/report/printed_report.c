@@ -1,7 +1,7 @@
 /* Joins the reader of each kind of recording to the code in report/ that prints it. */
 #include "jobs/report/printed_report.h"
 
-#include "report/counts.h"
+#include "report/counts_report.h"
 #include "report/json.h"
 #include "report/memory_report.h"
 #include "report/memory_view.h"

@@ -4,7 +4,7 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "report/counts.h"
+#include "report/counts_report.h"
 #include "report/names.h"
 #include "rewrite/program/program.h"
 #include "symbolize/source.h"

@@ -3,7 +3,7 @@
  * both for the original blocks and for their copies. */
 #pragma once
 
-#include "report/counts.h"
+#include "report/counts_report.h"
 #include "rewrite/layout/forecast.h"
 
 struct code_range {

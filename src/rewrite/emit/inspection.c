@@ -2,7 +2,7 @@
 #include "rewrite/emit/inspection.h"
 
 #include "binary/elf/note_format.h"
-#include "rewrite/program/frames.h"
+#include "rewrite/program/unwind_table.h"
 
 #include <string.h>
 

@@ -4,7 +4,7 @@
 #include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
 #include "rewrite/emit/inspection.h"
-#include "rewrite/program/frames.h"
+#include "rewrite/program/unwind_table.h"
 
 #include <inttypes.h>
 #include <stdatomic.h>

@@ -2,8 +2,8 @@
  * rewrite/program/survey.h. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
-#include "rewrite/program/frames.h"
 #include "rewrite/program/survey.h"
+#include "rewrite/program/unwind_table.h"
 
 static void add_code(struct program *program, uint64_t address, uint64_t size)
 {

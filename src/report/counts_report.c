@@ -1,5 +1,5 @@
 /* Builds the rows of a `counts` report from each module's functions, and prints them as a table or as JSON. */
-#include "report/counts.h"
+#include "report/counts_report.h"
 
 #include "base/numbers.h"
 #include "report/json.h"

@@ -1,5 +1,5 @@
 /* Checks .eh_frame against its index and the file's relocations, and then has binary/cfi/table.h parse it. */
-#include "rewrite/program/frames.h"
+#include "rewrite/program/unwind_table.h"
 
 #include "base/numbers.h"
 #include "binary/elf/eh_frame.h"

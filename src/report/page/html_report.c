@@ -1,5 +1,5 @@
 /* Joins the assets, which are embedded in Graft, with a report's data. */
-#include "report/page/page.h"
+#include "report/page/html_report.h"
 
 #include "base/embed.h"
 

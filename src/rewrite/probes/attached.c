@@ -1,5 +1,5 @@
 /* Leaves a copy's calls in the original code, and adds the entries that lead back from there. Its header says why. */
-#include "rewrite/probes/live.h"
+#include "rewrite/probes/attached.h"
 
 #include "binary/x86/assemble.h"
 #include "rewrite/probes/gates.h"

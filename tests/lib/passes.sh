@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # For the tests of the optimizer's passes. Builds `subject` and trains it on numbers that are not negative.
-. "$(dirname "${BASH_SOURCE[0]}")/../lib/harness.sh"
+. "$(dirname "${BASH_SOURCE[0]}")/harness.sh"
 
 gcc -O2 -fPIE -pie "$here/main.c" "$here/shapes.S" -o subject
 graft record counts -- ./subject 0 >/dev/null
