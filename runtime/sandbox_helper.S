@@ -7,7 +7,7 @@
 
 slow_path graft_system_call_path, note_system_call
 
-/* Argument: a SITE_* value. The registers are those of the system call, or of the call to its wrapper in libc.
+/* Argument: a SYSTEM_CALL_BY_* value. The registers are those of the system call, or of the call to its wrapper in libc.
  * Preserves all registers and flags.
  *
  * Returns at once if the call's number is known and is not that of prctl, arch_prctl or seccomp. Otherwise it has
@@ -20,7 +20,7 @@ function graft_before_system_call
         lahf
         seto %al
         save %rax
-        cmpl $SITE_CALLS_SYSCALL, SITE_KIND
+        cmpl $SYSTEM_CALL_BY_SYSCALL, SITE_KIND
         cmove %edi, %ecx
         ja 1f
         cmp $__NR_prctl, %ecx

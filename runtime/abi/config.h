@@ -77,11 +77,11 @@
 
 /* What follows a probe that calls graft_before_system_call: a `syscall` instruction, or a call to the libc function
  * syscall, prctl or arch_prctl, or to seccomp_load. */
-#define SITE_IS_INSTRUCTION 0
-#define SITE_CALLS_SYSCALL 1
-#define SITE_CALLS_PRCTL 2
-#define SITE_CALLS_ARCH_PRCTL 3
-#define SITE_CALLS_LIBSECCOMP 4
+#define SYSTEM_CALL_BY_INSTRUCTION 0
+#define SYSTEM_CALL_BY_SYSCALL 1
+#define SYSTEM_CALL_BY_PRCTL 2
+#define SYSTEM_CALL_BY_ARCH_PRCTL 3
+#define SYSTEM_CALL_BY_LIBSECCOMP 4
 
 /* Probes for memory find their thread's cursor at this offset from the GS base. */
 #define GS_CURSOR 32

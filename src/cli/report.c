@@ -62,7 +62,7 @@ static struct error *run(struct arguments *arguments, int *status)
 const struct command report_command = {
     .name = "report",
     .summary = "show what was hot in a recording",
-    .usage = "graft report [REC] [--html PAGE]",
+    .usage = "graft report [REC] [--html PATH]",
     .description =
         "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named;\n"
         "it may also be a perf.data file.\n"
@@ -73,7 +73,7 @@ const struct command report_command = {
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
                 {OPTION_THREAD, "for memory: take only this thread"},
-                {OPTION_HTML, "write one page for a browser: a flame graph, a heat map, or cache misses"},
+                {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},
                 {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},
     .max_operands = 1,

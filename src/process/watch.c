@@ -27,7 +27,7 @@ struct watch watch_of_child(pid_t child)
 
 struct error *watch_find_process(pid_t id, pid_t *process)
 {
-    *process = (pid_t)process_status_number(id, "Tgid");
+    *process = (pid_t)procfs_status_number(id, "Tgid");
     if (!*process || !process_is_alive(*process))
         return error_create("process %d: no such process; `pidof NAME` finds one", id);
     return *process == getpid() ? error_create("process %d: is Graft itself; name another", id) : NULL;
@@ -78,7 +78,7 @@ pid_t living_thread(pid_t process)
     index_vector threads = {0};
     pid_t found = process;
     if (process_state(process) == 'Z')
-        process_list_threads(process, &threads);
+        procfs_list_threads(process, &threads);
     vector_for_each (thread, &threads)
         if (found == process && process_state((pid_t)*thread) != 'Z')
             found = (pid_t)*thread;
@@ -89,13 +89,13 @@ pid_t living_thread(pid_t process)
 struct error *ptrace_refusal(pid_t process)
 {
     int cause = errno;
-    uint64_t tracer = process_status_number(living_thread(process), "TracerPid");
+    uint64_t tracer = procfs_status_number(living_thread(process), "TracerPid");
     if (cause == ESRCH || !process_is_alive(process))
         return error_create("process %d: has ended", process);
     if (tracer)
         return error_create("process %d: ptrace is refused, since process %" PRIu64 " traces it; detach that first",
                             process, tracer);
-    if (geteuid() && process_status_number(process, "Uid") != geteuid())
+    if (geteuid() && procfs_status_number(process, "Uid") != geteuid())
         return error_create(
             "process %d: ptrace is refused, since it is another user's; run Graft as that user or as root", process);
     return error_create("process %d: ptrace is refused; run Graft as root, set kernel.yama.ptrace_scope to 0, or give "

@@ -87,14 +87,14 @@ void source_map_close(struct source_map *map)
     image_close(&map->image);
 }
 
-const struct image *source_map_holder(const struct source_map *map)
+const struct image *source_map_dwarf_image(const struct source_map *map)
 {
     return map->debug.path ? &map->debug : &map->image;
 }
 
 struct dwarf_index *source_map_index(struct source_map *map)
 {
-    const struct image *image = source_map_holder(map);
+    const struct image *image = source_map_dwarf_image(map);
     if (!map->has_index && image->path && image_has_dwarf(image))
         dwarf_index_init(image, &map->index);
     map->has_index = true;

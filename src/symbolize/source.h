@@ -38,7 +38,7 @@ const struct symbol *source_map_function_at(struct source_map *map, uint64_t add
 void source_map_find(struct source_map *map, uint64_t address, source_frame_vector *frames);
 
 /* The image in which to look for DWARF: the debug file if there is one, or else the file itself. */
-const struct image *source_map_holder(const struct source_map *map);
+const struct image *source_map_dwarf_image(const struct source_map *map);
 
 /* The DWARF index, which is built on first use. It is empty if the build has no DWARF. */
 struct dwarf_index *source_map_index(struct source_map *map);

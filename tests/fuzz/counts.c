@@ -38,7 +38,7 @@ static void read_counts(struct module *module, struct span counter_file)
 {
     struct counts_recording recording = {.modules = {module, 1, 1}};
     counted_function_vector functions = {0};
-    bool has_counts = succeeds(counts_add_counter_file(&recording, counter_file));
+    bool has_counts = succeeds(counts_recording_add_counter_file(&recording, counter_file));
     if (succeeds(module_read_functions(module, !has_counts, &functions)))
         vector_for_each (function, &functions)
             check_function(function);

@@ -33,6 +33,12 @@ echo 'void stays(void) { __asm__(".rept 900; inc %eax; .endr; ljmp *(%rdi)"); }'
 gcc -shared stays.c -o folder/stays.so
 not sweep
 has 'bytes moved: .*MISSED' report
+
+# The same code is outside the target in a file that has an OCaml frame table.
+echo 'long camlStays__frametable;' >>stays.c
+gcc -shared stays.c -o folder/stays.so
+sweep
+has 'with the 1 files of OCaml code: .* 9[0-8]\.' report
 rm folder/stays.so
 
 # expect_fault PATTERN SCRIPT: the script runs behind each `graft optimize FILE -o OUT` that succeeds.

@@ -48,7 +48,7 @@ static bool process_file_holds(pid_t process, const char *name, const char *text
  * zero as the start of its code until the exec is done. For another user's process, that field always reads as one. */
 static bool is_in_exec(pid_t process)
 {
-    return process_stat_number(process, STAT_MEMORY_SIZE) && !process_stat_number(process, STAT_CODE_START);
+    return procfs_stat_number(process, STAT_MEMORY_SIZE) && !procfs_stat_number(process, STAT_CODE_START);
 }
 
 /* Whether any of the /proc files in `signs` holds `name`. It looks twice, since an exec may begin during the first look
@@ -73,7 +73,7 @@ static pid_t find_user(const char *path, const char *const *signs, uint64_t earl
     pid_t user = 0;
     for (const struct dirent *entry; processes && !user && (entry = readdir(processes));) {
         pid_t process = (pid_t)strtol(entry->d_name, NULL, 10);
-        if (process > 0 && process != getpid() && process_stat_number(process, STAT_START_TIME) >= earliest_start &&
+        if (process > 0 && process != getpid() && procfs_stat_number(process, STAT_START_TIME) >= earliest_start &&
             process_uses(process, signs, path_base_name(path)))
             user = process;
     }
@@ -84,7 +84,7 @@ static pid_t find_user(const char *path, const char *const *signs, uint64_t earl
 
 bool folder_has_users(const char *path)
 {
-    return find_user(path, all_signs, process_stat_number(getpid(), STAT_START_TIME));
+    return find_user(path, all_signs, procfs_stat_number(getpid(), STAT_START_TIME));
 }
 
 bool folder_is_in_environments(const char *path)

@@ -11,7 +11,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
-char *process_read_text(pid_t process, const char *name)
+char *procfs_read_text(pid_t process, const char *name)
 {
     char *path = text_format("/proc/%d/%s", process, name);
     char *text = allocate(PAGE_BYTES, 1);
@@ -24,9 +24,9 @@ char *process_read_text(pid_t process, const char *name)
     return text;
 }
 
-uint64_t process_status_number(pid_t process, const char *field)
+uint64_t procfs_status_number(pid_t process, const char *field)
 {
-    char *status = process_read_text(process, "status");
+    char *status = procfs_read_text(process, "status");
     char *label = text_format("\n%s:", field);
     const char *line = strstr(status, label);
     uint64_t number = line ? strtoull(line + strlen(label), NULL, 10) : 0;
@@ -37,7 +37,7 @@ uint64_t process_status_number(pid_t process, const char *field)
 
 char process_state(pid_t process)
 {
-    char *fields = process_read_text(process, "stat");
+    char *fields = procfs_read_text(process, "stat");
     const char *name_end = strrchr(fields, ')');
     char state = (char)(name_end && name_end[1] ? name_end[2] : 0);
     free(fields);
@@ -47,10 +47,10 @@ char process_state(pid_t process)
 bool process_is_alive(pid_t process)
 {
     char state = process_state(process);
-    return state && state != 'X' && (state != 'Z' || process_status_number(process, "Threads") > 1);
+    return state && state != 'X' && (state != 'Z' || procfs_status_number(process, "Threads") > 1);
 }
 
-void process_list_threads(pid_t process, index_vector *threads)
+void procfs_list_threads(pid_t process, index_vector *threads)
 {
     char *path = text_format("/proc/%d/task", process);
     text_vector names = {0};
@@ -61,13 +61,13 @@ void process_list_threads(pid_t process, index_vector *threads)
     free(path);
 }
 
-void process_list_children(pid_t process, index_vector *children)
+void procfs_list_children(pid_t process, index_vector *children)
 {
     text_vector names = {0};
     error_destroy(folder_list("/proc", &names));
     vector_for_each (name, &names) {
         pid_t other = (pid_t)strtol(*name, NULL, 10);
-        if (other > 0 && process_status_number(other, "PPid") == (uint64_t)process)
+        if (other > 0 && procfs_status_number(other, "PPid") == (uint64_t)process)
             vector_push(children, (uint32_t)other);
     }
     texts_deinit(&names);
@@ -80,16 +80,16 @@ size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t 
     return done < 0 ? 0 : (size_t)done;
 }
 
-uint64_t own_pid_space(void)
+uint64_t own_pid_namespace(void)
 {
     struct stat status;
     return stat("/proc/self/ns/pid", &status) == 0 ? status.st_ino : UINT64_MAX;
 }
 
-uint64_t process_stat_number(pid_t process, enum stat_field wanted)
+uint64_t procfs_stat_number(pid_t process, enum stat_field wanted)
 {
     const uint32_t name_field = 2;
-    char *fields = process_read_text(process, "stat");
+    char *fields = procfs_read_text(process, "stat");
     const char *field = strrchr(fields, ')');
     for (uint32_t i = name_field; field && i < wanted; i++)
         field = strchr(field + 1, ' ');
@@ -101,6 +101,6 @@ uint64_t process_stat_number(pid_t process, enum stat_field wanted)
 uint64_t process_identity(pid_t process)
 {
     const uint32_t pid_bits = 22;
-    uint64_t start_time = process_stat_number(process, STAT_START_TIME);
+    uint64_t start_time = procfs_stat_number(process, STAT_START_TIME);
     return process_is_alive(process) ? start_time << pid_bits | (uint64_t)process : 0;
 }

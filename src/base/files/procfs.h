@@ -9,10 +9,10 @@
 #include <sys/types.h>
 
 /* The first page of the file /proc/PID/NAME; "" if it cannot be read. The caller frees it. */
-char *process_read_text(pid_t process, const char *name);
+char *procfs_read_text(pid_t process, const char *name);
 
 /* A field of /proc/PID/status, such as "Tgid"; zero if there is none. */
-uint64_t process_status_number(pid_t process, const char *field);
+uint64_t procfs_status_number(pid_t process, const char *field);
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
@@ -22,7 +22,7 @@ enum stat_field {
 };
 
 /* A field of /proc/PID/stat; zero if the process is gone. */
-uint64_t process_stat_number(pid_t process, enum stat_field wanted);
+uint64_t procfs_stat_number(pid_t process, enum stat_field wanted);
 
 /* The state letter of /proc/PID/stat, such as 'R' or 'Z'; zero if the process is gone. */
 char process_state(pid_t process);
@@ -31,16 +31,16 @@ char process_state(pid_t process);
 bool process_is_alive(pid_t process);
 
 /* Appends the IDs of the process's threads. */
-void process_list_threads(pid_t process, index_vector *threads);
+void procfs_list_threads(pid_t process, index_vector *threads);
 
 /* Appends the IDs of the process's direct children. */
-void process_list_children(pid_t process, index_vector *children);
+void procfs_list_children(pid_t process, index_vector *children);
 
 /* Copies memory from another process, and returns how many bytes could be read. */
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size);
 
 /* The inode of this process's PID namespace. */
-uint64_t own_pid_space(void);
+uint64_t own_pid_namespace(void);
 
 /* The process's ID and start time in one number, which tells it from a later process with the same ID; zero if it is
  * gone. The runtime computes the same number to mark the owner of a counter file. */

@@ -184,8 +184,8 @@ void movables_note_constant(const struct movables *movables, uint64_t source, ui
 {
     if (!image_is_position_independent(movables->image))
         note_possible_address(movables, source, constant);
-    if (movables->offset_table)
-        note_possible_address(movables, source, movables->offset_table + constant);
+    if (movables->got_address)
+        note_possible_address(movables, source, movables->got_address + constant);
 }
 
 /* Looks for self-relative offsets in data, since those leave no relocation. A 64-bit offset is found by its low
@@ -248,15 +248,15 @@ static void pin_exported(const struct movables *movables)
 
 static uint64_t find_got(const struct image *image)
 {
-    const struct section *section = image_section(image, ".offset_table.plt");
+    const struct section *section = image_section(image, ".got_address.plt");
     uint64_t address = section ? section->header.sh_addr : image_dynamic_value(image, DT_PLTGOT);
-    section = image_section(image, ".offset_table");
+    section = image_section(image, ".got_address");
     return address || !section ? address : section->header.sh_addr;
 }
 
 void movables_init(const struct image *image, const relocation_vector *relocations, struct movables *movables)
 {
-    *movables = (struct movables){.image = image, .offset_table = find_got(image)};
+    *movables = (struct movables){.image = image, .got_address = find_got(image)};
     find_movables(movables);
     merge_overlapping(movables);
     vector_for_each (movable, &movables->list)

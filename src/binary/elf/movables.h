@@ -22,7 +22,7 @@ struct movables {
     struct movable *build_id;    /* the whole note, which also lies in `list`; its size may be zero */
     uint64_t start;              /* `start` and `size` give a range that holds all the movables */
     uint64_t size;
-    uint64_t offset_table; /* the GOT, from which large-model code measures its addresses */
+    uint64_t got_address; /* the GOT, from which large-model code measures its addresses */
 };
 
 /* Finds the movables, and pins those that relocations, exported symbols or data refer to. The caller then reports the

@@ -95,7 +95,7 @@ void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t addres
     give_back(code, scratch);
 }
 
-void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance)
+void x86_put_compare_word(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance)
 {
     x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, distance), 0);
     x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_at_address(word), 0);

@@ -70,7 +70,7 @@ void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t addres
  *     cmp   word(%rip), reg
  *     lea   -distance(reg), reg
  */
-void x86_put_compare_got_slot(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance);
+void x86_put_compare_word(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance);
 
 /* How a guard before an indirect branch gets a register for the address that it compares with. */
 enum x86_scratch {

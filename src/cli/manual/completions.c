@@ -25,8 +25,7 @@ static bool has_value(const struct listed_option *option, const char *name)
 
 static bool takes_file(const struct listed_option *option)
 {
-    return has_value(option, "FILE") || has_value(option, "PATH") || has_value(option, "PAGE") ||
-           has_value(option, "PROFILE");
+    return has_value(option, "FILE") || has_value(option, "PATH") || has_value(option, "PROFILE");
 }
 
 /* The words that an option's value may be, each followed by a space. */

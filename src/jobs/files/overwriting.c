@@ -140,7 +140,7 @@ struct error *check_export_place(const char *recording, const char *output)
     TRY(check_not_recording(recording, output));
     if (is_elf_file(output))
         return error_create(
-            "%s: is a recorded program or another ELF file, which an export or a page never overwrites; "
+            "%s: is a recorded program or another ELF file, which an export or a report never overwrites; "
             "choose another name",
             output);
     sweep_beside(output);

@@ -30,7 +30,7 @@ static struct error *read_counts(const struct image *image, const struct trainin
 {
     uint64_t before = profile->instructions;
     struct counts_recording recording = {0};
-    struct error *error = counts_add_folder(&recording, folder);
+    struct error *error = counts_recording_add_folder(&recording, folder);
     if (!error && recording.modules.count)
         error = profile_add_counts(profile, &recording, folder, image);
     if (!error && profile->instructions == before)
@@ -39,7 +39,7 @@ static struct error *read_counts(const struct image *image, const struct trainin
                     : error_create("%s: the training command `%s` never ran it; give a command that starts or loads "
                                    "this very file%s",
                                    image->path, training->command[0], caveat);
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 

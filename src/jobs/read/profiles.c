@@ -24,10 +24,10 @@ struct gatherer {
 static struct error *add_counts(const struct gatherer *gatherer, const char *path)
 {
     struct counts_recording recording = {0};
-    struct error *error = counts_add_folder(&recording, path);
+    struct error *error = counts_recording_add_folder(&recording, path);
     if (!error)
         error = profile_add_counts(gatherer->profile, &recording, path, gatherer->program->image);
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 

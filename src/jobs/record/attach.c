@@ -158,7 +158,7 @@ static struct error *check_folder_is_unused(const struct attacher *attacher)
 static struct error *start_recording(const struct attacher *attacher)
 {
     const struct record_options *options = attacher->options;
-    uid_t user = (uid_t)process_status_number(attacher->attachment.process, "Uid");
+    uid_t user = (uid_t)procfs_status_number(attacher->attachment.process, "Uid");
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     char *marker = text_format("%s/" RECORDING_MARKER_NAME, options->output);
     struct error *error = NULL;

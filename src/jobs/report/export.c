@@ -20,12 +20,12 @@ static struct error *write_lcov(const struct recording_source *source, const cha
     struct counts_recording recording = {0};
     byte_buffer contents = {0};
     text_vector skipped = {0};
-    struct error *error = counts_add_folder(&recording, source->path);
+    struct error *error = counts_recording_add_folder(&recording, source->path);
     error = write_unless(error ? error : export_lcov(&recording, &contents, &skipped), output, &contents);
     for (size_t i = 0; !error && i < skipped.count; i++)
         source->listener->warn("left out: %s", skipped.items[i]);
     texts_deinit(&skipped);
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 

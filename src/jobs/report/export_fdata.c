@@ -27,7 +27,7 @@ static void consider(struct busiest_file *busiest, const char *path, uint64_t we
 static struct error *find_busiest_counted(const char *path, struct busiest_file *busiest)
 {
     struct counts_recording recording = {0};
-    struct error *error = counts_add_folder(&recording, path);
+    struct error *error = counts_recording_add_folder(&recording, path);
     for (size_t i = 0; !error && i < recording.modules.count; i++) {
         counted_function_vector functions = {0};
         uint64_t instructions = 0;
@@ -37,7 +37,7 @@ static struct error *find_busiest_counted(const char *path, struct busiest_file 
         consider(busiest, recording.modules.items[i].path, instructions);
         counted_functions_deinit(&functions);
     }
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 

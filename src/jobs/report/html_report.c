@@ -73,7 +73,7 @@ struct error *fill_html_with_counts(const struct recording_source *source, const
     (void)options;
     struct counts_recording recording = {0};
     struct counts_report report = {0};
-    struct error *error = counts_add_folder(&recording, source->path);
+    struct error *error = counts_recording_add_folder(&recording, source->path);
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error) {
@@ -81,7 +81,7 @@ struct error *fill_html_with_counts(const struct recording_source *source, const
         error = add_heat_maps(source, &report, data);
     }
     counts_report_deinit(&report);
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 
@@ -111,7 +111,7 @@ static struct error *check_place(const char *recording, const char *output)
     bool is_input = file_is_same(recording, output) || file_is_same(recording, folder);
     free(folder);
     if (is_input)
-        return error_create("%s: is the recording or lies in it; put the page elsewhere", output);
+        return error_create("%s: is the recording or lies in it; put the report elsewhere", output);
     TRY(check_export_place(recording, output));
     return file_check_writable(output);
 }
@@ -125,7 +125,7 @@ struct error *write_html_report(const struct recording_source *source, const str
     json_t *data = json_pack("{so}", "recording", json_text(source->path));
     struct error *error = fill(source, options, data);
     if (!error) {
-        format_page(options->kind, data, &html);
+        format_html_report(options->kind, data, &html);
         error = file_write(options->output, buffer_span(&html, 0), file_default_mode());
     }
     json_decref(data);

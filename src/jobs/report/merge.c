@@ -13,10 +13,10 @@ struct error *merge_counts(const text_vector *paths, const char *output)
     struct counts_recording recording = {0};
     struct error *error = NULL;
     for (size_t i = 0; !error && i < paths->count; i++)
-        error = counts_add_folder(&recording, paths->items[i]);
+        error = counts_recording_add_folder(&recording, paths->items[i]);
     if (!error)
-        error = counts_write(&recording, output);
-    counts_deinit(&recording);
+        error = counts_recording_write(&recording, output);
+    counts_recording_deinit(&recording);
     return error;
 }
 

@@ -11,7 +11,7 @@ struct error *report_counts(const struct recording_source *source, const struct 
 {
     struct counts_recording recording = {0};
     struct counts_report report = {0};
-    struct error *error = counts_add_folder(&recording, source->path);
+    struct error *error = counts_recording_add_folder(&recording, source->path);
     if (!error)
         error = counts_report_init(&recording, &report);
     if (!error && options->as_json)
@@ -19,7 +19,7 @@ struct error *report_counts(const struct recording_source *source, const struct 
     else if (!error)
         counts_report_print(&report, options->view.limit);
     counts_report_deinit(&report);
-    counts_deinit(&recording);
+    counts_recording_deinit(&recording);
     return error;
 }
 

@@ -154,7 +154,8 @@ static void spread(const struct program *program, index_vector *pending, uint8_t
 {
     while (pending->count) {
         const struct function *user = &program->functions.items[pending->items[--pending->count]];
-        struct instruction_walk walk = {program, function_first_fragment(program, user)};
+        struct instruction_walk walk;
+        instruction_walk_init(program, user, &walk);
         for (struct x86_outline outline; next_instruction(&walk, &outline);) {
             uint64_t target = outline.target || program->is_position_independent ? outline.target : outline.constant;
             const struct function *used = target ? program_function_at(program, target) : NULL;

@@ -4,7 +4,6 @@
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "binary/x86/format.h"
-#include "rewrite/plan/imports.h"
 #include "symbolize/debug_file.h"
 
 #include <string.h>
@@ -141,7 +140,8 @@ static void read_body(struct selector *selector, const struct function *function
 {
     const struct program *program = selector->program;
     struct selection *selection = selector->selection;
-    struct instruction_walk walk = {program, function_first_fragment(program, function)};
+    struct instruction_walk walk;
+    instruction_walk_init(program, function, &walk);
     uint64_t enough = selection->given & BODY_RULES ? UINT64_MAX : max_u64(selection->min_instructions, TINY_FUNCTION);
     for (struct x86_outline outline; facts->instructions < enough && next_instruction(&walk, &outline);) {
         bool is_jump = outline.flow == X86_JUMP || outline.flow == X86_BRANCH;

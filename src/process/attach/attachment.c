@@ -60,7 +60,7 @@ static struct error *lock_process(struct attachment *attachment)
 
 static bool has_shadow_stack(pid_t thread)
 {
-    char *status = process_read_text(thread, "status");
+    char *status = procfs_read_text(thread, "status");
     bool has_one = strstr(status, "x86_Thread_features:\tshstk");
     free(status);
     return has_one;
@@ -70,8 +70,8 @@ static bool has_shadow_stack(pid_t thread)
  * runtime's system calls; those filters that Graft has too are taken for a container's, and harmless. */
 static struct error *check_thread(pid_t process, pid_t thread)
 {
-    if (process_status_number(thread, "Seccomp") == STRICT_SECCOMP ||
-        process_status_number(thread, "Seccomp_filters") > process_status_number(getpid(), "Seccomp_filters"))
+    if (procfs_status_number(thread, "Seccomp") == STRICT_SECCOMP ||
+        procfs_status_number(thread, "Seccomp_filters") > procfs_status_number(getpid(), "Seccomp_filters"))
         return error_create("process %d: its seccomp filter might kill it for the probes' system calls; run Graft in "
                             "the same container, or use `graft record samples`",
                             process);
@@ -80,14 +80,14 @@ static struct error *check_thread(pid_t process, pid_t thread)
                             "`graft record` instead",
                             process);
     errno = EPERM;
-    return process_status_number(thread, "TracerPid") ? ptrace_refusal(process) : NULL;
+    return procfs_status_number(thread, "TracerPid") ? ptrace_refusal(process) : NULL;
 }
 
 static struct error *check_threads(pid_t process)
 {
     index_vector threads = {0};
     struct error *error = NULL;
-    process_list_threads(process, &threads);
+    procfs_list_threads(process, &threads);
     vector_for_each (thread, &threads)
         error = error ? error : check_thread(process, (pid_t)*thread);
     vector_deinit(&threads);
@@ -127,7 +127,7 @@ static bool has_own_implants(const struct attachment *attachment, const implant_
     bool has_any = false;
     vector_for_each (implant, implants)
         has_any = has_any || undo_log_is_at(process, implant->start, attachment->watcher);
-    return has_any && syscall(SYS_kcmp, process, (pid_t)process_status_number(process, "PPid"), KCMP_VM, 0, 0) != 0;
+    return has_any && syscall(SYS_kcmp, process, (pid_t)procfs_status_number(process, "PPid"), KCMP_VM, 0, 0) != 0;
 }
 
 /* Forked processes are recognized by their undo logs, since their parents may have ended. Any of them may fork again

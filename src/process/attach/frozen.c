@@ -133,7 +133,7 @@ static struct error *freeze_new_threads(struct frozen_process *process)
     index_vector ids = {0};
     size_t stopped = process->threads.count;
     struct error *error = NULL;
-    process_list_threads(process->id, &ids);
+    procfs_list_threads(process->id, &ids);
     vector_for_each (id, &ids)
         if (!error && !is_frozen(process, (pid_t)*id) && !((pid_t)*id == process->id && has_ended(process->id)))
             error = seize(process, (pid_t)*id);
@@ -153,7 +153,7 @@ static struct error *freeze_new_threads(struct frozen_process *process)
 static bool holds_every_thread(struct frozen_process *process)
 {
     bool first_has_ended = has_ended(process->id);
-    uint64_t count = process_status_number(process->id, "Threads");
+    uint64_t count = procfs_status_number(process->id, "Threads");
     for (size_t i = process->threads.count; i-- > 0;) {
         struct frozen_thread *thread = &process->threads.items[i];
         if (ptrace(PTRACE_GETREGS, thread->id, NULL, &thread->registers) != 0 &&

@@ -174,7 +174,7 @@ static bool sees_graft(const struct frozen_process *process)
 {
     char *path = text_format("/proc/%d/ns/pid", process->threads.items[0].id);
     struct stat status;
-    bool is_same = stat(path, &status) == 0 && status.st_ino == own_pid_space();
+    bool is_same = stat(path, &status) == 0 && status.st_ino == own_pid_namespace();
     free(path);
     return is_same;
 }

@@ -119,7 +119,7 @@ static bool ended_in_strict_mode(pid_t child, const siginfo_t *ending)
     const uint64_t strict = 1;
     const uint64_t killed_by_seccomp = 3;
     bool was_killed = ending->si_pid == child && (ending->si_code == CLD_KILLED || ending->si_code == CLD_DUMPED);
-    uint64_t mode = was_killed ? process_status_number(child, "Seccomp") : 0;
+    uint64_t mode = was_killed ? procfs_status_number(child, "Seccomp") : 0;
     return mode == strict || mode == killed_by_seccomp;
 }
 

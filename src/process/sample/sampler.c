@@ -124,7 +124,7 @@ static bool open_events(struct sampler *sampler, const index_vector *threads)
 struct error *sampler_start(struct sampler *sampler, pid_t process, bool awaits_exec)
 {
     index_vector threads = {0};
-    process_list_threads(process, &threads);
+    procfs_list_threads(process, &threads);
     sampler->attributes.enable_on_exec = awaits_exec;
     sampler->uses_ptrace = !open_events(sampler, &threads);
     for (size_t i = 0; !awaits_exec && i < sampler->descriptors.count; i++)

@@ -16,7 +16,7 @@
 /* The thread's CPU time in nanoseconds; UINT64_MAX / 2 if /proc does not tell, so that a sample is always due. */
 static uint64_t cpu_time(pid_t thread)
 {
-    char *text = process_read_text(thread, "schedstat");
+    char *text = procfs_read_text(thread, "schedstat");
     uint64_t time = *text ? strtoull(text, NULL, 10) : UINT64_MAX / 2;
     free(text);
     return time;
@@ -30,7 +30,7 @@ static struct traced_thread *thread_with_id(struct sampler *sampler, pid_t id)
         return thread;
     uint64_t time = cpu_time(id);
     vector_push(&sampler->threads, (struct traced_thread){(uint64_t)id, time == UINT64_MAX / 2 ? 0 : time,
-                                                          (uint32_t)process_status_number(id, "Tgid"), false});
+                                                          (uint32_t)procfs_status_number(id, "Tgid"), false});
     vector_sort_by_key(&sampler->threads);
     return vector_floor(&sampler->threads, (uint64_t)id);
 }
@@ -45,7 +45,7 @@ struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
 {
     const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
     index_vector threads = {0};
-    process_list_threads(process, &threads);
+    procfs_list_threads(process, &threads);
     int cause = ESRCH;
     vector_for_each (thread, &threads) {
         if (ptrace(PTRACE_SEIZE, *thread, NULL, options) == 0)

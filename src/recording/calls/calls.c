@@ -169,7 +169,7 @@ void calls_recording_trim(const char *folder)
     for (size_t i = 0; !error && i < recording.threads.count; i++) {
         const struct traced_thread_file *thread = &recording.threads.items[i];
         const struct process_header *process = &process_of_thread(&recording, thread)->header;
-        if (!thread->header.flushed && process->pid_space == own_pid_space() && strcmp(process->host, host) == 0 &&
+        if (!thread->header.flushed && process->pid_space == own_pid_namespace() && strcmp(process->host, host) == 0 &&
             !process_is_alive((pid_t)process->process) && !process_is_alive((pid_t)thread->header.thread))
             trim_stream(thread->path);
     }

@@ -25,7 +25,7 @@ static struct error *read_module(void *context, const char *name, struct span *b
     return NULL;
 }
 
-struct error *counts_add_counter_file(struct counts_recording *recording, struct span counter_file)
+struct error *counts_recording_add_counter_file(struct counts_recording *recording, struct span counter_file)
 {
     struct cursor cursor = cursor_over(counter_file);
     struct cursor magic = cursor;
@@ -54,10 +54,10 @@ struct error *counts_add_counter_file(struct counts_recording *recording, struct
 static struct error *read_counter_file(void *recording, const char *name, struct span *bytes)
 {
     (void)name;
-    return counts_add_counter_file(recording, *bytes);
+    return counts_recording_add_counter_file(recording, *bytes);
 }
 
-struct error *counts_add_folder(struct counts_recording *recording, const char *path)
+struct error *counts_recording_add_folder(struct counts_recording *recording, const char *path)
 {
     TRY(recording_expect_kind(path, RECORDING_COUNTS));
     TRY(recording_read_files(path, MODULE_SUFFIX, read_module, recording));
@@ -65,7 +65,7 @@ struct error *counts_add_folder(struct counts_recording *recording, const char *
     return recording_read_files(path, COUNTER_FILE_SUFFIX, read_counter_file, recording);
 }
 
-void counts_deinit(struct counts_recording *recording)
+void counts_recording_deinit(struct counts_recording *recording)
 {
     vector_for_each (module, &recording->modules) {
         file_unmap(module->description);

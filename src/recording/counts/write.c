@@ -43,7 +43,7 @@ static struct error *write_modules(const void *context, const char *folder)
     return recording_put_losses(folder, recording->modules.count ? 0 : recording->lost);
 }
 
-struct error *counts_write(const struct counts_recording *recording, const char *path)
+struct error *counts_recording_write(const struct counts_recording *recording, const char *path)
 {
     return recording_create(path, RECORDING_COUNTS, write_modules, recording);
 }

@@ -150,7 +150,7 @@ static void take_last_buffer(struct packer_worker *worker, struct ring *ring)
 
 static bool has_ended(const struct ring *ring)
 {
-    return ring->thread.process->header.pid_space == own_pid_space() &&
+    return ring->thread.process->header.pid_space == own_pid_namespace() &&
            kill((pid_t)ring->header->owner.thread, 0) != 0 && errno == ESRCH;
 }
 

@@ -109,7 +109,7 @@ static pid_t read_regions_of_others(pid_t process, region_vector *regions)
 {
     index_vector threads = {0};
     pid_t thread = process;
-    process_list_threads(process, &threads);
+    procfs_list_threads(process, &threads);
     while (!regions->count && threads.count)
         error_destroy(regions_read(thread = (pid_t)threads.items[--threads.count], regions));
     vector_deinit(&threads);
@@ -135,7 +135,7 @@ struct error *process_table_read_live(struct process_table *table, pid_t process
 
 void process_table_name_live(struct process_table *table, pid_t thread)
 {
-    char *name = process_read_text(thread, "comm");
+    char *name = procfs_read_text(thread, "comm");
     name[strcspn(name, "\n")] = '\0';
     name_thread(table, (uint32_t)thread, name);
     free(name);

@@ -41,7 +41,7 @@ static int append_escaped(const char *text, size_t size, void *html)
     return 0;
 }
 
-void format_page(enum recording_kind kind, const json_t *data, byte_buffer *html)
+void format_html_report(enum recording_kind kind, const json_t *data, byte_buffer *html)
 {
     buffer_append(html, html_head().bytes, html_head().size);
     append_element(html, "style", html_style());

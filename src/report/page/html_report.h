@@ -10,4 +10,4 @@
 
 /* Appends the report to `html`. The kind of recording chooses the script, and `data` is the object that the script
  * reads. */
-void format_page(enum recording_kind kind, const json_t *data, byte_buffer *html);
+void format_html_report(enum recording_kind kind, const json_t *data, byte_buffer *html);

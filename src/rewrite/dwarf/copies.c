@@ -178,7 +178,7 @@ static struct error *add_sections(const struct image *debug_file, struct dwarf_w
 struct error *describe_copies(struct source_map *sources, const copied_function_vector *copies,
                               struct extension *extension)
 {
-    const struct image *debug_file = source_map_holder(sources);
+    const struct image *debug_file = source_map_dwarf_image(sources);
     struct dwarf_writer writer = {source_map_index(sources)};
     struct error *error = add_sections(debug_file, &writer, copies, extension);
     if (!error && sources->debug.path && has_same_sections(&sources->image, debug_file))

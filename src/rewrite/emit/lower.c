@@ -106,7 +106,7 @@ static void lower_constant(const struct item *item, struct x86_code *code)
 static void lower_base_comparison(const struct emitter *emitter, const struct plan_table *table, struct x86_code *code)
 {
     uint64_t first_label = relocation_at(&emitter->program->relocations, table->address)->target;
-    x86_put_compare_got_slot(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
+    x86_put_compare_word(code, table->form.base, table->address, (int32_t)(first_label - table->relative_to));
 }
 
 /* Compares a GOT slot with the file's own definition of the symbol that it is for. */
@@ -230,7 +230,7 @@ void lower_item(const struct emitter *emitter, uint32_t function, const struct i
         x86_put_helper_call(code, &item->slow_path.reason, 1, helper_of(emitter, item));
         break;
     case PAYLOAD_SANDBOX:
-        x86_put_helper_call(code, &item->sandbox.site_kind, 1, helper_of(emitter, item));
+        x86_put_helper_call(code, &item->sandbox.route, 1, helper_of(emitter, item));
         break;
     }
 }

@@ -237,7 +237,7 @@ static void add_checks(const struct copier *copier, const struct jump_table *tab
         add_check(function, checks, base_comparison(copier, table), X86_NOT_EQUAL);
     if (table->needs_anchor_check)
         add_check(function, checks, address_comparison(copier->program, form->anchor, table->anchor), X86_NOT_EQUAL);
-    if (table->needs_bound_check)
+    if (table->needs_index_check)
         add_check(function, checks,
                   (struct item){.kind = ITEM_COMPARE_INTEGER,
                                 .constant = {form->index, table->targets.count * form->index_step}},

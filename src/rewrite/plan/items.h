@@ -55,7 +55,7 @@ enum item_kind {
 
     /* Probes that several kinds of recording use. */
     ITEM_GATE,               /* cmpb $0, started(%rip); jne 1f; call helper; 1: */
-    ITEM_BEFORE_SYSTEM_CALL, /* push $site_kind; call helper, which looks whether the call enters a sandbox */
+    ITEM_BEFORE_SYSTEM_CALL, /* push $route; call helper, which looks whether the call enters a sandbox */
     ITEM_TRANSLATE_TARGET,   /* as ITEM_REPORT_TARGET, and then jumps to the target's landing if it has one */
     ITEM_LAND,               /* lea X86_HELPER_CALL_DEPTH(%rsp), %rsp, the first instruction of a landing */
 
@@ -135,7 +135,7 @@ struct item {
             uint32_t reason; /* a SLOW_PATH_ constant of runtime/abi/config.h */
         } slow_path;
         struct {
-            uint32_t site_kind; /* a SITE_ constant of runtime/abi/config.h */
+            uint32_t route; /* a SYSTEM_CALL_BY_ constant of runtime/abi/config.h */
         } sandbox;
     };
 };

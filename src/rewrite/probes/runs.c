@@ -248,7 +248,7 @@ static void add_instruction(const struct cutter *cutter, const struct run *run, 
 static void add_linkage_stub(const struct cutter *cutter, const struct x86_outline *branch)
 {
     struct span code = program_code_at(cutter->program, branch->target);
-    struct linkage_stub stub;
+    struct plt_stub stub;
     struct x86_outline jump = {0};
     if ((branch->flow != X86_CALL && branch->flow != X86_JUMP) ||
         !program_read_stub(cutter->program, branch->target, &stub))

@@ -8,17 +8,17 @@
 
 #define UNKNOWN_NUMBER UINT32_MAX
 
-/* Whether the instruction at `address` needs a probe. If so, sets `kind` to its SITE_ constant. */
+/* Whether the instruction at `address` needs a probe. If so, sets `kind` to its SYSTEM_CALL_BY_ constant. */
 static bool find_site_kind(const struct program *program, uint64_t address, uint8_t flow, uint32_t *kind)
 {
     static const struct {
         const char *name;
         uint32_t kind;
-    } imports[] = {{"syscall", SITE_CALLS_SYSCALL},
-                   {"prctl", SITE_CALLS_PRCTL},
-                   {"arch_prctl", SITE_CALLS_ARCH_PRCTL},
-                   {"seccomp_load", SITE_CALLS_LIBSECCOMP}};
-    *kind = SITE_IS_INSTRUCTION;
+    } imports[] = {{"syscall", SYSTEM_CALL_BY_SYSCALL},
+                   {"prctl", SYSTEM_CALL_BY_PRCTL},
+                   {"arch_prctl", SYSTEM_CALL_BY_ARCH_PRCTL},
+                   {"seccomp_load", SYSTEM_CALL_BY_LIBSECCOMP}};
+    *kind = SYSTEM_CALL_BY_INSTRUCTION;
     if (flow == X86_SYSTEM_CALL)
         return true;
     bool may_leave = x86_is_call(flow) || flow == X86_JUMP || flow == X86_INDIRECT_JUMP;
@@ -36,7 +36,7 @@ void add_sandbox_probes(const struct program *program, const struct graph *graph
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         struct item item = {.kind = ITEM_BEFORE_SYSTEM_CALL, .origin = block_last_instruction(block)};
-        if (block->table == NO_INDEX && find_site_kind(program, item.origin, block->flow, &item.sandbox.site_kind))
+        if (block->table == NO_INDEX && find_site_kind(program, item.origin, block->flow, &item.sandbox.route))
             plan_insert(function, i, item);
     }
 }
@@ -58,13 +58,14 @@ static void follow_call_number(const struct program *program, const struct x86_o
 
 bool may_enter_sandbox(const struct program *program, const struct function *function)
 {
-    struct instruction_walk walk = {program, function_first_fragment(program, function)};
+    struct instruction_walk walk;
+    instruction_walk_init(program, function, &walk);
     uint32_t number = UNKNOWN_NUMBER;
     uint32_t kind;
     for (struct x86_outline outline; next_instruction(&walk, &outline);) {
         bool is_other_call = number != UNKNOWN_NUMBER && number != SYS_prctl && number != SYS_seccomp;
-        if (find_site_kind(program, outline.address, outline.flow, &kind) && kind != SITE_CALLS_ARCH_PRCTL &&
-            !(kind == SITE_IS_INSTRUCTION && is_other_call))
+        if (find_site_kind(program, outline.address, outline.flow, &kind) && kind != SYSTEM_CALL_BY_ARCH_PRCTL &&
+            !(kind == SYSTEM_CALL_BY_INSTRUCTION && is_other_call))
             return true;
         follow_call_number(program, &outline, &number);
     }

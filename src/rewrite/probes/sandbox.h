@@ -2,7 +2,7 @@
  * filter first, and afterwards do without the calls that would kill the process. The same probes notice when the
  * program asks the kernel for the GS base, which a memory trace must then give up.
  *
- *     push  $site_kind                  says which registers hold the call's number and arguments
+ *     push  $route                  says which registers hold the call's number and arguments
  *     call  graft_before_system_call
  *     syscall                           or a call of prctl, arch_prctl, syscall or seccomp_load
  */

@@ -23,7 +23,7 @@ static void put_name(byte_buffer *output, const char *name)
 static void put_location(const struct fdata_writer *writer, uint64_t address)
 {
     const struct fragment *fragment = program_fragment_at(writer->program, address);
-    if (!fragment || fragment->stay_reason == STAY_LINKAGE_STUB) {
+    if (!fragment || fragment->stay_reason == STAY_PLT_STUB) {
         buffer_print(writer->output, "0 [unknown] 0 ");
         return;
     }

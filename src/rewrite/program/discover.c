@@ -65,7 +65,7 @@ static bool is_known_code(const struct discovery *discovery, uint64_t address)
 {
     const struct fragment *fragment = program_fragment_at(discovery->program, address);
     uint64_t unused;
-    return fragment ? fragment->start == address || fragment->stay_reason == STAY_LINKAGE_STUB
+    return fragment ? fragment->start == address || fragment->stay_reason == STAY_PLT_STUB
                     : map_find(&discovery->known_functions, address, &unused);
 }
 

@@ -56,7 +56,7 @@ struct jump_table {
     uint64_t anchor;         /* the value that offsets are added to */
     address_vector targets;  /* one for each entry */
     uint8_t load_size;       /* the bytes of the instructions that load an entry */
-    bool needs_bound_check;  /* the index is not proven to be below the number of targets */
+    bool needs_index_check;  /* the index is not proven to be below the number of targets */
     bool needs_base_check;   /* the base register is not proven to hold `base` */
     bool needs_anchor_check; /* the anchor register is not proven to hold `anchor` */
 };
@@ -128,7 +128,7 @@ static inline uint64_t block_last_byte(const struct block *block)
 
 static inline bool jump_table_has_bounds_check(const struct jump_table *table)
 {
-    return table->needs_bound_check || table->needs_base_check || table->needs_anchor_check;
+    return table->needs_index_check || table->needs_base_check || table->needs_anchor_check;
 }
 
 /* Whether the block ends with an indirect jump that may go where none of its edges leads. */

@@ -109,7 +109,7 @@ static void join_by_xrefs(struct program *program, const xref_vector *xrefs, boo
     vector_for_each (xref, xrefs) {
         struct fragment *source = fragment_to_change(program, xref->source);
         struct fragment *target = fragment_to_change(program, xref->target);
-        if (!source || !target || source->stay_reason == STAY_LINKAGE_STUB || target->stay_reason == STAY_LINKAGE_STUB)
+        if (!source || !target || source->stay_reason == STAY_PLT_STUB || target->stay_reason == STAY_PLT_STUB)
             continue;
         if (!by_jumps_back && suggests_cold(program, xref, target))
             try_join(program, source, target, xref->kind == XREF_TABLE_ENTRY);

@@ -321,7 +321,7 @@ void prove_jump_tables(struct lifter *lifter)
         uint32_t add = jump - form->add_position;
         uint64_t bound = bound_of(lifter, load, form).count;
         bool anchor_is_base = form->anchor == form->base && !is_written_between(lifter, load, add, form->anchor);
-        table->needs_bound_check = !bound || bound > table->targets.count;
+        table->needs_index_check = !bound || bound > table->targets.count;
         table->needs_base_check = !always_holds(lifter, load, form->base, table->base);
         table->needs_anchor_check = !anchor_is_base && !always_holds(lifter, add, form->anchor, table->anchor);
     }

@@ -106,7 +106,7 @@ static void follow_indirect_jump(struct frame_search *frame, const struct x86_ou
     frame->fate.read |= fate.read;
     frame->fate.returned |= fate.returned;
     const struct function *function = program_function_at(program, jump->address);
-    if (function && function->stay_reason != STAY_LINKAGE_STUB && !program_import_of_branch(program, jump))
+    if (function && function->stay_reason != STAY_PLT_STUB && !program_import_of_branch(program, jump))
         add_paths_to_labels(frame, function, flags);
 }
 

@@ -103,7 +103,7 @@ static void note_stub_indices(struct program *program, const xref_vector *xrefs)
 {
     uint64_t previous = 0;
     vector_for_each (xref, xrefs) {
-        struct linkage_stub stub;
+        struct plt_stub stub;
         if (!xref_is_direct_branch(xref) || xref->target == previous)
             continue;
         previous = xref->target;

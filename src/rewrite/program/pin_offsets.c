@@ -157,7 +157,7 @@ static void scan_words(struct scanner *scanner, struct span bytes, uint64_t star
 static void scan_special_section(struct scanner *scanner, struct span bytes)
 {
     const struct program *program = scanner->program;
-    const uint64_t origins[] = {EACH_WORD, bytes.address, program->image->base, 0, program->movables.offset_table};
+    const uint64_t origins[] = {EACH_WORD, bytes.address, program->image->base, 0, program->movables.got_address};
     uint64_t end = bytes.address + bytes.size;
     bool is_small = bytes.size <= SMALL_SECTION_BYTES;
     scanner->is_special = true;

@@ -48,7 +48,7 @@ static bool works_on_bytes(const struct program *program, const struct x86_outli
     static const char *const names[] = {"memcpy",       "memmove",       "mempcpy",  "memcmp", "bcmp",
                                         "__memcpy_chk", "__memmove_chk", "mprotect", "pwrite", "write"};
     const struct relocation *import = program_import_of_branch(program, branch);
-    struct linkage_stub stub;
+    struct plt_stub stub;
     if (!import && x86_is_direct(branch) && program_read_stub(program, branch->target, &stub))
         return true;
     const char *name = import ? import_name(program->image, import) : program_callee_name(program, branch->target);

@@ -167,11 +167,11 @@ static const struct relocation *import_in_got_slot(const struct program *program
     return got_slot && got_slot->kind == RELOCATION_IMPORT ? got_slot : NULL;
 }
 
-bool program_read_stub(const struct program *program, uint64_t address, struct linkage_stub *stub)
+bool program_read_stub(const struct program *program, uint64_t address, struct plt_stub *stub)
 {
     const struct fragment *fragment = program_fragment_at(program, address);
     /* With no section headers, the PLT is known only by unwind rules that depend on the address. */
-    if (fragment && fragment->stay_reason != STAY_LINKAGE_STUB && fragment->stay_reason != STAY_UNWIND_RULES)
+    if (fragment && fragment->stay_reason != STAY_PLT_STUB && fragment->stay_reason != STAY_UNWIND_RULES)
         return false;
     struct span code = program_code_at(program, address);
     struct x86_instruction next;
@@ -183,13 +183,13 @@ bool program_read_stub(const struct program *program, uint64_t address, struct l
         is_valid = x86_decode(code, x86_end(&next.outline), &next);
     if (!is_valid || next.outline.flow != X86_INDIRECT_JUMP || !x86_has_rip_operand(&next.outline))
         return false;
-    *stub = (struct linkage_stub){import_in_got_slot(program, next.outline.target), next.outline.address, index};
+    *stub = (struct plt_stub){import_in_got_slot(program, next.outline.target), next.outline.address, index};
     return true;
 }
 
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee)
 {
-    struct linkage_stub stub;
+    struct plt_stub stub;
     return program_read_stub(program, callee, &stub) ? stub.got_slot : NULL;
 }
 
@@ -235,7 +235,7 @@ const char *stay_reason_text(enum stay_reason reason)
         [STAY_SIGNAL_FRAME] = "is a signal frame, or returns from a signal handler",
         [STAY_RESTARTABLE_SEQUENCE] = "holds a restartable sequence",
         [STAY_CHANGING_CODE] = "its code is writable, or the loader relocates it",
-        [STAY_LINKAGE_STUB] = "is part of the PLT",
+        [STAY_PLT_STUB] = "is part of the PLT",
         [STAY_UNWIND_RULES] = "its unwind rules cannot be read, or depend on its address",
         [STAY_EXCEPTION_TABLE] = "its exception table cannot be copied",
         [STAY_OVERLAPPING_FDES] = "its unwind information overlaps another function's",

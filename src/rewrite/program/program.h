@@ -47,7 +47,7 @@ enum stay_reason {
     STAY_SIGNAL_FRAME,
     STAY_RESTARTABLE_SEQUENCE,
     STAY_CHANGING_CODE,
-    STAY_LINKAGE_STUB,
+    STAY_PLT_STUB,
     STAY_UNWIND_RULES,
     STAY_EXCEPTION_TABLE,
     STAY_OVERLAPPING_FDES,
@@ -191,14 +191,14 @@ enum stack_frame_state program_stack_frame_at(const struct program *program, uin
  *     mov   $index, %r11d      only as mold writes it
  *     jmp   *got_slot(%rip)
  */
-struct linkage_stub {
+struct plt_stub {
     const struct relocation *got_slot; /* NULL unless the loader binds it by name */
     uint64_t jump;                     /* the address of the `jmp` */
     uint32_t index; /* what the lazy binder needs in r11; NO_INDEX if the stub passes nothing there */
 };
 
 /* Returns false if no PLT stub starts at `address`. */
-bool program_read_stub(const struct program *program, uint64_t address, struct linkage_stub *stub);
+bool program_read_stub(const struct program *program, uint64_t address, struct plt_stub *stub);
 
 /* If `callee` is the PLT stub of an import, the relocation of its GOT slot; else NULL. */
 const struct relocation *program_import_of_stub(const struct program *program, uint64_t callee);

@@ -422,7 +422,7 @@ static void find_landing_pads(struct program *program, struct fragment *fragment
 static void check_place(const struct program *program, struct fragment *fragment)
 {
     if (is_in_plt(program->image, fragment->start))
-        fragment_pin(fragment, STAY_LINKAGE_STUB);
+        fragment_pin(fragment, STAY_PLT_STUB);
     if ((image_segment_at(program->image, fragment->start)->p_flags & PF_W) ||
         relocations_touch(&program->relocations, fragment->start, fragment->end - fragment->start))
         fragment_pin(fragment, STAY_CHANGING_CODE);
