@@ -29,16 +29,19 @@ static bool expects_gain(const struct forecast *forecast)
            WORTHWHILE_DROP;
 }
 
-static void print_json(const struct optimize_summary *summary)
+static void print_json(const struct optimize_options *options, const struct optimize_summary *summary)
 {
     const struct forecast *forecast = &summary->forecast;
-    json_print(json_pack("{so so so so so sf so so sb}", "functions", json_count(summary->functions), "functions_moved",
-                         json_count(summary->functions_moved), "bytes_with_fdes", json_count(summary->bytes_with_fdes),
-                         "bytes_moved", json_count(summary->bytes_moved), "instructions",
-                         json_count(forecast->instructions), "hot_share_moved",
-                         share(forecast->instructions_in_new_code, forecast->instructions), "taken_branches_before",
-                         json_count(forecast->taken_before), "taken_branches_after", json_count(forecast->taken_after),
-                         "gain_expected", expects_gain(forecast)));
+    json_t *object =
+        json_pack("{so so so so so sf so so sb}", "functions", json_count(summary->functions), "functions_moved",
+                  json_count(summary->functions_moved), "bytes_with_fdes", json_count(summary->bytes_with_fdes),
+                  "bytes_moved", json_count(summary->bytes_moved), "instructions", json_count(forecast->instructions),
+                  "hot_share_moved", share(forecast->instructions_in_new_code, forecast->instructions),
+                  "taken_branches_before", json_count(forecast->taken_before), "taken_branches_after",
+                  json_count(forecast->taken_after), "gain_expected", expects_gain(forecast));
+    if (options->allows_stale)
+        json_object_set_new(object, "matched_share", json_real(summary->matched_share));
+    json_print(object);
 }
 
 /* An operand that starts with a dash would be taken for an option. */
@@ -69,6 +72,9 @@ static void print_summary(const struct optimize_options *options, const struct o
     free(output);
     if (options->settings.shuffles)
         return;
+    if (summary->matched_share < 1)
+        printf("The profile is of another build; %.1f%% of it was matched to this one.\n",
+               100 * summary->matched_share);
     printf("%.2f%% of the profile's instructions now run in new code.\n",
            100 * share(forecast->instructions_in_new_code, forecast->instructions));
     printf("Taken branches per 1,000 instructions: %.1f before, %.1f after.\n",
@@ -107,6 +113,7 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
         .training = {arguments->command, &arguments->selection, &terminal_listener,
                      is_json ? STDERR_FILENO : STDOUT_FILENO},
         .profiles = &arguments->values[OPTION_PROFILE],
+        .allows_stale = option_given(arguments, OPTION_ALLOW_STALE),
         .settings = {.selection = &arguments->selection,
                      .max_functions = UINT64_MAX,
                      .shuffles = option_given(arguments, OPTION_SHUFFLE),
@@ -116,6 +123,10 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
     TRY(option_number(arguments, OPTION_SHUFFLE, &options->settings.seed));
     TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->settings.max_functions));
     TRY(read_disabled_passes(arguments, &options->settings.layout));
+    if (option_given(arguments, OPTION_SAVE_PROFILE))
+        TRY(option_word(arguments, OPTION_SAVE_PROFILE, NULL, &options->saved_profile));
+    TRY(option_only_if(arguments, OPTION_SAVE_PROFILE, !options->settings.shuffles, "a profile, not with --shuffle"));
+    TRY(option_only_if(arguments, OPTION_ALLOW_STALE, options->profiles->count, "--profile"));
     bool has_profile = arguments->command || options->profiles->count;
     if (has_profile && options->settings.shuffles)
         return error_usage("--shuffle takes no profile and no command");
@@ -132,7 +143,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(optimize(&options, &summary));
     progress_end();
     if (option_given(arguments, OPTION_JSON))
-        print_json(&summary);
+        print_json(&options, &summary);
     else
         print_summary(&options, &summary);
     *status = EXIT_DONE;
@@ -149,7 +160,9 @@ const struct command optimize_command = {
         "COMMAND may be FILE itself, or start or load it. Ctrl-C ends the training and keeps its counts.",
     .example = "graft optimize $(gcc -print-prog-name=cc1) -o cc1 -- gcc -O2 -c big.c",
     .options = {{OPTION_OUTPUT, "the file to write"},
-                {OPTION_PROFILE, "use this: counts, samples, a perf.data or an .fdata; may be repeated"},
+                {OPTION_PROFILE, "use this: counts, samples, a saved profile, perf.data or .fdata; may be repeated"},
+                {OPTION_SAVE_PROFILE, "keep the profile as one small file, which --profile reads"},
+                {OPTION_ALLOW_STALE, "take a saved profile of another build, and match it to this one"},
                 {OPTION_HUGE_PAGES, "have OUT put its hot code on huge pages when it starts"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},

@@ -27,6 +27,15 @@ struct error *check_not_input(const char *input, const char *output)
     return refuse_if_same(input, output, "the input itself");
 }
 
+struct error *check_distinct_outputs(const char *output, const char *other)
+{
+    char *paths[] = {path_resolved(output), path_resolved(other)};
+    bool is_same = strcmp(paths[0], paths[1]) == 0;
+    free(paths[0]);
+    free(paths[1]);
+    return is_same ? error_create("%s: is named for two results; give each a name of its own", other) : NULL;
+}
+
 static bool is_elf_file(const char *path)
 {
     struct span bytes = {0};

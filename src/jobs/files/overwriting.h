@@ -7,6 +7,9 @@
 /* Each check fails, with advice, if writing `output` would destroy the file or files that it names. */
 struct error *check_not_input(const char *input, const char *output);
 
+/* Fails if two outputs of one command would be the same file. Neither need exist. */
+struct error *check_distinct_outputs(const char *output, const char *other);
+
 /* Protects the input's separate debug file, and the supplementary file that dwz makes. */
 struct error *check_not_debug_file(const struct image *input, const char *output);
 

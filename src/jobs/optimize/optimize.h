@@ -10,6 +10,8 @@ struct optimize_options {
     struct optimizer_settings settings;
     struct training training;    /* its command is NULL if there is to be no training run */
     const text_vector *profiles; /* the paths of profiles that were recorded earlier */
+    const char *saved_profile;   /* where to save the profile, or NULL */
+    bool allows_stale;           /* a saved profile of another build is matched to this one */
 };
 
 struct error *optimize(const struct optimize_options *options, struct optimize_summary *summary);

@@ -12,7 +12,7 @@
 struct error *optimizer_init(const char *name, const struct optimizer_settings *settings,
                              const struct listener *listener, struct optimizer *optimizer)
 {
-    *optimizer = (struct optimizer){.settings = settings, .listener = listener};
+    *optimizer = (struct optimizer){.settings = settings, .listener = listener, .matched_share = 1};
     return open_input(name, &optimizer->image);
 }
 
@@ -81,7 +81,8 @@ static struct optimize_summary summarize(const struct optimizer *optimizer)
 {
     const struct program *program = &optimizer->program;
     struct optimize_summary summary = {program->functions.count, optimizer->plan.functions.count,
-                                       .forecast = forecast_plan(&optimizer->plan, &optimizer->profile)};
+                                       .forecast = forecast_plan(&optimizer->plan, &optimizer->profile),
+                                       .matched_share = optimizer->matched_share};
     vector_for_each (fragment, &program->fragments)
         summary.bytes_with_fdes += fragment->unwind_entry ? fragment->end - fragment->start : 0;
     vector_for_each (planned, &optimizer->plan.functions)

@@ -24,6 +24,7 @@ struct optimize_summary {
     uint64_t bytes_with_fdes;
     uint64_t bytes_moved; /* counts only functions that have an FDE */
     struct forecast forecast;
+    double matched_share; /* of a stale profile; one if there was none */
 };
 
 /* Its parts point to one another, so it must stay at one address. */
@@ -33,6 +34,7 @@ struct optimizer {
     struct image image;
     struct program program;
     struct profile profile;
+    double matched_share;  /* see struct profile_sources */
     index_vector selected; /* the numbers of the functions that move, the hottest first */
     struct plan plan;
 };

@@ -5,12 +5,16 @@
 #include "base/text_lines.h"
 #include "recording/perf/perf_file.h"
 #include "rewrite/profile/fdata.h"
+#include "rewrite/profile/saved/stale.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
 static const double MAX_UNSEEN_SHARE = 0.05;
+static const double LOW_MATCHED_SHARE = 0.7;
+static const double MIN_MATCHED_SHARE = 0.05; /* less than this is found in any two programs by chance */
 
 /* Adds up several sources. Samples are gathered from all of them before any flow is inferred. Branches are turned into
  * flow a source at a time, since sources differ in how they tell which branches fell through. */
@@ -82,16 +86,57 @@ static struct error *judge_fit(const struct gatherer *gatherer, const char *path
     return NULL;
 }
 
-static struct error *add_fdata(struct gatherer *gatherer, const char *path)
+static struct error *add_fdata(struct gatherer *gatherer, const char *path, struct span text)
 {
-    struct span text;
     struct fdata_fit fit = {0};
-    TRY(file_map_finished(path, &text));
-    struct error *error = looks_like_text(text)
-                              ? fdata_read(text, gatherer->program, &gatherer->raw, &fit)
-                              : error_create("is no profile; name a recording, a perf.data or an .fdata file");
-    file_unmap(text);
-    return error_about(path, error ? error : judge_fit(gatherer, path, fit));
+    if (!looks_like_text(text))
+        return error_create("is no profile; name a recording, a saved profile, a perf.data or an .fdata file");
+    TRY(fdata_read(text, gatherer->program, &gatherer->raw, &fit));
+    return judge_fit(gatherer, path, fit);
+}
+
+static struct error *add_stale(const struct gatherer *gatherer, const char *path, const struct saved_profile *saved)
+{
+    const struct profile_sources *sources = gatherer->sources;
+    const struct image *image = gatherer->program->image;
+    struct build_id id = image_build_id(image);
+    if (!sources->matched_share)
+        return error_create("is a profile of another build: it has %s with build ID %s, but %s has %s; record this "
+                            "file again, or match the profile to it with --allow-stale",
+                            saved->path, build_id_format(&saved->build_id).digits, image->path,
+                            build_id_format(&id).digits);
+    sources->listener->progress("matching the profile to", image->path, 1, 3);
+    double share = profile_add_stale(gatherer->profile, saved, gatherer->program);
+    *sources->matched_share = fmin(*sources->matched_share, share);
+    if (share < MIN_MATCHED_SHARE)
+        return error_create("is a profile of %s, and hardly any of it fits %s; train again", saved->path, image->path);
+    if (share < LOW_MATCHED_SHARE)
+        sources->listener->warn("%s: only %.0f%% of it fits %s; train again for the full gain", path, 100 * share,
+                                image->path);
+    return NULL;
+}
+
+static struct error *add_saved(const struct gatherer *gatherer, const char *path, struct span file)
+{
+    struct saved_profile saved;
+    struct build_id id = image_build_id(gatherer->program->image);
+    struct error *error = saved_profile_decode(file, &saved);
+    if (!error && build_ids_equal(&saved.build_id, &id))
+        profile_add_profile(gatherer->profile, &saved.profile);
+    else if (!error)
+        error = add_stale(gatherer, path, &saved);
+    saved_profile_deinit(&saved);
+    return error;
+}
+
+/* Adds a profile that is a single file, and no perf.data. */
+static struct error *add_file(struct gatherer *gatherer, const char *path)
+{
+    struct span file;
+    TRY(file_map_finished(path, &file));
+    struct error *error = is_saved_profile(file) ? add_saved(gatherer, path, file) : add_fdata(gatherer, path, file);
+    file_unmap(file);
+    return error_about(path, error);
 }
 
 static struct error *add_source(struct gatherer *gatherer, const char *path)
@@ -99,7 +144,7 @@ static struct error *add_source(struct gatherer *gatherer, const char *path)
     struct stat status;
     enum recording_kind kind;
     if (stat(path, &status) == 0 && S_ISREG(status.st_mode) && !is_perf_file(path))
-        return add_fdata(gatherer, path);
+        return add_file(gatherer, path);
     TRY(source_kind_of(path, &kind));
     if (kind == RECORDING_COUNTS || kind == RECORDING_SAMPLES)
         return kind == RECORDING_COUNTS ? add_counts(gatherer, path) : add_samples(gatherer, path);
@@ -134,6 +179,19 @@ struct error *read_profiles(const struct profile_sources *sources, const struct 
     if (!error)
         profile_add_samples(profile, &gatherer.raw, program);
     raw_profile_deinit(&gatherer.raw);
+    return error;
+}
+
+struct error *save_profile(const struct profile *profile, const struct program *program, const char *path)
+{
+    struct saved_profile saved;
+    byte_buffer file = {0};
+    saved_profile_init(profile, program, &saved);
+    saved_profile_encode(&saved, &file);
+    saved_profile_deinit(&saved);
+    mode_t mode = file_default_mode() & (file_is_private(program->image->path) ? S_IRWXU : ACCESSPERMS);
+    struct error *error = file_write(path, buffer_span(&file, 0), mode);
+    vector_deinit(&file);
     return error;
 }
 

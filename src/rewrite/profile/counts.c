@@ -61,11 +61,12 @@ static struct error *wrong_build(const struct counts_recording *recording, const
 {
     if (!recording->modules.count)
         return error_create("%s: holds no counts; run the instrumented program first", path);
-    const struct module *closest = recording->modules.items;
     vector_for_each (module, &recording->modules)
         if (strcmp(path_base_name(module->path), path_base_name(image->path)) == 0)
-            closest = module;
-    return profile_of_other_build(path, closest->path, &closest->header.build_id, image);
+            return profile_of_other_build(path, module->path, &module->header.build_id, image);
+    const struct module *first = recording->modules.items;
+    return error_create("%s: has no counts of %s, only of %s%s; record a run that uses it, with --in if need be", path,
+                        image->path, first->path, recording->modules.count > 1 ? " and other files" : "");
 }
 
 struct error *profile_add_counts(struct profile *profile, const struct counts_recording *recording, const char *path,

@@ -119,3 +119,15 @@ uint64_t final_target(const struct program *program, const struct transfer *tran
     const struct relocation *import = import_of_transfer(program, transfer);
     return import && import->target ? import->target : transfer->to;
 }
+
+void profile_add_profile(struct profile *profile, const struct profile *other)
+{
+    vector_for_each (range, &other->ranges)
+        vector_push(&profile->ranges, *range);
+    vector_for_each (transfer, &other->transfers)
+        vector_push(&profile->transfers, *transfer);
+    profile->instructions += other->instructions;
+    profile->lost += other->lost;
+    vector_sort_by_key(&profile->ranges);
+    vector_sort_by_key(&profile->transfers);
+}

@@ -53,6 +53,9 @@ MAKES_ERROR struct error *profile_of_other_build(const char *path, const char *r
 
 void profile_deinit(struct profile *profile);
 
+/* Adds the counts of another profile of the same build. */
+void profile_add_profile(struct profile *profile, const struct profile *other);
+
 /* Splits ranges so that one starts at each address in `cuts`, which are sorted starts of instructions. */
 void profile_cut_ranges(struct profile *profile, const struct program *program, const address_vector *cuts);
 

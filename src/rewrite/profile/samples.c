@@ -8,21 +8,13 @@
  * In the network, each block is an arc between two nodes of its own, and each edge is an arc between blocks. Flow is
  * measured in samples per instruction. */
 #include "base/memory.h"
-#include "rewrite/profile/circulation.h"
+#include "rewrite/profile/inference.h"
 #include "rewrite/profile/weighing.h"
 
 #include <math.h>
 
-enum {
-    MAX_CALL_DEPTH = 4, /* how many levels of callees without samples are weighed too */
-};
-
 static const double INSTRUCTIONS_PER_NANOSECOND = 2;
 static const double BLOCK_OVERHEAD = 2; /* the time that a block takes beyond its length, in instructions */
-static const double ODDS_WEIGHT = 0.4;  /* how many samples the guess of a branch's odds is worth */
-static const double FORWARD_ODDS = 0.5; /* that a forward branch is taken, against falling through */
-static const double BACKWARD_ODDS = 1.5;
-static const double ERROR_ODDS = 0.01; /* of an edge into a cold fragment, or to a call that does not return */
 /* The weights of an arc that enters the function. The cost applies where such an entry is unlikely. */
 static const double OUTSIDE_ENTRY_PULL = 0.01;
 static const double OUTSIDE_ENTRY_COST = 100;
@@ -38,12 +30,6 @@ struct sample_input {
     struct map calls; /* for functions without samples: how often their callers say that they ran, by address */
 };
 
-/* The node at the block's start; the one at its end is the next. Node zero is all that is outside the function. */
-static uint32_t start_node(uint32_t block)
-{
-    return block == NO_INDEX ? 0 : 2 * block + 1;
-}
-
 static double samples_in(const struct sample_input *input, const struct block *block)
 {
     struct pair_count_range range = pair_counts_from(&input->samples, block->address, block->size);
@@ -53,41 +39,11 @@ static double samples_in(const struct sample_input *input, const struct block *b
     return nanoseconds / input->period;
 }
 
-/* The prior odds of this edge, relative to the block's other edges. */
-static double guess_odds(const struct program *program, const struct graph *graph, const struct block *block,
-                         const struct edge *edge)
-{
-    const struct block *next = edge->block == NO_INDEX ? NULL : &graph->blocks.items[edge->block];
-    if (next && ((x86_suspends(next->flow) && block_edges(graph, next)->block == NO_INDEX) ||
-                 (program_fragment_at(program, next->address) != function_first_fragment(program, graph->function) &&
-                  program_fragment_at(program, next->address) != program_fragment_at(program, block->address))))
-        return ERROR_ODDS;
-    if (block->flow != X86_BRANCH || edge != block_edges(graph, block))
-        return 1;
-    return next && next <= block ? BACKWARD_ODDS : FORWARD_ODDS;
-}
-
-/* Adds an arc for each block and then one for each edge, in the graph's order, which `weigh` relies on. */
-static void add_inner_arcs(const struct sample_input *input, const struct graph *graph, arc_vector *arcs)
+static void add_samples_to_arcs(const struct sample_input *input, const struct graph *graph, arc_vector *arcs)
 {
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
-        const struct block *block = &graph->blocks.items[i];
-        vector_push(arcs, (struct arc){start_node(i), start_node(i) + 1,
-                                       samples_in(input, block) - (block->edge_count ? ODDS_WEIGHT : 0),
-                                       block->instruction_count + BLOCK_OVERHEAD});
-    }
-    for (uint32_t i = 0; i < graph->blocks.count; i++) {
-        const struct block *block = &graph->blocks.items[i];
-        size_t first = arcs->count;
-        double total = 0;
-        for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
-             edge++) {
-            vector_push(arcs, (struct arc){start_node(i) + 1, start_node(edge->block),
-                                           guess_odds(input->program, graph, block, edge)});
-            total += vector_last(arcs)->pull;
-        }
-        for (size_t arc = first; arc < arcs->count; arc++)
-            arcs->items[arc].pull *= ODDS_WEIGHT / total;
+        arcs->items[i].pull += samples_in(input, &graph->blocks.items[i]);
+        arcs->items[i].cost += graph->blocks.items[i].instruction_count + BLOCK_OVERHEAD;
     }
 }
 
@@ -147,8 +103,8 @@ static void weigh(const void *context, struct graph *graph, struct profile *prof
 {
     const struct sample_input *input = context;
     const struct block *jump = find_unresolved_jump(graph);
-    arc_vector arcs = {0};
-    add_inner_arcs(input, graph, &arcs);
+    arc_vector arcs = graph_arcs(input->program, graph);
+    add_samples_to_arcs(input, graph, &arcs);
     add_outer_arcs(input, graph, jump, &arcs);
     circulate(&arcs, start_node((uint32_t)graph->blocks.count));
     const struct arc *arc = arcs.items;
@@ -169,24 +125,6 @@ static void weigh(const void *context, struct graph *graph, struct profile *prof
     vector_deinit(&arcs);
 }
 
-/* The functions that `profile` calls often enough, and that have not been weighed. */
-static index_vector find_callees(struct sample_input *input, const struct profile *profile, bool *is_weighed)
-{
-    const struct program *program = input->program;
-    index_vector callees = {0};
-    map_deinit(&input->calls);
-    vector_for_each (transfer, &profile->transfers) {
-        const struct function *callee =
-            transfer->kind == TRANSFER_FALL ? NULL : program_function_at(program, final_target(program, transfer));
-        if (callee && !callee->stay_reason && !is_weighed[callee - program->functions.items])
-            *map_at(&input->calls, callee->address) += transfer->count;
-    }
-    map_for_each (bucket, &input->calls)
-        if ((double)bucket->value >= MIN_CALLS * input->scale)
-            vector_push(&callees, program_fragment_at(program, bucket->key_plus_one - 1)->function);
-    return callees;
-}
-
 /* Code that cannot move has no graph, but its time still counts towards the profile's total. */
 static void add_samples_left_in_place(const struct sample_input *input, struct profile *profile)
 {
@@ -201,18 +139,11 @@ void profile_add_samples(struct profile *profile, const struct raw_profile *raw,
 {
     struct sample_input samples = {program, raw_profile_list(raw, &raw->samples), raw_profile_list(raw, &raw->callees),
                                    (double)raw->period, (double)raw->period * INSTRUCTIONS_PER_NANOSECOND};
-    bool *is_weighed = allocate(program->functions.count, sizeof *is_weighed);
     index_vector functions = functions_in_pairs(program, &samples.samples);
-    for (uint32_t depth = 0; functions.count && depth <= MAX_CALL_DEPTH; depth++) {
-        profile_add_graphs(profile, program, &functions, weigh, &samples);
-        vector_for_each (function, &functions)
-            is_weighed[*function] = true;
-        vector_deinit(&functions);
-        functions = find_callees(&samples, profile, is_weighed);
-    }
+    const struct callee_weighing callees = {&samples.calls, MIN_CALLS * samples.scale};
+    profile_add_graphs_and_callees(profile, program, &functions, &callees, weigh, &samples);
     add_samples_left_in_place(&samples, profile);
     vector_deinit(&functions);
-    free(is_weighed);
     vector_deinit(&samples.samples);
     vector_deinit(&samples.callees);
     map_deinit(&samples.calls);

@@ -4,6 +4,10 @@
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 
+enum {
+    MAX_CALL_DEPTH = 4, /* how many levels of callees are weighed by their callers */
+};
+
 struct weighing {
     const struct program *program;
     const index_vector *functions;
@@ -48,15 +52,45 @@ void profile_add_graphs(struct profile *profile, const struct program *program, 
     struct weighing weighing = {program, functions, weigh, context};
     parallel_for(functions->count, weigh_function, &weighing);
     for (struct profile *partial = weighing.by_worker; partial < weighing.by_worker + PARALLEL_MAX_WORKERS; partial++) {
-        vector_for_each (range, &partial->ranges)
-            vector_push(&profile->ranges, *range);
-        vector_for_each (transfer, &partial->transfers)
-            vector_push(&profile->transfers, *transfer);
-        profile->instructions += partial->instructions;
+        if (partial->ranges.count || partial->transfers.count)
+            profile_add_profile(profile, partial);
         profile_deinit(partial);
     }
-    vector_sort_by_key(&profile->ranges);
-    vector_sort_by_key(&profile->transfers);
+}
+
+/* The functions that `profile` calls often enough, and that have not been weighed. */
+static index_vector find_callees(const struct profile *profile, const struct program *program,
+                                 const struct callee_weighing *weighing, const bool *is_weighed)
+{
+    index_vector callees = {0};
+    map_deinit(weighing->calls);
+    vector_for_each (transfer, &profile->transfers) {
+        const struct function *callee =
+            transfer->kind == TRANSFER_FALL ? NULL : program_function_at(program, final_target(program, transfer));
+        if (callee && !callee->stay_reason && !is_weighed[callee - program->functions.items])
+            *map_at(weighing->calls, callee->address) += transfer->count;
+    }
+    map_for_each (bucket, weighing->calls)
+        if ((double)bucket->value >= weighing->min_calls)
+            vector_push(&callees, program_fragment_at(program, bucket->key_plus_one - 1)->function);
+    return callees;
+}
+
+void profile_add_graphs_and_callees(struct profile *profile, const struct program *program,
+                                    const index_vector *functions, const struct callee_weighing *callees,
+                                    graph_weigher *weigh, const void *context)
+{
+    bool *is_weighed = allocate(program->functions.count, sizeof *is_weighed);
+    index_vector found = {0};
+    for (uint32_t depth = 0; functions->count && depth <= MAX_CALL_DEPTH; depth++, functions = &found) {
+        profile_add_graphs(profile, program, functions, weigh, context);
+        vector_for_each (function, functions)
+            is_weighed[*function] = true;
+        vector_deinit(&found);
+        found = find_callees(profile, program, callees, is_weighed);
+    }
+    vector_deinit(&found);
+    free(is_weighed);
 }
 
 index_vector functions_in_pairs(const struct program *program, const pair_count_vector *pairs)
