@@ -29,7 +29,7 @@ struct beacon_search {
     int64_t hub;
 };
 
-static bool is_anchor(const struct mapping *mapping, uint64_t signature)
+static bool is_beacon(const struct mapping *mapping, uint64_t signature)
 {
     static const char name[] = "/" RECORDING_MARKER_NAME;
     const char *last_slash = NULL;
@@ -55,11 +55,11 @@ static int64_t await_decision(const struct beacon *other, bool is_lower)
 }
 
 /* Takes the hub from another module's beacon, if this mapping is one. Lower beacons are visited first. */
-static bool consult_anchor(void *context, const struct mapping *mapping)
+static bool consult_beacon(void *context, const struct mapping *mapping)
 {
     struct beacon_search *search = context;
     const struct beacon *other = (const struct beacon *)mapping->start;
-    if (other == search->own || !is_anchor(mapping, search->signature))
+    if (other == search->own || !is_beacon(mapping, search->signature))
         return true;
     bool is_lower = mapping->start < (uint64_t)search->own;
     if (is_lower)
@@ -68,7 +68,7 @@ static bool consult_anchor(void *context, const struct mapping *mapping)
     return !search->hub;
 }
 
-static int64_t map_anchor(struct runtime_state *state)
+static int64_t map_beacon(struct runtime_state *state)
 {
     set_marker_path(state);
     int64_t descriptor = system_open(state->path.bytes, O_RDONLY);
@@ -81,12 +81,12 @@ static int64_t map_anchor(struct runtime_state *state)
 
 static int64_t make_hub(struct runtime_state *state, struct beacon_search *search)
 {
-    int64_t beacon = map_anchor(state);
+    int64_t beacon = map_beacon(state);
     if (beacon < 0)
         return beacon;
     search->own = (struct beacon *)beacon;
     __atomic_store_n(&search->own->signature, search->signature, __ATOMIC_SEQ_CST);
-    visit_mappings(state, consult_anchor, search);
+    visit_mappings(state, consult_beacon, search);
     if (!search->hub) {
         void *hub = map_memory(CALLS_HUB_SIZE);
         search->hub = hub ? (int64_t)hub : -ENOMEM;
@@ -99,7 +99,7 @@ int64_t find_hub(struct runtime_state *state)
 {
     uint64_t layout = offsetof(struct hub, threads) + sizeof(struct thread) + CALLS_HUB_SIZE;
     struct beacon_search search = {hash_bytes(layout, state->folder.bytes, (int64_t)state->folder.length) | 1};
-    int64_t failure = visit_mappings(state, consult_anchor, &search);
+    int64_t failure = visit_mappings(state, consult_beacon, &search);
     if (failure)
         return failure;
     return search.hub ? search.hub : make_hub(state, &search);

@@ -61,6 +61,14 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_ADDRESSES] = {"addresses", NULL, 'a'},
     [OPTION_PRETTY] = {"pretty-print", NULL, 'p'},
     [OPTION_BASE_NAMES] = {"basenames", NULL, 's'},
+    [OPTION_LOAD] = {"load", "SHELL"},
+    [OPTION_READY] = {"ready", "SHELL"},
+    [OPTION_METRIC] = {"metric", "REGEX"},
+    [OPTION_LOWER_IS_BETTER] = {"lower-is-better", NULL},
+    [OPTION_IGNORE_OUTPUT] = {"ignore-output", NULL},
+    [OPTION_PREPARE] = {"prepare", "SHELL"},
+    [OPTION_ROOT] = {"root", "ROOT"},
+    [OPTION_INSTALL] = {"install", NULL},
 };
 
 typedef VECTOR(struct option) option_vector;

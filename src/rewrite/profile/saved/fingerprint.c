@@ -113,7 +113,8 @@ struct function_fingerprint fingerprint_function(const struct program *program, 
 {
     struct hashes hashes = {0};
     address_vector references = {0};
-    struct instruction_walk walk = {.program = program, .fragment = function_first_fragment(program, function)};
+    struct instruction_walk walk;
+    instruction_walk_init(program, function, &walk);
     for (struct x86_outline outline; next_instruction(&walk, &outline);) {
         uint64_t reference = add_instruction(program, &outline, &hashes);
         if (reference)

@@ -220,7 +220,8 @@ static uint32_t score_trial(const struct block_matching *blocks, const struct ol
         score += value * old->range->instructions + (old->callee ? KNOWN_CALLEE_SCORE : 0);
         for (const struct transfer *transfer = old->transfers.first; transfer != old->transfers.end; transfer++) {
             const struct edge *edge = is_edge(transfer) ? edge_by_role(blocks, old, new, transfer) : NULL;
-            const struct old_block *target = edge && edge->block != NO_INDEX ? old_block_at(blocks, transfer->to) : NULL;
+            const struct old_block *target =
+                edge && edge->block != NO_INDEX ? old_block_at(blocks, transfer->to) : NULL;
             if (target)
                 add_to_trial(&trial, past_old_jump(blocks, target), past_new_jump(blocks->graph, edge->block));
         }
@@ -235,7 +236,8 @@ static uint32_t best_start(const struct block_matching *blocks, const struct old
     uint32_t best = NO_INDEX;
     for (uint32_t i = 0; i <= 2 * min_u64(SEARCH_DISTANCE, blocks->new.count); i++) {
         uint32_t new = i % 2 ? expected + (i + 1) / 2 : expected - i / 2;
-        uint32_t score = is_free(blocks, new) && likeness(blocks, old, new) >= needed ? score_trial(blocks, old, new) : 0;
+        uint32_t score =
+            is_free(blocks, new) && likeness(blocks, old, new) >= needed ? score_trial(blocks, old, new) : 0;
         if (score >= min_score) {
             min_score = score + 1;
             best = new;

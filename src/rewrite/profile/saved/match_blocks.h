@@ -9,7 +9,7 @@ struct old_block {
     struct transfer_range transfers; /* that start at its end */
     struct block_fingerprint fingerprint;
     uint32_t partner; /* a block of the graph, or NO_INDEX */
-    uint64_t callee; /* the new address of the function that it calls, if that has a partner; else zero */
+    uint64_t callee;  /* the new address of the function that it calls, if that has a partner; else zero */
 };
 
 struct new_block {

@@ -196,8 +196,8 @@ static void match_neighbours(struct matcher *matcher, bool goes_backwards, doubl
 static void list_free_callees(const struct matcher *matcher, uint32_t new, address_vector *callees)
 {
     const struct program *program = matcher->matching->program;
-    struct instruction_walk walk = {.program = program,
-                                    .fragment = function_first_fragment(program, &program->functions.items[new])};
+    struct instruction_walk walk;
+    instruction_walk_init(program, &program->functions.items[new], &walk);
     for (struct x86_outline outline; callees->count < MAX_CALLEES && next_instruction(&walk, &outline);) {
         const struct function *callee = x86_is_direct(&outline) ? program_function_at(program, outline.target) : NULL;
         if (callee && is_free(matcher, (uint64_t)(callee - program->functions.items)))
