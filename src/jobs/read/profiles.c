@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 
 static const double MAX_UNSEEN_SHARE = 0.05;
-static const double LOW_MATCHED_SHARE = 0.7;
+static const double LOW_MATCHED_SHARE = 0.5;
 static const double MIN_MATCHED_SHARE = 0.05; /* less than this is found in any two programs by chance */
 
 /* Adds up several sources. Samples are gathered from all of them before any flow is inferred. Branches are turned into
