@@ -4,7 +4,7 @@
  * copy, so a variable that is not there is looked for where the C library's `environ` points. */
 #include "runtime.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <elf.h>
 

@@ -3,7 +3,7 @@
 #include "runtime.h"
 
 #include "binary/elf/origin_format.h"
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <asm/prctl.h>
 #include <linux/prctl.h>

@@ -5,7 +5,7 @@
 #include "binary/cfi/search.h"
 #include "binary/elf/note_format.h"
 #include "binary/elf/origin_format.h"
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 #include "unwind/segments.h"
 #include "unwind/walk.h"
 

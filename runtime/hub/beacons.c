@@ -6,7 +6,7 @@
  * address makes the hub, unless the other has decided to do so already. */
 #include "hub.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <linux/mman.h>
 #include <linux/time_types.h>

@@ -2,7 +2,7 @@
  * again. */
 #include "hub.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <asm/prctl.h>
 #include <linux/prctl.h>

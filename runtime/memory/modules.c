@@ -1,7 +1,7 @@
 /* Keeps the list of the process's modules, and finds a run's description in their tables. */
 #include "memory.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <cpuid.h>
 

@@ -3,7 +3,7 @@
  * before any system call, which might take it away. */
 #include "memory.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <linux/mman.h>
 

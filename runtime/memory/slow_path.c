@@ -2,7 +2,7 @@
  * interrupted, hands on full buffers, and writes the markers for time and context. */
 #include "memory.h"
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <linux/time.h>
 

@@ -1,7 +1,7 @@
 /* Finds the program headers of a file that this process has loaded. Freestanding. */
 #pragma once
 
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 
 #include <elf.h>
 

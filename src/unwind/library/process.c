@@ -4,7 +4,7 @@
 
 #include "binary/cfi/search.h"
 #include "binary/elf/note_format.h"
-#include "unwind/probe.h"
+#include "unwind/readable.h"
 #include "unwind/segments.h"
 
 #include <dlfcn.h>
