@@ -14,7 +14,7 @@
  * declaration has an __asm__ label, that keeps a released symbol's name.
  *
  * This header declares what all kinds share, by job. A function that takes the state uses the scratch space there, so
- * its caller must hold the gate's lock. An int64_t result is minus an errno on failure, and otherwise zero unless the
+ * its caller must hold the module's lock. An int64_t result is minus an errno on failure, and otherwise zero unless the
  * comment says more. */
 #pragma once
 
@@ -39,7 +39,7 @@ void before_use_of_gs(void);
 /* ---- Starting, and telling of failure: start.c ---- */
 
 /* Starts the module in this process and opens its gate, unless that is open already. The gate opens after a failure
- * too, with the stage STAGE_OFF. It takes the gate's lock. */
+ * too, with the stage STAGE_OFF. It takes the module's lock. */
 void start_recording(void);
 
 /* Writes to standard error without raising SIGPIPE or SIGXFSZ. Only for slow paths. */
@@ -63,8 +63,9 @@ bool tally_loss(void);
 /* Notes that a known filter would have killed the process for blocking signals. */
 void note_forbidden_slow_path(void);
 
-/* The place where this module marks the system call that is under way; never NULL. slow_path.S defines it. */
-uint16_t *own_call_mark(void);
+/* The place where this module leaves the breadcrumb of the system call that is under way; never NULL. slow_path.S
+ * defines it. */
+uint16_t *own_breadcrumb(void);
 
 /* ---- The recording's folder and files: folder.c ---- */
 

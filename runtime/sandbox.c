@@ -106,11 +106,11 @@ static void prepare_for_loss_of_counter(void)
 void note_system_call(const struct call_registers *saved)
 {
     uint64_t words[] = {saved->rax, saved->rdi, saved->rsi, saved->rdx, saved->rcx};
-    const uint64_t *call = saved->site == SYSTEM_CALL_BY_SYSCALL ? words + 1 : words;
-    uint32_t number = saved->site == SYSTEM_CALL_BY_PRCTL ? __NR_prctl : (uint32_t)call[0];
-    number = saved->site == SYSTEM_CALL_BY_ARCH_PRCTL ? __NR_arch_prctl : number;
+    const uint64_t *call = saved->route == SYSTEM_CALL_BY_SYSCALL ? words + 1 : words;
+    uint32_t number = saved->route == SYSTEM_CALL_BY_PRCTL ? __NR_prctl : (uint32_t)call[0];
+    number = saved->route == SYSTEM_CALL_BY_ARCH_PRCTL ? __NR_arch_prctl : number;
     uint32_t operation = (uint32_t)call[1];
-    if (saved->site == SYSTEM_CALL_BY_LIBSECCOMP)
+    if (saved->route == SYSTEM_CALL_BY_LIBSECCOMP)
         prepare_for_sandbox(SECCOMP_MODE_DISABLED, 0);
     else if (number == __NR_arch_prctl && (operation == ARCH_SET_GS || operation == ARCH_GET_GS))
         before_use_of_gs();

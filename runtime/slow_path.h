@@ -43,7 +43,7 @@ struct call_registers {
     uint64_t rcx;
     uint64_t rax;
     uint64_t return_address;
-    uint64_t site; /* a SYSTEM_CALL_BY_* value, which tells where the call's number and arguments are */
+    uint64_t route; /* a SYSTEM_CALL_BY_* value, which tells where the call's number and arguments are */
 };
 
 /* The work of that slow path, for all kinds. It prepares for a system call that the program is about to make, if the

@@ -16,7 +16,7 @@
 /* The bytes between rsp and what the helper has pushed: the signal mask, r11, r10, the flags and the return address. */
 #define SLOW_PATH_DEPTH 40
 
-/* Loads the address of the module's writable memory, which opens with struct gate. Changes the flags. */
+/* Loads the address of the module's writable memory, which opens with struct gate_page. Changes the flags. */
 .macro load_memory register
         lea graft_config(%rip), \register
         add CONFIG_MEMORY(\register), \register
@@ -35,7 +35,7 @@
 /* Blocks all signals and pushes the old mask, with the system call marked in the tally. Leaves zero in rdi on
  * success. Changes rax, rcx, rdx, rsi, r10 and r11. */
 .macro block_signals
-        call own_call_mark
+        call own_breadcrumb
         mov %rax, %rcx
         save $-1
         prepare_to_swap_mask
@@ -43,11 +43,11 @@
         syscall
         mov %rax, %rdi
         load_memory %rax
-        mov GATE_CALL_MARK(%rax), %rax
+        mov GATE_BREADCRUMB(%rax), %rax
         test %rax, %rax
-        jz .Lhas_no_mark\@
+        jz .Lhas_no_breadcrumb\@
         movw $0, (%rax)
-.Lhas_no_mark\@:
+.Lhas_no_breadcrumb\@:
 .endm
 
 /* Locks a free private stack, yielding the CPU until there is one. Leaves the address of its struct

@@ -144,7 +144,7 @@ static enum runtime_stage start_after_fork(struct runtime_state *state)
 /* Other threads wait at the lock, so that none counts into memory that is about to be replaced by a file. */
 void start_recording(void)
 {
-    struct gate *gate = module_gate();
+    struct gate_page *gate = module_gate();
     struct runtime_state *state = module_state();
     if (__atomic_load_n(&gate->is_open, __ATOMIC_ACQUIRE))
         return;

@@ -8,8 +8,9 @@
 
 #pragma GCC visibility push(hidden)
 
-/* Makes a system call, and marks it in the tally while it lasts. If a known seccomp filter would kill for the call, it
- * is left out and gives -ENOSYS. Every SYSTEM_CALL of a recording runtime goes through this; tally.c defines it. */
+/* Makes a system call, and leaves its breadcrumb in the tally while it lasts. If a known seccomp filter would kill for
+ * the call, it is left out and gives -ENOSYS. Every SYSTEM_CALL of a recording runtime goes through this; tally.c
+ * defines it. */
 int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f);
 
 #define SYSTEM_CALL_FUNCTION watched_system_call
@@ -20,16 +21,16 @@ extern const struct runtime_config graft_config;
 /* The page that gates test. A gate is the check that stands wherever control comes from original code into a copy,
  * and wherever a fork may return. The page is MADV_WIPEONFORK, so a forked child finds the gate closed and the locks
  * free, and starts recording for itself. */
-struct gate {
-    uint8_t is_open;           /* start_recording has run in this process */
-    uint8_t lock;              /* protects struct runtime_state */
-    uint8_t mapping_lock;      /* for map_memory */
-    uint32_t first_function;   /* the number that call events give to this module's first function */
-    struct thread **threads;   /* the hub's hash table; while it is NULL, every helper takes the slow path */
-    uint32_t module_count;     /* how many modules the process had once this one had joined */
-    uint16_t unseen_call_mark; /* takes the marks of system calls while there is no tally */
-    bool has_failed_stream;    /* some slow paths may only have to count a loss */
-    uint16_t *call_mark;       /* this module's mark in the tally, or NULL */
+struct gate_page {
+    uint8_t is_open;            /* start_recording has run in this process */
+    uint8_t lock;               /* protects struct runtime_state */
+    uint8_t mapping_lock;       /* for map_memory */
+    uint32_t first_function;    /* the number that call events give to this module's first function */
+    struct thread **threads;    /* the hub's hash table; while it is NULL, every helper takes the slow path */
+    uint32_t module_count;      /* how many modules the process had once this one had joined */
+    uint16_t unseen_breadcrumb; /* takes the breadcrumbs of system calls while there is no tally */
+    bool has_failed_stream;     /* some slow paths may only have to count a loss */
+    uint16_t *breadcrumb;       /* this module's breadcrumb in the tally, or NULL */
     /* One lock for each private stack, in another cache line than what the fast paths read. */
     _Alignas(GATE_STACK_LOCKS) uint8_t stack_locks[PRIVATE_STACK_COUNT];
 };
@@ -48,7 +49,7 @@ enum {
     FAILURE_GS_KEPT,             /* the program uses GS, and the probes could not be retired */
 };
 
-/* The state that a forked child inherits. Only the thread that holds the gate's lock changes it. */
+/* The state that a forked child inherits. Only the thread that holds the module's lock changes it. */
 struct runtime_state {
     struct runtime_control control;
     struct tally *tally;           /* NULL until it is mapped */
@@ -66,15 +67,16 @@ struct runtime_state {
 
 _Static_assert(sizeof(struct runtime_state) <= RUNTIME_TALLY_OFFSET - RUNTIME_PRIVATE_OFFSET, "the state must fit");
 
-_Static_assert(offsetof(struct gate, stack_locks) == GATE_STACK_LOCKS &&
-                   offsetof(struct gate, unseen_call_mark) == GATE_UNSEEN_CALL_MARK &&
-                   offsetof(struct gate, has_failed_stream) == GATE_HAS_FAILED_STREAM &&
-                   offsetof(struct gate, call_mark) == GATE_CALL_MARK && STAGE_OFF == CONTROL_STAGE_OFF &&
+_Static_assert(offsetof(struct gate_page, stack_locks) == GATE_STACK_LOCKS &&
+                   offsetof(struct gate_page, unseen_breadcrumb) == GATE_UNSEEN_BREADCRUMB &&
+                   offsetof(struct gate_page, has_failed_stream) == GATE_HAS_FAILED_STREAM &&
+                   offsetof(struct gate_page, breadcrumb) == GATE_BREADCRUMB && STAGE_OFF == CONTROL_STAGE_OFF &&
                    offsetof(struct runtime_state, tally) == STATE_TALLY &&
                    offsetof(struct runtime_state, filters) == STATE_FILTERS &&
                    offsetof(struct filters, forbids_slow_path) == FILTERS_FORBID_SLOW_PATH &&
-                   offsetof(struct tally, marks_taken) == TALLY_MARKS_TAKEN &&
-                   offsetof(struct tally, marks) == TALLY_FIRST_MARK && TALLY_MARKS == TALLY_MARK_COUNT,
+                   offsetof(struct tally, breadcrumbs_taken) == TALLY_BREADCRUMBS_TAKEN &&
+                   offsetof(struct tally, breadcrumbs) == TALLY_FIRST_BREADCRUMB &&
+                   TALLY_BREADCRUMBS == TALLY_BREADCRUMB_COUNT,
                "the assembler knows these");
 
 /* The address that lies `distance` bytes from the configuration. The empty asm hides the pointer's origin, or the
@@ -86,7 +88,7 @@ static inline void *config_place(int64_t distance)
     return place + distance;
 }
 
-static inline struct gate *module_gate(void)
+static inline struct gate_page *module_gate(void)
 {
     return config_place(graft_config.memory);
 }

@@ -1,6 +1,6 @@
 /* The tally is a page of the recording that stays mapped, also in forked children. Writing there takes no system call,
  * so it can tell what a sandbox did: losses are counted in it, and each system call of the runtime is marked in it for
- * as long as the call lasts. A mark that outlives its process names the call for which seccomp killed it. */
+ * as long as the call lasts. A breadcrumb that outlives its process names the call for which seccomp killed it. */
 #include "runtime.h"
 
 #include <linux/mman.h>
@@ -13,7 +13,7 @@ static int64_t map_tally(struct runtime_state *state, int64_t descriptor)
                                  descriptor, 0);
     if (result < 0)
         return result;
-    fill_file_header(place, TALLY_MAGIC, offsetof(struct tally, marks));
+    fill_file_header(place, TALLY_MAGIC, offsetof(struct tally, breadcrumbs));
     __atomic_store_n(&state->tally, (struct tally *)place, __ATOMIC_RELEASE);
     return 0;
 }
@@ -61,12 +61,12 @@ static struct private_stack_top *own_stack_top(void)
                                        : NULL;
 }
 
-static int64_t call_with_mark(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
+static int64_t call_with_breadcrumb(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
 {
-    uint16_t *mark = own_call_mark();
-    *mark = (uint16_t)(number + 1);
+    uint16_t *breadcrumb = own_breadcrumb();
+    *breadcrumb = (uint16_t)(number + 1);
     int64_t result = system_call6(number, a, b, c, d, e, f);
-    *mark = 0;
+    *breadcrumb = 0;
     return result;
 }
 
@@ -87,7 +87,7 @@ void note_forbidden_slow_path(void)
     note_refusal(__NR_rt_sigprocmask);
 }
 
-/* Any kill during a marked call leaves the mark behind, which would then blame seccomp. So before its first call
+/* Any kill during a system call leaves the breadcrumb behind, which would then blame seccomp. So before its first call
  * that may take long, a slow path asks whether the thread has a filter at all, and stops marking if it has none. */
 int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int64_t d, int64_t e, int64_t f)
 {
@@ -102,6 +102,6 @@ int64_t watched_system_call(int64_t number, int64_t a, int64_t b, int64_t c, int
         if (SYSTEM_CALL(__NR_prctl, PR_GET_SECCOMP) == 0)
             top->sandbox = SANDBOX_ABSENT;
     }
-    return top && top->sandbox != SANDBOX_ABSENT ? call_with_mark(number, a, b, c, d, e, f)
+    return top && top->sandbox != SANDBOX_ABSENT ? call_with_breadcrumb(number, a, b, c, d, e, f)
                                                  : system_call6(number, a, b, c, d, e, f);
 }

@@ -21,20 +21,20 @@
 
 /* The runtime's writable memory, in this order:
  *
- *     0                            struct gate, a page that a fork wipes; gates test its first byte
+ *     0                            struct gate_page, a page that a fork wipes; gates test its first byte
  *     RUNTIME_PRIVATE_OFFSET       struct runtime_state, which opens with struct runtime_control
  *     RUNTIME_TALLY_OFFSET         where the tally is mapped
  *     RUNTIME_STACKS_OFFSET        the private stacks of slow paths
  *     RUNTIME_FILTERS_OFFSET       the seccomp filters, for counts; other kinds keep them in the hub
  *     RUNTIME_COUNTER_FILE_OFFSET  where the counter file is mapped; or, for memory, the sink (memory/memory.h)
  *
- * The GATE_* values are offsets in struct gate. */
+ * The GATE_* values are offsets in struct gate_page. */
 #define GATE_FIRST_FUNCTION 4
 #define GATE_THREADS 8
 #define GATE_MODULE_COUNT 16
-#define GATE_UNSEEN_CALL_MARK 20
+#define GATE_UNSEEN_BREADCRUMB 20
 #define GATE_HAS_FAILED_STREAM 22
-#define GATE_CALL_MARK 24
+#define GATE_BREADCRUMB 24
 #define GATE_STACK_LOCKS 128
 #define RUNTIME_PRIVATE_OFFSET 4096
 #define RUNTIME_TALLY_OFFSET 20480
@@ -52,9 +52,9 @@
 #define STATE_TALLY 24
 #define STATE_FILTERS 32
 #define FILTERS_FORBID_SLOW_PATH 1
-#define TALLY_MARKS_TAKEN 32
-#define TALLY_FIRST_MARK 40
-#define TALLY_MARK_COUNT 2028
+#define TALLY_BREADCRUMBS_TAKEN 32
+#define TALLY_FIRST_BREADCRUMB 40
+#define TALLY_BREADCRUMB_COUNT 2028
 
 /* These describe struct private_stack_top. */
 #define PRIVATE_STACK_MAGIC 0x4b54535446415247
@@ -104,9 +104,9 @@ enum runtime_stage {
 
 /* The start of struct runtime_state. Graft writes here when it attaches to a process, and when it detaches. */
 struct runtime_control {
-    uint64_t stage;   /* an enum runtime_stage */
-    uint64_t hub;     /* the hub's address; zero if the runtime is to find it */
-    uint64_t watcher; /* the process identity of an attached Graft, whose death ends recording; or zero */
+    uint64_t stage;    /* an enum runtime_stage */
+    uint64_t hub;      /* the hub's address; zero if the runtime is to find it */
+    uint64_t attacher; /* the process identity of an attached Graft, whose death ends recording; or zero */
 };
 
 /* Whether a thread runs under seccomp. */

@@ -7,7 +7,7 @@
  * free one. The cursor is therefore only a hint: no word before it is free.
  *
  * When the buffer is full, the helper finds the cursor at the limit and takes the slow path (slow_path.h). On a private
- * stack and with signals blocked, the thread itself makes room, in append_word. It does the first of these that fits:
+ * stack and with signals blocked, the thread itself makes room, in make_room. It does the first of these that fits:
  *
  * 1. With no buffer yet, it creates the file and maps it, with one page to use.
  * 2. If the second half of the buffer is still stale from the last flush, it zeroes that and raises the limit.

@@ -107,8 +107,7 @@ static void read_segment(struct runtime_state *state, const Elf64_Phdr *segment,
     if (segment->p_flags == PF_R && bytes.size >= sizeof(struct origin_header) &&
         __builtin_memcmp(bytes.bytes, ORIGIN_MAGIC, sizeof ORIGIN_MAGIC - 1) == 0)
         keep_origins(state, (const struct origin_header *)start, file->unwind.bias, note);
-    if (!file->unwind.table.header && !file->unwind.table.section && (segment->p_flags & PF_R))
-        file->unwind.table.section = cfi_search_section(bytes);
+    cfi_locate_in_segment(&file->unwind.table, segment, bytes);
     if (in_range(file->unwind.table.header | file->unwind.table.section, bytes.address, bytes.size) &&
         !file->unwind.memory.size)
         file->unwind.memory = bytes;

@@ -170,11 +170,11 @@ bool append_word(struct stream *stream, uint64_t word)
 static void check_watcher(struct hub *hub, uint64_t now)
 {
     struct runtime_state *state = module_state();
-    uint64_t watcher = state->control.watcher;
-    if (!watcher || now - hub->last_watch < WATCH_INTERVAL)
+    uint64_t attacher = state->control.attacher;
+    if (!attacher || now - hub->last_watch < WATCH_INTERVAL)
         return;
     take_lock(&module_gate()->lock);
-    if (process_identity(state, watcher % (1 << OWNER_PID_BITS)) == watcher) {
+    if (process_identity(state, attacher % (1 << OWNER_PID_BITS)) == attacher) {
         hub->last_watch = now;
     } else {
         state->control.stage = STAGE_OFF;

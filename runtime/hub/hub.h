@@ -54,8 +54,8 @@ struct thread {
 #define NO_BASE UINT64_MAX
 
 _Static_assert(offsetof(struct thread, stream.modules) == THREAD_MODULES &&
-                   offsetof(struct gate, threads) == GATE_THREADS &&
-                   offsetof(struct gate, first_function) == GATE_FIRST_FUNCTION,
+                   offsetof(struct gate_page, threads) == GATE_THREADS &&
+                   offsetof(struct gate_page, first_function) == GATE_FIRST_FUNCTION,
                "the assembler knows these");
 
 enum {
@@ -69,16 +69,19 @@ struct remembered_module {
     uint32_t first_function;
 };
 
-/* A forked child inherits the fields before `lock`. The rest is wiped, so the child starts files of its own.
+/* A forked child inherits only the hub's first pages. The rest is wiped, so the child starts files of its own.
  *
- * Locks are taken in this order: a thread's, `workspace_lock`, a gate's, `lock`. */
+ * Locks are taken in this order: a thread's, `workspace_lock`, a module's, `lock`. */
 struct hub {
+    /* What a forked child inherits. */
     bool is_private;         /* some module's file is not readable by all, so the threads' files are not either */
     bool has_yielded_gs;     /* memory: the program has claimed GS, which ended the trace */
     uint64_t *mapped_losses; /* a counter in a file that stays mapped, for a thread or child that can create none */
     struct remembered_module remembered[REMEMBERED_MODULES];
     void *inherited; /* memory: the struct module_list */
     struct filters filters;
+
+    /* What a fork wipes. */
     _Alignas(4096) uint8_t lock; /* protects the table of threads, the counts below and `filters` */
     uint8_t workspace_lock;
     bool has_warned;            /* of a failed stream */
@@ -116,7 +119,7 @@ uint64_t clock_nanoseconds(int32_t clock);
 /* Returns the monotonic clock, and gives the time-stamp counter at the same moment. */
 uint64_t read_clocks(uint64_t *ticks);
 
-/* Appends a note to the process's .process file. The caller holds the gate's lock. `path` may be NULL. */
+/* Appends a note to the process's .process file. The caller holds the module's lock. `path` may be NULL. */
 int64_t add_process_note(struct runtime_state *state, struct process_note note, const char *path);
 
 /* Finds or makes the calling thread's entry, and locks it. Returns NULL if it can have none. Only for slow paths. */
@@ -126,7 +129,7 @@ struct thread *lock_own_thread(void);
 struct thread *thread_by_base(void);
 
 /* Opens or creates the stream's file that has this suffix. Returns the descriptor, or minus an errno. If the process
- * has no free descriptor, it waits for those that other streams have borrowed. It takes the gate's lock. */
+ * has no free descriptor, it waits for those that other streams have borrowed. It takes the module's lock. */
 int64_t borrow_descriptor(const struct stream *stream, const char *suffix);
 /* Closes what borrow_descriptor has returned. A failure is ignored. */
 void return_descriptor(int64_t descriptor);
@@ -135,7 +138,7 @@ void return_descriptor(int64_t descriptor);
 void make_files_private(struct runtime_state *state, struct hub *hub);
 
 /* Marks the stream as failed, and warns once for the process. From now on its records are only counted, in
- * `dropped`; if that is NULL, the whole stream counts as one loss. It takes the gate's lock. */
+ * `dropped`; if that is NULL, the whole stream counts as one loss. It takes the module's lock. */
 void give_up_stream(struct stream *stream, uint64_t *dropped, int64_t failure);
 
 /* Each kind defines this. It frees the buffers of a thread that has ended. */

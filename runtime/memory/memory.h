@@ -73,14 +73,14 @@ struct run_finder {
 };
 
 /* The run with this number. Returns NULL if its module has no tables, or has been unloaded. */
-const struct trace_run *find_run(struct run_finder *finder, uint32_t number) __asm__("find_segment");
+const struct trace_run *find_run(struct run_finder *finder, uint32_t number);
 
 /* Gives the thread its ring. Returns false if there is no memory. If the file cannot be made, the ring lies in plain
  * memory, and its entries are lost. */
 bool open_ring(struct stream *stream);
 
 /* Hands the current buffer on, and moves the cursor to the next. It may wait for Graft's packer. */
-void finish_buffer(struct stream *stream) __asm__("finish_slot");
+void finish_buffer(struct stream *stream);
 
 /* Records the physical addresses of the pages that the entries since the last call are the first to touch. */
 void translate_pages(struct stream *stream);

@@ -79,7 +79,7 @@ static bool replace_code(const struct runtime_config *config)
 
 bool retire_probes(const struct runtime_config *config)
 {
-    struct gate *gate = (struct gate *)((uint64_t)config + (uint64_t)config->memory);
+    struct gate_page *gate = (struct gate_page *)((uint64_t)config + (uint64_t)config->memory);
     struct runtime_state *state = (struct runtime_state *)((uint64_t)gate + RUNTIME_PRIVATE_OFFSET);
     take_lock(&gate->lock);
     if (state->probes == PROBES_ACTIVE)

@@ -16,10 +16,6 @@ enum {
     NAPS_BETWEEN_CHECKS = 64,
 };
 
-/* The labels keep the names of released symbols. */
-static int64_t reserve_buffer(const struct stream *stream, uint64_t buffer, void *map_at) __asm__("reserve_slot");
-static size_t measure_buffer(const uint8_t *buffer, uint64_t *entries) __asm__("measure_slot");
-
 static bool packer_is_alive(void)
 {
     uint64_t packer = graft_config.packer;

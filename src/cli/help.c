@@ -1,6 +1,8 @@
 /* Lists a command's options, and prints its help. */
 #include "cli/help.h"
 
+#include "rewrite/layout/options.h"
+
 #include <stdio.h>
 
 enum {
@@ -29,6 +31,13 @@ static void print_option(const struct listed_option *option)
     printf("%*s%s\n", width < HELP_COLUMN ? HELP_COLUMN - width : 1, "", option->help);
 }
 
+static void print_passes(void)
+{
+    puts("\nPasses:");
+    for (size_t i = 0; i < PASS_COUNT; i++)
+        printf("  %-*s%s\n", HELP_COLUMN - 2, layout_passes[i].name, layout_passes[i].description);
+}
+
 void print_command_help(const struct command *command)
 {
     option_list options = options_of(command);
@@ -38,6 +47,9 @@ void print_command_help(const struct command *command)
             puts("\nSelection (" SELECTION_HELP "):");
         print_option(&options.items[i]);
     }
+    for (const struct option_use *use = command->options; use->id; use++)
+        if (use->id == OPTION_DISABLE_PASS)
+            print_passes();
     printf("\nExample:\n  %s\n", command->example);
     vector_deinit(&options);
 }

@@ -62,7 +62,7 @@ struct recording_marker {
 };
 
 enum {
-    TALLY_MARKS = 2028
+    TALLY_BREADCRUMBS = 2028
 };
 
 /* A value of `refused_call`: recording stopped because the program turned the time-stamp counter off. */
@@ -71,14 +71,15 @@ enum {
 /* A tally is a file of one page that many processes keep mapped. It takes what the runtime must be able to report
  * without a system call, since a seccomp sandbox may allow none.
  *
- * Around each of its system calls, the runtime sets and clears a *mark*. If a sandbox kills the process for that call,
- * the mark stays set, and Graft can tell the user what happened. */
+ * Around each of its system calls, the runtime sets and clears a *breadcrumb*. If a sandbox kills the process for that
+ * call, the breadcrumb stays set, and Graft can tell the user what happened. */
 struct tally {
     struct file_header file;
     uint64_t lost;         /* losses that could not be counted in another file */
     uint64_t refused_call; /* the number, plus one, of a system call that was skipped as seccomp would kill for it */
-    uint64_t marks_taken;  /* each module of each process takes marks[marks_taken++ % TALLY_MARKS] */
-    uint16_t marks[TALLY_MARKS]; /* the number, plus one, of the system call that is under way; or zero */
+    uint64_t
+        breadcrumbs_taken; /* each module of each process takes breadcrumbs[breadcrumbs_taken++ % TALLY_BREADCRUMBS] */
+    uint16_t breadcrumbs[TALLY_BREADCRUMBS]; /* the number, plus one, of the system call that is under way; or zero */
 };
 
 _Static_assert(sizeof(struct tally) == 4096, "it is mapped as one page");

@@ -22,9 +22,9 @@ static struct error *add_to_totals(void *context, const char *name, struct span 
         return NULL;
     totals->lost += tally.lost;
     totals->refused_call = tally.refused_call ? tally.refused_call : totals->refused_call;
-    for (size_t i = 0; i < TALLY_MARKS; i++) {
-        totals->marks += tally.marks[i] != 0;
-        totals->system_call = tally.marks[i] ? tally.marks[i] - 1U : totals->system_call;
+    for (size_t i = 0; i < TALLY_BREADCRUMBS; i++) {
+        totals->breadcrumbs += tally.breadcrumbs[i] != 0;
+        totals->system_call = tally.breadcrumbs[i] ? tally.breadcrumbs[i] - 1U : totals->system_call;
     }
     return NULL;
 }
@@ -38,7 +38,7 @@ struct tally_totals recording_read_tallies(const char *path)
 
 struct error *recording_put_tally(const char *path, uint64_t key, uint64_t lost)
 {
-    const struct tally tally = {file_header_create(TALLY_MAGIC, offsetof(struct tally, marks)), .lost = lost};
+    const struct tally tally = {file_header_create(TALLY_MAGIC, offsetof(struct tally, breadcrumbs)), .lost = lost};
     char *name = text_format("%016" PRIx64 TALLY_SUFFIX, key);
     struct error *error = recording_put_file(path, name, (struct span){(const uint8_t *)&tally, sizeof tally, 0});
     free(name);

@@ -1,5 +1,5 @@
-/* Reads and writes a recording's tallies: the shared pages in which processes count losses and mark their system calls,
- * since a sandbox may leave them no other way to report. struct tally in format.h has the layout. */
+/* Reads and writes a recording's tallies: the shared pages in which processes count losses and leave breadcrumbs of
+ * system calls, since a sandbox may leave them no other way to report. struct tally in format.h has the layout. */
 #pragma once
 
 #include "base/error.h"
@@ -8,7 +8,7 @@
 /* The sum of all tallies of a recording. */
 struct tally_totals {
     uint64_t lost;
-    uint64_t marks;        /* system calls of the runtime that are under way, or that never returned */
+    uint64_t breadcrumbs;  /* system calls of the runtime that are under way, or that never returned */
     uint32_t system_call;  /* the number of one of those */
     uint64_t refused_call; /* as in struct tally; from any tally in which it is not zero */
 };

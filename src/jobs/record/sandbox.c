@@ -1,4 +1,4 @@
-/* Reads the signs that a sandbox leaves: bytes missing from the loss pipe, and marks left standing in a tally. */
+/* Reads the signs that a sandbox leaves: bytes missing from the loss pipe, and breadcrumbs left standing in a tally. */
 #include "jobs/record/sandbox.h"
 
 #include "base/memory.h"
@@ -20,7 +20,7 @@
 
 enum {
     PIPE_BYTES = 1 << 16,
-    LOOKS_AT_MARKS = 20,
+    LOOKS_AT_BREADCRUMBS = 20,
     MICROSECONDS_BETWEEN_LOOKS = 2000,
 };
 
@@ -44,15 +44,16 @@ void sandbox_watch_deinit(struct sandbox_watch *watch)
     free(watch->loss_pipe);
 }
 
-/* The runtime sets a mark in the tally during each of its system calls. A mark that stays set belongs to a process that
- * died in the call. Live processes clear theirs soon, so the lowest count of several looks is that of the dead. */
-static struct tally_totals lasting_marks(const char *folder, uint64_t known)
+/* The runtime sets a breadcrumb in the tally during each of its system calls. A breadcrumb that stays set belongs to a
+ * process that died in the call. Live processes clear theirs soon, so the lowest count of several looks is that of the
+ * dead. */
+static struct tally_totals lasting_breadcrumbs(const char *folder, uint64_t known)
 {
     struct tally_totals least = recording_read_tallies(folder);
-    for (uint32_t look = 1; least.marks > known && look < LOOKS_AT_MARKS; look++) {
+    for (uint32_t look = 1; least.breadcrumbs > known && look < LOOKS_AT_BREADCRUMBS; look++) {
         usleep(MICROSECONDS_BETWEEN_LOOKS);
         struct tally_totals now = recording_read_tallies(folder);
-        least = now.marks < least.marks ? now : least;
+        least = now.breadcrumbs < least.breadcrumbs ? now : least;
     }
     return least;
 }
@@ -61,7 +62,7 @@ static struct tally_totals lasting_marks(const char *folder, uint64_t known)
 void sandbox_watch_begin(struct sandbox_watch *watch, const char *folder)
 {
     watch->folder = folder;
-    watch->earlier_marks = lasting_marks(folder, 0).marks;
+    watch->earlier_breadcrumbs = lasting_breadcrumbs(folder, 0).breadcrumbs;
     error_destroy(recording_add_to_tally(folder, packer_identity(), 0));
 }
 
@@ -80,9 +81,9 @@ static const char *name_of_system_call(uint64_t number)
     return number < COUNT_OF(names) && names[number] ? names[number] : "a system call";
 }
 
-static bool warn_of_marks(const char *folder, uint64_t known, const struct listener *listener)
+static bool warn_of_breadcrumbs(const char *folder, uint64_t known, const struct listener *listener)
 {
-    struct tally_totals totals = lasting_marks(folder, known);
+    struct tally_totals totals = lasting_breadcrumbs(folder, known);
     if (totals.refused_call == TALLY_COUNTER_IS_OFF)
         listener->warn("the program turned off the time-stamp counter, which Graft's probes read, so what they could "
                        "not record counts as lost; record counts or samples instead");
@@ -90,9 +91,9 @@ static bool warn_of_marks(const char *folder, uint64_t known, const struct liste
         listener->warn("a seccomp sandbox forbade Graft's probes to call %s, so what they could not record counts as "
                        "lost; " REMEDY,
                        name_of_system_call(totals.refused_call - 1));
-    if (totals.marks <= known)
+    if (totals.breadcrumbs <= known)
         return false;
-    uint64_t count = totals.marks - known;
+    uint64_t count = totals.breadcrumbs - known;
     listener->warn("%" PRIu64 " %s died while Graft's probes called %s, most likely killed by seccomp; " REMEDY, count,
                    count == 1 ? "process" : "processes", name_of_system_call(totals.system_call));
     return true;
@@ -100,14 +101,14 @@ static bool warn_of_marks(const char *folder, uint64_t known, const struct liste
 
 void warn_of_sandbox_kills(const char *folder, const struct listener *listener)
 {
-    warn_of_marks(folder, 0, listener);
+    warn_of_breadcrumbs(folder, 0, listener);
 }
 
 struct error *sandbox_watch_finish(const struct sandbox_watch *watch, const struct outcome *outcome,
                                    const struct listener *listener)
 {
     bool is_sandbox_end = outcome->status == 128 + SIGSYS || outcome->was_in_strict_mode;
-    if (!warn_of_marks(watch->folder, watch->earlier_marks, listener) && is_sandbox_end)
+    if (!warn_of_breadcrumbs(watch->folder, watch->earlier_breadcrumbs, listener) && is_sandbox_end)
         listener->warn("the command was killed under seccomp. If it runs well without Graft, its sandbox forbids what "
                        "the probes need; " REMEDY);
     int left = 0;

@@ -10,7 +10,7 @@ struct sandbox_watch {
     int descriptor;
     uint64_t bytes; /* how many the FIFO held at first */
     const char *folder;
-    uint64_t earlier_marks; /* marks that were already standing in a recording that is appended to */
+    uint64_t earlier_breadcrumbs; /* breadcrumbs that were already standing in a recording that is appended to */
 };
 
 /* Makes the FIFO in `scratch`. If that fails, losses that only the FIFO could have shown go uncounted. */

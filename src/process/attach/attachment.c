@@ -104,7 +104,7 @@ struct error *attachment_begin(pid_t process, struct attachment *attachment)
 }
 
 /* Lists the identities of the processes that are no older than this Graft, the oldest first. */
-static address_vector list_younger_processes(uint64_t watcher)
+static address_vector list_younger_processes(uint64_t attacher)
 {
     text_vector names = {0};
     address_vector identities = {0};
@@ -112,7 +112,7 @@ static address_vector list_younger_processes(uint64_t watcher)
     vector_for_each (name, &names) {
         pid_t process = (pid_t)strtol(*name, NULL, 10);
         uint64_t identity = process > 0 ? process_identity(process) : 0;
-        if (identity >> OWNER_PID_BITS >= watcher >> OWNER_PID_BITS)
+        if (identity >> OWNER_PID_BITS >= attacher >> OWNER_PID_BITS)
             vector_push(&identities, identity);
     }
     texts_deinit(&names);
@@ -126,7 +126,7 @@ static bool has_own_implants(const struct attachment *attachment, const implant_
 {
     bool has_any = false;
     vector_for_each (implant, implants)
-        has_any = has_any || undo_log_is_at(process, implant->start, attachment->watcher);
+        has_any = has_any || undo_log_is_at(process, implant->start, attachment->attacher);
     return has_any && syscall(SYS_kcmp, process, (pid_t)procfs_status_number(process, "PPid"), KCMP_VM, 0, 0) != 0;
 }
 
@@ -138,7 +138,7 @@ struct error *attachment_let_go(const struct attachment *attachment, const impla
     struct map seen = {0};
     bool has_found_any = true;
     for (uint32_t generation = 0; has_found_any && generation < MAX_GENERATIONS; generation++) {
-        address_vector identities = list_younger_processes(attachment->watcher);
+        address_vector identities = list_younger_processes(attachment->attacher);
         has_found_any = false;
         vector_for_each (identity, &identities) {
             pid_t process = process_of_identity(*identity);
@@ -164,7 +164,7 @@ static void run_guardian(const struct attachment *attachment, const implant_vect
     while (read(lifeline, &unused, sizeof unused) < 0 && errno == EINTR) {
     }
     /* A process closes its files before it releases its tracees. */
-    while (process_identity(process_of_identity(attachment->watcher)) == attachment->watcher)
+    while (process_identity(process_of_identity(attachment->attacher)) == attachment->attacher)
         usleep(1000);
     error_destroy(attachment_let_go(attachment, implants));
 }

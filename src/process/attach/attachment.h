@@ -22,10 +22,10 @@
 
 struct attachment {
     pid_t process;
-    uint64_t watcher; /* this Graft's process_identity, which its undo logs carry */
-    int lock;         /* a descriptor for /proc/PID, held with flock; or -1 */
-    pid_t guardian;   /* the child that detaches if Graft dies; zero if there is none */
-    int lifeline;     /* the writing end of a pipe, whose closing wakes the guardian; or -1 */
+    uint64_t attacher; /* this Graft's process_identity, which its undo logs carry */
+    int lock;          /* a descriptor for /proc/PID, held with flock; or -1 */
+    pid_t guardian;    /* the child that detaches if Graft dies; zero if there is none */
+    int lifeline;      /* the writing end of a pipe, whose closing wakes the guardian; or -1 */
 };
 
 /* Locks the process, and removes what an earlier Graft has left there. Fails if the process may not be traced, would

@@ -13,7 +13,9 @@
  *
  * A thread inside a probe or the runtime has no place in the original. Graft then lets the process run for a moment
  * and starts again from step 1, for about two seconds in all. After that the implants stay mapped but idle, until the
- * next attach removes them. Each step can be repeated, and leaves a process that can run if Graft is killed. */
+ * next attach removes them. Each step can be repeated, and leaves a process that can run if Graft is killed.
+ *
+ * If the threads cannot be stopped at all, detaching fails with an error, and the patches stay. */
 #pragma once
 
 #include "base/error.h"

@@ -199,7 +199,7 @@ static struct error *load(struct remote *remote, const struct insertion *inserti
     vector_for_each (segment, &insertion->rewritten.segments)
         if (segment->p_type == PT_LOAD && implant->bias + segment->p_vaddr >= header->memory)
             TRY(load_segment(remote, insertion, segment));
-    const struct runtime_control control = {STAGE_NEW, header->hub, sees_graft(process) ? header->watcher : 0};
+    const struct runtime_control control = {STAGE_NEW, header->hub, sees_graft(process) ? header->attacher : 0};
     return frozen_write(process, header->memory + RUNTIME_PRIVATE_OFFSET, &control, sizeof control)
                ? NULL
                : failed_call(process, -errno);
@@ -209,7 +209,7 @@ static struct error *load_all(struct remote *remote, const insertion_vector *ins
                               bool needs_hub)
 {
     struct frozen_process *process = &remote->process;
-    struct undo_log_header header = {.watcher = process_identity(getpid())};
+    struct undo_log_header header = {.attacher = process_identity(getpid())};
     memcpy(header.magic, UNDO_LOG_MAGIC, sizeof header.magic);
     snprintf(header.folder, sizeof header.folder, "%s", folder);
     vector_for_each (insertion, insertions)

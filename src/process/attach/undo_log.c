@@ -32,10 +32,10 @@ struct error *undo_logs_find(pid_t process, const region_vector *regions, undo_l
             memcmp(log.header.magic, UNDO_LOG_MAGIC, sizeof log.header.magic) != 0 ||
             log.header.change_count > MAX_RECORDS || log.header.crossing_count > MAX_RECORDS)
             continue;
-        pid_t watcher = process_of_identity(log.header.watcher);
-        if (watcher != getpid() && process_identity(watcher) == log.header.watcher)
+        pid_t attacher = process_of_identity(log.header.attacher);
+        if (attacher != getpid() && process_identity(attacher) == log.header.attacher)
             return error_create("process %d: another Graft, process %d, is attached to it; let that one finish first",
-                                process, watcher);
+                                process, attacher);
         log.header.folder[sizeof log.header.folder - 1] = '\0';
         vector_push(logs, log);
     }
@@ -43,7 +43,7 @@ struct error *undo_logs_find(pid_t process, const region_vector *regions, undo_l
 }
 
 /* The list of mappings is checked first, so that the memory of an unrelated process is not read. */
-bool undo_log_is_at(pid_t process, uint64_t address, uint64_t watcher)
+bool undo_log_is_at(pid_t process, uint64_t address, uint64_t attacher)
 {
     region_vector regions = {0};
     struct undo_log_header header;
@@ -52,7 +52,7 @@ bool undo_log_is_at(pid_t process, uint64_t address, uint64_t watcher)
     const struct mapped_region *region = vector_floor(&regions, address);
     bool is_there = region && region->start == address &&
                     process_read_memory(thread, address, &header, sizeof header) == sizeof header &&
-                    memcmp(header.magic, UNDO_LOG_MAGIC, sizeof header.magic) == 0 && header.watcher == watcher;
+                    memcmp(header.magic, UNDO_LOG_MAGIC, sizeof header.magic) == 0 && header.attacher == attacher;
     regions_deinit(&regions);
     return is_there;
 }

@@ -20,10 +20,10 @@
 
 struct undo_log_header {
     char magic[8];
-    uint64_t watcher; /* the process_identity of the Graft that attached */
-    uint64_t size;    /* of the whole implant, this log included */
-    uint64_t memory;  /* the address of the runtime's writable memory */
-    uint64_t hub;     /* the address of the memory that the implants' runtimes share, or zero */
+    uint64_t attacher; /* the process_identity of the Graft that attached */
+    uint64_t size;     /* of the whole implant, this log included */
+    uint64_t memory;   /* the address of the runtime's writable memory */
+    uint64_t hub;      /* the address of the memory that the implants' runtimes share, or zero */
     uint64_t change_count;
     uint64_t crossing_count;
     char folder[PATH_MAX]; /* the recording's; it tells which mapped files are the runtime's */
@@ -52,8 +52,8 @@ bool undo_log_write(const struct frozen_process *process, uint64_t address, cons
  * is still alive. */
 struct error *undo_logs_find(pid_t process, const region_vector *regions, undo_log_vector *logs);
 
-/* Whether a process, which may be running, has a log at `address` from the Graft whose identity is `watcher`. */
-bool undo_log_is_at(pid_t process, uint64_t address, uint64_t watcher);
+/* Whether a process, which may be running, has a log at `address` from the Graft whose identity is `attacher`. */
+bool undo_log_is_at(pid_t process, uint64_t address, uint64_t attacher);
 
 /* Gives the log's changes, without the trampolines that are not in place and the short jumps to those. */
 void undo_log_read_changes(const struct frozen_process *process, const struct undo_log *log, change_vector *changes);

@@ -87,7 +87,7 @@ struct process_note {
 struct calls_header {
     struct file_header file;
     uint64_t dropped; /* events that found no room */
-    uint64_t flushed; /* bytes behind the buffer; plus one while the buffer only repeats the last of them */
+    uint64_t flushed; /* bytes flushed; while bit 0 is set, they include the buffer, which readers then skip */
     uint32_t thread;  /* its ID */
     uint32_t stale;   /* bytes at the buffer's end that are left over from before the last flush */
     char name[16];

@@ -12,7 +12,7 @@ const struct layout_pass_info layout_passes[PASS_COUNT] = {
     [PASS_INLINING] = {"inlining", "copy small functions, and early exits of large ones, into hot callers"},
     [PASS_BLOCK_ORDER] = {"block-order", "order a function's blocks so that hot paths fall through"},
     [PASS_SPLITTING] = {"splitting", "move blocks that ran seldom or never away from the hot code"},
-    [PASS_TAIL_DUPLICATION] = {"tail-duplication", "replace a hot jump to a short block by a copy of that block"},
+    [PASS_TAIL_DUPLICATION] = {"tail-duplication", "replace a hot jump to a short block by a duplicate of that block"},
     [PASS_FUNCTION_ORDER] = {"function-order", "put callers near their callees, and the densest code first"},
 };
 

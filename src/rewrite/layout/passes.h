@@ -1,4 +1,5 @@
-/* The passes that lay_out_with_profile runs, in their order. Private to this folder.
+/* The passes that lay_out_with_profile runs, in their order. Private to this folder. The bypass of the PLT is in
+ * rewrite/plan/imports.h, since instrumenting uses it too.
  *
  * A pass edits planned copies and keeps their counts up to date for the passes behind it. One that takes a single
  * function runs on many threads at once, and changes no other function. To add a pass, declare it here, name it in
@@ -53,7 +54,7 @@ void inline_body_destroy(struct inline_body *body, struct plan_function *functio
  * part and the warm part by ExtTSP. */
 void order_blocks(const struct layout *layout, struct plan_function *function);
 
-/* Replaces a hot jump to a short block by a copy of that block. */
+/* Replaces a hot jump to a short block by a duplicate of that block. */
 void duplicate_tails(const struct layout *layout, struct plan_function *function);
 
 /* Puts callers near their callees, and the hottest code first. */

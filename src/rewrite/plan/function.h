@@ -33,12 +33,12 @@ struct plan_block {
     x86_state live;       /* the registers and flags that are live at its start */
     uint32_t first_item;  /* NO_INDEX if the block is empty, as is `last_item` */
     uint32_t last_item;
-    uint32_t table; /* of a dispatch, in its first block and in the one with EXIT_TABLE; otherwise NO_INDEX */
-    uint32_t rank;  /* its place in the original order; see rank_of */
-    int16_t depth;  /* how many bytes inserted code has lowered the stack pointer by, at its start */
-    uint8_t flow;   /* the x86_flow of the instruction at `exit_origin` while that is the last item; else X86_NEXT */
-    uint8_t exit;   /* an enum exit_kind */
-    uint8_t condition;
+    uint32_t table;    /* of a dispatch, in its first block and in the one with EXIT_TABLE; otherwise NO_INDEX */
+    uint32_t rank;     /* its place in the original order; see rank_of */
+    int16_t depth;     /* how many bytes inserted code has lowered the stack pointer by, at its start */
+    uint8_t flow;      /* the last item's x86_flow, if it is the instruction at `exit_origin`; else X86_NEXT */
+    uint8_t exit;      /* an enum exit_kind */
+    uint8_t condition; /* of EXIT_BRANCH: an x86 condition code, such as X86_EQUAL */
 };
 
 /* The clone of a jump table. A dispatch is the code that loads an entry and jumps there; each has its own clone here,
@@ -76,7 +76,8 @@ enum part_kind {
     PART_KINDS,
 };
 
-/* A usual target of an indirect branch, to whose copy a guard now leads directly. Only the forecast needs these. */
+/* A usual target of an indirect branch, to whose copy a guard now leads directly. Only layout/forecast.h needs these.
+ */
 struct promotion {
     uint64_t from; /* the branch's last byte */
     uint64_t to;
