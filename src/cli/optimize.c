@@ -57,8 +57,8 @@ static void print_how_to_measure(const struct optimize_options *options)
     fputs("Measure the gain, best on another input than the training input:\n  graft compare", stdout);
     print_file_operand(options->input);
     print_file_operand(options->output);
-    fputs(options->training.command ? " --" : " -- COMMAND...", stdout);
-    for (char *const *word = options->training.command; word && *word; word++)
+    fputs(options->training.workload.command ? " --" : " -- COMMAND...", stdout);
+    for (char *const *word = options->training.workload.command; word && *word; word++)
         print_shell_word(*word);
     putchar('\n');
 }
@@ -110,7 +110,9 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
     bool is_json = option_given(arguments, OPTION_JSON);
     *options = (struct optimize_options){
         .input = arguments->operands.items[0],
-        .training = {arguments->command, &arguments->selection, &terminal_listener,
+        .training = {{arguments->command},
+                     &arguments->selection,
+                     &terminal_listener,
                      is_json ? STDERR_FILENO : STDOUT_FILENO},
         .profiles = &arguments->values[OPTION_PROFILE],
         .allows_stale = option_given(arguments, OPTION_ALLOW_STALE),

@@ -4,6 +4,7 @@
 #include "base/files/scratch.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/workload.h"
 #include "jobs/kinds/kinds.h"
 
 #include <limits.h>
@@ -17,18 +18,10 @@ static struct error *read_target(const struct arguments *arguments, struct recor
 {
     uint64_t process = 0;
     TRY(option_count(arguments, OPTION_PID, INT_MAX, &process));
-    TRY(option_only_if(arguments, OPTION_DURATION, option_given(arguments, OPTION_PID), "--pid"));
-    if (option_given(arguments, OPTION_PID) == (options->command != NULL))
+    if (option_given(arguments, OPTION_PID) == (arguments->command != NULL))
         return error_usage("give either the command to run after --, or --pid");
     options->process = (pid_t)process;
-
-    const char *text = option_text(arguments, OPTION_DURATION, "0");
-    char *end;
-    double seconds = strtod(text, &end);
-    if (option_given(arguments, OPTION_DURATION) && (*end || !(seconds >= 1e-6 && seconds < 1e9)))
-        return error_usage("--duration needs a number of seconds, such as 2.5, not '%s'", text);
-    options->duration = (uint64_t)(seconds * NANOSECONDS);
-    return NULL;
+    return read_workload(arguments, &options->workload);
 }
 
 static struct error *check_options_of_kind(const struct arguments *arguments, enum recording_kind kind)
@@ -42,13 +35,21 @@ static struct error *check_options_of_kind(const struct arguments *arguments, en
                                                  : NULL;
 }
 
+/* The exit status alone would not show whether the server or the load failed. */
+static void tell_of_failure(const struct workload *workload, const struct outcome *outcome)
+{
+    struct error *failure = workload_failure(workload, outcome);
+    if (failure)
+        say("%s; what was recorded until then is kept", failure->message);
+    error_destroy(failure);
+}
+
 static struct error *run(struct arguments *arguments, int *status)
 {
     struct record_options options = {
         .instrument = {.selection = &arguments->selection,
                        .listener = &terminal_listener,
                        .is_exact = option_given(arguments, OPTION_EXACT)},
-        .command = arguments->command,
         .files = &arguments->values[OPTION_IN],
         .frequency = DEFAULT_FREQUENCY,
         .append = option_given(arguments, OPTION_APPEND),
@@ -63,7 +64,9 @@ static struct error *run(struct arguments *arguments, int *status)
     mapped_files_tolerate_changes();
     scratch_sweep(options.output);
     TRY(jobs_of_kind(options.instrument.kind)->record(&options, &outcome));
-    *status = outcome.status;
+    *status = outcome.status ? outcome.status : outcome.load_status;
+    if (workload_is_server(&options.workload))
+        tell_of_failure(&options.workload, &outcome);
     return NULL;
 }
 
@@ -71,6 +74,7 @@ const struct command record_command = {
     .name = "record",
     .summary = "record what a command, or a running process, does",
     .usage = "graft record KIND [-o REC] [--in FILE]... -- COMMAND...\n"
+             "       graft record KIND [-o REC] [--ready SHELL] --load SHELL -- SERVER...\n"
              "       graft record KIND [-o REC] --pid PID [--duration SECONDS]",
     .description =
         "KIND is one of:\n"
@@ -85,7 +89,8 @@ const struct command record_command = {
     .options = {{OPTION_OUTPUT, "the recording's folder (default " RECORDING_DEFAULT_FOLDER ")"},
                 {OPTION_APPEND, "add to the recording that is there"},
                 {OPTION_PID, "attach to this process"},
-                {OPTION_DURATION, "with --pid: let go after this long"},
+                {OPTION_DURATION, "end COMMAND after this long; with --pid, let go of the process"},
+                SERVER_OPTIONS,
                 {OPTION_IN, "instrument just this program or library; may be repeated"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
                 {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"},

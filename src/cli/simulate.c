@@ -88,7 +88,7 @@ static struct error *read_machine(const struct arguments *arguments, struct mach
 static struct error *run_live(struct arguments *arguments, const struct simulate_options *options, int *status)
 {
     struct record_options record = {.instrument = {RECORDING_MEMORY, &arguments->selection, &terminal_listener},
-                                    .command = arguments->command,
+                                    .workload = {arguments->command},
                                     .files = &arguments->values[OPTION_IN],
                                     .quiets_output = options->as_json};
     struct outcome outcome;

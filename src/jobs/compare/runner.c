@@ -31,7 +31,7 @@ void runner_deinit(struct runner *runner)
 static struct error *run(const struct runner *runner, const struct stand_ins *stand_ins, int input,
                          struct outcome *outcome)
 {
-    struct launch launch = {runner->command, stand_ins, {input}};
+    struct launch launch = {{runner->command}, stand_ins, {input}};
     struct error *error = input < 0 ? error_from_errno("%s", runner->paths[0]) : NULL;
     for (size_t stream = 1; stream < COUNT_OF(launch.streams); stream++) {
         launch.streams[stream] = open(runner->paths[stream], O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0600);

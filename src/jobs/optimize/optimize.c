@@ -11,7 +11,7 @@ static struct error *check_place(const struct optimize_options *options, const s
     TRY(check_output(input, path));
     vector_for_each (profile, options->profiles)
         TRY(check_not_recording(*profile, path));
-    return options->training.command ? check_not_in_command(options->training.command, path) : NULL;
+    return options->training.workload.command ? check_not_in_command(options->training.workload.command, path) : NULL;
 }
 
 static struct error *check_places(const struct optimize_options *options, const struct image *input)
@@ -28,7 +28,7 @@ static struct error *gather_profile(const struct optimize_options *options, stru
     const struct profile_sources sources = {options->profiles, options->output, optimizer->listener,
                                             options->allows_stale ? &optimizer->matched_share : NULL};
     TRY(read_profiles(&sources, &optimizer->program, &optimizer->profile));
-    if (options->training.command)
+    if (options->training.workload.command)
         TRY(train(&optimizer->program, &options->training, &optimizer->profile));
     if (options->saved_profile && optimizer->profile.instructions)
         TRY(save_profile(&optimizer->profile, &optimizer->program, options->saved_profile));

@@ -1,4 +1,4 @@
-/* Makes the counting copy, runs the command, and reads the counts back from a scratch folder. */
+/* Makes the counting copies, runs the workload, and reads the counts back from a scratch folder. */
 #include "jobs/optimize/train.h"
 
 #include "base/files/file.h"
@@ -11,71 +11,113 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static struct error *run_command(const struct training *training, const struct stand_ins *stand_ins)
+static struct error *start_recording(struct trainer *trainer)
 {
-    struct launch launch = launch_of(training->command, stand_ins);
-    struct outcome outcome;
-    launch.streams[1] = training->output;
-    training->listener->progress(NULL, NULL, 0, 0);
-    TRY(launch_run(&launch, &outcome));
-    if (outcome.status && !outcome.was_interrupted)
-        return error_create(
-            "%s: the training command failed with status %d, so nothing was written; make it succeed first",
-            training->command[0], outcome.status);
+    trainer->recording = text_format("%s/counts-XXXXXX", trainer->scratch);
+    if (!mkdtemp(trainer->recording))
+        return error_from_errno("%s: cannot make a folder there", trainer->scratch);
+    TRY(recording_start(trainer->recording, RECORDING_COUNTS, false));
+    /* A server that root starts may change to another user. No one else can learn this folder's name. */
+    if (geteuid() == 0 && chmod(trainer->recording, 01777) != 0)
+        return error_from_errno("%s", trainer->recording);
     return NULL;
 }
 
-static struct error *read_counts(const struct image *image, const struct training *training, const char *folder,
-                                 const char *caveat, struct profile *profile)
+struct error *trainer_init(const struct training *training, struct trainer *trainer)
 {
-    uint64_t before = profile->instructions;
-    struct counts_recording recording = {0};
-    struct error *error = counts_recording_add_folder(&recording, folder);
-    if (!error && recording.modules.count)
-        error = profile_add_counts(profile, &recording, folder, image);
-    if (!error && profile->instructions == before)
-        error = recording.lost
-                    ? error_create("%s: could not record its training run; free some space in $TMPDIR", image->path)
-                    : error_create("%s: the training command `%s` never ran it; give a command that starts or loads "
-                                   "this very file%s",
-                                   image->path, training->command[0], caveat);
-    counts_recording_deinit(&recording);
+    *trainer = (struct trainer){training};
+    TRY(check_command(training->workload.command[0]));
+    TRY(scratch_create_folder(NULL, &trainer->scratch));
+    TRY(start_recording(trainer));
+    TRY(stand_ins_init(trainer->scratch, "instrumented", &trainer->stand_ins));
+    return stand_ins_suit_command(&trainer->stand_ins, training->workload.command, training->listener->warn);
+}
+
+void trainer_deinit(struct trainer *trainer)
+{
+    if (trainer->stand_ins.folder)
+        stand_ins_deinit(&trainer->stand_ins);
+    scratch_remove(trainer->scratch);
+    free(trainer->recording);
+    free(trainer->scratch);
+}
+
+struct error *trainer_add(struct trainer *trainer, const struct program *program)
+{
+    const struct training *training = trainer->training;
+    const struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener,
+                                               .folder = trainer->recording, .is_named = true};
+    return add_instrumented_stand_in(&trainer->stand_ins, program, &options);
+}
+
+struct error *training_failure(const struct workload *workload, const struct outcome *outcome)
+{
+    struct error *cause = workload_failure(workload, outcome);
+    if (!cause)
+        return NULL;
+    struct error *error =
+        workload_is_server(workload)
+            ? error_create("%s, so nothing was optimized; make it succeed first", cause->message)
+            : error_create("%s: the training command failed with status %d, so nothing was optimized; make it succeed "
+                           "first",
+                           workload->command[0], outcome->status);
+    error_destroy(cause);
     return error;
 }
 
-static struct error *train_in(const struct program *program, const struct training *training, const char *scratch,
-                              const char *folder, struct profile *profile)
+struct error *trainer_run(struct trainer *trainer)
 {
-    struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener, .folder = folder,
-                                         .is_named = true};
-    struct stand_ins stand_ins;
-    TRY(recording_start(folder, RECORDING_COUNTS, false));
-    /* A server that root starts may change to another user. No one else can learn this folder's name. */
-    if (geteuid() == 0 && chmod(folder, 01777) != 0)
-        return error_from_errno("%s", folder);
-    struct error *error = stand_ins_init(scratch, "instrumented", &stand_ins);
-    if (!error)
-        error = stand_ins_suit_command(&stand_ins, training->command, training->listener->warn);
-    if (!error)
-        error = add_instrumented_stand_in(&stand_ins, program, &options);
-    if (!error)
-        error = run_command(training, &stand_ins);
-    if (!error)
-        error = read_counts(program->image, training, folder, stand_ins_caveat(&stand_ins), profile);
-    stand_ins_deinit(&stand_ins);
+    const struct training *training = trainer->training;
+    struct launch launch = launch_of_workload(&training->workload, &trainer->stand_ins);
+    launch.streams[1] = launch.load_streams[1] = training->output;
+    launch.warn = training->listener->warn;
+    launch.is_training = true;
+    training->listener->progress(NULL, NULL, 0, 0);
+    TRY(launch_run(&launch, &trainer->outcome));
+    return training_failure(&training->workload, &trainer->outcome);
+}
+
+static struct error *explain_no_counts(const struct trainer *trainer, const struct image *image, bool has_losses)
+{
+    if (has_losses)
+        return error_create("%s: could not record its training run; free some space in $TMPDIR", image->path);
+    return error_create("%s: the training command `%s` never ran it; give a command that starts or loads this very "
+                        "file%s",
+                        image->path, trainer->training->workload.command[0], stand_ins_caveat(&trainer->stand_ins));
+}
+
+static bool has_module(const struct counts_recording *recording, const struct image *image)
+{
+    struct build_id id = image_build_id(image);
+    vector_for_each (module, &recording->modules)
+        if (build_ids_equal(&module->header.build_id, &id))
+            return true;
+    return false;
+}
+
+struct error *trainer_read(const struct trainer *trainer, const struct image *image, struct profile *profile)
+{
+    uint64_t before = profile->instructions;
+    struct counts_recording recording = {0};
+    struct error *error = counts_recording_add_folder(&recording, trainer->recording);
+    if (!error && has_module(&recording, image))
+        error = profile_add_counts(profile, &recording, trainer->recording, image);
+    if (!error && profile->instructions == before)
+        error = explain_no_counts(trainer, image, recording.lost);
+    counts_recording_deinit(&recording);
     return error;
 }
 
 struct error *train(const struct program *program, const struct training *training, struct profile *profile)
 {
-    char *scratch;
-    TRY(check_command(training->command[0]));
-    TRY(scratch_create_folder(NULL, &scratch));
-    char *folder = text_format("%s/counts-XXXXXX", scratch);
-    struct error *error = mkdtemp(folder) ? train_in(program, training, scratch, folder, profile)
-                                          : error_from_errno("%s: cannot make a folder there", scratch);
-    scratch_remove(scratch);
-    free(folder);
-    free(scratch);
+    struct trainer trainer;
+    struct error *error = trainer_init(training, &trainer);
+    if (!error)
+        error = trainer_add(&trainer, program);
+    if (!error) {
+        error = trainer_run(&trainer);
+        error = error_first(error, trainer_read(&trainer, program->image, profile));
+    }
+    trainer_deinit(&trainer);
     return error;
 }

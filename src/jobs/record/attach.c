@@ -187,7 +187,7 @@ static struct error *record_until_end(struct attacher *attacher, struct watch *w
     TRY(implants_insert(watch->process, &attacher->implants, attacher->instrument.folder,
                         attacher->instrument.kind == RECORDING_CALLS));
     warn_of_gaps(attacher);
-    watch_set_duration(watch, attacher->options->duration);
+    watch_set_duration(watch, attacher->options->workload.duration);
     listener->progress("recording; Ctrl-C lets go of", attacher->implants.items[0].original.path, 0, 1);
     while (watch_goes_on(watch))
         usleep(5000);

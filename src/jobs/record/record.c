@@ -126,7 +126,7 @@ static struct error *add_libraries(struct recorder *recorder, const char *progra
 static struct error *add_command_files(struct recorder *recorder)
 {
     char *program = NULL;
-    struct error *error = find_program(recorder->options->command[0], &program);
+    struct error *error = find_program(recorder->options->workload.command[0], &program);
     if (!error)
         error = add_if_admitted(recorder, program);
     if (!error)
@@ -147,8 +147,17 @@ void warn_if_empty(const struct record_options *options, const char *caveat)
     if (!modules)
         options->instrument.listener->warn("%s: nothing was recorded, since the %s ran none of the instrumented "
                                            "code; name the right file with --in%s",
-                                           options->output, options->command ? "command" : "process", caveat);
+                                           options->output, options->workload.command ? "command" : "process", caveat);
     texts_deinit(&names);
+}
+
+struct launch launch_for_recording(const struct record_options *options, const struct stand_ins *stand_ins)
+{
+    struct launch launch = launch_of_workload(&options->workload, stand_ins);
+    launch.streams[1] = launch.load_streams[1] = options->quiets_output ? STDERR_FILENO : STDOUT_FILENO;
+    launch.warn = options->instrument.listener->warn;
+    launch.is_training = options->is_training;
+    return launch;
 }
 
 static struct error *run_with_packer(const struct recorder *recorder, const struct launch *launch,
@@ -173,9 +182,9 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
 {
     const struct record_options *options = recorder->options;
     TRY(recording_check_place(options->output, options->instrument.kind, options->append));
-    TRY(check_command(options->command[0]));
+    TRY(check_command(options->workload.command[0]));
     TRY(stand_ins_init(scratch, "instrumented", &recorder->stand_ins));
-    TRY(stand_ins_suit_command(&recorder->stand_ins, options->command, options->instrument.listener->warn));
+    TRY(stand_ins_suit_command(&recorder->stand_ins, options->workload.command, options->instrument.listener->warn));
     vector_for_each (name, options->files)
         TRY(add_file(recorder, *name));
     if (!options->files->count)
@@ -186,8 +195,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     sandbox_watch_begin(&recorder->sandbox, recorder->instrument.folder);
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
-    struct launch launch = launch_of(options->command, &recorder->stand_ins);
-    launch.streams[1] = options->quiets_output ? STDERR_FILENO : STDOUT_FILENO;
+    struct launch launch = launch_for_recording(options, &recorder->stand_ins);
     TRY(options->instrument.kind == RECORDING_MEMORY ? run_with_packer(recorder, &launch, outcome)
                                                      : launch_run(&launch, outcome));
     if (recorder->server.make) {
@@ -225,5 +233,5 @@ struct error *record_command_run(const struct record_options *options, struct ou
 
 struct error *record_with_probes(const struct record_options *options, struct outcome *outcome)
 {
-    return options->command ? record_command_run(options, outcome) : record_process(options);
+    return options->workload.command ? record_command_run(options, outcome) : record_process(options);
 }

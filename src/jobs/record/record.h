@@ -7,19 +7,22 @@
 
 struct record_options {
     struct instrument_options instrument; /* the job sets its `folder` */
-    char *const *command;                 /* NULL to attach to `process` instead */
+    struct workload workload;             /* without a command, Graft attaches to `process` for the duration */
     pid_t process;
-    uint64_t duration;        /* in nanoseconds; zero for no limit */
     const text_vector *files; /* the files to instrument; if empty, the program and its libraries */
     const char *output;
     uint64_t frequency; /* samples for each second of CPU time */
     bool append;
-    bool quiets_output; /* the command's standard output goes to standard error */
+    bool quiets_output; /* the standard output of the command and the load goes to standard error */
+    bool is_training;   /* as in struct launch */
 
     /* If `sink` is set, a memory trace goes there in place of the disk, and the code's descriptions to `modules`. */
     struct trace_sink sink;
     struct memory_recording *modules;
 };
+
+/* The launch of the options' workload. */
+struct launch launch_for_recording(const struct record_options *options, const struct stand_ins *stand_ins);
 
 /* Records samples of the command or the process. Nothing is rewritten. */
 struct error *record_samples(const struct record_options *options, struct outcome *outcome);

@@ -21,11 +21,9 @@ static struct error *start_child(void *sampling, pid_t child)
     return start(sampling, child, true);
 }
 
-static int wait_for_child(void *sampling, pid_t child)
+static void run_sampler(void *sampling, struct watch *watch)
 {
-    struct watch watch = watch_of_child(child);
-    sampler_run(&((struct sampling *)sampling)->sampler, &watch);
-    return watch.status;
+    sampler_run(&((struct sampling *)sampling)->sampler, watch);
 }
 
 static struct error *save(struct sampling *sampling)
@@ -43,10 +41,10 @@ static struct error *save(struct sampling *sampling)
 static struct error *sample_command(struct sampling *sampling, struct outcome *outcome)
 {
     char *program = NULL;
-    struct error *error = find_program(sampling->options->command[0], &program);
+    struct error *error = find_program(sampling->options->workload.command[0], &program);
     free(program);
-    struct launch launch = launch_of(sampling->options->command, NULL);
-    launch.companion = &(struct companion){sampling, start_child, wait_for_child};
+    struct launch launch = launch_for_recording(sampling->options, NULL);
+    launch.companion = &(struct companion){sampling, start_child, run_sampler};
     if (!error)
         error = launch_run(&launch, outcome);
     return error ? error : save(sampling);
@@ -58,7 +56,7 @@ static struct error *sample_process(struct sampling *sampling)
     TRY(watch_begin(sampling->options->process, &watch));
     struct error *error = start(sampling, watch.process, false);
     if (!error) {
-        watch_set_duration(&watch, sampling->options->duration);
+        watch_set_duration(&watch, sampling->options->workload.duration);
         sampler_run(&sampling->sampler, &watch);
         error = save(sampling);
     }
@@ -71,7 +69,7 @@ struct error *record_samples(const struct record_options *options, struct outcom
     TRY(recording_check_place(options->output, RECORDING_SAMPLES, options->append));
     struct sampling sampling = {.options = options};
     sampler_init(options->frequency, &sampling.sampler);
-    struct error *error = options->command ? sample_command(&sampling, outcome) : sample_process(&sampling);
+    struct error *error = options->workload.command ? sample_command(&sampling, outcome) : sample_process(&sampling);
     sampler_deinit(&sampling.sampler);
     return error;
 }

@@ -83,7 +83,8 @@ struct error *simulate_command_run(const struct record_options *record, const st
     struct error *error = record_command_run(&live, outcome);
     recording.lost += recording_count_losses(folder);
     if (!error)
-        error = error_about(record->command[0], conclude(machine, &recording, options, record->instrument.listener));
+        error = error_about(record->workload.command[0],
+                            conclude(machine, &recording, options, record->instrument.listener));
     machine_destroy(machine);
     scratch_remove(scratch);
     free(scratch);

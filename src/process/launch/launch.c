@@ -77,9 +77,17 @@ static void give_back_signals(const struct signal_state *saved)
     sigprocmask(SIG_SETMASK, &saved->mask, NULL);
 }
 
+struct launch launch_of_workload(const struct workload *workload, const struct stand_ins *stand_ins)
+{
+    return (struct launch){*workload,
+                           stand_ins,
+                           {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
+                           {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
+}
+
 struct launch launch_of(char *const *command, const struct stand_ins *stand_ins)
 {
-    return (struct launch){command, stand_ins, {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
+    return launch_of_workload(&(struct workload){command}, stand_ins);
 }
 
 static bool uses_loader(const struct launch *launch)
@@ -89,10 +97,10 @@ static bool uses_loader(const struct launch *launch)
 
 static const char *program_to_run(const struct launch *launch)
 {
-    char *path = uses_loader(launch) ? path_search(launch->command[0]) : NULL;
+    char *path = uses_loader(launch) ? path_search(launch->workload.command[0]) : NULL;
     const struct stand_in *file = path ? stand_in_for(launch->stand_ins, path) : NULL;
     free(path);
-    return file ? file->replacement : launch->command[0];
+    return file ? file->replacement : launch->workload.command[0];
 }
 
 /* Runs in the child. It sets up the stand-ins, says so on the channel, and waits for Graft's answer before the exec,
@@ -106,7 +114,7 @@ __attribute__((noreturn)) static void become_command(const struct launch *launch
     if (write(channel, &word, 1) == 1 && read(channel, &word, 1) == 1 && !failure.was_standing_in) {
         for (int stream = 0; stream < 3; stream++)
             dup2(launch->streams[stream], stream);
-        execvp(program, launch->command);
+        execvp(program, launch->workload.command);
         failure.error_number = errno;
     }
     send(channel, &failure, sizeof failure, MSG_NOSIGNAL);
@@ -153,7 +161,10 @@ static struct error *supervise(const struct launch *launch, pid_t child, int cha
     }
     uint64_t start = monotonic_nanoseconds();
     send(channel, &word, 1, MSG_NOSIGNAL);
-    int status = companion ? companion->wait(companion->context, child) : wait_for(launch, child, is_traced, outcome);
+    struct watch watch = watch_of_child(child);
+    if (companion)
+        companion->run(companion->context, &watch);
+    int status = companion ? watch.status : wait_for(launch, child, is_traced, outcome);
     outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
     outcome->seconds = (double)(monotonic_nanoseconds() - start) / NANOSECONDS;
 
@@ -161,7 +172,7 @@ static struct error *supervise(const struct launch *launch, pid_t child, int cha
     if (recv(channel, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure)
         return NULL;
     errno = failure.error_number;
-    return error_from_errno("%s: cannot %s", launch->command[0],
+    return error_from_errno("%s: cannot %s", launch->workload.command[0],
                             failure.was_standing_in ? "set up its stand-ins" : "run it");
 }
 
@@ -170,7 +181,7 @@ struct error *launch_run(const struct launch *launch, struct outcome *outcome)
     *outcome = (struct outcome){0};
     int channel[2];
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
-        return error_from_errno("%s: cannot run it", launch->command[0]);
+        return error_from_errno("%s: cannot run it", launch->workload.command[0]);
     struct signal_state saved;
     signal(SIGCHLD, SIG_DFL); /* if it is ignored, the status is lost */
     take_signals(&saved);
@@ -182,7 +193,7 @@ struct error *launch_run(const struct launch *launch, struct outcome *outcome)
         become_command(launch, channel[1]);
     }
     running_child = child;
-    struct error *error = child < 0 ? error_from_errno("%s: cannot run it", launch->command[0]) : NULL;
+    struct error *error = child < 0 ? error_from_errno("%s: cannot run it", launch->workload.command[0]) : NULL;
     sigprocmask(SIG_SETMASK, &saved.mask, NULL);
     close(channel[1]);
     if (!error)

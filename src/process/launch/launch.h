@@ -1,33 +1,35 @@
-/* Runs a command to its end, perhaps with stand-ins in force, and times it. Only one launch may run at a time, since
+/* Runs a workload to its end, perhaps with stand-ins in force, and times it. Only one launch may run at a time, since
  * it takes over Graft's signal handlers. */
 #pragma once
 
 #include "process/launch/stand_in.h"
+#include "process/launch/workload.h"
+#include "process/watch.h"
 
 /* Work that Graft does beside the command, such as sampling it. */
 struct companion {
     void *context;
     struct error *(*start)(void *context, pid_t child); /* runs before the child's exec; a failure kills the child */
-    int (*wait)(void *context, pid_t child); /* waits for the child's end, and returns the status as waitpid gives it */
+    void (*run)(void *context, struct watch *watch); /* asks watch_goes_on every few milliseconds, until it is over */
 };
 
 struct launch {
-    char *const *command;
-    const struct stand_ins *stand_ins; /* or NULL */
-    int streams[3];                    /* the descriptors for its standard input, output and error */
+    struct workload workload;
+    const struct stand_ins *stand_ins; /* or NULL; they are in force for the command, never for the load */
+    int streams[3];                    /* the descriptors for the command's standard input, output and error */
+    int load_streams[3];               /* the same for the load */
     const struct companion *companion; /* or NULL */
+    warning_function *warn;            /* or NULL */
+    bool is_training;                  /* Graft waits for daemons that do the work, and takes SIGTERM as Ctrl-C */
+    bool counts_all_cpu_time;          /* even that of children whose parent ignores SIGCHLD; it takes a perf event */
 };
 
-struct outcome {
-    int status;              /* as a shell gives it: 128 plus the signal's number, if one ended it */
-    bool was_interrupted;    /* Graft got SIGINT meanwhile */
-    bool was_in_strict_mode; /* a signal ended it in seccomp's strict mode, or seccomp itself did */
-    double seconds;          /* of wall time, without the set-up */
-};
-
-/* A launch that has Graft's own standard streams. It borrows both arguments. */
+/* A launch that has Graft's own standard streams. It borrows the workload's texts and the stand-ins. */
+struct launch launch_of_workload(const struct workload *workload, const struct stand_ins *stand_ins);
+/* The same for a plain command. */
 struct launch launch_of(char *const *command, const struct stand_ins *stand_ins);
 
-/* Runs the command, and fails only if it cannot be started. Meanwhile Ctrl-C ends only the command. SIGTERM and
- * SIGHUP end the command, and then Graft. */
+/* Runs the workload, and fails only if it cannot be started or a server never gets ready; see workload_failure. No
+ * process of a server or its load is left afterwards. Meanwhile Ctrl-C ends only the workload. SIGHUP ends the
+ * workload and then Graft, and so does SIGTERM except in training. */
 struct error *launch_run(const struct launch *launch, struct outcome *outcome);
