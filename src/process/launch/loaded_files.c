@@ -177,3 +177,15 @@ bool open_library(const struct image *user, const char *name, struct image *libr
            search_folders("/lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/lib64:/usr/lib64:/lib:/usr/lib", user, name,
                           library);
 }
+
+char *find_soname(const char *name)
+{
+    char here[] = ".";
+    const struct image no_user = {.path = here};
+    struct image library;
+    if (strchr(name, '/') || !strstr(name, ".so") || !open_library(&no_user, name, &library))
+        return NULL;
+    char *path = text_copy(library.path);
+    image_close(&library);
+    return path;
+}

@@ -17,5 +17,9 @@ struct error *find_program(const char *name, char **path);
 /* Appends the paths of the libraries that the program loads at start-up. It runs the program's loader with --list. */
 struct error *find_libraries(const struct image *program, text_vector *paths);
 
+/* The path of the library that the loader would find under this soname, or NULL. The name must hold ".so", and may
+ * lack its version. The caller frees the path. */
+char *find_soname(const char *name);
+
 /* Opens the library that the loader would find for `user` under this name, which may lack its version. */
 bool open_library(const struct image *user, const char *name, struct image *library);
