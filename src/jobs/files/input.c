@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/elf/extension.h"
+#include "jobs/bundle/installations.h"
 #include "symbolize/debug_file.h"
 
 #include <string.h>
@@ -104,9 +105,28 @@ static struct error *check_input(const struct image *image)
     return image_check_extensible(image);
 }
 
+/* Opens the file, or its saved original if `graft install` has replaced it. The image has the file's path either way.
+ */
+static struct error *open_original(const char *path, struct image *image)
+{
+    char *saved = NULL;
+    TRY(image_open_snapshot(path, image));
+    struct error *error = image_is_rewritten(image) ? find_original_of_installed(path, &saved) : NULL;
+    if (error || saved)
+        image_close(image);
+    if (saved)
+        error = image_open_snapshot(saved, image);
+    if (saved && !error) {
+        free(image->path);
+        image->path = text_copy(path);
+    }
+    free(saved);
+    return error;
+}
+
 struct error *open_input(const char *name, struct image *image)
 {
-    TRY(open_by_name(name, image_open_snapshot, image));
+    TRY(open_by_name(name, open_original, image));
     struct error *error = error_about(image->path, check_input(image));
     if (error)
         image_close(image);

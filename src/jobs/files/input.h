@@ -8,7 +8,10 @@
 struct error *open_named_file(const char *name, struct image *image);
 
 /* Opens a file to be rewritten, finding it as open_named_file does. The image is a snapshot, which later changes to
- * the file do not affect. A file that no rewrite would leave working is refused. */
+ * the file do not affect. A file that no rewrite would leave working is refused.
+ *
+ * While `graft install` has an optimized file at that path, the image has the bytes of the saved original. Its `path`
+ * is still that of the installed file. */
 struct error *open_input(const char *name, struct image *image);
 
 /* Opens the input's symbols and DWARF, which are in the file itself or in a separate debug file. Returns `map`, or NULL

@@ -1,0 +1,166 @@
+/* Opens a bundle and checks its files. All reads go through the folder's descriptor, and follow no link inside it. */
+#include "jobs/bundle/bundle.h"
+
+#include "base/files/hash_cache.h"
+#include "base/files/rooted.h"
+#include "base/files/version.h"
+#include "base/memory.h"
+#include "jobs/bundle/manifest.h"
+#include "jobs/bundle/stored_json.h"
+#include "jobs/bundle/trust.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <unistd.h>
+
+bool is_bundle(const char *path)
+{
+    struct stat status;
+    char *manifest = text_format("%s/" BUNDLE_MANIFEST, path);
+    bool exists = lstat(manifest, &status) == 0;
+    free(manifest);
+    return exists;
+}
+
+static struct error *open_folder(const char *path, struct bundle *bundle)
+{
+    *bundle = (struct bundle){.descriptor = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC)};
+    if (bundle->descriptor < 0 && (errno == ENOENT || errno == ENOTDIR))
+        return error_create("%s: %s; make a bundle with `graft optimize -o DIR -- COMMAND...`", path,
+                            errno == ENOENT ? "no such folder" : "is a file, not a bundle");
+    bundle->folder = bundle->descriptor < 0 ? NULL : realpath(path, NULL);
+    if (bundle->folder)
+        return NULL;
+    struct error *error = error_from_errno("%s", path);
+    if (bundle->descriptor >= 0)
+        close(bundle->descriptor);
+    return error;
+}
+
+/* Explains why open_beneath has just failed. */
+static struct error *cannot_open(void)
+{
+    if (errno == ENOENT)
+        return error_create("is missing; " BUNDLE_REMEDY);
+    if (errno == ELOOP || errno == ENOTDIR)
+        return error_create("is a symbolic link or lies behind one, which no bundle's file does; " BUNDLE_REMEDY);
+    return error_from_errno("cannot read");
+}
+
+static struct error *read_manifest(const char *path, struct bundle *bundle)
+{
+    int descriptor = open_beneath(bundle->descriptor, BUNDLE_MANIFEST, O_RDONLY);
+    if (descriptor < 0 && errno == ENOENT)
+        return error_create("%s: is no bundle, as it has no " BUNDLE_MANIFEST
+                            "; make one with `graft optimize -o DIR -- COMMAND...`",
+                            path);
+    byte_buffer bytes = {0};
+    struct error *error = descriptor < 0 ? cannot_open() : stored_read(descriptor, &bytes);
+    if (!error)
+        error = manifest_parse(buffer_span(&bytes, 0), bundle);
+    if (descriptor >= 0)
+        close(descriptor);
+    vector_deinit(&bytes);
+    char *manifest = text_format("%s/" BUNDLE_MANIFEST, path);
+    error = error_about(manifest, error);
+    free(manifest);
+    return error;
+}
+
+static struct error *finish_opening(const char *path, struct bundle *bundle)
+{
+    struct error *error = read_manifest(path, bundle);
+    if (error)
+        bundle_close(bundle);
+    return error;
+}
+
+struct error *bundle_open(const char *path, struct bundle *bundle)
+{
+    TRY(open_folder(path, bundle));
+    return finish_opening(path, bundle);
+}
+
+/* Whoever held the lock may have published a new folder under the same name, and then this starts again. */
+struct error *bundle_open_locked(const char *path, struct bundle *bundle)
+{
+    TRY(open_folder(path, bundle));
+    char *folder = text_copy(bundle->folder);
+    struct error *error = NULL;
+    for (struct stat status; !error; error = open_folder(folder, bundle)) {
+        while (flock(bundle->descriptor, LOCK_EX) != 0 && errno == EINTR)
+            ;
+        if (fstat(bundle->descriptor, &status) != 0 || file_version(folder, status.st_ino))
+            break;
+        bundle_close(bundle);
+    }
+    free(folder);
+    return error ? error : finish_opening(path, bundle);
+}
+
+void bundle_file_deinit(struct bundle_file *file)
+{
+    free(file->path);
+    free(file->build_id);
+    free(file->soname);
+    free(file->profile);
+}
+
+void bundle_close(struct bundle *bundle)
+{
+    if (bundle->folder)
+        close(bundle->descriptor);
+    vector_for_each (file, &bundle->files)
+        bundle_file_deinit(file);
+    vector_deinit(&bundle->files);
+    texts_deinit(&bundle->options);
+    free(bundle->graft_version);
+    free(bundle->folder);
+    *bundle = (struct bundle){0};
+}
+
+char *bundle_optimized_path(const struct bundle *bundle, const struct bundle_file *file)
+{
+    return text_format("%s/" BUNDLE_ROOT "%s", bundle->folder, file->path);
+}
+
+char *bundle_profile_path(const struct bundle *bundle, const struct bundle_file *file)
+{
+    return text_format("%s/" BUNDLE_PROFILES "/%s", bundle->folder, file->profile);
+}
+
+const struct bundle_file *bundle_find(const struct bundle *bundle, const char *path)
+{
+    vector_for_each (file, &bundle->files)
+        if (!strcmp(file->path, path))
+            return file;
+    return NULL;
+}
+
+struct error *bundle_open_optimized(const struct bundle *bundle, const struct bundle_file *file, int *descriptor)
+{
+    char *path = bundle_optimized_path(bundle, file);
+    struct sha256 hash;
+    *descriptor = open_beneath(bundle->descriptor, path + strlen(bundle->folder), O_RDONLY);
+    struct error *error = *descriptor < 0 ? cannot_open() : NULL;
+    if (!error && !(sha256_of_file_cached(*descriptor, &hash) && sha256_equal(&hash, &file->optimized))) {
+        error = error_create("is damaged: it is not the file that " BUNDLE_MANIFEST " describes; " BUNDLE_REMEDY);
+        close(*descriptor);
+        *descriptor = -1;
+    }
+    error = error_about(path, error);
+    free(path);
+    return error;
+}
+
+struct error *bundle_check(const struct bundle *bundle, const char *root)
+{
+    vector_for_each (file, &bundle->files) {
+        int descriptor;
+        TRY(bundle_open_optimized(bundle, file, &descriptor));
+        close(descriptor);
+    }
+    return bundle_check_trusted(bundle, root);
+}
