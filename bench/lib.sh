@@ -78,6 +78,43 @@ time_in_rounds() {
     rm output?
 }
 
+# A side is a folder that holds files under the paths at which they are to be used, as a bundle's root/ does.
+# add_to_side SIDE FILE PATH
+add_to_side() { install -D "$2" "$1$(realpath "$3")"; }
+
+# stock_side NEW SIDE: makes a side with the installed files that SIDE replaces.
+stock_side() {
+    rm -rf "$1"
+    find "$2" -type f -printf '/%P\n' | while read -r path; do add_to_side "$1" "$path" "$path"; done
+}
+
+# write_runner INDEX SIDE: writes a script that runs its arguments with fresh copies of the side's files in force.
+write_runner() {
+    local namespaces=(--mount) mounts
+    ((EUID == 0)) || namespaces+=(--map-current-user --keep-caps)
+    rm -rf "files$1"
+    cp -r "$2" "files$1"
+    mounts=$(find "files$1" -type f -printf "mount --bind $PWD/%p /%P && ")
+    printf '#!/bin/bash\nRUNNER=%s exec unshare %s sh -c %q - "$@"\n' "$1" "${namespaces[*]}" "$mounts exec \"\$@\"" \
+        >"runner$1"
+    chmod +x "runner$1"
+}
+
+# time_sides_in_rounds SIDE... -- COMMAND...: as time_in_rounds, for a command of one process that uses the sides' files.
+time_sides_in_rounds() {
+    local sides=() round index
+    while [[ $1 != -- ]]; do sides+=("$1") && shift; done
+    shift
+    for ((round = 0; round < ${PAIRS:-30}; round++)); do
+        for index in "${!sides[@]}"; do
+            write_runner "$index" "${sides[index]}"
+            ((round)) || { "./runner$index" "$@" >"output$index" && cmp output0 "output$index" >&2; }
+        done
+        "$root/bench/take_turns.py" ./runner? -- "$@"
+    done >rounds
+    rm -r runner? files? output?
+}
+
 # ratio_of_columns FIRST SECOND: prints the median ratio of two columns of the file `rounds`.
 ratio_of_columns() { awk "{ print \$$1 / \$$2 }" rounds | median; }
 

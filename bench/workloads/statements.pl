@@ -4,7 +4,7 @@ use warnings;
 
 my ($table, $rows, $step) = $ARGV[0] eq 'train' ? ('orders', 1500, 7) : ('visits', 2500, 13);
 print "CREATE TEMP TABLE $table (id integer PRIMARY KEY, owner integer, amount numeric, note text);\n";
-print "CREATE INDEX ON $table (owner);\n";
+print "CREATE INDEX ${table}_by_owner ON $table (owner);\n";
 for my $id (1 .. $rows) {
     my $owner = $id * $step % 97;
     print "INSERT INTO $table VALUES ($id, $owner, $id * 1.25, 'note ' || $id);\n";

@@ -26,5 +26,6 @@ expect_damage_refused 'slot: has no \.module file' rm "$module"
 expect_damage_refused 'slot: is cut short' truncate -s -8 "$counter_file"
 expect_damage_refused 'slot: is damaged' overwrite "$counter_file" 0 X
 
-gcc -O0 program.c -o other
-expect_refusal 'sound: is a profile of another build' graft optimize other -o out/old --profile sound
+mkdir later
+gcc -O0 program.c -o later/program
+expect_refusal 'sound: is a profile of another build' graft optimize later/program -o out/old --profile sound
