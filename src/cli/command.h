@@ -118,6 +118,10 @@ struct command {
 
 extern const struct command optimize_command;
 extern const struct command compare_command;
+extern const struct command status_command;
+extern const struct command refresh_command;
+extern const struct command install_command;
+extern const struct command uninstall_command;
 extern const struct command inspect_command;
 extern const struct command instrument_command;
 extern const struct command record_command;

@@ -76,6 +76,30 @@ static uint32_t copy_acls_and_labels(int original, int copy, bool has_group)
     return losses;
 }
 
+bool access_copy_plain_attributes(int original, int copy)
+{
+    bool has_all = true;
+    char *names = allocate(XATTR_LIST_MAX, 1);
+    ssize_t size = flistxattr(original, names, XATTR_LIST_MAX);
+    for (const char *name = names; size > 0 && name < names + size; name += strlen(name) + 1)
+        if (!has_prefix(name, "system.") && !has_prefix(name, "security."))
+            has_all &= copy_attribute(original, copy, name);
+    free(names);
+    return has_all;
+}
+
+/* The attribute's first byte is its type. The other types are plain hashes, which the kernel computes anew. */
+bool file_has_ima_signature(int file)
+{
+    const uint8_t signature = 3;
+    const uint8_t verity_signature = 6;
+    uint8_t *value = allocate(XATTR_SIZE_MAX, 1);
+    bool is_signed = fgetxattr(file, "security.ima", value, XATTR_SIZE_MAX) > 0 &&
+                     (value[0] == signature || value[0] == verity_signature);
+    free(value);
+    return is_signed;
+}
+
 /* The permission bits that let in nobody whom the original keeps out. A lost ACL may have denied users whom the mode
  * allows, so then only the owner keeps access. If the group differs, a user may move between "group" and "others", so
  * both get only the rights that both had. */

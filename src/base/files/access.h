@@ -23,6 +23,13 @@ enum access_loss {
  * no more users in than the original, and runs as no other user or group. */
 uint32_t access_copy(int original, int copy, bool with_privilege);
 
+/* Copies the extended attributes that are no access rules, such as user.*. Call it before access_copy, while the copy
+ * is still writable. Returns false if one is lost. */
+bool access_copy_plain_attributes(int original, int copy);
+
+/* Whether the open file's contents are signed for the kernel's integrity checks. */
+bool file_has_ima_signature(int file);
+
 /* Lets the users who may list or traverse the folder `original` do so with the folder `copy`. The copy keeps its owner,
  * and only that user may write to it. */
 void access_copy_to_folder(const char *original, const char *copy);

@@ -139,13 +139,17 @@ const struct bundle_file *bundle_find(const struct bundle *bundle, const char *p
     return NULL;
 }
 
-struct error *bundle_open_optimized(const struct bundle *bundle, const struct bundle_file *file, int *descriptor)
+/* Opens the file at `path`, which it takes over, and checks its hash. With `may_be_private`, a file that this user may
+ * not read is no error, and its descriptor is -1. */
+static struct error *open_part(const struct bundle *bundle, char *path, const struct sha256 *wanted,
+                               bool may_be_private, int *descriptor)
 {
-    char *path = bundle_optimized_path(bundle, file);
     struct sha256 hash;
+    struct error *error = NULL;
     *descriptor = open_beneath(bundle->descriptor, path + strlen(bundle->folder), O_RDONLY);
-    struct error *error = *descriptor < 0 ? cannot_open() : NULL;
-    if (!error && !(sha256_of_file_cached(*descriptor, &hash) && sha256_equal(&hash, &file->optimized))) {
+    if (*descriptor < 0) {
+        error = may_be_private && errno == EACCES ? NULL : cannot_open();
+    } else if (!sha256_of_file_cached(*descriptor, &hash) || !sha256_equal(&hash, wanted)) {
         error = error_create("is damaged: it is not the file that " BUNDLE_MANIFEST " describes; " BUNDLE_REMEDY);
         close(*descriptor);
         *descriptor = -1;
@@ -155,12 +159,38 @@ struct error *bundle_open_optimized(const struct bundle *bundle, const struct bu
     return error;
 }
 
+static struct error *check_part(const struct bundle *bundle, char *path, const struct sha256 *wanted,
+                                bool may_be_private)
+{
+    int descriptor;
+    TRY(open_part(bundle, path, wanted, may_be_private, &descriptor));
+    if (descriptor >= 0)
+        close(descriptor);
+    return NULL;
+}
+
+struct error *bundle_open_optimized(const struct bundle *bundle, const struct bundle_file *file, int *descriptor)
+{
+    return open_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, false, descriptor);
+}
+
+struct error *bundle_check_contents(const struct bundle *bundle)
+{
+    vector_for_each (file, &bundle->files) {
+        TRY(check_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, true));
+        TRY(check_part(bundle, bundle_profile_path(bundle, file), &file->profile_hash, true));
+    }
+    return NULL;
+}
+
+/* A file that this user may not read matters only if it would be used. */
 struct error *bundle_check(const struct bundle *bundle, const char *root)
 {
     vector_for_each (file, &bundle->files) {
-        int descriptor;
-        TRY(bundle_open_optimized(bundle, file, &descriptor));
-        close(descriptor);
+        char *original = text_format("%s%s", root, file->path);
+        bool is_private = access(original, R_OK) != 0;
+        free(original);
+        TRY(check_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, is_private));
     }
     return bundle_check_trusted(bundle, root);
 }

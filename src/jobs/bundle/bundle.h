@@ -3,6 +3,7 @@
  *     bundle.json    the manifest: the options, and what is known of each file
  *     root/PATH      the optimized files
  *     profiles/      a saved profile for each, from which a later build can be optimized
+ *     run.so         the library that `graft run` gives the loader where it can write no copy of its own
  *
  * This header reads one. state.h compares it with the files on a system, and draft.h writes one. docs/formats.md has
  * the format. */
@@ -15,6 +16,7 @@
 #define BUNDLE_MANIFEST "bundle.json"
 #define BUNDLE_ROOT "root"
 #define BUNDLE_PROFILES "profiles"
+#define BUNDLE_LIBRARY "run.so"
 
 struct bundle_file {
     char *path;     /* of the original; absolute, and without symbolic links when the bundle was made */
@@ -23,6 +25,7 @@ struct bundle_file {
     char *profile;  /* the profile's name in profiles/ */
     struct sha256 original;
     struct sha256 optimized;
+    struct sha256 profile_hash;
     uint64_t stamp; /* spares hashing the original while it is untouched (base/files/hash_cache.h); or zero */
     double share;   /* of the training run's CPU time, from 0 to 1 */
 };
@@ -51,6 +54,10 @@ void bundle_file_deinit(struct bundle_file *file);
  * user could change the bundle. `root` is the folder that stands for /, or "". Only the first check of a file reads
  * it; later ones cost a few system calls. */
 struct error *bundle_check(const struct bundle *bundle, const char *root);
+
+/* Fails if an optimized file or a profile is absent or changed. It asks nothing about owners, and passes over a file
+ * that is private to another user. */
+struct error *bundle_check_contents(const struct bundle *bundle);
 
 /* Opens an optimized file for reading, and checks its hash. */
 struct error *bundle_open_optimized(const struct bundle *bundle, const struct bundle_file *file, int *descriptor);

@@ -23,7 +23,8 @@ enum {
 
 static bool is_part_of_bundle(const char *name)
 {
-    return !strcmp(name, BUNDLE_MANIFEST) || !strcmp(name, BUNDLE_ROOT) || !strcmp(name, BUNDLE_PROFILES);
+    return !strcmp(name, BUNDLE_MANIFEST) || !strcmp(name, BUNDLE_ROOT) || !strcmp(name, BUNDLE_PROFILES) ||
+           !strcmp(name, BUNDLE_LIBRARY);
 }
 
 /* Other programs have files named bundle.json too. A folder with a damaged manifest is known by its other parts. */
@@ -32,7 +33,7 @@ static bool may_be_replaced(const char *path, const text_vector *names)
     size_t parts = 0;
     vector_for_each (name, names)
         parts += is_part_of_bundle(*name);
-    if (!names->count || (parts == 3 && names->count == 3))
+    if (!names->count || (parts == names->count && parts >= 3))
         return true;
     struct bundle old;
     struct error *error = bundle_open(path, &old);
@@ -139,6 +140,14 @@ static void copy_rules(const char *model, const char *copy)
         close(to);
 }
 
+/* Build tools start afresh when their compiler's modification time changes. */
+static void copy_time(const char *model, const char *copy)
+{
+    struct stat status;
+    if (stat(model, &status) == 0)
+        utimensat(AT_FDCWD, copy, (const struct timespec[]){status.st_atim, status.st_mtim}, 0);
+}
+
 /* Makes the folders that lead to `place`, from `start` on. Each stands for the folder at the same path in `models`. */
 static struct error *make_folders(char *place, size_t start, const char *models)
 {
@@ -214,6 +223,8 @@ struct error *bundle_draft_add(struct bundle_draft *draft, const struct image *o
     struct bundle_file file = {.original = sha256_of(original->file), .share = share > 1 ? 1 : share > 0 ? share : 0};
     if (!sha256_of_path_cached(optimized, &file.optimized))
         return error_from_errno("%s", optimized);
+    if (!sha256_of_path_cached(profile, &file.profile_hash))
+        return error_from_errno("%s", profile);
     char *real = realpath(original->path, NULL);
     if (!real)
         return error_from_errno("%s", original->path);
@@ -225,7 +236,7 @@ struct error *bundle_draft_add(struct bundle_draft *draft, const struct image *o
     file.soname = soname ? text_copy(soname) : NULL;
     file.stamp = stamp_of(real, &file.original);
     copy_rules(real, optimized);
-    (void)!chown(profile, geteuid(), (gid_t)-1);
+    copy_time(real, optimized);
     chmod(profile, root_file_is_public(draft->root, real) ? 0644 : 0600);
     free(real);
     return insert(draft, file, draft->root, optimized, profile);
@@ -266,6 +277,34 @@ struct error *bundle_draft_keep(struct bundle_draft *draft, const struct bundle 
     return error;
 }
 
+struct error *bundle_draft_renew(struct bundle_draft *draft, const struct bundle *from, const struct bundle_file *file,
+                                 const struct image *original, const char *optimized)
+{
+    char *profile = text_format("%s/kept.profile", draft->work);
+    struct error *error = borrow_file(bundle_profile_path(from, file), profile);
+    error = error ? error : bundle_draft_add(draft, original, file->share, optimized, profile);
+    free(profile);
+    return error;
+}
+
+static void give_away(const char *path, uid_t owner)
+{
+    struct stat status;
+    text_vector names = {0};
+    if (lstat(path, &status) != 0)
+        return;
+    if (S_ISDIR(status.st_mode))
+        error_destroy(folder_list(path, &names));
+    vector_for_each (name, &names) {
+        char *inner = text_format("%s/%s", path, *name);
+        give_away(inner, owner);
+        free(inner);
+    }
+    texts_deinit(&names);
+    if (status.st_uid == 0 && (S_ISDIR(status.st_mode) || status.st_nlink == 1)) /* no file outside must change */
+        (void)!lchown(path, owner, (gid_t)-1);
+}
+
 /* For a file system that cannot exchange two names, such as NFS. The old bundle waits beside the new one, not in the
  * scratch folder, so that a kill between the two steps does not lose it. */
 static bool replace_in_two_steps(const struct bundle_draft *draft)
@@ -285,13 +324,13 @@ static bool replace_in_two_steps(const struct bundle_draft *draft)
  * replaced one by one, and the manifest comes last. */
 static bool replace_parts(const struct bundle_draft *draft)
 {
-    static const char *const parts[] = {BUNDLE_PROFILES, BUNDLE_ROOT, BUNDLE_MANIFEST, NULL};
+    static const char *const parts[] = {BUNDLE_LIBRARY, BUNDLE_PROFILES, BUNDLE_ROOT, BUNDLE_MANIFEST, NULL};
     bool is_replaced = true;
     for (const char *const *part = parts; *part && is_replaced; part++) {
         char *path = text_format("%s/%s", draft->destination, *part);
         if (!file_is_regular(path))
             path_remove(path);
-        is_replaced = renameat(draft->bundle.descriptor, *part, AT_FDCWD, path) == 0;
+        is_replaced = renameat(draft->bundle.descriptor, *part, AT_FDCWD, path) == 0 || errno == ENOENT;
         free(path);
     }
     return is_replaced;
@@ -311,7 +350,10 @@ static bool put_in_place(const struct bundle_draft *draft)
 
 struct error *bundle_draft_publish(struct bundle_draft *draft)
 {
+    struct stat old;
     TRY(manifest_write(&draft->bundle));
+    if (draft->keeps_owner && geteuid() == 0 && stat(draft->destination, &old) == 0 && old.st_uid)
+        give_away(draft->bundle.folder, old.st_uid);
     TRY(check_destination(draft));
     if (!put_in_place(draft))
         return error_from_errno("%s: cannot write", draft->destination);

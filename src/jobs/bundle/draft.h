@@ -13,6 +13,7 @@ struct bundle_draft {
     char *destination;
     char *work;       /* a private folder on the destination's file system, where the caller may write files */
     const char *root; /* the real path of the folder that stands for /; "" unless the caller sets it */
+    bool keeps_owner; /* root gives the new bundle to the user who owns the old one; false unless the caller sets it */
 };
 
 /* Fails if `destination` cannot be written, or exists and is neither a bundle nor an empty folder. So call it before
@@ -29,6 +30,10 @@ struct error *bundle_draft_add(struct bundle_draft *draft, const struct image *o
 
 /* Adds a file of another bundle as it is. */
 struct error *bundle_draft_keep(struct bundle_draft *draft, const struct bundle *from, const struct bundle_file *file);
+
+/* As bundle_draft_add, for a later build of another bundle's file, whose share and profile it takes. */
+struct error *bundle_draft_renew(struct bundle_draft *draft, const struct bundle *from, const struct bundle_file *file,
+                                 const struct image *original, const char *optimized);
 
 /* Puts the draft in the destination's place. It may have no files. */
 struct error *bundle_draft_publish(struct bundle_draft *draft);

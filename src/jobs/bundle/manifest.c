@@ -41,6 +41,8 @@ static const char *parse_file(const json_t *object, struct bundle_file *file)
         return "sha256";
     if (!stored_to_hash(json_object_get(object, "optimized_sha256"), &file->optimized))
         return "optimized_sha256";
+    if (!stored_to_hash(json_object_get(object, "profile_sha256"), &file->profile_hash))
+        return "profile_sha256";
     return json_is_number(share) && file->share >= 0 && file->share <= 1 ? NULL : "share";
 }
 
@@ -74,11 +76,11 @@ struct error *manifest_parse(struct span bytes, struct bundle *bundle)
 
 static json_t *format_file(const struct bundle_file *file)
 {
-    return json_pack("{so ss so* so so sf so so}", "path", stored_from_text(file->path), "build_id", file->build_id,
+    return json_pack("{so ss so* so so sf so so so}", "path", stored_from_text(file->path), "build_id", file->build_id,
                      "soname", file->soname ? stored_from_text(file->soname) : NULL, "sha256",
                      stored_from_hash(&file->original), "optimized_sha256", stored_from_hash(&file->optimized), "share",
-                     file->share, "profile", stored_from_text(file->profile), "stamp",
-                     json_sprintf("%016" PRIx64, file->stamp));
+                     file->share, "profile", stored_from_text(file->profile), "profile_sha256",
+                     stored_from_hash(&file->profile_hash), "stamp", json_sprintf("%016" PRIx64, file->stamp));
 }
 
 struct error *manifest_write(const struct bundle *bundle)

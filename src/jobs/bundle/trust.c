@@ -79,7 +79,7 @@ static bool has_other_users(void)
 
 struct error *bundle_check_trusted(const struct bundle *bundle, const char *root)
 {
-    static const char *const names[] = {".", BUNDLE_MANIFEST, BUNDLE_ROOT, BUNDLE_PROFILES, NULL};
+    static const char *const names[] = {".", BUNDLE_MANIFEST, BUNDLE_ROOT, BUNDLE_PROFILES, BUNDLE_LIBRARY, NULL};
     struct error *error = NULL;
     if (geteuid() != 0)
         return NULL;
@@ -91,4 +91,14 @@ struct error *bundle_check_trusted(const struct bundle *bundle, const char *root
         return error;
     error_destroy(error);
     return NULL;
+}
+
+struct error *check_folder_trusted(const char *path)
+{
+    struct stat status;
+    if (geteuid() != 0 || stat(path, &status) != 0 || is_as_safe_as(&status, &(struct stat){0}) || !has_other_users())
+        return NULL;
+    return error_create("%s: other users can write to it, so root will not use it; if you trust its contents, run "
+                        "`chown -R root` and `chmod -R go-w` on it",
+                        path);
 }

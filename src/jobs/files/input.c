@@ -6,17 +6,21 @@
 #include "base/numbers.h"
 #include "binary/elf/extension.h"
 #include "jobs/bundle/installations.h"
+#include "process/launch/loaded_files.h"
 #include "symbolize/debug_file.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     GO_BUILD_ID_NOTE = 4,
     GO_MAGIC_ALIGNMENT = 16,
 };
 
-/* As in a shell, a bare name is looked up on PATH; but a file of that name here comes first. */
+/* As in a shell, a bare name is looked up on PATH; but a file of that name here comes first. A name that is
+ * neither may be a soname. */
 static struct error *open_by_name(const char *name, struct error *(*open_path)(const char *, struct image *),
                                   struct image *image)
 {
@@ -24,6 +28,8 @@ static struct error *open_by_name(const char *name, struct error *(*open_path)(c
     struct stat status;
     bool is_here = stat(name, &status) == 0;
     char *path = is_here && !S_ISDIR(status.st_mode) ? NULL : path_search(name);
+    if (!path && !is_here)
+        path = find_soname(name);
     if (!path && !is_here)
         return error_create("%s: no such file, here or on PATH", name);
     struct error *error = open_path(path ? path : name, image);
@@ -93,7 +99,8 @@ static struct error *check_size(const struct image *image)
 static struct error *check_input(const struct image *image)
 {
     if (image_is_rewritten(image))
-        return error_create("was already rewritten by Graft; start again from the original file");
+        return error_create("was already rewritten by Graft; start again from the original file, and outside any "
+                            "`graft run`");
     TRY(check_size(image));
     if (is_go(image))
         return error_create(
@@ -105,32 +112,48 @@ static struct error *check_input(const struct image *image)
     return image_check_extensible(image);
 }
 
-/* Opens the file, or its saved original if `graft install` has replaced it. The image has the file's path either way.
- */
-static struct error *open_original(const char *path, struct image *image)
+/* Puts the bytes of the saved original in the place of the installed file's. The image keeps its path, and its open
+ * file, from which outputs take their access rules: a saved original has no privileges. */
+static struct error *take_saved_original(const char *saved, struct image *image)
 {
-    char *saved = NULL;
-    TRY(image_open_snapshot(path, image));
-    struct error *error = image_is_rewritten(image) ? find_original_of_installed(path, &saved) : NULL;
-    if (error || saved)
-        image_close(image);
-    if (saved)
-        error = image_open_snapshot(saved, image);
-    if (saved && !error) {
+    struct image installed = *image;
+    struct error *error = image_open_snapshot(saved, image);
+    if (!error) {
         free(image->path);
-        image->path = text_copy(path);
+        image->path = text_copy(installed.path);
+        dup3(file_snapshot_descriptor(installed.file), file_snapshot_descriptor(image->file), O_CLOEXEC);
     }
-    free(saved);
+    image_close(&installed);
+    return error;
+}
+
+static struct error *close_if_refused(struct image *image, struct error *error)
+{
+    error = error ? error : error_about(image->path, check_input(image));
+    if (error)
+        image_close(image);
     return error;
 }
 
 struct error *open_input(const char *name, struct image *image)
 {
-    TRY(open_by_name(name, open_original, image));
-    struct error *error = error_about(image->path, check_input(image));
-    if (error)
-        image_close(image);
-    return error;
+    char *saved = NULL;
+    TRY(open_by_name(name, image_open_snapshot, image));
+    struct error *error = image_is_rewritten(image) ? find_original_of_installed(image->path, &saved) : NULL;
+    if (saved)
+        error = take_saved_original(saved, image);
+    free(saved);
+    return close_if_refused(image, error);
+}
+
+struct error *open_running_input(const char *path, struct image *image)
+{
+    struct error *error = image_open_snapshot(path, image);
+    if (!error && image_is_rewritten(image))
+        error = error_create("%s: was already rewritten by Graft, so only samples can be taken of the process; use "
+                             "`graft record samples`, or restart it with the original file",
+                             path);
+    return close_if_refused(image, error);
 }
 
 struct source_map *open_sources(const struct image *input, struct source_map *map)

@@ -77,7 +77,7 @@ static struct error *instrument_implant(struct attacher *attacher, struct implan
 static struct error *add_implant(struct attacher *attacher, const struct mapped_region *region, const char *path)
 {
     struct implant implant = {.inode = region->inode};
-    TRY(open_input(path, &implant.original));
+    TRY(open_running_input(path, &implant.original));
     bool is_new = mapping_bias(&(struct mapping){region->start, region->end, region->offset, 0}, &implant.original,
                                &implant.bias);
     vector_for_each (other, &attacher->implants)

@@ -1,0 +1,151 @@
+/* The job of `graft uninstall`: puts saved originals back. It goes by the system's list of installations and takes no
+ * bytes from the bundle, which may have been refreshed, moved or removed since it was installed. */
+#include "base/files/path.h"
+#include "base/files/rooted.h"
+#include "base/memory.h"
+#include "jobs/deploy/deployment.h"
+#include "jobs/deploy/hard_links.h"
+#include "jobs/deploy/installer.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct job {
+    const struct deployment *deployment;
+    struct bundle bundle; /* zeroed if its folder is gone */
+    char *folder;
+    struct installer installer;
+    file_report_vector *reports;
+};
+
+/* The bundle's file that is installed under one of these names, or NULL. */
+static const struct bundle_file *file_named(const struct job *job, const text_vector *names)
+{
+    const char *root = job->deployment->root;
+    vector_for_each (file, &job->bundle.files) {
+        char *place = root_resolve(root, file->path);
+        bool is_named = place && has_name(names, place + strlen(root));
+        free(place);
+        if (is_named)
+            return file;
+    }
+    return NULL;
+}
+
+/* An installation is this bundle's if it came from this folder or has this very file. So is one of the same path whose
+ * own bundle is no longer there. */
+static bool is_ours(const struct job *job, const struct installation *installation)
+{
+    const struct bundle_file *file = file_named(job, &installation->names);
+    return !strcmp(installation->bundle, job->folder) ||
+           (file && (sha256_equal(&file->optimized, &installation->optimized) || !is_bundle(installation->bundle)));
+}
+
+static struct error *put_back(const struct job *job, const struct installation *installation,
+                              const target_vector *targets)
+{
+    char *saved;
+    TRY(error_about(targets->items[0].path,
+                    find_saved_original(job->deployment->root, &installation->original, &saved)));
+    int source = open(saved, O_RDONLY | O_CLOEXEC);
+    struct error *error =
+        source < 0 ? error_from_errno("%s", saved) : replace_targets(targets, source, &installation->original);
+    if (source >= 0)
+        close(source);
+    free(saved);
+    return error;
+}
+
+/* Links that were made since the file was installed are listed first, so that a kill cannot part them for good. */
+static struct error *restore(struct job *job, struct installation *installation)
+{
+    const char *root = job->deployment->root;
+    const size_t listed = installation->names.count;
+    target_vector targets = {0};
+    find_hard_links(root, installation->names.items[0], &installation->names);
+    if (installation->names.count > listed)
+        TRY(installations_write(root, &job->installer.installations));
+    installer_open_targets(&job->installer, &installation->names, &installation->original, &targets);
+    struct error *error =
+        targets.count ? put_back(job, installation, &targets)
+                      : error_create("%s%s: cannot be read; run Graft as root", root, *installation->names.items);
+    targets_deinit(&targets);
+    const struct bundle_file *file = file_named(job, &installation->names);
+    if (!error)
+        report_on(job->reports, file ? file->path : *installation->names.items)->was_replaced = true;
+    return error;
+}
+
+/* One file that cannot be put back does not hold up the others. */
+static struct error *restore_all(struct job *job)
+{
+    const struct listener *listener = job->deployment->listener;
+    struct error *error = NULL;
+    TRY(installer_begin(job->deployment->root, &job->installer));
+    vector_for_each (installation, &job->installer.installations) {
+        if (!installation_is_live(&job->installer, installation))
+            continue;
+        if (is_ours(job, installation))
+            error = error_first(error, restore(job, installation));
+        else if (file_named(job, &installation->names))
+            listener->warn("%s: stays, since it was installed from %s", *installation->names.items,
+                           installation->bundle);
+    }
+    return error_first(error, installer_end(&job->installer));
+}
+
+static struct error *run(struct job *job)
+{
+    const char *root = job->deployment->root;
+    char *folder = root_resolve(root, INSTALLATIONS_FOLDER);
+    struct error *error = folder || errno != ENOENT ? restore_all(job) : NULL;
+    free(folder);
+    report_states(&job->bundle, root, job->reports);
+    TRY(error);
+    vector_for_each (report, job->reports)
+        if (report->status.is_installed)
+            return error_create("%s%s: was not put there by `graft install`, so no original was saved; reinstall it "
+                                "from its package",
+                                root, report->path);
+    return NULL;
+}
+
+static bool was_installed_from(const char *folder, const char *root)
+{
+    installation_vector installations = {0};
+    struct error *error = installations_read(root, &installations);
+    bool is_listed = false;
+    vector_for_each (installation, &installations)
+        is_listed |= !error && !strcmp(installation->bundle, folder);
+    error_destroy(error);
+    installations_deinit(&installations);
+    return is_listed;
+}
+
+/* A bundle that is gone is known by its folder's name alone. */
+static struct error *open_if_there(struct job *job)
+{
+    const char *name = job->deployment->bundle;
+    char *real = realpath(name, NULL);
+    job->folder = real ? real : path_resolved(name);
+    bool is_listed = was_installed_from(job->folder, job->deployment->root);
+    struct error *error = is_listed && !is_bundle(name) ? NULL : bundle_open(name, &job->bundle);
+    if (!error || !is_listed)
+        return error;
+    struct error *with_remedy =
+        error_create("%s; or move the folder away, and uninstall it by its old name", error->message);
+    error_destroy(error);
+    return with_remedy;
+}
+
+struct error *bundle_uninstall(const struct deployment *deployment, file_report_vector *reports)
+{
+    struct job job = {.deployment = deployment, .reports = reports};
+    struct error *error = open_if_there(&job);
+    error = error ? error : run(&job);
+    bundle_close(&job.bundle);
+    free(job.folder);
+    return error;
+}
