@@ -27,11 +27,18 @@ add_guest(calls *.[cS] calls/*.[cS] hub/*.[cS] ${SOURCE}/unwind/*.c ${SOURCE}/bi
 add_guest(memory *.[cS] memory/*.[cS] hub/*.[cS])
 add_guest(huge_pages bytes.c huge_pages/*.[cS])
 
-add_custom_command(
-    OUTPUT audit.so
-    COMMAND ${CMAKE_C_COMPILER} ${GUEST_FLAGS} -shared -s -Wl,--no-undefined
-            ${CMAKE_CURRENT_SOURCE_DIR}/audit/audit.c ${CMAKE_CURRENT_SOURCE_DIR}/bytes.c -o audit.so
-    DEPENDS audit/audit.c bytes.c ${GUEST_HEADERS}
-    COMMAND_EXPAND_LISTS)
+# Builds NAME.so, an LD_AUDIT library, from the sources that both share and the further arguments.
+function(add_auditor name)
+    set(sources audit/audit.c bytes.c ${ARGN})
+    list(TRANSFORM sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+    add_custom_command(
+        OUTPUT ${name}.so
+        COMMAND ${CMAKE_C_COMPILER} ${GUEST_FLAGS} -shared -s -Wl,--no-undefined ${sources} -o ${name}.so
+        DEPENDS ${sources} ${GUEST_HEADERS}
+        COMMAND_EXPAND_LISTS)
+endfunction()
 
-add_custom_target(guests DEPENDS counts.elf calls.elf memory.elf huge_pages.elf audit.so)
+add_auditor(audit audit/mirrored.c)
+add_auditor(run audit/listed.c audit/reload.c)
+
+add_custom_target(guests DEPENDS counts.elf calls.elf memory.elf huge_pages.elf audit.so run.so)

@@ -7,6 +7,7 @@ set_source_files_properties(rewrite/emit/runtime.c PROPERTIES OBJECT_DEPENDS
                             "${GUEST_FOLDER}/counts.elf;${GUEST_FOLDER}/calls.elf;${GUEST_FOLDER}/memory.elf")
 set_source_files_properties(rewrite/emit/huge_pages.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/huge_pages.elf)
 set_source_files_properties(process/launch/stand_in.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/audit.so)
+set_source_files_properties(process/launch/in_place.c PROPERTIES OBJECT_DEPENDS ${GUEST_FOLDER}/run.so)
 set_source_files_properties(base/release.c PROPERTIES COMPILE_DEFINITIONS GRAFT_VERSION="${PROJECT_VERSION}")
 file(GLOB PAGE_FILES CONFIGURE_DEPENDS report/page/assets/*)
 set_source_files_properties(report/page/html_report.c PROPERTIES OBJECT_DEPENDS "${PAGE_FILES}")

@@ -12,3 +12,8 @@
 
 /* The root of the mirror, inside the folder. Each stand-in lies below it, under its original's path. */
 #define STAND_IN_ROOT_NAME "root"
+
+/* The environment variable that lists stand-ins which are used where they lie (src/process/launch/in_place.h). Each
+ * entry is "VERSION=PATH:", with the original's version in decimal and the stand-in's path. Of two entries for one
+ * version, the first counts. Bundles carry the library that reads this, so a new syntax needs a new name. */
+#define LISTED_STAND_INS_VARIABLE "GRAFT_RUN_FILES"

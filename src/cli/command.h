@@ -117,6 +117,7 @@ struct command {
 };
 
 extern const struct command optimize_command;
+extern const struct command run_command;
 extern const struct command compare_command;
 extern const struct command status_command;
 extern const struct command refresh_command;

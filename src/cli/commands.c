@@ -2,10 +2,23 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &optimize_command, &compare_command,   &status_command,    &refresh_command,
-    &install_command,  &uninstall_command, &inspect_command,   &instrument_command,
-    &record_command,   &report_command,    &view_command,      &simulate_command,
-    &export_command,   &merge_command,     &symbolize_command, NULL,
+    &optimize_command,
+    &run_command,
+    &compare_command,
+    &status_command,
+    &refresh_command,
+    &install_command,
+    &uninstall_command,
+    &inspect_command,
+    &instrument_command,
+    &record_command,
+    &report_command,
+    &view_command,
+    &simulate_command,
+    &export_command,
+    &merge_command,
+    &symbolize_command,
+    NULL,
 };
 
 const char first_steps[] = "  # Make a program faster, and measure the gain\n"

@@ -56,7 +56,7 @@ static int status_after_printing(void)
     return error ? status_of_error(&(struct command){0}, error) : EXIT_DONE;
 }
 
-static int run_command(const struct command *command, int count, char **words)
+static int carry_out(const struct command *command, int count, char **words)
 {
     struct arguments arguments;
     int status = EXIT_DONE;
@@ -85,7 +85,7 @@ static void do_nothing(int number)
 int main(int count, char **words)
 {
     if (count > 0 && strcmp(path_base_name(words[0]), "addr2line") == 0)
-        return run_command(&symbolize_command, count, words);
+        return carry_out(&symbolize_command, count, words);
     if (count == 2 && strcmp(words[0], CLEANER_NAME) == 0) {
         scratch_remove_when_unused(words[1]);
         return EXIT_DONE;
@@ -113,8 +113,9 @@ int main(int count, char **words)
         return status_after_printing();
     }
     scratch_clean_up_at_end();
-    scratch_sweep(NULL);
+    if (command != &run_command) /* it must start quickly, however full the temporary folder is */
+        scratch_sweep(NULL);
     if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
-    return run_command(command, count - 1, words + 1);
+    return carry_out(command, count - 1, words + 1);
 }

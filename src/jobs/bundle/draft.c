@@ -11,6 +11,7 @@
 #include "binary/elf/notes.h"
 #include "jobs/bundle/manifest.h"
 #include "jobs/bundle/stored_json.h"
+#include "process/launch/in_place.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -351,6 +352,7 @@ static bool put_in_place(const struct bundle_draft *draft)
 struct error *bundle_draft_publish(struct bundle_draft *draft)
 {
     struct stat old;
+    TRY(loader_library_write(draft->bundle.folder));
     TRY(manifest_write(&draft->bundle));
     if (draft->keeps_owner && geteuid() == 0 && stat(draft->destination, &old) == 0 && old.st_uid)
         give_away(draft->bundle.folder, old.st_uid);

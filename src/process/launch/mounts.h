@@ -17,6 +17,16 @@ enum mount_rights find_mount_rights(const char *folder);
 bool enter_private_mounts(void);
 bool bind_mount(const char *source, const char *target);
 
+/* As bind_mount, but nothing can be written to `source` through `target`. */
+bool bind_read_only(const char *source, const char *target);
+
+/* Moves this process into a new mount namespace, if it needs no user namespace for that. Mounts still propagate in from
+ * outside, and none propagates out. A failure does no harm, so this is for a process that goes on either way. */
+bool try_private_mounts(void);
+
+/* As try_private_mounts, but inside a new user namespace, in which the process keeps its user and group IDs. */
+bool try_user_namespace(void);
+
 /* Opens a mount of `folder` that is attached nowhere; or returns -1. The kernel spells the path of a file in such a
  * mount as if the folder were the root, in /proc/self/exe too. */
 int open_detached_mount(const char *folder);

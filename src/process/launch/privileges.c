@@ -9,13 +9,19 @@
 #include <ctype.h>
 #include <dirent.h>
 #include <limits.h>
+#include <linux/capability.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 enum {
     MAX_ENTRIES_IN_TREE = 4000,
     MAX_SCANNED_SIZE = 1 << 20,
+    SMALL_FILE_SIZE = 1 << 16,
+    SMALL_FOLDER_ENTRIES = 32,
+    MAX_FILES_LOOKED_INTO = 4,
 };
 
 /* Beside PATH, distributions keep their privileged helpers here. */
@@ -71,6 +77,57 @@ bool command_names_privileged_program(char *const *command)
         names_one |= privilege_of_program(*path, false) != NULL;
     texts_deinit(&paths);
     return names_one;
+}
+
+/* Appends the folder's entries, if there are few. It takes ownership of `path`. */
+static void list_small_folder(char *path, text_vector *paths)
+{
+    struct stat status;
+    text_vector names = {0};
+    if (stat(path, &status) == 0 && status.st_size <= status.st_blksize) /* this spares reading most large ones */
+        error_destroy(folder_list(path, &names));
+    for (size_t i = 0; names.count <= SMALL_FOLDER_ENTRIES && i < names.count; i++)
+        vector_push(paths, text_format("%s/%s", path, names.items[i]));
+    texts_deinit(&names);
+    free(path);
+}
+
+/* Appends the likely helpers of a program or a script. */
+static void list_helpers_of(const char *path, text_vector *paths)
+{
+    if (!file_is_regular(path))
+        return;
+    struct span contents;
+    error_destroy(file_map(path, &contents));
+    bool is_script = contents.size > 2 && memcmp(contents.bytes, "#!", 2) == 0;
+    bool is_program = is_script || access(path, X_OK) == 0;
+    if (is_program && contents.size <= SMALL_FILE_SIZE)
+        list_paths_in(contents, is_script && contents.size <= SMALL_FILE_SIZE / 16, paths);
+    file_unmap(contents);
+    if (is_program)
+        list_small_folder(path_real_folder(path), paths);
+}
+
+char *find_likely_privileged_program(char *const *command)
+{
+    text_vector paths = {0};
+    list_named_files(command, &paths);
+    for (size_t i = 0, named = min_u64(paths.count, MAX_FILES_LOOKED_INTO); i < named; i++)
+        list_helpers_of(paths.items[i], &paths);
+    char *found = NULL;
+    for (size_t i = 0; i < paths.count && !found; i++)
+        if (privilege_of_program(paths.items[i], false))
+            found = text_copy(paths.items[i]);
+    texts_deinit(&paths);
+    return found;
+}
+
+bool has_own_privilege(void)
+{
+    struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
+    struct __user_cap_data_struct sets[_LINUX_CAPABILITY_U32S_3] = {0};
+    syscall(SYS_capget, &header, sets);
+    return !geteuid() || getuid() != geteuid() || getgid() != getegid() || sets[0].permitted || sets[1].permitted;
 }
 
 /* Watches the file, if it is a privileged program. One that may be run but not read can be watched only through its

@@ -12,6 +12,13 @@
 /* Whether the command is such a program, or has one in a shell command among its words. */
 bool command_names_privileged_program(char *const *command);
 
+/* A privileged program that the command is likely to start, or NULL: one that it names, or that a small file which it
+ * names mentions or has beside it in a small folder. It is far quicker than a watch. The caller frees the path. */
+char *find_likely_privileged_program(char *const *command);
+
+/* Whether this process has capabilities, or IDs other than its user's, which it would lose in a user namespace. */
+bool has_own_privilege(void);
+
 struct watched_program {
     char *path;
     int watch; /* the inotify watch descriptor, or -1 */

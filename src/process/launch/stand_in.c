@@ -10,7 +10,9 @@
 #include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "process/launch/build_products.h"
 #include "process/launch/loaded_files.h"
+#include "process/launch/loader.h"
 #include "runtime/abi/audit_protocol.h"
 
 #include <errno.h>
@@ -23,7 +25,6 @@
 
 #define AUDIT_LIBRARY_NAME "audit.so"
 #define MOUNTED_FOLDER_NAME "mounted"
-#define NO_NAMESPACES_VARIABLE "GRAFT_NO_NAMESPACES"
 #define LOADER_NEEDS                                                                                                   \
     "so the command must also pass on LD_AUDIT and " STAND_IN_VARIABLE ", or for a static program allow ptrace"
 
@@ -61,8 +62,7 @@ struct error *stand_ins_init(const char *scratch, const char *name, struct stand
     if (chmod(scratch, 0711) != 0)
         return error_from_errno("%s", scratch);
     TRY(make_folder(stand_ins->folder, geteuid() ? 0700 : 0711));
-    const char *refusal = getenv(NO_NAMESPACES_VARIABLE);
-    stand_ins->rights = refusal && *refusal ? MOUNTS_FORBIDDEN : find_mount_rights(stand_ins->folder);
+    stand_ins->rights = user_refuses_namespaces() ? MOUNTS_FORBIDDEN : find_mount_rights(stand_ins->folder);
     stand_ins->uses_mounts = stand_ins->rights != MOUNTS_FORBIDDEN;
     if (!stand_ins->uses_mounts)
         return prepare_loader(stand_ins);
@@ -75,6 +75,7 @@ struct error *stand_ins_init(const char *scratch, const char *name, struct stand
 struct error *stand_ins_suit_command(struct stand_ins *stand_ins, char *const *command, warning_function *warn)
 {
     stand_ins->warn = warn;
+    stand_ins->command = command;
     if (!geteuid() || prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) /* then there is no privilege to lose */
         return NULL;
     if (warn)
@@ -126,6 +127,7 @@ void stand_ins_deinit(struct stand_ins *stand_ins)
                             file->original);
         free(file->original);
         free(file->replacement);
+        texts_deinit(&file->other_links);
     }
     vector_deinit(&stand_ins->files);
     mirror_deinit(&stand_ins->mirror);
@@ -142,12 +144,15 @@ static struct error *link_for_loader(const struct stand_ins *stand_ins, const st
     return error;
 }
 
-static bool needs_tracing(const struct image *image)
+/* A mount would be in the way of a command that makes the file anew. Only a program that the loader cannot reach is
+ * mounted all the same. */
+static bool should_mount(const struct stand_ins *stand_ins, const struct stand_in *file)
 {
-    const char *interpreter = image_interpreter(image);
-    return interpreter ? !strstr(path_base_name(interpreter), "ld-linux") : is_static_program(image);
+    return stand_ins->uses_mounts && !stand_ins->takes_requests &&
+           (file->needs_tracing || !stand_ins->command || !command_may_rebuild(stand_ins->command, file->original));
 }
 
+/* The stand-in gets its original's time too, by which a build tool decides what is out of date. */
 static struct error *write_like_original(const struct stand_in *file, struct span contents)
 {
     int original = open(file->original, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -155,6 +160,9 @@ static struct error *write_like_original(const struct stand_in *file, struct spa
         return error_from_errno("%s", file->original);
     uint32_t losses; /* attributes that could not be copied, which only makes it more private */
     struct error *error = file_write_like(file->replacement, contents, original, false, &losses);
+    struct stat status;
+    if (!error && fstat(original, &status) == 0)
+        utimensat(AT_FDCWD, file->replacement, (const struct timespec[]){status.st_atim, status.st_mtim}, 0);
     close(original);
     return error;
 }
@@ -179,9 +187,18 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     char *path = realpath(original->path, NULL);
     if (!path)
         return error_from_errno("%s", original->path);
-    struct stand_in file = {path, .is_mounted = stand_ins->uses_mounts && !stand_ins->takes_requests,
+    struct stand_in file = {.original = path,
                             .is_program = is_dynamic_program(original) || is_static_program(original),
-                            .needs_tracing = needs_tracing(original), .version = file_version_of_status(&status)};
+                            .needs_tracing = escapes_loader(original),
+                            .version = file_version_of_status(&status)};
+    file.is_mounted = should_mount(stand_ins, &file);
+    if (file.is_mounted)
+        find_other_links(path, &file.other_links);
+    struct error *error = file.is_mounted ? NULL : prepare_loader(stand_ins);
+    if (error) {
+        free(path);
+        return error;
+    }
     file.replacement = file.is_mounted
                            ? text_format("%s/" MOUNTED_FOLDER_NAME "/%zu", stand_ins->folder, stand_ins->files.count)
                            : text_format("%s%s", stand_ins->mirror.root, path);
@@ -195,32 +212,21 @@ struct error *stand_ins_add(struct stand_ins *stand_ins, const struct image *ori
     return file.is_mounted ? NULL : link_for_loader(stand_ins, &file);
 }
 
-/* With an auditor, glibc sets aside the static TLS before it has seen the program's libraries. This spares most
- * programs a second start; see runtime/audit/. */
-static bool make_room_for_tls(const struct stand_ins *stand_ins)
-{
-    const uint64_t for_other_programs = 4096;
-    const char *others = getenv("GLIBC_TUNABLES");
-    char *tunables =
-        text_format("glibc.rtld.optional_static_tls=%" PRIu64 "%s%s", stand_ins->static_tls_size + for_other_programs,
-                    others ? ":" : "", others ? others : "");
-    bool is_set = setenv("GLIBC_TUNABLES", tunables, true) == 0;
-    free(tunables);
-    return is_set;
-}
-
-/* The tunables must not be the last variable. Some versions of glibc move theirs to other memory, and a program that
- * sets its title may take all up to the end of the last one for its own. */
 static bool apply_through_loader(const struct stand_ins *stand_ins)
 {
-    if (!make_room_for_tls(stand_ins))
-        return false;
-    const char *others = getenv("LD_AUDIT");
-    char *libraries =
-        text_format("%s/" AUDIT_LIBRARY_NAME "%s%s", stand_ins->folder, others ? ":" : "", others ? others : "");
-    bool applied = setenv("LD_AUDIT", libraries, true) == 0 && setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
-    free(libraries);
+    char *library = text_format("%s/" AUDIT_LIBRARY_NAME, stand_ins->folder);
+    bool applied = use_audit_library(library, stand_ins->static_tls_size) &&
+                   setenv(STAND_IN_VARIABLE, stand_ins->folder, true) == 0;
+    free(library);
     return applied;
+}
+
+static bool mount_stand_in(const struct stand_in *file)
+{
+    bool is_mounted = bind_mount(file->replacement, file->original);
+    vector_for_each (link, &file->other_links)
+        is_mounted = is_mounted && bind_mount(file->replacement, *link);
+    return is_mounted;
 }
 
 bool stand_ins_apply(const struct stand_ins *stand_ins)
@@ -229,28 +235,39 @@ bool stand_ins_apply(const struct stand_ins *stand_ins)
         return apply_through_loader(stand_ins);
     bool applied = enter_private_mounts();
     vector_for_each (file, &stand_ins->files)
-        applied = applied && (!file->is_mounted || bind_mount(file->replacement, file->original));
-    return applied && (!stand_ins->takes_requests || apply_through_loader(stand_ins));
+        applied = applied && (!file->is_mounted || mount_stand_in(file));
+    return applied && (!stand_ins->mirror.root || apply_through_loader(stand_ins));
 }
 
 const char *stand_ins_caveat(const struct stand_ins *stand_ins)
 {
     if (stand_ins->uses_mounts)
-        return "";
+        return stand_ins->mirror.root && !stand_ins->takes_requests
+                   ? " (it lies in a build folder, so the command must not build it anew, and must pass on LD_AUDIT "
+                     "and " STAND_IN_VARIABLE ")"
+                   : "";
     return stand_ins->rights == MOUNTS_FORBIDDEN
                ? " (namespaces are forbidden here, " LOADER_NEEDS ")"
                : " (a namespace would take the privilege from a program in it, " LOADER_NEEDS ")";
 }
 
-/* A mount covers one name of a file, but the loader's look-up covers all its hard links. */
+static bool is_mounted_at(const struct stand_in *file, const char *path)
+{
+    char *name = realpath(path, NULL);
+    bool is_there = name && strcmp(file->original, name) == 0;
+    vector_for_each (link, &file->other_links)
+        is_there |= name && strcmp(*link, name) == 0;
+    free(name);
+    return is_there;
+}
+
+/* Mounts cover the names of a file that were found, but the loader's look-up covers all its hard links. */
 const struct stand_in *stand_in_for(const struct stand_ins *stand_ins, const char *path)
 {
-    char *name = stand_ins->uses_mounts ? realpath(path, NULL) : NULL;
     const struct stand_in *found = NULL;
     uint64_t version = file_version(path, 0);
     vector_for_each (file, &stand_ins->files)
-        if ((!name || strcmp(file->original, name) == 0) && file->version == version)
+        if (file->version == version && (!file->is_mounted || is_mounted_at(file, path)))
             found = file;
-    free(name);
     return found;
 }

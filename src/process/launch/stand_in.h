@@ -3,7 +3,8 @@
  * A bind mount in a private namespace covers children, libraries, $ORIGIN and /proc/self/exe at once. Where
  * namespaces are forbidden, the loader does the work through LD_AUDIT, and a static program is swapped at its
  * `exec` through ptrace. Each stand-in then lies in a mirror of its original's folders, so that it still finds its
- * files beside itself; see base/files/mirror.h. A stand-in can be read by no one who cannot read its original. */
+ * files beside itself; see base/files/mirror.h. The loader also serves for a file that the command may build
+ * anew; see build_products.h. A stand-in can be read by no one who cannot read its original. */
 #pragma once
 
 #include "base/error.h"
@@ -15,9 +16,10 @@
 typedef PRINTF_LIKE(1) void warning_function(const char *format, ...);
 
 struct stand_in {
-    char *original;    /* absolute, with links resolved */
-    char *replacement; /* the stand-in's own path */
-    bool is_mounted;   /* a bind mount puts it in force; otherwise the loader or ptrace does */
+    char *original;          /* absolute, with links resolved */
+    char *replacement;       /* the stand-in's own path */
+    text_vector other_links; /* the original's other hard links, which are mounted over too */
+    bool is_mounted;         /* a bind mount puts it in force; otherwise the loader or ptrace does */
     bool is_program;
     bool needs_tracing;   /* no loader that knows LD_AUDIT starts it */
     uint64_t version;     /* the original's file_version */
@@ -31,6 +33,7 @@ struct stand_ins {
     enum mount_rights rights;
     struct privilege_watch privileged;
     warning_function *warn; /* or NULL */
+    char *const *command;   /* borrowed; or NULL */
     bool uses_mounts;
     bool takes_requests;      /* files that are added from now on go through the loader */
     uint64_t static_tls_size; /* the TLS that the command's libraries need at start-up; the caller sets it */
