@@ -25,6 +25,11 @@ struct watch watch_of_child(pid_t child)
     return (struct watch){.process = child, .is_child = true};
 }
 
+struct watch watch_decided_by(pid_t process, bool (*goes_on)(void *context), void *context)
+{
+    return (struct watch){.process = process, .goes_on = goes_on, .context = context};
+}
+
 struct error *watch_find_process(pid_t id, pid_t *process)
 {
     *process = (pid_t)procfs_status_number(id, "Tgid");
@@ -49,6 +54,8 @@ void watch_set_duration(struct watch *watch, uint64_t nanoseconds)
 
 bool watch_goes_on(struct watch *watch)
 {
+    if (watch->goes_on)
+        return watch->goes_on(watch->context);
     if (watch->is_child) {
         siginfo_t details = {0};
         if (!watch->has_ended && waitid(P_PID, (id_t)watch->process, &details, WEXITED | WNOHANG | WNOWAIT) == 0 &&

@@ -1,6 +1,6 @@
 /* A watch decides how long Graft stays with a process. For Graft's own child, that is until the child ends. For a
  * process that Graft attached to, it is until the process ends, the time is up, or Graft gets SIGINT, SIGTERM or
- * SIGHUP. Only the main thread may use a watch. */
+ * SIGHUP. For a server, a function decides. Only the main thread may use a watch. */
 #pragma once
 
 #include "base/error.h"
@@ -13,13 +13,18 @@ struct watch {
     pid_t process;
     bool is_child;
     bool has_ended;
-    int status;        /* of a child, as waitpid gives it */
-    uint64_t deadline; /* on the monotonic clock, in nanoseconds; zero if there is none */
-    sigset_t mask;     /* Graft's signal mask from before watch_begin */
+    int status;                     /* of a child, as waitpid gives it */
+    uint64_t deadline;              /* on the monotonic clock, in nanoseconds; zero if there is none */
+    bool (*goes_on)(void *context); /* decides alone, if it is set */
+    void *context;
+    sigset_t mask; /* Graft's signal mask from before watch_begin */
 };
 
 /* Watches a child of Graft's. This needs neither watch_begin nor watch_finish. */
 struct watch watch_of_child(pid_t child);
+
+/* Watches a process for as long as `goes_on` says. This too needs neither watch_begin nor watch_finish. */
+struct watch watch_decided_by(pid_t process, bool (*goes_on)(void *context), void *context);
 
 /* Finds the process that `id`, which may be a thread's, belongs to. Fails if there is none, or if it is Graft. */
 struct error *watch_find_process(pid_t id, pid_t *process);

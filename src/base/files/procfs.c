@@ -61,16 +61,52 @@ void procfs_list_threads(pid_t process, index_vector *threads)
     free(path);
 }
 
-void procfs_list_children(pid_t process, index_vector *children)
+struct kinship {
+    uint64_t parent;
+    uint32_t child;
+};
+
+typedef VECTOR(struct kinship) kinship_vector;
+
+/* Lists every process with its parent, sorted by parent. */
+static kinship_vector read_kinships(void)
 {
+    kinship_vector kinships = {0};
     text_vector names = {0};
     error_destroy(folder_list("/proc", &names));
     vector_for_each (name, &names) {
-        pid_t other = (pid_t)strtol(*name, NULL, 10);
-        if (other > 0 && procfs_status_number(other, "PPid") == (uint64_t)process)
-            vector_push(children, (uint32_t)other);
+        pid_t process = (pid_t)strtol(*name, NULL, 10);
+        if (process > 0)
+            vector_push(&kinships, (struct kinship){procfs_stat_number(process, STAT_PARENT), (uint32_t)process});
     }
     texts_deinit(&names);
+    vector_sort_by_key(&kinships);
+    return kinships;
+}
+
+static void add_children(const kinship_vector *kinships, uint64_t parent, index_vector *children)
+{
+    for (size_t i = vector_lower_bound(kinships, parent); i < kinships->count && kinships->items[i].parent == parent;
+         i++)
+        vector_push(children, kinships->items[i].child);
+}
+
+void procfs_list_children(pid_t process, index_vector *children)
+{
+    kinship_vector kinships = read_kinships();
+    add_children(&kinships, (uint64_t)process, children);
+    vector_deinit(&kinships);
+}
+
+/* The bound on the count ends the loop even if a reused ID has made a cycle. */
+void procfs_list_descendants(pid_t process, index_vector *descendants)
+{
+    kinship_vector kinships = read_kinships();
+    size_t first = descendants->count;
+    add_children(&kinships, (uint64_t)process, descendants);
+    for (size_t i = first; i < descendants->count && i - first < kinships.count; i++)
+        add_children(&kinships, descendants->items[i], descendants);
+    vector_deinit(&kinships);
 }
 
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size)

@@ -16,6 +16,10 @@ uint64_t procfs_status_number(pid_t process, const char *field);
 
 /* Fields of /proc/PID/stat, numbered as in proc(5). */
 enum stat_field {
+    STAT_PARENT = 4,
+    STAT_USER_TICKS = 14,
+    STAT_SYSTEM_TICKS = 15,
+    STAT_CHILDREN_USER_TICKS = 16,
     STAT_START_TIME = 22,
     STAT_MEMORY_SIZE = 23,
     STAT_CODE_START = 26,
@@ -35,6 +39,9 @@ void procfs_list_threads(pid_t process, index_vector *threads);
 
 /* Appends the IDs of the process's direct children. */
 void procfs_list_children(pid_t process, index_vector *children);
+
+/* Appends the IDs of all the process's descendants, each after its parent. */
+void procfs_list_descendants(pid_t process, index_vector *descendants);
 
 /* Copies memory from another process, and returns how many bytes could be read. */
 size_t process_read_memory(pid_t process, uint64_t address, void *bytes, size_t size);

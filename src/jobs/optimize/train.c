@@ -23,12 +23,24 @@ static struct error *start_recording(struct trainer *trainer)
     return NULL;
 }
 
+static void prepare_launch(struct trainer *trainer)
+{
+    const struct training *training = trainer->training;
+    struct launch *launch = &trainer->launch;
+    *launch = launch_of_workload(&training->workload, &trainer->stand_ins);
+    launch->streams[1] = launch->load_streams[1] = training->output;
+    launch->warn = training->listener->warn;
+    launch->recording = trainer->recording;
+    launch->is_training = true;
+}
+
 struct error *trainer_init(const struct training *training, struct trainer *trainer)
 {
     *trainer = (struct trainer){training};
     TRY(check_command(training->workload.command[0]));
     TRY(scratch_create_folder(NULL, &trainer->scratch));
     TRY(start_recording(trainer));
+    prepare_launch(trainer);
     TRY(stand_ins_init(trainer->scratch, "instrumented", &trainer->stand_ins));
     return stand_ins_suit_command(&trainer->stand_ins, training->workload.command, training->listener->warn);
 }
@@ -68,12 +80,8 @@ struct error *training_failure(const struct workload *workload, const struct out
 struct error *trainer_run(struct trainer *trainer)
 {
     const struct training *training = trainer->training;
-    struct launch launch = launch_of_workload(&training->workload, &trainer->stand_ins);
-    launch.streams[1] = launch.load_streams[1] = training->output;
-    launch.warn = training->listener->warn;
-    launch.is_training = true;
     training->listener->progress(NULL, NULL, 0, 0);
-    TRY(launch_run(&launch, &trainer->outcome));
+    TRY(launch_run(&trainer->launch, &trainer->outcome));
     return training_failure(&training->workload, &trainer->outcome);
 }
 

@@ -19,17 +19,19 @@ struct trainer {
     char *scratch;
     char *recording; /* the folder of the counts, which lasts until trainer_deinit */
     struct stand_ins stand_ins;
+    struct launch launch; /* the caller may change it before a run */
     struct outcome outcome;
 };
 
-/* The trainer borrows `training`, and needs trainer_deinit even after a failure. */
+/* The trainer borrows `training`, may not move, and needs trainer_deinit even after a failure. */
 struct error *trainer_init(const struct training *training, struct trainer *trainer);
 void trainer_deinit(struct trainer *trainer);
 
 /* Makes the counting copy of a file. The program may be unloaded afterwards. */
 struct error *trainer_add(struct trainer *trainer, const struct program *program);
 
-/* Runs the workload. It fails if the workload does, but what was counted until then can still be read. */
+/* Runs the workload. It fails if the workload does, but what was counted until then can still be read. The counts of
+ * several runs add up. */
 struct error *trainer_run(struct trainer *trainer);
 
 /* The error for a workload that failed in training, or NULL. trainer_run returns it. */

@@ -1,28 +1,34 @@
-/* Forks and execs a command, relays signals to it, and waits for it. A socket pair holds the child back until Graft
- * is ready, and carries the reason if the exec fails. */
+/* Forks and execs a command, and waits for it. A plain command is Graft's own child. A server or a training command,
+ * whose daemons must be followed, is the child of a keeper, and a supervisor sees it through.
+ *
+ * A socket pair holds the child back until Graft is ready, and carries the reason if the exec fails. */
 #include "process/launch/launch.h"
 
+#include "base/clock.h"
 #include "base/files/file.h"
-#include "base/files/procfs.h"
-#include "base/numbers.h"
+#include "process/launch/cpu_clock.h"
+#include "process/launch/ending.h"
 #include "process/launch/exec_tracer.h"
+#include "process/launch/signals.h"
+#include "process/launch/supervisor.h"
 
 #include <errno.h>
-#include <signal.h>
-#include <string.h>
+#include <poll.h>
 #include <sys/socket.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static const int relayed_signals[] = {SIGINT, SIGTERM, SIGHUP};
+enum {
+    MILLISECONDS_FOR_EXEC = 1000
+};
 
-static volatile sig_atomic_t running_child;
-static volatile sig_atomic_t received_signal;
-
-struct signal_state {
-    struct sigaction actions[COUNT_OF(relayed_signals)];
-    sigset_t mask;
+struct launcher {
+    const struct launch *launch;
+    int own_end; /* of the socket pair */
+    int child_end;
+    int cpu_clock;
+    uint64_t start_time;
+    struct rusage usage;
 };
 
 /* Why the child never became the command. */
@@ -31,58 +37,10 @@ struct start_failure {
     bool was_standing_in;
 };
 
-/* glibc takes this signal over when a second thread starts, and hides it from sigaction. The command must get it as
- * Graft inherited it, so the action is saved at start-up. */
-enum {
-    SIGNAL_OF_LIBC = 33
-};
-
-static uint64_t inherited_action[4];
-
-__attribute__((constructor)) static void remember_inherited_action(void)
-{
-    syscall(SYS_rt_sigaction, SIGNAL_OF_LIBC, NULL, inherited_action, sizeof(uint64_t));
-}
-
-/* Passes a signal on to the command. The terminal sends its signals to the whole process group, so those have
- * reached the command already. */
-static void relay_signal(int number, siginfo_t *details, void *context)
-{
-    (void)context;
-    int saved_errno = errno;
-    if (received_signal == 0 || received_signal == SIGINT)
-        received_signal = number;
-    if (details->si_code != SI_KERNEL && running_child > 0)
-        kill(running_child, number);
-    errno = saved_errno;
-}
-
-/* Installs relay_signal, and leaves its signals blocked; the caller unblocks them once the child's ID is known. */
-static void take_signals(struct signal_state *saved)
-{
-    struct sigaction relay = {.sa_sigaction = relay_signal, .sa_flags = SA_SIGINFO | SA_RESTART};
-    for (size_t i = 0; i < COUNT_OF(relayed_signals); i++)
-        sigaddset(&relay.sa_mask, relayed_signals[i]);
-    sigprocmask(SIG_BLOCK, &relay.sa_mask, &saved->mask);
-    received_signal = 0;
-    for (size_t i = 0; i < COUNT_OF(relayed_signals); i++)
-        if (sigaction(relayed_signals[i], NULL, &saved->actions[i]) == 0 && saved->actions[i].sa_handler != SIG_IGN)
-            sigaction(relayed_signals[i], &relay, NULL);
-}
-
-static void give_back_signals(const struct signal_state *saved)
-{
-    for (size_t i = 0; i < COUNT_OF(relayed_signals); i++)
-        sigaction(relayed_signals[i], &saved->actions[i], NULL);
-    sigprocmask(SIG_SETMASK, &saved->mask, NULL);
-}
-
 struct launch launch_of_workload(const struct workload *workload, const struct stand_ins *stand_ins)
 {
-    return (struct launch){*workload,
-                           stand_ins,
-                           {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
-                           {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
+    return (struct launch){*workload, stand_ins, .streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO},
+                           .load_streams = {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}};
 }
 
 struct launch launch_of(char *const *command, const struct stand_ins *stand_ins)
@@ -95,6 +53,11 @@ static bool uses_loader(const struct launch *launch)
     return launch->stand_ins && !launch->stand_ins->uses_mounts;
 }
 
+static const struct stand_ins *traced_stand_ins(const struct launch *launch)
+{
+    return launch->stand_ins && stand_ins_need_tracer(launch->stand_ins) ? launch->stand_ins : NULL;
+}
+
 static const char *program_to_run(const struct launch *launch)
 {
     char *path = uses_loader(launch) ? path_search(launch->workload.command[0]) : NULL;
@@ -105,8 +68,13 @@ static const char *program_to_run(const struct launch *launch)
 
 /* Runs in the child. It sets up the stand-ins, says so on the channel, and waits for Graft's answer before the exec,
  * so that the set-up is not timed. */
-__attribute__((noreturn)) static void become_command(const struct launch *launch, int channel)
+__attribute__((noreturn)) static void become_command(const void *context)
 {
+    const struct launcher *launcher = context;
+    const struct launch *launch = launcher->launch;
+    int channel = launcher->child_end;
+    close(launcher->own_end);
+    launch_signals_restore_in_child();
     struct start_failure failure = {.was_standing_in = launch->stand_ins && !stand_ins_apply(launch->stand_ins)};
     failure.error_number = errno;
     const char *program = program_to_run(launch);
@@ -121,88 +89,144 @@ __attribute__((noreturn)) static void become_command(const struct launch *launch
     _exit(EXIT_FAILURE);
 }
 
-/* A process that a signal has ended still shows its seccomp mode, until it is reaped. */
-static bool ended_in_strict_mode(pid_t child, const siginfo_t *ending)
+static struct error *cannot_run(const struct launch *launch)
 {
-    const uint64_t strict = 1;
-    const uint64_t killed_by_seccomp = 3;
-    bool was_killed = ending->si_pid == child && (ending->si_code == CLD_KILLED || ending->si_code == CLD_DUMPED);
-    uint64_t mode = was_killed ? procfs_status_number(child, "Seccomp") : 0;
-    return mode == strict || mode == killed_by_seccomp;
+    return error_from_errno("%s: cannot run it", launch->workload.command[0]);
 }
 
-static int wait_for(const struct launch *launch, pid_t child, bool is_traced, struct outcome *outcome)
+/* Waits for the child's set-up, starts what is to watch it, and lets it exec. After a failure, the child exits. */
+static struct error *release_child(struct launcher *launcher, pid_t child)
 {
-    for (;;) {
-        int status = 0;
-        siginfo_t next = {0};
-        if (waitid(is_traced ? P_ALL : P_PID, (id_t)child, &next, WEXITED | WNOWAIT | __WALL) != 0 && errno == EINTR)
-            continue;
-        outcome->was_in_strict_mode = ended_in_strict_mode(child, &next);
-        pid_t process = waitpid(next.si_pid ? next.si_pid : child, &status, __WALL);
-        if (process > 0 && WIFSTOPPED(status))
-            exec_tracer_resume(launch->stand_ins, process, status);
-        else if (process == child || (process < 0 && errno != EINTR))
-            return status;
-    }
-}
-
-static struct error *supervise(const struct launch *launch, pid_t child, int channel, struct outcome *outcome)
-{
-    char word = 0;
-    bool is_traced = read(channel, &word, 1) == 1 && launch->stand_ins && stand_ins_need_tracer(launch->stand_ins) &&
-                     exec_tracer_attach(child);
+    const struct launch *launch = launcher->launch;
     const struct companion *companion = launch->companion;
+    char word = 0;
+    close(launcher->child_end);
+    launcher->child_end = -1;
+    bool is_set_up = read(launcher->own_end, &word, 1) == 1;
     struct error *error = companion ? companion->start(companion->context, child) : NULL;
+    if (is_set_up && launch->counts_all_cpu_time)
+        launcher->cpu_clock = cpu_clock_open(child);
+    launcher->start_time = monotonic_nanoseconds();
+    if (error)
+        shutdown(launcher->own_end, SHUT_WR);
+    else
+        send(launcher->own_end, &word, 1, MSG_NOSIGNAL);
+    return error;
+}
+
+/* Returns the reason if the exec has failed. A successful one closes the child's end of the socket pair. */
+static struct error *check_exec(const struct launcher *launcher)
+{
+    struct start_failure failure;
+    poll(&(struct pollfd){launcher->own_end, POLLIN}, 1, MILLISECONDS_FOR_EXEC);
+    if (recv(launcher->own_end, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure)
+        return NULL;
+    errno = failure.error_number;
+    return failure.was_standing_in
+               ? error_from_errno("%s: cannot set up its stand-ins", launcher->launch->workload.command[0])
+               : cannot_run(launcher->launch);
+}
+
+static struct ending wait_for_child(const struct launch *launch, pid_t child, const struct stand_ins *traced)
+{
+    struct ending ending = {0};
+    if (launch->companion) {
+        struct watch watch = watch_of_child(child);
+        launch->companion->run(launch->companion->context, &watch);
+        ending.status = shell_status(watch.status);
+        return ending;
+    }
+    for (pid_t process = 0; process != child && process >= 0;)
+        process = take_ending(traced ? ANY_CHILD : child, 0, traced, &ending);
+    return ending;
+}
+
+static struct error *run_as_child(struct launcher *launcher, struct outcome *outcome)
+{
+    const struct launch *launch = launcher->launch;
+    pid_t child = fork();
+    if (child == 0)
+        become_command(launcher);
+    if (child < 0)
+        return cannot_run(launch);
+    launch_signals_relay_to(child);
+    const struct stand_ins *traced = traced_stand_ins(launch);
+    traced = traced && exec_tracer_attach(child) ? traced : NULL;
+    struct error *error = release_child(launcher, child);
     if (error) {
         kill(child, SIGKILL);
         waitpid(child, NULL, 0);
         return error;
     }
-    uint64_t start = monotonic_nanoseconds();
-    send(channel, &word, 1, MSG_NOSIGNAL);
-    struct watch watch = watch_of_child(child);
-    if (companion)
-        companion->run(companion->context, &watch);
-    int status = companion ? watch.status : wait_for(launch, child, is_traced, outcome);
-    outcome->status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
-    outcome->seconds = (double)(monotonic_nanoseconds() - start) / NANOSECONDS;
+    struct ending ending = wait_for_child(launch, child, traced);
+    outcome->seconds = (double)(monotonic_nanoseconds() - launcher->start_time) / NANOSECONDS;
+    outcome->status = ending.status;
+    outcome->was_in_strict_mode = ending.was_in_strict_mode;
+    launcher->usage = ending.usage;
+    return check_exec(launcher);
+}
 
-    struct start_failure failure;
-    if (recv(channel, &failure, sizeof failure, MSG_DONTWAIT) != sizeof failure)
-        return NULL;
-    errno = failure.error_number;
-    return error_from_errno("%s: cannot %s", launch->workload.command[0],
-                            failure.was_standing_in ? "set up its stand-ins" : "run it");
+static struct error *supervise(struct launcher *launcher, struct supervisor *supervisor)
+{
+    const struct companion *companion = launcher->launch->companion;
+    pid_t child = supervisor->server.report.command;
+    launch_signals_relay_to(0);
+    TRY(release_child(launcher, child));
+    supervisor->error = check_exec(launcher);
+    supervisor_begin(supervisor, launcher->start_time);
+    if (companion) {
+        struct watch watch = watch_decided_by(child, supervisor_step, supervisor);
+        companion->run(companion->context, &watch);
+    }
+    while (supervisor_step(supervisor))
+        supervisor_wait(supervisor);
+    return NULL;
+}
+
+static struct error *run_under_keeper(struct launcher *launcher, struct outcome *outcome)
+{
+    const struct launch *launch = launcher->launch;
+    struct supervisor supervisor;
+    TRY(supervisor_init(launch, &supervisor));
+    const struct keeper_task task = {become_command, launcher, traced_stand_ins(launch),
+                                     workload_is_server(&launch->workload), supervisor.grace};
+    struct error *error =
+        keeper_start(&task, &supervisor.server) ? supervise(launcher, &supervisor) : cannot_run(launch);
+    error = error_first(error, supervisor_finish(&supervisor, outcome));
+    launcher->usage = supervisor.server.report.usage;
+    return error;
+}
+
+static double seconds_of(struct timeval time)
+{
+    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+}
+
+/* Each source of CPU time can only miss some: the clock stops at a set-user-ID program. So the larger is taken. */
+static void note_usage(const struct launcher *launcher, struct outcome *outcome)
+{
+    const struct rusage *usage = &launcher->usage;
+    double reaped = seconds_of(usage->ru_utime) + seconds_of(usage->ru_stime);
+    double counted = cpu_clock_close(launcher->cpu_clock);
+    outcome->cpu_seconds = counted > reaped ? counted : reaped;
+    outcome->peak_resident_bytes = (uint64_t)usage->ru_maxrss * 1024;
+    outcome->page_faults = (uint64_t)(usage->ru_minflt + usage->ru_majflt);
 }
 
 struct error *launch_run(const struct launch *launch, struct outcome *outcome)
 {
     *outcome = (struct outcome){0};
-    int channel[2];
-    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, channel) != 0)
-        return error_from_errno("%s: cannot run it", launch->workload.command[0]);
-    struct signal_state saved;
-    signal(SIGCHLD, SIG_DFL); /* if it is ignored, the status is lost */
-    take_signals(&saved);
-    pid_t child = fork();
-    if (child == 0) {
-        close(channel[0]);
-        give_back_signals(&saved);
-        syscall(SYS_rt_sigaction, SIGNAL_OF_LIBC, inherited_action, NULL, sizeof(uint64_t));
-        become_command(launch, channel[1]);
-    }
-    running_child = child;
-    struct error *error = child < 0 ? error_from_errno("%s: cannot run it", launch->workload.command[0]) : NULL;
-    sigprocmask(SIG_SETMASK, &saved.mask, NULL);
-    close(channel[1]);
-    if (!error)
-        error = supervise(launch, child, channel[0], outcome);
-    close(channel[0]);
-    running_child = 0;
-    give_back_signals(&saved);
-    outcome->was_interrupted = received_signal == SIGINT;
-    if (received_signal && received_signal != SIGINT)
-        raise(received_signal);
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0)
+        return cannot_run(launch);
+    struct launcher launcher = {launch, ends[0], ends[1], .cpu_clock = -1};
+    bool needs_keeper = launch->is_training || workload_is_server(&launch->workload);
+    launch_signals_take();
+    struct error *error = (needs_keeper ? run_under_keeper : run_as_child)(&launcher, outcome);
+    note_usage(&launcher, outcome);
+    close(launcher.own_end);
+    if (launcher.child_end >= 0)
+        close(launcher.child_end);
+    outcome->was_interrupted = launch_signals_give_back(launch->is_training);
     return error;
 }

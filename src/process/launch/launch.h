@@ -20,8 +20,9 @@ struct launch {
     int load_streams[3];               /* the same for the load */
     const struct companion *companion; /* or NULL */
     warning_function *warn;            /* or NULL */
-    bool is_training;                  /* Graft waits for daemons that do the work, and takes SIGTERM as Ctrl-C */
-    bool counts_all_cpu_time;          /* even that of children whose parent ignores SIGCHLD; it takes a perf event */
+    const char *recording;    /* in training, the folder of the counts, which a daemon that does the work has mapped */
+    bool is_training;         /* Graft waits for daemons that do the work, and takes SIGTERM as Ctrl-C */
+    bool counts_all_cpu_time; /* even that of children whose parent ignores SIGCHLD; it takes a perf event */
 };
 
 /* A launch that has Graft's own standard streams. It borrows the workload's texts and the stand-ins. */

@@ -1,7 +1,19 @@
-/* Judges a workload and its outcome. */
+/* Parses a workload's times, and judges its outcome. */
 #include "process/launch/workload.h"
 
-#include <stddef.h>
+#include "base/clock.h"
+
+#include <stdlib.h>
+
+struct error *parse_seconds(const char *source, const char *text, uint64_t *nanoseconds)
+{
+    char *end;
+    double seconds = strtod(text, &end);
+    if (*end || !(seconds >= 1e-6 && seconds < 1e9))
+        return error_usage("%s needs a number of seconds, such as 2.5, not '%s'", source, text);
+    *nanoseconds = (uint64_t)(seconds * NANOSECONDS);
+    return NULL;
+}
 
 bool workload_is_server(const struct workload *workload)
 {

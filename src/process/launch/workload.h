@@ -27,6 +27,9 @@ struct outcome {
     uint64_t page_faults;         /* of them all */
 };
 
+/* Parses a number of seconds above zero. `source` names the option or variable that it came from. */
+struct error *parse_seconds(const char *source, const char *text, uint64_t *nanoseconds);
+
 /* Whether the command is a server, which is to say that Graft ends it. */
 bool workload_is_server(const struct workload *workload);
 
