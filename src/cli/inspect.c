@@ -1,10 +1,14 @@
 /* The command line of `graft inspect`: its options, its help, and what it prints. */
+#include "base/files/file.h"
+#include "binary/elf/origin.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+#include "cli/origin.h"
 #include "jobs/files/input.h"
 #include "report/json.h"
 #include "report/names.h"
 #include "report/table.h"
+#include "rewrite/profile/saved/saved_profile.h"
 #include "rewrite/program/graph.h"
 
 #include <inttypes.h>
@@ -85,9 +89,8 @@ static void print_table(struct selector *selector)
            movable, selector->program->functions.count, percent(movable_bytes, bytes), bytes, selected);
 }
 
-static struct error *run(struct arguments *arguments, int *status)
+static struct error *list_functions(struct arguments *arguments)
 {
-    TRY(option_only_if(arguments, OPTION_TABLES, option_given(arguments, OPTION_JSON), "--json"));
     struct image image;
     struct program program;
     TRY(open_input(arguments->operands.items[0], &image));
@@ -104,17 +107,56 @@ static struct error *run(struct arguments *arguments, int *status)
         program_deinit(&program);
     }
     image_close(&image);
-    *status = EXIT_DONE;
     return error;
+}
+
+/* This and the next function set `is_done` if the file is of their sort. */
+static struct error *inspect_saved_profile(const char *path, bool as_json, bool *is_done)
+{
+    struct span file;
+    if (!file_is_regular(path))
+        return NULL;
+    TRY(file_map_finished(path, &file));
+    *is_done = is_saved_profile(file);
+    struct error *error = *is_done ? print_saved_profile(path, file, as_json) : NULL;
+    file_unmap(file);
+    return error;
+}
+
+static struct error *inspect_rewrite(const char *name, bool as_json, bool *is_done)
+{
+    struct image image;
+    TRY(open_named_file(name, &image));
+    *is_done = image_is_rewritten(&image);
+    struct error *error = *is_done ? print_origin(&image, as_json) : NULL;
+    image_close(&image);
+    return error;
+}
+
+static struct error *run(struct arguments *arguments, int *status)
+{
+    const char *name = arguments->operands.items[0];
+    const bool as_json = option_given(arguments, OPTION_JSON);
+    bool is_done = false;
+    *status = EXIT_DONE;
+    TRY(option_only_if(arguments, OPTION_TABLES, as_json, "--json"));
+    if (option_given(arguments, OPTION_TABLES) || arguments->selection.given)
+        return list_functions(arguments);
+    TRY(inspect_saved_profile(name, as_json, &is_done));
+    if (!is_done)
+        TRY(inspect_rewrite(name, as_json, &is_done));
+    return is_done ? NULL : list_functions(arguments);
 }
 
 const struct command inspect_command = {
     .name = "inspect",
-    .summary = "list a file's functions, which can be moved, and why not",
+    .summary = "list a file's functions and which can move, or say where an output came from",
     .usage = "graft inspect FILE",
     .description =
         "Lists the functions of a program or library: whether each can move, whether its calls would be traced, and\n"
-        "why. The other kinds of rewrite also take the tiny and the internal ones.",
+        "why. The other kinds of rewrite also take the tiny and the internal ones.\n"
+        "For a file that Graft wrote, prints Graft's version, the options, and the hashes of original and profile.\n"
+        "For a saved profile, prints the hash by which such a file names it.",
     .example = "graft inspect perl --function-restrict '^Perl_sv_'",
     .options = {{OPTION_JSON, "print JSON"}, {OPTION_TABLES, "with --json: add each function's jump tables"}},
     .min_operands = 1,

@@ -12,4 +12,6 @@ objcopy --only-keep-debug program program.debug
 expect_file_refused program.debug 'holds only debug information'
 
 graft optimize program -o rewritten --shuffle 1
-expect_file_refused rewritten 'was already rewritten'
+expect_refusal 'rewritten: was already rewritten' graft optimize rewritten -o out/old -- touch out/trained
+expect_refusal 'rewritten: was already rewritten' graft instrument counts rewritten -o out/old
+expect_refusal 'rewritten: was already rewritten' graft inspect rewritten --json --tables

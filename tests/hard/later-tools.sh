@@ -27,7 +27,7 @@ check_rewritten() {
         expect_equal "$(process $tool $tool/subject 2>&1)" ""
         not cmp -s "$1" $tool/subject
         run_subject $tool run | diff expected -
-        expect_error 1 'already rewritten' fast_graft inspect $tool/subject
+        diff <(fast_graft inspect "$1" --json) <(fast_graft inspect $tool/subject --json)
         [[ $2-$symbols != counts-stripped ]] || expect_recorded $tool.data innermost=2
     done
 }

@@ -11,6 +11,12 @@ kept_parts() {
     readelf -nW "$1" | sed 's/Build ID: .*//'
 }
 
+# Graft's note has the last program header, and the last loaded section of notes.
+without_own_note() {
+    awk '/^$/ && !is_past_headers++ { count-- } /^Displaying/ { is_own = /[.]note[.]graft/; if (is_own) count-- }
+         !is_own { lines[count++] = $0 } END { for (i = 0; i < count; i++) print lines[i] }'
+}
+
 check_input() {
     chmod 751 "$1"
     has 'RELRO r--' < <(run_subject . run)
@@ -19,7 +25,7 @@ check_input() {
 }
 
 check_rewritten() {
-    diff <(kept_parts subject) <(kept_parts "$1")
+    diff <(kept_parts subject) <(kept_parts "$1" | without_own_note)
     not grep -qE 'LOAD .* RWE' < <(readelf -lW "$1")
     expect_equal "$(stat -c %a "$1")" 751
     not test "$(build_id subject)" = "$(build_id "$1")"

@@ -262,6 +262,8 @@ static struct error *add_new_segments(struct layout *layout, byte_buffer *file)
         note_section(layout, &section, offset);
         if (strcmp(section.name, ".eh_frame_hdr") == 0)
             layout->eh_frame_header = header_for(PT_GNU_EH_FRAME, section.contents, offset);
+        if (section.type == SHT_NOTE && layout->has_note_header)
+            layout->note = header_for(PT_NOTE, section.contents, offset);
         if (flags == PF_R && (next == last || segment_flags(next + 1) != PF_R))
             finish_data_segment(layout, file);
     }
@@ -349,16 +351,30 @@ static struct error *write_build_id(byte_buffer *file)
     return NULL;
 }
 
-static size_t count_headers(const struct image *image, const struct extension *extension)
+static size_t count_headers(const struct image *image, const struct extension *extension, bool has_note_header)
 {
     size_t count = count_old_headers(extension->movables) + !image_segment(image, PT_GNU_EH_FRAME) +
                    extension->movables->build_id->is_pinned;
     uint32_t flags = 0;
     vector_for_each (section, &extension->sections) {
         count += flags != segment_flags(section);
+        count += has_note_header && section->type == SHT_NOTE;
         flags = segment_flags(section);
     }
     return count;
+}
+
+/* The last place for the program headers suffers from `strip` (binary/elf/room.h). The new notes do without a header
+ * of their own sooner than force the table there, since their section shows them too. */
+static void make_room(struct layout *layout)
+{
+    const struct extension *extension = layout->extension;
+    room_init(extension->movables, count_headers(layout->image, extension, true), &layout->room);
+    layout->has_note_header = layout->room.place != TABLE_IN_NEW_SEGMENT || !layout->image->sections.count;
+    if (layout->has_note_header)
+        return;
+    room_deinit(&layout->room);
+    room_init(extension->movables, count_headers(layout->image, extension, false), &layout->room);
 }
 
 static size_t estimate_size(const struct image *image, const struct extension *extension)
@@ -385,7 +401,7 @@ static struct error *write_file(struct layout *layout, byte_buffer *file)
 struct error *image_extend(const struct image *image, const struct extension *extension, byte_buffer *file)
 {
     struct layout layout = {.image = image, .extension = extension};
-    room_init(extension->movables, count_headers(image, extension), &layout.room);
+    make_room(&layout);
     vector_reserve(file, estimate_size(image, extension));
     struct error *error = write_file(&layout, file);
     vector_deinit(&layout.segments);

@@ -10,7 +10,8 @@
 
 /* A loaded section to add; its name and bytes are borrowed. Sections come in address order, and each change of flags
  * starts a segment, on a new page. One segment is read-only, and grows by what image_extend moves there. Only zeroed
- * memory may follow that one, and must leave it room to grow. */
+ * memory may follow that one, and must leave it room to grow. At most one section is of SHT_NOTE; it gets a
+ * PT_NOTE too, if there is room. */
 struct new_section {
     const char *name;
     uint32_t type;

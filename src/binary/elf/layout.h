@@ -19,6 +19,8 @@ struct layout {
     VECTOR(struct placed_section) sections; /* the new ones that are loaded */
     Elf64_Phdr eh_frame_header;             /* the new PT_GNU_EH_FRAME */
     Elf64_Phdr build_id;                    /* a PT_NOTE for the new ID, if the old note must stay; else zeroed */
+    bool has_note_header;                   /* there is room for `note` */
+    Elf64_Phdr note;                        /* a PT_NOTE for the new section of notes, if there is one; else zeroed */
     const Elf64_Phdr *filled;               /* the old segment whose .bss is now in the file, or NULL */
     uint64_t filled_offset;                 /* where that segment starts in the new file */
 };

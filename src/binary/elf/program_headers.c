@@ -135,6 +135,8 @@ void write_program_headers(const struct layout *layout, byte_buffer *file)
         vector_push(&table, layout->build_id);
     if (!image_segment(image, PT_GNU_EH_FRAME))
         vector_push(&table, layout->eh_frame_header);
+    if (layout->note.p_type)
+        vector_push(&table, layout->note);
     if (table.items)
         memcpy(file->items + layout->room.table_offset, table.items,
                min_u64(table.count, layout->room.header_count) * sizeof *table.items);

@@ -4,8 +4,10 @@
 #include "base/memory.h"
 #include "jobs/files/input.h"
 #include "jobs/files/output.h"
+#include "jobs/optimize/kept_options.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/layout/layout.h"
+#include "rewrite/profile/digest.h"
 
 #include <inttypes.h>
 
@@ -91,9 +93,19 @@ static struct optimize_summary summarize(const struct optimizer *optimizer)
     return summary;
 }
 
+static void note_provenance(struct optimizer *optimizer)
+{
+    struct provenance *provenance = &optimizer->plan.provenance;
+    provenance_init("optimize", &optimizer->image, provenance);
+    settings_to_words(optimizer->settings, &provenance->options);
+    if (!optimizer->settings->shuffles)
+        provenance->profile_sha256 = text_copy(sha256_format(&optimizer->profile_hash).digits);
+}
+
 struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summary *summary)
 {
     TRY(check_profile(optimizer));
+    optimizer->profile_hash = profile_digest(&optimizer->profile);
     choose_functions(optimizer);
     add_label_entries(&optimizer->settings->layout, &optimizer->profile, &optimizer->program);
     optimizer->listener->progress("laying out", optimizer->image.path, 1, 3);
@@ -106,6 +118,7 @@ struct error *optimizer_write(struct optimizer *optimizer, const char *output)
 {
     profile_deinit(&optimizer->profile);
     release_free_memory();
+    note_provenance(optimizer);
 
     struct source_map sources;
     byte_buffer file = {0};

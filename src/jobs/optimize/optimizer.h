@@ -4,11 +4,12 @@
  * of them: the HTML report, for one, looks at the plan and writes nothing. */
 #pragma once
 
+#include "base/sha256.h"
 #include "jobs/select/selection.h"
 #include "rewrite/layout/forecast.h"
 #include "rewrite/layout/options.h"
 
-/* What the user may choose about the output. */
+/* What the user may choose about the output. Bundles and the output's note keep it as words (kept_options.h). */
 struct optimizer_settings {
     struct selection *selection;
     struct layout_options layout;
@@ -34,8 +35,9 @@ struct optimizer {
     struct image image;
     struct program program;
     struct profile profile;
-    double matched_share;  /* see struct profile_sources */
-    index_vector selected; /* the numbers of the functions that move, the hottest first */
+    struct sha256 profile_hash; /* of the profile as it was given, before any pass changed it */
+    double matched_share;       /* see struct profile_sources */
+    index_vector selected;      /* the numbers of the functions that move, the hottest first */
     struct plan plan;
 };
 

@@ -7,11 +7,14 @@
 #include "jobs/files/input.h"
 #include "jobs/files/output.h"
 #include "jobs/record/probe_kinds.h"
+#include "jobs/select/rule_words.h"
 #include "recording/folder.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/plan/imports.h"
 #include "rewrite/probes/attached.h"
 #include "rewrite/probes/sandbox.h"
+
+#include <inttypes.h>
 
 struct instrumenter {
     const struct instrument_options *options;
@@ -129,6 +132,26 @@ static struct instrument_summary summarize(const struct instrumenter *instrument
     return summary;
 }
 
+/* Every option that shapes the output must be listed here, or the output cannot be reproduced from its note. */
+static void note_provenance(const struct instrument_options *options, struct plan *plan)
+{
+    struct provenance *provenance = &plan->provenance;
+    char *command = text_format("instrument %s", recording_kind_name(options->kind));
+    provenance_init(command, plan->program->image, provenance);
+    free(command);
+    if (options->is_exact)
+        provenance_add_option(provenance, "--exact");
+    if (options->memory.has_pages)
+        provenance_add_option(provenance, "--physical");
+    if (options->memory.skip)
+        provenance_add_option(provenance, "--start-after=%" PRIu64, options->memory.skip);
+    if (options->memory.limit)
+        provenance_add_option(provenance, "--stop-after=%" PRIu64, options->memory.limit);
+    if (options->memory.max_size)
+        provenance_add_option(provenance, "--max-size=%" PRIu64, options->memory.max_size);
+    selection_to_words(options->selection, &provenance->options);
+}
+
 struct error *instrument_program(const struct program *program, const struct instrument_options *options,
                                  byte_buffer *file, struct instrument_summary *summary)
 {
@@ -140,6 +163,8 @@ struct error *instrument_program(const struct program *program, const struct ins
     *summary = summarize(&instrumenter);
     options->listener->progress("writing and checking", image->path, 2, 3);
     release_free_memory();
+    if (options->has_note)
+        note_provenance(options, &instrumenter.plan);
     if (!error)
         error = emit_file(&instrumenter.plan, options->listener->warn, file);
 
@@ -168,6 +193,7 @@ struct error *instrument_file(const char *name, const char *output, const struct
     TRY(open_input(name, &image));
     struct source_map sources;
     struct instrument_options lasting = *options;
+    lasting.has_note = true;
     lasting.sources = open_sources(&image, &sources);
     struct error *error = check_output(&image, output);
     if (!error)

@@ -18,6 +18,7 @@ struct instrument_options {
     const char *loss_pipe; /* the FIFO through which a process counts a loss if it can write no file; or NULL */
     bool is_exact;         /* counts are to stay exact under threads and kills */
     bool is_named;         /* the user asked for this very file */
+    bool has_note;         /* the file lasts, unlike a stand-in, and so is to carry its provenance */
     struct memory_options memory;
     uint32_t *next_run_number;  /* the next free number of a run, shared by all files of a trace; or NULL */
     struct live_rewrite *live;  /* or NULL */

@@ -1,5 +1,5 @@
-/* Drives the emitter, and writes what needs no file of its own: patches, SDT notes, symbols, sections and the
- * address map. emitter_init reads as the list of steps. */
+/* Drives the emitter, and writes what needs no file of its own: patches, SDT notes, symbols, sections, the
+ * address map and the provenance. emitter_init reads as the list of steps. */
 #include "base/memory.h"
 #include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
@@ -164,6 +164,16 @@ static void write_origin(struct emitter *emitter)
     memcpy(emitter->data.items, &header, sizeof header);
 }
 
+static void write_provenance(struct emitter *emitter)
+{
+    const uint64_t alignment = _Alignof(Elf64_Nhdr);
+    buffer_align(&emitter->data, alignment);
+    size_t start = emitter->data.count;
+    provenance_encode(&emitter->plan->provenance, &emitter->data);
+    add_data_section(emitter, PROVENANCE_SECTION_NAME, start, alignment);
+    vector_last(&emitter->extension.sections)->type = SHT_NOTE;
+}
+
 static struct error *write_file(struct emitter *emitter, byte_buffer *file)
 {
     const struct image *image = emitter->program->image;
@@ -200,6 +210,8 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     else if (plan->has_huge_pages)
         configure_huge_pages(emitter);
     write_origin(emitter);
+    if (plan->provenance.version)
+        write_provenance(emitter);
     if (emitter->copies.count)
         emitter->debug_failure = describe_copies(plan->sources, &emitter->copies, &emitter->extension);
     return write_file(emitter, file);

@@ -16,6 +16,7 @@ void plan_deinit(struct plan *plan)
         plan_function_deinit(function);
     vector_deinit(&plan->functions);
     vector_deinit(&plan->patches);
+    provenance_deinit(&plan->provenance);
     vector_deinit(&plan->runtime.description);
     vector_deinit(&plan->runtime.runs);
     vector_deinit(&plan->runtime.steps);

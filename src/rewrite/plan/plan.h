@@ -9,6 +9,7 @@
  * its program and its sources, which must outlive it. */
 #pragma once
 
+#include "binary/elf/provenance.h"
 #include "rewrite/plan/function.h"
 #include "rewrite/plan/runtime.h"
 
@@ -31,8 +32,9 @@ struct plan {
     VECTOR(struct plan_function) functions; /* in the order in which they will lie */
     VECTOR(struct plan_patch) patches;      /* sorted by address */
     struct plan_runtime runtime;
-    struct source_map *sources; /* the original's DWARF, if the copies are to get debug information; or NULL */
-    bool has_huge_pages;        /* whether the hot code asks for huge pages; only in a file without a runtime */
+    struct provenance provenance; /* for the file's note; empty for a stand-in, which gets none */
+    struct source_map *sources;   /* the original's DWARF, if the copies are to get debug information; or NULL */
+    bool has_huge_pages;          /* whether the hot code asks for huge pages; only in a file without a runtime */
     uint64_t live_address; /* when attaching: where the new segments go, as an address of the file; otherwise zero */
 };
 
