@@ -3,6 +3,11 @@
 
 #include <stddef.h>
 
+/* Five ratios all fall on one side of the truth in 6% of cases, so they cannot give a 95% interval. */
+enum {
+    FEWEST_RATIOS_FOR_INTERVAL = 6
+};
+
 struct estimate {
     double value;
     double low; /* the 95% confidence interval */
@@ -10,5 +15,5 @@ struct estimate {
 };
 
 /* The Hodges-Lehmann estimate of some positive ratios, with Wilcoxon's interval. Unlike a mean, it is hardly moved by
- * the few runs that something else disturbed. With fewer than six ratios, the interval is merely their range. */
+ * the few runs that something else disturbed. With too few ratios, the interval is merely their range. */
 struct estimate estimate_ratio(const double *ratios, size_t count);

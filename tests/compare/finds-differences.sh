@@ -11,7 +11,7 @@ for name in cat tac true false; do cp "$(type -P $name)" "./$name"; done
 graft optimize cat -o shuffled --shuffle 1
 seq 3 >input
 
-graft compare cat shuffled --pairs 3 -- ./cat input 2>err | has '^Same output\. shuffled is .* 3 pairs'
+graft compare cat shuffled --pairs 3 -- ./cat input 2>err | has '^Same output\. shuffled is .*3 pairs'
 expect_equal "$(<err)" ""
 graft compare cat shuffled --pairs 7 --json -- ./cat input | jq -e '.same_output == true and .pairs == 7 and
     .speedup_low <= .speedup and .speedup <= .speedup_high and (.speedup_low | type) == "number"'
