@@ -15,7 +15,7 @@ expect_error 1 'edited: its note was written by a newer Graft' edited format=1 f
 expect_error 1 'edited: the note on its origin is damaged' edited format=1 formal=1
 expect_error 1 'edited: the note on its origin is damaged' edited 'original-sha256=.' original-sha256=x
 edited option=--shuffle future=--shuffle | has '^options +none$'
-edited =optimize '=\x1b[2Jmize' | has '^command +\\x1b\[2Jmize$'
+edited '=optimize' '=\x1b[2Jmize' | has '^command +\\x1b\[2Jmize$'
 
 graft optimize original -o fast --save-profile profile -- ./original >/dev/null
 head -c -3 profile >short
