@@ -56,12 +56,12 @@ uint64_t hash_stamp(const struct stat *status, const struct sha256 *hash)
 
 /* Opens the table in a folder, and takes over `folder`. Whoever can write the table can make a stale file pass for
  * current, so only this user's private file will do. */
-static int open_table_in(char *folder, bool is_shared)
+static int open_table_in(char *folder, bool is_shared, int flags)
 {
     struct stat status;
     char *path = text_format("%s/graft-hashes-1-%u", folder, geteuid());
     bool is_usable = folder[0] == '/' && (is_shared || (stat(folder, &status) == 0 && status.st_uid == geteuid()));
-    int table = is_usable ? open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600) : -1;
+    int table = is_usable ? open(path, flags | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0600) : -1;
     free(path);
     free(folder);
     if (table < 0 || (fstat(table, &status) == 0 && S_ISREG(status.st_mode) && status.st_uid == geteuid() &&
@@ -72,7 +72,7 @@ static int open_table_in(char *folder, bool is_shared)
 }
 
 /* A service often has no home, and a container often only a temporary folder that can be written. */
-static int open_table(void)
+static int open_table(int flags)
 {
     static const struct {
         const char *variable;
@@ -87,7 +87,7 @@ static int open_table(void)
     for (size_t i = 0; i < COUNT_OF(places) && table < 0; i++) {
         const char *start = places[i].variable ? getenv(places[i].variable) : "";
         if (start)
-            table = open_table_in(text_format("%s%s", start, places[i].suffix), places[i].is_shared);
+            table = open_table_in(text_format("%s%s", start, places[i].suffix), places[i].is_shared, flags);
     }
     return table;
 }
@@ -122,7 +122,11 @@ bool sha256_of_file_cached(int descriptor, struct sha256 *hash)
         errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
         return false;
     }
-    int table = is_settled(&status) ? open_table() : -1;
+    if (!is_settled(&status))
+        return sha256_of_file(descriptor, hash);
+    int table = open_table(O_RDWR | O_CREAT);
+    if (table < 0)
+        table = open_table(O_RDONLY);
     if (table < 0)
         return sha256_of_file(descriptor, hash);
     bool is_hashed = hash_through_table(table, descriptor, &status, hash);

@@ -139,31 +139,49 @@ const struct bundle_file *bundle_find(const struct bundle *bundle, const char *p
     return NULL;
 }
 
-/* Opens the file at `path`, which it takes over, and checks its hash. With `may_be_private`, a file that this user may
- * not read is no error, and its descriptor is -1. */
-static struct error *open_part(const struct bundle *bundle, char *path, const struct sha256 *wanted,
-                               bool may_be_private, int *descriptor)
+/* One of a bundle's files, and what the manifest says of it. */
+struct part {
+    char *path;
+    const struct sha256 *hash;
+    uint64_t stamp;
+};
+
+static struct part optimized_part(const struct bundle *bundle, const struct bundle_file *file)
 {
+    return (struct part){bundle_optimized_path(bundle, file), &file->optimized, file->optimized_stamp};
+}
+
+static bool is_sound(const struct part *part, int descriptor)
+{
+    struct stat status;
     struct sha256 hash;
+    if (part->stamp && fstat(descriptor, &status) == 0 && hash_stamp(&status, part->hash) == part->stamp)
+        return true;
+    return sha256_of_file_cached(descriptor, &hash) && sha256_equal(&hash, part->hash);
+}
+
+/* Opens and checks the part, and frees its path. With `may_be_private`, a file that this user may not read is no error,
+ * and its descriptor is -1. */
+static struct error *open_part(const struct bundle *bundle, struct part part, bool may_be_private, int *descriptor)
+{
     struct error *error = NULL;
-    *descriptor = open_beneath(bundle->descriptor, path + strlen(bundle->folder), O_RDONLY);
+    *descriptor = open_beneath(bundle->descriptor, part.path + strlen(bundle->folder), O_RDONLY);
     if (*descriptor < 0) {
         error = may_be_private && errno == EACCES ? NULL : cannot_open();
-    } else if (!sha256_of_file_cached(*descriptor, &hash) || !sha256_equal(&hash, wanted)) {
+    } else if (!is_sound(&part, *descriptor)) {
         error = error_create("is damaged: it is not the file that " BUNDLE_MANIFEST " describes; " BUNDLE_REMEDY);
         close(*descriptor);
         *descriptor = -1;
     }
-    error = error_about(path, error);
-    free(path);
+    error = error_about(part.path, error);
+    free(part.path);
     return error;
 }
 
-static struct error *check_part(const struct bundle *bundle, char *path, const struct sha256 *wanted,
-                                bool may_be_private)
+static struct error *check_part(const struct bundle *bundle, struct part part, bool may_be_private)
 {
     int descriptor;
-    TRY(open_part(bundle, path, wanted, may_be_private, &descriptor));
+    TRY(open_part(bundle, part, may_be_private, &descriptor));
     if (descriptor >= 0)
         close(descriptor);
     return NULL;
@@ -171,14 +189,14 @@ static struct error *check_part(const struct bundle *bundle, char *path, const s
 
 struct error *bundle_open_optimized(const struct bundle *bundle, const struct bundle_file *file, int *descriptor)
 {
-    return open_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, false, descriptor);
+    return open_part(bundle, optimized_part(bundle, file), false, descriptor);
 }
 
 struct error *bundle_check_contents(const struct bundle *bundle)
 {
     vector_for_each (file, &bundle->files) {
-        TRY(check_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, true));
-        TRY(check_part(bundle, bundle_profile_path(bundle, file), &file->profile_hash, true));
+        TRY(check_part(bundle, optimized_part(bundle, file), true));
+        TRY(check_part(bundle, (struct part){bundle_profile_path(bundle, file), &file->profile_hash}, true));
     }
     return NULL;
 }
@@ -190,7 +208,7 @@ struct error *bundle_check(const struct bundle *bundle, const char *root)
         char *original = text_format("%s%s", root, file->path);
         bool is_private = access(original, R_OK) != 0;
         free(original);
-        TRY(check_part(bundle, bundle_optimized_path(bundle, file), &file->optimized, is_private));
+        TRY(check_part(bundle, optimized_part(bundle, file), is_private));
     }
     return bundle_check_trusted(bundle, root);
 }

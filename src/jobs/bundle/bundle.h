@@ -26,8 +26,9 @@ struct bundle_file {
     struct sha256 original;
     struct sha256 optimized;
     struct sha256 profile_hash;
-    uint64_t stamp; /* spares hashing the original while it is untouched (base/files/hash_cache.h); or zero */
-    double share;   /* of the training run's CPU time, from 0 to 1 */
+    uint64_t stamp;           /* spares hashing the original while it is untouched (base/files/hash_cache.h); or zero */
+    uint64_t optimized_stamp; /* the same for the optimized file */
+    double share;             /* of the training run's CPU time, from 0 to 1 */
 };
 
 struct bundle {

@@ -19,7 +19,8 @@
 #include <unistd.h>
 
 enum {
-    MAX_PROFILE_STEM = 200 /* leaves room for a suffix within NAME_MAX */
+    MAX_PROFILE_STEM = 200, /* leaves room for a suffix within NAME_MAX */
+    CLOCK_TICK_MICROSECONDS = 10000,
 };
 
 static bool is_part_of_bundle(const char *name)
@@ -306,6 +307,26 @@ static void give_away(const char *path, uid_t owner)
         (void)!lchown(path, owner, (gid_t)-1);
 }
 
+static void keep_owner(const struct bundle_draft *draft)
+{
+    struct stat old;
+    if (geteuid() == 0 && stat(draft->destination, &old) == 0 && old.st_uid)
+        give_away(draft->bundle.folder, old.st_uid);
+    copy_rules(draft->destination, draft->bundle.folder);
+}
+
+/* A file that was written a moment ago gets no stamp until the file system's clock has moved on. */
+static void stamp_optimized_files(struct bundle *bundle)
+{
+    usleep(CLOCK_TICK_MICROSECONDS);
+    vector_for_each (file, &bundle->files) {
+        struct stat status;
+        char *path = bundle_optimized_path(bundle, file);
+        file->optimized_stamp = lstat(path, &status) == 0 ? hash_stamp(&status, &file->optimized) : 0;
+        free(path);
+    }
+}
+
 /* For a file system that cannot exchange two names, such as NFS. The old bundle waits beside the new one, not in the
  * scratch folder, so that a kill between the two steps does not lose it. */
 static bool replace_in_two_steps(const struct bundle_draft *draft)
@@ -351,11 +372,11 @@ static bool put_in_place(const struct bundle_draft *draft)
 
 struct error *bundle_draft_publish(struct bundle_draft *draft)
 {
-    struct stat old;
     TRY(loader_library_write(draft->bundle.folder));
+    stamp_optimized_files(&draft->bundle);
     TRY(manifest_write(&draft->bundle));
-    if (draft->keeps_owner && geteuid() == 0 && stat(draft->destination, &old) == 0 && old.st_uid)
-        give_away(draft->bundle.folder, old.st_uid);
+    if (draft->keeps_owner)
+        keep_owner(draft);
     TRY(check_destination(draft));
     if (!put_in_place(draft))
         return error_from_errno("%s: cannot write", draft->destination);

@@ -13,7 +13,7 @@ struct bundle_draft {
     char *destination;
     char *work;       /* a private folder on the destination's file system, where the caller may write files */
     const char *root; /* the real path of the folder that stands for /; "" unless the caller sets it */
-    bool keeps_owner; /* root gives the new bundle to the user who owns the old one; false unless the caller sets it */
+    bool keeps_owner; /* if the caller sets it, the new bundle gets the owner and mode of the old one */
 };
 
 /* Fails if `destination` cannot be written, or exists and is neither a bundle nor an empty folder. So call it before

@@ -20,14 +20,19 @@ static bool is_plain_name(const char *name)
     return *name && !strchr(name, '/') && strcmp(name, ".") != 0 && strcmp(name, "..") != 0;
 }
 
+static uint64_t parse_stamp(const json_t *value)
+{
+    return json_is_string(value) ? strtoull(json_string_value(value), NULL, 16) : 0;
+}
+
 /* Returns the key that is absent or wrong, or NULL. */
 static const char *parse_file(const json_t *object, struct bundle_file *file)
 {
     const json_t *soname = json_object_get(object, "soname");
     const json_t *share = json_object_get(object, "share");
-    const char *stamp = json_string_value(json_object_get(object, "stamp"));
     file->share = json_number_value(share);
-    file->stamp = stamp ? strtoull(stamp, NULL, 16) : 0;
+    file->stamp = parse_stamp(json_object_get(object, "stamp"));
+    file->optimized_stamp = parse_stamp(json_object_get(object, "optimized_stamp"));
     if (!stored_to_text(json_object_get(object, "path"), &file->path) || !path_is_normal(file->path))
         return "path";
     if (!stored_to_text(json_object_get(object, "build_id"), &file->build_id) ||
@@ -76,11 +81,12 @@ struct error *manifest_parse(struct span bytes, struct bundle *bundle)
 
 static json_t *format_file(const struct bundle_file *file)
 {
-    return json_pack("{so ss so* so so sf so so so}", "path", stored_from_text(file->path), "build_id", file->build_id,
-                     "soname", file->soname ? stored_from_text(file->soname) : NULL, "sha256",
+    return json_pack("{so ss so* so so sf so so so so}", "path", stored_from_text(file->path), "build_id",
+                     file->build_id, "soname", file->soname ? stored_from_text(file->soname) : NULL, "sha256",
                      stored_from_hash(&file->original), "optimized_sha256", stored_from_hash(&file->optimized), "share",
                      file->share, "profile", stored_from_text(file->profile), "profile_sha256",
-                     stored_from_hash(&file->profile_hash), "stamp", json_sprintf("%016" PRIx64, file->stamp));
+                     stored_from_hash(&file->profile_hash), "stamp", json_sprintf("%016" PRIx64, file->stamp),
+                     "optimized_stamp", json_sprintf("%016" PRIx64, file->optimized_stamp));
 }
 
 struct error *manifest_write(const struct bundle *bundle)

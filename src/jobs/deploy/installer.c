@@ -18,6 +18,10 @@
 
 #define LOCK "/lock"
 
+enum {
+    FOLDER_ATTEMPTS = 8 /* another Graft may remove the folder just as it is made */
+};
+
 /* Returns the resolved path of a folder in the root, which is made if need be; or NULL, with errno set. */
 static char *make_folder(const char *root, const char *name)
 {
@@ -53,7 +57,9 @@ static struct error *take_lock(struct installer *installer)
 {
     for (;;) {
         free(installer->folder);
-        installer->folder = make_folder(installer->root, INSTALLATIONS_FOLDER);
+        installer->folder = NULL;
+        for (uint32_t i = 0; i < FOLDER_ATTEMPTS && !installer->folder; i++)
+            installer->folder = make_folder(installer->root, INSTALLATIONS_FOLDER);
         if (!installer->folder)
             return cannot_use_folder(installer->root);
         char *path = text_format("%s" LOCK, installer->folder);

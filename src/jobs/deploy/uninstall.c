@@ -93,22 +93,33 @@ static struct error *restore_all(struct job *job)
             listener->warn("%s: stays, since it was installed from %s", *installation->names.items,
                            installation->bundle);
     }
+    report_states(&job->bundle, job->deployment->root, job->reports);
     return error_first(error, installer_end(&job->installer));
 }
 
+static const struct file_report *first_installed(const file_report_vector *reports)
+{
+    vector_for_each (report, reports)
+        if (report->status.is_installed)
+            return report;
+    return NULL;
+}
+
+/* Where nothing was ever installed, nothing is written, not even a lock. */
 static struct error *run(struct job *job)
 {
     const char *root = job->deployment->root;
     char *folder = root_resolve(root, INSTALLATIONS_FOLDER);
-    struct error *error = folder || errno != ENOENT ? restore_all(job) : NULL;
+    bool has_folder = folder || errno != ENOENT;
     free(folder);
     report_states(&job->bundle, root, job->reports);
-    TRY(error);
-    vector_for_each (report, job->reports)
-        if (report->status.is_installed)
-            return error_create("%s%s: was not put there by `graft install`, so no original was saved; reinstall it "
-                                "from its package",
-                                root, report->path);
+    if (has_folder || first_installed(job->reports))
+        TRY(restore_all(job));
+    const struct file_report *left = first_installed(job->reports);
+    if (left)
+        return error_create("%s%s: was not put there by `graft install`, so no original was saved; reinstall it from "
+                            "its package",
+                            root, left->path);
     return NULL;
 }
 
