@@ -21,7 +21,12 @@ const struct command *const commands[] = {
     NULL,
 };
 
-const char first_steps[] = "  # Make a program faster, and measure the gain\n"
+const char first_steps[] = "  # Make an application faster, measure the gain, and use it\n"
+                           "  graft optimize -o fast -- ./app training-input\n"
+                           "  graft compare fast -- ./app other-input\n"
+                           "  graft run fast -- ./app other-input\n"
+                           "\n"
+                           "  # Make a faster copy of one file\n"
                            "  graft optimize ./app -o app-fast -- ./app training-input\n"
                            "  graft compare ./app app-fast -- ./app other-input\n"
                            "\n"

@@ -63,4 +63,4 @@ PRINTF_LIKE(1) static void warn(const char *format, ...)
     va_end(arguments);
 }
 
-const struct listener terminal_listener = {show_progress, warn};
+const struct listener terminal_listener = {show_progress, warn, say};

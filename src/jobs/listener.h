@@ -10,4 +10,6 @@ struct listener {
      * to use the terminal. */
     void (*progress)(const char *activity, const char *subject, size_t done, size_t total);
     PRINTF_LIKE(1) void (*warn)(const char *format, ...);
+    /* Announces a long step in a line of its own, which a log keeps too. */
+    PRINTF_LIKE(1) void (*note)(const char *format, ...);
 };

@@ -13,7 +13,7 @@ expect_error 1 'subject: the training command .true. never ran it' graft optimiz
 expect_error 1 'never ran it' graft optimize subject -o out -- sh -c './twin return 1 >/dev/null'
 
 graft record counts -- ./other return 1
-expect_error 1 'graft.data: is a profile of another build' graft optimize subject -o out --profile graft.data
+expect_error 1 'graft.data: has no counts of subject, only of .*other' graft optimize subject -o out --profile graft.data
 graft record counts -o empty.data --in subject -- true
 expect_error 1 'empty.data: holds no counts' graft optimize subject -o out --profile empty.data
 expect_error 1 'absent: No such file' graft optimize subject -o out --profile absent

@@ -2,10 +2,10 @@
 #pragma once
 
 #include "jobs/optimize/optimizer.h"
-#include "jobs/optimize/train.h"
+#include "jobs/optimize/time_sampler.h"
 
 struct optimize_options {
-    const char *input;
+    const char *input; /* NULL for a whole application; see jobs/application/application.h */
     const char *output;
     struct optimizer_settings settings;
     struct training training;    /* its command is NULL if there is to be no training run */
@@ -14,4 +14,24 @@ struct optimize_options {
     bool allows_stale;           /* a saved profile of another build is matched to this one */
 };
 
-struct error *optimize(const struct optimize_options *options, struct optimize_summary *summary);
+struct optimize_result {
+    struct optimize_summary summary;
+    struct time_sampler times; /* where the training command's time went */
+    char *path;                /* the input's real path, as `times` has it */
+    double share;              /* the input's part of that time; one if it is not known */
+};
+
+/* The result needs optimize_result_deinit even after a failure. */
+struct error *optimize(const struct optimize_options *options, struct optimize_result *result);
+void optimize_result_deinit(struct optimize_result *result);
+
+/* Whether the new layout saves enough taken branches to make the file's own code faster. */
+bool forecast_expects_gain(const struct forecast *forecast);
+
+/* Whether BOLT wrote the file. It leaves a note, and keeps the old sections under new names. */
+bool image_is_bolted(const struct image *image);
+void warn_if_bolted(const struct image *image, const struct listener *listener);
+
+/* A path for keeping the profile of a failed training run: `output` and `suffix`, with a number between them if that
+ * name is taken. The caller frees it. */
+char *path_for_kept_profile(const char *output, const char *suffix);

@@ -200,6 +200,8 @@ struct error *instrument_file(const char *name, const char *output, const struct
         error = instrument_image(&image, &lasting, &file, summary);
     if (!error)
         error = write_output(&image, output, &file, options->listener);
+    if (!error)
+        warn_of_place(&image, output, options->listener);
     vector_deinit(&file);
     source_map_close(&sources);
     image_close(&image);

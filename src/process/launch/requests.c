@@ -48,7 +48,8 @@ static void answer(struct request_server *server, int channel)
     char *real = recv(channel, path, sizeof path - 1, MSG_WAITALL) > 0 ? realpath(path, NULL) : NULL;
     const char *own = server->stand_ins->folder;
     if (real && strncmp(real, own, strlen(own)) != 0 && may_read(channel, real) &&
-        !(*map_at(&server->answered, file_version(real, 0)))++ && !stand_in_for(server->stand_ins, real))
+        (server->asks_again || !(*map_at(&server->answered, file_version(real, 0)))++) &&
+        !stand_in_for(server->stand_ins, real))
         server->make(server->context, real);
     free(real);
     if (server->detached_mirror >= 0)

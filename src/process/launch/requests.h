@@ -19,6 +19,7 @@ struct request_server {
     int listener;
     int detached_mirror; /* or -1; see open_detached_mount */
     pthread_t thread;
+    bool asks_again;     /* call `make` each time, until there is a stand-in; set it before the command starts */
     struct map answered; /* the files that have been asked for, by file_version */
 };
 

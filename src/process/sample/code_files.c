@@ -161,7 +161,7 @@ static bool was_overwritten(const struct stack_collector *collector, const struc
 
 void collect_files(struct stack_collector *collector)
 {
-    while (collector->files.count < collector->processes.files.count) {
+    while (!collector->take_address && collector->files.count < collector->processes.files.count) {
         struct code_file file = {.number = NO_INDEX};
         struct origin_header header;
         open_image(collector, &collector->processes.files.items[collector->files.count], &file.image);

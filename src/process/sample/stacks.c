@@ -148,6 +148,10 @@ static struct unwind_walk walk_stack(struct stack_collector *collector, const st
 void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,
                    const struct unwind_registers *registers, struct span stack)
 {
+    if (collector->take_address) {
+        collector->take_address(collector->context, process, registers->values[CFI_RETURN_ADDRESS]);
+        return;
+    }
     collector->process = process;
     collector->thread = thread;
     collector->stack = (struct span){stack.bytes, stack.size, registers->values[CFI_STACK_POINTER]};
@@ -180,6 +184,10 @@ static struct unwind_registers registers_of(uint64_t mask, struct span words)
 void collect_perf_sample(struct stack_collector *collector, const struct perf_event_attr *attributes,
                          const struct perf_sample *sample)
 {
+    if (collector->take_address) {
+        collector->take_address(collector->context, sample->process, sample->address);
+        return;
+    }
     collector->is_in_kernel = sample->address > INT64_MAX;
     if (sample->registers.size && sample->stack.size) {
         struct unwind_registers registers = registers_of(attributes->sample_regs_user, sample->registers);

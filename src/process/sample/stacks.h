@@ -29,6 +29,10 @@ struct stack_collector {
     const text_vector *spare_files; /* or NULL; tried by build ID for a file that is not where it was */
     time_t recorded_at;             /* unless zero, a file without a build ID that has changed since then is not used */
 
+    /* If this is set, it gets each sample's address. Then no stack is walked, no file opened, and no sample kept. */
+    void (*take_address)(void *context, uint32_t process, uint64_t address);
+    void *context;
+
     uint32_t process; /* of the sample at hand */
     uint32_t thread;
     struct span stack; /* the sample's copy of the stack */

@@ -1,0 +1,14 @@
+#!/usr/bin/env bash
+# A FILE that does little of the work is promised no gain, and the user learns where the work is.
+. "$(dirname "$0")/../lib/application.sh"
+
+graft optimize launcher -o out -- sh -c 'echo ran >>runs; ./launcher 60 0' >summary
+expect_equal "$(<runs)" ran
+has '^Expect no gain: the file does almost none of the work' summary
+has '^ +[0-9.]+% +/.*/libmajor.so$' summary
+has '^  graft optimize -o DIR -- sh -c ' summary
+
+gcc -O2 "$tests/samples/no_perf_events.c" -o no-perf-events
+./no-perf-events "$build/graft-sanitized" optimize launcher -o out -- ./launcher 200 0 | has 'almost none of the work'
+
+graft optimize libmajor.so -o out --json -- ./launcher 30 0 | jq -e '.gain_expected and .share > 0.5'
