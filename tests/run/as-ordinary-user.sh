@@ -4,4 +4,4 @@
 
 as_user unshare --map-root-user --mount true || skip "user namespaces are forbidden here"
 check_running as_user
-expect_quietly "optimized $PWD/app/bin/fixed" as_user ./graft run fast -- env -i app/bin/fixed
+as_user ./graft run fast -- env -i app/bin/pie | has ^optimized

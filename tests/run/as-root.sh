@@ -5,7 +5,7 @@
 is_root || skip "this needs root"
 need_private_mounts
 check_running env
-expect_quietly "optimized $PWD/app/bin/fixed" ./graft run fast -- env -i setpriv --reuid=65534 app/bin/fixed
+./graft run fast -- env -i setpriv --reuid=65534 --regid=65534 --clear-groups app/bin/pie | has ^optimized
 not ./graft run fast -- sh -c 'echo >>app/bin/pie' 2>err
 has 'Read-only' err
 

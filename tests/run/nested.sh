@@ -16,3 +16,15 @@ for runner in env as_user without_namespaces; do
         done
     done
 done
+
+# The outer mount must not hide an original that has been overwritten beneath it.
+if is_root && unshare --mount true; then
+    mkfifo started upgraded
+    ./graft run fast -- sh -c 'echo >started; cat upgraded; ./graft run fast -- app/witness' >out 2>err &
+    cat started
+    cp app/other app/witness
+    : >upgraded
+    wait $!
+    has '^stock' out
+    has 'graft refresh' err
+fi

@@ -2,6 +2,7 @@
  * LIBRARY defined, this is such a library. With arguments, the program opens each as a library. */
 #define _GNU_SOURCE
 #include <dlfcn.h>
+#include <execinfo.h>
 #include <limits.h>
 #include <link.h>
 #include <stdio.h>
@@ -11,18 +12,13 @@
 
 extern const char etext[] __attribute__((visibility("hidden")));
 
-/* Graft's copies lie behind the original code. */
-__attribute__((noipa)) static const char *kind_of_caller(void)
-{
-    return (const char *)__builtin_return_address(0) > etext ? "optimized" : "stock";
-}
-
+/* Graft's copies lie behind the original code. Code that looked at a return address by itself would not be moved. */
 __attribute__((noipa)) static const char *work(void)
 {
-    const char *volatile kind = NULL;
-    for (volatile int i = 0; i < 100000; i++)
-        kind = kind_of_caller();
-    return kind;
+    void *address = NULL;
+    for (int i = 0; i < 100; i++)
+        backtrace(&address, 1);
+    return (const char *)address > etext ? "optimized" : "stock";
 }
 
 #ifdef LIBRARY

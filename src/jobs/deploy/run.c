@@ -4,6 +4,7 @@
 
 #include "base/files/access.h"
 #include "base/files/file.h"
+#include "binary/elf/provenance.h"
 #include "jobs/bundle/state.h"
 #include "process/launch/build_products.h"
 #include "process/launch/in_place.h"
@@ -11,9 +12,7 @@
 #include "process/launch/mounts.h"
 #include "process/launch/privileges.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
@@ -25,11 +24,42 @@ struct run {
     bool has_namespace;
 };
 
+/* Whether an outer `graft run` has mounted an optimized version of the same original at the file's path. */
+static bool is_covered_by_outer_run(const struct bundle_file *file)
+{
+    struct image image = {0};
+    struct provenance provenance = {0};
+    struct sha256 original;
+    if (!is_mount_point(file->path))
+        return false;
+    struct error *error = image_open(file->path, &image);
+    if (!error)
+        error = image_read_provenance(&image, &provenance);
+    bool is_covered = !error && provenance.command && strcmp(provenance.command, "optimize") == 0 &&
+                      provenance.original_sha256 && sha256_parse(provenance.original_sha256, &original) &&
+                      sha256_equal(&original, &file->original);
+    error_destroy(error);
+    provenance_deinit(&provenance);
+    image_close(&image);
+    return is_covered;
+}
+
+/* An outer `graft run` hides the original, which may have been overwritten since. So this looks beneath its mounts,
+ * unless a user namespace has locked them. */
+static void uncover_original(struct run *run, const struct bundle_file *file)
+{
+    if (!is_covered_by_outer_run(file) || user_refuses_namespaces())
+        return;
+    run->has_namespace = run->has_namespace || try_private_mounts();
+    if (run->has_namespace)
+        remove_mounted_stand_in(file->path);
+}
+
 /* Whether the file's path holds the original that was optimized. Warns if it holds something else. */
 static bool needs_stand_in(const struct run *run, const struct bundle_file *file)
 {
     struct file_status status = bundle_file_status(file, "");
-    if (status.state == FILE_CURRENT)
+    if (status.state == FILE_CURRENT || is_covered_by_outer_run(file))
         return !status.is_installed;
     if (status.is_unreadable)
         run->listener->warn("%s: cannot be read to check it, so it runs unoptimized", file->path);
@@ -72,7 +102,7 @@ static bool user_namespace_is_harmless(const struct run *run)
 
 static bool enter_namespace(struct run *run)
 {
-    if (!run->has_tried_namespace)
+    if (!run->has_namespace && !run->has_tried_namespace)
         run->has_namespace = !user_refuses_namespaces() &&
                              (try_private_mounts() || (user_namespace_is_harmless(run) && try_user_namespace()));
     run->has_tried_namespace = true;
@@ -99,6 +129,7 @@ static struct error *put_in_force(struct run *run, const char *original, const c
 
 static void use_file(struct run *run, const struct bundle_file *file)
 {
+    uncover_original(run, file);
     if (!needs_stand_in(run, file))
         return;
     char *optimized = bundle_optimized_path(run->bundle, file);

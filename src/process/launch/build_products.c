@@ -4,6 +4,7 @@
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "process/launch/mounts.h"
 
 #include <dirent.h>
 #include <elf.h>
@@ -81,11 +82,21 @@ bool command_may_rebuild(char *const *command, const char *file)
 
 struct link_search {
     const char *file;
+    dev_t device;
     ino_t inode;
     uint64_t links_left;
     uint32_t entries_left;
     text_vector *links;
 };
+
+/* A folder's entry gives the inode of the file that is really there, even beneath a mount. */
+static bool is_other_link(const struct link_search *search, const char *folder, const char *link)
+{
+    struct stat status;
+    return strcmp(link, search->file) != 0 &&
+           (file_is_same(link, search->file) ||
+            (is_mount_point(link) && stat(folder, &status) == 0 && status.st_dev == search->device));
+}
 
 /* Appends the folder's own folders to `below`, unless that is NULL. */
 static void search_folder(struct link_search *search, const char *path, text_vector *below)
@@ -96,7 +107,7 @@ static void search_folder(struct link_search *search, const char *path, text_vec
         if (below && entry->d_type == DT_DIR && entry->d_name[0] != '.')
             vector_push(below, text_format("%s/%s", path, entry->d_name));
         char *link = entry->d_ino == search->inode ? text_format("%s/%s", path, entry->d_name) : NULL;
-        if (link && strcmp(link, search->file) != 0 && file_is_same(link, search->file)) {
+        if (link && is_other_link(search, path, link)) {
             vector_push(search->links, text_copy(link));
             search->links_left--;
         }
@@ -111,7 +122,7 @@ void find_other_links(const char *file, text_vector *links)
     struct stat status;
     if (stat(file, &status) != 0 || status.st_nlink < 2)
         return;
-    struct link_search search = {file, status.st_ino, status.st_nlink - 1, MAX_ENTRIES_SEARCHED, links};
+    struct link_search search = {file, status.st_dev, status.st_ino, status.st_nlink - 1, MAX_ENTRIES_SEARCHED, links};
     text_vector nearby = {0};
     char *folder = path_folder(file);
     if (strcmp(folder, "/") != 0)

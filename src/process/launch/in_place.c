@@ -12,6 +12,7 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/mount.h>
 #include <unistd.h>
 
 EMBED_FILE(loader_library, GUEST_FOLDER "/" LOADER_LIBRARY_NAME)
@@ -33,6 +34,20 @@ bool stand_in_by_mount(const char *original, const char *stand_in)
         is_mounted = is_mounted && bind_read_only(stand_in, *link);
     texts_deinit(&links);
     return is_mounted;
+}
+
+void remove_mounted_stand_in(const char *original)
+{
+    struct stat stand_in;
+    struct stat other;
+    text_vector links = {0};
+    if (stat(original, &stand_in) != 0 || umount2(original, MNT_DETACH) != 0)
+        return;
+    find_other_links(original, &links);
+    vector_for_each (link, &links)
+        if (stat(*link, &other) == 0 && other.st_dev == stand_in.st_dev && other.st_ino == stand_in.st_ino)
+            umount2(*link, MNT_DETACH);
+    texts_deinit(&links);
 }
 
 static bool is_own_library(const char *path)

@@ -17,6 +17,9 @@ struct error *loader_library_write(const char *folder);
  * its own; see mounts.h. */
 bool stand_in_by_mount(const char *original, const char *stand_in);
 
+/* Undoes stand_in_by_mount in this process's own mount namespace, if that is allowed. */
+void remove_mounted_stand_in(const char *original);
+
 /* Has the loader use the stand-in. `folder` holds the LD_AUDIT library; if it does not, or holds another Graft's, this
  * tries to write it. The error says in a few words why the loader cannot be used. */
 struct error *stand_in_by_loader(const char *original, const char *stand_in, const char *folder);

@@ -16,6 +16,7 @@ enum mount_rights find_mount_rights(const char *folder);
 /* Moves this process into a new mount namespace, and a user namespace if need be. For a child that is about to exec. */
 bool enter_private_mounts(void);
 bool bind_mount(const char *source, const char *target);
+bool is_mount_point(const char *path);
 
 /* As bind_mount, but nothing can be written to `source` through `target`. */
 bool bind_read_only(const char *source, const char *target);
