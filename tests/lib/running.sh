@@ -21,7 +21,7 @@ make_bundle() {
 }
 
 bundle_witness() {
-    build_witness app/witness "$@"
+    build_witness app/witness
     make_bundle fast app/witness -- app/witness
 }
 
@@ -55,6 +55,7 @@ check_running() {
     cd "$scratch"
     expect_quietly "optimized $PWD/app/bin/fixed" "$@" ./graft run fast -- app/bin/fixed
     expect_equal "$(sh -c "$command")" "$stock"
+    # shellcheck disable=SC2016
     expect_quietly "$("$@" id -u) $("$@" id -g)" "$@" ./graft run fast -- sh -c 'echo "$(id -u) $(id -g)"'
     not grep -q "$scratch" /proc/self/mountinfo
 }

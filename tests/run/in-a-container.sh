@@ -10,7 +10,9 @@ without_namespaces true
 # shellcheck disable=SC2016
 in_container() {
     unshare --mount --pid --fork --mount-proc sh -ec '
-        for folder in $(findmnt -rno TARGET | grep -v ^/proc | sort -u); do mount -o remount,bind,ro "$folder" || :; done 2>&-
+        for folder in $(findmnt -rno TARGET | grep -v ^/proc | sort -u); do
+            mount -o remount,bind,ro "$folder" 2>/dev/null || true # a mount may be hidden by another
+        done
         exec setpriv --bounding-set -all ./no-namespaces "$@"' - "$@"
 }
 not in_container touch /tmp/file ./file 2>/dev/null

@@ -12,6 +12,7 @@
 #include <linux/capability.h>
 #include <string.h>
 #include <sys/inotify.h>
+#include <sys/prctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -110,6 +111,8 @@ static void list_helpers_of(const char *path, text_vector *paths)
 
 char *find_likely_privileged_program(char *const *command)
 {
+    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) /* then no program gains a privilege anyway */
+        return NULL;
     text_vector paths = {0};
     list_named_files(command, &paths);
     for (size_t i = 0, named = min_u64(paths.count, MAX_FILES_LOOKED_INTO); i < named; i++)
