@@ -164,6 +164,10 @@ static struct error *load_segment(struct remote *remote, const struct insertion 
         PROT_READ | (segment->p_flags & PF_W ? PROT_WRITE : 0U) | (segment->p_flags & PF_X ? PROT_EXEC : 0U);
     int64_t result = remote_system_call(
         remote, SYS_mprotect, (const uint64_t[6]){address, align_up(segment->p_memsz, PAGE_BYTES), protection});
+    if ((result == -EACCES || result == -EPERM) && (protection & PROT_EXEC))
+        return error_create("process %d: may not gain executable memory, under MemoryDenyWriteExecute or a security "
+                            "module; use `graft record samples`, or start it under `graft record`",
+                            process->id);
     if (!result && bytes.size && !frozen_write(process, address, bytes.bytes, bytes.size))
         result = -errno;
     return result ? failed_call(process, result) : NULL;
