@@ -195,8 +195,8 @@ static void print_optimized_files(const struct application_files *files)
         total += file->is_optimized ? file->share : 0;
     fputs("Wrote the bundle ", stdout);
     print_text(files->options->output);
-    printf(": %zu file%s, with %.0f%% of the CPU time.\n", files->optimized_count, plural(files->optimized_count),
-           100 * total);
+    printf(": %zu file%s, with %.0f%% of the %s.\n", files->optimized_count, plural(files->optimized_count),
+           100 * total, files->options->training.workload.command ? "CPU time" : "profile");
     vector_for_each (file, &files->all) {
         if (file->is_optimized) {
             print_row(file);
@@ -252,7 +252,7 @@ void print_bundle_summary(const struct application_files *files)
 
 static json_t *json_of_file(const struct optimize_options *options, const struct application_file *file)
 {
-    const char *why_chosen = file->is_named ? "is named with --in" : "has a large share, and a gain is expected";
+    const char *why_chosen = file->is_named ? "is named with --in" : "has a large enough share";
     json_t *object = json_pack("{so sf sb so so}", "path", json_text(file->path), "share", file->share, "optimized",
                                file->is_optimized, "reason", json_text(file->reason ? file->reason : why_chosen),
                                "size", json_count(file->size));

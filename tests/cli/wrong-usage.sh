@@ -14,7 +14,9 @@ expect_status 1 graft --version >/dev/full
 for command in optimize compare inspect instrument record report view export merge; do
     wrong "unknown option '--polish'" $command --polish
 done
-wrong 'too few arguments' optimize
+wrong 'too few arguments' inspect
+wrong '-o PATH is missing' optimize
+wrong 'give a training command' optimize -o fast
 wrong '-o PATH is missing' optimize gzip --shuffle 1
 wrong '-o needs a value' optimize gzip -o
 wrong 'give a training command' optimize gzip -o out

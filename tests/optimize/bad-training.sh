@@ -22,7 +22,7 @@ expect_error 1 'absent: No such file' graft optimize subject -o out --profile ab
 gcc -O2 -Wl,--build-id=none "$programs/endings.c" -o subject
 gcc -O1 -Wl,--build-id=none "$programs/endings.c" -o other
 graft record counts -- ./subject return 1
-expect_error 1 'another build' graft optimize other -o out --profile graft.data
+expect_error 1 'has no counts of other' graft optimize other -o out --profile graft.data
 expect_equal "$(cat out)" before
 strip subject
 graft optimize subject -o out --profile graft.data

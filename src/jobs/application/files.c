@@ -12,6 +12,10 @@
 /* If less of a file's work than this would run in new code, then that is the reason why it gains nothing. */
 static const double MIN_MOVED_SHARE = 0.5;
 
+/* The forecast sees only taken branches, and no saved calls or cache misses. So a file with this much of the time is
+ * worth measuring whatever its forecast. */
+static const double MAJOR_SHARE = 0.2;
+
 void application_files_deinit(struct application_files *files)
 {
     vector_for_each (file, &files->all) {
@@ -131,6 +135,6 @@ void judge_forecast(struct application_file *file)
     if (moved < MIN_MOVED_SHARE)
         leave_file(file, "does %.0f%% of its work in functions that cannot move; `graft inspect` says why",
                    100 * (1 - moved));
-    else
+    else if (file->share < MAJOR_SHARE)
         leave_file(file, "no gain is expected, since a new layout saves too few taken branches");
 }

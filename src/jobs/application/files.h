@@ -46,5 +46,5 @@ void judge_kind(const struct application_files *files, struct application_file *
 /* Judges all files by their kind and then by their share, and sorts them by their share. */
 void judge_files(struct application_files *files, double min_share);
 
-/* Leaves an unnamed file if its `summary` promises no gain. */
+/* Leaves an unnamed file if its `summary` promises no gain, unless it has a major share and its code can move. */
 void judge_forecast(struct application_file *file);

@@ -233,7 +233,8 @@ static bool needs_second_run(const struct runs *runs)
 }
 
 /* Copies from the first run can be put in force only by the loader. The others are mounted where that is allowed,
- * which also reaches static programs and those that clear their environment. */
+ * which also reaches static programs and those that clear their environment. While the loader has copies, the request
+ * server must run, since it lets a program in the mirror see its real path. */
 static struct error *add_remaining_copies(struct runs *runs)
 {
     struct stand_ins *stand_ins = &runs->trainer.stand_ins;
@@ -241,8 +242,7 @@ static struct error *add_remaining_copies(struct runs *runs)
     stand_ins->takes_requests &= !stand_ins->uses_mounts;
     TRY(add_counting_copies(runs));
     stand_ins->takes_requests |= has_early_copies;
-    bool is_serving = stand_ins->takes_requests; /* the server lets a program in the mirror see its real path */
-    return is_serving ? request_server_start(stand_ins, count_if_hot, runs, &runs->server) : NULL;
+    return stand_ins->takes_requests ? request_server_start(stand_ins, count_if_hot, runs, &runs->server) : NULL;
 }
 
 /* Says what is lacking if the second run has not repeated the first one's work. */

@@ -87,6 +87,7 @@ static bool listen_in(const char *path, int listener)
     if (folder < 0)
         return false;
     snprintf(address.sun_path, sizeof address.sun_path, "/proc/self/fd/%d/" STAND_IN_SOCKET_NAME, folder);
+    unlinkat(folder, STAND_IN_SOCKET_NAME, 0); /* an earlier server's */
     bool is_listening = bind(listener, (const struct sockaddr *)&address, sizeof address) == 0 &&
                         chmod(address.sun_path, geteuid() ? 0600 : 0666) == 0 && listen(listener, SOMAXCONN) == 0;
     close(folder);
