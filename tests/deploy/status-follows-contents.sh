@@ -1,6 +1,8 @@
 #!/usr/bin/env bash
 # A file's state depends on its bytes alone, and asking again does not read it again.
 . "$(dirname "$0")/../lib/bundles.sh"
+export XDG_CACHE_HOME=$scratch/cache
+mkdir "$XDG_CACHE_HOME"
 set_up_bundle
 
 expect_equal "$(states)" "current current"

@@ -11,8 +11,6 @@ app=$(realpath "$scratch")/opt
 system=$(realpath "$scratch")/system
 program=$app/bin/app
 library=$app/lib/libwork.so.1.0
-export XDG_CACHE_HOME=$scratch/cache
-mkdir "$XDG_CACHE_HOME"
 umask 022
 
 # build_library PATH [FLAG...]: replaces the file as a package manager does. -DLATER gives the next release.
