@@ -2,6 +2,7 @@
 #include "rewrite/program/chance.h"
 
 enum {
+    SMALL_NUMBER = 1024,
     BITS_OF_MISS = -4,
     BITS_OF_INSTRUCTION = 2,
     BITS_OF_BLOCK_START = 5, /* after a call, a system call, a jump or a return, or at either end of a fragment */
@@ -45,4 +46,9 @@ bool looks_like_plain_number(uint64_t number)
     for (uint64_t rest = number; rest; rest >>= 8)
         is_text &= in_range(rest & 0xff, ' ', 0x7f - ' ');
     return is_text || (number + 1) % PAGE_BYTES <= 1;
+}
+
+bool may_be_two_small_numbers(uint64_t value)
+{
+    return (uint16_t)(value + SMALL_NUMBER) < 2 * SMALL_NUMBER;
 }

@@ -20,3 +20,7 @@ bool is_beyond_chance(int32_t bits, size_t misses);
 /* Whether the number looks like a mask, a size or a short text. Those are much commoner than other numbers, so
  * callers count their misses apart. */
 bool looks_like_plain_number(uint64_t number);
+
+/* Whether the value may be two neighbours in a table of small 16-bit numbers, as parsers have. In a file at 0x400000
+ * many such pairs lead into the code, whereas only one true address in 32 looks like one. */
+bool may_be_two_small_numbers(uint64_t value);

@@ -57,13 +57,15 @@ static bool is_hit(const struct program *program, uint64_t target)
     return (program_marks(program, target) & MARK_INSTRUCTION) || (before && before->end == target);
 }
 
+/* A word that has another likely explanation is no evidence for a table, but counts as an entry if others are. */
 static void add_word(struct scanner *scanner, uint64_t word, uint64_t target)
 {
     struct candidate *current = &scanner->current;
     int32_t bits = chance_bits(scanner->program, target);
     scanner->last_word = word;
     current->word_count++;
-    current->bits += current->bits > INT32_MIN / 2 && current->bits < INT32_MAX / 2 ? bits : 0;
+    bool is_evidence = bits < 0 || scanner->is_special || !current->is_absolute || !may_be_two_small_numbers(target);
+    current->bits += is_evidence && current->bits > INT32_MIN / 2 && current->bits < INT32_MAX / 2 ? bits : 0;
     if (bits > 0 || (scanner->counts_misses && current->word_count <= FEW_WORDS))
         vector_push(&scanner->hits, target);
 }
@@ -116,6 +118,19 @@ static uint64_t skip_jump_table(const struct program *program, struct span bytes
     while (word + sizeof(int32_t) <= limit && is_hit(program, offset_target(bytes, word, start)))
         word += sizeof(int32_t);
     return word;
+}
+
+/* Returns where the jump table at `table` begins, but not below `limit`. Entries for negative indexes lie before it. */
+static uint64_t start_of_jump_table(const struct program *program, struct span bytes, uint64_t table, uint64_t limit)
+{
+    const struct function *function = program_function_at(program, offset_target(bytes, table, table));
+    uint64_t start = table;
+    for (; start >= limit + sizeof(int32_t); start -= sizeof(int32_t)) {
+        uint64_t target = offset_target(bytes, start - sizeof(int32_t), table);
+        if (!is_hit(program, target) || program_function_at(program, target) != function)
+            break;
+    }
+    return start;
 }
 
 /* Masks and repeated constants are common in data, and no offsets. */
@@ -198,10 +213,13 @@ static void scan_bytes(struct scanner *scanner, struct span bytes)
             end = max_u64(skip_jump_table(scanner->program, bytes, start, table_limit), start + 1);
             continue;
         }
-        scan_from_start(scanner, bytes, start, end);
-        scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), end, EACH_WORD);
+        table = vector_floor(&scanner->jump_tables, end);
+        bool ends_at_table = table && *table == end && end + sizeof(int32_t) <= limit;
+        uint64_t own_end = ends_at_table ? start_of_jump_table(scanner->program, bytes, end, start) : end;
+        scan_from_start(scanner, bytes, start, own_end);
+        scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), own_end, EACH_WORD);
         if (!scanner->program->is_position_independent)
-            scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), end, 0);
+            scan_words(scanner, bytes, align_up(start, sizeof(int32_t)), own_end, 0);
     }
 }
 

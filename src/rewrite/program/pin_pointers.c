@@ -7,8 +7,9 @@
 #include <string.h>
 
 enum {
-    NEAR_BYTES = 32, /* the most between two pointers of one table */
-    NEIGHBOURS = 4,  /* how many pointers on each side of one add to its score */
+    SMALL_PAIR_DOUBT = 32, /* how many times each miss counts against what may_be_two_small_numbers */
+    NEAR_BYTES = 32,       /* the most between two pointers of one table */
+    NEIGHBOURS = 4,        /* how many pointers on each side of one add to its score */
 };
 
 struct lister {
@@ -85,7 +86,8 @@ static bool is_address(const struct lister *lister, size_t index)
         return true;
     int32_t own = chance_bits(program, target);
     int32_t others = bits_of_neighbours(lister, index, -1) + bits_of_neighbours(lister, index, 1);
-    return own > 0 && is_beyond_chance(own + others, lister->misses[kind_of_word(program, pointer)]);
+    size_t doubt = may_be_two_small_numbers(target) && !is_in_special_section(program, pointer) ? SMALL_PAIR_DOUBT : 1;
+    return own > 0 && is_beyond_chance(own + others, doubt * lister->misses[kind_of_word(program, pointer)]);
 }
 
 /* LLVM's stack maps and fault maps name each function by its start, and places in it by offsets from there. Other
