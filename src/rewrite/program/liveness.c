@@ -9,6 +9,7 @@
 enum {
     SEARCH_BUDGET = 1 << 16, /* instructions; compiled code nearly always sets the flags within the first few */
     MAX_CALL_DEPTH = 64,
+    LONG_STRETCH = 256, /* bytes of code that leaves the flags alone; searches skip a longer stretch */
 };
 
 struct search {
@@ -150,12 +151,21 @@ static void note_repetition(struct x86_instruction *instruction)
     }
 }
 
+/* The end of the flag-free code that holds the instruction at `address`; that address itself if there is none. */
+static uint64_t skip_flag_free_code(const struct program *program, uint64_t address)
+{
+    const struct flag_free_code *stretch = vector_floor(&program->flag_free_code, address);
+    return stretch && address < stretch->end && (program_marks(program, address) & MARK_INSTRUCTION) ? stretch->end
+                                                                                                     : address;
+}
+
 static void follow_path(struct frame_search *frame, struct path path)
 {
     struct search *search = frame->search;
     struct span code = program_code_at(search->program, path.address);
     bool has_count = false;
     for (struct x86_instruction instruction; path.flags; path.address += instruction.outline.size) {
+        path.address = skip_flag_free_code(search->program, path.address);
         if (!search->budget || !x86_decode(code, path.address, &instruction)) {
             search->met_invalid_bytes |= search->budget != 0;
             frame->fate.read |= path.flags;
@@ -242,6 +252,34 @@ static void summarize_fragment(void *context, size_t index, size_t worker)
     struct program *program = context;
     struct fragment *fragment = &program->fragments.items[index];
     fragment->entry_flags = search_afresh(program, fragment->start);
+}
+
+static bool leaves_flags_alone(const struct program *program, const struct x86_instruction *instruction)
+{
+    if (!x86_is_call(instruction->outline.flow))
+        return instruction->outline.flow == X86_NEXT && !((instruction->reads | instruction->writes) & X86_FLAGS) &&
+               !x86_sets_nonzero_count(instruction);
+    struct flags_fate fate = flags_fate_of_call(program, &instruction->outline);
+    return !fate.read && fate.returned == X86_FLAGS;
+}
+
+/* Generated code may make thousands of calls in a row and never set a flag. Without these stretches, the search from
+ * each of those calls would pass all that follow it. */
+static void find_flag_free_code(struct program *program, const struct fragment *fragment)
+{
+    struct span code = fragment_code(program, fragment);
+    for (uint64_t address = fragment->start; address + LONG_STRETCH < fragment->end; address += LONG_STRETCH) {
+        uint64_t start = program_instruction_holding(program, address);
+        uint64_t end = start;
+        struct x86_instruction next;
+        while (x86_decode(code, end, &next) && x86_end(&next.outline) < fragment->end &&
+               leaves_flags_alone(program, &next))
+            end = x86_end(&next.outline);
+        if (end - start < LONG_STRETCH)
+            continue;
+        vector_push(&program->flag_free_code, (struct flag_free_code){start, end});
+        address = end;
+    }
 }
 
 static bool is_pointer_target(const struct program *program, const struct function *function)
@@ -339,6 +377,9 @@ void summarize_flags(struct program *program, const xref_vector *xrefs, const ad
         program->flags_read_through_pointers = X86_FLAGS;
         parallel_for(program->fragments.count, summarize_fragment, program);
     }
+    vector_for_each (fragment, &program->fragments)
+        if (fragment->instruction_count > LONG_STRETCH && !fragment->stay_reason)
+            find_flag_free_code(program, fragment);
     x86_state needed_through_pointers = 0;
     for (bool has_changed = true; has_changed;) {
         has_changed = propagate_need_through_pointers(program, xrefs, &needed_through_pointers);

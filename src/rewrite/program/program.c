@@ -15,6 +15,7 @@ void program_deinit(struct program *program)
     cfi_table_deinit(&program->eh_frame);
     vector_deinit(&program->code);
     vector_deinit(&program->table_starts);
+    vector_deinit(&program->flag_free_code);
     vector_deinit(&program->fragments);
     vector_deinit(&program->functions);
     vector_deinit(&program->fragment_index);

@@ -102,6 +102,12 @@ enum {
     FRAGMENT_STRIDE = 256 /* the bytes of code for each entry of `fragment_index` */
 };
 
+/* A long stretch of straight code that neither reads nor changes the flags, not even in the functions that it calls. */
+struct flag_free_code {
+    uint64_t start;
+    uint64_t end;
+};
+
 struct program {
     const struct image *image;
     bool is_position_independent;
@@ -118,8 +124,9 @@ struct program {
     struct movables movables;              /* the sections that may move to make room for more program headers */
     x86_state flags_read_through_pointers; /* X86_FLAGS if a function whose address is taken reads any on entry */
     struct map stub_indices;               /* by GOT slot: the index that its PLT stub puts in r11, if it does */
-    VECTOR(struct fragment) fragments;     /* sorted, and disjoint */
-    VECTOR(struct function) functions;     /* sorted */
+    VECTOR(struct flag_free_code) flag_free_code; /* sorted; searches for flags skip it */
+    VECTOR(struct fragment) fragments;            /* sorted, and disjoint */
+    VECTOR(struct function) functions;            /* sorted */
     index_vector fragment_index; /* for each FRAGMENT_STRIDE bytes: the first fragment that ends after their start */
 };
 
