@@ -76,9 +76,11 @@ static void cross_pages(void)
     __asm__ volatile("rep stosb" : "+D"(start), "+c"(count) : "a"(1) : "memory");
     jump_across_pages();
     print_pages(pages, 6);
+    /* Code that is plainly read as data would stay in place, and so not be traced. */
+    static void (*volatile const code)(void) = jump_across_pages;
     for (size_t offset = 0; offset <= page_size; offset += page_size) /* for the kernel to have something to say */
-        require(write(memfd_create("code", 0), (const char *)jump_across_pages + offset, 1) == 1, "write");
-    print_pages((const void *)jump_across_pages, 2);
+        require(write(memfd_create("code", 0), (const char *)code + offset, 1) == 1, "write");
+    print_pages((const void *)code, 2);
 }
 
 /* The first mapping's page stays in its file, so the second cannot get the same frame. */

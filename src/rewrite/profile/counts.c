@@ -4,6 +4,10 @@
 
 #include <string.h>
 
+enum {
+    NAMES_TO_TRY = 100 /* to tell another build from another program */
+};
+
 static uint64_t last_byte(const struct counted_function *function, uint32_t block)
 {
     return function->blocks.items[block].address + function->blocks.items[block].size - 1;
@@ -57,12 +61,38 @@ struct error *profile_of_other_build(const char *path, const char *recorded, con
 
 /* The error for a recording that lacks the image's build. It names a recorded file of the same name, if there is
  * one. */
+/* Whether the module looks like another build of the program: it has the same file name, or else the program has a
+ * function for each name that the module ran. A stripped module has no such names. */
+static bool is_other_build(const struct module *module, const struct image *image)
+{
+    if (strcmp(path_base_name(module->path), path_base_name(image->path)) == 0)
+        return true;
+    counted_function_vector functions = {0};
+    symbol_vector symbols = {0};
+    error_destroy(module_read_functions(module, false, &functions));
+    image_read_symbols(image, &symbols);
+    size_t named = 0;
+    size_t found = 0;
+    for (size_t i = 0; i < functions.count && named < NAMES_TO_TRY; i++) {
+        if (!*functions.items[i].name)
+            continue;
+        size_t place = 0;
+        while (place < symbols.count && strcmp(symbols.items[place].name, functions.items[i].name) != 0)
+            place++;
+        named++;
+        found += place < symbols.count;
+    }
+    vector_deinit(&symbols);
+    counted_functions_deinit(&functions);
+    return named && found == named;
+}
+
 static struct error *wrong_build(const struct counts_recording *recording, const char *path, const struct image *image)
 {
     if (!recording->modules.count)
         return error_create("%s: holds no counts; run the instrumented program first", path);
     vector_for_each (module, &recording->modules)
-        if (strcmp(path_base_name(module->path), path_base_name(image->path)) == 0)
+        if (is_other_build(module, image))
             return profile_of_other_build(path, module->path, &module->header.build_id, image);
     const struct module *first = recording->modules.items;
     return error_create("%s: has no counts of %s, only of %s%s; record a run that uses it, with --in if need be", path,
