@@ -34,9 +34,13 @@ gcc -O2 "$programs/endings.c" -o subject
 signal_graft INT optimize subject -o optimized -- ./subject wait 1
 expect_moved optimized work
 
-# SIGTERM ends both, and so does Ctrl-C under `compare`, which has nothing to go on with.
-expect_status 143 signal_graft TERM optimize subject -o other -- ./subject wait 1
-not test -e other
+# SIGTERM ends training as Ctrl-C does.
+signal_graft TERM optimize subject -o other -- ./subject wait 1
+expect_moved other work
+
+# SIGHUP ends both, and so does Ctrl-C under `compare`, which has nothing to go on with.
+expect_status 129 signal_graft HUP optimize subject -o unwritten -- ./subject wait 1
+not test -e unwritten
 not pgrep -f -x "./subject wait 1" --session 0
 expect_status 130 on_terminal ./graft compare subject optimized -- sh -c "'exec ./subject wait 1 >/dev/tty'"
 expect_no_leftovers

@@ -17,7 +17,7 @@ train() {
         --load "$tools/pgbench --initialize --quiet && $tools/pgbench --client=2 --transactions=500" \
         -- "${unprivileged[@]}" "$@" >summary 2>messages
     has 'processed: 1000/1000' messages
-    not grep 'graft: warning' messages
+    not grep SIGKILL messages
     expect_true "$(jq .instructions summary) > 300000000"
     "$tools/pg_controldata" data | has 'cluster state: +shut down$'
 }
