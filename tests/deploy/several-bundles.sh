@@ -34,3 +34,11 @@ for change in 'make_bundle bundle --max-functions 1' 'mv bundle moved' 'rm -r bu
     in_system uninstall "$([[ -e moved ]] && echo moved || echo bundle)" >/dev/null
     expect_equal "$(snapshot "$system")" "$before"
 done
+
+# A file that has left the bundle gets its original back at the next install.
+cp -a other bundle
+in_system install bundle >/dev/null
+fast_graft optimize -o bundle --in "$library" -- "$program" 1000 &>/dev/null
+in_system install bundle | has "$program: the original is back"
+cmp "$system$program" "$program"
+cmp "$system$library" "bundle/root$library"

@@ -2,9 +2,8 @@
  * simply overwrites an optimized file. */
 #include "base/files/rooted.h"
 #include "base/memory.h"
-#include "jobs/deploy/deployment.h"
 #include "jobs/deploy/hard_links.h"
-#include "jobs/deploy/installer.h"
+#include "jobs/deploy/restore.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -143,6 +142,18 @@ static struct error *install_file(struct job job, struct file_report *report)
     return error;
 }
 
+/* A bundle that was made anew may lack a file that its earlier version installed. */
+static struct error *restore_dropped_files(struct installer *installer, const struct bundle *bundle,
+                                           file_report_vector *reports)
+{
+    vector_for_each (installation, &installer->installations)
+        if (!strcmp(installation->bundle, bundle->folder) &&
+            !file_of_installation(bundle, installer->root, installation) &&
+            installation_is_live(installer, installation))
+            TRY(restore_original(installer, installation, bundle, reports));
+    return NULL;
+}
+
 struct error *install_current_files(const struct deployment *deployment, const struct bundle *bundle,
                                     file_report_vector *reports)
 {
@@ -157,6 +168,7 @@ struct error *install_current_files(const struct deployment *deployment, const s
         if (report->status.state == FILE_CURRENT)
             error = install_file((struct job){deployment, bundle, file, &installer}, report);
     }
+    error = error ? error : restore_dropped_files(&installer, bundle, reports);
     report_states(bundle, deployment->root, reports);
     return error_first(error, installer_end(&installer));
 }

@@ -2,15 +2,10 @@
  * bytes from the bundle, which may have been refreshed, moved or removed since it was installed. */
 #include "base/files/path.h"
 #include "base/files/rooted.h"
-#include "base/memory.h"
-#include "jobs/deploy/deployment.h"
-#include "jobs/deploy/hard_links.h"
-#include "jobs/deploy/installer.h"
+#include "jobs/deploy/restore.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 struct job {
     const struct deployment *deployment;
@@ -20,62 +15,13 @@ struct job {
     file_report_vector *reports;
 };
 
-/* The bundle's file that is installed under one of these names, or NULL. */
-static const struct bundle_file *file_named(const struct job *job, const text_vector *names)
-{
-    const char *root = job->deployment->root;
-    vector_for_each (file, &job->bundle.files) {
-        char *place = root_resolve(root, file->path);
-        bool is_named = place && has_name(names, place + strlen(root));
-        free(place);
-        if (is_named)
-            return file;
-    }
-    return NULL;
-}
-
 /* An installation is this bundle's if it came from this folder or has this very file. So is one of the same path whose
  * own bundle is no longer there. */
 static bool is_ours(const struct job *job, const struct installation *installation)
 {
-    const struct bundle_file *file = file_named(job, &installation->names);
+    const struct bundle_file *file = file_of_installation(&job->bundle, job->deployment->root, installation);
     return !strcmp(installation->bundle, job->folder) ||
            (file && (sha256_equal(&file->optimized, &installation->optimized) || !is_bundle(installation->bundle)));
-}
-
-static struct error *put_back(const struct job *job, const struct installation *installation,
-                              const target_vector *targets)
-{
-    char *saved;
-    TRY(error_about(targets->items[0].path,
-                    find_saved_original(job->deployment->root, &installation->original, &saved)));
-    int source = open(saved, O_RDONLY | O_CLOEXEC);
-    struct error *error =
-        source < 0 ? error_from_errno("%s", saved) : replace_targets(targets, source, &installation->original);
-    if (source >= 0)
-        close(source);
-    free(saved);
-    return error;
-}
-
-/* Links that were made since the file was installed are listed first, so that a kill cannot part them for good. */
-static struct error *restore(struct job *job, struct installation *installation)
-{
-    const char *root = job->deployment->root;
-    const size_t listed = installation->names.count;
-    target_vector targets = {0};
-    find_hard_links(root, installation->names.items[0], &installation->names);
-    if (installation->names.count > listed)
-        TRY(installations_write(root, &job->installer.installations));
-    installer_open_targets(&job->installer, &installation->names, &installation->original, &targets);
-    struct error *error =
-        targets.count ? put_back(job, installation, &targets)
-                      : error_create("%s%s: cannot be read; run Graft as root", root, *installation->names.items);
-    targets_deinit(&targets);
-    const struct bundle_file *file = file_named(job, &installation->names);
-    if (!error)
-        report_on(job->reports, file ? file->path : *installation->names.items)->was_replaced = true;
-    return error;
 }
 
 /* One file that cannot be put back does not hold up the others. */
@@ -88,8 +34,8 @@ static struct error *restore_all(struct job *job)
         if (!installation_is_live(&job->installer, installation))
             continue;
         if (is_ours(job, installation))
-            error = error_first(error, restore(job, installation));
-        else if (file_named(job, &installation->names))
+            error = error_first(error, restore_original(&job->installer, installation, &job->bundle, job->reports));
+        else if (file_of_installation(&job->bundle, job->deployment->root, installation))
             listener->warn("%s: stays, since it was installed from %s", *installation->names.items,
                            installation->bundle);
     }
