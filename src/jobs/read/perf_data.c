@@ -76,12 +76,17 @@ struct error *read_perf_raw_profile(const char *path, const text_vector *spare_f
     return error;
 }
 
-struct error *read_samples(const char *path, sample_set_vector *sets)
+struct error *read_samples_with_spares(const char *path, const text_vector *spare_files, sample_set_vector *sets)
 {
     if (!is_perf_file(path))
         return sample_sets_read(path, sets);
     vector_push(sets, (struct sample_set){0});
-    return run(&(struct perf_job){0}, path, NULL, vector_last(sets));
+    return run(&(struct perf_job){0}, path, spare_files, vector_last(sets));
+}
+
+struct error *read_samples(const char *path, sample_set_vector *sets)
+{
+    return read_samples_with_spares(path, NULL, sets);
 }
 
 bool samples_mix_units(const sample_set_vector *sets)

@@ -6,6 +6,9 @@
 /* Appends the sample sets of a `samples` recording, or of perf.data. */
 struct error *read_samples(const char *path, sample_set_vector *sets);
 
+/* The same. Where a file that perf sampled is not at its path, `spare_files` are tried by build ID. */
+struct error *read_samples_with_spares(const char *path, const text_vector *spare_files, sample_set_vector *sets);
+
 /* Whether some samples stand for time and others, such as those of page faults, do not. */
 bool samples_mix_units(const sample_set_vector *sets);
 
