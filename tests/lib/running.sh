@@ -5,12 +5,14 @@
 #     check_running RUNNER...   checks a whole application; RUNNER is a command that starts Graft, such as as_user
 . "$(dirname "${BASH_SOURCE[0]}")/users.sh"
 
-export XDG_CACHE_HOME=$scratch
+# Graft keeps its cache of hashes in the scratch folder, and the tests' own cache stays where it is.
+GRAFT_TEST_CACHE=$("$root/scripts/cache-folder")
+export GRAFT_TEST_CACHE XDG_CACHE_HOME=$scratch
 
 # build_witness OUT [FLAG...]
 build_witness() {
     mkdir -p "$(dirname "$1")"
-    gcc -O2 "$tests/run/witness.c" -o "$@"
+    gcc -O2 -D_GNU_SOURCE "$tests/run/witness.c" -o "$@"
 }
 
 # make_bundle DIR FILE... -- COMMAND...

@@ -12,7 +12,7 @@ for unit in cache forking simple confined; do
     state=stock
     if grep -q /opt/redis-fast/root/usr/bin/redis-server "/proc/$process/maps"; then
         state="optimized by the loader"
-    elif grep -qF .graft.map "/proc/$process/exe"; then
+    elif cmp -s /opt/redis-fast/root/usr/bin/redis-server "/proc/$process/exe"; then
         state="optimized by a mount"
     fi
     name=$(basename "$(readlink "/proc/$process/exe")")

@@ -7,7 +7,7 @@ cd project
 build_witness deps/witness-1
 ln deps/witness-1 witness
 printf '%s\n' 'check:; @rm witness && ln deps/witness-1 witness && install witness copy && ./witness' \
-    "again:; @gcc -O1 $tests/run/witness.c -o witness && ./witness" >Makefile
+    "again:; @gcc -O1 -D_GNU_SOURCE $tests/run/witness.c -o witness && ./witness" >Makefile
 
 make_bundle fast witness -- make check
 cmp witness copy

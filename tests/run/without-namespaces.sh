@@ -16,3 +16,11 @@ has 'static: runs unoptimized: .*graft install' err
 # A bundle that has lost its library gets it back.
 : >fast/run.so
 expect_quietly "optimized $PWD/app/bin/fixed" env GRAFT_NO_NAMESPACES=1 ./graft run fast -- app/bin/fixed
+
+# A library with more static TLS than the loader keeps spare makes the program start again, still optimized.
+gcc -O2 -fPIC -shared -x c - -o app/lib/libwide.so <<<'
+    __thread __attribute__((tls_model("initial-exec"))) char wide[100000];
+    __attribute__((constructor)) void in_library(void) { wide[99999]++; }'
+build_witness app/wide -Wl,--no-as-needed "$PWD/app/lib/libwide.so"
+make_bundle wide app/wide -- app/wide
+expect_quietly "optimized $PWD/app/wide" without_namespaces ./graft run wide -- app/wide

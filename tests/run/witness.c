@@ -1,6 +1,7 @@
 /* Reports on itself and its libraries: whether each is an optimized file, and which path it takes for its own. With
  * LIBRARY defined, this is such a library. With arguments, the program opens each as a library. */
-#define _GNU_SOURCE
+#include "../programs/subject.h"
+
 #include <dlfcn.h>
 #include <execinfo.h>
 #include <limits.h>
@@ -13,7 +14,7 @@
 extern const char etext[] __attribute__((visibility("hidden")));
 
 /* Graft's copies lie behind the original code. Code that looked at a return address by itself would not be moved. */
-__attribute__((noipa)) static const char *work(void)
+SEPARATE static const char *work(void)
 {
     void *address = NULL;
     for (int i = 0; i < 100; i++)
