@@ -15,9 +15,12 @@ graft record memory -o memory --in server "${ready[@]}" --load './server ask 1' 
 graft simulate memory | has handle_request
 expect_all_ended
 
-busy_client="./server ask 1000; awk 'BEGIN { for (i = 0; i < 2e6; i++); }'"
-graft record samples -o samples "${ready[@]}" --load "$busy_client" -- ./server daemon
-graft report samples --json >listing
-has handle_request listing
-not grep -E 'awk|ask_server' listing
-expect_all_ended
+busy_client="./server ask 3000; awk 'BEGIN { for (i = 0; i < 2e6; i++); }'"
+gcc -O2 "$tests/samples/no_perf_events.c" -o no-perf-events
+for launcher in env ./no-perf-events; do
+    "$launcher" ./graft record samples -o samples "${ready[@]}" --load "$busy_client" -- ./server daemon
+    graft report samples --json >listing
+    has handle_request listing
+    not grep -E 'awk|ask_server' listing
+    expect_all_ended
+done

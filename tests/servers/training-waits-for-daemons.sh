@@ -17,6 +17,16 @@ has 'sleep \(process [0-9]+\) still runs, but none of the counted files' message
 kill "$(cat pids)"
 : >pids
 
+# The run that finds a bundle's files waits for the command's own daemon too, and leaves no other for the next run.
+./graft optimize -o bundle -- ./server daemon 2>messages &
+wait_for grep -q 'still runs, so Graft waits' messages
+kill -TERM $!
+wait $! || has 'no file is worth optimizing' messages
+expect_all_ended
+graft optimize -o bundle -- sh -c "mkdir first || exit 0; sh -c '$sleeper' &" 2>messages || true
+has 'still runs, but is idle, so Graft ends it' messages
+expect_all_ended
+
 # `record` returns when the command does.
 graft record counts -- ./server daemon
 wait_for is_ready

@@ -180,7 +180,9 @@ static struct error *sample_first_run(struct runs *runs)
         TRY(request_server_start(&runs->trainer.stand_ins, count_if_hot, runs, &runs->server));
         runs->server.asks_again = true;
     }
+    runs->trainer.launch.finds_files = true;
     struct error *failure = time_sampler_run(&runs->times, &runs->trainer, true);
+    runs->trainer.launch.finds_files = false;
     request_server_stop(&runs->server);
     take_shares(runs);
     leave_files_of_command(runs);

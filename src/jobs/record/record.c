@@ -156,7 +156,6 @@ struct launch launch_for_recording(const struct record_options *options, const s
     struct launch launch = launch_of_workload(&options->workload, stand_ins);
     launch.streams[1] = launch.load_streams[1] = options->quiets_output ? STDERR_FILENO : STDOUT_FILENO;
     launch.warn = options->instrument.listener->warn;
-    launch.is_training = options->is_training;
     return launch;
 }
 

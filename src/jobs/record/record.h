@@ -14,7 +14,6 @@ struct record_options {
     uint64_t frequency; /* samples for each second of CPU time */
     bool append;
     bool quiets_output; /* the standard output of the command and the load goes to standard error */
-    bool is_training;   /* as in struct launch */
 
     /* If `sink` is set, a memory trace goes there in place of the disk, and the code's descriptions to `modules`. */
     struct trace_sink sink;

@@ -13,7 +13,8 @@
 #define QUIET_TIME NANOSECONDS
 
 enum {
-    IDLE_TICKS = 1 /* what an idle process's timers may add up to between two looks */
+    IDLE_TICKS = 1,      /* what an idle process's timers may add up to between two looks */
+    START_UP_TICKS = 10, /* what it may take just to start a daemon */
 };
 
 static char *name_process(pid_t process)
@@ -61,6 +62,17 @@ static uint64_t ticks_of(pid_t process)
            procfs_stat_number(process, STAT_CHILDREN_USER_TICKS);
 }
 
+static bool has_done_little(pid_t keeper)
+{
+    index_vector processes = {0};
+    procfs_list_descendants(keeper, &processes);
+    uint64_t ticks = ticks_of(keeper);
+    vector_for_each (process, &processes)
+        ticks += ticks_of((pid_t)*process);
+    vector_deinit(&processes);
+    return ticks < START_UP_TICKS;
+}
+
 /* A process that is at work, or zero. */
 static pid_t find_worker(struct daemon_watch *watch)
 {
@@ -72,8 +84,8 @@ static pid_t find_worker(struct daemon_watch *watch)
     for (size_t i = 0; i < processes.count && !worker; i++) {
         pid_t process = (pid_t)processes.items[i];
         bool is_at_work = false;
-        if (!watch->recording || !look_for_recording(process, watch->recording, &is_at_work)) {
-            is_at_work = runs_program(process, watch->command);
+        if (!look_for_recording(process, watch->recording, &is_at_work) || watch->finds_files) {
+            is_at_work |= watch->began_idle && runs_program(process, watch->command);
             ticks += ticks_of(process);
             first_unknown = first_unknown ? first_unknown : process;
         }
@@ -90,6 +102,8 @@ bool daemons_are_at_work(struct daemon_watch *watch, warning_function *warn)
     uint64_t now = monotonic_nanoseconds();
     if (now < watch->next_look)
         return true;
+    if (!watch->next_look)
+        watch->began_idle = has_done_little(watch->keeper);
     pid_t worker = find_worker(watch);
     if (worker || !watch->next_look)
         watch->last_work = now;

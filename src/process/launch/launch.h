@@ -20,8 +20,9 @@ struct launch {
     int load_streams[3];               /* the same for the load */
     const struct companion *companion; /* or NULL */
     warning_function *warn;            /* or NULL */
-    const char *recording;    /* in training, the folder of the counts, which a daemon that does the work has mapped */
-    bool is_training;         /* Graft waits for daemons that do the work, and takes SIGTERM as Ctrl-C */
+    const char *recording; /* in training, the folder of the counts, which a daemon that does the work has mapped */
+    bool is_training;      /* Graft waits for daemons that do the work, and takes SIGTERM as Ctrl-C */
+    bool finds_files; /* this training run only finds the hot files, so none of its daemons may stay for the next */
     bool counts_all_cpu_time; /* even that of children whose parent ignores SIGCHLD; it takes a perf event */
 };
 

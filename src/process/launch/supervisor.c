@@ -88,8 +88,8 @@ void supervisor_begin(struct supervisor *supervisor, uint64_t start_time)
 {
     const struct launch *launch = supervisor->launch;
     supervisor->start_time = start_time;
-    supervisor->daemons =
-        (struct daemon_watch){supervisor->server.process, launch->workload.command[0], launch->recording};
+    supervisor->daemons = (struct daemon_watch){supervisor->server.process, launch->workload.command[0],
+                                                launch->recording, launch->finds_files};
     if (supervisor->error) {
         supervisor->stage = SUPERVISION_ENDING;
     } else if (!workload_is_server(&launch->workload)) {
@@ -168,18 +168,17 @@ static void step_serving(struct supervisor *supervisor)
         supervisor->stage = SUPERVISION_ENDING;
 }
 
-/* Without a recording, this run only looks for the hot files, and its leftovers would be in the way of the next. */
 static void pass_over_idle_processes(struct supervisor *supervisor)
 {
     const struct launch *launch = supervisor->launch;
     char *name = daemons_name_one(&supervisor->daemons);
-    if (launch->warn && launch->recording)
+    if (launch->warn && !launch->finds_files)
         launch->warn("%s still runs, but none of the counted files, so Graft does not wait for it", name);
     else if (launch->warn)
         launch->warn("%s still runs, but is idle, so Graft ends it; if it is a server, give --load or --duration",
                      name);
     free(name);
-    supervisor->stage = launch->recording ? SUPERVISION_OVER : SUPERVISION_ENDING;
+    supervisor->stage = launch->finds_files ? SUPERVISION_ENDING : SUPERVISION_OVER;
 }
 
 static void step_training(struct supervisor *supervisor)
