@@ -9,7 +9,7 @@ graft optimize "$program" -o from-original --shuffle 1 &>/dev/null
 graft optimize "$system$program" -o from-installed --shuffle 1 &>/dev/null
 cmp from-original from-installed
 [[ -u from-installed ]]
-chmod u-s "$system$program"
+chmod u-s "$system$program" "$program" "bundle/root$program"
 
 graft optimize "$library" -o trained --json -- "$program" 500 >original.json 2>/dev/null
 graft optimize "$system$library" -o trained --json -- "$system$program" 500 >installed.json 2>/dev/null
@@ -27,3 +27,12 @@ for profile in fresh perf.data; do
     graft optimize "$system$library" -o again --profile $profile --json 2>/dev/null |
         jq -e '.functions_moved >= 2 and .hot_share_moved > 0.8'
 done
+
+# Under `graft run`, perf notes the original's path with the optimized file's build ID.
+"$build/graft" run bundle -- "$program" 100000000000 >/dev/null &
+server=$!
+wait_for grep -q libwork "/proc/$server/maps"
+perf record -q -N -e cpu-clock:u -o perf.data -p $server -- sleep 0.3
+kill $server
+graft optimize -o bundle --profile perf.data --json 2>/dev/null |
+    jq -e --arg path "$library" '.files[] | select(.path == $path) | .optimized'

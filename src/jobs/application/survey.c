@@ -4,6 +4,7 @@
 
 #include "base/files/file.h"
 #include "base/memory.h"
+#include "jobs/bundle/bundle.h"
 #include "jobs/files/input.h"
 #include "jobs/read/perf_data.h"
 #include "recording/perf/perf_file.h"
@@ -96,10 +97,23 @@ static void survey_sample_set(const char *profile, const struct sample_set *set,
     free(times);
 }
 
+/* The profile may be of a process under `graft run`, whose files lie in the bundle that is about to be replaced. */
+static void list_earlier_outputs(const char *folder, text_vector *paths)
+{
+    struct bundle bundle;
+    error_destroy(bundle_open(folder, &bundle));
+    vector_for_each (file, &bundle.files)
+        vector_push(paths, bundle_optimized_path(&bundle, file));
+    bundle_close(&bundle);
+}
+
 static struct error *survey_samples(const char *profile, struct application_files *files)
 {
     sample_set_vector sets = {0};
-    struct error *error = read_samples(profile, &sets);
+    text_vector spare_files = {0};
+    list_earlier_outputs(files->options->output, &spare_files);
+    struct error *error = read_samples_with_spares(profile, &spare_files, &sets);
+    texts_deinit(&spare_files);
     for (size_t i = 0; !error && i < sets.count; i++)
         survey_sample_set(profile, &sets.items[i], files);
     sample_sets_deinit(&sets);
