@@ -13,6 +13,10 @@
 
 #define OWN_PATH "/proc/self/exe"
 
+enum {
+    MAX_LAUNCHER_SIZE = 1 << 18
+};
+
 typedef VECTOR(struct image) image_vector;
 
 struct error *check_output(const struct image *input, const char *path)
@@ -75,7 +79,8 @@ static void add_needed_libraries(struct image user, struct internal_libraries *i
     }
 }
 
-/* A launcher often leaves it to a library to find the program's files. */
+/* A program may leave it to a library to find its files. Only a small one, a launcher, is likely to leave that to the
+ * libraries of its libraries. */
 static char *why_libraries_mind_place(const struct image *program)
 {
     struct internal_libraries internal = {0};
@@ -86,7 +91,7 @@ static char *why_libraries_mind_place(const struct image *program)
         if (names_own_path(&libraries.items[i]))
             cause = text_format("uses %s, which may find the program's files by " OWN_PATH,
                                 path_base_name(libraries.items[i].path));
-        else
+        else if (program->file.size <= MAX_LAUNCHER_SIZE)
             add_needed_libraries(libraries.items[i], &internal, &libraries);
     }
     vector_for_each (library, &libraries)
