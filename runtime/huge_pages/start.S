@@ -1,15 +1,17 @@
-/* The start-up code of --huge-pages, which runs before a program's entry point or a library's initializer. */
+/* The way into the start-up code, which runs before a program's entry point or a library's initializer. */
 #include "../helpers.inc"
+#include "huge_pages.h"
 
         .text
 
-/* Calls use_huge_pages, and jumps to the configuration's `next`. The stack and all registers but r11 reach that
+/* Does the start-up work, and jumps to the configuration's `next`. The stack and all registers but r11 reach that
  * unchanged; the status flags do not. */
 .macro start_with_huge_pages
         endbr64
-        call_c use_huge_pages
+        call_c move_code_to_huge_pages
+        call_c install_heap_hooks
         lea graft_config(%rip), %r11
-        add (%r11), %r11
+        add HUGE_CONFIG_NEXT(%r11), %r11
         jmp *%r11
 .endm
 
@@ -29,6 +31,6 @@ end_function graft_start_library
         .globl graft_config
         .hidden graft_config
 graft_config:
-        .skip 24
+        .skip HUGE_CONFIG_SIZE
 
         .section .note.GNU-stack, "", @progbits

@@ -57,7 +57,8 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
         .settings = {.selection = &arguments->selection,
                      .max_functions = UINT64_MAX,
                      .shuffles = option_given(arguments, OPTION_SHUFFLE),
-                     .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES)},
+                     .has_huge_pages = option_given(arguments, OPTION_HUGE_PAGES),
+                     .has_huge_heap = option_given(arguments, OPTION_HUGE_HEAP)},
     };
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &options->output));
     TRY(read_workload(arguments, &options->training.workload));
@@ -125,6 +126,7 @@ const struct command optimize_command = {
                 {OPTION_SAVE_PROFILE, "with FILE: keep the profile as one small file, which --profile reads"},
                 {OPTION_ALLOW_STALE, "take a saved profile of another build, and match it to this one"},
                 {OPTION_HUGE_PAGES, "have the output put its hot code on huge pages when it starts"},
+                {OPTION_HUGE_HEAP, "have the output ask for huge pages for its heap, once that is large"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
                 {OPTION_DISABLE_PASS, "leave this pass out, for tests and bisecting; may be repeated"},

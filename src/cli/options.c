@@ -18,6 +18,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_SHUFFLE] = {"shuffle", "SEED"},
     [OPTION_MAX_FUNCTIONS] = {"max-functions", "N"},
     [OPTION_HUGE_PAGES] = {"huge-pages", NULL},
+    [OPTION_HUGE_HEAP] = {"huge-heap", NULL},
     [OPTION_DISABLE_PASS] = {"disable-pass", "NAME"},
     [OPTION_HTML] = {"html", "PATH"},
     [OPTION_SAVE_PROFILE] = {"save-profile", "PATH"},

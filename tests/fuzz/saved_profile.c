@@ -1,7 +1,7 @@
 /* Fuzzes the reader of saved profiles, and the matching of what it read to a small program. Mutations would never get
  * past the checksum, so the target puts that right first. */
-#include "rewrite/profile/saved/stale.h"
 #include "fuzz.h"
+#include "rewrite/profile/saved/stale.h"
 
 #include <string.h>
 #include <xxhash.h>

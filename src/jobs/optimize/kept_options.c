@@ -15,6 +15,7 @@ static const struct {
     size_t offset; /* of a bool in struct optimizer_settings */
 } switches[] = {
     {"huge-pages", offsetof(struct optimizer_settings, has_huge_pages)},
+    {"huge-heap", offsetof(struct optimizer_settings, has_huge_heap)},
 };
 
 void settings_to_words(const struct optimizer_settings *settings, text_vector *words)

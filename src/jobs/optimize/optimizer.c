@@ -29,8 +29,9 @@ void optimizer_deinit(struct optimizer *optimizer)
 
 struct error *optimizer_load(struct optimizer *optimizer)
 {
-    if (optimizer->settings->has_huge_pages)
-        TRY(check_huge_pages(&optimizer->image));
+    if (optimizer->settings->has_huge_pages && !can_run_startup_code(&optimizer->image))
+        return error_create("%s: has no DT_INIT function, in which to ask for huge pages; leave out --huge-pages",
+                            optimizer->image.path);
     optimizer->listener->progress("reading", optimizer->image.path, 0, 3);
     return program_load(&optimizer->image, &optimizer->program);
 }
@@ -68,10 +69,21 @@ static void choose_functions(struct optimizer *optimizer)
     free(weights);
 }
 
+static void plan_huge_heap(struct optimizer *optimizer)
+{
+    const char *obstacle = can_run_startup_code(&optimizer->image)
+                               ? find_heap_hooks(&optimizer->program, &optimizer->plan.heap_hooks)
+                               : "it has no DT_INIT function, in which to set that up";
+    if (obstacle)
+        optimizer->listener->warn("%s: gets no --huge-heap, since %s", optimizer->image.path, obstacle);
+}
+
 static void lay_out(struct optimizer *optimizer)
 {
     plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
     optimizer->plan.has_huge_pages = optimizer->settings->has_huge_pages;
+    if (optimizer->settings->has_huge_heap)
+        plan_huge_heap(optimizer);
     if (optimizer->settings->shuffles)
         lay_out_at_random(optimizer->settings->seed, &optimizer->selected, &optimizer->plan);
     else

@@ -16,7 +16,8 @@ struct optimizer_settings {
     uint64_t max_functions; /* only this many of the hottest functions move */
     uint64_t seed;          /* of the shuffle */
     bool shuffles;          /* every function moves, in random order, and no profile is used */
-    bool has_huge_pages;
+    bool has_huge_pages;    /* for the hot code */
+    bool has_huge_heap;
 };
 
 struct optimize_summary {

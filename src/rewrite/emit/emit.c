@@ -207,7 +207,7 @@ struct error *emitter_init(const struct plan *plan, struct emitter *emitter, byt
     TRY(write_unwind_tables(emitter));
     if (plan->runtime.kind)
         configure_runtime(emitter);
-    else if (plan->has_huge_pages)
+    else if (needs_startup_code(plan))
         configure_huge_pages(emitter);
     write_origin(emitter);
     if (plan->provenance.version)

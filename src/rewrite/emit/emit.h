@@ -14,8 +14,8 @@ typedef PRINTF_LIKE(1) void emit_warning(const char *format, ...);
  * The same plan always gives the same bytes. */
 struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file);
 
-/* Fails if the file has no start-up code in which to ask for huge pages. */
-struct error *check_huge_pages(const struct image *image);
+/* Whether the file has an entry point or a DT_INIT function, before which the start-up code for huge pages can run. */
+bool can_run_startup_code(const struct image *image);
 
 /* Receives the part, the address and the size that one block of a copy would have. */
 typedef void block_placement(void *context, const struct plan_function *function, uint32_t block, enum part_kind part,

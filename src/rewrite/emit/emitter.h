@@ -153,6 +153,9 @@ struct error *write_unwind_tables(struct emitter *emitter);
 /* Notes that the data from `start` on is a section. Its contents are filled in once the data has stopped growing. */
 void add_data_section(struct emitter *emitter, const char *name, size_t start, uint64_t alignment);
 
+/* Whether the file gets the start-up code for huge pages. */
+bool needs_startup_code(const struct plan *plan);
+
 /* Opens the guest that the plan needs, if it needs any: a runtime, or the start-up code for huge pages. */
 struct error *open_runtime(struct emitter *emitter);
 struct error *open_guest(struct span file, struct placed_runtime *runtime);

@@ -1,5 +1,5 @@
-/* Implements --huge-pages. The new code starts on a huge page, and a little start-up code (runtime/abi/huge_pages.h)
- * asks the kernel for such pages before it goes on to the file's own. */
+/* Adds the start-up code of --huge-pages and --huge-heap (runtime/huge_pages), which runs before the file's own, and
+ * fills in its configuration. */
 #include "runtime/abi/huge_pages.h"
 #include "base/embed.h"
 #include "rewrite/emit/emitter.h"
@@ -19,18 +19,40 @@ static uint64_t *start_of(const struct image *image, struct extension *extension
     return is_program ? &extension->entry : &extension->initializer;
 }
 
-struct error *check_huge_pages(const struct image *image)
+bool can_run_startup_code(const struct image *image)
 {
     uint64_t old;
     start_of(image, &(struct extension){0}, &old);
-    return old ? NULL
-               : error_create("%s: has no DT_INIT function, in which to ask for huge pages; leave out --huge-pages",
-                              image->path);
+    return old;
+}
+
+bool needs_startup_code(const struct plan *plan)
+{
+    return plan->has_huge_pages || has_heap_hooks(&plan->heap_hooks);
 }
 
 struct error *open_huge_page_starter(struct emitter *emitter)
 {
+    emitter->runtime.memory_size = has_heap_hooks(&emitter->plan->heap_hooks) ? HUGE_HEAP_MEMORY_SIZE : 0;
     return open_guest(starter_file(), &emitter->runtime);
+}
+
+static int64_t distance_from_config(const struct emitter *emitter, uint64_t address)
+{
+    return address ? (int64_t)(address - emitter->runtime.config) : 0;
+}
+
+/* The loader rounds both ends of the RELRO segment down to a page. */
+static void configure_heap_hooks(const struct emitter *emitter, struct huge_pages_config *config)
+{
+    const Elf64_Phdr *relro = image_segment(emitter->program->image, PT_GNU_RELRO);
+    uint64_t relro_start = relro ? relro->p_vaddr / PAGE_BYTES * PAGE_BYTES : 0;
+    config->memory = distance_from_config(emitter, emitter->runtime.memory);
+    config->dynamic = distance_from_config(emitter, image_segment(emitter->program->image, PT_DYNAMIC)->p_vaddr);
+    config->relro = distance_from_config(emitter, relro_start);
+    config->relro_size = relro ? (relro->p_vaddr + relro->p_memsz) / PAGE_BYTES * PAGE_BYTES - relro_start : 0;
+    for (size_t hook = 0; hook < HOOK_COUNT; hook++)
+        config->got_slots[hook] = distance_from_config(emitter, emitter->plan->heap_hooks.got_slots[hook]);
 }
 
 void configure_huge_pages(struct emitter *emitter)
@@ -39,7 +61,10 @@ void configure_huge_pages(struct emitter *emitter)
     uint64_t old;
     uint64_t *start = start_of(emitter->program->image, &emitter->extension, &old);
     *start = start == &emitter->extension.entry ? runtime->program_starter : runtime->library_starter;
-    const struct huge_pages_config config = {(int64_t)(old - runtime->config),
-                                             (int64_t)(emitter->code_address - runtime->config), emitter->huge_size};
+    struct huge_pages_config config = {.next = distance_from_config(emitter, old),
+                                       .code = distance_from_config(emitter, emitter->code_address),
+                                       .code_size = emitter->huge_size};
+    if (has_heap_hooks(&emitter->plan->heap_hooks))
+        configure_heap_hooks(emitter, &config);
     memcpy(emitter->code.items + (runtime->config - emitter->code_address), &config, sizeof config);
 }

@@ -38,7 +38,7 @@ struct error *open_runtime(struct emitter *emitter)
     const struct plan_runtime *planned = &emitter->plan->runtime;
     struct placed_runtime *runtime = &emitter->runtime;
     if (!planned->kind)
-        return emitter->plan->has_huge_pages ? open_huge_page_starter(emitter) : NULL;
+        return needs_startup_code(emitter->plan) ? open_huge_page_starter(emitter) : NULL;
     TRY(open_guest(runtime_file(planned->kind), runtime));
     runtime->memory_size = RUNTIME_COUNTER_FILE_OFFSET +
                            (planned->kind == RECORDING_MEMORY ? RUNTIME_SINK_SIZE : planned_counter_file_size(planned));

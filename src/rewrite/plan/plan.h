@@ -11,6 +11,7 @@
 
 #include "binary/elf/provenance.h"
 #include "rewrite/plan/function.h"
+#include "rewrite/plan/heap_hooks.h"
 #include "rewrite/plan/runtime.h"
 
 /* A patch is a jump that overwrites original code and leads to a copy. Where there is no room for five bytes, it is a
@@ -34,6 +35,7 @@ struct plan {
     struct plan_runtime runtime;
     struct provenance provenance; /* for the file's note; empty for a stand-in, which gets none */
     struct source_map *sources;   /* the original's DWARF, if the copies are to get debug information; or NULL */
+    struct heap_hooks heap_hooks; /* for --huge-heap; only in a file without a runtime */
     bool has_huge_pages;          /* whether the hot code asks for huge pages; only in a file without a runtime */
     uint64_t live_address; /* when attaching: where the new segments go, as an address of the file; otherwise zero */
 };

@@ -1,17 +1,9 @@
 /* Puts the hot code on huge pages. Whatever fails, the program goes on with the pages that it has. */
-#include "../system.h"
-#include "base/numbers.h"
-#include "runtime/abi/huge_pages.h"
-
-#include <linux/mman.h>
+#include "huge_pages.h"
 
 enum {
     ADVISE_COLLAPSE = 25 /* MADV_COLLAPSE, from Linux 6.1 */
 };
-
-extern const struct huge_pages_config graft_config __attribute__((visibility("hidden")));
-
-void use_huge_pages(void);
 
 /* Replaces the code by an anonymous copy on huge pages. One mremap puts that in place, so other threads may be
  * running there. */
@@ -34,11 +26,13 @@ static void replace_by_copy(uint64_t start, uint64_t size)
 
 /* First asks for huge pages of the file itself. Those are better, where the kernel has them: processes share them,
  * and profilers know what they hold. */
-void use_huge_pages(void)
+void move_code_to_huge_pages(void)
 {
-    uint64_t first = (uint64_t)&graft_config + (uint64_t)graft_config.start;
+    if (!graft_config.code_size)
+        return;
+    uint64_t first = configured_address(graft_config.code);
     uint64_t start = align_up(first, HUGE_PAGE_BYTES); /* an old loader ignores the segment's alignment */
-    uint64_t size = (first + graft_config.size - start) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
+    uint64_t size = (first + graft_config.code_size - start) / HUGE_PAGE_BYTES * HUGE_PAGE_BYTES;
     if (size && SYSTEM_CALL(__NR_madvise, start, size, ADVISE_COLLAPSE) != 0)
         replace_by_copy(start, size);
 }

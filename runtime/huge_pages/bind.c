@@ -1,0 +1,111 @@
+/* Decides at start-up whether --huge-heap can help this process, and if so points the GOT slots at the hooks. */
+#include "huge_pages.h"
+#include "loaded.h"
+
+extern const int32_t hook_distances[HOOK_COUNT] __attribute__((visibility("hidden")));
+
+/* What follows the first `label` in the text, or a zero if there is none. */
+static char letter_behind(const char *text, const char *label)
+{
+    for (; *text; text++) {
+        size_t i = 0;
+        while (label[i] && text[i] == label[i])
+            i++;
+        if (!label[i])
+            return text[i];
+    }
+    return 0;
+}
+
+/* A seccomp filter cannot be read, and may kill for the hooks' system calls. Containers have a wide one, which a
+ * privileged parent has set. A sandbox that was set without privilege needs NoNewPrivs, and is taken to be narrow. */
+static bool process_allows_huge_pages(void)
+{
+    char status[3072];
+    system_read_file("/proc/self/status", status, sizeof status);
+    bool is_in_sandbox = letter_behind(status, "\nSeccomp:\t") > '0' && letter_behind(status, "\nNoNewPrivs:\t") != '0';
+    return letter_behind(status, "\nCpus_allowed") && !is_in_sandbox &&
+           letter_behind(status, "\nTHP_enabled:\t") != '0';
+}
+
+/* The file lists "always madvise never", with the current choice in brackets. */
+static bool system_has_huge_pages(void)
+{
+    char choices[64];
+    system_read_file("/sys/kernel/mm/transparent_hugepage/enabled", choices, sizeof choices);
+    return letter_behind(choices, "[") == 'a' || letter_behind(choices, "[") == 'm';
+}
+
+/* Under strict accounting, spare address space counts against a limit for the whole system. */
+static bool system_overcommits(void)
+{
+    char text[4];
+    system_read_file("/proc/sys/vm/overcommit_memory", text, sizeof text);
+    return text[0] != '2';
+}
+
+/* A file that dlmopen has loaded is on another list, and has another libc. */
+static bool is_listed(const struct loaded_file *file)
+{
+    while (file && (uint64_t)file->dynamic != configured_address(graft_config.dynamic))
+        file = file->next;
+    return file;
+}
+
+/* The definition that an import is certain to be bound to, or NULL. No other file may come before libc's, and another
+ * library's must be the only one, since which of several is bound depends on how the files were loaded. */
+static void *certain_definition(const struct loaded_file *files, const struct loaded_file *libc, const char *name)
+{
+    struct definition first = find_definition(files, name);
+    if (!first.file || first.file == libc)
+        return first.address;
+    return find_definition(first.file->next, name).file ? NULL : first.address;
+}
+
+/* Fails unless the process uses glibc's own allocator. */
+static bool find_functions(const struct loaded_file *files, struct heap_state *state)
+{
+    const struct loaded_file *libc = find_definition(files, "gnu_get_libc_version").file;
+    if (!libc || find_definition(files, "malloc").file != libc)
+        return false;
+    for (uint32_t hook = 0; hook < HOOK_COUNT; hook++) {
+        bool is_needed = graft_config.got_slots[hook] || hook < HOOK_FIRST_WATCHER;
+        state->real[hook] = is_needed ? certain_definition(files, libc, huge_heap_imports[hook]) : NULL;
+        if (graft_config.got_slots[hook] && !state->real[hook] && hook != HOOK_NEW && hook != HOOK_NEW_ARRAY)
+            return false;
+    }
+    state->break_variable = find_definition(files, "__curbrk").address;
+    state->mallopt = find_definition(libc, "mallopt").address;
+    state->malloc_trim = find_definition(libc, "malloc_trim").address;
+    state->gives_malloc_blocks = 1 << HOOK_MALLOC | 1 << HOOK_CALLOC | 1 << HOOK_REALLOC;
+    /* The C++ libraries' `new` is malloc. A program's own may be anything. */
+    const struct loaded_file *library = find_definition(files, "_ZSt15get_new_handlerv").file;
+    if (library && find_definition(files, "_Znwm").file == library && find_definition(files, "_Znam").file == library)
+        state->gives_malloc_blocks |= 1 << HOOK_NEW | 1 << HOOK_NEW_ARRAY;
+    return state->break_variable && state->mallopt && state->malloc_trim && state->real[HOOK_MMAP];
+}
+
+static bool protect_relro(int32_t protection)
+{
+    return !graft_config.relro_size ||
+           SYSTEM_CALL(__NR_mprotect, configured_address(graft_config.relro), graft_config.relro_size, protection) == 0;
+}
+
+void install_heap_hooks(void)
+{
+    if (!graft_config.memory || !process_allows_huge_pages() || has_memory_limit() || !system_has_huge_pages() ||
+        !system_overcommits())
+        return;
+    struct heap_state *state = heap_state();
+    const struct loaded_file *files = first_loaded_file();
+    if (state->heap_start || !is_listed(files) || !find_functions(files, state))
+        return;
+    state->heap_start = align_up((uint64_t)SYSTEM_CALL(__NR_brk, 0), SMALL_PAGE_BYTES);
+    if (SYSTEM_CALL(__NR_mprotect, state, SMALL_PAGE_BYTES, PROT_READ) != 0 || !protect_relro(PROT_READ | PROT_WRITE))
+        return;
+    for (uint32_t hook = 0; hook < HOOK_COUNT; hook++)
+        if (graft_config.got_slots[hook] && state->real[hook])
+            *(uint64_t *)configured_address(graft_config.got_slots[hook]) =
+                (uint64_t)hook_distances + (uint64_t)(int64_t)hook_distances[hook];
+    protect_relro(PROT_READ);
+}
