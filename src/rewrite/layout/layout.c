@@ -16,7 +16,8 @@ static const double WARM_SHARE = 0.002;
 
 bool pays_for_bytes(const struct layout *layout, double saved, uint32_t size)
 {
-    return saved * INSTRUCTIONS_PER_BYTE >= (double)layout->profile->instructions * size;
+    uint32_t budget = layout->options->code_budget ? layout->options->code_budget : DEFAULT_CODE_BUDGET;
+    return saved * INSTRUCTIONS_PER_BYTE * budget / DEFAULT_CODE_BUDGET >= (double)layout->profile->instructions * size;
 }
 
 uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block)

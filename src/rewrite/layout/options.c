@@ -14,6 +14,7 @@ const struct layout_pass_info layout_passes[PASS_COUNT] = {
     [PASS_SPLITTING] = {"splitting", "move blocks that ran seldom or never away from the hot code"},
     [PASS_TAIL_DUPLICATION] = {"tail-duplication", "replace a hot jump to a short block by a duplicate of that block"},
     [PASS_FUNCTION_ORDER] = {"function-order", "put callers near their callees, and the densest code first"},
+    [PASS_PREFAULT] = {"prefault", "fault a large file's relocated data in at once"},
 };
 
 bool layout_disable_pass(struct layout_options *options, const char *name)

@@ -19,6 +19,7 @@ enum layout_pass {
     PASS_SPLITTING,
     PASS_TAIL_DUPLICATION,
     PASS_FUNCTION_ORDER,
+    PASS_PREFAULT,
     PASS_COUNT,
 };
 
@@ -29,9 +30,14 @@ struct layout_pass_info {
 
 extern const struct layout_pass_info layout_passes[PASS_COUNT];
 
-/* A zeroed value runs every pass. */
+enum {
+    DEFAULT_CODE_BUDGET = 100 /* percent */
+};
+
+/* A zeroed value runs every pass, with the default budget. */
 struct layout_options {
     uint32_t disabled_passes; /* bit N stands for pass N of enum layout_pass */
+    uint32_t code_budget;     /* a percentage that scales how much code the passes may add for a gain; zero means 100 */
 };
 
 /* Disables the pass with this name. Returns false if there is no such pass. */
