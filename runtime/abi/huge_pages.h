@@ -25,7 +25,7 @@
 
 #define HUGE_CONFIG_NEXT 0
 #define HUGE_CONFIG_MEMORY 8
-#define HUGE_CONFIG_SIZE 176
+#define HUGE_CONFIG_SIZE 184
 
 /* The writable memory that --huge-heap needs. */
 #define HUGE_HEAP_MEMORY_SIZE 8192
@@ -54,6 +54,7 @@ static const char huge_heap_imports[HOOK_COUNT][16] = {
 struct huge_pages_config {
     int64_t next;   /* the original entry point or initializer */
     int64_t memory; /* of HUGE_HEAP_MEMORY_SIZE zeroed bytes; none without --huge-heap */
+    int64_t base;   /* the file's address zero */
     int64_t code;   /* the start of the code that is to lie on huge pages */
     uint64_t code_size;
     int64_t dynamic; /* the file's dynamic section, by which it finds itself among the loaded files */

@@ -4,38 +4,6 @@
 
 extern const int32_t hook_distances[HOOK_COUNT] __attribute__((visibility("hidden")));
 
-/* What follows the first `label` in the text, or a zero if there is none. */
-static char letter_behind(const char *text, const char *label)
-{
-    for (; *text; text++) {
-        size_t i = 0;
-        while (label[i] && text[i] == label[i])
-            i++;
-        if (!label[i])
-            return text[i];
-    }
-    return 0;
-}
-
-/* A seccomp filter cannot be read, and may kill for the hooks' system calls. Containers have a wide one, which a
- * privileged parent has set. A sandbox that was set without privilege needs NoNewPrivs, and is taken to be narrow. */
-static bool process_allows_huge_pages(void)
-{
-    char status[3072];
-    system_read_file("/proc/self/status", status, sizeof status);
-    bool is_in_sandbox = letter_behind(status, "\nSeccomp:\t") > '0' && letter_behind(status, "\nNoNewPrivs:\t") != '0';
-    return letter_behind(status, "\nCpus_allowed") && !is_in_sandbox &&
-           letter_behind(status, "\nTHP_enabled:\t") != '0';
-}
-
-/* The file lists "always madvise never", with the current choice in brackets. */
-static bool system_has_huge_pages(void)
-{
-    char choices[64];
-    system_read_file("/sys/kernel/mm/transparent_hugepage/enabled", choices, sizeof choices);
-    return letter_behind(choices, "[") == 'a' || letter_behind(choices, "[") == 'm';
-}
-
 /* Under strict accounting, spare address space counts against a limit for the whole system. */
 static bool system_overcommits(void)
 {

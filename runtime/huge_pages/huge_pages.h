@@ -1,6 +1,8 @@
 /* The start-up code that --huge-pages and --huge-heap add to an optimized file. It runs once, before the file's own
  * entry point or initializer (start.S). Whatever fails, the program goes on with the pages that it has.
  *
+ * The prefault pass has a way in of its own, which the loader calls before it relocates the file (prefault.c).
+ *
  * --huge-pages moves the hot code to huge pages (code.c).
  *
  * --huge-heap points some of the file's GOT slots at hooks (bind.c, hooks.S), which then call the real functions. The
@@ -81,6 +83,20 @@ static inline bool is_switched_off(const struct heap_state *state)
 {
     return __atomic_load_n(&state->is_off, __ATOMIC_RELAXED);
 }
+
+/* Whether the process has no sandbox and has not turned huge pages off. This makes only the system calls that the
+ * loader has made too, so it must be asked before any other is made. */
+bool process_allows_huge_pages(void);
+
+/* Whether transparent huge pages are given at least to memory that asks for them. */
+bool system_has_huge_pages(void);
+
+/* Replaces aligned memory by an anonymous copy on huge pages. One mremap puts that in place, so other threads may be
+ * reading there. If anything fails, the memory stays as it was. */
+void replace_by_huge_copy(uint64_t start, uint64_t size, int32_t protection);
+
+/* Faults the RELRO segment in, and returns the file's load bias. */
+uint64_t prefault_relro(void);
 
 /* start.S calls these two. Each does nothing unless it is configured. */
 void move_code_to_huge_pages(void);

@@ -26,6 +26,12 @@ function graft_start_library
         start_with_huge_pages
 end_function graft_start_library
 
+/* The early resolver (src/binary/elf/early_resolver.h), which the loader calls as a C function. */
+function graft_prefault
+        endbr64
+        jmp prefault_relro
+end_function graft_prefault
+
         /* A struct huge_pages_config, which Graft fills in. */
         .balign 8
         .globl graft_config

@@ -3,6 +3,7 @@
 #include "binary/elf/extension.h"
 
 #include "base/numbers.h"
+#include "binary/elf/early_resolver.h"
 #include "binary/elf/interpreter.h"
 #include "binary/elf/layout.h"
 #include "binary/elf/notes.h"
@@ -395,6 +396,8 @@ static struct error *write_file(struct layout *layout, byte_buffer *file)
     TRY(add_new_segments(layout, file));
     redirect_dynamic_tags(layout, file);
     write_headers(layout, file);
+    if (layout->extension->early_resolver)
+        TRY(add_early_resolver(layout->extension->early_resolver, file));
     return write_build_id(file);
 }
 

@@ -7,6 +7,7 @@
 #include "jobs/optimize/kept_options.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/layout/layout.h"
+#include "rewrite/plan/prefault.h"
 #include "rewrite/profile/digest.h"
 
 #include <inttypes.h>
@@ -82,6 +83,8 @@ static void lay_out(struct optimizer *optimizer)
 {
     plan_init(&optimizer->program, optimizer->selected.count, &optimizer->plan);
     optimizer->plan.has_huge_pages = optimizer->settings->has_huge_pages;
+    optimizer->plan.prefaults =
+        layout_runs_pass(&optimizer->settings->layout, PASS_PREFAULT) && prefault_pays(&optimizer->program);
     if (optimizer->settings->has_huge_heap)
         plan_huge_heap(optimizer);
     if (optimizer->settings->shuffles)

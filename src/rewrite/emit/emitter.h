@@ -63,6 +63,7 @@ struct placed_runtime {
     uint64_t helpers[HELPER_KINDS];
     uint64_t program_starter; /* for huge pages: the new entry point of a program */
     uint64_t library_starter; /* for huge pages: the new DT_INIT function of a library */
+    uint64_t prefaulter;      /* the early resolver that faults relocated data in */
 };
 
 struct emitter {

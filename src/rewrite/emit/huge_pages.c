@@ -1,5 +1,5 @@
-/* Adds the start-up code of --huge-pages and --huge-heap (runtime/huge_pages), which runs before the file's own, and
- * fills in its configuration. */
+/* Adds the start-up code of --huge-pages, --huge-heap and the prefault pass (runtime/huge_pages), which runs before the
+ * file's own, and fills in its configuration. */
 #include "runtime/abi/huge_pages.h"
 #include "base/embed.h"
 #include "rewrite/emit/emitter.h"
@@ -28,7 +28,7 @@ bool can_run_startup_code(const struct image *image)
 
 bool needs_startup_code(const struct plan *plan)
 {
-    return plan->has_huge_pages || has_heap_hooks(&plan->heap_hooks);
+    return plan->prefaults || plan->has_huge_pages || has_heap_hooks(&plan->heap_hooks);
 }
 
 struct error *open_huge_page_starter(struct emitter *emitter)
@@ -43,14 +43,18 @@ static int64_t distance_from_config(const struct emitter *emitter, uint64_t addr
 }
 
 /* The loader rounds both ends of the RELRO segment down to a page. */
-static void configure_heap_hooks(const struct emitter *emitter, struct huge_pages_config *config)
+static void configure_relro(const struct emitter *emitter, struct huge_pages_config *config)
 {
     const Elf64_Phdr *relro = image_segment(emitter->program->image, PT_GNU_RELRO);
     uint64_t relro_start = relro ? relro->p_vaddr / PAGE_BYTES * PAGE_BYTES : 0;
-    config->memory = distance_from_config(emitter, emitter->runtime.memory);
-    config->dynamic = distance_from_config(emitter, image_segment(emitter->program->image, PT_DYNAMIC)->p_vaddr);
     config->relro = distance_from_config(emitter, relro_start);
     config->relro_size = relro ? (relro->p_vaddr + relro->p_memsz) / PAGE_BYTES * PAGE_BYTES - relro_start : 0;
+}
+
+static void configure_heap_hooks(const struct emitter *emitter, struct huge_pages_config *config)
+{
+    config->memory = distance_from_config(emitter, emitter->runtime.memory);
+    config->dynamic = distance_from_config(emitter, image_segment(emitter->program->image, PT_DYNAMIC)->p_vaddr);
     for (size_t hook = 0; hook < HOOK_COUNT; hook++)
         config->got_slots[hook] = distance_from_config(emitter, emitter->plan->heap_hooks.got_slots[hook]);
 }
@@ -60,10 +64,14 @@ void configure_huge_pages(struct emitter *emitter)
     const struct placed_runtime *runtime = &emitter->runtime;
     uint64_t old;
     uint64_t *start = start_of(emitter->program->image, &emitter->extension, &old);
-    *start = start == &emitter->extension.entry ? runtime->program_starter : runtime->library_starter;
+    if (emitter->plan->has_huge_pages || has_heap_hooks(&emitter->plan->heap_hooks))
+        *start = start == &emitter->extension.entry ? runtime->program_starter : runtime->library_starter;
+    emitter->extension.early_resolver = emitter->plan->prefaults ? runtime->prefaulter : 0;
     struct huge_pages_config config = {.next = distance_from_config(emitter, old),
+                                       .base = -(int64_t)runtime->config,
                                        .code = distance_from_config(emitter, emitter->code_address),
                                        .code_size = emitter->huge_size};
+    configure_relro(emitter, &config);
     if (has_heap_hooks(&emitter->plan->heap_hooks))
         configure_heap_hooks(emitter, &config);
     memcpy(emitter->code.items + (runtime->config - emitter->code_address), &config, sizeof config);

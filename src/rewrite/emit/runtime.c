@@ -55,6 +55,7 @@ void place_runtime(struct emitter *emitter, uint64_t address)
                   {"graft_start", &runtime->helpers[HELPER_START]},
                   {"graft_start_program", &runtime->program_starter},
                   {"graft_start_library", &runtime->library_starter},
+                  {"graft_prefault", &runtime->prefaulter},
                   {"graft_trace_event", &runtime->helpers[HELPER_EVENT]},
                   {"graft_trace_resume", &runtime->helpers[HELPER_RESUME]},
                   {"graft_before_system_call", &runtime->helpers[HELPER_SANDBOX]},

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-static bool needs_glibc(const struct image *image)
+bool needs_glibc(const struct image *image)
 {
     vector_for_each (entry, &image->dynamic)
         if (entry->d_tag == DT_NEEDED && strcmp(image_dynamic_string(image, entry->d_un.d_val), "libc.so.6") == 0)

@@ -13,3 +13,6 @@ struct heap_hooks {
 const char *find_heap_hooks(const struct program *program, struct heap_hooks *hooks);
 
 bool has_heap_hooks(const struct heap_hooks *hooks);
+
+/* Whether the file is linked dynamically with glibc. */
+bool needs_glibc(const struct image *image);

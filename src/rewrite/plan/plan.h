@@ -36,6 +36,7 @@ struct plan {
     struct provenance provenance; /* for the file's note; empty for a stand-in, which gets none */
     struct source_map *sources;   /* the original's DWARF, if the copies are to get debug information; or NULL */
     struct heap_hooks heap_hooks; /* for --huge-heap; only in a file without a runtime */
+    bool prefaults;               /* see rewrite/plan/prefault.h; only in a file without a runtime */
     bool has_huge_pages;          /* whether the hot code asks for huge pages; only in a file without a runtime */
     uint64_t live_address; /* when attaching: where the new segments go, as an address of the file; otherwise zero */
 };
