@@ -8,12 +8,13 @@ calls_options=(--min-instructions 0 --internal-module-include .)
 memory_options=(--max-size 4M)
 
 # rewrite_as KIND TOOL FILE OUT [COUNTS]: rewrites FILE into OUT with TOOL, which is a build of Graft. The kinds
-# `optimize` and `sampled` take their profile from the recording COUNTS.
+# `optimize` and `sampled` take their profile from the recording COUNTS. With GRAFT_FULL_MATRIX, `optimize` asks for a
+# huge heap too.
 rewrite_as() {
     local kind=$1 tool=$2 file=$3 output=$4
     case $kind in
     shuffle) "$tool" optimize "$file" -o "$output" --shuffle "${GRAFT_SEED:-1}" ;;
-    optimize) "$tool" optimize "$file" -o "$output" --profile "$5" ;;
+    optimize) "$tool" optimize "$file" -o "$output" --profile "$5" ${GRAFT_FULL_MATRIX:+--huge-heap} ;;
     sampled) optimize_from_samples "$tool" "$file" "$5" "$output" ;;
     exact) "$tool" instrument counts "$file" -o "$output" --exact ;;
     calls) "$tool" instrument calls "$file" -o "$output" "${calls_options[@]}" ;;
@@ -23,9 +24,9 @@ rewrite_as() {
 }
 
 # optimize_from_samples TOOL FILE COUNTS OUT: optimizes from samples that are made up from the recording COUNTS, one for
-# each branch that was taken. It also asks for huge pages, unless FILE is a library without DT_INIT.
+# each branch that was taken. It also asks for huge pages, for code and heap, unless FILE is a library without DT_INIT.
 optimize_from_samples() {
-    local flags=(--huge-pages)
+    local flags=(--huge-pages --huge-heap)
     fast_graft export "$3" --to fdata --in "$2" -o "$scratch/branches.fdata" >/dev/null
     awk 'BEGIN { print "no_lbr cpu-clock:" } $1 { print $1, $2, $3, $8 }' "$scratch/branches.fdata" >"$scratch/samples.fdata"
     [[ $(readelf -d "$2" 2>/dev/null | awk '/\(SONAME\)/ { name = 1 } /\(INIT\)/ { init = 1 } END { print name && !init }') == 0 ]] || flags=()
