@@ -15,6 +15,8 @@ enum {
     FORWARD_REACH = 1024, /* in bytes; a longer jump earns nothing */
     BACKWARD_REACH = 640,
     MAX_CUT_CHAIN = 512, /* in nodes; trying cuts takes quadratic time */
+    MAX_CHAIN =
+        4096, /* in nodes; a merge takes time in proportion to its chains, and longer ones gain next to nothing */
 };
 
 /* The pieces of a merge. */
@@ -67,6 +69,10 @@ struct solver {
     struct chain *chains;
     VECTOR(struct pair) pairs;
     struct map pair_numbers; /* a pair's index plus one, by its two chains */
+
+    /* A tournament among the pairs. Element 1 is the pair that gains most; each element is the better of those at twice
+     * its index and the next; and the second half has the pairs in order, padded with NO_INDEX. */
+    index_vector winners;
 };
 
 static double score_of(const struct tsp_jump *jump, uint64_t source_end, uint64_t target)
@@ -146,13 +152,50 @@ static void try_merges(const struct solver *solver, struct pair *pair, uint32_t 
     }
 }
 
-static void evaluate_pair(const struct solver *solver, struct pair *pair)
+static double gain_of(const struct solver *solver, uint32_t pair)
 {
+    return pair == NO_INDEX ? 0 : solver->pairs.items[pair].best.gain;
+}
+
+/* Of equal gains, the earlier pair wins. */
+static void play_match(struct solver *solver, size_t match)
+{
+    const uint32_t *players = &solver->winners.items[2 * match];
+    solver->winners.items[match] = players[gain_of(solver, players[1]) > gain_of(solver, players[0])];
+}
+
+static void enlarge_tournament(struct solver *solver)
+{
+    size_t half = 1;
+    while (half < solver->pairs.count)
+        half *= 2;
+    vector_reserve(&solver->winners, 2 * half);
+    solver->winners.count = 2 * half;
+    for (uint32_t i = 0; i < half; i++)
+        solver->winners.items[half + i] = i < solver->pairs.count ? i : NO_INDEX;
+    for (size_t match = half - 1; match; match--)
+        play_match(solver, match);
+}
+
+/* Finds the best merge of a pair anew, and replays the matches that it takes part in. */
+static void evaluate_pair(struct solver *solver, uint32_t number)
+{
+    struct pair *pair = &solver->pairs.items[number];
+    double old_gain = pair->best.gain;
     pair->best.gain = 0;
-    if (pair->jumps.count) {
+    if (pair->jumps.count &&
+        solver->chains[pair->chains[0]].nodes.count + solver->chains[pair->chains[1]].nodes.count <= MAX_CHAIN) {
         try_merges(solver, pair, pair->chains[0], pair->chains[1]);
         try_merges(solver, pair, pair->chains[1], pair->chains[0]);
     }
+    if (pair->best.gain == old_gain)
+        return;
+    if (number >= solver->winners.count / 2)
+        enlarge_tournament(solver);
+    size_t leaf = solver->winners.count / 2 + number;
+    solver->winners.items[leaf] = number;
+    for (size_t match = leaf / 2; match; match /= 2)
+        play_match(solver, match);
 }
 
 /* Adds the jump to the list of its chain, or of the pair of chains that it connects. */
@@ -220,7 +263,7 @@ static void refile_jumps(struct solver *solver, struct chain *gone)
         vector_for_each (jump, &pair->jumps)
             vector_push(&gone->jumps, *jump);
         vector_deinit(&pair->jumps);
-        pair->best.gain = 0;
+        evaluate_pair(solver, *number);
     }
     vector_for_each (jump, &gone->jumps)
         file_jump(solver, *jump);
@@ -239,16 +282,13 @@ static void apply_merge(struct solver *solver, struct merge merge)
     chain_deinit(gone);
     score_chain(solver, merge.cut_chain);
     vector_for_each (number, &kept->pairs)
-        evaluate_pair(solver, &solver->pairs.items[*number]);
+        evaluate_pair(solver, *number);
 }
 
 static const struct merge *best_merge(const struct solver *solver)
 {
-    const struct merge *best = NULL;
-    vector_for_each (pair, &solver->pairs)
-        if (pair->best.gain > (best ? best->gain : MIN_GAIN))
-            best = &pair->best;
-    return best;
+    uint32_t winner = solver->winners.count ? solver->winners.items[1] : NO_INDEX;
+    return gain_of(solver, winner) > MIN_GAIN ? &solver->pairs.items[winner].best : NULL;
 }
 
 struct ranked_chain {
@@ -294,8 +334,8 @@ void exttsp_order(const struct tsp_graph *graph, index_vector *order)
         file_jump(&solver, i);
     for (uint32_t i = 0; i < graph->nodes.count; i++)
         score_chain(&solver, i);
-    vector_for_each (pair, &solver.pairs)
-        evaluate_pair(&solver, pair);
+    for (uint32_t i = 0; i < solver.pairs.count; i++)
+        evaluate_pair(&solver, i);
 
     for (const struct merge *merge; (merge = best_merge(&solver));)
         apply_merge(&solver, *merge);
@@ -306,6 +346,7 @@ void exttsp_order(const struct tsp_graph *graph, index_vector *order)
     vector_for_each (pair, &solver.pairs)
         vector_deinit(&pair->jumps);
     vector_deinit(&solver.pairs);
+    vector_deinit(&solver.winners);
     map_deinit(&solver.pair_numbers);
     free(solver.chains);
     free(solver.positions);
