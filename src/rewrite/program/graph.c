@@ -25,7 +25,9 @@ void lifter_add_edge(struct lifter *lifter, uint32_t source, uint64_t target)
     struct node *node = &lifter->nodes[index];
     if (node->first_in_edge != NO_INDEX && lifter->in_edges.items[node->first_in_edge].source == source)
         return;
-    vector_push(&lifter->in_edges, (struct in_edge){source, node->first_in_edge});
+    if (lifter->nodes[source].first_out_edge == NO_INDEX)
+        lifter->nodes[source].first_out_edge = (uint32_t)lifter->in_edges.count;
+    vector_push(&lifter->in_edges, (struct in_edge){source, index, node->first_in_edge});
     node->first_in_edge = (uint32_t)lifter->in_edges.count - 1;
     node->is_leader = true;
 }
@@ -78,7 +80,10 @@ static void decode_function(struct lifter *lifter)
     for (uint32_t i = 0; i < lifter->instructions.count; i++) {
         uint64_t address = lifter->instructions.items[i].outline.address;
         struct node *node = &lifter->nodes[i];
-        *node = (struct node){.first_in_edge = NO_INDEX, .table = NO_INDEX, .is_called = is_called(lifter, address)};
+        *node = (struct node){.first_in_edge = NO_INDEX,
+                              .first_out_edge = NO_INDEX,
+                              .table = NO_INDEX,
+                              .is_called = is_called(lifter, address)};
         node->is_leader = node->is_entry = node->is_called || (program_marks(program, address) & MARK_ENTERED) ||
                                            address == lifter->graph->function->address;
     }

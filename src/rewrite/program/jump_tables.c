@@ -11,17 +11,6 @@ enum {
     MAX_GUESSES = 16,        /* of the value of one register */
 };
 
-/* The constant addresses that a register may hold at some instruction. */
-struct definitions {
-    address_vector values; /* nearest first */
-    bool are_all_known;    /* it can hold nothing else */
-};
-
-static bool is_entered_from_outside(const struct lifter *lifter, uint32_t index)
-{
-    return lifter->nodes[index].is_entry || lifter->nodes[index].is_open;
-}
-
 static void add_predecessors(struct lifter *lifter, uint32_t index, index_vector *predecessors)
 {
     if (lifter_falls_into(lifter, index))
@@ -31,76 +20,72 @@ static void add_predecessors(struct lifter *lifter, uint32_t index, index_vector
         vector_push(predecessors, lifter->in_edges.items[in_edge].source);
 }
 
-bool lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers)
+/* Searches backwards for writers of `reg`, and stops once `enough` of them have loaded constant addresses. Appends
+ * those addresses to `values`. */
+static void search_writers(struct lifter *lifter, uint32_t index, uint8_t reg, size_t enough, index_vector *writers,
+                           address_vector *values)
 {
-    bool are_all = !is_entered_from_outside(lifter, index);
     index_vector queue = {0};
     lifter->searches++;
     add_predecessors(lifter, index, &queue);
-    for (size_t next = 0; next < queue.count; next++) {
+    for (size_t next = 0; next < queue.count && values->count < enough; next++) {
         uint32_t at = queue.items[next];
+        const struct x86_instruction *instruction = &lifter->instructions.items[at];
+        uint64_t value;
         if (lifter->nodes[at].visit == lifter->searches)
             continue;
         lifter->nodes[at].visit = lifter->searches;
-        if (lifter->instructions.items[at].writes & x86_state_of(reg)) {
-            vector_push(writers, at);
-        } else {
-            are_all &= !is_entered_from_outside(lifter, at);
+        if (!(instruction->writes & x86_state_of(reg))) {
             add_predecessors(lifter, at, &queue);
+            continue;
         }
+        vector_push(writers, at);
+        if (x86_loads_address(instruction, lifter->program->is_position_independent, &value))
+            vector_push(values, value);
     }
     vector_deinit(&queue);
-    return are_all;
 }
 
-/* Every value that `reg` may have just before the instruction. */
-static struct definitions find_definitions(struct lifter *lifter, uint32_t index, uint8_t reg)
+void lifter_find_writers(struct lifter *lifter, uint32_t index, uint8_t reg, index_vector *writers)
 {
-    index_vector writers = {0};
-    struct definitions found = {.are_all_known = lifter_find_writers(lifter, index, reg, &writers)};
-    vector_for_each (writer, &writers) {
-        uint64_t value;
-        if (x86_loads_address(&lifter->instructions.items[*writer], lifter->program->is_position_independent, &value))
-            vector_push(&found.values, value);
-        else
-            found.are_all_known = false;
-    }
-    vector_deinit(&writers);
-    return found;
+    address_vector values = {0};
+    search_writers(lifter, index, reg, SIZE_MAX, writers, &values);
+    vector_deinit(&values);
 }
 
 static bool always_holds(struct lifter *lifter, uint32_t index, uint8_t reg, uint64_t value)
 {
     if (reg == X86_NO_REGISTER)
         return true;
-    struct definitions found = find_definitions(lifter, index, reg);
-    bool holds = found.are_all_known && found.values.count;
-    vector_for_each (other, &found.values)
-        holds &= *other == value;
-    vector_deinit(&found.values);
-    return holds;
+    struct held_constants held = lifter_constants_at(lifter, index, reg);
+    return held.has_value && !held.has_several && !held.has_unknown && held.value == value;
 }
 
-/* Likely values of `reg` at the instruction: the constants that reach it. If none does, perhaps because a table's
- * edges are still missing, then any that the function puts in that register, the nearest before it first. */
-static address_vector guess_values(struct lifter *lifter, uint32_t index, uint8_t reg)
+/* Up to `wanted` likely values of `reg` at the instruction: the constants that reach it, the nearest first. If none
+ * does, perhaps because a table's edges are still missing, then any that the function puts in that register, the
+ * nearest before it first. */
+static address_vector guess_values(struct lifter *lifter, uint32_t index, uint8_t reg, size_t wanted)
 {
     address_vector values = {0};
     if (reg == X86_NO_REGISTER) {
         vector_push(&values, 0);
         return values;
     }
-    struct definitions found = find_definitions(lifter, index, reg);
-    values = found.values;
+    struct held_constants held = lifter_constants_at(lifter, index, reg);
+    index_vector writers = {0};
+    if (held.has_several)
+        search_writers(lifter, index, reg, wanted, &writers, &values);
+    else if (held.has_value)
+        vector_push(&values, held.value);
+    vector_deinit(&writers);
     size_t count = values.count ? 0 : lifter->instructions.count;
-    for (size_t distance = 1; distance < count; distance++) {
+    for (size_t distance = 1; distance < count && values.count < wanted; distance++) {
         const struct x86_instruction *instruction = &lifter->instructions.items[(index + count - distance) % count];
         uint64_t value;
         if (instruction->destination.base == reg &&
             x86_loads_address(instruction, lifter->program->is_position_independent, &value))
             vector_push(&values, value);
     }
-    values.count = min_u64(values.count, MAX_GUESSES);
     return values;
 }
 
@@ -112,7 +97,7 @@ static struct x86_bound_search find_bound(struct lifter *lifter, uint32_t load, 
     for (uint32_t at = load, distance = 0; distance < MAX_BOUND_DISTANCE; at = predecessors.items[0], distance++) {
         predecessors.count = 0;
         add_predecessors(lifter, at, &predecessors);
-        if (predecessors.count != 1 || is_entered_from_outside(lifter, at))
+        if (predecessors.count != 1 || lifter_is_entered_from_outside(lifter, at))
             break;
         const struct x86_instruction *previous = &lifter->instructions.items[predecessors.items[0]];
         bool was_taken = x86_end(&previous->outline) != lifter->instructions.items[at].outline.address;
@@ -196,7 +181,7 @@ static bool guess_anchor(struct lifter *lifter, uint32_t jump, struct jump_table
     table->anchor = form->fixed_anchor ? (uint64_t)form->fixed_anchor : table->base;
     if (form->anchor == X86_NO_REGISTER || (form->anchor == form->base && !is_set_late))
         return true;
-    address_vector values = guess_values(lifter, add, form->anchor);
+    address_vector values = guess_values(lifter, add, form->anchor, 1);
     table->anchor = values.count ? values.items[0] : 0;
     vector_deinit(&values);
     return table->anchor && (!is_set_late || always_holds(lifter, add, form->anchor, table->anchor));
@@ -235,8 +220,13 @@ static bool guess_table(struct lifter *lifter, uint32_t jump, struct jump_table 
 {
     uint32_t load = jump - table->form.load_position;
     struct x86_bound_search bound = bound_of(lifter, load, &table->form);
-    address_vector bases = guess_values(lifter, load, table->form.base);
+    address_vector bases = guess_values(lifter, load, table->form.base, 1);
     bool found = try_bases(lifter, jump, &bound, &bases, table);
+    if (!found) { /* the nearest value is nearly always right, and the others take a longer search */
+        vector_deinit(&bases);
+        bases = guess_values(lifter, load, table->form.base, MAX_GUESSES);
+        found = try_bases(lifter, jump, &bound, &bases, table);
+    }
     if (!found) {
         bases.count = 0;
         add_label_tables(lifter, table, &bases);
@@ -308,6 +298,7 @@ void find_jump_tables(struct lifter *lifter)
     for (uint32_t i = 0; i < lifter->instructions.count; i++)
         if (is_indirect_jump(lifter, i) && lifter->nodes[i].table != NO_INDEX)
             isolate_dispatch(lifter, i);
+    lifter_forget_constants(lifter);
 }
 
 void prove_jump_tables(struct lifter *lifter)
@@ -325,4 +316,5 @@ void prove_jump_tables(struct lifter *lifter)
         table->needs_base_check = !always_holds(lifter, load, form->base, table->base);
         table->needs_anchor_check = !anchor_is_base && !always_holds(lifter, add, form->anchor, table->anchor);
     }
+    lifter_forget_constants(lifter);
 }
