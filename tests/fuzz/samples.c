@@ -16,7 +16,6 @@ enum {
 static void check_tree(struct sample_set *set)
 {
     struct call_tree tree = {.kind = RECORDING_SAMPLES, .period = 1000};
-    byte_buffer output = {0};
     vector_for_each (file, &set->files) { /* so that no installed file is opened */
         file->path[0] = '\0';
         file->id.size = (uint8_t)min_u64(file->id.size, 1);
@@ -30,9 +29,10 @@ static void check_tree(struct sample_set *set)
         sum += row->self;
     }
     require(sum == tree.total, "each sample is in one function");
-    export_pprof(&tree, &output);
-    export_folded(&tree, &output);
-    vector_deinit(&output);
+    FILE *output = fopen("/dev/null", "w");
+    export_pprof(&tree, output);
+    export_folded(&tree, output);
+    fclose(output);
     vector_deinit(&totals);
     call_tree_deinit(&tree);
 }

@@ -30,19 +30,23 @@ static struct error *write_lcov(const struct recording_source *source, const cha
 }
 
 static struct error *write_tree(const struct recording_source *source, const char *output,
-                                void (*export)(struct call_tree *, byte_buffer *))
+                                void (*export)(struct call_tree *, FILE *))
 {
     struct call_tree tree;
-    byte_buffer contents = {0};
+    struct file_output file;
     enum recording_kind kind = RECORDING_CALLS;
     TRY(source_kind_of(source->path, &kind));
     struct error *error = read_call_tree(source->path, kind, &tree);
     if (!error) {
         warn_of_loss(source, tree.lost, "records");
-        export(&tree, &contents);
+        error = file_output_begin(output, &file);
+    }
+    if (!error) {
+        export(&tree, file.stream);
+        error = file_output_end(&file, file_default_mode(), NULL);
     }
     call_tree_deinit(&tree);
-    return write_unless(error, output, &contents);
+    return error;
 }
 
 static struct error *write_folded(const struct recording_source *source, const char *output)

@@ -8,11 +8,7 @@
 
 enum {
     GZIP_CHUNK_SIZE = 1 << 20, /* how many bytes an export collects before it drains them */
-    GZIP_USUAL_LEVEL = 6
 };
-
-/* Compresses `plain` into one member, and appends that to `output`. `level` is as in zlib. */
-void append_gzip(byte_buffer *output, const byte_buffer *plain, int level);
 
 /* Writes the buffer to the stream, as one member if `compresses` is set, and empties it. The caller finds a failure
  * with ferror(). */

@@ -1,4 +1,5 @@
-/* Writes a call tree as folded stacks, and as pprof's profile.proto. */
+/* Writes a call tree as folded stacks, and as pprof's profile.proto. Both formats spell out every stack, so a deep
+ * recursion makes them far larger than the tree. They are therefore written as they are made. */
 #include "report/export/tree_exports.h"
 
 #include "base/memory.h"
@@ -19,7 +20,7 @@ static void append_frame(byte_buffer *line, const char *name)
     free(text);
 }
 
-void export_folded(struct call_tree *tree, byte_buffer *output)
+void export_folded(struct call_tree *tree, FILE *stream)
 {
     byte_buffer line = {0};
     address_vector lengths = {0}; /* the line's length before each stack frame on the current path */
@@ -34,8 +35,8 @@ void export_folded(struct call_tree *tree, byte_buffer *output)
             buffer_u8(&line, ';');
         append_frame(&line, tree->functions.items[node->function].name);
         if (node->self) {
-            buffer_append(output, line.items, line.count);
-            buffer_print(output, " %" PRIu64 "\n", node->self);
+            fwrite(line.items, 1, line.count, stream);
+            fprintf(stream, " %" PRIu64 "\n", node->self);
         }
     }
     vector_deinit(&lengths);
@@ -74,7 +75,8 @@ enum {
 
 struct pprof_writer {
     const struct call_tree *tree;
-    byte_buffer profile;
+    FILE *stream;
+    byte_buffer profile; /* what has not yet gone to the stream */
     byte_buffer message;
     byte_buffer inner;
     uint64_t strings;
@@ -156,6 +158,8 @@ static void put_samples(struct pprof_writer *writer)
         if (thread->rank != NO_RANK)
             put_label(writer, rank_key, thread->rank);
         protobuf_nested(&writer->profile, PROFILE_SAMPLE, &writer->message);
+        if (writer->profile.count >= GZIP_CHUNK_SIZE)
+            drain_buffer(&writer->profile, true, writer->stream);
     }
 }
 
@@ -168,9 +172,9 @@ static const struct {
     [RECORDING_CALLS] = {"calls", "wall"},
 };
 
-void export_pprof(struct call_tree *tree, byte_buffer *output)
+void export_pprof(struct call_tree *tree, FILE *stream)
 {
-    struct pprof_writer writer = {.tree = tree};
+    struct pprof_writer writer = {tree, stream};
     add_string(&writer, "");
     put_value_type(&writer, PROFILE_SAMPLE_TYPE, value_names[tree->kind].count, "count");
     if (tree->kind == RECORDING_CALLS || tree->period)
@@ -180,7 +184,7 @@ void export_pprof(struct call_tree *tree, byte_buffer *output)
     put_mappings(&writer);
     put_functions(&writer);
     put_samples(&writer);
-    append_gzip(output, &writer.profile, GZIP_USUAL_LEVEL);
+    drain_buffer(&writer.profile, true, stream);
     vector_deinit(&writer.profile);
     vector_deinit(&writer.message);
     vector_deinit(&writer.inner);
