@@ -20,11 +20,12 @@ build=${GRAFT_BUILD:-$root/build}
 # shellcheck disable=SC2034
 here=$(cd "$(dirname "$0")" && pwd) programs=$tests/programs
 export LC_ALL=C ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99:print_stacktrace=1
-unset GRAFT_OUTPUT DEBUGINFOD_URLS
+unset GRAFT_OUTPUT GRAFT_CACHE_MIB DEBUGINFOD_URLS
 
 scratch=$(mktemp -d)
 chmod 755 "$scratch"
 cd "$scratch"
+export XDG_CACHE_HOME=$scratch/.cache
 
 clean_up() {
     local children

@@ -63,22 +63,12 @@ static void leave_if_made_by_command(const struct runs *runs, struct application
         leave_file(file, "is created or changed by the command itself");
 }
 
-static struct error *instrument(struct trainer *trainer, const struct image *image)
-{
-    struct program program;
-    trainer->training->listener->note("instrumenting %s", image->path);
-    trainer->training->listener->progress("reading", image->path, 0, 3);
-    TRY(program_load(image, &program));
-    struct error *error = trainer_add(trainer, &program);
-    program_deinit(&program);
-    return error;
-}
-
 static struct error *add_counting_copy(struct runs *runs, struct application_file *file)
 {
     struct image image;
     TRY(open_input(file->path, &image));
-    struct error *error = instrument(&runs->trainer, &image);
+    training_of(runs)->listener->note("instrumenting %s", image.path);
+    struct error *error = trainer_add_image(&runs->trainer, &image);
     image_close(&image);
     release_free_memory();
     training_of(runs)->listener->progress(NULL, NULL, 0, 0);

@@ -4,6 +4,7 @@
 #include "base/files/file.h"
 #include "base/files/scratch.h"
 #include "base/memory.h"
+#include "jobs/record/cached.h"
 #include "jobs/record/record.h"
 #include "process/launch/loaded_files.h"
 #include "recording/counts/counts.h"
@@ -54,12 +55,23 @@ void trainer_deinit(struct trainer *trainer)
     free(trainer->scratch);
 }
 
-struct error *trainer_add(struct trainer *trainer, const struct program *program)
+static struct error *add_counting_copy(struct trainer *trainer, const struct image *image,
+                                       const struct program *program)
 {
     const struct training *training = trainer->training;
     const struct instrument_options options = {RECORDING_COUNTS, training->selection, training->listener,
                                                .folder = trainer->recording, .is_named = true};
-    return add_instrumented_stand_in(&trainer->stand_ins, program, &options);
+    return add_instrumented_stand_in(&trainer->stand_ins, image, program, &options);
+}
+
+struct error *trainer_add(struct trainer *trainer, const struct program *program)
+{
+    return add_counting_copy(trainer, program->image, program);
+}
+
+struct error *trainer_add_image(struct trainer *trainer, const struct image *image)
+{
+    return add_counting_copy(trainer, image, NULL);
 }
 
 struct error *training_failure(const struct workload *workload, const struct outcome *outcome)

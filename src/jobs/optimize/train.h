@@ -30,6 +30,9 @@ void trainer_deinit(struct trainer *trainer);
 /* Makes the counting copy of a file. The program may be unloaded afterwards. */
 struct error *trainer_add(struct trainer *trainer, const struct program *program);
 
+/* As trainer_add, but loads the image's program itself, and only if the copy is not in the cache. */
+struct error *trainer_add_image(struct trainer *trainer, const struct image *image);
+
 /* Runs the workload. It fails if the workload does, but what was counted until then can still be read. The counts of
  * several runs add up. */
 struct error *trainer_run(struct trainer *trainer);

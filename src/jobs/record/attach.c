@@ -68,6 +68,8 @@ static struct error *instrument_implant(struct attacher *attacher, struct implan
     options.live = &live;
     TRY(implant_find_room(implant, &attacher->regions, &live.address));
     struct error *error = instrument_image(&implant->original, &options, &implant->rewritten, &summary);
+    if (!error)
+        error = instrument_bind(&options, summary.config, &implant->rewritten);
     vector_for_each (patch, &live.patches)
         vector_push(&implant->patches, *patch);
     vector_deinit(&live.patches);

@@ -9,6 +9,7 @@
 #include "jobs/record/probe_kinds.h"
 #include "jobs/select/rule_words.h"
 #include "recording/folder.h"
+#include "rewrite/emit/binding.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/plan/imports.h"
 #include "rewrite/probes/attached.h"
@@ -77,8 +78,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     plan_init(instrumenter->program, count, plan);
     plan->live_address = options->live ? options->live->address : 0;
     plan->sources = options->sources;
-    plan->runtime.folder = options->folder;
-    plan->runtime.loss_pipe = options->loss_pipe;
+    plan->runtime.will_be_bound = options->folder;
     plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
     instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size)};
     plan->runtime.memory = options->memory;
@@ -93,7 +93,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     return error_about(instrumenter->program->image->path, error);
 }
 
-static enum selection_defaults defaults_for(const struct instrument_options *options)
+enum selection_defaults instrument_defaults(const struct instrument_options *options)
 {
     if (!probe_kind_of(options->kind)->skips_tiny_functions)
         return SELECT_ALL;
@@ -108,7 +108,7 @@ static void choose_functions(struct instrumenter *instrumenter)
     const struct program *program = instrumenter->program;
     bool watches_all = instrumenter->kind->reads_time_stamps && !options->live;
     struct selector selector;
-    selector_init(options->selection, program, options->sources, defaults_for(options), &selector);
+    selector_init(options->selection, program, options->sources, instrument_defaults(options), &selector);
     for (uint32_t i = 0; i < program->functions.count; i++) {
         const struct function *function = &program->functions.items[i];
         struct verdict verdict = selector_decide(&selector, function);
@@ -166,7 +166,7 @@ struct error *instrument_program(const struct program *program, const struct ins
     if (options->has_note)
         note_provenance(options, &instrumenter.plan);
     if (!error)
-        error = emit_file(&instrumenter.plan, options->listener->warn, file);
+        error = emit_recording_file(&instrumenter.plan, options->listener->warn, file, &summary->config);
 
     plan_deinit(&instrumenter.plan);
     vector_deinit(&instrumenter.moved);
@@ -183,6 +183,11 @@ struct error *instrument_image(const struct image *image, const struct instrumen
     struct error *error = instrument_program(&program, options, file, summary);
     program_deinit(&program);
     return error;
+}
+
+struct error *instrument_bind(const struct instrument_options *options, uint64_t config, byte_buffer *file)
+{
+    return bind_file(&(struct binding){options->folder, options->loss_pipe, options->memory.packer}, config, file);
 }
 
 struct error *instrument_file(const char *name, const char *output, const struct instrument_options *options,

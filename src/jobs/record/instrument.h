@@ -10,6 +10,7 @@ struct live_rewrite {
     VECTOR(struct plan_patch) patches; /* filled in by the job: where the process must be patched */
 };
 
+/* A new option that shapes the file must be added to its key in the cache, in cache_key.c. */
 struct instrument_options {
     enum recording_kind kind;
     struct selection *selection;
@@ -30,14 +31,21 @@ struct instrument_summary {
     size_t functions_instrumented;
     size_t functions_partial; /* those with no room for a patch, which miss calls from old code */
     uint64_t counters;
+    uint64_t config; /* the address of the runtime's configuration in the instrumented file */
 };
 
-/* Appends the bytes of the instrumented file to `file`. */
+/* What these options select where no rule decides. */
+enum selection_defaults instrument_defaults(const struct instrument_options *options);
+
+/* Appends the bytes of the instrumented file to `file`. If the options have a `folder`, it needs instrument_bind. */
 struct error *instrument_program(const struct program *program, const struct instrument_options *options,
                                  byte_buffer *file, struct instrument_summary *summary);
 /* Loads the image's program, and then works as instrument_program. */
 struct error *instrument_image(const struct image *image, const struct instrument_options *options, byte_buffer *file,
                                struct instrument_summary *summary);
+
+/* Tells an instrumented file of the options' folder, loss pipe and packer. `config` comes from its summary. */
+struct error *instrument_bind(const struct instrument_options *options, uint64_t config, byte_buffer *file);
 
 /* The job of `graft instrument`: instruments the file with this name, and writes the result to `output`. */
 struct error *instrument_file(const char *name, const char *output, const struct instrument_options *options,

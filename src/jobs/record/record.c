@@ -6,6 +6,7 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "jobs/files/input.h"
+#include "jobs/record/cached.h"
 #include "jobs/record/probe_kinds.h"
 #include "jobs/record/sandbox.h"
 #include "process/launch/loaded_files.h"
@@ -27,34 +28,13 @@ struct recorder {
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
 
-struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
-                                        const struct instrument_options *options)
-{
-    const struct image *image = program->image;
-    byte_buffer file = {0};
-    struct instrument_summary summary;
-    struct error *error = instrument_program(program, options, &file, &summary);
-    if (!error && (summary.functions_instrumented || options->is_named))
-        error = stand_ins_add(stand_ins, image, buffer_span(&file, 0));
-    vector_deinit(&file);
-    return error;
-}
-
-static struct error *add_image(struct recorder *recorder, const struct image *image)
-{
-    struct program program;
-    recorder->instrument.listener->progress("reading", image->path, 0, 3);
-    TRY(program_load(image, &program));
-    struct error *error = add_instrumented_stand_in(&recorder->stand_ins, &program, &recorder->instrument);
-    program_deinit(&program);
-    return error;
-}
-
 static struct error *add_file(struct recorder *recorder, const char *name)
 {
     struct image image;
     TRY(open_input(name, &image));
-    struct error *error = stand_in_for(&recorder->stand_ins, image.path) ? NULL : add_image(recorder, &image);
+    struct error *error = NULL;
+    if (!stand_in_for(&recorder->stand_ins, image.path))
+        error = add_instrumented_stand_in(&recorder->stand_ins, &image, NULL, &recorder->instrument);
     image_close(&image);
     return error;
 }

@@ -37,7 +37,3 @@ struct error *record_process(const struct record_options *options);
 
 /* Warns if no instrumented code ran. `caveat` is added to the warning. */
 void warn_if_empty(const struct record_options *options, const char *caveat);
-
-/* Instruments the program, and adds the result as a stand-in for the program's own file. */
-struct error *add_instrumented_stand_in(struct stand_ins *stand_ins, const struct program *program,
-                                        const struct instrument_options *options);

@@ -94,12 +94,17 @@ const struct symbol *selector_symbol(struct selector *selector, const struct fun
     return symbol ? symbol : source_map_function_at(source_of(selector), function->address);
 }
 
+bool selection_needs_internal_libraries(const struct selection *selection, enum selection_defaults defaults)
+{
+    return defaults != SELECT_ALL || has(selection->given, RULE_INTERNAL_LIBRARY_APPEND);
+}
+
 void selector_init(struct selection *selection, const struct program *program, struct source_map *sources,
                    enum selection_defaults defaults, struct selector *selector)
 {
     *selector = (struct selector){selection, program, sources, .traces_calls = defaults != SELECT_ALL,
                                   .file_matches = match_file(selection, program->image)};
-    if (!selector->traces_calls && !has(selection->given, RULE_INTERNAL_LIBRARY_APPEND))
+    if (!selection_needs_internal_libraries(selection, defaults))
         return;
     if (!library_is_internal(&selection->internal, program->image))
         selector->is_internal = find_internal_functions(&selection->internal, program, &source_of(selector)->symbols,

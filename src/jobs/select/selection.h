@@ -71,6 +71,9 @@ enum selection_defaults {
     SELECT_IN_NAMED_FILE /* as SELECT_FOR_CALLS, but the file may be an internal library */
 };
 
+/* Whether selecting functions depends on the list of internal libraries. */
+bool selection_needs_internal_libraries(const struct selection *selection, enum selection_defaults defaults);
+
 /* Applies a selection to one program. */
 struct selector {
     struct selection *selection;

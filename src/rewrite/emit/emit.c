@@ -246,7 +246,7 @@ void emitter_deinit(struct emitter *emitter)
     extension_deinit(&emitter->extension);
 }
 
-struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file)
+struct error *emit_recording_file(const struct plan *plan, emit_warning *warn, byte_buffer *file, uint64_t *config)
 {
     struct emitter emitter;
     struct error *error = emitter_init(plan, &emitter, file);
@@ -254,8 +254,15 @@ struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer
         error = verify_file(&emitter, buffer_span(file, 0));
     if (!error && emitter.debug_failure)
         warn("%s: %s", plan->program->image->path, emitter.debug_failure->message);
+    *config = emitter.runtime.config;
     emitter_deinit(&emitter);
     return error_about(plan->program->image->path, error);
+}
+
+struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file)
+{
+    uint64_t unused;
+    return emit_recording_file(plan, warn, file, &unused);
 }
 
 static void report_part(const struct emitter *emitter, uint32_t function, enum part_kind kind, block_placement *take,

@@ -14,6 +14,9 @@ typedef PRINTF_LIKE(1) void emit_warning(const char *format, ...);
  * The same plan always gives the same bytes. */
 struct error *emit_file(const struct plan *plan, emit_warning *warn, byte_buffer *file);
 
+/* As emit_file, and also gives the address of the runtime's configuration. */
+struct error *emit_recording_file(const struct plan *plan, emit_warning *warn, byte_buffer *file, uint64_t *config);
+
 /* Whether the file has an entry point or a DT_INIT function, before which the start-up code for huge pages can run. */
 bool can_run_startup_code(const struct image *image);
 

@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "binary/elf/symbols.h"
 #include "recording/format.h"
+#include "rewrite/emit/binding.h"
 #include "rewrite/emit/emitter.h"
 #include "runtime/abi/config.h"
 
@@ -134,7 +135,6 @@ static void configure_memory(struct emitter *emitter, struct runtime_config *con
     config->has_pages = planned->memory.has_pages;
     config->copies = from_config(emitter, emitter->code_address);
     config->copies_size = emitter->runtime.code.address + emitter->runtime.shift - emitter->code_address;
-    config->packer = planned->memory.packer;
 }
 
 void configure_runtime(struct emitter *emitter)
@@ -163,9 +163,9 @@ void configure_runtime(struct emitter *emitter)
     config.landing_mask = write_landings(emitter) - 1;
     configure_memory(emitter, &config);
     config.folder = data_end_from_config(emitter);
-    buffer_text(&emitter->data, planned->folder ? planned->folder : "");
+    buffer_extend(&emitter->data, planned->will_be_bound ? BOUND_PATH_SIZE : 1);
     config.loss_pipe = data_end_from_config(emitter);
-    buffer_text(&emitter->data, planned->loss_pipe ? planned->loss_pipe : "");
+    buffer_extend(&emitter->data, planned->will_be_bound ? BOUND_PATH_SIZE : 1);
     config.description = data_end_from_config(emitter);
     buffer_append(&emitter->data, planned->description.items, planned->description.count);
     add_data_section(emitter, ".graft.runtime", start, 8);

@@ -14,13 +14,12 @@ struct memory_options {
     bool has_pages;    /* whether to record physical pages too */
 };
 
-/* The plan owns the byte buffers, and borrows the strings. */
+/* The plan owns the byte buffers. */
 struct plan_runtime {
     enum recording_kind kind; /* zero if the file needs no runtime */
     byte_buffer description;  /* of this file, for the readers of a recording; the runtime copies it there */
     uint64_t key;             /* a hash of the description, by which recorded data refers to it */
-    const char *folder;       /* where to record, whatever the environment says; or NULL */
-    const char *loss_pipe;    /* the FIFO through which to count a loss when no file can be written; or NULL */
+    bool will_be_bound;       /* leave room for the paths of a run; see rewrite/emit/binding.h */
     bool is_private;          /* not everyone may read the original, so neither may they its recording */
 
     /* For counts. */
