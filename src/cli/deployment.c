@@ -42,6 +42,8 @@ static void print_row(const struct file_report *report)
     if (report->was_replaced)
         printf("%s%s", report->was_refreshed ? ", and " : ": ",
                report->status.is_installed ? "put in place" : "the original is back");
+    if (report->status.is_covered)
+        fputs(": the optimized file is mounted over it, as inside `graft run`", stdout);
     if (report->status.is_unreadable)
         fputs(": this user cannot read it", stdout);
     putchar('\n');

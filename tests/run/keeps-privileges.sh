@@ -17,6 +17,18 @@ for command in "app/witness; helpers/id -u" ./script; do
     has 'helpers/id is set-user-ID.*graft install' err
 done
 
+# A word without a slash may name the helper, or the script that starts it.
+install -m 4755 /usr/bin/id helpers/privileged-id
+PATH=$PWD/helpers:$PATH as_user ./graft run fast -- timeout 60 privileged-id -u | has '^0$'
+as_user ./graft run fast -- sh script | has '^0$'
+
+# Graft cannot foresee what a command starts, so it tells a person at a shell, and nobody else.
+if as_user unshare --map-current-user --mount true; then
+    at_terminal() { SHELL=/bin/sh as_user script -qec "bash $1 './graft run fast -- app/witness; true'" /dev/null; }
+    at_terminal -mc </dev/null | has 'set-user-ID programs.*graft install'
+    expect_equal "$(at_terminal -c </dev/null)" "optimized $PWD/app/witness"$'\r'
+fi
+
 as_user --inh-caps +net_bind_service --ambient-caps +net_bind_service ./graft run fast -- \
     sh -c 'app/witness; grep CapEff /proc/self/status' >out
 has '^optimized' out

@@ -5,6 +5,7 @@
 #include "base/files/rooted.h"
 #include "base/memory.h"
 #include "jobs/bundle/installations.h"
+#include "process/launch/mounts.h"
 
 #include <errno.h>
 
@@ -28,8 +29,10 @@ static struct file_status status_at(const struct bundle_file *file, const char *
         return (struct file_status){.state = FILE_CURRENT};
     if (!sha256_of_path_cached(place, &contents))
         return unreadable;
-    if (sha256_equal(&contents, &file->optimized))
-        return (struct file_status){.state = FILE_CURRENT, .is_installed = true};
+    if (sha256_equal(&contents, &file->optimized)) {
+        bool is_covered = is_mount_point(place);
+        return (struct file_status){.state = FILE_CURRENT, .is_installed = !is_covered, .is_covered = is_covered};
+    }
     bool is_current = sha256_equal(&contents, &file->original) ||
                       (find_original_hash(root, &contents, &original) && sha256_equal(&original, &file->original));
     return (struct file_status){.state = is_current ? FILE_CURRENT : FILE_STALE};

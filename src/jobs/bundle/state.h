@@ -13,6 +13,7 @@ enum file_state {
 struct file_status {
     enum file_state state;
     bool is_installed;  /* the path holds this bundle's optimized file */
+    bool is_covered;    /* that file is merely mounted over the path, as inside `graft run` */
     bool is_unreadable; /* this user may not read what is at the path, so it counts as stale */
 };
 

@@ -96,6 +96,10 @@ struct error *lineup_of_files(const char *original, const char *other, const str
 static struct error *add_bundle_file(const struct bundle *bundle, const struct bundle_file *file, struct lineup *lineup)
 {
     TRY(side_add_original(&lineup->sides.items[0], file->path));
+    if (image_is_rewritten(vector_last(&lineup->sides.items[0].files)))
+        return error_create("%s: is optimized already, and its original is out of reach; compare outside any `graft "
+                            "run`, and where the bundle was not copied over the originals",
+                            file->path);
     char *optimized = bundle_optimized_path(bundle, file);
     struct error *error = side_add_candidate(&lineup->sides.items[1], optimized);
     free(optimized);

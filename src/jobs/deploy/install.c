@@ -113,6 +113,7 @@ static struct error *replace(const struct job *job)
 static struct error *run(struct job *job, struct file_report *report)
 {
     gather_names(job);
+    TRY(installer_check_uncovered(job->installer, &job->names));
     installer_open_targets(job->installer, &job->names, &job->file->original, &job->targets);
     if (!job->targets.count && report->status.is_installed)
         return NULL; /* it was copied there, as into an image, and no original is left to save */

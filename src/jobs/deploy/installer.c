@@ -9,6 +9,7 @@
 #include "base/memory.h"
 #include "jobs/bundle/stored_json.h"
 #include "jobs/bundle/trust.h"
+#include "process/launch/mounts.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,10 +137,30 @@ struct error *installer_save_original(const struct installer *installer, const s
     return error;
 }
 
+static bool is_covered(const struct installer *installer, const char *name)
+{
+    char *path = text_format("%s%s", installer->root, name);
+    bool is_mounted = is_mount_point(path);
+    free(path);
+    return is_mounted;
+}
+
+struct error *installer_check_uncovered(const struct installer *installer, const text_vector *names)
+{
+    vector_for_each (name, names)
+        if (is_covered(installer, *name))
+            return error_create("%s%s: has a file mounted over it, so it cannot be replaced; run this outside any "
+                                "`graft run`",
+                                installer->root, *name);
+    return NULL;
+}
+
 bool installation_is_live(const struct installer *installer, const struct installation *installation)
 {
     vector_for_each (name, &installation->names) {
         struct target target;
+        if (is_covered(installer, *name))
+            return true;
         if (target_open(installer->root, *name, &target)) {
             bool is_optimized = sha256_equal(&target.contents, &installation->optimized);
             target_close(&target);

@@ -26,7 +26,11 @@ struct error *installer_end(struct installer *installer);
 /* Keeps a copy of the target, which holds an original, unless there is a sound one already. */
 struct error *installer_save_original(const struct installer *installer, const struct target *target);
 
-/* Whether one of the installation's names still holds its optimized file, or may: it cannot be read. */
+/* Fails if a mount hides what one of the names holds. */
+struct error *installer_check_uncovered(const struct installer *installer, const text_vector *names);
+
+/* Whether one of the installation's names still holds its optimized file, or may: it cannot be read, or a mount hides
+ * it. */
 bool installation_is_live(const struct installer *installer, const struct installation *installation);
 
 /* Opens those of `names` that hold `original`, or an optimized version of it that was installed. Any other has been

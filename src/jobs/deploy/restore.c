@@ -44,6 +44,7 @@ struct error *restore_original(struct installer *installer, struct installation 
     const char *name = installation->names.items[0];
     const size_t listed = installation->names.count;
     target_vector targets = {0};
+    TRY(installer_check_uncovered(installer, &installation->names));
     find_hard_links(root, name, &installation->names);
     if (installation->names.count > listed)
         TRY(installations_write(root, &installer->installations));

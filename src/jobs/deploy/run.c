@@ -60,7 +60,7 @@ static bool needs_stand_in(const struct run *run, const struct bundle_file *file
 {
     struct file_status status = bundle_file_status(file, "");
     if (status.state == FILE_CURRENT || is_covered_by_outer_run(file))
-        return !status.is_installed;
+        return !status.is_installed && !status.is_covered;
     if (status.is_unreadable)
         run->listener->warn("%s: cannot be read to check it, so it runs unoptimized", file->path);
     else if (status.state == FILE_MISSING)
@@ -100,11 +100,28 @@ static bool user_namespace_is_harmless(const struct run *run)
     return is_harmless;
 }
 
+/* A shell at a terminal makes each command that is typed the leader of the foreground process group. */
+static bool was_typed_at_shell(void)
+{
+    return tcgetpgrp(STDERR_FILENO) == getpid() && getsid(0) != getpid();
+}
+
+/* No search finds every helper, so a person is told of the rule. A script or a build, which may start Graft thousands
+ * of times, is not. */
+static bool enter_user_namespace(const struct run *run)
+{
+    if (!user_namespace_is_harmless(run) || !try_user_namespace())
+        return false;
+    if (was_typed_at_shell() && programs_may_gain_privilege())
+        run->listener->note("in this user namespace, set-user-ID programs such as sudo have no privilege; if the "
+                            "command needs one, set GRAFT_NO_NAMESPACES=1 or use `graft install`");
+    return true;
+}
+
 static bool enter_namespace(struct run *run)
 {
     if (!run->has_namespace && !run->has_tried_namespace)
-        run->has_namespace = !user_refuses_namespaces() &&
-                             (try_private_mounts() || (user_namespace_is_harmless(run) && try_user_namespace()));
+        run->has_namespace = !user_refuses_namespaces() && (try_private_mounts() || enter_user_namespace(run));
     run->has_tried_namespace = true;
     return run->has_namespace;
 }

@@ -23,6 +23,7 @@ enum {
     SMALL_FILE_SIZE = 1 << 16,
     SMALL_FOLDER_ENTRIES = 32,
     MAX_FILES_LOOKED_INTO = 4,
+    MAX_BARE_WORDS = 4,
 };
 
 /* Beside PATH, distributions keep their privileged helpers here. */
@@ -109,12 +110,28 @@ static void list_helpers_of(const char *path, text_vector *paths)
         list_small_folder(path_real_folder(path), paths);
 }
 
+/* Lists the files that the first words without a slash may name: a script here, as in `sh job`, or a program on PATH,
+ * as in `timeout 5 sudo`. */
+static void list_files_of_bare_words(char *const *command, text_vector *paths)
+{
+    uint32_t left = MAX_BARE_WORDS;
+    for (char *const *word = command + 1; *word && left; word++) {
+        if (**word == '-' || strpbrk(*word, "/ ="))
+            continue;
+        char *path = file_is_regular(*word) ? text_copy(*word) : path_search(*word);
+        if (path)
+            vector_push(paths, path);
+        left--;
+    }
+}
+
 char *find_likely_privileged_program(char *const *command)
 {
-    if (prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) == 1) /* then no program gains a privilege anyway */
+    if (!programs_may_gain_privilege())
         return NULL;
     text_vector paths = {0};
     list_named_files(command, &paths);
+    list_files_of_bare_words(command, &paths);
     for (size_t i = 0, named = min_u64(paths.count, MAX_FILES_LOOKED_INTO); i < named; i++)
         list_helpers_of(paths.items[i], &paths);
     char *found = NULL;
@@ -123,6 +140,11 @@ char *find_likely_privileged_program(char *const *command)
             found = text_copy(paths.items[i]);
     texts_deinit(&paths);
     return found;
+}
+
+bool programs_may_gain_privilege(void)
+{
+    return prctl(PR_GET_NO_NEW_PRIVS, 0, 0, 0, 0) != 1;
 }
 
 bool has_own_privilege(void)

@@ -16,6 +16,9 @@ bool command_names_privileged_program(char *const *command);
  * names mentions or has beside it in a small folder. It is far quicker than a watch. The caller frees the path. */
 char *find_likely_privileged_program(char *const *command);
 
+/* False under `no_new_privs`, where set-ID bits and file capabilities have no effect anyway. */
+bool programs_may_gain_privilege(void);
+
 /* Whether this process has capabilities, or IDs other than its user's, which it would lose in a user namespace. */
 bool has_own_privilege(void);
 
