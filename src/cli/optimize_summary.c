@@ -93,7 +93,8 @@ static void print_where_work_is(const struct optimize_options *options, const st
 {
     bool is_sampled = time_sampler_has_enough(&result->times);
     print_text(options->input);
-    printf(" has only %s%.1f%% of the command's CPU time.%s\n", is_sampled ? "" : "about ", 100 * result->share,
+    printf(" has only %s%.1f%% of the %s.%s\n", is_sampled ? "" : "about ", 100 * result->share,
+           options->training.workload.command ? "command's CPU time" : "profile's samples",
            is_sampled ? " The work is in:" : "");
     vector_for_each (file, &result->times.files) {
         if (!is_sampled || file->share < NEGLIGIBLE_SHARE)
@@ -103,7 +104,12 @@ static void print_where_work_is(const struct optimize_options *options, const st
         putchar('\n');
     }
     fputs("To find and optimize the files that matter, leave FILE out:\n  graft optimize -o DIR", stdout);
-    print_workload(&options->training.workload);
+    vector_for_each (profile, options->profiles)
+        print_option("--profile", *profile);
+    if (options->training.workload.command)
+        print_workload(&options->training.workload);
+    else
+        putchar('\n');
 }
 
 static void print_prospect(const struct optimize_options *options, const struct optimize_result *result)
@@ -252,7 +258,9 @@ void print_bundle_summary(const struct application_files *files)
 
 static json_t *json_of_file(const struct optimize_options *options, const struct application_file *file)
 {
-    const char *why_chosen = file->is_named ? "is named with --in" : "has a large enough share";
+    const char *why_chosen = file->is_named     ? "is named with --in"
+                             : file->is_busiest ? "ran the most instructions"
+                                                : "has a large enough share";
     json_t *object = json_pack("{so sf sb so so}", "path", json_text(file->path), "share", file->share, "optimized",
                                file->is_optimized, "reason", json_text(file->reason ? file->reason : why_chosen),
                                "size", json_count(file->size));

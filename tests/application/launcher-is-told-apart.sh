@@ -12,3 +12,11 @@ gcc -O2 "$tests/samples/no_perf_events.c" -o no-perf-events
 ./no-perf-events "$build/graft-sanitized" optimize launcher -o out -- ./launcher 200 0 | has 'almost none of the work'
 
 graft optimize libmajor.so -o out --json -- ./launcher 30 0 | jq -e '.gain_expected and .share > 0.5'
+
+# Samples that were recorded earlier tell the same.
+graft record samples -o samples -- sh -c './launcher 100 1'
+graft optimize libminor.so -o out --profile samples >summary
+has "^libminor.so has only .* of the profile's samples" summary
+has '^ +[0-9.]+% +/.*/libmajor.so$' summary
+has '^  graft optimize -o DIR --profile samples$' summary
+graft optimize libmajor.so -o out --json --profile samples | jq -e '.share > 0.5'

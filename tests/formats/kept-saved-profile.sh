@@ -13,6 +13,9 @@ for key in instructions taken_branches_before functions_moved; do
 done
 expect_equal "$(jq .matched_share other.json)" 1
 
-# Fingerprints that were computed differently now would give other bytes.
+# Fingerprints that were computed differently now would give other bytes. The first column is left out, since it has
+# the file's path; each column is a zstd frame.
+later_columns() { tail -c +"$(($(grep -obUaP '\x28\xb5\x2f\xfd' "$1" | sed -n '2s/:.*//p') + 1))" "$1"; }
 graft optimize old -o same --profile old.profile --save-profile again.profile >/dev/null
-cmp old.profile again.profile
+later_columns old.profile >old.columns
+later_columns again.profile | cmp - old.columns

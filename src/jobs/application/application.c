@@ -7,6 +7,7 @@
 #include "jobs/application/survey.h"
 #include "jobs/bundle/draft.h"
 #include "jobs/optimize/kept_options.h"
+#include "jobs/optimize/profile_folders.h"
 #include "jobs/read/profiles.h"
 
 #include <sys/stat.h>

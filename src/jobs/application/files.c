@@ -120,7 +120,7 @@ void judge_files(struct application_files *files, double min_share)
     vector_for_each (file, &files->all) {
         if (!file->has_stand_in)
             judge_kind(files, file);
-        if (!file->is_named && file->share < min_share)
+        if (!file->is_named && !file->is_busiest && file->share < min_share)
             leave_file(file, "has too small a share");
     }
     vector_sort(&files->all, compare_shares);
@@ -135,6 +135,6 @@ void judge_forecast(struct application_file *file)
     if (moved < MIN_MOVED_SHARE)
         leave_file(file, "does %.0f%% of its work in functions that cannot move; `graft inspect` says why",
                    100 * (1 - moved));
-    else if (file->share < MAJOR_SHARE)
+    else if (file->share < MAJOR_SHARE && !file->is_busiest)
         leave_file(file, "no gain is expected, since a new layout saves too few taken branches");
 }

@@ -14,6 +14,7 @@ struct application_file {
     text_vector profiles;            /* the earlier profiles that know it; the texts are borrowed */
     struct optimize_summary summary; /* once its new layout is planned */
     bool is_named;
+    bool is_busiest;   /* it ran the most in a run too short for shares, so neither share nor forecast rules it out */
     bool has_stand_in; /* a counting copy takes its place in training */
     bool used_samples; /* training gave too few counts, so the first run's samples went into its profile */
     bool is_optimized;

@@ -3,6 +3,7 @@
 
 #include "base/clock.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "jobs/files/input.h"
 #include "process/launch/loaded_files.h"
 
@@ -141,6 +142,20 @@ static void estimate_missing_shares(struct runs *runs)
     }
     vector_for_each (file, &runs->files->all)
         file->share /= total > 1 ? total : 1;
+}
+
+/* A very short run is mostly the start of a process, whose time hides that of the program's own work. */
+static void mark_busiest_file(struct runs *runs)
+{
+    struct application_file *busiest = NULL;
+    uint64_t most = 0;
+    vector_for_each (file, &runs->files->all) {
+        uint64_t instructions = file->has_stand_in && !file->reason ? counted_instructions(runs, file) : 0;
+        busiest = instructions > most ? file : busiest;
+        most = max_u64(most, instructions);
+    }
+    if (busiest)
+        busiest->is_busiest = true;
 }
 
 static struct error *train_named_files(struct runs *runs)
@@ -283,6 +298,7 @@ static struct error *find_and_train_files(struct runs *runs)
     TRY(count_second_run(runs));
     if (goes_by_counts) {
         estimate_missing_shares(runs);
+        mark_busiest_file(runs);
         judge_files(runs->files, MIN_SHARE);
     }
     return NULL;

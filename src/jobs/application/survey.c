@@ -85,16 +85,12 @@ static void add_sighting(struct application_files *files, const struct sighting 
 static void survey_sample_set(const char *profile, const struct sample_set *set, struct application_files *files)
 {
     double period = set->period ? (double)set->period : USUAL_PERIOD;
-    double *times = allocate(set->files.count + 1, sizeof *times); /* the last is for code in no file */
-    vector_for_each (node, &set->nodes) {
-        uint32_t file = node->parent == NO_INDEX ? PLACE_OF_CUT : set->places.items[node->place].file;
-        if (file != PLACE_OF_CUT)
-            times[min_u64(file, set->files.count)] += period * (double)node->count;
-    }
+    uint64_t *counts = sample_set_count_by_file(set);
     for (size_t i = 0; i < set->files.count; i++)
-        add_sighting(files, &(struct sighting){profile, set->files.items[i].path, &set->files.items[i].id, times[i]});
-    add_sighting(files, &(struct sighting){profile, JIT_PATH, NULL, times[set->files.count]});
-    free(times);
+        add_sighting(files, &(struct sighting){profile, set->files.items[i].path, &set->files.items[i].id,
+                                               period * (double)counts[i]});
+    add_sighting(files, &(struct sighting){profile, JIT_PATH, NULL, period * (double)counts[set->files.count]});
+    free(counts);
 }
 
 /* The profile may be of a process under `graft run`, whose files lie in the bundle that is about to be replaced. */
@@ -206,38 +202,4 @@ struct error *survey_profiles(const text_vector *paths, struct application_files
             leave_unmatched(file);
     }
     return NULL;
-}
-
-static bool holds_saved_profile(const char *path)
-{
-    struct span bytes = {0};
-    if (file_is_regular(path))
-        error_destroy(file_map(path, &bytes));
-    bool is_saved = is_saved_profile(bytes);
-    file_unmap(bytes);
-    return is_saved;
-}
-
-/* Appends the saved profiles that lie in a folder, and returns whether there were any. */
-static bool list_saved_profiles(const char *folder, text_vector *paths)
-{
-    size_t before = paths->count;
-    text_vector names = {0};
-    error_destroy(folder_list(folder, &names));
-    vector_for_each (name, &names) {
-        char *path = text_format("%s/%s", folder, *name);
-        if (holds_saved_profile(path))
-            vector_push(paths, path);
-        else
-            free(path);
-    }
-    texts_deinit(&names);
-    return paths->count > before;
-}
-
-void list_profiles(const text_vector *given, text_vector *paths)
-{
-    vector_for_each (path, given)
-        if (folder_is_recording(*path) || !list_saved_profiles(*path, paths))
-            vector_push(paths, text_copy(*path));
 }

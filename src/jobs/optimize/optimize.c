@@ -4,6 +4,7 @@
 #include "base/memory.h"
 #include "jobs/files/output.h"
 #include "jobs/files/overwriting.h"
+#include "jobs/optimize/profile_folders.h"
 #include "jobs/read/profiles.h"
 
 #include <sys/stat.h>
@@ -46,8 +47,13 @@ static struct error *check_place(const struct optimize_options *options, const s
 {
     char *const *command = options->training.workload.command;
     TRY(check_output(input, path));
-    vector_for_each (profile, options->profiles)
-        TRY(check_not_recording(*profile, path));
+    text_vector profiles = {0};
+    struct error *error = NULL;
+    list_profiles(options->profiles, &profiles);
+    vector_for_each (profile, &profiles)
+        error = error ? error : check_not_recording(*profile, path);
+    texts_deinit(&profiles);
+    TRY(error);
     return command ? check_not_in_command(command, path) : NULL;
 }
 
@@ -76,12 +82,17 @@ static struct error *keep_profile(const struct optimize_options *options, const 
     return error;
 }
 
+static double sampled_share(const struct optimize_result *result)
+{
+    const struct timed_file *file = time_sampler_find(&result->times, result->path);
+    return file ? file->share : 0;
+}
+
 static double share_of_input(const struct optimize_result *result, const struct outcome *outcome, uint64_t instructions)
 {
     if (!time_sampler_has_enough(&result->times))
         return outcome->cpu_seconds >= MIN_JUDGED_SECONDS ? estimate_share(instructions, outcome->cpu_seconds) : 1;
-    const struct timed_file *file = time_sampler_find(&result->times, result->path);
-    return file ? file->share : 0;
+    return sampled_share(result);
 }
 
 /* The run is sampled too, to tell whether the file matters. That is not worth ptrace, which some commands notice. */
@@ -98,12 +109,29 @@ static struct error *train_file(const struct optimize_options *options, struct t
     return failure ? keep_profile(options, optimizer, failure) : NULL;
 }
 
+/* If no training run follows, the profiles' samples tell whether the file matters. */
+static struct error *read_earlier_profiles(const struct optimize_options *options, struct optimizer *optimizer,
+                                           struct optimize_result *result)
+{
+    text_vector paths = {0};
+    sample_set_vector samples = {0};
+    const struct profile_sources sources = {&paths, options->output, optimizer->listener,
+                                            options->allows_stale ? &optimizer->matched_share : NULL,
+                                            options->training.workload.command ? NULL : &samples};
+    struct error *error = list_profiles_of(&optimizer->image, options->profiles, &paths);
+    error = error ? error : read_profiles(&sources, &optimizer->program, &optimizer->profile);
+    time_sampler_take_recorded(&result->times, &samples, &optimizer->image, result->path);
+    if (time_sampler_has_enough(&result->times))
+        result->share = sampled_share(result);
+    sample_sets_deinit(&samples);
+    texts_deinit(&paths);
+    return error;
+}
+
 static struct error *gather_profile(const struct optimize_options *options, struct optimizer *optimizer,
                                     struct optimize_result *result)
 {
-    const struct profile_sources sources = {options->profiles, options->output, optimizer->listener,
-                                            options->allows_stale ? &optimizer->matched_share : NULL};
-    TRY(read_profiles(&sources, &optimizer->program, &optimizer->profile));
+    TRY(read_earlier_profiles(options, optimizer, result));
     if (options->training.workload.command) {
         struct trainer trainer;
         struct error *error = trainer_init(&options->training, &trainer);

@@ -16,7 +16,7 @@ struct optimize_options {
 
 struct optimize_result {
     struct optimize_summary summary;
-    struct time_sampler times; /* where the training command's time went */
+    struct time_sampler times; /* where the time went, in training or else in the profiles' samples */
     char *path;                /* the input's real path, as `times` has it */
     double share;              /* the input's part of that time; one if it is not known */
 };

@@ -224,6 +224,30 @@ struct error *time_sampler_run(struct time_sampler *times, struct trainer *train
     return error;
 }
 
+static void add_recorded(struct time_sampler *times, const char *path, uint64_t samples)
+{
+    if (samples)
+        find_or_add(times, path)->samples += samples;
+    times->samples += samples;
+}
+
+void time_sampler_take_recorded(struct time_sampler *times, const sample_set_vector *sets, const struct image *image,
+                                const char *path)
+{
+    const struct build_id id = image_build_id(image);
+    vector_for_each (set, sets) {
+        uint64_t *counts = sample_set_count_by_file(set);
+        for (size_t i = 0; i < set->files.count; i++) {
+            const struct sampled_file *file = &set->files.items[i];
+            const char *name = file->path[0] == '[' && strcmp(file->path, JIT_PATH) != 0 ? KERNEL_PATH : file->path;
+            add_recorded(times, build_ids_equal(&file->id, &id) ? path : name, counts[i]);
+        }
+        add_recorded(times, JIT_PATH, counts[set->files.count]);
+        free(counts);
+    }
+    divide_time(times, 0);
+}
+
 void time_sampler_deinit(struct time_sampler *times)
 {
     vector_for_each (file, &times->files) {

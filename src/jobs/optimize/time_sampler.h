@@ -41,6 +41,11 @@ struct time_sampler {
 struct error *time_sampler_run(struct time_sampler *times, struct trainer *trainer, bool may_trace);
 void time_sampler_deinit(struct time_sampler *times);
 
+/* Takes the shares from samples that were recorded earlier, in the place of a run. The time of `image`'s build is
+ * listed under `path`, wherever the sampled file lay. */
+void time_sampler_take_recorded(struct time_sampler *times, const sample_set_vector *sets, const struct image *image,
+                                const char *path);
+
 /* Whether there are enough samples for the shares to mean something. */
 bool time_sampler_has_enough(const struct time_sampler *times);
 

@@ -66,6 +66,8 @@ static struct error *add_samples(struct gatherer *gatherer, const char *path)
     if (!error && !knows_build)
         error = lacks_build(&sets, path, raw->image);
     vector_deinit(&spare_files);
+    while (!error && gatherer->sources->samples && sets.count)
+        vector_push(gatherer->sources->samples, sets.items[--sets.count]);
     sample_sets_deinit(&sets);
     return error;
 }
@@ -187,6 +189,11 @@ struct error *save_profile(const struct profile *profile, const struct program *
     struct saved_profile saved;
     byte_buffer file = {0};
     saved_profile_init(profile, program, &saved);
+    char *real = realpath(saved.path, NULL); /* so that the file can be found from any folder */
+    if (real) {
+        free(saved.path);
+        saved.path = real;
+    }
     saved_profile_encode(&saved, &file);
     saved_profile_deinit(&saved);
     mode_t mode = file_default_mode() & (file_is_private(program->image->path) ? S_IRWXU : ACCESSPERMS);

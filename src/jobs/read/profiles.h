@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jobs/read/recordings.h"
+#include "recording/samples/samples.h"
 #include "rewrite/profile/profile.h"
 
 struct profile_sources {
@@ -13,6 +14,8 @@ struct profile_sources {
     /* NULL unless a saved profile of another build is acceptable. Then it is lowered to the share of such a profile
      * that could be matched, so the caller sets it to one first. */
     double *matched_share;
+
+    sample_set_vector *samples; /* unless NULL, the sample sets that are read are appended to this */
 };
 
 /* Adds what the sources hold for the program to `profile`. It is an error if a source knows only other builds. */

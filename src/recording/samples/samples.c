@@ -54,6 +54,17 @@ uint32_t sample_set_child(struct sample_set *set, uint32_t parent, uint32_t file
     return (uint32_t)*node - 1;
 }
 
+uint64_t *sample_set_count_by_file(const struct sample_set *set)
+{
+    uint64_t *counts = allocate(set->files.count + 1, sizeof *counts);
+    vector_for_each (node, &set->nodes) {
+        uint32_t file = node->parent == NO_INDEX ? PLACE_OF_CUT : set->places.items[node->place].file;
+        if (file != PLACE_OF_CUT)
+            counts[min_u64(file, set->files.count)] += node->count;
+    }
+    return counts;
+}
+
 void sample_set_deinit(struct sample_set *set)
 {
     vector_for_each (file, &set->files)

@@ -57,6 +57,9 @@ uint32_t sample_set_file(struct sample_set *set, const char *path, const struct 
 uint32_t sample_set_root(struct sample_set *set, uint32_t process, uint32_t thread, const char *name);
 uint32_t sample_set_child(struct sample_set *set, uint32_t parent, uint32_t file, uint64_t address);
 
+/* The samples that ended in each of `files`, and then those in no file. The caller frees the array. */
+uint64_t *sample_set_count_by_file(const struct sample_set *set);
+
 void sample_set_deinit(struct sample_set *set);
 
 /* Writes the set as a new file of the recording in `folder`. That file is private if any sampled file is. */
