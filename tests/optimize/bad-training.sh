@@ -13,7 +13,9 @@ expect_error 1 'subject: the training command .true. never ran it' graft optimiz
 expect_error 1 'never ran it' graft optimize subject -o out -- sh -c './twin return 1 >/dev/null'
 
 graft record counts -- ./other return 1
-expect_error 1 'graft.data: has no counts of subject, only of .*other' graft optimize subject -o out --profile graft.data
+expect_error 1 'graft.data: is a profile of another build' graft optimize subject -o out --profile graft.data
+graft record counts -o true.data --in /usr/bin/true -- /usr/bin/true
+expect_error 1 'true.data: has no counts of subject, only of .*true' graft optimize subject -o out --profile true.data
 graft record counts -o empty.data --in subject -- true
 expect_error 1 'empty.data: holds no counts' graft optimize subject -o out --profile empty.data
 expect_error 1 'absent: No such file' graft optimize subject -o out --profile absent
@@ -22,7 +24,7 @@ expect_error 1 'absent: No such file' graft optimize subject -o out --profile ab
 gcc -O2 -Wl,--build-id=none "$programs/endings.c" -o subject
 gcc -O1 -Wl,--build-id=none "$programs/endings.c" -o other
 graft record counts -- ./subject return 1
-expect_error 1 'has no counts of other' graft optimize other -o out --profile graft.data
+expect_error 1 'is a profile of another build' graft optimize other -o out --profile graft.data
 expect_equal "$(cat out)" before
 strip subject
 graft optimize subject -o out --profile graft.data
