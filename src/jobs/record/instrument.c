@@ -12,6 +12,7 @@
 #include "rewrite/emit/binding.h"
 #include "rewrite/emit/emit.h"
 #include "rewrite/plan/imports.h"
+#include "rewrite/plan/packing.h"
 #include "rewrite/probes/attached.h"
 #include "rewrite/probes/sandbox.h"
 
@@ -48,7 +49,7 @@ static void plan_function(void *context, size_t index, size_t worker)
         bypass_linkage_table(&instrumenter->imports, function);
     }
     plan_order_by_rank(function);
-    plan_function_trim(function);
+    plan_function_pack(function);
     graph_deinit(&graph);
 }
 

@@ -1,8 +1,8 @@
 /* Drives the emitter, and writes what needs no file of its own: patches, SDT notes, symbols, sections, the
  * address map and the provenance. emitter_init reads as the list of steps. */
 #include "base/memory.h"
-#include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
+#include "rewrite/plan/packing.h"
 
 #include <string.h>
 
@@ -20,7 +20,7 @@ static void write_one(void *context, size_t index, size_t worker)
 
 static struct error *write_functions(struct emitter *emitter)
 {
-    parallel_for(emitter->plan->functions.count, write_one, emitter);
+    plan_for_each_in_parallel(emitter->plan, write_one, emitter);
     for (size_t i = 0; i < emitter->plan->functions.count; i++)
         if (emitter->functions[i].out_of_reach)
             return out_of_reach();

@@ -1,10 +1,10 @@
 /* Gives every block, part and cloned table its address. Each part is measured on its own, in parallel: a branch that
  * leaves its part is always long, so no size depends on an address. Then the parts are laid end to end. */
 #include "base/memory.h"
-#include "base/threads/parallel.h"
 #include "binary/elf/interpreter.h"
 #include "rewrite/emit/emitter.h"
 #include "rewrite/emit/relax.h"
+#include "rewrite/plan/packing.h"
 #include "runtime/abi/huge_pages.h"
 
 #include <string.h>
@@ -191,7 +191,7 @@ static uint64_t bound_of_data(const struct emitter *emitter)
 void place_code(struct emitter *emitter)
 {
     const struct plan *plan = emitter->plan;
-    parallel_for(plan->functions.count, measure_function, emitter);
+    plan_for_each_in_parallel(plan, measure_function, emitter);
     index_entries(emitter);
 
     bool has_memory_last = !plan->live_address && image_may_be_interpreter(emitter->program->image);

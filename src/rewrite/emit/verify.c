@@ -1,9 +1,9 @@
 /* The first half of the check before writing. It opens the finished bytes as any other file, and decodes each copy.
  * Every instruction must do what the plan says, and unwind and catch exceptions as its origin did; and only the
  * patches may have changed the original code. The second half, in inspection.h, looks at the rest of the file. */
-#include "base/threads/parallel.h"
 #include "rewrite/emit/emitter.h"
 #include "rewrite/emit/inspection.h"
+#include "rewrite/plan/packing.h"
 #include "rewrite/program/unwind_table.h"
 
 #include <inttypes.h>
@@ -399,7 +399,7 @@ struct error *verify_file(const struct emitter *emitter, struct span file)
     struct verification verification = {.emitter = emitter};
     struct error *error = open_output(&verification, file);
     if (!error) {
-        parallel_for(emitter->plan->functions.count, check_function, &verification);
+        plan_for_each_in_parallel(emitter->plan, check_function, &verification);
         check_patches(&verification);
     }
     if (verification.mismatch)

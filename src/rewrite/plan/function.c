@@ -7,6 +7,7 @@ void plan_function_deinit(struct plan_function *function)
         vector_deinit(&table->entries);
     vector_deinit(&function->blocks);
     vector_deinit(&function->items);
+    free(function->packed);
     vector_deinit(&function->tables);
     vector_deinit(&function->entries);
     vector_deinit(&function->landings);

@@ -93,6 +93,7 @@ struct plan_function {
     const struct function *function;
     VECTOR(struct plan_block) blocks; /* they start with the blocks of the function's graph, at the same indexes */
     VECTOR(struct item) items;
+    uint8_t *packed; /* the blocks and items, if the copy is packed (packing.h); otherwise NULL */
     VECTOR(struct plan_table) tables;
     VECTOR(struct plan_entry) entries; /* sorted by address */
     VECTOR(struct plan_landing) landings;
