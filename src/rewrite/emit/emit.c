@@ -174,6 +174,20 @@ static void write_provenance(struct emitter *emitter)
     vector_last(&emitter->extension.sections)->type = SHT_NOTE;
 }
 
+/* Frees what has gone into the data, since the file is about to double the memory that the output takes. */
+static void release_written_tables(struct emitter *emitter)
+{
+    for (size_t i = 0; i < emitter->plan->functions.count; i++) {
+        struct placed_function *placed = &emitter->functions[i];
+        for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++) {
+            vector_deinit(&part->unwind_program);
+            vector_deinit(&part->call_sites);
+        }
+        vector_deinit(&placed->address_map);
+    }
+    release_free_memory();
+}
+
 static struct error *write_file(struct emitter *emitter, byte_buffer *file)
 {
     const struct image *image = emitter->program->image;
@@ -185,6 +199,7 @@ static struct error *write_file(struct emitter *emitter, byte_buffer *file)
     if (emitter->runtime.memory > emitter->data_address)
         add_runtime_memory(emitter);
     emitter->extension.movables = &emitter->program->movables;
+    release_written_tables(emitter);
     TRY(image_extend(image, &emitter->extension, file));
     vector_deinit(&emitter->code);
     vector_deinit(&emitter->data);
