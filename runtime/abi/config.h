@@ -19,6 +19,9 @@
 #define LANDING_HASH_FACTOR 0x61c88647
 #define LANDING_HASH_SHIFT 9
 
+/* After this many hits of a target, the runtime considers making it its site's usual one. A power of two. */
+#define TARGET_REVIEW_INTERVAL 256
+
 /* The runtime's writable memory, in this order:
  *
  *     0                            struct gate_page, a page that a fork wipes; gates test its first byte

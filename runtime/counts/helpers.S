@@ -17,6 +17,8 @@
         jne 8f
         cmpb $0, CONFIG_IS_EXACT(%rdx)
         jne 8f
+        testl $TARGET_REVIEW_INTERVAL - 1, 8(%rdx, %rsi)
+        jz 8f
         incq 8(%rdx, %rsi)
 9:
 .endm

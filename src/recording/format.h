@@ -116,7 +116,7 @@ struct target_entry {
 /* Most sites have only one target. So the table of targets opens with one of these for each site, and the probe counts
  * in it without hashing. A reader need not know: to it, `distance` and `zero` look like an unused target_entry. */
 struct usual_target {
-    struct target_entry entry; /* the first target that the site had */
+    struct target_entry entry; /* a frequent target, which the hash table may count too */
     uint64_t distance;         /* of that target from the module's lowest address, also when it lies outside */
     uint64_t zero;
 };

@@ -141,10 +141,15 @@ static int16_t step_over_red_zone(struct x86_code *code)
     return X86_RED_ZONE;
 }
 
-void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
+void x86_put_test_gate(struct x86_code *code, uint64_t flag)
 {
     x86_put_operation(code, X86_OPCODE_IMMEDIATE_8, false, COMPARE, x86_at_address(flag), 1);
     x86_put_byte(code, 0);
+}
+
+void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper)
+{
+    x86_put_test_gate(code, flag);
     x86_put_branch(code, X86_NOT_EQUAL, code->address, true);
     uint8_t skipped_from = code->size;
     x86_put_helper_call(code, NULL, 0, helper);

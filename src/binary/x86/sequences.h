@@ -110,6 +110,9 @@ void x86_put_jump_through(struct x86_code *code, struct x86_operand operand);
  */
 void x86_put_gate(struct x86_code *code, uint64_t flag, uint64_t helper);
 
+/* `cmpb $0, flag(%rip)`, the first instruction of x86_put_gate. */
+void x86_put_test_gate(struct x86_code *code, uint64_t flag);
+
 /* Calls `helper` with the words as arguments on the stack, the last one on top. The step over the red zone is left
  * out if earlier inserted code has made it already.
  *

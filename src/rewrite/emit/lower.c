@@ -176,6 +176,10 @@ static void lower_without_payload(const struct emitter *emitter, const struct it
         x86_put_cursor_check(code, GS_CURSOR, BUFFER_LIMIT, SLOW_PATH_WHEN_FULL, helper_of(emitter, item));
     else if (item->kind == ITEM_GATE)
         x86_put_gate(code, emitter->runtime.memory, helper_of(emitter, item));
+    else if (item->kind == ITEM_TEST_GATE)
+        x86_put_test_gate(code, emitter->runtime.memory);
+    else if (item->kind == ITEM_START_RUNTIME)
+        x86_put_helper_call(code, NULL, 0, helper_of(emitter, item));
     else if (item->kind == ITEM_LAND)
         x86_put_lower_stack(code, -X86_HELPER_CALL_DEPTH);
 }

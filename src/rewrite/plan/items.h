@@ -55,6 +55,8 @@ enum item_kind {
 
     /* Probes that several kinds of recording use. */
     ITEM_GATE,               /* cmpb $0, started(%rip); jne 1f; call helper; 1: */
+    ITEM_TEST_GATE,          /* cmpb $0, started(%rip), for a gate whose call lies out of line */
+    ITEM_START_RUNTIME,      /* call helper, which is that call */
     ITEM_BEFORE_SYSTEM_CALL, /* push $route; call helper, which looks whether the call enters a sandbox */
     ITEM_TRANSLATE_TARGET,   /* as ITEM_REPORT_TARGET, and then jumps to the target's landing if it has one */
     ITEM_LAND,               /* lea X86_HELPER_CALL_DEPTH(%rsp), %rsp, the first instruction of a landing */

@@ -232,6 +232,17 @@ static struct target counting_block(struct counter_placer *placer, const struct 
     return target_block(block);
 }
 
+/* Where the counting block of a taken edge lies. Just before its target it needs no jump of its own. That is the place
+ * unless other code falls into the target, and is likely to do so more often, as it is not at the head of a loop. */
+static uint32_t rank_of_detour(const struct counter_placer *placer, const struct counted_edge *edge)
+{
+    const struct block *blocks = placer->graph->blocks.items;
+    if (edge->to == NO_INDEX || !edge->to || blocks[edge->to].is_entry)
+        return RANK_LAST;
+    bool is_fallen_into = x86_continues(blocks[edge->to - 1].flow);
+    return !is_fallen_into || edge->to <= edge->from ? rank_of(edge->to, RANK_BEFORE) : RANK_LAST;
+}
+
 /* Counts an edge of a dispatch, by sending all of the clone's entries for that target through a counting block. */
 static void count_table_entries(struct counter_placer *placer, const struct counted_edge *edge, uint32_t number)
 {
@@ -244,7 +255,7 @@ static void count_table_entries(struct counter_placer *placer, const struct coun
             continue;
         uint64_t *known = map_at(&counted, entries[i].target.bits);
         if (!*known)
-            *known = counting_block(placer, edge, entries[i].target, RANK_LAST, number).bits;
+            *known = counting_block(placer, edge, entries[i].target, rank_of_detour(placer, edge), number).bits;
         entries[i].target.bits = *known;
     }
     map_deinit(&counted);
@@ -258,7 +269,7 @@ static void count_edge_out(struct counter_placer *placer, const struct counted_e
     struct target next =
         is_taken_branch ? function->blocks.items[from].taken.target : function->blocks.items[from].next.target;
     uint32_t rank = function->blocks.items[from].rank / RANK_STEP * RANK_STEP + RANK_AFTER;
-    next = counting_block(placer, edge, next, is_taken_branch ? RANK_LAST : rank, number);
+    next = counting_block(placer, edge, next, is_taken_branch ? rank_of_detour(placer, edge) : rank, number);
     struct plan_block *block = &function->blocks.items[from];
     *(is_taken_branch ? &block->taken.target : &block->next.target) = next;
 }

@@ -5,6 +5,8 @@
 #include "base/memory.h"
 
 #define RARE 0.01F
+#define TAKEN_BACKWARDS 0.7F
+#define TAKEN_FORWARDS 0.15F /* compilers make the likely path fall through, and do so surely with a profile */
 
 enum {
     ROUNDS = 6 /* about how often a loop is taken to run */
@@ -20,7 +22,7 @@ float guess_probability(const struct program *program, const struct graph *graph
 {
     if (block->flow != X86_BRANCH)
         return 1.0F / (float)block->edge_count;
-    float taken = block->target <= block->address ? 0.7F : 0.35F;
+    float taken = block->target <= block->address ? TAKEN_BACKWARDS : TAKEN_FORWARDS;
     if (is_in_main_fragment(program, graph, block->address) && !is_in_main_fragment(program, graph, block->target))
         taken = RARE;
     return index == 0 ? taken : 1 - taken;

@@ -15,8 +15,15 @@ uint32_t add_gate(const struct graph *graph, struct plan_function *function, str
                   uint32_t rank)
 {
     uint32_t gate = plan_add_block(function, (struct plan_edge){.target = next}, address, rank);
-    insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address},
-                         graph_live_at(graph, address));
+    x86_state live = graph_live_at(graph, address);
+    if (rank == RANK_LAST || (live & X86_FLAGS)) {
+        insert_keeping_flags(function, gate, (struct item){.kind = ITEM_GATE, .origin = address}, live);
+        return gate;
+    }
+    uint32_t start = plan_add_block(function, (struct plan_edge){.target = next}, address, RANK_LAST);
+    plan_append(function, start, (struct item){.kind = ITEM_START_RUNTIME, .origin = address});
+    plan_append(function, gate, (struct item){.kind = ITEM_TEST_GATE, .origin = address});
+    plan_branch(function, gate, X86_EQUAL, (struct plan_edge){.target = target_block(start)}, next);
     return gate;
 }
 

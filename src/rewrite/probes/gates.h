@@ -1,9 +1,10 @@
 /* A gate is a probe that starts the runtime if it has not run in this process yet:
  *
  *         cmpb  $0, started(%rip)       a byte in a page that a fork wipes
- *         jne   1f
- *         call  graft_start
- *     1:
+ *         je    2f
+ *     1:  ...
+ *     2:  call  graft_start             out of line, unless the gate must save the flags or lies there itself
+ *         jmp   1b
  *
  * There is one wherever control comes from old code into a copy. So no other probe runs before the runtime has
  * started, and nothing depends on constructors or on the loader. There is another wherever a fork may return, so
