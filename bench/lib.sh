@@ -9,6 +9,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 workloads=$root/bench/workloads
 PATH=$root/build:$PATH
 export LC_ALL=C PYTHONHASHSEED=0 PERL_HASH_SEED=0
+export GRAFT_CACHE_MIB=0 # so that what Graft costs does not depend on what ran before
 mkdir -p "$root/build/bench"
 cd "$root/build/bench"
 
