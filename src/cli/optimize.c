@@ -1,10 +1,13 @@
 /* The command line of `graft optimize`: its options and its help. With a FILE it makes one file, and without a
  * bundle. */
+#include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/messages.h"
 #include "cli/optimize_summary.h"
 #include "cli/workload.h"
 #include "jobs/application/application.h"
+#include "jobs/optimize/kept_options.h"
+#include "jobs/tune/tune_file.h"
 
 #include <stdio.h>
 #include <unistd.h>
@@ -37,6 +40,7 @@ static struct error *check_form(const struct arguments *arguments, const struct 
     TRY(option_only_if(arguments, OPTION_SHUFFLE, options->input, "a FILE"));
     TRY(option_only_if(arguments, OPTION_SAVE_PROFILE, options->input, "a FILE; a bundle keeps its profiles itself"));
     TRY(option_only_if(arguments, OPTION_SAVE_PROFILE, !options->settings.shuffles, "a profile, not with --shuffle"));
+    TRY(option_only_if(arguments, OPTION_CODE_BUDGET, !options->settings.shuffles, "a profile, not with --shuffle"));
     TRY(option_only_if(arguments, OPTION_ALLOW_STALE, options->profiles->count, "--profile"));
     if (has_profile && options->settings.shuffles)
         return error_usage("--shuffle takes no profile and no command");
@@ -65,18 +69,46 @@ static struct error *read_options(struct arguments *arguments, struct optimize_o
     TRY(option_number(arguments, OPTION_SHUFFLE, &options->settings.seed));
     TRY(option_number(arguments, OPTION_MAX_FUNCTIONS, &options->settings.max_functions));
     TRY(read_disabled_passes(arguments, &options->settings.layout));
+    if (option_given(arguments, OPTION_CODE_BUDGET))
+        TRY(read_code_budget(option_text(arguments, OPTION_CODE_BUDGET, ""), &options->settings.layout));
     if (option_given(arguments, OPTION_SAVE_PROFILE))
         TRY(option_word(arguments, OPTION_SAVE_PROFILE, NULL, &options->saved_profile));
     return check_form(arguments, options);
 }
 
+/* Reads the options of --tune, but for the metric. */
+static struct error *read_tuning(const struct arguments *arguments, struct optimize_options *options,
+                                 struct tune_options *tune)
+{
+    static const enum option_id only_for_tuning[] = {OPTION_METRIC, OPTION_IGNORE_OUTPUT, OPTION_PREPARE, OPTION_PAIRS};
+    const bool tunes = option_given(arguments, OPTION_TUNE);
+    const bool has_metric = option_given(arguments, OPTION_METRIC);
+    *tune = (struct tune_options){.ignores_output = option_given(arguments, OPTION_IGNORE_OUTPUT)};
+    options->tune = tunes ? tune : NULL;
+    for (size_t i = 0; i < COUNT_OF(only_for_tuning); i++)
+        TRY(option_only_if(arguments, only_for_tuning[i], tunes, "--tune"));
+    TRY(option_only_if(arguments, OPTION_TUNE, arguments->command, "a command after --, on which to measure"));
+    TRY(option_only_if(arguments, OPTION_LOWER_IS_BETTER, has_metric, "--metric"));
+    if (tunes && options->training.workload.duration && !has_metric)
+        return error_usage(
+            "--tune cannot time a run of a fixed --duration; give a --load that ends by itself, or a --metric");
+    if (option_given(arguments, OPTION_PREPARE))
+        TRY(option_word(arguments, OPTION_PREPARE, NULL, &options->prepare));
+    TRY(option_count(arguments, OPTION_PAIRS, COMPARE_MAX_PAIRS, &tune->most_pairs));
+    if (tune->most_pairs && tune->most_pairs < FEWEST_RATIOS_FOR_INTERVAL)
+        return error_usage("--tune needs --pairs %d or more, to tell a gain from noise", FEWEST_RATIOS_FOR_INTERVAL);
+    return NULL;
+}
+
 static struct error *make_file(const struct optimize_options *options, bool is_json)
 {
     struct optimize_result result;
-    struct error *error = optimize(options, &result);
+    struct tuning tuning = {0};
+    struct error *error = options->tune ? tune_file(options, &result, &tuning) : optimize(options, &result);
     progress_end();
     if (!error)
-        (is_json ? print_file_json : print_file_summary)(options, &result);
+        (is_json ? print_file_json : print_file_summary)(options, &result, &tuning);
+    tuning_deinit(&tuning);
     optimize_result_deinit(&result);
     return error;
 }
@@ -100,10 +132,22 @@ static struct error *make_bundle(const struct optimize_options *options, const t
 static struct error *run(struct arguments *arguments, int *status)
 {
     struct optimize_options options;
+    struct tune_options tune;
+    struct metric metric;
     bool is_json = option_given(arguments, OPTION_JSON);
     TRY(read_options(arguments, &options));
+    TRY(read_tuning(arguments, &options, &tune));
+    if (option_given(arguments, OPTION_METRIC)) {
+        TRY(metric_init(option_text(arguments, OPTION_METRIC, NULL), option_given(arguments, OPTION_LOWER_IS_BETTER),
+                        &metric));
+        tune.metric = &metric;
+    }
     *status = EXIT_DONE;
-    return options.input ? make_file(&options, is_json) : make_bundle(&options, &arguments->values[OPTION_IN], is_json);
+    struct error *error =
+        options.input ? make_file(&options, is_json) : make_bundle(&options, &arguments->values[OPTION_IN], is_json);
+    if (tune.metric)
+        metric_deinit(&metric);
+    return error;
 }
 
 const struct command optimize_command = {
@@ -117,7 +161,8 @@ const struct command optimize_command = {
         "Finds the files in which COMMAND spends its time, lays their hot code out anew, and writes them as the\n"
         "bundle DIR, for `graft run` and `graft install`. COMMAND may run twice, unless --in names the files.\n"
         "With a FILE (a path, a name on PATH or a soname), writes only that file, as OUT. COMMAND may be FILE\n"
-        "itself, or start or load it. Ctrl-C or SIGTERM ends the training and keeps its counts.",
+        "itself, or start or load it. Ctrl-C or SIGTERM ends the training and keeps its counts.\n"
+        "With --tune, COMMAND then runs many more times, to measure which optional settings pay.",
     .example = "graft optimize -o fast -- make -j2 CC=clang",
     .options = {{OPTION_OUTPUT, "the bundle, or with FILE the file, to write"},
                 {OPTION_IN, "put this file in the bundle, and look for no others; may be repeated"},
@@ -127,6 +172,13 @@ const struct command optimize_command = {
                 {OPTION_ALLOW_STALE, "take a saved profile of another build, and match it to this one"},
                 {OPTION_HUGE_PAGES, "have the output put its hot code on huge pages when it starts"},
                 {OPTION_HUGE_HEAP, "have the output ask for huge pages for its heap, once that is large"},
+                {OPTION_CODE_BUDGET, "scale how much code the passes may add (default 100)"},
+                {OPTION_TUNE, "try the optional settings on COMMAND, and keep those that measurably pay"},
+                {OPTION_PREPARE, "with --tune: run this before each run, untimed"},
+                {OPTION_IGNORE_OUTPUT, "with --tune: do not compare standard output"},
+                {OPTION_METRIC, "with --tune: go by the number that the group captures in the output"},
+                {OPTION_LOWER_IS_BETTER, "the metric is a cost, such as a latency"},
+                {OPTION_PAIRS, "with --tune: measure each setting at most N times (default 200)"},
                 {OPTION_SHUFFLE, "no profile: move everything, in random order, as a test"},
                 {OPTION_MAX_FUNCTIONS, "move only the N hottest functions, for bisecting"},
                 {OPTION_DISABLE_PASS, "leave this pass out, for tests and bisecting; may be repeated"},

@@ -2,6 +2,7 @@
 #include "cli/optimize_summary.h"
 
 #include "base/memory.h"
+#include "cli/optimize_tuning.h"
 #include "cli/shell.h"
 #include "report/json.h"
 #include "report/names.h"
@@ -84,8 +85,11 @@ static void print_workload(const struct workload *workload)
     print_command(workload);
 }
 
-static bool file_promises_gain(const struct optimize_result *result)
+/* A gain that tuning has measured outweighs the forecast. */
+static bool file_promises_gain(const struct optimize_result *result, const struct tuning *tuning)
 {
+    if (tuning->total.speedup.low > 1)
+        return true;
     return result->share >= NEGLIGIBLE_SHARE && forecast_expects_gain(&result->summary.forecast);
 }
 
@@ -112,15 +116,17 @@ static void print_where_work_is(const struct optimize_options *options, const st
         putchar('\n');
 }
 
-static void print_prospect(const struct optimize_options *options, const struct optimize_result *result)
+static void print_prospect(const struct optimize_options *options, const struct optimize_result *result,
+                           const struct tuning *tuning)
 {
-    if (result->share < NEGLIGIBLE_SHARE)
+    const bool promises_gain = file_promises_gain(result, tuning);
+    if (!promises_gain && result->share < NEGLIGIBLE_SHARE)
         puts("Expect no gain: the file does almost none of the work.");
-    else if (!file_promises_gain(result))
+    else if (!promises_gain)
         puts("Expect no gain: the new layout saves too few taken branches on this profile.");
     if (result->share < MINOR_SHARE)
         print_where_work_is(options, result);
-    if (!file_promises_gain(result))
+    if (!promises_gain)
         return;
     fputs("Measure the gain, best on another input than the training input:\n  graft compare", stdout);
     print_file_operand(options->input);
@@ -128,7 +134,8 @@ static void print_prospect(const struct optimize_options *options, const struct 
     print_workload(&options->training.workload);
 }
 
-void print_file_summary(const struct optimize_options *options, const struct optimize_result *result)
+void print_file_summary(const struct optimize_options *options, const struct optimize_result *result,
+                        const struct tuning *tuning)
 {
     const struct optimize_summary *summary = &result->summary;
     const struct forecast *forecast = &summary->forecast;
@@ -144,12 +151,18 @@ void print_file_summary(const struct optimize_options *options, const struct opt
     printf("%.2f%% of the profile's instructions now run in new code.\n", 100 * moved_share(forecast));
     printf("Taken branches per 1,000 instructions: %.1f before, %.1f after.\n",
            per_thousand(forecast, forecast->taken_before), per_thousand(forecast, forecast->taken_after));
-    print_prospect(options, result);
+    if (options->tune)
+        print_tuning(options->tune, tuning);
+    if (result->suggests_huge_heap)
+        print_heap_advice();
+    print_prospect(options, result, tuning);
 }
 
-void print_file_json(const struct optimize_options *options, const struct optimize_result *result)
+void print_file_json(const struct optimize_options *options, const struct optimize_result *result,
+                     const struct tuning *tuning)
 {
-    json_t *object = json_of_summary(options, &result->summary, file_promises_gain(result));
+    json_t *object = json_of_summary(options, &result->summary, file_promises_gain(result, tuning));
+    add_tuning_json(options, tuning, result->suggests_huge_heap, object);
     if (time_sampler_has_enough(&result->times)) {
         json_t *time = json_array();
         vector_for_each (file, &result->times.files)
@@ -252,6 +265,10 @@ void print_bundle_summary(const struct application_files *files)
     if (files->optimized_count)
         print_optimized_files(files);
     print_left_files(files);
+    if (files->tuning.has_begun)
+        print_tuning(files->options->tune, &files->tuning);
+    if (files->suggests_huge_heap)
+        print_heap_advice();
     if (files->optimized_count)
         print_next_steps(files->options);
 }
@@ -269,6 +286,8 @@ static json_t *json_of_file(const struct optimize_options *options, const struct
             object, json_of_summary(options, &file->summary, forecast_expects_gain(&file->summary.forecast)));
         json_object_set_new(object, "used_samples", json_boolean(file->used_samples));
     }
+    if (file->gain.pairs)
+        json_object_set_new(object, "measured", json_of_measurement(&file->gain));
     return object;
 }
 
@@ -281,6 +300,7 @@ void print_bundle_json(const struct application_files *files)
         matched_share = file->is_optimized ? fmin(matched_share, file->summary.matched_share) : matched_share;
     }
     json_t *object = json_pack("{so}", "files", list);
+    add_tuning_json(files->options, &files->tuning, files->suggests_huge_heap, object);
     if (files->options->allows_stale)
         json_object_set_new(object, "matched_share", json_real(matched_share));
     json_print(object);

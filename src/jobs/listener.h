@@ -13,3 +13,6 @@ struct listener {
     /* Announces a long step in a line of its own, which a log keeps too. */
     PRINTF_LIKE(1) void (*note)(const char *format, ...);
 };
+
+/* A listener that tells nobody. */
+extern const struct listener quiet_listener;

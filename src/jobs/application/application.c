@@ -6,6 +6,7 @@
 #include "jobs/application/runs.h"
 #include "jobs/application/survey.h"
 #include "jobs/bundle/draft.h"
+#include "jobs/optimize/heap_advice.h"
 #include "jobs/optimize/kept_options.h"
 #include "jobs/optimize/profile_folders.h"
 #include "jobs/read/profiles.h"
@@ -19,6 +20,7 @@ struct application_job {
     text_vector profiles; /* the paths of the earlier profiles */
     struct runs runs;
     struct bundle_draft draft;
+    struct tuner tuner; /* with --tune */
 };
 
 /* Opens the file, and gathers its profile. The optimizer needs optimizer_deinit even after a failure. */
@@ -38,34 +40,85 @@ static struct error *load_with_profile(const struct application_job *job, struct
     return runs_add_profile(&job->runs, file, &optimizer->program, &optimizer->profile);
 }
 
-/* Writes the profile and the optimized file, unless the file turns out not to be worth it. */
-static struct error *rewrite(const struct application_job *job, struct application_file *file,
-                             struct optimizer *optimizer, const char *output, const char *profile)
+/* The places in the draft's work folder for a file's output and its profile. The caller frees the results. */
+static char *work_path(const struct application_job *job, const struct application_file *file, const char *suffix)
+{
+    return text_format("%s/%td-%s%s", job->draft.work, file - job->files->all.items, path_base_name(file->path),
+                       suffix);
+}
+
+static struct error *add_to_bundle(struct application_job *job, struct application_file *file,
+                                   const struct image *original, const char *output, const char *profile)
+{
+    file->is_optimized = true;
+    job->files->optimized_count++;
+    return bundle_draft_add(&job->draft, original, file->share, output, profile);
+}
+
+/* Writes the profile and the optimized file, unless the file turns out not to be worth it. With --tune, the tuner
+ * writes the file's variants instead. */
+static struct error *rewrite(struct application_job *job, struct application_file *file, struct optimizer *optimizer,
+                             const char *output, const char *profile)
 {
     TRY(load_with_profile(job, file, optimizer));
     TRY(save_profile(&optimizer->profile, &optimizer->program, profile));
     TRY(optimizer_plan(optimizer, &file->summary));
     judge_forecast(file);
-    return file->reason ? NULL : optimizer_write(optimizer, output);
+    if (file->reason)
+        return NULL;
+    if (job->options->tune)
+        return tuner_add(&job->tuner, optimizer,
+                         &(struct tuned_input){file->path, profile, file->summary, file->share, !file->is_named});
+    file->can_hook_heap =
+        faults_suggest_huge_heap(&job->runs.first, &job->runs.times, 0) && !optimizer_huge_heap_obstacle(optimizer);
+    return optimizer_write(optimizer, output);
 }
 
-static struct error *add_to_bundle(struct application_job *job, struct application_file *file)
+static struct error *optimize_file(struct application_job *job, struct application_file *file)
 {
     struct optimizer optimizer;
-    char *output = text_format("%s/%s", job->draft.work, path_base_name(file->path));
-    char *profile = text_format("%s.profile", output);
+    char *output = work_path(job, file, "");
+    char *profile = work_path(job, file, ".profile");
     job->options->training.listener->note("optimizing %s", file->path);
     struct error *error = leave_file_on_error(file, rewrite(job, file, &optimizer, output, profile));
-    if (!error && !file->reason) {
-        error = bundle_draft_add(&job->draft, &optimizer.image, file->share, output, profile);
-        file->is_optimized = true;
-        job->files->optimized_count++;
-    }
+    if (!error && !file->reason && !job->options->tune)
+        error = add_to_bundle(job, file, &optimizer.image, output, profile);
     optimizer_deinit(&optimizer);
     release_free_memory();
     free(profile);
     free(output);
     return error;
+}
+
+static struct error *take_tuned_file(struct application_job *job, const struct tuned_file *tuned)
+{
+    struct application_file *file = application_file_at(job->files, tuned->path);
+    file->gain = tuned->gain;
+    if (tuned->is_dropped) {
+        leave_file(file, "was measured, and gains nothing: with it, the command is %.3f times as fast (%.3f to %.3f)",
+                   tuned->gain.speedup.value, tuned->gain.speedup.low, tuned->gain.speedup.high);
+        return NULL;
+    }
+    struct image original;
+    char *output = work_path(job, file, "");
+    struct error *error = tuner_write(&job->tuner, tuned, output, &original, &file->summary);
+    if (!error)
+        error = add_to_bundle(job, file, &original, output, tuned->profile);
+    image_close(&original);
+    free(output);
+    return error;
+}
+
+static bool should_suggest_huge_heap(const struct application_job *job)
+{
+    uint64_t own_faults = 0;
+    bool can_hook = false;
+    vector_for_each (file, &job->files->all) {
+        own_faults += file->was_counted_first ? faults_of_counting_copy(file->size, &file->summary) : 0;
+        can_hook |= file->is_optimized && file->can_hook_heap;
+    }
+    return can_hook && !job->options->settings.has_huge_heap &&
+           faults_suggest_huge_heap(&job->runs.first, &job->runs.times, own_faults);
 }
 
 static bool keep_profile(const struct application_job *job, struct application_file *file, const char *folder)
@@ -118,16 +171,33 @@ static struct error *choose_files(struct application_job *job, const text_vector
     return failure && job->runs.has_run ? keep_profiles(job, failure) : failure;
 }
 
+static struct error *tune(struct application_job *job)
+{
+    if (!job->tuner.files.count)
+        return NULL;
+    struct error *failure = tuner_choose(&job->tuner, &job->runs.input, &job->runs.first);
+    if (failure)
+        return keep_profiles(job, failure);
+    vector_for_each (tuned, &job->tuner.files)
+        TRY(take_tuned_file(job, tuned));
+    return NULL;
+}
+
 static struct error *run(struct application_job *job, const text_vector *names)
 {
     const struct optimize_options *options = job->options;
     TRY(bundle_draft_init(options->output, &job->draft));
-    settings_to_words(&options->settings, &job->draft.bundle.options);
+    if (options->tune)
+        TRY(tuner_init(options, &job->files->tuning, &job->tuner));
     TRY(choose_files(job, names));
     vector_for_each (file, &job->files->all)
         if (!file->reason)
-            TRY(add_to_bundle(job, file));
+            TRY(optimize_file(job, file));
     selection_warn_of_unmatched(options->settings.selection, options->training.listener);
+    TRY(tune(job));
+    const struct optimizer_settings settings = settings_with_choices(&options->settings, job->tuner.chosen);
+    settings_to_words(&settings, &job->draft.bundle.options);
+    job->files->suggests_huge_heap = should_suggest_huge_heap(job);
     return job->files->optimized_count ? bundle_draft_publish(&job->draft) : NULL;
 }
 
@@ -137,6 +207,7 @@ struct error *optimize_application(const struct optimize_options *options, const
     *files = (struct application_files){options};
     struct application_job job = {options, files};
     struct error *error = run(&job, names);
+    tuner_deinit(&job.tuner);
     runs_deinit(&job.runs);
     bundle_draft_deinit(&job.draft);
     texts_deinit(&job.profiles);

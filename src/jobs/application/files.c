@@ -24,6 +24,7 @@ void application_files_deinit(struct application_files *files)
         vector_deinit(&file->profiles);
     }
     vector_deinit(&files->all);
+    tuning_deinit(&files->tuning);
 }
 
 struct application_file *application_file_at(struct application_files *files, const char *path)

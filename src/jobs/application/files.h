@@ -1,7 +1,7 @@
 /* The files of an application, with the share of each, and the rules for which of them are optimized. */
 #pragma once
 
-#include "jobs/optimize/optimize.h"
+#include "jobs/tune/tuner.h"
 
 /* A file with less of the CPU time than this cannot make the application measurably faster. */
 #define MIN_SHARE 0.02
@@ -18,6 +18,9 @@ struct application_file {
     bool has_stand_in; /* a counting copy takes its place in training */
     bool used_samples; /* training gave too few counts, so the first run's samples went into its profile */
     bool is_optimized;
+    bool can_hook_heap;      /* known only if the page faults made it worth asking */
+    bool was_counted_first;  /* its counting copy took part in the first run */
+    struct measurement gain; /* with --tune: what the file adds to the others */
 };
 
 struct application_files {
@@ -25,6 +28,8 @@ struct application_files {
     VECTOR(struct application_file) all;
     size_t named_count;
     size_t optimized_count;
+    struct tuning tuning; /* with --tune */
+    bool suggests_huge_heap;
 };
 
 void application_files_deinit(struct application_files *files);

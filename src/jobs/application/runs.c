@@ -107,8 +107,10 @@ static void take_shares(struct runs *runs)
 {
     runs->has_run = true;
     runs->first = runs->trainer.outcome;
-    vector_for_each (file, &runs->files->all)
+    vector_for_each (file, &runs->files->all) {
         file->share = 0;
+        file->was_counted_first = file->has_stand_in;
+    }
     vector_for_each (timed, &runs->times.files)
         application_file_at(runs->files, timed->path)->share = timed->share;
 }
@@ -162,6 +164,11 @@ static struct error *train_named_files(struct runs *runs)
 {
     const struct training *training = training_of(runs);
     TRY(add_counting_copies(runs));
+    if (runs->files->options->tune) {
+        TRY(replayed_input_init(runs->trainer.scratch, &runs->input));
+        runs->trainer.launch.streams[0] = runs->input.descriptor;
+    }
+    TRY(prepare_training(runs->files->options));
     training->listener->note("running %s, to train", training->workload.command[0]);
     struct error *failure = time_sampler_run(&runs->times, &runs->trainer, false);
     take_shares(runs);
@@ -179,6 +186,7 @@ static struct error *sample_first_run(struct runs *runs)
                              training->workload.command[0]);
     TRY(replayed_input_init(runs->trainer.scratch, &runs->input));
     runs->trainer.launch.streams[0] = runs->input.descriptor;
+    TRY(prepare_training(runs->files->options));
     runs->start = next_file_time();
     /* A server's second run does the same work, and holding up one of its processes could make the load fail. */
     if (!workload_is_server(&training->workload)) {
@@ -270,6 +278,7 @@ static struct error *count_second_run(struct runs *runs)
 {
     const struct training *training = training_of(runs);
     TRY(replayed_input_rewind(&runs->input));
+    TRY(prepare_training(runs->files->options));
     TRY(add_remaining_copies(runs));
     training->listener->note("running %s a second time, to train", training->workload.command[0]);
     runs->trainer.launch.streams[0] = runs->input.descriptor;

@@ -7,7 +7,7 @@
 #pragma once
 
 #include "jobs/application/files.h"
-#include "jobs/application/replayed_input.h"
+#include "jobs/optimize/replayed_input.h"
 #include "process/launch/requests.h"
 
 /* It must stay at one address. A zeroed one has not run, and needs no runs_deinit. */

@@ -119,10 +119,10 @@ static struct launch launch_for(const struct runner *runner, const struct stand_
     return launch;
 }
 
-__attribute__((noreturn)) static void feed(int copy, int pipe)
+__attribute__((noreturn)) static void feed(int input, int copy, int pipe)
 {
     char bytes[1 << 16];
-    for (ssize_t size; !isatty(STDIN_FILENO) && (size = read(STDIN_FILENO, bytes, sizeof bytes)) > 0;)
+    for (ssize_t size; !isatty(input) && (size = read(input, bytes, sizeof bytes)) > 0;)
         if (write(copy, bytes, (size_t)size) != size || write(pipe, bytes, (size_t)size) != size)
             break;
     _exit(EXIT_SUCCESS);
@@ -140,7 +140,7 @@ struct error *runner_capture_input(const struct runner *runner, const struct sta
     pid_t feeder = fork();
     if (feeder == 0) {
         close(ends[0]);
-        feed(copy, ends[1]);
+        feed(runner->experiment->input, copy, ends[1]);
     }
     close(copy);
     close(ends[1]);

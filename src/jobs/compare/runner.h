@@ -12,6 +12,7 @@ struct experiment {
     const struct metric *metric; /* or NULL */
     text_vector output_files;    /* borrowed */
     bool ignores_output;         /* standard output is not compared; a metric implies that */
+    int input;                   /* the descriptor that gives the runs' standard input; zero is Graft's own */
 };
 
 enum measure {
@@ -43,7 +44,7 @@ bool experiment_compares_output(const struct experiment *experiment);
 void runner_init(const char *scratch, const struct experiment *experiment, struct runner *runner);
 void runner_deinit(struct runner *runner);
 
-/* Runs the old side once, and saves as much of Graft's standard input as the command reads. Must come before any
+/* Runs the old side once, and saves as much of the experiment's input as the command reads. Must come before any
  * runner_run. Fails if a load does. Only this run's warnings are told, since later ones would repeat them. */
 struct error *runner_capture_input(const struct runner *runner, const struct stand_ins *stand_ins,
                                    warning_function *warn);

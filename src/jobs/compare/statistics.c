@@ -15,7 +15,7 @@ static int compare_numbers(const void *left, const void *right)
     return (a > b) - (a < b);
 }
 
-struct estimate estimate_ratio(const double *ratios, size_t count)
+struct estimate estimate_ratio_with(double quantile, const double *ratios, size_t count)
 {
     size_t total = count * (count + 1) / 2;
     double *means = allocate(total, sizeof *means);
@@ -25,9 +25,14 @@ struct estimate estimate_ratio(const double *ratios, size_t count)
     qsort(means, total, sizeof *means, compare_numbers);
 
     double spread = sqrt((double)total * (double)(2 * count + 1) / 12);
-    size_t outside = (size_t)fmax(0, (double)total / 2 - NORMAL_QUANTILE_95 * spread - 0.5);
+    size_t outside = (size_t)fmax(0, (double)total / 2 - quantile * spread - 0.5);
     struct estimate estimate = {sqrt(means[(total - 1) / 2] * means[total / 2]), means[outside],
                                 means[total - 1 - outside]};
     free(means);
     return estimate;
+}
+
+struct estimate estimate_ratio(const double *ratios, size_t count)
+{
+    return estimate_ratio_with(NORMAL_QUANTILE_95, ratios, count);
 }

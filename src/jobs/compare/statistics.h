@@ -17,3 +17,6 @@ struct estimate {
 /* The Hodges-Lehmann estimate of some positive ratios, with Wilcoxon's interval. Unlike a mean, it is hardly moved by
  * the few runs that something else disturbed. With too few ratios, the interval is merely their range. */
 struct estimate estimate_ratio(const double *ratios, size_t count);
+
+/* The same with another confidence, which is given as a quantile of the normal distribution: 1.96 stands for 95%. */
+struct estimate estimate_ratio_with(double quantile, const double *ratios, size_t count);

@@ -9,6 +9,10 @@
 #include <inttypes.h>
 #include <string.h>
 
+enum {
+    MAX_CODE_BUDGET = 10000 /* percent */
+};
+
 /* The settings that are off unless their option is given. */
 static const struct {
     const char *name;
@@ -27,6 +31,8 @@ void settings_to_words(const struct optimizer_settings *settings, text_vector *w
         vector_push(words, text_format("--shuffle=%" PRIu64, settings->seed));
     if (settings->max_functions != UINT64_MAX)
         vector_push(words, text_format("--max-functions=%" PRIu64, settings->max_functions));
+    if (settings->layout.code_budget)
+        vector_push(words, text_format("--code-budget=%" PRIu32, settings->layout.code_budget));
     for (enum layout_pass pass = 0; pass < PASS_COUNT; pass++)
         if (!layout_runs_pass(&settings->layout, pass))
             vector_push(words, text_format("--disable-pass=%s", layout_passes[pass].name));
@@ -38,6 +44,16 @@ static bool is_option(const char *word, const char *name, bool takes_value)
 {
     size_t length = strlen(name);
     return !strncmp(word, "--", 2) && !strncmp(word + 2, name, length) && word[2 + length] == (takes_value ? '=' : 0);
+}
+
+struct error *read_code_budget(const char *text, struct layout_options *layout)
+{
+    uint64_t percent;
+    TRY(read_whole_number("code-budget", text, &percent));
+    if (!percent || percent > MAX_CODE_BUDGET)
+        return error_usage("--code-budget '%s': give a percentage from 1 to %d", text, MAX_CODE_BUDGET);
+    layout->code_budget = (uint32_t)percent;
+    return NULL;
 }
 
 static struct error *apply_word(const char *word, struct optimizer_settings *settings)
@@ -55,6 +71,8 @@ static struct error *apply_word(const char *word, struct optimizer_settings *set
             return selection_add(settings->selection, kind, value);
     if (is_option(word, "max-functions", true))
         return read_whole_number("max-functions", value, &settings->max_functions);
+    if (is_option(word, "code-budget", true))
+        return read_code_budget(value, &settings->layout);
     if (is_option(word, "disable-pass", true) && layout_disable_pass(&settings->layout, value))
         return NULL;
     return error_create("has the option %s, which this Graft does not know; use a newer Graft", word);

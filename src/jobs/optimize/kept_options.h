@@ -12,3 +12,6 @@ void settings_to_words(const struct optimizer_settings *settings, text_vector *w
  * after a failure. An unknown word is an error. */
 struct error *settings_from_words(const text_vector *words, struct selection *selection,
                                   struct optimizer_settings *settings);
+
+/* Reads the value of --code-budget. */
+struct error *read_code_budget(const char *text, struct layout_options *layout);

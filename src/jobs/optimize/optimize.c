@@ -4,10 +4,12 @@
 #include "base/memory.h"
 #include "jobs/files/output.h"
 #include "jobs/files/overwriting.h"
+#include "jobs/optimize/heap_advice.h"
 #include "jobs/optimize/profile_folders.h"
 #include "jobs/read/profiles.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 /* In taken branches per instruction. A smaller drop does not outweigh the jumps from the old entries. */
 static const double WORTHWHILE_DROP = 0.005;
@@ -40,6 +42,21 @@ char *path_for_kept_profile(const char *output, const char *suffix)
         path = text_format("%s.%u%s", output, number, suffix);
     }
     return path;
+}
+
+struct error *prepare_training(const struct optimize_options *options)
+{
+    if (!options->prepare)
+        return NULL;
+    char *const command[] = {
+        (char *)"/bin/sh",        (char *)"-c", (char *)"--", (char *)"exec </dev/null >&2; eval \"$0\"",
+        (char *)options->prepare, NULL};
+    const struct launch launch = launch_of(command, NULL);
+    struct outcome outcome;
+    options->training.listener->progress(NULL, NULL, 0, 0);
+    TRY(launch_run(&launch, &outcome));
+    return outcome.status ? error_create("--prepare failed with status %d; make it succeed first", outcome.status)
+                          : NULL;
 }
 
 /* Nothing that is written may replace the input, a profile, or a file that the training command needs. */
@@ -101,7 +118,9 @@ static struct error *train_file(const struct optimize_options *options, struct t
 {
     uint64_t before = optimizer->profile.instructions;
     TRY(trainer_add(trainer, &optimizer->program));
+    TRY(prepare_training(options));
     struct error *failure = time_sampler_run(&result->times, trainer, false);
+    result->outcome = trainer->outcome;
     struct error *unread = trainer_read(trainer, &optimizer->image, &optimizer->profile);
     if (unread)
         return error_first(failure, unread);
@@ -128,13 +147,14 @@ static struct error *read_earlier_profiles(const struct optimize_options *option
     return error;
 }
 
-static struct error *gather_profile(const struct optimize_options *options, struct optimizer *optimizer,
+static struct error *gather_profile(const struct optimize_options *options, int input, struct optimizer *optimizer,
                                     struct optimize_result *result)
 {
     TRY(read_earlier_profiles(options, optimizer, result));
     if (options->training.workload.command) {
         struct trainer trainer;
         struct error *error = trainer_init(&options->training, &trainer);
+        trainer.launch.streams[STDIN_FILENO] = input;
         if (!error)
             error = train_file(options, &trainer, optimizer, result);
         trainer_deinit(&trainer);
@@ -145,9 +165,10 @@ static struct error *gather_profile(const struct optimize_options *options, stru
     return NULL;
 }
 
-static struct error *run(const struct optimize_options *options, struct optimizer *optimizer,
-                         struct optimize_result *result)
+struct error *optimize_up_to_profile(const struct optimize_options *options, int input, struct optimizer *optimizer,
+                                     struct optimize_result *result)
 {
+    *result = (struct optimize_result){.share = 1};
     TRY(optimizer_init(options->input, &options->settings, options->training.listener, optimizer));
     TRY(check_places(options, &optimizer->image));
     result->path = realpath(optimizer->image.path, NULL);
@@ -156,9 +177,19 @@ static struct error *run(const struct optimize_options *options, struct optimize
     if (!options->settings.shuffles)
         warn_if_bolted(&optimizer->image, optimizer->listener);
     TRY(optimizer_load(optimizer));
-    TRY(gather_profile(options, optimizer, result));
+    return gather_profile(options, input, optimizer, result);
+}
+
+static struct error *run(const struct optimize_options *options, struct optimizer *optimizer,
+                         struct optimize_result *result)
+{
+    TRY(optimize_up_to_profile(options, STDIN_FILENO, optimizer, result));
     TRY(optimizer_plan(optimizer, &result->summary));
     selection_warn_of_unmatched(options->settings.selection, optimizer->listener);
+    const uint64_t own_faults = faults_of_counting_copy(optimizer->image.file.size, &result->summary);
+    result->suggests_huge_heap = !options->settings.has_huge_heap &&
+                                 faults_suggest_huge_heap(&result->outcome, &result->times, own_faults) &&
+                                 !optimizer_huge_heap_obstacle(optimizer);
     TRY(optimizer_write(optimizer, options->output));
     warn_of_place(&optimizer->image, options->output, optimizer->listener);
     return NULL;
@@ -167,7 +198,6 @@ static struct error *run(const struct optimize_options *options, struct optimize
 struct error *optimize(const struct optimize_options *options, struct optimize_result *result)
 {
     struct optimizer optimizer;
-    *result = (struct optimize_result){.share = 1};
     struct error *error = run(options, &optimizer, result);
     optimizer_deinit(&optimizer);
     return error;

@@ -70,11 +70,21 @@ static void choose_functions(struct optimizer *optimizer)
     free(weights);
 }
 
+static const char *find_hooks(const struct optimizer *optimizer, struct heap_hooks *hooks)
+{
+    return can_run_startup_code(&optimizer->image) ? find_heap_hooks(&optimizer->program, hooks)
+                                                   : "it has no DT_INIT function, in which to set that up";
+}
+
+const char *optimizer_huge_heap_obstacle(const struct optimizer *optimizer)
+{
+    struct heap_hooks hooks;
+    return find_hooks(optimizer, &hooks);
+}
+
 static void plan_huge_heap(struct optimizer *optimizer)
 {
-    const char *obstacle = can_run_startup_code(&optimizer->image)
-                               ? find_heap_hooks(&optimizer->program, &optimizer->plan.heap_hooks)
-                               : "it has no DT_INIT function, in which to set that up";
+    const char *obstacle = find_hooks(optimizer, &optimizer->plan.heap_hooks);
     if (obstacle)
         optimizer->listener->warn("%s: gets no --huge-heap, since %s", optimizer->image.path, obstacle);
 }
@@ -129,21 +139,35 @@ struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summar
     return NULL;
 }
 
-struct error *optimizer_write(struct optimizer *optimizer, const char *output)
+void optimizer_plan_again(struct optimizer *optimizer, const struct optimizer_settings *settings,
+                          struct optimize_summary *summary)
 {
-    profile_deinit(&optimizer->profile);
+    plan_deinit(&optimizer->plan);
+    optimizer->settings = settings;
+    lay_out(optimizer);
+    *summary = summarize(optimizer);
+}
+
+struct error *optimizer_emit(struct optimizer *optimizer, byte_buffer *file)
+{
+    struct source_map sources;
     release_free_memory();
     note_provenance(optimizer);
-
-    struct source_map sources;
-    byte_buffer file = {0};
-    optimizer->listener->progress("writing and checking", output, 2, 3);
     optimizer->plan.sources = open_sources(&optimizer->image, &sources);
-    struct error *error = emit_file(&optimizer->plan, optimizer->listener->warn, &file);
-    if (!error)
-        error = write_output(&optimizer->image, output, &file, optimizer->listener);
+    struct error *error = emit_file(&optimizer->plan, optimizer->listener->warn, file);
     optimizer->plan.sources = NULL;
     source_map_close(&sources);
+    return error;
+}
+
+struct error *optimizer_write(struct optimizer *optimizer, const char *output)
+{
+    byte_buffer file = {0};
+    profile_deinit(&optimizer->profile);
+    optimizer->listener->progress("writing and checking", output, 2, 3);
+    struct error *error = optimizer_emit(optimizer, &file);
+    if (!error)
+        error = write_output(&optimizer->image, output, &file, optimizer->listener);
     vector_deinit(&file);
     return error;
 }

@@ -54,5 +54,16 @@ struct error *optimizer_load(struct optimizer *optimizer);
 /* Chooses the functions to move, and runs the passes on them. Fails if the profile is empty. */
 struct error *optimizer_plan(struct optimizer *optimizer, struct optimize_summary *summary);
 
+/* Makes another plan from the same profile and functions, after optimizer_plan. The optimizer borrows the settings,
+ * which may differ from the first ones only in huge pages, the code budget and the pass `prefault`. */
+void optimizer_plan_again(struct optimizer *optimizer, const struct optimizer_settings *settings,
+                          struct optimize_summary *summary);
+
+/* Why --huge-heap can do nothing in the loaded file; or NULL if it can. */
+const char *optimizer_huge_heap_obstacle(const struct optimizer *optimizer);
+
+/* Turns the plan into the bytes of a file, and checks them. The caller releases `file`, even after a failure. */
+struct error *optimizer_emit(struct optimizer *optimizer, byte_buffer *file);
+
 /* Turns the plan into a file, checks that, and writes it to `output`. Frees the profile first, to save memory. */
 struct error *optimizer_write(struct optimizer *optimizer, const char *output);

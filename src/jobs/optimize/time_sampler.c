@@ -97,6 +97,7 @@ static void count_sample(struct time_sampler *times, uint32_t process, uint64_t 
     if (!file)
         return;
     times->samples++;
+    *map_at(&times->processes, process) = true;
     file->samples++;
     file->stand_in_samples += is_stand_in;
     if (is_in_file && !is_stand_in)
@@ -256,6 +257,7 @@ void time_sampler_deinit(struct time_sampler *times)
     }
     vector_deinit(&times->files);
     map_deinit(&times->known_mappings);
+    map_deinit(&times->processes);
     free(times->own_folder);
 }
 

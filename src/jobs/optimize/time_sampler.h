@@ -27,7 +27,8 @@ struct timed_file {
 struct time_sampler {
     VECTOR(struct timed_file) files; /* once the run has ended, the largest share comes first */
     uint64_t samples;
-    uint64_t period; /* the nanoseconds of one sample */
+    struct map processes; /* its keys are the processes that had a sample */
+    uint64_t period;      /* the nanoseconds of one sample */
 
     pthread_mutex_t lock; /* guards `files` and `samples` during the run */
     struct sampler sampler;

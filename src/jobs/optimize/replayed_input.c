@@ -1,5 +1,5 @@
 /* A thread passes standard input on to the first run through a pipe, and keeps a copy. */
-#include "jobs/application/replayed_input.h"
+#include "jobs/optimize/replayed_input.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"

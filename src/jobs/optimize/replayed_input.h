@@ -1,7 +1,7 @@
-/* Gives two runs of a command the same standard input.
+/* Gives several runs of a command the same standard input.
  *
  * A file is read again from where it stood. What comes through a pipe or a socket is copied as the first run takes it,
- * since reading to its end beforehand would hang on one that stays open. Both runs share a terminal or other device. */
+ * since reading to its end beforehand would hang on one that stays open. All runs share a terminal or other device. */
 #pragma once
 
 #include "base/error.h"
@@ -25,6 +25,6 @@ struct replayed_input {
 /* Prepares the input of the first run. The copy goes into the folder `scratch`. */
 struct error *replayed_input_init(const char *scratch, struct replayed_input *input);
 
-/* Prepares the input of the second run. */
+/* Prepares the input of any later run. */
 struct error *replayed_input_rewind(struct replayed_input *input);
 void replayed_input_deinit(struct replayed_input *input);
