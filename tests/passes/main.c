@@ -5,7 +5,7 @@
 typedef long shape(long x);
 
 shape computes_goto, calls_import, calls_pointer, has_usual_case, branches_to_jump, calls_leaf, has_late_hot_path,
-    has_cold_path, shares_tail, light_caller;
+    has_cold_path, shares_tail, light_caller, has_usual_label, passes_flags_to_label, threads_labels;
 
 int main(int count, char **arguments)
 {
@@ -14,7 +14,8 @@ int main(int count, char **arguments)
     for (long x = first; x < first + 1000; x++) {
         const long results[] = {computes_goto(x),    calls_import(x), calls_pointer(x),     has_usual_case(x),
                                 branches_to_jump(x), calls_leaf(x),   has_late_hot_path(x), has_cold_path(x),
-                                shares_tail(x),      light_caller(x)};
+                                shares_tail(x),      light_caller(x), has_usual_label(x),   passes_flags_to_label(x),
+                                threads_labels(x)};
         for (size_t i = 0; i < sizeof results / sizeof *results; i++)
             hash = hash * 31 + (unsigned long)results[i];
     }

@@ -16,6 +16,66 @@ FUNCTION(computes_goto)
     RETURN
 END(computes_goto)
 
+/* Jumps through memory to its first label unless x is negative, with live values in r11 and in the red zone. */
+FUNCTION(has_usual_label)
+    lea 1f(%rip), %rax
+    mov %rax, label(%rip)
+    test %rdi, %rdi
+    jns 3f
+    lea 2f(%rip), %rax
+    mov %rax, label(%rip)
+3:  mov %rdi, -8(%rsp)
+    mov %rdi, -128(%rsp)
+    lea 7(%rdi), %r11
+    jmp *label(%rip)
+1:  add $0x1abe1, %r11
+    add -8(%rsp), %r11
+    mov %r11, %rax
+    ret
+2:  add -128(%rsp), %r11
+    mov %r11, %rax
+    ret
+END(has_usual_label)
+
+/* As has_usual_label, but its labels read the flags. */
+FUNCTION(passes_flags_to_label)
+    lea 1f(%rip), %rax
+    mov %rax, label(%rip)
+    test $1, %dil
+    jmp *label(%rip)
+1:  mov $0, %eax
+    setz %al
+    ret
+END(passes_flags_to_label)
+
+/* Jumps twice through one table of labels, by x modulo 4. The labels read that index, and the last two
+ * entries have the same target. */
+FUNCTION(threads_labels)
+    ENTER
+    lea labels(%rip), %rdx
+    mov %edi, %ecx
+    and $3, %ecx
+    test $4, %dil
+    jz 1f
+    and $3, %ecx
+    jmp *(%rdx,%rcx,8)
+1:  and $3, %ecx
+    jmp *(%rdx,%rcx,8)
+.Lfirst:
+    add $0x51, %rcx
+.Lsecond:
+    add $0x52, %rcx
+.Lothers:
+    xor %eax, %eax
+    add %rcx, %rax
+    RETURN
+END(threads_labels)
+    .pushsection .data.rel.ro, "aw"
+    .p2align 3
+labels:
+    .quad .Lfirst, .Lsecond, .Lothers, .Lothers
+    .popsection
+
 FUNCTION(calls_import)
     ENTER
     call labs@PLT

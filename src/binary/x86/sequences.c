@@ -110,6 +110,12 @@ void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, 
         x86_put_i32(code, (int64_t)address);
         return;
     }
+    if (scratch == X86_SCRATCH_PUSHED) {
+        borrow(code, X86_GUARD_REGISTER);
+        x86_put_compare_operand(code, operand, address, addend, X86_SCRATCH_FREE);
+        give_back(code, X86_GUARD_REGISTER);
+        return;
+    }
     uint8_t reg = scratch == X86_SCRATCH_RAX ? X86_RAX : X86_GUARD_REGISTER;
     if (scratch == X86_SCRATCH_SPILLED)
         x86_put_operation(code, X86_OPCODE_STORE, true, reg, x86_at_offset(X86_RSP, -8), 0);

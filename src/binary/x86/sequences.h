@@ -78,6 +78,7 @@ enum x86_scratch {
     X86_SCRATCH_FREE,    /* it may change X86_GUARD_REGISTER */
     X86_SCRATCH_RAX,     /* it may change rax */
     X86_SCRATCH_SPILLED, /* it saves X86_GUARD_REGISTER in the red zone, just below the stack pointer */
+    X86_SCRATCH_PUSHED,  /* it pushes X86_GUARD_REGISTER beyond the red zone, which may be in use */
 };
 
 enum {
@@ -93,6 +94,7 @@ enum {
  *     cmp   operand, %r11
  *     mov   -8(%rsp), %r11         only with X86_SCRATCH_SPILLED
  *
+ * With X86_SCRATCH_PUSHED it opens with `lea -128(%rsp), %rsp; push %r11`, and ends by undoing both.
  * With X86_SCRATCH_NONE it is just `cmpq $address, operand`, and there can be no addend. */
 void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, uint64_t address, uint64_t addend,
                              enum x86_scratch scratch);

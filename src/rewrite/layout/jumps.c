@@ -1,15 +1,15 @@
 /* Three passes that take jumps out of hot paths: jump threading, switch peeling and tail duplication. */
 #include "rewrite/layout/passes.h"
-
 enum {
     MAX_THREADED = 8,   /* how many jumps in a row are followed; they may form a loop */
     MAX_TAIL_SIZE = 32, /* in bytes */
-    MAX_CASES = 3,      /* that are peeled from one switch */
+    MAX_CASES = 4,      /* that are peeled from one switch */
     CASE_TEST_SIZE = 8, /* about how many bytes the test for a case takes */
 };
 
-/* The share of a dispatch's runs that a case must have, to be tested for first. */
-static const double MIN_CASE_SHARE = 0.5;
+/* The share of a dispatch's runs that a case must have, to be tested for first. It is low because a test that fails
+ * costs far less than a jump through a table, even one that is predicted. */
+static const double MIN_CASE_SHARE = 0.2;
 /* The share of a tail's runs that must end in a jump anyway, for it to be duplicated. The duplicate has no block to
  * fall into, so it always jumps. */
 static const double MIN_JUMP_SHARE = 0.5;
@@ -61,18 +61,41 @@ static uint64_t final_block(const struct plan_function *function, const struct p
     return restores ? function->blocks.items[index].next.target.bits : entry->target.bits;
 }
 
-/* The table's most used entry, or NULL if another entry has the same target. A profile counts targets, and cannot
- * tell which of the two indexes was the usual one. */
-static struct plan_edge *hottest_case(const struct plan_function *function, const struct plan_table *table)
+static bool shares_target(const struct plan_function *function, const struct plan_table *table,
+                          const struct plan_edge *entry)
 {
-    struct plan_edge *hottest = table->entries.items;
+    vector_for_each (other, &table->entries)
+        if (other != entry && final_block(function, other) == final_block(function, entry))
+            return true;
+    return false;
+}
+
+/* The table's most used entry, or NULL if none was used more than `least` times. Entries with the same target are
+ * passed over: a profile counts targets, and cannot tell which of their indexes was the usual one. */
+static struct plan_edge *hottest_case(const struct plan_function *function, const struct plan_table *table,
+                                      uint64_t least)
+{
+    struct plan_edge *hottest = NULL;
     vector_for_each (entry, &table->entries)
-        if (entry->count > hottest->count)
+        if (entry->count > (hottest ? hottest->count : least) && !shares_target(function, table, entry))
             hottest = entry;
-    vector_for_each (entry, &table->entries)
-        if (entry != hottest && final_block(function, entry) == final_block(function, hottest))
-            return NULL;
     return hottest;
+}
+
+/* A peeled case skips the dispatch, which so leaves the index alone. If the edge leads to a restorer of nothing but
+ * the index, this moves it past that. */
+static void skip_index_restorer(struct plan_function *function, struct plan_edge *edge, uint8_t index, uint64_t number)
+{
+    if (block_of_target(edge->target) == NO_INDEX)
+        return;
+    struct plan_block *restorer = &function->blocks.items[block_of_target(edge->target)];
+    const struct item *item = plan_item(function, restorer->first_item);
+    if (!item || item->next != NO_INDEX || item->kind != ITEM_SET_INTEGER || item->constant.reg != index ||
+        item->constant.value != number)
+        return;
+    subtract(&restorer->count, edge->count);
+    subtract(&restorer->next.count, edge->count);
+    edge->target = restorer->next.target;
 }
 
 /* Puts a test for one case before the dispatch, and returns the block that now holds the dispatch.
@@ -91,7 +114,9 @@ static uint32_t peel_case(struct plan_function *function, uint32_t index, struct
                 (struct item){.kind = ITEM_COMPARE_INTEGER,
                               .origin = test->exit_origin,
                               .constant = {function->tables.items[test->table].form.index, number}});
-    plan_branch(function, index, X86_EQUAL, *hot, target_block(rest));
+    struct plan_edge hit = *hot;
+    skip_index_restorer(function, &hit, function->tables.items[test->table].form.index, number);
+    plan_branch(function, index, X86_EQUAL, hit, target_block(rest));
     function->blocks.items[rest].count = test->next.count;
     hot->count = 0;
     return rest;
@@ -105,9 +130,9 @@ void peel_hot_cases(const struct layout *layout, struct plan_function *function)
             continue;
         const struct plan_table *table = &function->tables.items[block->table];
         for (uint32_t peeled = 0, dispatch = i; peeled < MAX_CASES; peeled++) {
-            struct plan_edge *hot = hottest_case(function, table);
-            if (!hot || (double)hot->count < MIN_CASE_SHARE * (double)function->blocks.items[dispatch].count ||
-                !pays_for_bytes(layout, (double)hot->count, CASE_TEST_SIZE))
+            uint64_t least = (uint64_t)(MIN_CASE_SHARE * (double)function->blocks.items[dispatch].count);
+            struct plan_edge *hot = hottest_case(function, table, least);
+            if (!hot || !pays_for_bytes(layout, (double)hot->count, CASE_TEST_SIZE))
                 break;
             dispatch = peel_case(function, dispatch, hot, (uint64_t)(hot - table->entries.items));
         }

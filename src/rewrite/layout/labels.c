@@ -1,6 +1,7 @@
 /* The pass that makes entries of labels. An unresolved jump is an indirect one whose targets Graft does not know,
  * such as a computed goto. It lands in the original code, even from a copy. Where the profile saw one land, this
- * pass asks for an entry, whose patch leads back into the copy. */
+ * pass asks for an entry, whose patch leads back into the copy. If that has to lie a few instructions on, the label
+ * becomes an entry too, so that a guard may lead to it. */
 #include "base/map.h"
 #include "binary/x86/assemble.h"
 #include "rewrite/layout/layout.h"
@@ -64,9 +65,11 @@ void add_label_entries(const struct layout_options *options, struct profile *pro
             continue;
         const struct function *function = program_function_at(program, transfer->to);
         bool is_label = function && function->address != transfer->to && !function->stay_reason;
-        if (is_label)
+        vector_push(&profile->entries, transfer->to);
+        if (is_label) {
             add_landings(&finder, function);
-        vector_push(&profile->entries, is_label ? find_patch_place(&finder, transfer->to) : transfer->to);
+            vector_push(&profile->entries, find_patch_place(&finder, transfer->to));
+        }
     }
     addresses_sort_unique(&profile->entries);
     profile_cut_ranges(profile, program, &profile->entries);

@@ -31,7 +31,7 @@ bool pays_for_bytes(const struct layout *layout, double saved, uint32_t size);
 /* About how many bytes the block will take. */
 uint32_t estimate_block_size(const struct plan_function *function, const struct plan_block *block);
 
-/* Puts guards before an indirect call or tail call, which branch directly to the copies of its usual targets. */
+/* Puts guards before an indirect call, tail call or computed goto, which lead to the copies of its usual targets. */
 void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function);
 
 /* Tests for the usual cases of a switch before its table is used. */

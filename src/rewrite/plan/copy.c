@@ -151,7 +151,7 @@ static uint32_t restorer(struct copier *copier, const struct restoration *restor
         hash = random_next(&hash) ^ restoration->items[i].constant.reg;
         hash = random_next(&hash) ^ restoration->items[i].constant.value;
     }
-    uint64_t *known = map_at(&copier->restorers, hash >> 1);
+    uint64_t *known = map_at(&copier->restorers, random_next(&hash) >> 1);
     if (*known && does_restoration(copier->function, (uint32_t)*known, restoration, planned.target))
         return (uint32_t)*known;
 

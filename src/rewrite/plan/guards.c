@@ -22,6 +22,11 @@ static bool is_disturbed_by_spill(const struct x86_operand *operand)
            (operand->base == X86_RSP && operand->value < 0);
 }
 
+static bool constant_needs_register(const struct program *program)
+{
+    return program->is_position_independent || program->image->end > INT32_MAX;
+}
+
 bool guard_is_allowed(const struct program *program, const struct graph *graph, uint64_t branch, bool is_constant,
                       enum x86_scratch *scratch)
 {
@@ -30,8 +35,20 @@ bool guard_is_allowed(const struct program *program, const struct graph *graph, 
         (instruction.outline.flow != X86_INDIRECT_CALL && !is_tail_call(program, graph, branch)) ||
         flags_live_at(program, graph->function, branch))
         return false;
-    bool needs_register = !is_constant || program->is_position_independent || program->image->end > INT32_MAX;
+    bool needs_register = !is_constant || constant_needs_register(program);
     bool is_free = graph->r11_use == R11_UNUSED && !may_be_descriptor_call(&instruction.destination);
     *scratch = !needs_register ? X86_SCRATCH_NONE : (is_free ? X86_SCRATCH_FREE : X86_SCRATCH_SPILLED);
     return *scratch != X86_SCRATCH_SPILLED || !is_disturbed_by_spill(&instruction.destination);
+}
+
+bool goto_guard_is_allowed(const struct program *program, const struct graph *graph, uint64_t jump,
+                           enum x86_scratch *scratch)
+{
+    struct x86_instruction instruction;
+    if (!x86_decode(program_code_at(program, jump), jump, &instruction) ||
+        flags_live_at(program, graph->function, jump))
+        return false;
+    const struct x86_operand *operand = &instruction.destination;
+    *scratch = constant_needs_register(program) ? X86_SCRATCH_PUSHED : X86_SCRATCH_NONE;
+    return *scratch == X86_SCRATCH_NONE || !(is_disturbed_by_spill(operand) || operand->base == X86_RSP);
 }

@@ -19,3 +19,8 @@
  * expected address is known now, since a file at a fixed address then needs no register. */
 bool guard_is_allowed(const struct program *program, const struct graph *graph, uint64_t branch, bool is_constant,
                       enum x86_scratch *scratch);
+
+/* Whether the unresolved jump at `jump` may have a guard for one of the function's labels; if so, sets `scratch`. The
+ * function goes on there, so any register and all of the red zone may be in use. */
+bool goto_guard_is_allowed(const struct program *program, const struct graph *graph, uint64_t jump,
+                           enum x86_scratch *scratch);
