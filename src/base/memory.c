@@ -1,10 +1,13 @@
 /* Wraps libc's allocators, so that no caller has to check for NULL. */
 #include "base/memory.h"
 
+#include "base/numbers.h"
+
 #include <malloc.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 static void *checked(void *memory)
 {
@@ -48,4 +51,11 @@ char *text_format(const char *format, ...)
 void release_free_memory(void)
 {
     malloc_trim(0);
+}
+
+void discard_pages(const void *bytes, size_t size)
+{
+    size_t skipped = align_up((uintptr_t)bytes, PAGE_BYTES) - (uintptr_t)bytes;
+    if (bytes && size >= skipped + PAGE_BYTES)
+        madvise((char *)bytes + skipped, (size - skipped) / PAGE_BYTES * PAGE_BYTES, MADV_DONTNEED);
 }

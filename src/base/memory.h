@@ -14,6 +14,9 @@ __attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, siz
 /* Returns freed heap memory to the kernel. It lowers the peak if called before a phase that allocates large blocks. */
 void release_free_memory(void);
 
+/* Returns the whole pages among these bytes of an allocation to the kernel. Their contents are lost. */
+void discard_pages(const void *bytes, size_t size);
+
 __attribute__((returns_nonnull)) char *text_copy(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *text_format(const char *format, ...);
 __attribute__((returns_nonnull, format(printf, 1, 0))) char *text_format_list(const char *format, va_list arguments);

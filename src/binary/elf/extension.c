@@ -2,6 +2,7 @@
  * where the program headers go, and program_headers.c and section_table.c write the two header tables. */
 #include "binary/elf/extension.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/elf/early_resolver.h"
 #include "binary/elf/interpreter.h"
@@ -260,6 +261,8 @@ static struct error *add_new_segments(struct layout *layout, byte_buffer *file)
             TRY(start_segment(layout, &section, file));
         flags = segment_flags(&section);
         uint64_t offset = load_contents(layout, section.contents, section.type != SHT_NOBITS, file);
+        if (layout->extension->discards_contents)
+            discard_pages(section.contents.bytes, section.contents.size);
         note_section(layout, &section, offset);
         if (strcmp(section.name, ".eh_frame_hdr") == 0)
             layout->eh_frame_header = header_for(PT_GNU_EH_FRAME, section.contents, offset);

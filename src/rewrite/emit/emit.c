@@ -199,6 +199,7 @@ static struct error *write_file(struct emitter *emitter, byte_buffer *file)
     if (emitter->runtime.memory > emitter->data_address)
         add_runtime_memory(emitter);
     emitter->extension.movables = &emitter->program->movables;
+    emitter->extension.discards_contents = true;
     release_written_tables(emitter);
     TRY(image_extend(image, &emitter->extension, file));
     vector_deinit(&emitter->code);
