@@ -30,7 +30,7 @@ for flag in -no-pie -static; do
     for input in subject stripped; do
         chain="innermost middle outermost main"
         [[ $input == subject ]] || chain=$(for name in $chain; do address_of "$name"; done | sed s/0x/sub_/ | xargs)
-        fast_graft optimize $input -o optimized -- ./$input train
+        fast_graft optimize $input -o optimized --disable-pass cold-trimming -- ./$input train # it needs cold parts
         fast_graft instrument counts $input -o counting
         copies_in optimized | has "^$(cut -d ' ' -f 2 <<<"$chain")\.cold$"
         for file in optimized counting; do

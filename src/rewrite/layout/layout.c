@@ -82,6 +82,8 @@ static void copy_function(void *context, size_t index, size_t worker)
     }
     if (runs(layout, PASS_CALL_PROMOTION))
         promote_indirect_branches(layout, &graph, function);
+    if (runs(layout, PASS_COLD_TRIMMING))
+        trim_cold_blocks(layout, &graph, function);
     graph_deinit(&graph);
     if (runs(layout, PASS_SWITCH_PEELING))
         peel_hot_cases(layout, function);
@@ -114,6 +116,8 @@ static void order_function(void *context, size_t index, size_t worker)
         duplicate_tails(layout, function);
     if (function->function->must_stay_whole || !runs(layout, PASS_SPLITTING))
         plan_join_parts(function);
+    if (runs(layout, PASS_COLD_TRIMMING))
+        drop_unreachable_blocks(function);
     plan_function_trim(function);
 }
 

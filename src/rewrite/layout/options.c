@@ -7,6 +7,7 @@ const struct layout_pass_info layout_passes[PASS_COUNT] = {
     [PASS_LABEL_ENTRIES] = {"label-entries", "lead computed gotos from the original back into the copy"},
     [PASS_PLT_BYPASS] = {"plt-bypass", "call imports through the GOT, and the file's own exports directly"},
     [PASS_CALL_PROMOTION] = {"call-promotion", "test a function pointer for its usual targets, and call them directly"},
+    [PASS_COLD_TRIMMING] = {"cold-trimming", "leave blocks that never ran out of a copy, and use their originals"},
     [PASS_SWITCH_PEELING] = {"switch-peeling", "test for the usual cases of a switch before using its jump table"},
     [PASS_JUMP_THREADING] = {"jump-threading", "send a branch that leads to a jump straight to that jump's target"},
     [PASS_INLINING] = {"inlining", "copy small functions, and early exits of large ones, into hot callers"},

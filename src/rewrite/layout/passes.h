@@ -34,6 +34,9 @@ uint32_t estimate_block_size(const struct plan_function *function, const struct 
 /* Puts guards before an indirect call, tail call or computed goto, which lead to the copies of its usual targets. */
 void promote_indirect_branches(const struct layout *layout, const struct graph *graph, struct plan_function *function);
 
+/* Leads the edges to blocks that never ran into the original, and asks for patches that lead back into the copy. */
+void trim_cold_blocks(const struct layout *layout, const struct graph *graph, struct plan_function *function);
+
 /* Tests for the usual cases of a switch before its table is used. */
 void peel_hot_cases(const struct layout *layout, struct plan_function *function);
 
@@ -56,6 +59,10 @@ void order_blocks(const struct layout *layout, struct plan_function *function);
 
 /* Replaces a hot jump to a short block by a duplicate of that block. */
 void duplicate_tails(const struct layout *layout, struct plan_function *function);
+
+/* Takes the blocks that nothing leads to out of the order. This comes last, since the other passes expect each block
+ * to have a position. */
+void drop_unreachable_blocks(struct plan_function *function);
 
 /* Puts callers near their callees, and the hottest code first. */
 void order_functions(const struct layout *layout);
