@@ -1,4 +1,6 @@
-/* Fuzzes the reader of a rewritten file's address map. The input is the map alone, wrapped in a minimal ELF file. */
+/* Fuzzes the readers of a rewritten file's address map, in both versions. The input is the map alone, wrapped in a
+ * minimal ELF file. */
+#include "base/compress.h"
 #include "binary/elf/origin.h"
 #include "fuzz.h"
 
@@ -36,18 +38,30 @@ static void check_ranges(const origin_range_vector *ranges)
     }
 }
 
-int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+static void read_map(struct span map)
 {
     byte_buffer file = {0};
     struct image image;
     struct origin_header header;
     origin_range_vector ranges = {0};
-    wrap((struct span){bytes, size, 0}, &file);
+    wrap(map, &file);
     require(succeeds(image_open_memory("input", buffer_span(&file, 0), &image)), "the wrapping is sound");
     if (succeeds(image_read_origin(&image, &header, &ranges)))
         check_ranges(&ranges);
     vector_deinit(&ranges);
     image_close(&image);
     vector_deinit(&file);
+}
+
+/* Few mutations leave a zstd frame whole. So each input is also read as the three columns of a map of version 2. */
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+    byte_buffer map = {0};
+    buffer_append(&map, (const uint8_t[]){0, ORIGIN_VERSION}, 2);
+    for (size_t i = 0; i < 3; i++)
+        compress_column((struct span){bytes + size / 3 * i, i < 2 ? size / 3 : size - size / 3 * 2}, 1, &map);
+    read_map((struct span){bytes, size});
+    read_map(buffer_span(&map, 0));
+    vector_deinit(&map);
     return 0;
 }

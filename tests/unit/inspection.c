@@ -24,6 +24,7 @@ FUNCTION(has_probe, "xor %eax, %eax; 1: nop; inc %eax; ret\n"
                     ".pushsection .note.stapsdt, \"\", @note; .p2align 2; .long 8, 28, 3; .asciz \"stapsdt\"\n"
                     ".quad 1b, 0, 0; .asciz \"p\", \"\", \"\"; .popsection");
 
+FUNCTION(has_early_exit, "test %edi, %edi; jz 1f; inc %eax; 1: ret");
 FUNCTION(returns_from_signal, "mov $15, %rax; syscall; ret");
 FUNCTION(has_listed_return, "call has_loop; call has_loop; 1: ret\n"
                             ".pushsection .data; .p2align 3; .quad 0, 1b, 0; .popsection");
@@ -134,6 +135,17 @@ static void moved_code_that_knows_its_address_is_found(void **unused)
     }
 }
 
+/* As when a block is left out of the copy, and the mark that keeps patches off its original is forgotten. */
+static void a_covered_exit_is_found(void **unused)
+{
+    (void)unused;
+    plan_copy("has_early_exit");
+    struct plan_function *function = &rewrite.plan.functions.items[0];
+    function->blocks.items[0].next.target = target_address((function->function->address + 4) | TARGET_IS_ORIGINAL);
+    write_copy();
+    expect_finding("the target of a copy's branch");
+}
+
 static void a_lost_fde_is_found(void **unused)
 {
     (void)unused;
@@ -208,6 +220,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(covered_landings_are_found),
         cmocka_unit_test(moved_code_that_knows_its_address_is_found),
+        cmocka_unit_test_setup_teardown(a_covered_exit_is_found, load, release),
         cmocka_unit_test_setup_teardown(a_lost_fde_is_found, load, release),
         cmocka_unit_test_setup_teardown(an_overlap_is_found, load, release),
         cmocka_unit_test_setup_teardown(a_changed_fde_is_found, load, release),

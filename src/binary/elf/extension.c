@@ -80,6 +80,13 @@ static uint8_t *old_bytes_in_output(const struct layout *layout, const uint8_t *
     return file->items + room_new_offset(&layout->room, (uint64_t)(old_bytes - layout->image->file.bytes));
 }
 
+static void cut_out_old_frames(const struct room *room, byte_buffer *file)
+{
+    size_t start = room_new_offset(room, room->cut_offset);
+    file->count -= room->cut_size;
+    memmove(file->items + start, file->items + start + room->cut_size, file->count - start);
+}
+
 static void copy_old_segments(const struct layout *layout, byte_buffer *file)
 {
     const struct image *image = layout->image;
@@ -87,6 +94,8 @@ static void copy_old_segments(const struct layout *layout, byte_buffer *file)
     buffer_append(file, image->file.bytes, room->gap_offset);
     buffer_extend(file, room->gap_size);
     buffer_append(file, image->file.bytes + room->gap_offset, end_of_segments(image) - room->gap_offset);
+    if (room->cut)
+        cut_out_old_frames(room, file);
     pad_to(file, room->table_offset + (room->end - room->table_address));
     vector_for_each (patch, &layout->extension->patches)
         memcpy(old_bytes_in_output(layout, image_bytes(image, patch->address, patch->size).bytes, file), patch->bytes,
@@ -373,7 +382,9 @@ static size_t count_headers(const struct image *image, const struct extension *e
 static void make_room(struct layout *layout)
 {
     const struct extension *extension = layout->extension;
-    room_init(extension->movables, count_headers(layout->image, extension, true), &layout->room);
+    size_t header_count = count_headers(layout->image, extension, true);
+    if (!extension->may_cut_old_frames || !room_init_with_cut(extension->movables, header_count, &layout->room))
+        room_init(extension->movables, header_count, &layout->room);
     layout->has_note_header = layout->room.place != TABLE_IN_NEW_SEGMENT || !layout->image->sections.count;
     if (layout->has_note_header)
         return;

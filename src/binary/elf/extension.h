@@ -52,6 +52,7 @@ struct extension {
     patch_vector patches;
     byte_buffer sdt_notes;           /* replaces the contents of .note.stapsdt */
     const struct movables *movables; /* what may make room for more program headers */
+    bool may_cut_old_frames;         /* the old .eh_frame may leave the file; see binary/elf/old_frames.h */
     uint64_t code_alignment;         /* of the new code segment, in memory and in the file */
     uint64_t entry;                  /* replaces e_entry, unless it is zero */
     uint64_t initializer;            /* replaces DT_INIT, unless it is zero */

@@ -156,17 +156,25 @@ static bool is_understood(const struct movables *movables, uint64_t address)
 
 static void pin(const struct movables *movables, uint64_t address)
 {
-    struct movable *movable = movable_at(movables, address);
+    struct movable *movable = in_range(address, movables->start, movables->size) ? movable_at(movables, address) : NULL;
     if (movable)
         movable->is_pinned = true;
     if (in_range(address, movables->build_id->address, movables->build_id->size))
         movables->build_id->is_pinned = true;
+    if (old_frames_hold(movables->frames, address))
+        movables->frames->is_pinned = true;
+}
+
+static void note_address(const struct movables *movables, uint64_t source, uint64_t address)
+{
+    if (in_range(address, movables->start, movables->size) && !is_understood(movables, source))
+        pin(movables, address);
 }
 
 void movables_note_address(const struct movables *movables, uint64_t source, uint64_t address)
 {
-    if (in_range(address, movables->start, movables->size) && !is_understood(movables, source))
-        pin(movables, address);
+    note_address(movables, source, address);
+    old_frames_note_address(movables->frames, source, address);
 }
 
 /* Notes a number that may be an address. Any large table is hit by some number that only looks like one. The linker
@@ -177,15 +185,18 @@ static void note_possible_address(const struct movables *movables, uint64_t sour
         return;
     const struct movable *movable = movable_at(movables, address);
     if (!movable || !movable->is_table || movable->is_estimated || movable->address == address)
-        movables_note_address(movables, source, address);
+        note_address(movables, source, address);
 }
 
 void movables_note_constant(const struct movables *movables, uint64_t source, uint64_t constant)
 {
-    if (!image_is_position_independent(movables->image))
+    if (!image_is_position_independent(movables->image)) {
         note_possible_address(movables, source, constant);
+        old_frames_note_constant(movables->frames, source, constant);
+    }
     if (movables->got_address)
         note_possible_address(movables, source, movables->got_address + constant);
+    old_frames_note_offset(movables->frames, source, movables->got_address + constant);
 }
 
 /* Looks for self-relative offsets in data, since those leave no relocation. A 64-bit offset is found by its low
@@ -195,7 +206,9 @@ static void scan_offsets(const struct movables *movables, struct span data)
     for (uint64_t offset = align_up(data.address, 4) - data.address; offset + 4 <= data.size; offset += 4) {
         int32_t word;
         memcpy(&word, data.bytes + offset, sizeof word);
-        note_possible_address(movables, data.address + offset, data.address + offset + (uint64_t)word);
+        uint64_t source = data.address + offset;
+        note_possible_address(movables, source, source + (uint64_t)word);
+        old_frames_note_offset(movables->frames, source, source + (uint64_t)word);
     }
 }
 
@@ -211,6 +224,8 @@ static void scan_addresses(const struct movables *movables, struct span data)
         else
             memcpy(&word, data.bytes + offset, 4);
         note_possible_address(movables, source, word);
+        if (old_frames_hold(movables->frames, word) && !is_understood(movables, source))
+            old_frames_note_word(movables->frames, source, word);
         if (source % 4 == 0)
             note_possible_address(movables, source, (uint32_t)word);
     }
@@ -248,25 +263,25 @@ static void pin_exported(const struct movables *movables)
 
 static uint64_t find_got(const struct image *image)
 {
-    const struct section *section = image_section(image, ".got_address.plt");
+    const struct section *section = image_section(image, ".got.plt");
     uint64_t address = section ? section->header.sh_addr : image_dynamic_value(image, DT_PLTGOT);
-    section = image_section(image, ".got_address");
+    section = image_section(image, ".got");
     return address || !section ? address : section->header.sh_addr;
 }
 
 void movables_init(const struct image *image, const relocation_vector *relocations, struct movables *movables)
 {
     *movables = (struct movables){.image = image, .got_address = find_got(image)};
+    movables->frames = allocate(1, sizeof *movables->frames);
+    old_frames_init(image, movables->frames);
     find_movables(movables);
     merge_overlapping(movables);
     vector_for_each (movable, &movables->list)
         cover(movables, movable);
     find_build_id(movables);
     vector_for_each (relocation, relocations) {
-        if (in_range(relocation->address, movables->start, movables->size))
-            pin(movables, relocation->address);
-        if (in_range(relocation->target, movables->start, movables->size))
-            pin(movables, relocation->target);
+        pin(movables, relocation->address);
+        pin(movables, relocation->target);
     }
     pin_exported(movables);
     scan_all_data(movables);
@@ -276,5 +291,8 @@ void movables_deinit(struct movables *movables)
 {
     vector_deinit(&movables->list);
     free(movables->build_id);
+    if (movables->frames)
+        old_frames_deinit(movables->frames);
+    free(movables->frames);
     *movables = (struct movables){0};
 }

@@ -5,6 +5,7 @@
  * other reference pins it in place. So does a note of an unknown kind, which may hold offsets from its own address. */
 #pragma once
 
+#include "binary/elf/old_frames.h"
 #include "binary/elf/relocations.h"
 
 struct movable {
@@ -20,6 +21,7 @@ struct movables {
     const struct image *image;
     VECTOR(struct movable) list; /* sorted, and disjoint */
     struct movable *build_id;    /* the whole note, which also lies in `list`; its size may be zero */
+    struct old_frames *frames;   /* they do not move, but the same references keep them in the file */
     uint64_t start;              /* `start` and `size` give a range that holds all the movables */
     uint64_t size;
     uint64_t got_address; /* the GOT, from which large-model code measures its addresses */

@@ -19,8 +19,23 @@ typedef VECTOR(struct origin_range) origin_range_vector;
 /* A header in which the caller has yet to set the addresses and sizes of the code and the map. */
 struct origin_header origin_header_create(const struct build_id *original_id);
 
-/* Appends one group of adjacent ranges to a map. */
-void origin_map_append(byte_buffer *map, const struct origin_range *ranges, size_t count);
+/* Ranges that are adjacent in the new code, packed until the whole map is written. A zeroed group is empty. */
+struct origin_group {
+    uint64_t address;
+    uint64_t original; /* of the first range */
+    uint32_t size;
+    uint32_t count;
+    byte_buffer sizes; /* its share of the map's columns */
+    byte_buffer steps;
+};
+
+typedef VECTOR(struct origin_group) origin_group_vector;
+
+void origin_group_init(const origin_range_vector *ranges, struct origin_group *group);
+void origin_group_deinit(struct origin_group *group);
+
+/* Appends a whole map to `map`. It is smallest if the groups are sorted by address. */
+void origin_map_write(const origin_group_vector *groups, byte_buffer *map);
 
 /* Reads the origin header. Returns false if there is none, which means that Graft did not write the file. */
 bool image_find_origin(const struct image *image, struct origin_header *header);

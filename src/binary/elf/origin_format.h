@@ -13,7 +13,7 @@ struct build_id {
 };
 
 #define ORIGIN_MAGIC "GRAFTMAP"
-#define ORIGIN_VERSION 1
+#define ORIGIN_VERSION 2
 
 struct origin_header {
     char magic[8];

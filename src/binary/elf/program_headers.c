@@ -53,6 +53,19 @@ static void add_load(const struct room *room, Elf64_Phdr segment, segment_vector
     vector_push(table, segment);
 }
 
+/* Adds what is left of the PT_LOAD that held the old frames: the bytes before them, and those behind them. */
+static void add_load_around_cut(const struct room *room, Elf64_Phdr segment, segment_vector *table)
+{
+    Elf64_Phdr before = segment;
+    before.p_filesz = before.p_memsz = room->cut->address - segment.p_vaddr;
+    if (before.p_filesz)
+        vector_push(table, before);
+    set_start(&segment, room->cut->address + room->cut->size);
+    segment.p_offset -= room->cut_size;
+    if (segment.p_filesz)
+        vector_push(table, segment);
+}
+
 /* An old header other than PT_LOAD, pointed at where its contents now lie. */
 static Elf64_Phdr updated_other(const struct layout *layout, Elf64_Phdr segment)
 {
@@ -122,7 +135,9 @@ void write_program_headers(const struct layout *layout, byte_buffer *file)
     vector_for_each (segment, &image->segments) {
         if (segment == first_note && layout->build_id.p_type) /* readers take the first ID that they find */
             vector_push(&table, layout->build_id);
-        if (segment->p_type == PT_LOAD)
+        if (layout->room.cut && segment == layout->room.cut->segment)
+            add_load_around_cut(&layout->room, updated_load(layout, segment), &table);
+        else if (segment->p_type == PT_LOAD)
             add_load(&layout->room, updated_load(layout, segment), &table);
         else if (loses_build_id(movables, segment))
             add_notes_around(updated_other(layout, *segment), movables->build_id, &table);

@@ -18,7 +18,8 @@ const struct piece *room_piece_at(const struct room *room, uint64_t address)
 
 uint64_t room_new_offset(const struct room *room, uint64_t offset)
 {
-    return offset + (offset >= room->gap_offset ? room->gap_size : 0);
+    uint64_t removed = min_u64(offset - min_u64(offset, room->cut_offset), room->cut_size);
+    return offset + (offset >= room->gap_offset ? room->gap_size : 0) - removed;
 }
 
 bool room_is_fenced(const struct room *room)
@@ -210,6 +211,27 @@ void room_init(const struct movables *movables, size_t header_count, struct room
         !split_old_segment(movables, header_count, PF_R, room) &&
         !split_old_segment(movables, header_count, PF_R | PF_X, room))
         start_attempt(room, TABLE_IN_NEW_SEGMENT, header_count + 1, SIZE_MAX);
+}
+
+/* Only whole pages are removed, so that all behind them stays aligned. The table of program headers must lie before
+ * them, since it has to keep its distance from the ELF header. */
+bool room_init_with_cut(const struct movables *movables, size_t header_count, struct room *room)
+{
+    const struct old_frames *frames = movables->frames;
+    uint64_t size = frames->size - frames->size % room_alignment(movables->image);
+    if (!size || frames->is_pinned)
+        return false;
+    uint64_t before = frames->address - frames->segment->p_vaddr;
+    bool splits = before && before + frames->size < frames->segment->p_filesz;
+    room_init(movables, header_count + splits, room);
+    if ((room->place != TABLE_IN_PLACE && room->place != TABLE_IN_FRONT) || room->end > frames->address) {
+        room_deinit(room);
+        return false;
+    }
+    room->cut = frames;
+    room->cut_offset = frames->segment->p_offset + before;
+    room->cut_size = size;
+    return true;
 }
 
 void room_deinit(struct room *room)

@@ -49,6 +49,9 @@ struct room {
     size_t header_count;
     uint64_t gap_offset; /* `gap_size` bytes are inserted at this offset of the old file */
     uint64_t gap_size;
+    const struct old_frames *cut; /* the old frames, if they are cut out; else NULL */
+    uint64_t cut_offset;          /* `cut_size` bytes are removed at this offset of the old file */
+    uint64_t cut_size;
     uint64_t start;         /* the address of the fence, if there is one */
     uint64_t split;         /* the address of the spare room, where the second segment starts */
     uint64_t table_offset;  /* of the program headers, in the new file */
@@ -60,6 +63,11 @@ struct room {
 /* Plans room for `header_count` headers, and for one more if a segment is split. The caller places the pieces that do
  * not slide, and a table that goes into the new segment. */
 void room_init(const struct movables *movables, size_t header_count, struct room *room);
+
+/* As room_init, but also plans to cut the old frames out, which splits their segment. Returns false if that is not
+ * possible; there is then nothing to free. */
+bool room_init_with_cut(const struct movables *movables, size_t header_count, struct room *room);
+
 void room_deinit(struct room *room);
 
 /* Puts the fence at `start` in `segment`, and the spare room and the table behind it. */

@@ -99,6 +99,12 @@ static void add_entry(struct table *table, struct entry entry)
         table->code_index = index; /* the copies come last */
 }
 
+static bool is_cut_out(const struct table *table, const struct section *section)
+{
+    return table->room->cut && section_has_loaded_bytes(section) && section->header.sh_size &&
+           old_frames_hold(table->room->cut, section->header.sh_addr);
+}
+
 /* The sections that stay keep their order. Those that are new or have moved go between them, by address. */
 static void add_loaded(struct table *table)
 {
@@ -111,7 +117,7 @@ static void add_loaded(struct table *table)
     vector_sort_by_key(&placed);
     size_t next = 0;
     vector_for_each (section, &table->image->sections) {
-        if (!(section->header.sh_flags & SHF_ALLOC) || piece_of(table, section))
+        if (!(section->header.sh_flags & SHF_ALLOC) || piece_of(table, section) || is_cut_out(table, section))
             continue;
         while (next < placed.count && placed.items[next].address < section->header.sh_addr)
             add_entry(table, placed.items[next++]);

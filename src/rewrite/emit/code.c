@@ -111,7 +111,7 @@ static void write_block(struct code_writer *writer, uint32_t position)
     write_exit(writer, position);
 }
 
-static void map_addresses(struct code_writer *writer)
+static void map_addresses(const struct code_writer *writer, struct part *part)
 {
     origin_range_vector ranges = {0};
     vector_for_each (stretch, &writer->stretches) {
@@ -122,7 +122,7 @@ static void map_addresses(struct code_writer *writer)
             vector_push(&ranges,
                         (struct origin_range){stretch->address, stretch->origin, stretch->size, stretch->is_copy});
     }
-    origin_map_append(&writer->placed->address_map, ranges.items, ranges.count);
+    origin_group_init(&ranges, &part->origins);
     vector_deinit(&ranges);
 }
 
@@ -163,7 +163,7 @@ void write_function(struct emitter *emitter, uint32_t function)
         for (uint32_t position = part->first; position < part->end; position++)
             write_block(&writer, position);
         describe_unwinding(emitter, &original, &writer.unwind_stretches, part);
-        map_addresses(&writer);
+        map_addresses(&writer, part);
         copy_sdt_probes(&writer);
     }
     for (uint32_t table = 0; table < writer.function->tables.count; table++)

@@ -147,6 +147,17 @@ static void add_first_sections(struct emitter *emitter)
     add_data_section(emitter, ".graft.rodata", 0, PAGE_BYTES);
 }
 
+static void write_address_map(struct emitter *emitter)
+{
+    origin_group_vector groups = {0}; /* it borrows the parts' buffers */
+    for (size_t kind = 0; kind < PART_KINDS; kind++)
+        for (size_t i = 0; i < emitter->plan->functions.count; i++)
+            if (emitter->functions[i].parts[kind].size)
+                vector_push(&groups, emitter->functions[i].parts[kind].origins);
+    origin_map_write(&groups, &emitter->data);
+    vector_deinit(&groups);
+}
+
 /* Appends the address map, and fills in the origin header, by which Graft later finds that map and the original's
  * build ID. */
 static void write_origin(struct emitter *emitter)
@@ -154,8 +165,7 @@ static void write_origin(struct emitter *emitter)
     struct build_id id = image_build_id(emitter->program->image);
     struct origin_header header = origin_header_create(&id);
     size_t start = emitter->data.count;
-    for (size_t i = 0; i < emitter->plan->functions.count; i++)
-        buffer_append(&emitter->data, emitter->functions[i].address_map.items, emitter->functions[i].address_map.count);
+    write_address_map(emitter);
     add_data_section(emitter, ".graft.map", start, 1);
     header.code_address = emitter->code_address;
     header.code_size = emitter->code.count;
@@ -182,8 +192,8 @@ static void release_written_tables(struct emitter *emitter)
         for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++) {
             vector_deinit(&part->unwind_program);
             vector_deinit(&part->call_sites);
+            origin_group_deinit(&part->origins);
         }
-        vector_deinit(&placed->address_map);
     }
     release_free_memory();
 }
@@ -238,9 +248,9 @@ static void placed_function_deinit(struct placed_function *placed)
     for (struct part *part = placed->parts; part < placed->parts + PART_KINDS; part++) {
         vector_deinit(&part->unwind_program);
         vector_deinit(&part->call_sites);
+        origin_group_deinit(&part->origins);
     }
     vector_deinit(&placed->handlers.types);
-    vector_deinit(&placed->address_map);
     vector_deinit(&placed->sdt_probes);
     free(placed->blocks);
     free(placed->tables);

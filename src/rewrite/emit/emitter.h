@@ -19,9 +19,10 @@ struct part {
     uint64_t address;
     uint32_t size;
     uint32_t alignment;
-    uint32_t first;             /* the position of its first block in the function's order */
-    uint32_t end;               /* the position behind its last block */
-    byte_buffer unwind_program; /* the CFI instructions of its FDE */
+    uint32_t first;              /* the position of its first block in the function's order */
+    uint32_t end;                /* the position behind its last block */
+    byte_buffer unwind_program;  /* the CFI instructions of its FDE */
+    struct origin_group origins; /* its share of .graft.map, which leads from new addresses to old ones */
     lsda_site_vector call_sites;
     bool has_exception_table;
     uint64_t lsda; /* the address of its exception table, once that is written */
@@ -46,7 +47,6 @@ struct placed_function {
     struct placed_block *blocks;
     struct placed_table *tables;
     struct lsda_handlers handlers; /* the original's exception actions and types, which all parts repeat */
-    byte_buffer address_map;       /* its share of .graft.map, which leads from new addresses to old ones */
     sdt_probe_vector sdt_probes;   /* the original's SystemTap probes, at their new addresses */
     bool out_of_reach;             /* some relative field was too small for its distance */
 };

@@ -4,6 +4,7 @@
 #include "base/threads/parallel.h"
 #include "binary/cfi/lsda.h"
 #include "binary/elf/notes.h"
+#include "binary/elf/origin.h"
 #include "binary/x86/decode.h"
 #include "rewrite/emit/inspection.h"
 
@@ -183,7 +184,7 @@ static void inspect_function(void *context, size_t index, size_t worker)
     vector_deinit(&listing.instructions);
 }
 
-static void find_leas(struct patch_inspector *inspector, struct span code)
+static void find_leas(struct patch_inspector *inspector, struct span code, struct finding *finding)
 {
     for (size_t offset = 0; offset + LEA_SIZE <= code.size; offset++) {
         const uint8_t *opcode = memchr(code.bytes + offset + 1, 0x8d, code.size - LEA_SIZE + 1 - offset);
@@ -191,9 +192,14 @@ static void find_leas(struct patch_inspector *inspector, struct span code)
             return;
         offset = (size_t)(opcode - 1 - code.bytes);
         struct x86_outline lea;
-        if ((opcode[-1] & 0xfb) == 0x48 && (opcode[1] & 0xc7) == 0x05 &&
-            x86_decode_outline(code, code.address + offset, &lea) && in_range(lea.target, code.address, code.size))
+        if ((opcode[-1] & 0xfb) != 0x48 || (opcode[1] & 0xc7) != 0x05 ||
+            !x86_decode_outline(code, code.address + offset, &lea))
+            continue;
+        if (in_range(lea.target, code.address, code.size))
             vector_push(&inspector->pointers, (struct code_pointer){lea.target, lea.address});
+        else if (!finding->what && is_gone(inspector->inspection, lea.target) &&
+                 is_instruction(inspector->inspection, lea.address))
+            *finding = (struct finding){"data that code refers to is gone", lea.target};
     }
 }
 
@@ -222,7 +228,7 @@ static void follow_pointers(struct patch_inspector *inspector, struct finding *f
     }
     vector_for_each (segment, &original->segments) {
         if (segment->p_type == PT_LOAD && (segment->p_flags & PF_X))
-            find_leas(inspector, image_segment_bytes(original, segment));
+            find_leas(inspector, image_segment_bytes(original, segment), finding);
         else if (segment->p_type == PT_LOAD && !image_is_position_independent(original))
             follow_words(inspection, image_segment_bytes(original, segment), finding);
     }
@@ -259,6 +265,26 @@ static void find_signal_return(const struct inspection *inspection, const struct
     }
 }
 
+/* Follows the jumps and branches of the new code, some of which lead into the middle of an original. The address map
+ * has them as ranges that are not byte-for-byte copies. */
+static void follow_new_branches(const struct inspection *inspection, struct finding *finding)
+{
+    struct origin_header header;
+    origin_range_vector ranges = {0};
+    struct error *error = image_read_origin(inspection->output, &header, &ranges);
+    if (error && !finding->what)
+        *finding = (struct finding){"the address map cannot be read"};
+    vector_for_each (range, &ranges) {
+        struct span code = image_bytes(inspection->output, range->address, range->is_copy ? 0 : range->size);
+        struct x86_outline outline;
+        for (uint64_t address = code.address; x86_decode_outline(code, address, &outline); address += outline.size)
+            if (x86_is_direct(&outline))
+                note_landing(inspection, outline.target, "a patch covers the target of a copy's branch", finding);
+    }
+    error_destroy(error);
+    vector_deinit(&ranges);
+}
+
 struct finding inspect_patches(const struct inspection *inspection)
 {
     size_t count = inspection->eh_frame.entries.count;
@@ -268,6 +294,7 @@ struct finding inspect_patches(const struct inspection *inspection)
     struct patch_inspector inspector = {inspection, .findings = allocate(count, sizeof finding)};
     follow_symbols_and_notes(inspection, &finding);
     follow_pointers(&inspector, &finding);
+    follow_new_branches(inspection, &finding);
     vector_for_each (patch, &inspection->patches)
         find_signal_return(inspection, patch, &finding);
     parallel_for(count, inspect_function, &inspector);

@@ -22,6 +22,18 @@ static bool holds_own_data(const struct image *image, const struct section *sect
            !(interpreter && interpreter->p_vaddr == section->header.sh_addr);
 }
 
+bool is_gone(const struct inspection *inspection, uint64_t address)
+{
+    return !image_segment_at(inspection->output, address) && image_segment_at(inspection->original, address);
+}
+
+/* Whether this is the old unwind table or its index, and the output has none of it. */
+static bool is_cut_out(const struct inspection *inspection, const struct section *section)
+{
+    return (strcmp(section->name, ".eh_frame") == 0 || strcmp(section->name, ".eh_frame_hdr") == 0) &&
+           is_gone(inspection, section->header.sh_addr);
+}
+
 static struct finding inspect_notes(const struct inspection *inspection, const Elf64_Phdr *segment)
 {
     struct cursor notes = cursor_over(image_segment_bytes(inspection->original, segment));
@@ -41,9 +53,12 @@ static struct finding inspect_data(const struct inspection *inspection)
 {
     const struct image *original = inspection->original;
     vector_for_each (section, &original->sections)
-        if (holds_own_data(original, section) &&
+        if (holds_own_data(original, section) && !is_cut_out(inspection, section) &&
             !is_unchanged(inspection, image_bytes(original, section->header.sh_addr, section->header.sh_size)))
             return (struct finding){"the original's data has changed", section->header.sh_addr};
+    vector_for_each (relocation, &inspection->relocations)
+        if (relocation->target && is_gone(inspection, relocation->target))
+            return (struct finding){"data that a pointer leads to is gone", relocation->target};
     struct finding finding = {0};
     vector_for_each (segment, &original->segments)
         if (!finding.what && segment->p_type == PT_NOTE)

@@ -30,6 +30,9 @@ struct inspection {
 struct error *inspect_output(const struct image *original, const struct image *output, const patch_vector *patches,
                              struct finding *finding);
 
+/* Whether the original loads this address, and the output does not. */
+bool is_gone(const struct inspection *inspection, uint64_t address);
+
 /* Checks that each old instruction finds the same unwind rows and exception table through the new index, and that no
  * FDEs overlap that did not before. */
 struct finding inspect_fdes(const struct inspection *inspection);

@@ -2,7 +2,7 @@
  * unwinds as its origin did, allowing for what inserted code has pushed.
  *
  * The new .eh_frame repeats the old FDEs too, because debuggers read only one section of that name. The old section
- * stays where it is, since a static program registers it at start-up. */
+ * leaves the file where binary/elf/old_frames.h allows it. */
 #include "binary/cfi/writer.h"
 #include "rewrite/emit/emitter.h"
 
@@ -172,8 +172,20 @@ static void append_section(struct emitter *emitter, const char *name, const byte
     add_data_section(emitter, name, start, alignment);
 }
 
+/* Whether the file can do without its old .eh_frame, as far as the FDEs tell: none has its exception table in there. An
+ * instrumented file keeps it, since its size does not matter and it may be put into a running process. */
+static bool can_spare_old_frames(const struct emitter *emitter)
+{
+    const struct program *program = emitter->program;
+    vector_for_each (entry, &program->eh_frame.entries)
+        if (old_frames_hold(program->movables.frames, entry->fde.lsda))
+            return false;
+    return !emitter->plan->runtime.kind;
+}
+
 struct error *write_unwind_tables(struct emitter *emitter)
 {
+    emitter->extension.may_cut_old_frames = can_spare_old_frames(emitter);
     write_exception_tables(emitter);
     buffer_align(&emitter->data, 8);
     struct cfi_writer writer = {.address = emitter->data_address + emitter->data.count};

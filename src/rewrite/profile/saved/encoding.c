@@ -3,6 +3,7 @@
  * Each sort of number goes into a column of its own, which zstd then packs well. Most counts follow from others, since
  * what flows into a block flows out again, so a count that is as expected is stored as zero. The writer and the reader
  * keep the same `struct expectations`, and update it in the same order. */
+#include "base/compress.h"
 #include "base/memory.h"
 #include "recording/format.h"
 #include "rewrite/profile/saved/saved_profile.h"
@@ -10,7 +11,6 @@
 #include <inttypes.h>
 #include <string.h>
 #include <xxhash.h>
-#include <zstd.h>
 
 #define SAVED_PROFILE_MAGIC "GRAFTPRF"
 
@@ -168,9 +168,7 @@ void saved_profile_encode(const struct saved_profile *saved, byte_buffer *file)
     put_functions(saved, columns);
     put_ranges(saved, columns);
     for (byte_buffer *column = columns; column < columns + COLUMNS; column++) {
-        size_t room = ZSTD_compressBound(column->count);
-        uint8_t *packed = buffer_extend(&body, room);
-        body.count -= room - ZSTD_compress(packed, room, column->items, column->count, COMPRESSION_LEVEL);
+        compress_column(buffer_span(column, 0), COMPRESSION_LEVEL, &body);
         vector_deinit(column);
     }
     const struct saved_profile_header header = {{SAVED_PROFILE_MAGIC, SAVED_PROFILE_VERSION, sizeof header},
@@ -269,15 +267,6 @@ static bool take_columns(struct cursor *columns, struct saved_profile *saved)
     return is_sound;
 }
 
-static bool unpack_column(struct cursor *body, byte_buffer *column)
-{
-    const uint8_t *start = body->span.bytes + body->offset;
-    struct span packed = cursor_take(body, ZSTD_findFrameCompressedSize(start, cursor_remaining(body)));
-    uint64_t size = body->failed ? UINT64_MAX : ZSTD_getFrameContentSize(packed.bytes, packed.size);
-    return size <= MAX_COLUMN_SIZE &&
-           (!size || ZSTD_decompress(buffer_extend(column, size), size, packed.bytes, packed.size) == size);
-}
-
 static bool take_body(struct span body, struct saved_profile *saved)
 {
     byte_buffer columns[COLUMNS] = {0};
@@ -285,7 +274,7 @@ static bool take_body(struct span body, struct saved_profile *saved)
     struct cursor packed = cursor_over(body);
     bool is_sound = true;
     for (size_t i = 0; is_sound && i < COLUMNS; i++) {
-        is_sound = unpack_column(&packed, &columns[i]);
+        is_sound = decompress_column(&packed, MAX_COLUMN_SIZE, &columns[i]);
         cursors[i] = cursor_over(buffer_span(&columns[i], 0));
     }
     is_sound = is_sound && take_columns(cursors, saved);
