@@ -36,10 +36,11 @@ static void swap_matches(struct selection *selection, uint8_t *marks)
     }
 }
 
-static void note_matches(struct selection *selection, const uint8_t *marks)
+static void note_matches(struct selection *selection, struct span marks)
 {
+    struct cursor cursor = cursor_over(marks);
     vector_for_each (pattern, &selection->patterns)
-        pattern->has_matched |= *marks++ != 0;
+        pattern->has_matched |= cursor_u8(&cursor) != 0;
 }
 
 static struct error *make_entry(const struct image *image, const struct program *program,
@@ -51,7 +52,7 @@ static struct error *make_entry(const struct image *image, const struct program 
     struct error *error = program ? instrument_program(program, options, entry, &summary)
                                   : instrument_image(image, options, entry, &summary);
     swap_matches(options->selection, matches.items);
-    note_matches(options->selection, matches.items);
+    note_matches(options->selection, buffer_span(&matches, 0));
     if (!error) {
         const struct trailer trailer = {summary.config, summary.functions_instrumented,
                                         options->next_run_number ? *options->next_run_number : 0};
@@ -88,7 +89,7 @@ static struct error *use_entry(struct stand_ins *stand_ins, const struct image *
     struct span matches = cursor_take(&cursor, pattern_count);
     if (!cursor_read(&cursor, &trailer, sizeof trailer))
         return error_create("%s: its entry in the cache is damaged; set " CACHE_SIZE_VARIABLE "=0", image->path);
-    note_matches(options->selection, matches.bytes);
+    note_matches(options->selection, matches);
     if (options->next_run_number)
         *options->next_run_number = (uint32_t)trailer.next_run_number;
     if (!trailer.functions_instrumented && !options->is_named)
