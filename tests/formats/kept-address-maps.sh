@@ -5,6 +5,7 @@
 
 tar -xf "$here/address-maps.txz"
 for version in 1 2; do
-    expect_equal "$(od -An -tu4 -j $(($(section_offset map-$version .graft.rodata) + 8)) -N 4 map-$version | xargs)" $version
+    header=$(section_offset map-$version .graft.rodata)
+    expect_equal "$(od -An -tu4 -j $((header + 8)) -N 4 map-$version | xargs)" $version
     GRAFT_DEBUG_PATH=debug graft symbolize -e map-$version -s <addresses | diff lines -
 done

@@ -14,11 +14,11 @@ for flags in '-fPIE -pie' '-fno-pie -no-pie'; do
     expect_true "$(cold_instructions without) >= 1600"
     not cold_instructions with
     expect_equal "$(./with 2>usual)" "$(./subject 2>/dev/null)"
-    expect_equal "$(./with rare 2>rare)" "$(./subject rare 2>/dev/null)"
+    expect_equal "$(./with rare 2>callers)" "$(./subject rare 2>/dev/null)"
     expect_equal "$(bytes_at with "$(address_of exits_early)" 1)" e9
 done
 
 # At a fixed address, the second return address shows that the loop went on in the copy after the cold block.
-read -r _ caller <rare
+read -r _ caller <callers
 has " $caller$" usual
 expect_true "$((caller)) > $((16#$(objdump -h with | awk '$2 == ".graft.text" { print $4 }')))"
