@@ -35,13 +35,21 @@ SEPARATE void rejoins_loop(bool is_rare, int rounds)
 SEPARATE long has_cold_cases(int which, long x)
 {
     switch (which) {
-    case 0: return x + sink;
-    case 1: BULK(); return x * sink;
-    case 2: return x - sink;
-    case 3: return x ^ sink;
-    case 4: return x / (sink | 1);
-    case 5: return x | sink;
-    default: return 0;
+    case 0:
+        return x + sink;
+    case 1:
+        BULK();
+        return x * sink;
+    case 2:
+        return x - sink;
+    case 3:
+        return x ^ sink;
+    case 4:
+        return x / (sink | 1);
+    case 5:
+        return x | sink;
+    default:
+        return 0;
     }
 }
 
