@@ -5,6 +5,7 @@
  * memory like any other, and is never handed out twice. So munmap, mremap, mprotect and fork need no hook. */
 #include "huge_pages.h"
 
+#include <linux/errno.h>
 #include <linux/resource.h>
 
 enum {
@@ -13,6 +14,9 @@ enum {
     SMALL_TOTAL = 2 << 20,                /* arenas that add up to less are left alone */
     RESERVE_SIZE = 16 << 20,
 };
+
+/* No mapping can grow to this size where it is. */
+static const uint64_t NEARLY_ALL_ADDRESSES = (1ULL << 47) - 2ULL * SMALL_PAGE_BYTES;
 
 /* No one waits for the lock: its holder may be the code that a signal has interrupted, or be gone after a fork. */
 static bool try_lock(struct heap_state *state)
@@ -40,6 +44,12 @@ void release_reserve(struct heap_state *state)
     unlock(state);
 }
 
+static void advise_mapping(struct heap_state *state, uint64_t start, uint64_t size)
+{
+    __atomic_store_n(&state->has_advised_mappings, true, __ATOMIC_RELAXED);
+    SYSTEM_CALL(__NR_madvise, start, size, MADV_HUGEPAGE);
+}
+
 static bool renew_reserve(struct heap_state *state)
 {
     unmap_reserve(state);
@@ -51,7 +61,7 @@ static bool renew_reserve(struct heap_state *state)
     state->reserve = align_up((uint64_t)area, HUGE_PAGE_BYTES);
     state->reserve_end = (uint64_t)area + RESERVE_SIZE + HUGE_PAGE_BYTES;
     SYSTEM_CALL(__NR_munmap, area, state->reserve - (uint64_t)area);
-    SYSTEM_CALL(__NR_madvise, state->reserve, state->reserve_end - state->reserve, MADV_HUGEPAGE);
+    advise_mapping(state, state->reserve, state->reserve_end - state->reserve);
     return true;
 }
 
@@ -123,22 +133,57 @@ static void *map_arena(struct heap_state *state, uint64_t size)
     return start ? (void *)start : map_plainly(state, size);
 }
 
-/* Touching the first page keeps the mapping's start in small pages, in case the program uses no more than that. */
-static void *map_large(const struct heap_state *state, size_t size)
+/* Touching the first page keeps the mapping's start in small pages, in case the program uses no more than that. The
+ * page table is enough for that, so the page itself is dropped again, and is missing as in any new mapping. */
+static void *map_large(struct heap_state *state, size_t size)
 {
     uint8_t *start = map_plainly(state, size);
     if ((int64_t)start == -1)
         return start;
     *(volatile uint8_t *)start = 0;
-    SYSTEM_CALL(__NR_madvise, start, size, MADV_HUGEPAGE);
+    SYSTEM_CALL(__NR_madvise, start, SMALL_PAGE_BYTES, MADV_DONTNEED);
+    advise_mapping(state, (uint64_t)start, size);
     return start;
+}
+
+/* Whether the pages on both sides of the address belong to one mapping. This mremap always fails, and says why. */
+static bool is_inside_mapping(uint64_t address)
+{
+    return SYSTEM_CALL(__NR_mremap, address - SMALL_PAGE_BYTES, 2 * SMALL_PAGE_BYTES, NEARLY_ALL_ADDRESSES, 0) !=
+           -EFAULT;
+}
+
+/* A bit for each end of the range at which a mapping goes on. */
+static uint32_t joined_ends(uint64_t start, uint64_t size)
+{
+    return (uint32_t)is_inside_mapping(start) | (uint32_t)is_inside_mapping(start + size) << 1;
+}
+
+/* Programs zero a part of a mapping by mapping over it. The kernel joins the new part to the rest only if both or
+ * neither are advised, and mremap cannot grow what is not joined. So a part that did not join is advised. If that does
+ * not help, the rest is of another kind, and mapping once more takes the advice back. */
+static void *map_over(struct heap_state *state, void *address, size_t size, int flags)
+{
+    const uint64_t start = (uint64_t)address;
+    const uint64_t rounded = align_up(size, SMALL_PAGE_BYTES);
+    const uint32_t ends = joined_ends(start, rounded);
+    void *result = map_as_asked(state, address, size, PROT_READ | PROT_WRITE, flags, -1, 0);
+    if (result != address || !ends || !(ends & ~joined_ends(start, rounded)))
+        return result;
+    advise_mapping(state, start, rounded);
+    return ends & ~joined_ends(start, rounded)
+               ? map_as_asked(state, address, size, PROT_READ | PROT_WRITE, flags, -1, 0)
+               : result;
 }
 
 void *hook_mmap(void *address, size_t size, int protection, int flags, int descriptor, int64_t offset)
 {
     struct heap_state *state = heap_state();
-    bool is_plain = !address && protection == (PROT_READ | PROT_WRITE) && flags == (MAP_PRIVATE | MAP_ANONYMOUS) &&
-                    !offset && size >= MIN_ARENA_SIZE && !is_switched_off(state);
+    bool is_private_memory = protection == (PROT_READ | PROT_WRITE) && !offset &&
+                             (flags & ~MAP_FIXED) == (MAP_PRIVATE | MAP_ANONYMOUS) && !is_switched_off(state);
+    if (is_private_memory && (flags & MAP_FIXED) && __atomic_load_n(&state->has_advised_mappings, __ATOMIC_RELAXED))
+        return map_over(state, address, size, flags);
+    bool is_plain = is_private_memory && !address && !(flags & MAP_FIXED) && size >= MIN_ARENA_SIZE;
     if (is_plain && size > MAX_ARENA_SIZE)
         return map_large(state, size);
     if (!is_plain || !try_lock(state))

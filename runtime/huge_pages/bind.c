@@ -20,25 +20,29 @@ static bool is_listed(const struct loaded_file *file)
     return file;
 }
 
-/* The definition that an import is certain to be bound to, or NULL. No other file may come before libc's, and another
- * library's must be the only one, since which of several is bound depends on how the files were loaded. */
-static void *certain_definition(const struct loaded_file *files, const struct loaded_file *libc, const char *name)
+/* The definition that an import is certain to be bound to, or NULL. It must be the only one, since which of several is
+ * bound depends on symbol versions and on how the files were loaded. The loader's own do not count: an old one has a
+ * small malloc for its start. */
+static void *certain_definition(const struct loaded_file *files, const struct loaded_file *loader, const char *name)
 {
     struct definition first = find_definition(files, name);
-    if (!first.file || first.file == libc)
-        return first.address;
-    return find_definition(first.file->next, name).file ? NULL : first.address;
+    const struct loaded_file *other = first.file ? find_definition(first.file->next, name).file : NULL;
+    if (other && other == loader)
+        other = find_definition(loader->next, name).file;
+    return other ? NULL : first.address;
 }
 
-/* Fails unless the process uses glibc's own allocator. */
+/* Fails unless the process uses glibc's own allocator. Valgrind replaces that, and mremap too, without defining their
+ * names, so it is known by a function of its own. */
 static bool find_functions(const struct loaded_file *files, struct heap_state *state)
 {
     const struct loaded_file *libc = find_definition(files, "gnu_get_libc_version").file;
-    if (!libc || find_definition(files, "malloc").file != libc)
+    if (!libc || find_definition(files, "malloc").file != libc || find_definition(files, "_vgnU_freeres").file)
         return false;
+    const struct loaded_file *loader = find_definition(files, "_rtld_global").file;
     for (uint32_t hook = 0; hook < HOOK_COUNT; hook++) {
         bool is_needed = graft_config.got_slots[hook] || hook < HOOK_FIRST_WATCHER;
-        state->real[hook] = is_needed ? certain_definition(files, libc, huge_heap_imports[hook]) : NULL;
+        state->real[hook] = is_needed ? certain_definition(files, loader, huge_heap_imports[hook]) : NULL;
         if (graft_config.got_slots[hook] && !state->real[hook] && hook != HOOK_NEW && hook != HOOK_NEW_ARRAY)
             return false;
     }

@@ -14,9 +14,10 @@ enum {
     SMALL_HEAP = 1 << 20, /* a heap up to this size is left alone */
 
     /* The huge page in which a step ends is touched before the next step covers it, and so stays in small pages. Large
-     * steps make that rare, and cost only address space. But freed memory is kept up to one step. */
+     * steps make that rare, and cost only address space. But freed memory is kept up to one step. The step must
+     * stay below the 64 MiB of a thread's heap, or glibc never unmaps an empty one. */
     GROWTH_FACTOR = 8,
-    MAX_GROWTH_STEP = 64 << 20,
+    MAX_GROWTH_STEP = 56 << 20,
 
     /* Setting a step stops glibc from adapting the size from which a block gets a mapping of its own, so that size is
      * set too. A block below it reuses the heap's pages. One above it is large enough for huge pages by itself. */
@@ -124,11 +125,17 @@ static bool will_count_memory(uint32_t hook, const uint64_t *arguments)
     return new_limit && (resource == RLIMIT_AS || resource == RLIMIT_DATA);
 }
 
+/* userfaultfd reports pages that are missing, and an arena that is cut from a used huge page has none. */
+static bool will_watch_pages(uint32_t hook, const uint64_t *arguments)
+{
+    return hook == HOOK_SYSCALL && arguments[0] == __NR_userfaultfd;
+}
+
 /* Sandboxes are often entered in the child of a raw clone, where malloc's lock may be held for ever. So the spare
  * memory then stays. */
 void watch_call(uint32_t hook, const uint64_t *arguments)
 {
-    if (may_enter_sandbox(hook, arguments))
+    if (may_enter_sandbox(hook, arguments) || will_watch_pages(hook, arguments))
         switch_off(heap_state());
     else if (will_count_memory(hook, arguments) && switch_off(heap_state()))
         give_back_spare_memory(heap_state());

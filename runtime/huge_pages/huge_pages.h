@@ -55,8 +55,9 @@ struct heap_state {
     uint64_t heap_start;
     uint64_t growth_step; /* that malloc has been told to use; zero while the heap is small */
     bool is_off;
-    uint8_t arena_lock; /* protects `reserve`, `reserve_end` and `kinds` */
-    uint64_t reserve;   /* the advised memory that arenas are cut from */
+    bool has_advised_mappings; /* that the program made with mmap */
+    uint8_t arena_lock;        /* protects `reserve`, `reserve_end` and `kinds` */
+    uint64_t reserve;          /* the advised memory that arenas are cut from */
     uint64_t reserve_end;
     struct arena_kind kinds[ARENA_KINDS];
 };

@@ -3,8 +3,8 @@
 . "$(dirname "$0")/../lib/huge_heap.sh"
 
 build_uses
-./plain arenas calls >/dev/null
-expect_huge ./huge arenas calls
+./plain arenas calls overlays missing_pages >/dev/null
+expect_huge ./huge arenas calls overlays missing_pages
 expect_huge ./huge threads
 
 # `new` still throws through its hook.

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <linux/filter.h>
 #include <linux/seccomp.h>
+#include <linux/userfaultfd.h>
 #include <pthread.h>
 #include <signal.h>
 #include <stdio.h>
@@ -105,6 +106,55 @@ static void calls(void)
     CHECK(errno == ENOMEM);
 }
 
+/* Run this after `arenas`. Mapping over a part zeroes it, and leaves one mapping that can still grow. */
+static void overlays(void)
+{
+    const size_t sizes[] = {ARENA, 8UL * MEGABYTE};
+    for (size_t i = 0; i < 6; i++) {
+        size_t size = sizes[i % 2];
+        char *whole = memset(map(size), 1, size);
+        char *part = whole + i / 2 * (size - PAGE) / PAGE / 2 * PAGE;
+        CHECK(mmap(part, PAGE, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED, -1, 0) == part);
+        CHECK(!part[0]++ && mremap(whole, size, 2 * size, MREMAP_MAYMOVE) != MAP_FAILED);
+    }
+}
+
+static void check_no_page_in(char *start)
+{
+    unsigned char is_present;
+    CHECK(!mincore(start, PAGE, &is_present) && !is_present);
+}
+
+/* Run this after `arenas`. userfaultfd reports only pages that are missing. Asking for it is enough here, since many
+ * systems refuse it. */
+static void missing_pages(void)
+{
+    check_no_page_in(map(8UL * MEGABYTE));
+    syscall(SYS_userfaultfd, UFFD_USER_MODE_ONLY);
+    for (int i = 0; i < 4; i++) {
+        char *arena = map(ARENA);
+        check_no_page_in(arena);
+        *arena = 1;
+    }
+}
+
+static void *fill_and_free(void *unused)
+{
+    char *blocks[4096];
+    for (size_t i = 0; i < 4096; i++)
+        kept = blocks[i] = memset(malloc(64 << 10), 1, 64 << 10);
+    for (size_t i = 0; i < 4096; i++)
+        free(blocks[i]);
+    return unused;
+}
+
+/* A thread uses 256 megabytes of its own heap, and frees them. */
+static void thread_frees(void)
+{
+    pthread_t worker;
+    CHECK(!pthread_create(&worker, NULL, fill_and_free, NULL) && !pthread_join(worker, NULL));
+}
+
 static void *work(void *unused)
 {
     arenas();
@@ -173,6 +223,9 @@ int use(char **names)
         USE(arenas);
         USE(stacks);
         USE(calls);
+        USE(overlays);
+        USE(missing_pages);
+        USE(thread_frees);
         USE(threads);
         USE(limit);
         USE(sandbox);
