@@ -6,6 +6,7 @@ grep -qsE '\[madvise\]' /sys/kernel/mm/transparent_hugepage/enabled ||
     skip 'only where huge pages are given on request does it show who asked for them'
 
 # build_uses FLAG...: makes `plain`, and from that `huge`.
+# shellcheck disable=SC2120 # most tests pass no flag
 build_uses() {
     gcc -O2 -D_GNU_SOURCE -pthread "$@" "$here/uses.c" -o plain
     graft optimize plain -o huge --shuffle 1 --huge-heap >/dev/null
