@@ -34,7 +34,7 @@ static struct error *append(const char *stem, struct span bytes)
         written = write(descriptor, bytes.bytes += written, bytes.size);
     struct error *error = written < 0 ? error_from_errno("%s: cannot write", path) : NULL;
     if (error && descriptor >= 0 && ftruncate(descriptor, size) != 0)
-        error = error_about("it ends in kept_range of a chunk", error);
+        error = error_about("it ends in part of a chunk", error);
     if (descriptor >= 0)
         close(descriptor);
     free(path);
