@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 . "$(dirname "$0")/../lib/harness.sh"
 
+export GRAFT_CACHE_MIB=0 # a stand-in from the cache is ready at once
 on_terminal() { SHELL=/bin/sh script -qec "$build/graft-sanitized $*" /dev/null </dev/null; }
 
 gcc -O2 "$programs/endings.c" -o subject

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: real long
 # `make install` works in a fresh clone, honours PREFIX and DESTDIR, and what it installs outlives the clone.
 . "$(dirname "$0")/../lib/installing.sh"
 

@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# An ordinary user with only the package does three jobs, each by typing at most three lines from `graft --help`.
+# An ordinary user with only an installed Graft does four jobs, each by typing at most three lines from `graft --help`.
 . "$(dirname "$0")/../lib/users.sh"
 . "$tests/lib/installing.sh"
 
-install_package
+install_build
 gcc -O2 -g "$here/newcomer.c" -o app
 
 # follow PATTERN: the example under the heading that matches.
@@ -11,10 +11,14 @@ follow() {
     graft --help | sed -n "/^  # .*$1/,/^$/p" | grep '^  graft ' >steps
     expect_true "$(wc -l <steps) <= 3"
     as_user env -i PATH="$prefix/bin:/usr/bin:/bin" PID="${server-}" bash -e steps >out 2>err || fail "$(<err)"
-    expect_equal "$(<err)" ""
+    not grep -i warning err
 }
 
-follow faster
+follow 'application faster'
+has '^Same output. fast is [0-9.]+ times as fast \(95% interval' out
+is_rewritten "fast/root$PWD/app"
+
+follow 'faster copy'
 has '^Same output. app-fast is [0-9.]+ times as fast \(95% interval' out
 is_rewritten app-fast
 

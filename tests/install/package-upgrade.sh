@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: real long
 # Version 0.1.0 was one package. Upgrading from it keeps the program, the libraries and the headers.
 . "$(dirname "$0")/../lib/installing.sh"
 

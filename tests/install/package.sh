@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: real long
 # The packages hold everything, depend on just what their binaries need, satisfy lintian, and work wherever they lie.
 . "$(dirname "$0")/../lib/installing.sh"
 

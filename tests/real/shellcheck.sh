@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# labels: real
+# labels: real long
 # GHC puts tables between its functions and gives them no unwind information.
 . "$(dirname "$0")/../lib/real_suite.sh"
 

@@ -17,6 +17,8 @@ static int compare_numbers(const void *left, const void *right)
 
 struct estimate estimate_ratio_with(double quantile, const double *ratios, size_t count)
 {
+    if (!count) /* a difference was found before any pair was complete */
+        return (struct estimate){0};
     size_t total = count * (count + 1) / 2;
     double *means = allocate(total, sizeof *means);
     for (size_t i = 0, next = 0; i < count; i++)
