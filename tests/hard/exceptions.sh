@@ -29,7 +29,8 @@ check_tables() {
         has '^ff' <<<"$header"
         parts=$((parts + 1))
     done
-    expect_true "$parts > 3"
+    # In a static file, all that is cold may be left in the original.
+    expect_true "$parts > 3 || (\"$mode\" ~ /static/ && $parts == 3)"
 }
 
 check_rewritten() {

@@ -11,7 +11,7 @@ follow() {
     graft --help | sed -n "/^  # .*$1/,/^$/p" | grep '^  graft ' >steps
     expect_true "$(wc -l <steps) <= 3"
     as_user env -i PATH="$prefix/bin:/usr/bin:/bin" PID="${server-}" bash -e steps >out 2>err || fail "$(<err)"
-    not grep -i warning err
+    [[ $1 == application* ]] || expect_equal "$(<err)" "" # making a bundle shows its progress
 }
 
 follow 'application faster'

@@ -27,6 +27,15 @@ chmod 755 "$scratch"
 cd "$scratch"
 export XDG_CACHE_HOME=$scratch/.cache
 
+# Graft warns an ordinary user when a set-ID program was opened during its run, and cannot tell by whom. So that tests
+# which run beside each other do not cause that, they use plain copies of these two.
+for tool in mount umount; do
+    [[ -e $build/plain-tools/$tool ]] && continue
+    install -D "$(type -P $tool)" "$build/plain-tools/$tool.$$"
+    mv "$build/plain-tools/$tool.$$" "$build/plain-tools/$tool"
+done
+PATH=$build/plain-tools:$PATH
+
 clean_up() {
     local children
     children=$(jobs -p)
