@@ -25,7 +25,7 @@
 
 #define HUGE_CONFIG_NEXT 0
 #define HUGE_CONFIG_MEMORY 8
-#define HUGE_CONFIG_SIZE 184
+#define HUGE_CONFIG_SIZE 208
 
 /* The writable memory that --huge-heap needs. */
 #define HUGE_HEAP_MEMORY_SIZE 8192
@@ -60,6 +60,9 @@ struct huge_pages_config {
     int64_t dynamic; /* the file's dynamic section, by which it finds itself among the loaded files */
     int64_t relro;   /* the pages that the loader makes read-only after relocating them */
     uint64_t relro_size;
+    int64_t first_word; /* this, `bitmaps` and the addends behind those are as in struct packed_relocations */
+    int64_t bitmaps;
+    uint64_t bitmap_count;
     int64_t got_slots[HOOK_COUNT];
 };
 

@@ -96,7 +96,7 @@ bool system_has_huge_pages(void);
  * reading there. If anything fails, the memory stays as it was. */
 void replace_by_huge_copy(uint64_t start, uint64_t size, int32_t protection);
 
-/* Faults the RELRO segment in, and returns the file's load bias. */
+/* Faults the RELRO segment in, applies the packed relocations, and returns the file's load bias. */
 uint64_t prefault_relro(void);
 
 /* start.S calls these two. Each does nothing unless it is configured. */

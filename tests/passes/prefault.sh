@@ -34,7 +34,7 @@ int main(void)
 }
 END
 
-mkdir with without
+mkdir with without changed
 for linker in bfd lld mold; do
     gcc -O2 -shared -fPIC -fuse-ld=$linker table.c -o libtable.so
     gcc -O2 main.c -L. -ltable -o main
@@ -53,6 +53,13 @@ for linker in bfd lld mold; do
     if grep -qsE '\[(madvise|always)\]' /sys/kernel/mm/transparent_hugepage/enabled; then
         expect_true "$(<with.faults) < $(<without.faults) - 1000"
     fi
+
+    expect_true "$(readelf -rW with/libtable.so | grep -c RELATIVE) < 100"
+    for tool in eu-strip llvm-strip 'patchelf --set-rpath /a/long/path/that/needs/new/room'; do
+        cp with/libtable.so changed/
+        $tool changed/libtable.so
+        LD_LIBRARY_PATH=changed ./main 2>/dev/null | cmp expected -
+    done
 
     # Programs still link against it.
     gcc -O2 -fuse-ld=$linker main.c -Lwith -ltable -o relinked

@@ -411,7 +411,7 @@ static struct error *write_file(struct layout *layout, byte_buffer *file)
     redirect_dynamic_tags(layout, file);
     write_headers(layout, file);
     if (layout->extension->early_resolver)
-        TRY(add_early_resolver(layout->extension->early_resolver, file));
+        TRY(add_early_resolver(layout->extension->early_resolver, layout->extension->early_relocations, file));
     return write_build_id(file);
 }
 

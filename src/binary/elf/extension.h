@@ -56,8 +56,9 @@ struct extension {
     uint64_t code_alignment;         /* of the new code segment, in memory and in the file */
     uint64_t entry;                  /* replaces e_entry, unless it is zero */
     uint64_t initializer;            /* replaces DT_INIT, unless it is zero */
-    bool discards_contents;  /* the bytes of `sections` are on the heap, and may be destroyed once they are copied */
-    uint64_t early_resolver; /* see binary/elf/early_resolver.h; zero for none */
+    bool discards_contents;   /* the bytes of `sections` are on the heap, and may be destroyed once they are copied */
+    uint64_t early_resolver;  /* see binary/elf/early_resolver.h; zero for none */
+    size_t early_relocations; /* how many that resolver applies itself */
 };
 
 /* Whether the section holds DWARF, indexes it, or links it to a supplementary file. */

@@ -2,6 +2,7 @@
  * file's own, and fills in its configuration. */
 #include "runtime/abi/huge_pages.h"
 #include "base/embed.h"
+#include "binary/elf/early_resolver.h"
 #include "rewrite/emit/emitter.h"
 
 #include <string.h>
@@ -59,6 +60,23 @@ static void configure_heap_hooks(const struct emitter *emitter, struct huge_page
         config->got_slots[hook] = distance_from_config(emitter, emitter->plan->heap_hooks.got_slots[hook]);
 }
 
+static void configure_prefault(struct emitter *emitter, struct huge_pages_config *config)
+{
+    struct packed_relocations packed = pack_relocations(emitter->program->image);
+    buffer_align(&emitter->data, sizeof *packed.bitmaps.items);
+    size_t start = emitter->data.count;
+    buffer_append(&emitter->data, packed.bitmaps.items, packed.bitmaps.count * sizeof *packed.bitmaps.items);
+    buffer_append(&emitter->data, packed.addends.items, packed.count * sizeof *packed.addends.items);
+    add_data_section(emitter, ".graft.relocations", start, sizeof *packed.bitmaps.items);
+    config->first_word = (int64_t)(packed.first_word - emitter->runtime.config);
+    config->bitmaps = distance_from_config(emitter, emitter->data_address + start);
+    config->bitmap_count = packed.bitmaps.count;
+    emitter->extension.early_resolver = emitter->runtime.prefaulter;
+    emitter->extension.early_relocations = packed.count;
+    vector_deinit(&packed.bitmaps);
+    vector_deinit(&packed.addends);
+}
+
 void configure_huge_pages(struct emitter *emitter)
 {
     const struct placed_runtime *runtime = &emitter->runtime;
@@ -66,12 +84,13 @@ void configure_huge_pages(struct emitter *emitter)
     uint64_t *start = start_of(emitter->program->image, &emitter->extension, &old);
     if (emitter->plan->has_huge_pages || has_heap_hooks(&emitter->plan->heap_hooks))
         *start = start == &emitter->extension.entry ? runtime->program_starter : runtime->library_starter;
-    emitter->extension.early_resolver = emitter->plan->prefaults ? runtime->prefaulter : 0;
     struct huge_pages_config config = {.next = distance_from_config(emitter, old),
                                        .base = -(int64_t)runtime->config,
                                        .code = distance_from_config(emitter, emitter->code_address),
                                        .code_size = emitter->huge_size};
     configure_relro(emitter, &config);
+    if (emitter->plan->prefaults)
+        configure_prefault(emitter, &config);
     if (has_heap_hooks(&emitter->plan->heap_hooks))
         configure_heap_hooks(emitter, &config);
     memcpy(emitter->code.items + (runtime->config - emitter->code_address), &config, sizeof config);

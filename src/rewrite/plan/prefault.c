@@ -10,7 +10,7 @@ static const double MIN_WRITTEN_SHARE = 0.75;
 bool prefault_pays(const struct program *program)
 {
     const Elf64_Phdr *relro = image_segment(program->image, PT_GNU_RELRO);
-    if (!relro || relro->p_memsz < 2 * (uint64_t)HUGE_PAGE_BYTES || !needs_glibc(program->image))
+    if (!relro || relro->p_memsz < HUGE_PAGE_BYTES || !needs_glibc(program->image))
         return false;
     uint64_t pages = 0;
     uint64_t written = 0;

@@ -6,5 +6,5 @@
 
 #include "rewrite/program/program.h"
 
-/* Whether the loader writes to nearly all of a RELRO segment that holds a huge page, and code can run before that. */
+/* Whether the loader writes to nearly all of a RELRO segment of at least 2 MiB, and code can run before that. */
 bool prefault_pays(const struct program *program);
