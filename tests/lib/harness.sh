@@ -25,6 +25,8 @@ unset GRAFT_OUTPUT GRAFT_CACHE_MIB DEBUGINFOD_URLS
 scratch=$(mktemp -d)
 chmod 755 "$scratch"
 cd "$scratch"
+GRAFT_TEST_CACHE=$("$root/scripts/cache-folder") # the downloaded tools stay in the real cache
+export GRAFT_TEST_CACHE
 export XDG_CACHE_HOME=$scratch/.cache
 
 # Graft warns an ordinary user when a set-ID program was opened during its run, and cannot tell by whom. So that tests
