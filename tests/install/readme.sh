@@ -13,7 +13,7 @@ xargs make -C "$root" --dry-run MAKE=true <targets >/dev/null
 
 grep -vE "$is_make" commands >examples
 as_user env -i PATH="$prefix/bin:/usr/bin:/bin" bash -exo pipefail examples >out 2>err || fail "$(tail -n 5 err)"
-has '^Wrote faster-perl' out
+has '^Wrote the bundle fast' out
 has '^Same output' out
 has ' Perl_yyparse$' out
 has '^L1D ' out
