@@ -36,6 +36,7 @@ for tool in mount umount; do
     install -D "$(type -P $tool)" "$build/plain-tools/$tool.$$"
     mv "$build/plain-tools/$tool.$$" "$build/plain-tools/$tool"
 done
+unset tool
 PATH=$build/plain-tools:$PATH
 
 clean_up() {
