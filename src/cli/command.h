@@ -45,6 +45,13 @@ enum option_id {
     OPTION_BY,
     OPTION_SKIP,
     OPTION_THREAD,
+    OPTION_FUNCTION,
+    OPTION_FROM,
+    OPTION_UNTIL,
+    OPTION_MIN_TIME,
+    OPTION_DEPTH,
+    OPTION_SLOWEST,
+    OPTION_CALLERS,
     OPTION_PHYSICAL,
     OPTION_START_AFTER,
     OPTION_STOP_AFTER,
@@ -171,6 +178,9 @@ struct error *option_count(const struct arguments *arguments, enum option_id id,
 
 /* Reads a size above zero, which may end in K, M or G. */
 struct error *option_size(const struct arguments *arguments, enum option_id id, uint64_t *size);
+
+/* Reads a time with its unit, such as 500ns, 20us, 1.5ms or 2s. */
+struct error *option_time(const struct arguments *arguments, enum option_id id, uint64_t *nanoseconds);
 
 /* Parses a size that may end in K, M or G, and advances `text` past it. */
 bool parse_size(const char **text, uint64_t *size);

@@ -52,7 +52,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(source_kind_of(source.path, &kind));
     TRY(check_format_holds(format, source.path, kind));
     TRY(option_only_if(arguments, OPTION_IN, format->write == write_fdata, "--to fdata"));
-    TRY(read_thread_option(arguments, kind, &source.thread));
+    TRY(read_thread_option(arguments, kind, &source.filter.thread));
     TRY(check_export_place(source.path, output));
     recording_pass_on_privacy(source.path);
     *status = EXIT_DONE;

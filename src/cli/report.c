@@ -51,7 +51,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
     *status = EXIT_DONE;
     struct recording_source source = {operand_recording(arguments)};
-    TRY(read_thread_option(arguments, kind, &source.thread));
+    TRY(read_thread_option(arguments, kind, &source.filter.thread));
     warn_of_sandbox_kills(source.path, &terminal_listener);
     if (option_given(arguments, OPTION_HTML))
         return report_html(arguments, source, (struct html_options){.kind = kind, .grouping = view.grouping});

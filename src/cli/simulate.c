@@ -110,7 +110,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     TRY(read_machine(arguments, &options.machine));
     TRY(option_limit(arguments, DEFAULT_ROWS, &options.limit));
-    TRY(option_number(arguments, OPTION_THREAD, &source.thread));
+    TRY(option_number(arguments, OPTION_THREAD, &source.filter.thread));
     TRY(option_only_if(arguments, OPTION_THREAD, !arguments->command, "a recording"));
     if (arguments->command)
         return run_live(arguments, &options, status);

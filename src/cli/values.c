@@ -80,6 +80,32 @@ struct error *option_size(const struct arguments *arguments, enum option_id id, 
     return NULL;
 }
 
+/* Digits below a nanosecond are dropped. */
+static bool parse_time(const char *text, uint64_t *nanoseconds)
+{
+    size_t whole = strspn(text, "0123456789");
+    const char *fraction = text + whole + (text[whole] == '.');
+    size_t places = strspn(fraction, "0123456789");
+    uint32_t unit = find_choice("ns,us,ms,s", fraction + places, strlen(fraction + places));
+    bool is_valid = whole + places && unit != NO_INDEX;
+    *nanoseconds = 0;
+    for (size_t i = 0; is_valid && i < whole + 3 * (size_t)unit; i++) {
+        int digit = i < whole ? text[i] - '0' : (i - whole < places ? fraction[i - whole] - '0' : 0);
+        is_valid = !__builtin_mul_overflow(*nanoseconds, 10, nanoseconds) &&
+                   !__builtin_add_overflow(*nanoseconds, digit, nanoseconds);
+    }
+    return is_valid;
+}
+
+struct error *option_time(const struct arguments *arguments, enum option_id id, uint64_t *nanoseconds)
+{
+    const char *text = option_text(arguments, id, NULL);
+    if (text && !parse_time(text, nanoseconds))
+        return error_usage("--%s needs a time with its unit, such as 500ns, 20us, 1.5ms or 2s, not '%s'",
+                           option_name(id), text);
+    return NULL;
+}
+
 struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
 {
     return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", option_name(id), where);

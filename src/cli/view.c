@@ -12,7 +12,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     enum recording_kind kind;
     TRY(source_kind_of(source.path, &kind));
-    TRY(read_thread_option(arguments, kind, &source.thread));
+    TRY(read_thread_option(arguments, kind, &source.filter.thread));
     *status = EXIT_DONE;
     if (jobs_of_kind(kind)->print_records)
         return jobs_of_kind(kind)->print_records(&source, skip, limit);

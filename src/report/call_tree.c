@@ -137,6 +137,8 @@ void call_tree_deinit(struct call_tree *tree)
         free(thread->host);
         free(thread->name);
     }
+    vector_for_each (node, &tree->nodes)
+        latencies_deinit(&node->latencies);
     vector_deinit(&tree->modules);
     vector_deinit(&tree->functions);
     vector_deinit(&tree->threads);
@@ -193,6 +195,8 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
             numbers[i] = call_tree_child(tree, numbers[old.items[i].parent], old.items[i].function);
         tree->nodes.items[numbers[i]].self += old.items[i].self;
         tree->nodes.items[numbers[i]].calls += old.items[i].calls;
+        latencies_merge(&tree->nodes.items[numbers[i]].latencies, &old.items[i].latencies);
+        latencies_deinit(&old.items[i].latencies);
     }
     call_tree_finish(tree);
     vector_deinit(&roots);

@@ -12,6 +12,7 @@
 #include "base/map.h"
 #include "recording/calls/calls_format.h"
 #include "recording/samples/samples.h"
+#include "report/latencies.h"
 #include "report/namer.h"
 
 #include <jansson.h>
@@ -37,13 +38,14 @@ struct tree_thread {
 };
 
 struct tree_node {
-    uint64_t self;         /* the weight of the function itself, under this stack */
-    uint64_t total;        /* `self`, plus the totals of the children */
-    uint64_t calls;        /* zero for samples */
-    uint32_t parent;       /* an earlier node; NO_INDEX at a root */
-    uint32_t function;     /* an index into `functions`; at a root, into `threads` */
-    uint32_t first_child;  /* the heaviest, or NO_INDEX */
-    uint32_t next_sibling; /* the next lighter one, or NO_INDEX */
+    uint64_t self;              /* the weight of the function itself, under this stack */
+    uint64_t total;             /* `self`, plus the totals of the children */
+    uint64_t calls;             /* zero for samples */
+    struct latencies latencies; /* of the calls; empty for samples */
+    uint32_t parent;            /* an earlier node; NO_INDEX at a root */
+    uint32_t function;          /* an index into `functions`; at a root, into `threads` */
+    uint32_t first_child;       /* the heaviest, or NO_INDEX */
+    uint32_t next_sibling;      /* the next lighter one, or NO_INDEX */
 };
 
 /* To start, set `kind` in a zeroed tree. */

@@ -53,16 +53,16 @@ static struct error *read_tree_of_samples(const char *path, struct call_tree *tr
     return error;
 }
 
-struct error *read_call_tree(const char *path, enum recording_kind kind, struct call_tree *tree)
+struct error *read_call_tree(const struct recording_source *source, enum recording_kind kind, struct call_tree *tree)
 {
-    return kind == RECORDING_CALLS ? read_tree_of_calls(path, tree) : read_tree_of_samples(path, tree);
+    return kind == RECORDING_CALLS ? read_tree_of_calls(source->path, tree) : read_tree_of_samples(source->path, tree);
 }
 
 struct error *open_memory(const struct recording_source *source, struct memory_recording *recording)
 {
     TRY(memory_recording_read(source->path, recording));
-    if (source->thread)
-        TRY(memory_recording_keep_thread(recording, source->thread));
+    if (source->filter.thread)
+        TRY(memory_recording_keep_thread(recording, source->filter.thread));
     warn_of_loss(source, recording->lost, "runs of instructions");
     return NULL;
 }

@@ -4,12 +4,13 @@
 #include "jobs/listener.h"
 #include "jobs/read/perf_data.h"
 #include "recording/memory/memory.h"
+#include "report/filter.h"
 #include "report/trace_names.h"
 
 /* A recording as the user named it, with the options that narrow it. */
 struct recording_source {
     const char *path;
-    uint64_t thread;                 /* the only thread to read; zero for all */
+    struct filter filter;
     const struct listener *listener; /* is warned of losses; NULL where the result itself shows them */
     const char *file;                /* the recorded file that an .fdata export is to describe, or NULL */
 };
@@ -18,7 +19,7 @@ struct recording_source {
 void warn_of_loss(const struct recording_source *source, uint64_t lost, const char *what);
 
 /* Reads a `samples` or a `calls` recording as a call tree, which needs call_tree_deinit even after a failure. */
-struct error *read_call_tree(const char *path, enum recording_kind kind, struct call_tree *tree);
+struct error *read_call_tree(const struct recording_source *source, enum recording_kind kind, struct call_tree *tree);
 
 /* A `calls` recording with its functions' names. Its parts point to one another, so it must stay at one address. */
 struct open_calls {

@@ -36,7 +36,7 @@ static struct error *write_tree(const struct recording_source *source, const cha
     struct file_output file;
     enum recording_kind kind = RECORDING_CALLS;
     TRY(source_kind_of(source->path, &kind));
-    struct error *error = read_call_tree(source->path, kind, &tree);
+    struct error *error = read_call_tree(source, kind, &tree);
     if (!error) {
         warn_of_loss(source, tree.lost, "records");
         error = file_output_begin(output, &file);

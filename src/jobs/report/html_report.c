@@ -89,7 +89,7 @@ struct error *fill_html_with_stacks(const struct recording_source *source, const
                                     json_t *data)
 {
     struct call_tree tree;
-    struct error *error = read_call_tree(source->path, options->kind, &tree);
+    struct error *error = read_call_tree(source, options->kind, &tree);
     if (!error) {
         json_object_set_new(data, "flame", flame_graph_json(&tree, options->grouping));
         json_object_set_new(data, "report", call_tree_json(&tree, &(struct tree_view){.limit = SIZE_MAX}));

@@ -26,7 +26,7 @@ struct error *report_counts(const struct recording_source *source, const struct 
 struct error *report_call_tree(const struct recording_source *source, const struct report_options *options)
 {
     struct call_tree tree;
-    struct error *error = read_call_tree(source->path, options->kind, &tree);
+    struct error *error = read_call_tree(source, options->kind, &tree);
     if (!error && options->as_json)
         json_print(call_tree_json(&tree, &options->view));
     else if (!error)

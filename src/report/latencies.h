@@ -1,0 +1,22 @@
+/* How long a set of calls took: a histogram with the buckets of recording/calls/latency.h, in nanoseconds. It keeps
+ * only the buckets that are used, since a call tree has a histogram for each of its nodes. A zeroed histogram is empty.
+ */
+#pragma once
+
+#include <stdint.h>
+
+struct latencies {
+    uint64_t longest;  /* exact */
+    uint64_t *buckets; /* sorted; each is its number, above the bits of its count */
+    uint32_t count;
+    uint32_t capacity;
+};
+
+/* Adds `calls` calls that took `duration` each. */
+void latencies_add(struct latencies *latencies, uint64_t duration, uint64_t calls);
+void latencies_merge(struct latencies *latencies, const struct latencies *other);
+
+/* The least duration that `percent` of the calls did not exceed; zero if there are no calls. */
+uint64_t latencies_percentile(const struct latencies *latencies, uint32_t percent);
+
+void latencies_deinit(struct latencies *latencies);
