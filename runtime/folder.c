@@ -4,12 +4,12 @@
 
 #include <linux/resource.h>
 
-void fill_file_header(struct file_header *header, const char *magic, uint32_t header_size)
+void fill_file_header(struct file_header *header, struct file_format format, uint32_t header_size)
 {
-    header->version = RECORDING_VERSION;
+    header->version = format.version;
     header->header_size = header_size;
     __atomic_thread_fence(__ATOMIC_RELEASE); /* a reader trusts the rest once the magic is there */
-    __builtin_memcpy(header->magic, magic, sizeof header->magic);
+    __builtin_memcpy(header->magic, format.magic, sizeof header->magic);
 }
 
 void start_path(struct runtime_state *state, uint64_t key)
@@ -78,7 +78,7 @@ int64_t publish(struct runtime_state *state, const void *bytes, uint64_t size, b
 static int64_t prepare_marker(struct runtime_state *state)
 {
     struct recording_marker marker = {.kind = runtime_kind};
-    fill_file_header(&marker.file, RECORDING_MAGIC, sizeof marker);
+    fill_file_header(&marker.file, RECORDING_FORMAT, sizeof marker);
     set_marker_path(state);
     int64_t size = system_read_file(state->path.bytes, state->buffer, sizeof state->buffer);
     if (size == -ENOENT)

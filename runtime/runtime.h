@@ -95,7 +95,7 @@ int64_t reserve_space(int64_t descriptor, uint64_t offset, uint64_t size);
 bool is_within_size_limit(uint64_t size);
 
 /* Writes the magic last, since a reader trusts the rest of a header once that is there. */
-void fill_file_header(struct file_header *header, const char *magic, uint32_t header_size);
+void fill_file_header(struct file_header *header, struct file_format format, uint32_t header_size);
 
 /* ---- Facts about the process: process.c ---- */
 

@@ -13,7 +13,7 @@ static int64_t map_tally(struct runtime_state *state, int64_t descriptor)
                                  descriptor, 0);
     if (result < 0)
         return result;
-    fill_file_header(place, TALLY_MAGIC, offsetof(struct tally, breadcrumbs));
+    fill_file_header(place, TALLY_FORMAT, offsetof(struct tally, breadcrumbs));
     __atomic_store_n(&state->tally, (struct tally *)place, __ATOMIC_RELEASE);
     return 0;
 }

@@ -46,7 +46,7 @@ static int64_t map_buffer(struct stream *stream, int64_t descriptor)
         return result;
     struct calls_header *header = stream->buffer = (void *)result;
     header->thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
-    fill_file_header(&header->file, CALLS_MAGIC, sizeof *header);
+    fill_file_header(&header->file, CALLS_FORMAT, sizeof *header);
     if (!process_hub()->mapped_losses)
         process_hub()->mapped_losses = &header->dropped;
     stream->cursor = (uint64_t *)(header + 1);

@@ -26,7 +26,7 @@ static bool take_over(struct runtime_state *state, struct counter_file_header *h
         return false;
     header->key = graft_config.key;
     header->size = graft_config.counter_file_size;
-    fill_file_header(&header->file, COUNTER_FILE_MAGIC, COUNTER_FILE_HEADER_SIZE);
+    fill_file_header(&header->file, COUNTER_FILE_FORMAT, COUNTER_FILE_HEADER_SIZE);
     return true;
 }
 

@@ -96,7 +96,7 @@ static int64_t describe_process(struct runtime_state *state, struct hub *hub)
     header.start_ticks = hub->start_ticks;
     header.start_time = clock_nanoseconds(CLOCK_REALTIME);
     header.start_time -= clock_nanoseconds(CLOCK_MONOTONIC) - hub->start_nanoseconds;
-    fill_file_header(&header.file, PROCESS_MAGIC, sizeof header);
+    fill_file_header(&header.file, PROCESS_FORMAT, sizeof header);
 
     uint64_t key = hash_bytes(state->host, &header, sizeof header) | 1;
     start_path(state, key);

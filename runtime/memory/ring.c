@@ -57,7 +57,7 @@ bool open_ring(struct stream *stream)
     ring->has_window = graft_config.skip || graft_config.limit;
     ring->seen = shared_state()->seen;
     ring->packer = packer_is_alive() ? graft_config.packer : 0;
-    fill_file_header(&ring->file, RING_MAGIC, sizeof *ring);
+    fill_file_header(&ring->file, RING_FORMAT, sizeof *ring);
     if (failure) /* nobody will read this ring's count */
         give_up_stream(stream, NULL, failure);
     stream->cursor = (uint64_t *)current_buffer_of(tracer);
@@ -111,7 +111,7 @@ static int64_t append_chunk(const struct stream *stream, struct ring_header *rin
                                  .buffer_count = 1,
                                  .encoding = CHUNK_RAW};
     chunk.size = chunk.raw_size = (uint32_t)size + 4;
-    fill_file_header(&chunk.file, CHUNK_MAGIC, sizeof chunk);
+    fill_file_header(&chunk.file, CHUNK_FORMAT, sizeof chunk);
     int64_t descriptor = borrow_descriptor(stream, TRACE_SUFFIX);
     if (descriptor < 0)
         return descriptor;

@@ -18,7 +18,7 @@
 
 static struct error *write_marker(const char *folder, enum recording_kind kind)
 {
-    struct recording_marker marker = {file_header_create(RECORDING_MAGIC, sizeof marker), .kind = kind};
+    struct recording_marker marker = {file_header_create(RECORDING_FORMAT, sizeof marker), .kind = kind};
     return recording_put_file(folder, RECORDING_MARKER_NAME, (struct span){(const uint8_t *)&marker, sizeof marker, 0});
 }
 

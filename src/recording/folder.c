@@ -26,10 +26,10 @@ const char *recording_kind_name(enum recording_kind kind)
     return names[kind];
 }
 
-struct file_header file_header_create(const char *magic, size_t header_size)
+struct file_header file_header_create(struct file_format format, size_t header_size)
 {
-    struct file_header header = {.version = RECORDING_VERSION, .header_size = (uint32_t)header_size};
-    memcpy(header.magic, magic, sizeof header.magic);
+    struct file_header header = {.version = format.version, .header_size = (uint32_t)header_size};
+    memcpy(header.magic, format.magic, sizeof header.magic);
     return header;
 }
 
@@ -38,13 +38,13 @@ struct error *recording_file_is_damaged(void)
     return error_create("is damaged; record again, or remove this file to read the rest");
 }
 
-struct error *file_header_read(struct cursor *file, const char *magic, void *header, size_t size)
+struct error *file_header_read(struct cursor *file, struct file_format format, void *header, size_t size)
 {
     struct file_header common;
     struct cursor start = *file;
-    if (!cursor_read(&start, &common, sizeof common) || memcmp(common.magic, magic, sizeof common.magic) != 0)
+    if (!cursor_read(&start, &common, sizeof common) || memcmp(common.magic, format.magic, sizeof common.magic) != 0)
         return recording_file_is_damaged();
-    if (common.version > RECORDING_VERSION)
+    if (common.version > format.version)
         return error_create("has format version %u, from a newer Graft; upgrade to read it", common.version);
     cursor_read(file, header, size);
     cursor_take(file, common.header_size - size);
@@ -85,7 +85,7 @@ static struct error *read_marker(void *kind, const char *name, struct span *byte
     (void)name;
     struct cursor cursor = cursor_over(*bytes);
     struct recording_marker marker = {0};
-    TRY(file_header_read(&cursor, RECORDING_MAGIC, &marker, sizeof marker));
+    TRY(file_header_read(&cursor, RECORDING_FORMAT, &marker, sizeof marker));
     *(enum recording_kind *)kind = marker.kind;
     return marker.kind && marker.kind < RECORDING_KINDS
                ? NULL

@@ -14,12 +14,12 @@
 /* The kind's name on the command line, such as "counts". */
 const char *recording_kind_name(enum recording_kind kind);
 
-/* The common header, with the current version, for a file whose whole header has `header_size` bytes. */
-struct file_header file_header_create(const char *magic, size_t header_size);
+/* The common header, with the format's newest version, for a file whose whole header has `header_size` bytes. */
+struct file_header file_header_create(struct file_format format, size_t header_size);
 
 /* Checks a file's magic and version, and copies the first `size` bytes into `header`, whose type must start with a
  * struct file_header. Leaves the cursor behind the stored header, which may be longer than `size`. */
-struct error *file_header_read(struct cursor *file, const char *magic, void *header, size_t size);
+struct error *file_header_read(struct cursor *file, struct file_format format, void *header, size_t size);
 
 /* The error for a file that cannot be parsed. The caller puts the file's path before it. */
 MAKES_ERROR struct error *recording_file_is_damaged(void);

@@ -12,7 +12,6 @@
 
 #include <stdint.h>
 
-#define RECORDING_VERSION 1
 #define RECORDING_DEFAULT_FOLDER "graft.data"
 #define RECORDING_MARKER_NAME "recording"
 #define RECORDING_LOSS_PREFIX "lost-" /* an empty file of such a name stands for one failure to record */
@@ -37,6 +36,23 @@
 #define RING_MAGIC "GRAFTRNG"
 #define CHUNK_MAGIC "GRAFTFRM"
 #define TALLY_MAGIC "GRAFTTLY"
+
+/* Each sort of file has a version of its own, so that a change to one leaves the others as they are. */
+struct file_format {
+    const char *magic;
+    uint32_t version; /* the newest, which Graft writes; it reads all up to this one */
+};
+
+#define RECORDING_FORMAT ((struct file_format){RECORDING_MAGIC, 1})
+#define MODULE_FORMAT ((struct file_format){MODULE_MAGIC, 1})
+#define COUNTER_FILE_FORMAT ((struct file_format){COUNTER_FILE_MAGIC, 1})
+#define SAMPLES_FORMAT ((struct file_format){SAMPLES_MAGIC, 1})
+#define PROCESS_FORMAT ((struct file_format){PROCESS_MAGIC, 1})
+#define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 1})
+#define CODE_FORMAT ((struct file_format){CODE_MAGIC, 1})
+#define RING_FORMAT ((struct file_format){RING_MAGIC, 1})
+#define CHUNK_FORMAT ((struct file_format){CHUNK_MAGIC, 1})
+#define TALLY_FORMAT ((struct file_format){TALLY_MAGIC, 1})
 
 /* The marker stores these values. */
 enum recording_kind {

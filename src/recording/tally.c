@@ -38,7 +38,7 @@ struct tally_totals recording_read_tallies(const char *path)
 
 struct error *recording_put_tally(const char *path, uint64_t key, uint64_t lost)
 {
-    const struct tally tally = {file_header_create(TALLY_MAGIC, offsetof(struct tally, breadcrumbs)), .lost = lost};
+    const struct tally tally = {file_header_create(TALLY_FORMAT, offsetof(struct tally, breadcrumbs)), .lost = lost};
     char *name = text_format("%016" PRIx64 TALLY_SUFFIX, key);
     struct error *error = recording_put_file(path, name, (struct span){(const uint8_t *)&tally, sizeof tally, 0});
     free(name);

@@ -39,7 +39,7 @@ static void check_tree(struct sample_set *set)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-    struct file_header header = file_header_create(SAMPLES_MAGIC, HEADER_SIZE);
+    struct file_header header = file_header_create(SAMPLES_FORMAT, HEADER_SIZE);
     byte_buffer file = {0};
     struct sample_set set;
     buffer_append(&file, &header, sizeof header);

@@ -57,7 +57,7 @@ struct error *calls_recording_add_process(struct calls_recording *recording, uin
 {
     struct cursor cursor = cursor_over(bytes);
     struct process_header header;
-    TRY(file_header_read(&cursor, PROCESS_MAGIC, &header, sizeof header));
+    TRY(file_header_read(&cursor, PROCESS_FORMAT, &header, sizeof header));
     header.host[sizeof header.host - 1] = header.name[sizeof header.name - 1] = '\0';
     vector_push(&recording->processes, (struct traced_process){key, header});
     recording->start_time =
@@ -85,7 +85,7 @@ static struct error *read_thread(void *context, const char *name, struct span *b
     if (!cursor_u64(&magic) && (!bytes->size || !magic.failed))
         return NULL; /* its thread ended before its first event */
     struct traced_thread_file thread;
-    TRY(file_header_read(&cursor, CALLS_MAGIC, &thread.header, sizeof thread.header));
+    TRY(file_header_read(&cursor, CALLS_FORMAT, &thread.header, sizeof thread.header));
     char *rest;
     uint64_t key = strtoull(name, &rest, 16);
     const struct traced_process *process = vector_floor(&recording->processes, key);

@@ -13,7 +13,7 @@ struct error *event_reader_init(const struct calls_recording *recording, const s
     struct calls_header header;
     struct cursor file = cursor_over(bytes);
     *reader = (struct event_reader){recording, process_of_thread(recording, thread)};
-    TRY(error_about(thread->path, file_header_read(&file, CALLS_MAGIC, &header, sizeof header)));
+    TRY(error_about(thread->path, file_header_read(&file, CALLS_FORMAT, &header, sizeof header)));
     reader->buffer = cursor_take(&file, min_u64(cursor_remaining(&file), CALLS_BUFFER_SIZE - file.offset));
     reader->buffer.size -= header.flushed % 2 ? reader->buffer.size : min_u64(header.stale, reader->buffer.size);
     reader->words = cursor_over(cursor_take(&file, header.flushed / 2 * 2));

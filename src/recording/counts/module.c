@@ -19,7 +19,7 @@ enum {
 void module_begin(byte_buffer *description, const struct module_header *header, const char *path)
 {
     struct module_header whole = *header;
-    whole.file = file_header_create(MODULE_MAGIC, sizeof whole);
+    whole.file = file_header_create(MODULE_FORMAT, sizeof whole);
     buffer_append(description, &whole, sizeof whole);
     buffer_text(description, path);
 }
@@ -87,7 +87,7 @@ struct error *module_init(struct span description, struct module *module)
 {
     *module = (struct module){.description = description};
     struct cursor cursor = cursor_over(description);
-    TRY(file_header_read(&cursor, MODULE_MAGIC, &module->header, sizeof module->header));
+    TRY(file_header_read(&cursor, MODULE_FORMAT, &module->header, sizeof module->header));
     module->path = cursor_text(&cursor);
     if (cursor.failed || module->header.key != key_of(description) || module->header.counter_count > description.size ||
         module->header.build_id.size > BUILD_ID_MAX_SIZE)

@@ -32,7 +32,7 @@ struct error *counts_recording_add_counter_file(struct counts_recording *recordi
     if (!cursor_u64(&magic) && (!counter_file.size || !magic.failed))
         return NULL; /* its process ended before it counted anything */
     struct counter_file_header header;
-    TRY(file_header_read(&cursor, COUNTER_FILE_MAGIC, &header, sizeof header));
+    TRY(file_header_read(&cursor, COUNTER_FILE_FORMAT, &header, sizeof header));
     struct module *module = module_with_key(recording, header.key);
     if (!module)
         return error_create("has no " MODULE_SUFFIX " file beside it; record again, or remove it to read the rest");

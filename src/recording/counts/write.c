@@ -26,7 +26,7 @@ static struct error *write_module(const char *folder, const struct module *modul
     map_for_each (target, &module->targets)
         buffer_append(&counter_file, &(struct target_entry){target->key_plus_one - 1, target->value},
                       sizeof(struct target_entry));
-    struct counter_file_header header = {file_header_create(COUNTER_FILE_MAGIC, COUNTER_FILE_HEADER_SIZE), .key = key,
+    struct counter_file_header header = {file_header_create(COUNTER_FILE_FORMAT, COUNTER_FILE_HEADER_SIZE), .key = key,
                                          .size = counter_file.count, .dropped = lost};
     memcpy(counter_file.items, &header, sizeof header);
     struct error *error =

@@ -77,7 +77,7 @@ uint64_t traced_code_write(const struct traced_code *code, byte_buffer *descript
         buffer_text(&body, range->name);
     }
     put_lines(code, &body);
-    struct code_header header = {file_header_create(CODE_MAGIC, sizeof header),
+    struct code_header header = {file_header_create(CODE_FORMAT, sizeof header),
                                  .base = code->base,
                                  .unpacked_size = body.count,
                                  .first_number = code->first_number,
@@ -135,7 +135,7 @@ struct error *traced_code_read(struct span description, struct traced_code *code
     struct cursor cursor = cursor_over(description);
     struct code_header header;
     *code = (struct traced_code){0};
-    TRY(file_header_read(&cursor, CODE_MAGIC, &header, sizeof header));
+    TRY(file_header_read(&cursor, CODE_FORMAT, &header, sizeof header));
     const char *path = cursor_text(&cursor);
     struct span packed = cursor_take(&cursor, cursor_remaining(&cursor));
     if (header.key != XXH3_64bits(description.bytes + KEYED_FROM, description.size - KEYED_FROM) >> 1 ||

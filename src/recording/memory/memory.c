@@ -67,7 +67,7 @@ static struct error *parse_process(struct memory_recording *recording, struct sp
     struct memory_process *process = result;
     struct process_header *header = &process->header;
     struct cursor cursor = cursor_over(bytes);
-    TRY(file_header_read(&cursor, PROCESS_MAGIC, header, sizeof *header));
+    TRY(file_header_read(&cursor, PROCESS_FORMAT, header, sizeof *header));
     header->host[sizeof header->host - 1] = header->name[sizeof header->name - 1] = '\0';
     cursor_take(&cursor, process->modules.count * sizeof(struct process_note));
     for (struct process_note note; cursor_read(&cursor, &note, sizeof note);)
@@ -149,7 +149,7 @@ static struct error *list_chunks(struct memory_thread *thread, byte_buffer *byte
     for (struct chunk_header header; offset + sizeof header <= size; offset += header.file.header_size + header.size) {
         TRY(memory_thread_read(thread, TRACE_SUFFIX, offset, PAGE_BYTES, bytes));
         struct cursor cursor = cursor_over(buffer_span(bytes, 0));
-        TRY(memory_thread_error(thread, TRACE_SUFFIX, file_header_read(&cursor, CHUNK_MAGIC, &header, sizeof header)));
+        TRY(memory_thread_error(thread, TRACE_SUFFIX, file_header_read(&cursor, CHUNK_FORMAT, &header, sizeof header)));
         note_progress(thread, header.owner, header.translated, header.dropped);
         if (header.first_buffer < thread->next_buffer || !header.buffer_count ||
             offset + cursor.offset + header.size > size)
@@ -169,7 +169,7 @@ static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes,
     struct cursor cursor = cursor_over(buffer_span(bytes, 0));
     if (!cursor_u64(&(struct cursor){cursor.span}))
         return NULL; /* there is none, or its thread ended before its first entry */
-    struct error *error = file_header_read(&cursor, RING_MAGIC, ring, sizeof *ring);
+    struct error *error = file_header_read(&cursor, RING_FORMAT, ring, sizeof *ring);
     if (!error && ring->produced - ring->consumed > RING_BUFFERS)
         error = recording_file_is_damaged();
     note_progress(thread, ring->owner, ring->translated, ring->dropped);

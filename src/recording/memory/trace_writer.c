@@ -84,7 +84,7 @@ static struct error *write_chunk(struct trace_writer *writer)
         writer->dropped += coded.controls.count - header.buffer_count;
         return error;
     }
-    header.file = file_header_create(CHUNK_MAGIC, sizeof header);
+    header.file = file_header_create(CHUNK_FORMAT, sizeof header);
     header.owner = thread->owner;
     header.translated = thread->translated;
     header.dropped = writer->dropped_written = thread->dropped + writer->dropped;

@@ -113,7 +113,7 @@ static void put_tables(const struct sample_set *set, byte_buffer *bytes)
 
 struct error *sample_set_write(const struct sample_set *set, const char *folder)
 {
-    struct samples_header header = {file_header_create(SAMPLES_MAGIC, sizeof header), set->period, set->lost};
+    struct samples_header header = {file_header_create(SAMPLES_FORMAT, sizeof header), set->period, set->lost};
     byte_buffer bytes = {0};
     buffer_append(&bytes, &header, sizeof header);
     put_tables(set, &bytes);
@@ -173,7 +173,7 @@ struct error *sample_set_parse(struct span bytes, struct sample_set *set)
     struct cursor cursor = cursor_over(bytes);
     struct samples_header header;
     *set = (struct sample_set){0};
-    TRY(file_header_read(&cursor, SAMPLES_MAGIC, &header, sizeof header));
+    TRY(file_header_read(&cursor, SAMPLES_FORMAT, &header, sizeof header));
     set->period = header.period;
     set->lost = header.lost;
     cursor.failed |= header.period > MAX_PERIOD;
