@@ -86,7 +86,7 @@ static size_t cut_to_window(struct ring_header *ring, uint8_t *buffer, size_t si
     uint64_t instructions = buffer_instructions((struct span){buffer, size, 0}, count_instructions, &finder);
     uint64_t seen = __atomic_fetch_add(&shared_state()->seen, instructions, __ATOMIC_RELAXED);
     ring->seen = seen + instructions;
-    if (ring->seen <= ring->window.skip || seen >= window_end(ring->window))
+    if (seen >= window_end(ring->window))
         return 0;
     if (seen >= ring->window.skip && ring->seen <= window_end(ring->window))
         return size;

@@ -35,6 +35,7 @@ enum entry_marker {
     MARKER_CONTEXT,  /* how many of the process's modules were loaded by now, and the FS base */
     MARKER_SIGNAL,   /* none: a signal handler starts */
     MARKER_CUT_RUN,  /* the window keeps only some of the next run's instructions: the first one's index, and the end */
+    FIRST_ALLOCATION_MARKER = 9, /* from here on, markers are kept even where the runs around them are left out */
     FIRST_RUN_NUMBER = 16,
 };
 

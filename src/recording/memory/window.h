@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/numbers.h"
-#include "recording/memory/memory_format.h"
+#include "recording/memory/sieve.h"
 
 enum {
     CUT_MARKER_SIZE = 4 + 2 * 8,
@@ -32,35 +32,26 @@ static inline uint64_t buffer_instructions(struct span buffer, instruction_count
 }
 
 /* Cuts the `size` bytes of entries in `buffer`, in place. The process ran `seen` instructions before them. A run that
- * straddles an end of the window gets a MARKER_CUT_RUN before it. Context markers before the window are kept, as is the
- * buffer's first entry, since the later entries depend on them.
+ * straddles an end of the window gets a MARKER_CUT_RUN before it.
  *
- * The buffer needs room for WINDOW_GROWTH more bytes. Returns the new size, which is zero if no run is left; the caller
- * clears the bytes behind it. */
+ * The buffer needs room for WINDOW_GROWTH more bytes. Returns the new size, which is zero if no run or allocation is
+ * left; the caller clears the bytes behind it. */
 static inline size_t apply_window(uint8_t *buffer, size_t size, struct trace_window window, uint64_t seen,
                                   instruction_counter *count, void *context)
 {
-    for (size_t i = size; i-- > 0;)
-        buffer[i + WINDOW_GROWTH] = buffer[i];
-    const struct span entries = {buffer + WINDOW_GROWTH, size, 0};
-    size_t kept = 0;
-    bool has_runs = false;
-    for (uint32_t offset = 0, word; seen < window_end(window) && (word = entry_at(entries, offset));
-         offset += entry_size(word)) {
+    struct sieve sieve = {buffer, size};
+    bool is_needed = false;
+    for (uint32_t word; seen < window_end(window) && (word = sieve_word(&sieve));) {
         uint32_t number = word >> ENTRY_COUNT_BITS;
         uint64_t instructions = entry_instructions(word, count, context);
         const uint64_t kept_range[] = {max_u64(seen, window.skip) - seen,
                                        min_u64(instructions, window_end(window) - seen)};
         bool is_inside = kept_range[0] < max_u64(instructions, 1);
-        if (is_inside && kept_range[1] - kept_range[0] < instructions) {
-            __builtin_memcpy(buffer + kept, &(uint32_t){entry_word(MARKER_CUT_RUN, 2)}, sizeof word);
-            __builtin_memcpy(buffer + kept + sizeof word, kept_range, sizeof kept_range);
-            kept += CUT_MARKER_SIZE;
-        }
-        for (uint32_t i = 0; (is_inside || number == MARKER_CONTEXT || !offset) && i < entry_size(word); i++)
-            buffer[kept++] = entries.bytes[offset + i];
-        has_runs |= is_inside && instructions;
+        if (is_inside && kept_range[1] - kept_range[0] < instructions)
+            sieve_add(&sieve, entry_word(MARKER_CUT_RUN, 2), kept_range);
+        sieve_pass(&sieve, word, is_inside || sieve_must_keep(&sieve, number));
+        is_needed |= (is_inside && instructions) || is_allocation_marker(number);
         seen += instructions;
     }
-    return has_runs ? kept : 0;
+    return is_needed ? sieve.kept : 0;
 }

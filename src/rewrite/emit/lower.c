@@ -161,7 +161,8 @@ static void lower_event(const struct emitter *emitter, uint32_t function, const 
 
 static void lower_log(const struct plan_function *function, const struct item *item, struct x86_code *code)
 {
-    uint32_t word = entry_word(function->first_run + item->log.run, (uint32_t)(item->log.registers >> 32));
+    uint32_t number = item->log.marker ? item->log.marker : function->first_run + item->log.run;
+    uint32_t word = entry_word(number, (uint32_t)(item->log.registers >> 32));
     x86_put_log(code, GS_CURSOR, word, item->log.registers, item->log.scratch);
 }
 

@@ -132,6 +132,7 @@ struct item {
             x86_log registers;
             uint32_t run;
             uint8_t scratch; /* a dead register, or X86_NO_REGISTER to borrow one */
+            uint8_t marker;  /* an enum entry_marker that is logged in the place of `run`; or zero */
         } log;
         struct {
             uint32_t reason; /* a SLOW_PATH_ constant of runtime/abi/config.h */
