@@ -65,7 +65,10 @@
 
 /* The word that a probe for calls passes holds its function's number in the module, the event's kind from
  * PROBE_KIND_SHIFT up, and these flags. Either flag forces the slow path. */
-#define PROBE_KIND_SHIFT 22
+#define PROBE_KIND_SHIFT 21
+#define PROBE_KIND_UNWATCHED 3 /* three of enum event_kind, for the assembler */
+#define PROBE_KIND_EXIT 4
+#define PROBE_KIND_TAIL_CALL 5
 #define PROBE_CHECKS_THREAD (1 << 24) /* another thread may be running here, as after vfork */
 #define PROBE_TAKES_STACK (1 << 25)   /* record the native stack with the event */
 

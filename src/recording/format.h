@@ -48,7 +48,7 @@ struct file_format {
 #define COUNTER_FILE_FORMAT ((struct file_format){COUNTER_FILE_MAGIC, 1})
 #define SAMPLES_FORMAT ((struct file_format){SAMPLES_MAGIC, 1})
 #define PROCESS_FORMAT ((struct file_format){PROCESS_MAGIC, 1})
-#define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 1})
+#define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 2})
 #define CODE_FORMAT ((struct file_format){CODE_MAGIC, 1})
 #define RING_FORMAT ((struct file_format){RING_MAGIC, 1})
 #define CHUNK_FORMAT ((struct file_format){CHUNK_MAGIC, 1})

@@ -113,6 +113,7 @@ struct event_reader {
     VECTOR(struct stack_caller) callers;  /* of the last event, if it has a native stack */
     bool is_stack_cut;                    /* whether `callers` stops short of the outermost stack frame */
     bool is_damaged;
+    uint8_t function_bits; /* of an event, which the version of the file decides */
 };
 
 /* Maps the thread's file. The reader needs event_reader_close even after a failure. */

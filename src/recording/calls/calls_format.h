@@ -4,10 +4,10 @@
  * threads writes ID-N.calls: a calls_header, and a *stream* of 64-bit words. A word of zero was never written, and
  * readers skip it. Any other word is an event or a control word:
  *
- *             63  62 61        40 39            24 23         0
+ *             63  61 60        40 39            24 23         0
  *   event     | kind |  function  |  stack frame   |    time    |
  *             63       56 55                                  0
- *   control   |   type   |               value                  |    (its top two bits are EVENT_CONTROL)
+ *   control   |   type   |               value                  |    (its top three bits are EVENT_CONTROL)
  *
  * A stack frame is identified by the address of its return address, divided by 8. An event keeps only the low bits of
  * that, and of the time-stamp counter. Control words set a *base* for each, and the full value is the first one from
@@ -16,18 +16,26 @@
 
 #define EVENT_TIME_BITS 24  /* of the time-stamp counter */
 #define EVENT_FRAME_BITS 16 /* of the return address's address, in words */
-#define EVENT_FUNCTION_BITS 22
+#define EVENT_FUNCTION_BITS 21
 #define EVENT_FUNCTION_SHIFT (EVENT_TIME_BITS + EVENT_FRAME_BITS)
 #define EVENT_KIND_SHIFT (EVENT_FUNCTION_SHIFT + EVENT_FUNCTION_BITS)
 
 #ifndef __ASSEMBLER__
 #include "recording/format.h"
 
+/* Version 1 has only the even kinds, and gives their lowest bit to the function's number.
+ *
+ * A stack frame stays open after an EVENT_TAIL_CALL, and so does an import's after its entry. It ends with the
+ * EVENT_EXIT or EVENT_RETURN that its caller's probe writes, or with the next entry at its place, or else with the
+ * next event from further out. */
 enum event_kind {
     EVENT_CONTROL, /* not an event, but a control word */
-    EVENT_ENTER,
+    EVENT_ENTER = 2,
+    EVENT_UNWATCHED, /* a tail call whose return no probe may see; the stack frame ends with the next event */
     EVENT_EXIT,
-    EVENT_RESUME, /* the stack frame runs again, perhaps after an exception, a longjmp or a switch of stacks */
+    EVENT_TAIL_CALL, /* the function jumps to code that may be untraced */
+    EVENT_RESUME,    /* the stack frame runs again, perhaps after an exception, a longjmp or a switch of stacks */
+    EVENT_RETURN,    /* another module's function has returned from a tail call; the event names its caller */
 };
 
 /* The type of a control word, which says what its value is. The callers of a *native stack*, which --stacks asks for,

@@ -14,6 +14,7 @@ struct error *event_reader_init(const struct calls_recording *recording, const s
     struct cursor file = cursor_over(bytes);
     *reader = (struct event_reader){recording, process_of_thread(recording, thread)};
     TRY(error_about(thread->path, file_header_read(&file, CALLS_FORMAT, &header, sizeof header)));
+    reader->function_bits = EVENT_FUNCTION_BITS + (header.file.version == 1);
     reader->buffer = cursor_take(&file, min_u64(cursor_remaining(&file), CALLS_BUFFER_SIZE - file.offset));
     reader->buffer.size -= header.flushed % 2 ? reader->buffer.size : min_u64(header.stale, reader->buffer.size);
     reader->words = cursor_over(cursor_take(&file, header.flushed / 2 * 2));
@@ -139,11 +140,13 @@ bool event_reader_next(struct event_reader *reader, struct call_event *event)
         return false;
     if (reader->file.size && reader->words.offset > reader->released + RELEASE_STEP)
         file_release(reader->file, reader->released = reader->words.offset);
-    event->kind = word >> EVENT_KIND_SHIFT;
+    uint32_t kind_shift = EVENT_FUNCTION_SHIFT + reader->function_bits;
+    event->kind = word >> kind_shift << kind_shift >> EVENT_KIND_SHIFT;
     event->frame = widen(reader->frame_base, word >> EVENT_TIME_BITS, EVENT_FRAME_BITS) * sizeof(uint64_t);
     event->time = time_of(reader, word);
     reader->is_damaged =
-        !find_function(reader, low_bits(word >> EVENT_FUNCTION_SHIFT, EVENT_FUNCTION_BITS), &event->function);
+        event->kind < EVENT_ENTER ||
+        !find_function(reader, low_bits(word >> EVENT_FUNCTION_SHIFT, reader->function_bits), &event->function);
     reader->callers.count = 0;
     reader->is_stack_cut = false;
     read_callers(reader);
