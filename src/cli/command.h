@@ -118,7 +118,7 @@ struct command {
     size_t min_operands;
     size_t max_operands;
     bool takes_selection;
-    bool knows_calls; /* so that --stacks is worth listing */
+    bool knows_calls; /* so that --stacks is worth listing, and --within is taken */
     bool takes_command;
     int failure_status; /* EXIT_FAILED if zero */
 

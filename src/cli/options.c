@@ -100,9 +100,10 @@ static void list_options(const struct command *command, option_vector *options, 
             buffer_print(letters, "%c%s", spellings[use->id].letter, spellings[use->id].value ? ":" : "");
     }
     for (int kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
-        vector_push(options, (struct option){rule_spellings[kind].name,
-                                             rule_spellings[kind].value ? required_argument : no_argument, NULL,
-                                             CODE_FIRST_RULE + kind});
+        if (kind != RULE_WITHIN || command->knows_calls)
+            vector_push(options, (struct option){rule_spellings[kind].name,
+                                                 rule_spellings[kind].value ? required_argument : no_argument, NULL,
+                                                 CODE_FIRST_RULE + kind});
     vector_push(options, (struct option){"help", no_argument, NULL, 'h'});
     vector_push(options, (struct option){0});
     buffer_u8(letters, 0);

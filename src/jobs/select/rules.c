@@ -16,6 +16,7 @@ const struct rule_spelling rule_spellings[RULE_KINDS] = {
     {"internal-function-include", "REGEX", "admit matching functions though they are internal"},
     {"internal-module-include", "REGEX", "admit the functions of matching files though they are internal"},
     {"stacks", "REGEX", "for calls: add a native stack to each entry of matching functions"},
+    {"within", "REGEX", "for calls and memory: record only during calls of matching functions"},
     {"linkage", "LIST", "admit only these of unknown,global,local,weak,unique"},
     {"visibility", "LIST", "admit only these of unknown,default,hidden,protected,internal"},
     {"min-instructions", "N", "leave out smaller functions (for calls: 10, unless they loop)"},
@@ -99,8 +100,9 @@ void selection_warn_of_unmatched(const struct selection *selection, const struct
 {
     vector_for_each (pattern, &selection->patterns)
         if (!pattern->has_matched)
-            listener->warn("--%s '%s' matches nothing; `graft inspect` lists the names",
-                           rule_spellings[pattern->kind].name, pattern->text);
+            listener->warn("--%s '%s' matches nothing%s; `graft inspect` lists the names",
+                           rule_spellings[pattern->kind].name, pattern->text,
+                           pattern->kind == RULE_WITHIN ? " that is traced" : "");
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_APPEND, &selection->internal.appended, listener);
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_REMOVE, &selection->internal.removed, listener);
 }

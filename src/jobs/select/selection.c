@@ -162,18 +162,25 @@ static void read_body(struct selector *selector, const struct function *function
     }
 }
 
+/* Which of these rules match any of the function's names. */
+static uint32_t match_function(const struct selector *selector, uint32_t rules, const struct function *function,
+                               const struct symbol *symbol)
+{
+    if (!(selector->selection->given & rules))
+        return 0;
+    uint32_t matched = match_name(selector->selection, rules, symbol ? symbol->name : NULL, function->address);
+    const symbol_vector *symbols = &selector->program->symbols;
+    for (size_t i = vector_lower_bound(symbols, function->address) + 1;
+         i < symbols->count && symbols->items[i].address == function->address; i++)
+        matched |= match_name(selector->selection, rules, symbols->items[i].name, 0);
+    return matched;
+}
+
 static struct facts gather_facts(struct selector *selector, const struct function *function)
 {
     struct selection *selection = selector->selection;
     struct facts facts = {selection->given ? selector_symbol(selector, function) : NULL, selector->file_matches};
-    if (selection->given & FUNCTION_RULES) {
-        facts.matched |=
-            match_name(selection, FUNCTION_RULES, facts.symbol ? facts.symbol->name : NULL, function->address);
-        const symbol_vector *symbols = &selector->program->symbols; /* its other names, too */
-        for (size_t i = vector_lower_bound(symbols, function->address) + 1;
-             i < symbols->count && symbols->items[i].address == function->address; i++)
-            facts.matched |= match_name(selection, FUNCTION_RULES, symbols->items[i].name, 0);
-    }
+    facts.matched |= match_function(selector, FUNCTION_RULES, function, facts.symbol);
     if (selection->given & MODULE_RULES) {
         source_frame_vector frames = {0};
         source_map_find(source_of(selector), function->address, &frames);
@@ -217,6 +224,8 @@ static const char *inclusion(uint32_t matched)
         return "matches --module-include";
     if (has(matched, RULE_INTERNAL_FUNCTION_INCLUDE))
         return "matches --internal-function-include";
+    if (has(matched, RULE_WITHIN))
+        return "matches --within";
     if (has(matched, RULE_STACKS))
         return "matches --stacks";
     return has(matched, RULE_CALLER_INCLUDE) ? "calls a function that matches --caller-include" : NULL;
@@ -256,6 +265,8 @@ struct verdict selector_decide(struct selector *selector, const struct function 
     struct facts facts = gather_facts(selector, function);
     const char *against =
         function->stay_reason ? stay_reason_text(function->stay_reason) : exclusion(selector, function, facts.matched);
+    if (!against) /* so that a pattern whose functions are all left out is reported */
+        facts.matched |= match_function(selector, 1 << RULE_WITHIN, function, facts.symbol);
     const char *favour = inclusion(facts.matched);
     against = against || favour ? against : shortcoming(selector, &facts);
     if (against)
@@ -263,7 +274,7 @@ struct verdict selector_decide(struct selector *selector, const struct function 
                                 .rule = against};
     if (!favour && has(facts.matched, RULE_FUNCTION_RESTRICT))
         favour = "matches --function-restrict";
-    return (struct verdict){true, has(facts.matched, RULE_STACKS), !favour,
+    return (struct verdict){true, has(facts.matched, RULE_STACKS), has(facts.matched, RULE_WITHIN), !favour,
                             .rule = favour ? favour : "no rule leaves it out"};
 }
 

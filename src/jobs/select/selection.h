@@ -9,7 +9,7 @@
 #include <regex.h>
 
 enum rule_kind {
-    RULE_FUNCTION_INCLUDE, /* every kind up to RULE_STACKS takes a regular expression */
+    RULE_FUNCTION_INCLUDE, /* every kind up to RULE_WITHIN takes a regular expression */
     RULE_FUNCTION_EXCLUDE,
     RULE_FUNCTION_RESTRICT,
     RULE_MODULE_INCLUDE,
@@ -20,6 +20,7 @@ enum rule_kind {
     RULE_INTERNAL_FUNCTION_INCLUDE,
     RULE_INTERNAL_MODULE_INCLUDE,
     RULE_STACKS, /* admits, as an include does */
+    RULE_WITHIN, /* likewise */
     RULE_LINKAGE,
     RULE_VISIBILITY,
     RULE_MIN_INSTRUCTIONS,
@@ -57,6 +58,11 @@ struct selection {
 /* Adds a rule. `text` is its value, which must outlive the selection. */
 struct error *selection_add(struct selection *selection, enum rule_kind kind, const char *text);
 void selection_deinit(struct selection *selection);
+
+static inline bool selection_has_regions(const struct selection *selection)
+{
+    return selection->given >> RULE_WITHIN & 1;
+}
 
 /* Whether a file that the user did not name is to be rewritten. Even then, none of its functions may be selected. */
 bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal);
@@ -98,6 +104,7 @@ const struct symbol *selector_symbol(struct selector *selector, const struct fun
 struct verdict {
     bool is_selected;
     bool wants_stacks;
+    bool is_within;   /* its calls are regions, outside which nothing is recorded */
     bool is_default;  /* no rule had a say */
     bool must_stay;   /* it cannot move, or an --*-exclude names it */
     const char *rule; /* a phrase that names the deciding rule, or says why the function cannot move */
