@@ -2,8 +2,11 @@
 #include "jobs/report/simulate.h"
 #include "base/files/mapped_file.h"
 #include "base/numbers.h"
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/messages.h"
+
+#include <string.h>
 
 enum {
     DEFAULT_ROWS = 10,
@@ -85,6 +88,18 @@ static struct error *read_machine(const struct arguments *arguments, struct mach
     return read_shapes(arguments, machine->shapes);
 }
 
+static struct error *read_groups(const struct arguments *arguments, bool groups[MISS_GROUPS])
+{
+    const char *choices = option_spelling(OPTION_BY_SUBJECT)->choices;
+    vector_for_each (text, &arguments->values[OPTION_BY_SUBJECT]) {
+        uint32_t group = find_choice(choices, *text, strlen(*text));
+        if (group == NO_INDEX)
+            return error_usage("--by '%s': choose from %s", *text, choices);
+        groups[group] = true;
+    }
+    return NULL;
+}
+
 static struct error *run_live(struct arguments *arguments, const struct simulate_options *options, int *status)
 {
     struct record_options record = {.instrument = {RECORDING_MEMORY, &arguments->selection, &terminal_listener},
@@ -106,10 +121,11 @@ static struct error *run_live(struct arguments *arguments, const struct simulate
 static struct error *run(struct arguments *arguments, int *status)
 {
     static const enum option_id live_options[] = {OPTION_IN, OPTION_START_AFTER, OPTION_STOP_AFTER};
-    struct simulate_options options = {default_machine, .as_json = option_given(arguments, OPTION_JSON)};
+    struct simulate_options options = {{default_machine}, .as_json = option_given(arguments, OPTION_JSON)};
     struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
-    TRY(read_machine(arguments, &options.machine));
-    TRY(option_limit(arguments, DEFAULT_ROWS, &options.limit));
+    TRY(read_machine(arguments, &options.simulation.machine));
+    TRY(read_groups(arguments, options.simulation.groups));
+    TRY(option_limit(arguments, DEFAULT_ROWS, &options.simulation.limit));
     TRY(option_number(arguments, OPTION_THREAD, &source.filter.thread));
     TRY(option_only_if(arguments, OPTION_THREAD, !arguments->command, "a recording"));
     if (arguments->command)
@@ -128,9 +144,10 @@ const struct command simulate_command = {
     .description =
         "Prints the misses of each level, and the functions and source lines that have the most. Given a COMMAND,\n"
         "it simulates while that runs, and keeps no trace. Sizes may end in K, M or G.\n"
-        "Code without debug information is listed only by function: build it with -g, or install its debug package.",
+        "Code without debug information is listed by instruction, in the place of source lines.",
     .example = "graft record memory -- gzip -k big.tar && graft simulate --l1d 48K,12,64 --l2 1M,8,64",
-    .options = {{OPTION_L1I, "each core's cache for instructions (default 32K,8,64)"},
+    .options = {{OPTION_BY_SUBJECT, "also add up the misses by data, caller or instruction; may be repeated"},
+                {OPTION_L1I, "each core's cache for instructions (default 32K,8,64)"},
                 {OPTION_L1D, "each core's cache for data (default 32K,8,64)"},
                 {OPTION_L2, "give each core a second level"},
                 {OPTION_LL, "the last level, which is shared (default 8M,16,64)"},
@@ -147,7 +164,7 @@ const struct command simulate_command = {
                 {OPTION_IN, "with a command: trace just this file; may be repeated"},
                 {OPTION_START_AFTER, "with a command: leave out each process's first N instructions"},
                 {OPTION_STOP_AFTER, "with a command: take only N instructions of each process"},
-                {OPTION_LIMIT, "show N functions and lines; 0 shows all (default 10, and all with --json)"},
+                {OPTION_LIMIT, "show N rows of each table; 0 shows all (default 10, and all with --json)"},
                 {OPTION_JSON, "print JSON; COMMAND's output goes to standard error"}},
     .max_operands = 1,
     .takes_command = true,

@@ -1,13 +1,13 @@
 /* Finds the instruction, function and line of a step, and keeps and prints the tables of figures. */
 #include "report/attribution.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "report/json.h"
 #include "report/names.h"
 #include "report/table.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
 
 enum {
@@ -27,31 +27,59 @@ struct step_place place_of_step(const struct memory_recording *recording, uint32
     return place;
 }
 
-static uint64_t *figures_at(struct figure_table *table, uint64_t hash, struct figure_row row)
+const struct traced_line *line_of_place(struct step_place place)
 {
-    uint64_t *number = map_at(&table->numbers, hash >> 1);
-    if (!*number) {
-        vector_push(&table->rows, row);
-        *number = table->rows.count;
-    }
-    return table->rows.items[*number - 1].figures;
+    traced_code_read_lines(place.code);
+    const struct traced_line *line = vector_floor(&place.code->lines, place.address);
+    return line && line->file ? line : NULL;
+}
+
+uint64_t code_key(const struct traced_code *code, uint64_t address)
+{
+    return XXH3_64bits_withSeed(code->id.bytes, code->id.size, address) >> 1;
+}
+
+char *instruction_name(struct step_place place)
+{
+    bool is_before = place.address < place.function; /* a cold fragment may lie before its function */
+    char *function = readable_name(place.name, place.function);
+    char *name = text_format("%s%c0x%" PRIx64, function, is_before ? '-' : '+',
+                             is_before ? place.function - place.address : place.address - place.function);
+    free(function);
+    return name;
+}
+
+json_t *function_json(struct step_place place)
+{
+    char *name = readable_name(place.name, place.function);
+    json_t *object = json_pack("{so so so}", "module", json_text(place.code->path), "name", json_text(name), "address",
+                               json_address(place.function));
+    free(name);
+    return object;
+}
+
+json_t *instruction_json(struct step_place place)
+{
+    const struct traced_line *line = line_of_place(place);
+    char *name = readable_name(place.name, place.function);
+    json_t *object =
+        json_pack("{so so so sI}", "module", json_text(place.code->path), "address", json_address(place.address),
+                  "function", json_text(name), "offset", (json_int_t)(place.address - place.function));
+    if (line)
+        json_object_update_new(object,
+                               json_pack("{so so}", "file", json_text(line->file), "line", json_count(line->line)));
+    free(name);
+    return object;
 }
 
 uint64_t *figures_of_function(struct figure_table *table, struct step_place place)
 {
-    const struct build_id *id = &place.code->id;
-    return figures_at(table, XXH3_64bits_withSeed(id->bytes, id->size, place.function),
-                      (struct figure_row){.place = place});
-}
-
-uint64_t *figures_of_line(struct figure_table *table, struct step_place place)
-{
-    traced_code_read_lines(place.code);
-    const struct traced_line *line = vector_floor(&place.code->lines, place.address);
-    if (!line || !line->file)
-        return NULL;
-    return figures_at(table, XXH3_64bits_withSeed(line->file, strlen(line->file), line->line),
-                      (struct figure_row){.place = place, .line = line});
+    uint64_t *number = map_at(&table->numbers, code_key(place.code, place.function));
+    if (!*number) {
+        vector_push(&table->rows, (struct figure_row){.place = place});
+        *number = table->rows.count;
+    }
+    return table->rows.items[*number - 1].figures;
 }
 
 void figure_table_sort(struct figure_table *table, size_t count)
@@ -73,12 +101,9 @@ void figure_table_deinit(struct figure_table *table)
 static void print_subject(const struct figure_row *row, int module_width)
 {
     char *name = readable_name(row->place.name, row->place.function);
-    char *subject = printable(row->line ? row->line->file : name);
+    char *subject = printable(name);
     print_module(module_width, row->place.code->path);
-    fputs(subject, stdout);
-    if (row->line)
-        printf(":%" PRIu32, row->line->line);
-    putchar('\n');
+    puts(subject);
     free(subject);
     free(name);
 }
@@ -95,7 +120,7 @@ void figure_table_print(const struct figure_table *table, const char *const titl
     for (size_t i = 0; i < MAX_FIGURES; i++)
         if (titles[i])
             printf(" %*s", FIGURE_WIDTH, titles[i]);
-    print_module_heading(module_width, table->rows.items[0].line ? "line" : "function");
+    print_module_heading(module_width, "function");
     for (const struct figure_row *row = table->rows.items; row < table->rows.items + shown; row++) {
         for (size_t i = 0; i < MAX_FIGURES; i++)
             if (titles[i])
@@ -110,16 +135,11 @@ json_t *figure_table_json(const struct figure_table *table, const char *const ke
     json_t *list = json_array();
     for (size_t number = 0; number < min_u64(limit, table->rows.count); number++) {
         const struct figure_row *row = &table->rows.items[number];
-        char *name = readable_name(row->place.name, row->place.function);
-        json_t *object =
-            row->line ? json_pack("{so so}", "file", json_text(row->line->file), "line", json_count(row->line->line))
-                      : json_pack("{so so so}", "module", json_text(row->place.code->path), "name", json_text(name),
-                                  "address", json_address(row->place.function));
+        json_t *object = function_json(row->place);
         for (size_t i = 0; i < MAX_FIGURES; i++)
             if (keys[i])
                 json_object_set_new(object, keys[i], json_count(row->figures[i]));
         json_array_append_new(list, object);
-        free(name);
     }
     return list;
 }

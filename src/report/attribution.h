@@ -1,5 +1,5 @@
-/* Attributes figures of a `memory` recording, such as loads or cache misses, to functions or to source lines, and shows
- * the sums as a table. Places and tables point into the recording, which must outlive them. */
+/* Finds and names the instruction, function and source line of a step of a `memory` recording, and adds up figures,
+ * such as loads, by function. Places and tables point into the recording, which must outlive them. */
 #pragma once
 
 #include "recording/memory/memory.h"
@@ -18,30 +18,40 @@ struct step_place {
 /* Finds the instruction of the step with this number among the recording's. */
 struct step_place place_of_step(const struct memory_recording *recording, uint32_t step);
 
+/* NULL if the instruction has no source line. */
+const struct traced_line *line_of_place(struct step_place place);
+
+/* A hash of an address in a file, which is the same in each recorded copy of that file. It is a valid key of a map. */
+uint64_t code_key(const struct traced_code *code, uint64_t address);
+
+/* Returns a text such as "main+0x1c", which the caller frees. It is not yet printable. */
+char *instruction_name(struct step_place place);
+
+/* These return new objects. A function has `module`, `name` and `address`. An instruction has `module`, `address`,
+ * `function` and `offset`, and `file` and `line` if those are known. */
+json_t *function_json(struct step_place place);
+json_t *instruction_json(struct step_place place);
+
 enum {
     MAX_FIGURES = 8
 };
 
-/* The sums for one function or one source line. The table's user decides what each figure means. */
+/* The sums for one function. The table's user decides what each figure means. */
 struct figure_row {
-    uint64_t rank;                  /* the sort key, which figure_table_sort sets */
-    struct step_place place;        /* the first place that was added to the row */
-    const struct traced_line *line; /* NULL in a table of functions */
+    uint64_t rank;           /* the sort key, which figure_table_sort sets */
+    struct step_place place; /* the first place that was added to the row */
     uint64_t figures[MAX_FIGURES];
 };
 
-/* A table has rows for functions or for lines, never both. A zeroed table is empty. */
+/* A zeroed table is empty. */
 struct figure_table {
     VECTOR(struct figure_row) rows;
-    struct map numbers; /* by the hash of a function or line: its row's index, plus one */
+    struct map numbers; /* by a function's code_key: its row's index, plus one */
 };
 
 /* Finds or adds the row of the place's function, and returns its figures for the caller to add to. The pointer is valid
  * until the next row is added. */
 uint64_t *figures_of_function(struct figure_table *table, struct step_place place);
-
-/* As figures_of_function, for the place's source line. Returns NULL if it has none. */
-uint64_t *figures_of_line(struct figure_table *table, struct step_place place);
 
 /* Sorts the rows by the sum of their first `count` figures, the highest first. Nothing may be added afterwards. */
 void figure_table_sort(struct figure_table *table, size_t count);

@@ -1,149 +1,162 @@
-/* Attributes a simulated machine's misses to functions and source lines, and prints them as text or as JSON. */
+/* Sets up a machine with the observers that the options ask for, and shows the results as text or as JSON. */
 #include "report/simulation.h"
 
+#include "base/memory.h"
 #include "base/numbers.h"
-#include "report/attribution.h"
+#include "recording/memory/relay.h"
+#include "recording/memory/replay.h"
+#include "report/code_misses.h"
 #include "report/json.h"
 #include "report/table.h"
 
 #include <inttypes.h>
 
-static const enum level shown_levels[LEVELS] = {LEVEL_L1I,  LEVEL_L1D,  LEVEL_L2,  LEVEL_LL,
-                                                LEVEL_ITLB, LEVEL_DTLB, LEVEL_STLB};
-
-static const struct {
-    const char *key;
-    const char *title;
-    const char *misses_key;
-    const char *misses_title;
-} level_names[LEVELS] = {
-    [LEVEL_L1I] = {"l1i", "L1I", "l1i_misses", "L1I misses"},
-    [LEVEL_L1D] = {"l1d", "L1D", "l1d_misses", "L1D misses"},
-    [LEVEL_L2] = {"l2", "L2", "l2_misses", "L2 misses"},
-    [LEVEL_LL] = {"ll", "LL", "ll_misses", "LL misses"},
-    [LEVEL_ITLB] = {"itlb", "ITLB", "itlb_misses", "ITLB misses"},
-    [LEVEL_DTLB] = {"dtlb", "DTLB", "dtlb_misses", "DTLB misses"},
-    [LEVEL_STLB] = {"stlb", "STLB", "stlb_misses"},
-};
-
-/* The figures in `functions` and `lines` are misses, in the order of `shown_levels`. */
-struct simulation {
-    const struct machine *machine;
-    struct figure_table functions;
-    struct figure_table lines;
-    const char *names[MAX_FIGURES]; /* the figures' titles or JSON keys; NULL for one that is not shown */
-};
-
-static void add_misses(uint64_t *figures, const struct step_misses *step)
+struct simulation *simulation_create(const struct simulation_options *options, struct memory_recording *recording)
 {
-    for (size_t i = 0; figures && i < LEVELS; i++)
-        figures[i] += step->misses[shown_levels[i]];
-}
-
-static void print_share_without_lines(const struct simulation *simulation)
-{
-    const uint64_t *misses = simulation->machine->counts.misses;
-    uint64_t total = misses[LEVEL_L1I] + misses[LEVEL_L1D];
-    uint64_t left = total;
-    vector_for_each (row, &simulation->lines.rows)
-        left -= row->figures[0] + row->figures[1];
-    if (percent(left, total) >= 1)
-        printf("\n%.0f%% of the L1 misses are in code with no source lines; build it with -g, or install its debug "
-               "package.\n",
-               percent(left, total));
-}
-
-static void print_text(const struct simulation *simulation, size_t limit)
-{
-    const struct machine *machine = simulation->machine;
-    const struct machine_counts *counts = &machine->counts;
-    printf("%-5s %16s %14s %9s  %s\n", "level", "accesses", "misses", "rate", "shape");
-    for (const enum level *level = shown_levels; level < shown_levels + LEVELS; level++) {
-        const struct cache_shape *shape = &machine->options.shapes[*level];
-        if (shape->size)
-            printf("%-5s %16" PRIu64 " %14" PRIu64 " %8.3f%%  %" PRIu64 " of %" PRIu64 " bytes, %" PRIu64 " ways\n",
-                   level_names[*level].title, counts->accesses[*level], counts->misses[*level],
-                   percent(counts->misses[*level], counts->accesses[*level]), shape->size / shape->line, shape->line,
-                   shape->ways);
-    }
-    printf("\n%zu of %" PRIu64 " cores in use; %" PRIu64 " invalidations; %" PRIu64 " lines prefetched; %" PRIu64
-           " gaps\n",
-           machine->cores.count, machine->options.cores, counts->invalidations, counts->prefetches, counts->gaps);
-    figure_table_print(&simulation->functions, simulation->names, limit);
-    figure_table_print(&simulation->lines, simulation->names, limit);
-    print_share_without_lines(simulation);
-}
-
-static json_t *results_json(const struct simulation *simulation, uint64_t lost, size_t limit)
-{
-    const struct machine_counts *counts = &simulation->machine->counts;
-    json_t *object = json_object();
-    for (const enum level *level = shown_levels; level < shown_levels + LEVELS; level++)
-        if (simulation->machine->options.shapes[*level].size)
-            json_object_set_new(object, level_names[*level].key,
-                                json_pack("{so so}", "accesses", json_count(counts->accesses[*level]), "misses",
-                                          json_count(counts->misses[*level])));
-    json_object_update_new(object, json_pack("{so so so so so so}", "invalidations", json_count(counts->invalidations),
-                                             "prefetches", json_count(counts->prefetches), "gaps",
-                                             json_count(counts->gaps), "lost", json_count(lost), "functions",
-                                             figure_table_json(&simulation->functions, simulation->names, limit),
-                                             "lines", figure_table_json(&simulation->lines, simulation->names, limit)));
-    return object;
-}
-
-static struct simulation attribute_misses(const struct machine *machine, const struct memory_recording *recording,
-                                          bool as_json)
-{
-    struct simulation simulation = {machine};
-    vector_for_each (step, &machine->steps) {
-        struct step_place place = place_of_step(recording, step->step);
-        add_misses(figures_of_function(&simulation.functions, place), step);
-        add_misses(figures_of_line(&simulation.lines, place), step);
-    }
-    figure_table_sort(&simulation.functions, 2);
-    figure_table_sort(&simulation.lines, 2);
-    for (size_t i = 0; i < LEVELS; i++)
-        if (machine->options.shapes[shown_levels[i]].size)
-            simulation.names[i] =
-                as_json ? level_names[shown_levels[i]].misses_key : level_names[shown_levels[i]].misses_title;
+    struct simulation *simulation = allocate(1, sizeof *simulation);
+    *simulation = (struct simulation){*options, recording, machine_create(&options->machine)};
     return simulation;
 }
 
-static void simulation_deinit(struct simulation *simulation)
+void simulation_destroy(struct simulation *simulation)
 {
-    figure_table_deinit(&simulation->functions);
-    figure_table_deinit(&simulation->lines);
+    machine_destroy(simulation->machine);
+    free(simulation);
 }
 
-json_t *simulation_json(const struct machine *machine, const struct memory_recording *recording, size_t limit)
+/* Where the observers allow it, one thread decodes while another simulates. */
+struct error *simulation_replay(struct simulation *simulation)
 {
-    struct simulation simulation = attribute_misses(machine, recording, true);
-    json_t *results = results_json(&simulation, recording->lost, limit);
-    simulation_deinit(&simulation);
-    return results;
+    struct relay relay = {machine_sink(simulation->machine)};
+    bool is_relayed = true;
+    vector_for_each (observer, &simulation->machine->observers)
+        is_relayed &= !observer->reads_recording;
+    struct error *error = trace_replay(simulation->recording, is_relayed ? relay_sink(&relay) : relay.sink);
+    relay_finish(&relay);
+    return error;
 }
 
-void print_simulation(const struct machine *machine, const struct memory_recording *recording, size_t limit,
-                      bool as_json)
+static void print_levels(const struct machine *machine)
 {
-    if (as_json) {
-        json_print(simulation_json(machine, recording, limit));
-        return;
+    const struct machine_counts *counts = &machine->counts;
+    printf("%-5s %16s %14s %9s  %s\n", "level", "accesses", "misses", "rate", "shape");
+    for (const struct level_name *name = shown_levels; name < shown_levels + LEVELS; name++) {
+        const struct cache_shape *shape = &machine->options.shapes[name->level];
+        uint64_t misses = counts->misses.levels[name->level].all;
+        if (shape->size)
+            printf("%-5s %16" PRIu64 " %14" PRIu64 " %8.3f%%  %" PRIu64 " of %" PRIu64 " bytes, %" PRIu64 " ways\n",
+                   name->title, counts->accesses[name->level], misses, percent(misses, counts->accesses[name->level]),
+                   shape->size / shape->line, shape->line, shape->ways);
     }
-    struct simulation simulation = attribute_misses(machine, recording, false);
-    print_text(&simulation, limit);
-    simulation_deinit(&simulation);
+}
+
+static void print_kinds(const struct machine *machine)
+{
+    printf("\n%-9s %12s %12s", "misses", "reads", "writes");
+    for (size_t kind = 0; kind < MISS_KINDS; kind++)
+        printf(" %12s", miss_kind_names[kind]);
+    putchar('\n');
+    for (const struct level_name *name = shown_levels; name < shown_levels + LEVELS; name++) {
+        const struct level_misses *misses = &machine->counts.misses.levels[name->level];
+        if (!machine->options.shapes[name->level].size || is_tlb(name->level))
+            continue;
+        printf("of %-6s %12" PRIu64 " %12" PRIu64, name->title, misses->all - misses->writes, misses->writes);
+        for (size_t kind = 0; kind < MISS_KINDS; kind++)
+            printf(" %12" PRIu64, misses->kinds[kind]);
+        putchar('\n');
+    }
+}
+
+/* Prints the table, and frees it. */
+static void print_table(const struct simulation *simulation, struct miss_table table)
+{
+    miss_table_print(&table, &simulation->options.machine, simulation->options.limit);
+    miss_table_deinit(&table);
+}
+
+static uint64_t first_level_misses(const struct miss_counts *counts)
+{
+    return counts->levels[LEVEL_L1I].all + counts->levels[LEVEL_L1D].all;
+}
+
+/* Code without source lines is listed by instruction, if it has a share of the misses that matters. */
+static void print_lines(const struct simulation *simulation)
+{
+    struct miss_table lines = misses_by_line(simulation->machine, simulation->recording);
+    uint64_t total = first_level_misses(&simulation->machine->counts.misses);
+    uint64_t left = total;
+    vector_for_each (row, &lines.rows)
+        left -= first_level_misses(&row->counts);
+    print_table(simulation, lines);
+    if (percent(left, total) < 1)
+        return;
+    printf("\n%.0f%% of the L1 misses are in code with no source lines; build it with -g, or install its debug "
+           "package.\n",
+           percent(left, total));
+    if (!simulation->options.groups[GROUP_INSTRUCTION])
+        print_table(simulation, misses_by_instruction(simulation->machine, simulation->recording, true));
+}
+
+void simulation_print(struct simulation *simulation)
+{
+    const struct machine *machine = simulation->machine;
+    const struct machine_counts *counts = &machine->counts;
+    print_levels(machine);
+    print_kinds(machine);
+    printf("\n%zu of %" PRIu64 " cores in use; %" PRIu64 " invalidations; %" PRIu64 " lines prefetched; %" PRIu64
+           " gaps\n",
+           machine->cores.count, machine->options.cores, counts->invalidations, counts->prefetches, counts->gaps);
+    print_table(simulation, misses_by_function(machine, simulation->recording));
+    print_lines(simulation);
+    if (simulation->options.groups[GROUP_INSTRUCTION])
+        print_table(simulation, misses_by_instruction(machine, simulation->recording, false));
+}
+
+/* Adds the table to the results under this key, and frees it. */
+static void add_table(const struct simulation *simulation, json_t *results, const char *key, struct miss_table table)
+{
+    json_object_set_new(results, key, miss_table_json(&table, &simulation->options.machine, simulation->options.limit));
+    miss_table_deinit(&table);
+}
+
+static json_t *totals_json(const struct simulation *simulation)
+{
+    const struct machine_counts *counts = &simulation->machine->counts;
+    json_t *totals = json_object();
+    for (const struct level_name *name = shown_levels; name < shown_levels + LEVELS; name++) {
+        if (!simulation->options.machine.shapes[name->level].size)
+            continue;
+        json_t *level = json_pack("{so}", "accesses", json_count(counts->accesses[name->level]));
+        add_misses_json(level, "", name->level, &counts->misses.levels[name->level]);
+        json_object_set_new(totals, name->key, level);
+    }
+    json_object_update_new(totals,
+                           json_pack("{so so so so}", "invalidations", json_count(counts->invalidations), "prefetches",
+                                     json_count(counts->prefetches), "gaps", json_count(counts->gaps), "lost",
+                                     json_count(simulation->recording->lost)));
+    return totals;
+}
+
+json_t *simulation_json(struct simulation *simulation)
+{
+    const struct machine *machine = simulation->machine;
+    json_t *results = totals_json(simulation);
+    add_table(simulation, results, "functions", misses_by_function(machine, simulation->recording));
+    add_table(simulation, results, "lines", misses_by_line(machine, simulation->recording));
+    if (simulation->options.groups[GROUP_INSTRUCTION])
+        add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false));
+    return results;
 }
 
 json_t *machine_levels_json(const struct machine_options *options)
 {
     json_t *levels = json_array();
-    for (const enum level *level = shown_levels; level < shown_levels + LEVELS; level++) {
-        const struct cache_shape *shape = &options->shapes[*level];
+    for (const struct level_name *name = shown_levels; name < shown_levels + LEVELS; name++) {
+        const struct cache_shape *shape = &options->shapes[name->level];
         if (shape->size)
-            json_array_append_new(levels, json_pack("{ss ss so so so}", "key", level_names[*level].key, "title",
-                                                    level_names[*level].title, "size", json_count(shape->size), "ways",
-                                                    json_count(shape->ways), "line", json_count(shape->line)));
+            json_array_append_new(levels, json_pack("{ss ss so so so}", "key", name->key, "title", name->title, "size",
+                                                    json_count(shape->size), "ways", json_count(shape->ways), "line",
+                                                    json_count(shape->line)));
     }
     return levels;
 }

@@ -1,15 +1,40 @@
-/* What `graft simulate` reports once a trace has run through a simulated machine: the accesses and misses of each cache
- * and TLB, and the functions and source lines that missed most. `limit` is the most rows that a table may have. The
- * caller releases JSON results. */
+/* One run of the simulator, and what `graft simulate` reports of it: the accesses and misses of each cache and TLB, and
+ * the tables that say where the misses come from. */
 #pragma once
 
 #include "report/simulate/machine.h"
 
 #include <jansson.h>
 
-void print_simulation(const struct machine *machine, const struct memory_recording *recording, size_t limit,
-                      bool as_json);
-json_t *simulation_json(const struct machine *machine, const struct memory_recording *recording, size_t limit);
+/* What misses may be added up by, besides functions and lines. The order is that of the choices of --by. */
+enum miss_group {
+    GROUP_DATA,
+    GROUP_CALLER,
+    GROUP_INSTRUCTION,
+    MISS_GROUPS,
+};
+
+struct simulation_options {
+    struct machine_options machine;
+    bool groups[MISS_GROUPS];
+    size_t limit; /* the most rows that a table may have */
+};
+
+struct simulation {
+    struct simulation_options options;
+    struct memory_recording *recording; /* borrowed */
+    struct machine *machine;
+};
+
+struct simulation *simulation_create(const struct simulation_options *options, struct memory_recording *recording);
+void simulation_destroy(struct simulation *simulation);
+
+/* The trace goes in either from the stored recording, or through the machine's sink. */
+struct error *simulation_replay(struct simulation *simulation);
+
+/* These give the results once the trace has ended. The caller releases the JSON. */
+void simulation_print(struct simulation *simulation);
+json_t *simulation_json(struct simulation *simulation);
 
 /* Lists the name and shape of each cache and TLB that the machine has, in the order in which the report shows them. */
 json_t *machine_levels_json(const struct machine_options *options);

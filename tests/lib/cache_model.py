@@ -13,6 +13,14 @@ class Cache:
         self.ways, self.line, self.policy = ways, line, policy
         self.sets = [[None] * ways for _ in range(size // line // ways)]
         self.clock = 0
+        self.shadow, self.held, self.taken = collections.OrderedDict(), set(), set()
+
+    def kind_of_miss(self, line):
+        if line not in self.held:
+            return "cold"
+        if line in self.taken:
+            return "coherence"
+        return "conflict" if line in self.shadow else "capacity"
 
     def lines(self, first, last):
         return range(first // self.line, last // self.line + 1)
@@ -21,20 +29,29 @@ class Cache:
         return next((entry for entry in self.sets[line % len(self.sets)] if entry and entry["line"] == line), None)
 
     def use(self, line):
+        """Returns None for a hit, or else the kind of the miss."""
+        kind = self.kind_of_miss(line)
+        self.held.add(line)
+        self.taken.discard(line)
+        self.shadow[line] = True
+        self.shadow.move_to_end(line)
+        if len(self.shadow) > len(self.sets) * self.ways:
+            self.shadow.popitem(last=False)
         self.clock += 1
         entry, ways = self.find(line), self.sets[line % len(self.sets)]
         if entry:
             entry.update(lru=self.clock, lfu=entry["lfu"] + 1)
-            return True
+            return None
         victim = min(range(self.ways), key=lambda way: ways[way][self.policy] if ways[way] else 0)
         ways[victim] = {"line": line, "lru": self.clock, "fifo": self.clock, "lfu": 1}
-        return False
+        return kind
 
     def drop(self, first, last):
         found = [entry for entry in map(self.find, self.lines(first, last)) if entry]
         for entry in found:
             ways = self.sets[entry["line"] % len(self.sets)]
             ways[ways.index(entry)] = None
+            self.taken.add(entry["line"])
         return bool(found)
 
 
@@ -60,7 +77,9 @@ class Machine:
         cache = core[path[0]]
         events.add((path[0], "accesses"))
         for line in cache.lines(first, last):
-            if not cache.use(line):
+            if kind := cache.use(line):
+                if (path[0], "misses") not in events:
+                    events.add((path[0], kind + "_misses"))
                 events.add((path[0], "misses"))
                 if path[1:]:
                     self.walk(core, path[1:], max(first, line * cache.line), min(last, (line + 1) * cache.line - 1), events)
@@ -83,6 +102,7 @@ class Machine:
             if kind == "store":
                 self.invalidate(core, start, end)
         self.counts.update(events)
+        self.counts.update((name, "write_misses" if kind == "store" else "read_misses") for name in path if (name, "misses") in events)
         following = end + core["l1d"].line
         if self.options.prefetch == "nextline" and ("l1d", "misses") in events and following // 4096 == end // 4096:
             if not core["l1d"].find(following // core["l1d"].line):
@@ -115,6 +135,9 @@ def simulate(records):
         if kind in ("fetch", "load", "store"):
             machine.access(core, kind, int(values[0], 16), int(values[0], 16) + int(values[1]) - 1)
     result = {name: {key: machine.counts[name, key] for key in ("accesses", "misses")} for name in machine.cores[0]}
+    for name in result.keys() & shapes.keys():
+        for part in "read", "write", "cold", "capacity", "conflict", "coherence":
+            result[name][part + "_misses"] = machine.counts[name, part + "_misses"]
     return {**result, "invalidations": machine.counts["invalidations"]}
 
 

@@ -4,17 +4,15 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "recording/folder.h"
-#include "recording/memory/relay.h"
-#include "recording/memory/replay.h"
+#include "report/json.h"
 #include "report/memory_report.h"
-#include "report/simulation.h"
 
 #include <inttypes.h>
 
-static struct error *conclude(const struct machine *machine, const struct memory_recording *recording,
-                              const struct simulate_options *options, const struct listener *listener)
+static struct error *conclude(struct simulation *simulation, bool as_json, const struct listener *listener)
 {
-    const struct machine_counts *counts = &machine->counts;
+    const struct simulation_options *options = &simulation->options;
+    const struct machine_counts *counts = &simulation->machine->counts;
     if (options->machine.is_physical && counts->pages == counts->unavailable_pages)
         return error_create("the trace has no physical addresses; record it with --physical, as root");
     if (options->machine.is_physical && counts->unavailable_pages)
@@ -22,42 +20,43 @@ static struct error *conclude(const struct machine *machine, const struct memory
                        counts->unavailable_pages, counts->pages);
     if (options->machine.warm_up && !counts->accesses[LEVEL_L1I])
         listener->warn("the trace ends before its warm-up does");
-    print_simulation(machine, recording, options->limit, options->as_json);
+    if (as_json)
+        json_print(simulation_json(simulation));
+    else
+        simulation_print(simulation);
     return NULL;
 }
 
-static struct error *run_through(struct machine *machine, struct memory_recording *recording)
+static struct error *simulate_stored(struct memory_recording *recording, const struct recording_source *source,
+                                     const struct simulate_options *options)
 {
-    struct relay relay = {machine_sink(machine)};
-    struct error *error = trace_replay(recording, relay_sink(&relay));
-    relay_finish(&relay);
+    struct simulation *simulation = simulation_create(&options->simulation, recording);
+    struct error *error = simulation_replay(simulation);
+    if (!error)
+        error = error_about(source->path, conclude(simulation, options->as_json, source->listener));
+    simulation_destroy(simulation);
     return error;
 }
 
 struct error *simulate_recording(const struct recording_source *source, const struct simulate_options *options)
 {
     struct memory_recording recording;
-    struct machine *machine = machine_create(&options->machine);
     struct error *error = open_memory(source, &recording);
-    if (!error)
-        error = run_through(machine, &recording);
-    if (!error)
-        error = error_about(source->path, conclude(machine, &recording, options, source->listener));
-    machine_destroy(machine);
-    return close_memory(&recording, error);
+    return close_memory(&recording, error ? error : simulate_stored(&recording, source, options));
 }
 
 static struct error *add_figures(struct memory_recording *recording, json_t *data)
 {
+    const struct simulation_options options = {default_machine, .limit = SIZE_MAX};
     json_t *report;
     TRY(memory_report_json(recording, SIZE_MAX, &report));
     json_object_set_new(data, "report", report);
-    json_object_set_new(data, "levels", machine_levels_json(&default_machine));
-    struct machine *machine = machine_create(&default_machine);
-    struct error *error = run_through(machine, recording);
+    json_object_set_new(data, "levels", machine_levels_json(&options.machine));
+    struct simulation *simulation = simulation_create(&options, recording);
+    struct error *error = simulation_replay(simulation);
     if (!error)
-        json_object_set_new(data, "simulation", simulation_json(machine, recording, SIZE_MAX));
-    machine_destroy(machine);
+        json_object_set_new(data, "simulation", simulation_json(simulation));
+    simulation_destroy(simulation);
     return error;
 }
 
@@ -75,17 +74,17 @@ struct error *simulate_command_run(const struct record_options *record, const st
     TRY(scratch_create_folder(NULL, &scratch));
     char *folder = text_format("%s/trace", scratch);
     struct memory_recording recording = {folder};
-    struct machine *machine = machine_create(&options->machine);
+    struct simulation *simulation = simulation_create(&options->simulation, &recording);
     struct record_options live = *record;
     live.output = folder;
     live.modules = &recording;
-    live.sink = machine_sink(machine);
+    live.sink = machine_sink(simulation->machine);
     struct error *error = record_command_run(&live, outcome);
     recording.lost += recording_count_losses(folder);
     if (!error)
         error = error_about(record->workload.command[0],
-                            conclude(machine, &recording, options, record->instrument.listener));
-    machine_destroy(machine);
+                            conclude(simulation, options->as_json, record->instrument.listener));
+    simulation_destroy(simulation);
     scratch_remove(scratch);
     free(scratch);
     free(folder);

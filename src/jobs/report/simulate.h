@@ -3,11 +3,10 @@
 
 #include "jobs/read/recordings.h"
 #include "jobs/record/record.h"
-#include "report/simulate/machine.h"
+#include "report/simulation.h"
 
 struct simulate_options {
-    struct machine_options machine;
-    size_t limit;
+    struct simulation_options simulation;
     bool as_json;
 };
 

@@ -11,29 +11,30 @@ enum {
     MIN_HINTS = 4096
 };
 
-void cache_init(struct cache_shape shape, struct cache *cache)
+void cache_init(struct cache_shape shape, bool has_shadow, struct cache *cache)
 {
     *cache = (struct cache){0};
     if (!shape.size)
         return;
     uint64_t count = shape.size / shape.line;
     uint64_t hints = max_u64(MIN_HINTS, UINT64_C(2) << (63 - __builtin_clzll(count)));
-    *cache = (struct cache){allocate(count, sizeof *cache->entries),
+    *cache = (struct cache){allocate(count + 1, sizeof *cache->entries),
                             allocate(hints, sizeof *cache->hints),
                             hints - 1,
                             (uint32_t)__builtin_ctzll(shape.line),
                             (uint32_t)shape.ways,
-                            count / shape.ways,
-                            allocate(count, sizeof *cache->is_owned)};
-    for (uint64_t i = 0; i < count; i++)
+                            count / shape.ways};
+    for (uint64_t i = 0; i <= count; i++)
         cache->entries[i].line = NO_LINE;
+    if (has_shadow)
+        shadow_init((uint32_t)count, &cache->shadow);
 }
 
 void cache_deinit(struct cache *cache)
 {
     free(cache->entries);
     free(cache->hints);
-    free(cache->is_owned);
+    shadow_deinit(&cache->shadow);
 }
 
 static struct cache_entry *set_of(const struct cache *cache, uint64_t line)
@@ -67,17 +68,28 @@ static struct cache_entry *search_set(const struct cache *cache, uint64_t line)
     return best;
 }
 
+static void use_shadow(struct cache *cache, struct cache_entry *entry, bool is_hit, uint64_t now)
+{
+    struct shadow_use use = shadow_use(&cache->shadow, entry->line, now);
+    entry->shadow_place = use.place;
+    if (use.evicted != NO_LINE && cache_guess(cache, use.evicted)->line == use.evicted)
+        cache->hints[use.evicted & cache->hint_mask] = cache->shadow.capacity; /* the entry that stays empty */
+    if (!is_hit)
+        cache->last_miss = shadow_explain_miss(&cache->shadow, entry->line, use.is_hit);
+}
+
 bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now)
 {
     struct cache_entry *entry = search_set(cache, line);
+    bool is_hit = entry->line == line;
     cache->hints[line & cache->hint_mask] = (uint32_t)(entry - cache->entries);
-    if (entry->line == line) {
+    if (is_hit)
         cache_touch(entry, policy, now);
-        return true;
-    }
-    *entry = (struct cache_entry){line, policy == POLICY_LFU ? 1 : now};
-    cache->is_owned[entry - cache->entries] = false;
-    return false;
+    else
+        *entry = (struct cache_entry){line, policy == POLICY_LFU ? 1 : now};
+    if (cache->shadow.places)
+        use_shadow(cache, entry, is_hit, now);
+    return is_hit;
 }
 
 bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size)
@@ -86,9 +98,11 @@ bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size)
     for (uint64_t line = address >> cache->line_bits;
          cache->entries && line <= (address + size - 1) >> cache->line_bits; line++) {
         struct cache_entry *entry = cache_find(cache, line);
-        if (entry)
-            *entry = (struct cache_entry){NO_LINE, 0};
-        was_there |= entry != NULL;
+        if (!entry)
+            continue;
+        *entry = (struct cache_entry){NO_LINE, 0};
+        shadow_note_invalidation(&cache->shadow, line);
+        was_there = true;
     }
     return was_there;
 }

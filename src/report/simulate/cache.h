@@ -2,8 +2,7 @@
  * pages. A `line` argument is an address shifted right by the cache's `line_bits`. For one thread. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "report/simulate/shadow.h"
 
 /* Which line of a full set is replaced: the least recently used, the oldest, or the least frequently used. */
 enum policy {
@@ -23,23 +22,24 @@ struct cache_shape {
 
 /* One way of one set. Entries never move. In a set, the entry with the lowest rank is replaced. */
 struct cache_entry {
-    uint64_t line; /* an address shifted down by `line_bits`; NO_LINE if empty */
-    uint64_t rank; /* the time of the last use (LRU) or of the fill (FIFO), or the uses (LFU); zero if empty */
+    uint64_t line;         /* an address shifted down by `line_bits`; NO_LINE if empty */
+    uint64_t rank;         /* the time of the last use (LRU) or of the fill (FIFO), or the uses (LFU); zero if empty */
+    uint32_t shadow_place; /* where the shadow has the line; valid while the hints lead here */
+    bool is_owned;         /* no other core has the line */
 };
 
-#define NO_LINE UINT64_MAX
-
 struct cache {
-    struct cache_entry *entries; /* set after set; NULL if there is no such cache */
+    struct cache_entry *entries; /* set after set, and then one that stays empty; NULL if there is no such cache */
     uint32_t *hints; /* by a line's low bits: the entry where such a line was last seen, which saves a search */
     uint64_t hint_mask;
     uint32_t line_bits;
     uint32_t ways;
     uint64_t sets;
-    bool *is_owned; /* by entry: no other core has the line */
+    struct shadow shadow;     /* no hint leads to a line that the shadow lacks, so that its next use brings it in */
+    enum miss_kind last_miss; /* the kind of the latest miss, if there is a shadow */
 };
 
-void cache_init(struct cache_shape shape, struct cache *cache);
+void cache_init(struct cache_shape shape, bool has_shadow, struct cache *cache);
 void cache_deinit(struct cache *cache);
 
 /* Returns the entry that the hints suggest for a line. The caller must compare its `line`; if that differs, the line
@@ -58,6 +58,12 @@ static inline void cache_touch(struct cache_entry *entry, enum policy policy, ui
     entry->rank = policy == POLICY_LRU ? now : entry->rank + (policy == POLICY_LFU);
 }
 
+/* Tells the shadow of a hit in an entry that the hints led to. */
+static inline void cache_touch_shadow(const struct cache *cache, const struct cache_entry *entry, uint64_t now)
+{
+    cache->shadow.last_uses[entry->shadow_place] = now;
+}
+
 /* The part of cache_use for when the hint is wrong. */
 bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy, uint64_t now);
 
@@ -68,8 +74,10 @@ static inline bool cache_use(struct cache *cache, uint64_t line, enum policy pol
     if (entry->line != line)
         return cache_search_and_use(cache, line, policy, now);
     cache_touch(entry, policy, now);
+    if (cache->shadow.places)
+        cache_touch_shadow(cache, entry, now);
     return true;
 }
 
-/* Removes the lines that hold any of these bytes. Returns whether there was one. */
+/* Removes the lines that hold any of these bytes, for another core's store. Returns whether there was one. */
 bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size);

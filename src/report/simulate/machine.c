@@ -20,7 +20,7 @@ struct access {
     struct machine *machine;
     struct core *core;
     uint32_t reached; /* a bit for each enum level that it came to */
-    uint32_t missed;  /* a bit for each at which it missed */
+    struct miss miss;
 };
 
 struct machine *machine_create(const struct machine_options *options)
@@ -31,7 +31,7 @@ struct machine *machine_create(const struct machine_options *options)
     machine->shortest_line = PAGE_BYTES;
     for (const struct cache_shape *shape = options->shapes; shape < options->shapes + LEVELS; shape++)
         machine->shortest_line = min_u64(machine->shortest_line, shape->size ? shape->line : PAGE_BYTES);
-    cache_init(options->shapes[LEVEL_LL], &machine->last_level);
+    cache_init(options->shapes[LEVEL_LL], true, &machine->last_level);
     return machine;
 }
 
@@ -46,7 +46,13 @@ void machine_destroy(struct machine *machine)
     map_deinit(&machine->core_numbers);
     map_deinit(&machine->page_frames);
     vector_deinit(&machine->step_places);
+    vector_deinit(&machine->observers);
     free(machine);
+}
+
+void machine_observe(struct machine *machine, struct machine_observer observer)
+{
+    vector_push(&machine->observers, observer);
 }
 
 static struct core *core_of(struct machine *machine, const struct memory_thread *thread)
@@ -57,7 +63,7 @@ static struct core *core_of(struct machine *machine, const struct memory_thread 
     if (*number > machine->cores.count) {
         struct core core;
         for (size_t level = 0; level < COUNT_OF(core.caches); level++)
-            cache_init(machine->options.shapes[level], &core.caches[level]);
+            cache_init(machine->options.shapes[level], !is_tlb(level), &core.caches[level]);
         vector_push(&machine->cores, core);
     }
     return &machine->cores.items[*number - 1];
@@ -104,9 +110,9 @@ static void share_line(const struct access *access, uint64_t address)
 {
     vector_for_each (other, &access->machine->cores) {
         const struct cache *cache = &other->caches[LEVEL_L1D];
-        const struct cache_entry *entry = other == access->core ? NULL : cache_find(cache, address >> cache->line_bits);
+        struct cache_entry *entry = other == access->core ? NULL : cache_find(cache, address >> cache->line_bits);
         if (entry)
-            cache->is_owned[entry - cache->entries] = false;
+            entry->is_owned = false;
     }
 }
 
@@ -114,7 +120,7 @@ static void share_line(const struct access *access, uint64_t address)
 static void own_line(const struct access *access, uint64_t line)
 {
     const struct cache *own = &access->core->caches[LEVEL_L1D];
-    bool *is_owned = &own->is_owned[cache_guess(own, line) - own->entries];
+    bool *is_owned = &cache_guess(own, line)->is_owned;
     static const enum level levels[] = {LEVEL_L1I, LEVEL_L1D, LEVEL_L2};
     vector_for_each (other, &access->machine->cores) {
         bool was_there = false;
@@ -124,6 +130,13 @@ static void own_line(const struct access *access, uint64_t line)
         access->machine->counts.invalidations += was_there;
     }
     *is_owned = true;
+}
+
+static void note_miss(struct access *access, enum level level, const struct cache *cache)
+{
+    if (!(access->miss.levels >> level & 1))
+        access->miss.kinds[level] = (uint8_t)cache->last_miss;
+    access->miss.levels |= 1U << level;
 }
 
 /* Accesses the bytes from `first` to `last`, inclusive, at one level, and passes each line that misses to the next. */
@@ -140,7 +153,7 @@ static void use_level(struct access *access, enum level level, uint64_t first, u
             own_line(access, line);
         if (is_hit)
             continue;
-        access->missed |= 1U << level;
+        note_miss(access, level, cache);
         if (level <= LEVEL_L1D && machine->cores.count > 1)
             share_line(access, start);
         if (level_below(access, level) != LEVELS)
@@ -158,11 +171,8 @@ static void prefetch(struct machine *machine, struct core *core, uint64_t addres
     machine->counts.prefetches++;
 }
 
-static void count_access(const struct access *access, uint32_t step)
+static struct miss_counts *counts_of_step(struct machine *machine, uint32_t step)
 {
-    struct machine *machine = access->machine;
-    for (enum level level = LEVEL_L2; level < LEVELS; level++)
-        machine->counts.accesses[level] += access->reached >> level & 1;
     while (machine->step_places.count <= step)
         vector_push(&machine->step_places, 0);
     uint32_t *place = &machine->step_places.items[step];
@@ -170,10 +180,22 @@ static void count_access(const struct access *access, uint32_t step)
         vector_push(&machine->steps, (struct step_misses){step});
         *place = (uint32_t)machine->steps.count;
     }
-    for (uint32_t missed = access->missed; missed; missed &= missed - 1) {
-        machine->counts.misses[__builtin_ctz(missed)]++;
-        machine->steps.items[*place - 1].misses[__builtin_ctz(missed)]++;
-    }
+    return &machine->steps.items[*place - 1].counts;
+}
+
+/* Counts an access that missed, and lists it for the observers. */
+static void count_access(const struct access *access, const struct trace_record *record)
+{
+    struct machine *machine = access->machine;
+    for (enum level level = LEVEL_L2; level < LEVELS; level++)
+        machine->counts.accesses[level] += access->reached >> level & 1;
+    struct miss *miss = &machine->batch.misses[machine->batch.miss_count++];
+    *miss = access->miss;
+    miss->step = record->step;
+    miss->record = (uint16_t)(record - machine->batch.trace->records);
+    miss->is_write = record->type == ACCESS_STORE;
+    miss_counts_add(&machine->counts.misses, miss);
+    miss_counts_add(counts_of_step(machine, record->step), miss);
 }
 
 static void access_memory(struct machine *machine, struct core *core, const struct trace_record *record,
@@ -190,10 +212,11 @@ static void access_memory(struct machine *machine, struct core *core, const stru
         place = options->is_physical ? physical_of(machine, start) + (end - start) : end;
         use_level(&access, LEVEL_L1I + side, place - (end - start), place, record->type == ACCESS_STORE);
     }
-    if (access.missed)
-        count_access(&access, record->step);
+    if (access.miss.levels)
+        count_access(&access, record);
     uint64_t next = place + options->shapes[LEVEL_L1D].line;
-    if (options->prefetches_next_line && (access.missed >> LEVEL_L1D & 1) && next / PAGE_BYTES == place / PAGE_BYTES)
+    if (options->prefetches_next_line && (access.miss.levels >> LEVEL_L1D & 1) &&
+        next / PAGE_BYTES == place / PAGE_BYTES)
         prefetch(machine, core, next);
 }
 
@@ -209,10 +232,10 @@ static void use_one_line(struct machine *machine, struct core *core, const struc
         access.reached |= 1U << level;
         if (cache_use(cache, address >> cache->line_bits, POLICY_LRU, ++machine->now))
             break;
-        access.missed |= 1U << level;
+        note_miss(&access, level, cache);
     }
-    if (access.missed)
-        count_access(&access, record->step);
+    if (access.miss.levels)
+        count_access(&access, record);
 }
 
 static void take_slowly(struct machine *machine, struct core *core, const struct trace_batch *batch,
@@ -252,11 +275,12 @@ __attribute__((always_inline)) static inline void take_records(struct machine *m
         uint64_t page = address >> tlb->line_bits;
         struct cache_entry *entry = cache_guess(cache, place >> cache->line_bits);
         struct cache_entry *mapping = cache_guess(tlb, page);
-        bool must_own = is_shared && (record->type == ACCESS_STORE) > cache->is_owned[entry - cache->entries];
+        bool must_own = is_shared && (record->type == ACCESS_STORE) > entry->is_owned;
         fetches += record->type == ACCESS_FETCH;
         if (record->type <= ACCESS_STORE && entry->line == (place + record->size - 1) >> cache->line_bits &&
             entry->line == place >> cache->line_bits && mapping->line == page && !must_own) {
             cache_touch(entry, policy, ++now);
+            cache_touch_shadow(cache, entry, now);
             cache_touch(mapping, policy, now);
             continue;
         }
@@ -286,7 +310,7 @@ static size_t warm_up(struct machine *machine, const struct trace_batch *batch)
     take_records(machine, batch, 0, count, false);
     machine->counts =
         (struct machine_counts){.pages = machine->counts.pages, .unavailable_pages = machine->counts.unavailable_pages};
-    machine->steps.count = 0;
+    machine->steps.count = machine->batch.miss_count = 0;
     vector_deinit(&machine->step_places);
     return count;
 }
@@ -294,6 +318,8 @@ static size_t warm_up(struct machine *machine, const struct trace_batch *batch)
 static bool take_batch(void *context, const struct trace_batch *batch)
 {
     struct machine *machine = context;
+    machine->batch.trace = batch;
+    machine->batch.miss_count = 0;
     size_t first = machine->options.warm_up && !machine->counts.accesses[LEVEL_L1I] ? warm_up(machine, batch) : 0;
     core_of(machine, batch->thread);
     machine->counts.accesses[LEVEL_L1I] += batch->merged_fetches;
@@ -302,6 +328,9 @@ static bool take_batch(void *context, const struct trace_batch *batch)
         take_records(machine, batch, first, batch->count, true);
     else
         take_records(machine, batch, first, batch->count, false);
+    machine->batch.first_counted = first;
+    vector_for_each (observer, &machine->observers)
+        observer->take(observer->context, &machine->batch);
     return true;
 }
 
@@ -311,5 +340,7 @@ struct trace_sink machine_sink(struct machine *machine)
 {
     const struct machine_options *options = &machine->options;
     bool counts_each = options->policy == POLICY_LFU || options->warm_up;
+    vector_for_each (observer, &machine->observers)
+        counts_each |= observer->needs_each_fetch;
     return (struct trace_sink){machine, take_batch, counts_each ? 0 : machine->shortest_line};
 }

@@ -8,21 +8,8 @@
  * A machine is for one thread at a time. */
 #pragma once
 
-#include "recording/memory/records.h"
 #include "report/simulate/cache.h"
-
-/* The caches and TLBs. The code relies on this order: each level for data directly follows its level for instructions,
- * and the private levels come before LEVEL_LL. */
-enum level {
-    LEVEL_L1I,
-    LEVEL_L1D,
-    LEVEL_ITLB,
-    LEVEL_DTLB,
-    LEVEL_L2,
-    LEVEL_STLB, /* the second-level TLB */
-    LEVEL_LL,   /* the last-level cache */
-    LEVELS,
-};
+#include "report/simulate/misses.h"
 
 struct machine_options {
     struct cache_shape shapes[LEVELS]; /* L2 and STLB may be absent */
@@ -38,12 +25,12 @@ extern const struct machine_options default_machine;
 /* The misses of one of the recording's steps: an instruction's fetch, or one of its accesses. */
 struct step_misses {
     uint32_t step;
-    uint64_t misses[LEVELS];
+    struct miss_counts counts;
 };
 
 struct machine_counts {
     uint64_t accesses[LEVELS];
-    uint64_t misses[LEVELS];
+    struct miss_counts misses;
     uint64_t invalidations;     /* how often a store took a line away from another core */
     uint64_t prefetches;        /* those that brought a line in */
     uint64_t gaps;              /* stretches of untraced code, and instructions whose accesses are not known */
@@ -78,10 +65,15 @@ struct machine {
     struct machine_counts counts;
     VECTOR(struct step_misses) steps; /* only the steps that have missed */
     index_vector step_places;         /* by the recording's step: an index into `steps`, plus one */
+    struct simulated_batch batch;     /* the one that is being simulated */
+    VECTOR(struct machine_observer) observers;
 };
 
 struct machine *machine_create(const struct machine_options *options);
 void machine_destroy(struct machine *machine);
+
+/* Has the observer called after each batch. It must be added before machine_sink is called. */
+void machine_observe(struct machine *machine, struct machine_observer observer);
 
 /* Returns the sink that runs records through the machine. The results are in its `counts` and `steps`. */
 struct trace_sink machine_sink(struct machine *machine);
