@@ -91,6 +91,7 @@ enum option_id {
 struct arguments {
     text_vector operands;
     text_vector values[OPTION_IDS]; /* one for each time that the option was given */
+    regex_t *patterns[OPTION_IDS];  /* those that option_pattern has compiled */
     struct selection selection;
     char **command; /* what follows `--`; NULL if nothing does */
     bool wants_help;
@@ -183,6 +184,10 @@ struct error *option_size(const struct arguments *arguments, enum option_id id, 
 /* Reads a time with its unit, such as 500ns, 20us, 1.5ms or 2s. */
 struct error *option_time(const struct arguments *arguments, enum option_id id, uint64_t *nanoseconds);
 
+/* Reads an extended regular expression, which belongs to the arguments. If the option was given several times, the
+ * pattern matches what any of them does. */
+struct error *option_pattern(struct arguments *arguments, enum option_id id, const regex_t **pattern);
+
 /* Parses a size that may end in K, M or G, and advances `text` past it. */
 bool parse_size(const char **text, uint64_t *size);
 
@@ -202,8 +207,6 @@ struct error *read_memory_options(const struct arguments *arguments, enum record
     {                                                                                                                  \
         OPTION_MAX_SIZE, "for memory: write at most this much trace, such as 500M, and count the rest as lost"         \
     }
-
-struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread);
 
 /* The recording that the first operand names, or else the default folder. */
 const char *operand_recording(const struct arguments *arguments);

@@ -1,6 +1,7 @@
 /* The command line of `graft export`: its options, its help, and the job that it runs. */
 #include "jobs/report/export.h"
 #include "cli/command.h"
+#include "cli/filter.h"
 #include "cli/messages.h"
 #include "jobs/files/overwriting.h"
 
@@ -52,7 +53,9 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(source_kind_of(source.path, &kind));
     TRY(check_format_holds(format, source.path, kind));
     TRY(option_only_if(arguments, OPTION_IN, format->write == write_fdata, "--to fdata"));
-    TRY(read_thread_option(arguments, kind, &source.filter.thread));
+    TRY(read_filter(arguments, kind, &source.filter));
+    if (format->write == write_fdata && filter_is_set(&source.filter))
+        return error_usage("fdata holds a whole profile, so the filters do not go with it");
     TRY(check_export_place(source.path, output));
     recording_pass_on_privacy(source.path);
     *status = EXIT_DONE;
@@ -74,7 +77,7 @@ const struct command export_command = {
     .options = {{OPTION_TO, "one of those above"},
                 {OPTION_OUTPUT, "the file to write"},
                 {OPTION_IN, "for fdata: the file that it is of, with the symbols that BOLT will see"},
-                {OPTION_THREAD, "for memory: take only this thread"}},
+                FILTER_OPTIONS},
     .max_operands = 1,
     .run = run,
 };

@@ -163,8 +163,12 @@ struct error *arguments_init(const struct command *command, int count, char **wo
 void arguments_deinit(struct arguments *arguments)
 {
     vector_deinit(&arguments->operands);
-    for (size_t id = 0; id < OPTION_IDS; id++)
+    for (size_t id = 0; id < OPTION_IDS; id++) {
         vector_deinit(&arguments->values[id]);
+        if (arguments->patterns[id])
+            regfree(arguments->patterns[id]);
+        free(arguments->patterns[id]);
+    }
     selection_deinit(&arguments->selection);
 }
 

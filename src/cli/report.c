@@ -1,5 +1,6 @@
 /* The command line of `graft report`: its options, its help, and the job that it runs. */
 #include "cli/command.h"
+#include "cli/filter.h"
 #include "cli/messages.h"
 #include "jobs/kinds/kinds.h"
 #include "jobs/record/sandbox.h"
@@ -50,8 +51,8 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
     TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
     *status = EXIT_DONE;
-    struct recording_source source = {operand_recording(arguments)};
-    TRY(read_thread_option(arguments, kind, &source.filter.thread));
+    struct recording_source source = {operand_recording(arguments), .listener = has_stacks ? &terminal_listener : NULL};
+    TRY(read_filter(arguments, kind, &source.filter));
     warn_of_sandbox_kills(source.path, &terminal_listener);
     if (option_given(arguments, OPTION_HTML))
         return report_html(arguments, source, (struct html_options){.kind = kind, .grouping = view.grouping});
@@ -72,7 +73,7 @@ const struct command report_command = {
     .options = {{OPTION_LIMIT, "show N rows of each table; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
-                {OPTION_THREAD, "for memory: take only this thread"},
+                FILTER_OPTIONS,
                 {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},
                 {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},

@@ -1,4 +1,5 @@
 /* Reads and checks the values of options, in the same words for every command. */
+#include "base/memory.h"
 #include "base/numbers.h"
 #include "base/words.h"
 #include "cli/command.h"
@@ -106,6 +107,30 @@ struct error *option_time(const struct arguments *arguments, enum option_id id, 
     return NULL;
 }
 
+struct error *option_pattern(struct arguments *arguments, enum option_id id, const regex_t **pattern)
+{
+    if (!option_given(arguments, id))
+        return NULL;
+    byte_buffer text = {0};
+    vector_for_each (value, &arguments->values[id])
+        buffer_print(&text, "%s%s", text.count ? "|" : "", *value);
+    buffer_u8(&text, 0);
+    regex_t *expression = allocate(1, sizeof *expression);
+    struct error *error = NULL;
+    int failure = regcomp(expression, (char *)text.items, REG_EXTENDED | REG_NOSUB);
+    if (failure) {
+        char cause[128];
+        regerror(failure, expression, cause, sizeof cause);
+        error = error_usage("--%s '%s': %s; give an extended regular expression", option_name(id), (char *)text.items,
+                            cause);
+        free(expression);
+    } else {
+        *pattern = arguments->patterns[id] = expression;
+    }
+    vector_deinit(&text);
+    return error;
+}
+
 struct error *option_only_if(const struct arguments *arguments, enum option_id id, bool applies, const char *where)
 {
     return applies || !option_given(arguments, id) ? NULL : error_usage("--%s goes with %s", option_name(id), where);
@@ -140,12 +165,6 @@ struct error *read_memory_options(const struct arguments *arguments, enum record
     if (option_given(arguments, OPTION_STOP_AFTER) && options->skip + options->limit <= options->skip)
         return error_usage("--stop-after needs a number of instructions above zero");
     return option_size(arguments, OPTION_MAX_SIZE, &options->max_size);
-}
-
-struct error *read_thread_option(const struct arguments *arguments, enum recording_kind kind, uint64_t *thread)
-{
-    TRY(option_only_if(arguments, OPTION_THREAD, kind == RECORDING_MEMORY, "a `memory` recording"));
-    return option_number(arguments, OPTION_THREAD, thread);
 }
 
 const char *operand_recording(const struct arguments *arguments)

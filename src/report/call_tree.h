@@ -48,6 +48,12 @@ struct tree_node {
     uint32_t next_sibling;      /* the next lighter one, or NO_INDEX */
 };
 
+/* What a filter did to the calls or samples in its threads and its window. It reads no others. */
+struct filter_counts {
+    uint64_t seen;
+    uint64_t kept;
+};
+
 /* To start, set `kind` in a zeroed tree. */
 struct call_tree {
     enum recording_kind kind; /* RECORDING_SAMPLES or RECORDING_CALLS */
@@ -55,6 +61,7 @@ struct call_tree {
     uint64_t lost;
     uint64_t cut;   /* samples whose stack stops short of the outermost stack frame */
     uint64_t total; /* the weight of all threads */
+    struct filter_counts filtered;
     VECTOR(struct tree_module) modules;
     VECTOR(struct tree_function) functions;
     VECTOR(struct tree_thread) threads;

@@ -1,9 +1,10 @@
-/* A *filter* cuts a recording down to what the user asked about. A zeroed filter keeps everything. */
+/* A *filter* cuts a recording down to what the user asked about. A zeroed filter keeps everything. track.h applies one
+ * to steps; this file, to a tree that has only totals. */
 #pragma once
 
+#include "report/call_tree.h"
+
 #include <regex.h>
-#include <stdbool.h>
-#include <stdint.h>
 
 struct filter {
     uint64_t thread;         /* the ID of the only thread to keep */
@@ -23,3 +24,20 @@ static inline bool filter_is_set(const struct filter *filter)
 {
     return filter->thread || filter->function || filter_has_window(filter) || filter->min_time || filter->depth;
 }
+
+/* Tells which functions of a tree match a pattern, and tries each name only once. To start, set `pattern` in a zeroed
+ * matcher; NULL matches all. */
+struct function_matcher {
+    const regex_t *pattern;
+    VECTOR(uint8_t) verdicts; /* by function: zero until it is tried, and then one more than whether it matches */
+};
+
+bool function_matches(struct function_matcher *matcher, const struct call_tree *tree, uint32_t function);
+void function_matcher_deinit(struct function_matcher *matcher);
+
+/* Applies the filter's thread, pattern and depth to a tree that is not yet finished. The weight of what lies too deep
+ * goes to its caller. */
+void call_tree_filter(struct call_tree *tree, const struct filter *filter);
+
+/* Says in a sentence what the filter left out of the tree's recording. The caller frees the result. */
+char *describe_filtered(const struct call_tree *tree, const struct filter *filter);

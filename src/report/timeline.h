@@ -1,5 +1,5 @@
-/* Turns one thread's events into a *timeline*: a series of steps that open and close stack frames, and that always nest
- * properly, which the events need not.
+/* Turns one thread's events into a *timeline*: the steps of call_trace.h, which always nest properly, as the events
+ * need not. Here a step's `function` is still an index into the recording's `functions`.
  *
  * An event identifies its stack frame by its *place*, the address at which the return address is stored. An event in an
  * outer stack frame shows that the inner ones were left, by an exception, a longjmp or a switch to another stack; they
@@ -8,22 +8,7 @@
 #pragma once
 
 #include "recording/calls/calls.h"
-
-enum step_kind {
-    STEP_CALL,       /* opens a stack frame */
-    STEP_REOPEN,     /* opens one that had been left */
-    STEP_RETURN,     /* closes one */
-    STEP_LEAVE,      /* closes one that did not return */
-    STEP_UNFINISHED, /* closes one that is still open when the stream ends */
-};
-
-struct timeline_step {
-    enum step_kind kind;
-    uint32_t function; /* an index into the recording's `functions` */
-    uint32_t depth;    /* of the stack frame; the outermost has zero */
-    uint64_t time;     /* in nanoseconds since the recording's start */
-    uint64_t duration; /* when a stack frame closes: how long it was open */
-};
+#include "report/call_trace.h"
 
 struct open_frame {
     uint64_t place;
@@ -52,8 +37,3 @@ const struct timeline_step *timeline_next(struct timeline *timeline);
 
 /* Frees the timeline. Fails if the stream turned out to be damaged. */
 struct error *timeline_close(struct timeline *timeline);
-
-static inline bool step_opens(const struct timeline_step *step)
-{
-    return step->kind <= STEP_REOPEN;
-}

@@ -1,22 +1,14 @@
-/* Names the functions and native stacks of a `calls` recording, and adds up its timelines as a call tree. */
+/* Names the functions and native stacks of a `calls` recording, and offers its timelines as a trace. */
 #include "report/trace_names.h"
 
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "report/names.h"
 #include "report/timeline.h"
+#include "report/track.h"
 
 #include <inttypes.h>
-
-void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, struct trace_names *names)
-{
-    *names = (struct trace_names){recording, tree, allocate(recording->functions.count, sizeof *names->numbers)};
-}
-
-void trace_names_deinit(struct trace_names *names)
-{
-    free(names->numbers);
-}
 
 uint32_t trace_function_number(const struct trace_names *names, uint32_t function)
 {
@@ -30,12 +22,6 @@ uint32_t trace_function_number(const struct trace_names *names, uint32_t functio
         names->numbers[function] = number + 1;
     }
     return names->numbers[function] - 1;
-}
-
-const char *trace_function_name(const struct trace_names *names, uint32_t function)
-{
-    uint32_t number = trace_function_number(names, function);
-    return names->tree->functions.items[number].name;
 }
 
 /* The path of the file from which a module was made. The process may have seen a stand-in, under another path. */
@@ -62,7 +48,9 @@ static void describe_caller(const struct trace_names *names, const struct stack_
     vector_deinit(&frames);
 }
 
-void trace_describe_stack(const struct trace_names *names, const struct event_reader *reader, text_vector *lines)
+/* Appends a line for each caller in the native stack of the reader's last event, the innermost first. A line is
+ * "function at file:line" where debug information gives that. */
+static void describe_stack(const struct trace_names *names, const struct event_reader *reader, text_vector *lines)
 {
     vector_for_each (caller, &reader->callers) {
         if (caller->file)
@@ -72,6 +60,11 @@ void trace_describe_stack(const struct trace_names *names, const struct event_re
     }
     if (reader->is_stack_cut)
         vector_push(lines, text_copy("[cut stack]"));
+    vector_for_each (line, lines) {
+        char *shown = printable(*line);
+        free(*line);
+        *line = shown;
+    }
 }
 
 struct tree_thread trace_thread(const struct calls_recording *recording, const struct traced_thread_file *thread)
@@ -81,28 +74,69 @@ struct tree_thread trace_thread(const struct calls_recording *recording, const s
                                 thread->header.thread, process->rank};
 }
 
-static void add_steps(const struct trace_names *names, struct timeline *timeline, uint32_t node)
+struct thread_reader {
+    const struct trace_names *names;
+    struct timeline timeline;
+};
+
+static struct error *close_thread(void *state)
 {
-    struct call_tree *tree = names->tree;
-    uint64_t last_time = 0;
-    for (const struct timeline_step *step; (step = timeline_next(timeline)); last_time = step->time) {
-        if (tree->nodes.items[node].parent != NO_INDEX)
-            tree->nodes.items[node].self += step->time - last_time;
-        node = step_opens(step) ? call_tree_child(tree, node, trace_function_number(names, step->function))
-                                : tree->nodes.items[node].parent;
-        tree->nodes.items[node].calls += step->kind == STEP_CALL;
-    }
+    struct thread_reader *reader = state;
+    struct error *error = timeline_close(&reader->timeline);
+    free(reader);
+    return error;
+}
+
+static struct error *open_thread(const struct call_trace *trace, size_t thread, uint64_t from, void **state)
+{
+    struct thread_reader *reader = allocate(1, sizeof *reader);
+    reader->names = trace->recording;
+    const struct calls_recording *recording = reader->names->recording;
+    (void)from;
+    struct error *error = timeline_open(recording, &recording->threads.items[thread], &reader->timeline);
+    if (error)
+        return error_first(error, close_thread(reader));
+    *state = reader;
+    return NULL;
+}
+
+static bool next_step(void *state, struct timeline_step *step)
+{
+    struct thread_reader *reader = state;
+    const struct timeline_step *next = timeline_next(&reader->timeline);
+    if (!next)
+        return false;
+    uint32_t known = reader->names->numbers[next->function];
+    *step = *next;
+    step->function = known ? known - 1 : trace_function_number(reader->names, next->function);
+    return true;
+}
+
+static void describe_step(void *state, const struct timeline_step *step, struct call_details *details)
+{
+    const struct thread_reader *reader = state;
+    if (step->kind == STEP_CALL)
+        describe_stack(reader->names, &reader->timeline.reader, &details->stack);
+}
+
+void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, const struct filter *filter,
+                      struct trace_names *names)
+{
+    static const struct step_source source = {open_thread, next_step, describe_step, close_thread};
+    *names = (struct trace_names){
+        recording, tree, allocate(recording->functions.count, sizeof *names->numbers), {&source, names, tree, filter}};
+    vector_for_each (thread, &recording->threads)
+        vector_push(&names->trace.threads, (struct track_owner){trace_thread(recording, thread),
+                                                                process_of_thread(recording, thread)->header.name});
+}
+
+void trace_names_deinit(struct trace_names *names)
+{
+    free(names->numbers);
+    vector_deinit(&names->trace.threads);
 }
 
 struct error *call_tree_add_calls(const struct trace_names *names)
 {
-    names->tree->lost += names->recording->lost;
-    vector_for_each (thread, &names->recording->threads) {
-        struct timeline timeline;
-        struct error *error = timeline_open(names->recording, thread, &timeline);
-        if (!error)
-            add_steps(names, &timeline, call_tree_root(names->tree, trace_thread(names->recording, thread)));
-        TRY(error_first(error, timeline_close(&timeline)));
-    }
-    return NULL;
+    return call_tree_add_trace(&names->trace);
 }

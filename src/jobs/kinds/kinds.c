@@ -16,7 +16,7 @@ static const struct kind_jobs kinds[RECORDING_KINDS] = {
                            .has_stacks = true},
     [RECORDING_CALLS] = {.record = record_with_probes,
                          .print_report = report_call_tree,
-                         .print_records = view_calls,
+                         .print_records = view_trace,
                          .fill_html = fill_html_with_stacks,
                          .merge = merge_calls,
                          .has_probes = true,

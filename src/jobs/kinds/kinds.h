@@ -12,7 +12,7 @@ struct kind_jobs {
     struct error *(*print_report)(const struct recording_source *source, const struct report_options *options);
 
     /* For `graft view`. NULL if the kind holds only totals. */
-    struct error *(*print_records)(const struct recording_source *source, uint64_t skip, uint64_t limit);
+    struct error *(*print_records)(const struct recording_source *source, const struct view_options *options);
 
     html_filler *fill_html;
     recording_merger *merge;

@@ -39,6 +39,7 @@ static struct error *write_tree(const struct recording_source *source, const cha
     struct error *error = read_call_tree(source, kind, &tree);
     if (!error) {
         warn_of_loss(source, tree.lost, "records");
+        note_what_was_filtered(source, &tree);
         error = file_output_begin(output, &file);
     }
     if (!error) {
@@ -59,20 +60,24 @@ static struct error *write_pprof(const struct recording_source *source, const ch
     return write_tree(source, output, export_pprof);
 }
 
-static struct error *stream_timeline(const struct trace_names *names, const char *path,
-                                     struct error *(*export)(const struct trace_names *, FILE *))
+static struct error *stream_timeline(const struct call_trace *trace, const char *path,
+                                     struct error *(*export)(const struct call_trace *, FILE *))
 {
     struct file_output output;
     TRY(file_output_begin(path, &output));
-    return file_output_end(&output, file_default_mode(), export(names, output.stream));
+    return file_output_end(&output, file_default_mode(), export(trace, output.stream));
 }
 
 static struct error *write_timeline(const struct recording_source *source, const char *output,
-                                    struct error *(*export)(const struct trace_names *, FILE *))
+                                    struct error *(*export)(const struct call_trace *, FILE *))
 {
-    struct open_calls calls;
-    struct error *error = open_calls(source, &calls);
-    return close_calls(&calls, error ? error : stream_timeline(&calls.names, output, export));
+    struct open_trace opened;
+    struct error *error = open_trace(source, &opened);
+    if (!error)
+        error = stream_timeline(opened.trace, output, export);
+    if (!error)
+        note_what_was_filtered(source, &opened.tree);
+    return close_trace(&opened, error);
 }
 
 static struct error *write_perfetto(const struct recording_source *source, const char *output)

@@ -5,7 +5,6 @@
 #include "report/json.h"
 #include "report/memory_report.h"
 #include "report/memory_view.h"
-#include "report/timeline_view.h"
 
 struct error *report_counts(const struct recording_source *source, const struct report_options *options)
 {
@@ -35,18 +34,22 @@ struct error *report_call_tree(const struct recording_source *source, const stru
     return error;
 }
 
-struct error *view_calls(const struct recording_source *source, uint64_t skip, uint64_t limit)
+struct error *view_trace(const struct recording_source *source, const struct view_options *options)
 {
-    struct open_calls calls;
-    struct error *error = open_calls(source, &calls);
-    return close_calls(&calls, error ? error : print_timeline(&calls.names, skip, limit));
+    struct open_trace opened;
+    struct error *error = open_trace(source, &opened);
+    if (!error)
+        error = print_timeline(opened.trace, options);
+    if (!error && !options->slowest && options->limit == UINT64_MAX && fflush(stdout) == 0)
+        note_what_was_filtered(source, &opened.tree);
+    return close_trace(&opened, error);
 }
 
-struct error *view_memory(const struct recording_source *source, uint64_t skip, uint64_t limit)
+struct error *view_memory(const struct recording_source *source, const struct view_options *options)
 {
     struct memory_recording recording;
     struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : print_memory_records(&recording, skip, limit));
+    return close_memory(&recording, error ? error : print_memory_records(&recording, options));
 }
 
 struct error *report_memory(const struct recording_source *source, const struct report_options *options)

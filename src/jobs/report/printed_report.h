@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/read/recordings.h"
+#include "report/timeline_view.h"
 
 struct report_options {
     enum recording_kind kind;
@@ -14,6 +15,6 @@ struct error *report_counts(const struct recording_source *source, const struct 
 struct error *report_call_tree(const struct recording_source *source, const struct report_options *options);
 struct error *report_memory(const struct recording_source *source, const struct report_options *options);
 
-/* Each prints one record a line: at most `limit` records, after leaving out the first `skip`. */
-struct error *view_calls(const struct recording_source *source, uint64_t skip, uint64_t limit);
-struct error *view_memory(const struct recording_source *source, uint64_t skip, uint64_t limit);
+/* Each prints one record a line. */
+struct error *view_trace(const struct recording_source *source, const struct view_options *options);
+struct error *view_memory(const struct recording_source *source, const struct view_options *options);

@@ -1,4 +1,4 @@
-/* Writes the Chrome and the Perfetto export. One loop walks each thread's timeline, and each format supplies a function
+/* Writes the Chrome and the Perfetto export. One loop walks each thread's track, and each format supplies a function
  * that begins a thread and one that writes a step. */
 #include "report/export/timeline_exports.h"
 
@@ -7,7 +7,7 @@
 #include "report/export/protobuf.h"
 #include "report/json.h"
 #include "report/names.h"
-#include "report/timeline.h"
+#include "report/track.h"
 
 #include <inttypes.h>
 
@@ -15,37 +15,37 @@ enum {
     HOST_SHIFT = 22 /* a process ID has this many bits; the host's number goes above them */
 };
 
+struct exported_name {
+    char *quoted;         /* for Chrome: the name as a JSON string */
+    uint32_t interned_in; /* for Perfetto: the last sequence in which it was defined */
+};
+
 struct exporter {
-    const struct trace_names *names;
+    const struct call_trace *trace;
     FILE *output;
     void (*begin_thread)(struct exporter *exporter);
-    void (*put_step)(struct exporter *exporter, const struct timeline_step *step, const char *stack);
+    void (*put_step)(struct exporter *exporter, const struct track_step *next, const char *stack);
 
     struct tree_thread thread; /* the one being exported */
-    uint32_t sequence;         /* its number, from one */
-    uint64_t process_id;       /* with the host's number, so that it is unique over all hosts */
-    uint64_t thread_id;        /* with the host's number too */
-    char **quoted_names;       /* for Chrome, by function: its name as a JSON string */
-    uint32_t *interned_in;     /* for Perfetto, by function: the last sequence in which its name was defined */
+    const char *process_name;
+    uint32_t sequence;   /* the thread's number, from one */
+    uint64_t process_id; /* with the host's number, so that it is unique over all hosts */
+    uint64_t thread_id;  /* with the host's number too */
+    text_vector hosts;
+    VECTOR(struct exported_name) names; /* by function */
     byte_buffer packet;
     byte_buffer message;
     byte_buffer inner;
 };
 
-/* The native stack of the last call, as lines of one text; NULL if it has none. */
-static char *stack_text(const struct trace_names *names, const struct event_reader *reader)
+/* The native stack of a call, as lines of one text; NULL if it has none. */
+static char *stack_text(const struct call_details *details)
 {
-    text_vector lines = {0};
     byte_buffer text = {0};
-    trace_describe_stack(names, reader, &lines);
-    vector_for_each (line, &lines) {
-        char *shown = printable(*line);
-        buffer_print(&text, "%s%s", text.count ? "\n" : "", shown);
-        free(shown);
-    }
+    vector_for_each (line, &details->stack)
+        buffer_print(&text, "%s%s", text.count ? "\n" : "", *line);
     if (text.count)
         buffer_u8(&text, 0);
-    texts_deinit(&lines);
     return (char *)text.items;
 }
 
@@ -58,51 +58,56 @@ static uint64_t host_number(text_vector *hosts, const char *host)
     return hosts->count - 1;
 }
 
-static struct error *export_thread(struct exporter *exporter, const struct traced_thread_file *thread,
-                                   text_vector *hosts)
+static void begin_thread(struct exporter *exporter, const struct track_owner *thread)
 {
-    struct timeline timeline;
-    struct error *error = timeline_open(exporter->names->recording, thread, &timeline);
-    exporter->thread = trace_thread(exporter->names->recording, thread);
+    exporter->thread = thread->thread;
+    exporter->process_name = thread->process_name;
     exporter->sequence++;
-    uint64_t host = host_number(hosts, exporter->thread.host) << HOST_SHIFT;
+    uint64_t host = host_number(&exporter->hosts, thread->thread.host ? thread->thread.host : "") << HOST_SHIFT;
     exporter->process_id = host | exporter->thread.process;
     exporter->thread_id = host | exporter->thread.thread;
     exporter->begin_thread(exporter);
-    for (const struct timeline_step *step; !error && !ferror(exporter->output) && (step = timeline_next(&timeline));) {
-        char *stack = step->kind == STEP_CALL ? stack_text(exporter->names, &timeline.reader) : NULL;
-        exporter->put_step(exporter, step, stack);
+}
+
+static struct error *export_thread(struct exporter *exporter, size_t thread)
+{
+    const struct call_trace *trace = exporter->trace;
+    struct track track;
+    struct error *error = track_open(trace, thread, trace->filter, true, &track);
+    const struct track_step *next = error ? NULL : track_next(&track);
+    if (next || !filter_is_set(trace->filter))
+        begin_thread(exporter, &trace->threads.items[thread]);
+    for (; next && !ferror(exporter->output); next = track_next(&track)) {
+        while (exporter->names.count <= next->step.function)
+            vector_push(&exporter->names, (struct exported_name){0});
+        char *stack = step_opens(&next->step) ? stack_text(next->details) : NULL;
+        exporter->put_step(exporter, next, stack);
         free(stack);
     }
-    return error_first(error, timeline_close(&timeline));
+    return error_first(error, track_close(&track));
 }
 
 static struct error *export_threads(struct exporter *exporter)
 {
-    const struct calls_recording *recording = exporter->names->recording;
-    text_vector hosts = {0};
     struct error *error = NULL;
-    exporter->quoted_names = allocate(recording->functions.count, sizeof *exporter->quoted_names);
-    exporter->interned_in = allocate(recording->functions.count, sizeof *exporter->interned_in);
-    for (size_t i = 0; !error && i < recording->threads.count; i++)
-        error = export_thread(exporter, &recording->threads.items[i], &hosts);
-    texts_deinit(&(text_vector){exporter->quoted_names, recording->functions.count, 0});
-    free(exporter->interned_in);
+    for (size_t i = 0; !error && i < exporter->trace->threads.count; i++)
+        error = export_thread(exporter, i);
+    vector_for_each (name, &exporter->names)
+        free(name->quoted);
+    vector_deinit(&exporter->names);
     vector_deinit(&exporter->packet);
     vector_deinit(&exporter->message);
     vector_deinit(&exporter->inner);
-    texts_deinit(&hosts);
+    texts_deinit(&exporter->hosts);
     return error;
 }
 
 static char *process_name(const struct exporter *exporter)
 {
-    const struct calls_recording *recording = exporter->names->recording;
-    const struct process_header *process =
-        &process_of_thread(recording, &recording->threads.items[exporter->sequence - 1])->header;
-    char *name = process->rank == NO_RANK
-                     ? text_copy(process->name)
-                     : text_format("rank %" PRIu32 ": %s on %s", process->rank, process->name, process->host);
+    const struct tree_thread *thread = &exporter->thread;
+    char *name = thread->rank == NO_RANK
+                     ? text_copy(exporter->process_name)
+                     : text_format("rank %" PRIu32 ": %s on %s", thread->rank, exporter->process_name, thread->host);
     char *valid = printable(name);
     free(name);
     return valid;
@@ -131,10 +136,11 @@ static void begin_chrome_thread(struct exporter *exporter)
     free(process);
 }
 
-static void put_chrome_step(struct exporter *exporter, const struct timeline_step *step, const char *stack)
+static void put_chrome_step(struct exporter *exporter, const struct track_step *next, const char *stack)
 {
-    char **name = &exporter->quoted_names[step->function];
-    *name = *name ? *name : quoted(trace_function_name(exporter->names, step->function));
+    const struct timeline_step *step = &next->step;
+    char **name = &exporter->names.items[step->function].quoted;
+    *name = *name ? *name : quoted(trace_name(exporter->trace, step->function));
     char *literal = stack ? quoted(stack) : NULL;
     fprintf(exporter->output,
             ",\n{\"ph\":\"%c\",\"name\":%s,\"ts\":%" PRIu64 ".%03" PRIu64 ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64
@@ -144,10 +150,10 @@ static void put_chrome_step(struct exporter *exporter, const struct timeline_ste
     free(literal);
 }
 
-struct error *export_chrome(const struct trace_names *names, FILE *output)
+struct error *export_chrome(const struct call_trace *trace, FILE *output)
 {
     fputs("{\"displayTimeUnit\":\"ns\",\"traceEvents\":[", output);
-    TRY(export_threads(&(struct exporter){names, output, begin_chrome_thread, put_chrome_step}));
+    TRY(export_threads(&(struct exporter){trace, output, begin_chrome_thread, put_chrome_step}));
     fputs("\n]}\n", output);
     return NULL;
 }
@@ -220,19 +226,20 @@ static void begin_perfetto_thread(struct exporter *exporter)
 
 static void intern_name(struct exporter *exporter, uint32_t function)
 {
-    char *name = printable(trace_function_name(exporter->names, function));
+    char *name = printable(trace_name(exporter->trace, function));
     protobuf_number(&exporter->inner, NAME_ID, function + 1);
     protobuf_text(&exporter->inner, NAME_TEXT, name);
     protobuf_nested(&exporter->message, INTERNED_EVENT_NAME, &exporter->inner);
     protobuf_nested(&exporter->packet, PACKET_INTERNED_DATA, &exporter->message);
-    exporter->interned_in[function] = exporter->sequence;
+    exporter->names.items[function].interned_in = exporter->sequence;
     free(name);
 }
 
-static void put_perfetto_step(struct exporter *exporter, const struct timeline_step *step, const char *stack)
+static void put_perfetto_step(struct exporter *exporter, const struct track_step *next, const char *stack)
 {
+    const struct timeline_step *step = &next->step;
     protobuf_number(&exporter->packet, PACKET_TIMESTAMP, step->time);
-    if (exporter->interned_in[step->function] != exporter->sequence)
+    if (exporter->names.items[step->function].interned_in != exporter->sequence)
         intern_name(exporter, step->function);
     protobuf_number(&exporter->message, EVENT_TYPE, step_opens(step) ? SLICE_BEGIN : SLICE_END);
     protobuf_number(&exporter->message, EVENT_TRACK, exporter->sequence);
@@ -247,7 +254,7 @@ static void put_perfetto_step(struct exporter *exporter, const struct timeline_s
     write_packet(exporter, NEEDS_STATE);
 }
 
-struct error *export_perfetto(const struct trace_names *names, FILE *output)
+struct error *export_perfetto(const struct call_trace *trace, FILE *output)
 {
-    return export_threads(&(struct exporter){names, output, begin_perfetto_thread, put_perfetto_step});
+    return export_threads(&(struct exporter){trace, output, begin_perfetto_thread, put_perfetto_step});
 }
