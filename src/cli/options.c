@@ -38,7 +38,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_DURATION] = {"duration", "SECONDS"},
     [OPTION_FREQUENCY] = {"frequency", "HZ"},
     [OPTION_TREE] = {"tree", NULL},
-    [OPTION_BY] = {"by", "GROUP", .choices = "thread,process,rank"},
+    [OPTION_BY] = {"by", "GROUP", .choices = "thread,process,rank,module"},
     [OPTION_SKIP] = {"skip", "N"},
     [OPTION_THREAD] = {"thread", "ID"},
     [OPTION_FUNCTION] = {"function", "REGEX"},

@@ -1,4 +1,5 @@
 /* The command line of `graft report`: its options, its help, and the job that it runs. */
+#include "base/words.h"
 #include "cli/command.h"
 #include "cli/filter.h"
 #include "cli/messages.h"
@@ -6,25 +7,56 @@
 #include "jobs/record/sandbox.h"
 #include "report/names.h"
 
+#include <string.h>
+
 enum {
     DEFAULT_ROWS = 30
 };
 
-static struct error *read_grouping(const struct arguments *arguments, enum grouping *grouping)
+/* The choices of --by, in their order. */
+enum {
+    BY_THREAD,
+    BY_PROCESS,
+    BY_RANK,
+    BY_MODULE,
+};
+
+/* --by says which threads share a table, or what the rows are. It may be given once for each. */
+static struct error *read_by(const struct arguments *arguments, struct tree_view *view)
 {
-    uint32_t choice;
-    *grouping = GROUP_ALL;
-    if (!*option_text(arguments, OPTION_BY, ""))
-        return NULL;
-    TRY(option_choice(arguments, OPTION_BY, &choice));
-    *grouping = GROUP_BY_THREAD + choice;
+    const char *choices = option_spelling(OPTION_BY)->choices;
+    vector_for_each (word, &arguments->values[OPTION_BY]) {
+        uint32_t choice = find_choice(choices, *word, strlen(*word));
+        if (choice == BY_MODULE)
+            view->shows_modules = true;
+        else if (choice <= BY_RANK)
+            view->grouping = GROUP_BY_THREAD + choice;
+        else if (**word)
+            return error_usage("--by '%s': choose from %s", *word, choices);
+    }
+    return NULL;
+}
+
+static struct error *check_view(const struct arguments *arguments, enum recording_kind kind,
+                                const struct tree_view *view)
+{
+    static const char stack_kinds[] = "a `calls` or `samples` recording";
+    bool has_stacks = jobs_of_kind(kind)->has_stacks;
+    TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
+    TRY(option_only_if(arguments, OPTION_TREE, has_stacks, stack_kinds));
+    TRY(option_only_if(arguments, OPTION_CALLERS, has_stacks, stack_kinds));
+    TRY(option_only_if(arguments, OPTION_BY, has_stacks || view->grouping == GROUP_ALL,
+                       "a `calls` or `samples` recording, unless it is --by module"));
+    static const enum option_id of_functions[] = {OPTION_TREE, OPTION_CALLERS, OPTION_HTML};
+    for (size_t i = 0; i < COUNT_OF(of_functions); i++)
+        TRY(option_only_if(arguments, of_functions[i], !view->shows_modules, "functions, not with --by module"));
     return NULL;
 }
 
 static struct error *report_html(const struct arguments *arguments, struct recording_source source,
                                  struct html_options options)
 {
-    static const enum option_id printing_options[] = {OPTION_JSON, OPTION_TREE, OPTION_LIMIT};
+    static const enum option_id printing_options[] = {OPTION_JSON, OPTION_TREE, OPTION_LIMIT, OPTION_CALLERS};
     for (size_t i = 0; i < COUNT_OF(printing_options); i++)
         TRY(option_only_if(arguments, printing_options[i], false, "a printed report, not with --html"));
     TRY(option_word(arguments, OPTION_HTML, NULL, &options.output));
@@ -44,12 +76,11 @@ static struct error *run(struct arguments *arguments, int *status)
     enum recording_kind kind;
     TRY(option_limit(arguments, DEFAULT_ROWS, &view.limit));
     TRY(option_only_if(arguments, OPTION_BLOCKS, is_json, "--json"));
-    TRY(read_grouping(arguments, &view.grouping));
+    TRY(read_by(arguments, &view));
+    TRY(option_pattern(arguments, OPTION_CALLERS, &view.callers_of));
     TRY(source_kind_of(operand_recording(arguments), &kind));
+    TRY(check_view(arguments, kind, &view));
     bool has_stacks = jobs_of_kind(kind)->has_stacks;
-    TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
-    TRY(option_only_if(arguments, OPTION_TREE, has_stacks, "a `calls` or `samples` recording"));
-    TRY(option_only_if(arguments, OPTION_BY, has_stacks, "a `calls` or `samples` recording"));
     *status = EXIT_DONE;
     struct recording_source source = {operand_recording(arguments), .listener = has_stacks ? &terminal_listener : NULL};
     TRY(read_filter(arguments, kind, &source.filter));
@@ -72,7 +103,9 @@ const struct command report_command = {
     .example = "graft report graft.data --limit 10",
     .options = {{OPTION_LIMIT, "show N rows of each table; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
-                {OPTION_BY, "for calls and samples: a table for each thread, process or rank"},
+                {OPTION_BY,
+                 "a row for each module; for calls and samples also a table for each thread, process or rank"},
+                {OPTION_CALLERS, "for calls and samples: show who calls matching functions; with --tree, whole chains"},
                 FILTER_OPTIONS,
                 {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},

@@ -109,15 +109,20 @@ void call_tree_finish(struct call_tree *tree)
     tree->total = 0;
     vector_for_each (node, &tree->nodes) {
         node->total = node->self;
+        node->idle_total = node->idle_self;
         node->first_child = node->next_sibling = NO_INDEX;
         tree->total += node->self;
     }
     for (uint32_t i = (uint32_t)tree->nodes.count; i-- > 0;) {
         if (nodes[i].parent != NO_INDEX) {
             nodes[nodes[i].parent].total += nodes[i].total;
+            nodes[nodes[i].parent].idle_total += nodes[i].idle_total;
             vector_push(&lightest_first, (struct weighed_node){nodes[i].total, i});
         }
     }
+    vector_sort_by_key(&lightest_first);
+    vector_for_each (child, &lightest_first)
+        child->weight -= nodes[child->node].idle_total;
     vector_sort_by_key(&lightest_first);
     vector_for_each (child, &lightest_first) {
         struct tree_node *parent = &nodes[nodes[child->node].parent];
@@ -148,8 +153,7 @@ void call_tree_deinit(struct call_tree *tree)
     namer_deinit(&tree->namer);
 }
 
-/* A key that is equal for the threads of one group, and by which groups are sorted. */
-static uint64_t group_key(const struct tree_thread *thread, enum grouping grouping)
+uint64_t thread_group_key(const struct tree_thread *thread, enum grouping grouping)
 {
     uint64_t key = grouping == GROUP_BY_RANK ? thread->rank : 0;
     if (grouping == GROUP_ALL || grouping == GROUP_BY_RANK)
@@ -183,8 +187,8 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
     map_deinit(&tree->node_numbers);
     for (uint32_t i = 0; i < old.count; i++)
         if (old.items[i].parent == NO_INDEX)
-            vector_push(&roots,
-                        (struct weighed_node){group_key(&tree->threads.items[old.items[i].function], grouping), i});
+            vector_push(&roots, (struct weighed_node){
+                                    thread_group_key(&tree->threads.items[old.items[i].function], grouping), i});
     vector_sort_by_key(&roots);
     vector_for_each (root, &roots)
         numbers[root->node] = root > roots.items && root[-1].weight == root->weight
@@ -194,6 +198,7 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
         if (old.items[i].parent != NO_INDEX)
             numbers[i] = call_tree_child(tree, numbers[old.items[i].parent], old.items[i].function);
         tree->nodes.items[numbers[i]].self += old.items[i].self;
+        tree->nodes.items[numbers[i]].idle_self += old.items[i].idle_self;
         tree->nodes.items[numbers[i]].calls += old.items[i].calls;
         latencies_merge(&tree->nodes.items[numbers[i]].latencies, &old.items[i].latencies);
         latencies_deinit(&old.items[i].latencies);
@@ -248,7 +253,8 @@ char *thread_label(const struct tree_thread *thread, enum grouping grouping)
 
 /* Adds the nodes below `root` to their functions' totals. `open` counts how often each function is on the current path,
  * so that only the outermost call of a recursion adds to `total`. */
-static void add_totals(const struct call_tree *tree, uint32_t root, struct function_total *totals, uint32_t *open)
+static void add_totals(const struct call_tree *tree, uint32_t root, struct function_total *totals,
+                       struct latencies *latencies, uint32_t *open)
 {
     index_vector path = {0};
     uint32_t depth = 0;
@@ -258,7 +264,10 @@ static void add_totals(const struct call_tree *tree, uint32_t root, struct funct
             open[path.items[--path.count]]--;
         vector_push(&path, node->function);
         totals[node->function].self += node->self;
+        totals[node->function].idle_self += node->idle_self;
         totals[node->function].calls += node->calls;
+        latencies_merge(&latencies[node->function], &node->latencies);
+        totals[node->function].idle_total += open[node->function] ? 0 : node->idle_total;
         totals[node->function].total += open[node->function]++ ? 0 : node->total;
     }
     vector_for_each (function, &path)
@@ -270,7 +279,8 @@ static int compare_totals(const void *left, const void *right)
 {
     const struct function_total *a = left;
     const struct function_total *b = right;
-    int order = compare_u64(b->self, a->self);
+    int order = compare_u64(b->self - b->idle_self, a->self - a->idle_self);
+    order = order ? order : compare_u64(b->self, a->self);
     order = order ? order : compare_u64(b->total, a->total);
     return order ? order : compare_u64(a->function, b->function);
 }
@@ -279,16 +289,20 @@ function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t ro
 {
     struct function_total *totals = allocate(tree->functions.count, sizeof *totals);
     uint32_t *open = allocate(tree->functions.count, sizeof *open);
+    struct latencies *latencies = allocate(tree->functions.count, sizeof *latencies);
     function_total_vector rows = {0};
     for (uint32_t i = 0; i < tree->nodes.count; i++)
         if (tree->nodes.items[i].parent == NO_INDEX && (root == NO_INDEX || root == i))
-            add_totals(tree, i, totals, open);
+            add_totals(tree, i, totals, latencies, open);
     for (uint32_t i = 0; i < tree->functions.count; i++) {
         totals[i].function = i;
+        totals[i].latency = latencies_figures(&latencies[i]);
+        latencies_deinit(&latencies[i]);
         if (totals[i].total || totals[i].calls)
             vector_push(&rows, totals[i]);
     }
     vector_sort(&rows, compare_totals);
+    free(latencies);
     free(open);
     free(totals);
     return rows;

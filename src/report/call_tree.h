@@ -16,6 +16,7 @@
 #include "report/namer.h"
 
 #include <jansson.h>
+#include <regex.h>
 
 struct tree_module {
     char *path;
@@ -35,12 +36,17 @@ struct tree_thread {
     uint32_t process;
     uint32_t thread;
     uint32_t rank;
+    bool is_idle;      /* it only waited, while another thread worked */
+    uint64_t cpu_time; /* how long it ran on a CPU, in the course of `cpu_span` nanoseconds */
+    uint64_t cpu_span; /* zero if the recording does not say */
 };
 
 struct tree_node {
-    uint64_t self;              /* the weight of the function itself, under this stack */
-    uint64_t total;             /* `self`, plus the totals of the children */
-    uint64_t calls;             /* zero for samples */
+    uint64_t self;      /* the weight of the function itself, under this stack */
+    uint64_t total;     /* `self`, plus the totals of the children */
+    uint64_t calls;     /* zero for samples */
+    uint64_t idle_self; /* the parts of `self` and `total` that are from idle threads */
+    uint64_t idle_total;
     struct latencies latencies; /* of the calls; empty for samples */
     uint32_t parent;            /* an earlier node; NO_INDEX at a root */
     uint32_t function;          /* an index into `functions`; at a root, into `threads` */
@@ -82,7 +88,7 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t funct
  * scaled. */
 void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples);
 
-/* Computes each node's `total`, and links its children in the order of their weights. */
+/* Computes each node's `total`, and links its children in the order of their weights, that of idle threads last. */
 void call_tree_finish(struct call_tree *tree);
 void call_tree_deinit(struct call_tree *tree);
 
@@ -93,6 +99,9 @@ enum grouping {
     GROUP_BY_PROCESS,
     GROUP_BY_RANK,
 };
+
+/* A key that is equal for the threads of one group, and by which groups are sorted. */
+uint64_t thread_group_key(const struct tree_thread *thread, enum grouping grouping);
 
 /* Merges the threads of each group under one root, which refers to the thread that best names the group. Afterwards the
  * tree is finished, all nodes have new indexes, and the roots come first. Merging cannot be undone, so a later grouping
@@ -119,19 +128,24 @@ struct function_total {
     uint64_t total; /* with its callees; a recursive function counts once */
     uint64_t calls;
     uint32_t function;
+    uint64_t idle_self;
+    uint64_t idle_total;
+    struct latency_figures latency;
 };
 
 typedef VECTOR(struct function_total) function_total_vector;
 
-/* Sums up each function below `root`, or with NO_INDEX below all roots. The highest `self` comes first. The caller
- * frees the vector. */
+/* Sums up each function below `root`, or with NO_INDEX below all roots. The highest `self` comes first, apart from that
+ * of idle threads. The caller frees the vector. */
 function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root);
 
 /* What the user wants to see of a tree. */
 struct tree_view {
     size_t limit; /* the most rows for each group */
     enum grouping grouping;
-    bool shows_tree; /* rows are stacks, indented under their callers, instead of functions */
+    bool shows_tree;           /* rows are stacks, indented under their callers, instead of functions */
+    bool shows_modules;        /* rows are files */
+    const regex_t *callers_of; /* rows are the callers of matching functions; with `shows_tree`, whole chains of them */
 };
 
 /* These give the report as text on standard output, and as a new JSON object. Both change the tree, by grouping it. */

@@ -52,7 +52,7 @@ void latencies_merge(struct latencies *latencies, const struct latencies *other)
         add_to_bucket(latencies, other->buckets[i] >> COUNT_BITS, other->buckets[i] & MAX_COUNT);
 }
 
-uint64_t latencies_percentile(const struct latencies *latencies, uint32_t percent)
+static uint64_t percentile(const struct latencies *latencies, uint32_t percent)
 {
     uint64_t calls = 0;
     for (uint32_t i = 0; i < latencies->count; i++)
@@ -65,6 +65,11 @@ uint64_t latencies_percentile(const struct latencies *latencies, uint32_t percen
             return min_u64(latency_bucket_middle((uint32_t)(latencies->buckets[i] >> COUNT_BITS)), latencies->longest);
     }
     return latencies->longest;
+}
+
+struct latency_figures latencies_figures(const struct latencies *latencies)
+{
+    return (struct latency_figures){percentile(latencies, 50), percentile(latencies, 99), latencies->longest};
 }
 
 void latencies_deinit(struct latencies *latencies)

@@ -16,7 +16,13 @@ struct latencies {
 void latencies_add(struct latencies *latencies, uint64_t duration, uint64_t calls);
 void latencies_merge(struct latencies *latencies, const struct latencies *other);
 
-/* The least duration that `percent` of the calls did not exceed; zero if there are no calls. */
-uint64_t latencies_percentile(const struct latencies *latencies, uint32_t percent);
+/* A percentile is the least duration that so many of a hundred calls did not exceed. All are zero without calls. */
+struct latency_figures {
+    uint64_t p50;
+    uint64_t p99;
+    uint64_t max;
+};
+
+struct latency_figures latencies_figures(const struct latencies *latencies);
 
 void latencies_deinit(struct latencies *latencies);

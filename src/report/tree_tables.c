@@ -1,11 +1,10 @@
-/* Shows a call tree as tables and as JSON; call_tree.h declares the two functions. */
+/* Prints a call tree as tables; call_tree.h declares the function. */
 #include "base/numbers.h"
 #include "recording/folder.h"
-#include "report/call_tree.h"
 #include "report/imbalance.h"
-#include "report/json.h"
 #include "report/names.h"
 #include "report/table.h"
+#include "report/tree_rows.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -21,11 +20,13 @@ static const char *const lost_meanings[RECORDING_KINDS] = {
     [RECORDING_CALLS] = "events and processes that could not be recorded",
 };
 
-/* The nanoseconds that a weight of one stands for; zero for samples that were not taken by time. */
-static uint64_t weight_unit(const struct call_tree *tree)
-{
-    return tree->kind == RECORDING_SAMPLES ? tree->period : 1;
-}
+struct table {
+    const struct call_tree *tree;
+    enum row_kind kind;
+    uint64_t whole;  /* the weight that shares are of */
+    bool omits_idle; /* shares are without the idle threads; not so if the table has no others */
+    int module_width;
+};
 
 static void print_weight(const struct call_tree *tree, uint64_t weight)
 {
@@ -35,222 +36,156 @@ static void print_weight(const struct call_tree *tree, uint64_t weight)
         printf(" %11s", duration_text(weight * weight_unit(tree)).letters);
 }
 
-static void print_heading(const struct call_tree *tree, int module_width)
+static bool has_percentiles(const struct table *table)
 {
-    printf("%7s %11s %7s %11s", "share", "self", "share", "total");
-    printf(" %11s", recording_kind_name(tree->kind));
-    print_module_heading(module_width, "function");
+    return table->tree->kind == RECORDING_CALLS && table->kind != ROWS_OF_MODULES;
 }
 
-static void print_row(const struct call_tree *tree, struct function_total row, uint64_t whole, int module_width,
-                      uint32_t indent)
+static void print_heading(const struct table *table)
 {
-    const struct tree_function *function = &tree->functions.items[row.function];
-    char *name = printable(function->name);
-    printf("%6.2f%%", percent(row.self, whole));
-    print_weight(tree, row.self);
-    printf(" %6.2f%%", percent(row.total, whole));
-    print_weight(tree, row.total);
-    printf(" %11" PRIu64, tree->kind == RECORDING_CALLS ? row.calls : row.self);
-    print_module(module_width, call_tree_module_path(tree, row.function));
-    printf("%*s%s%s\n", (int)min_u64(indent, MAX_INDENT), "", name, function->is_partial ? " (partial)" : "");
+    if (table->kind != ROWS_OF_CALLERS)
+        printf("%7s %11s ", "share", "self");
+    printf("%7s %11s", "share", "total");
+    if (has_percentiles(table))
+        printf(" %11s %11s %11s", "p50", "p99", "max");
+    printf(" %11s", recording_kind_name(table->tree->kind));
+    if (table->kind == ROWS_OF_MODULES)
+        puts("  module");
+    else
+        print_module_heading(table->module_width, "function");
+}
+
+static void print_share(const struct table *table, uint64_t weight, uint64_t idle)
+{
+    printf("%6.2f%%", percent(weight - (table->omits_idle ? idle : 0), table->whole));
+    print_weight(table->tree, weight);
+}
+
+static void print_subject(const struct table *table, const struct tree_row *row)
+{
+    const struct tree_function *function = &table->tree->functions.items[row->total.function];
+    const char *path = call_tree_module_path(table->tree, row->total.function);
+    bool is_module = table->kind == ROWS_OF_MODULES;
+    char *name = printable(is_module ? (*path ? path : "[no file]") : function->name);
+    if (is_module) {
+        printf("  %s", name);
+    } else {
+        print_module(table->module_width, path);
+        printf("%*s%s%s%s", (int)min_u64(2 * (uint64_t)row->depth, MAX_INDENT), "",
+               table->kind == ROWS_OF_CALLERS && row->depth ? "<- " : "", name,
+               function->is_partial ? " (partial)" : "");
+    }
     free(name);
 }
 
-struct shown_row {
-    struct function_total total;
-    uint32_t depth;
-};
-
-typedef VECTOR(struct shown_row) shown_row_vector;
-
-/* Appends the `limit` heaviest functions below `root`. Returns how many rows there would be without a limit. */
-static size_t choose_functions(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
+static void print_row(const struct table *table, const struct tree_row *row)
 {
-    function_total_vector totals = call_tree_totals(tree, root);
-    size_t count = totals.count;
-    for (size_t i = 0; i < min_u64(count, limit); i++)
-        vector_push(rows, (struct shown_row){totals.items[i], 0});
-    vector_deinit(&totals);
-    return count;
+    const struct function_total *total = &row->total;
+    bool is_caller = table->kind == ROWS_OF_CALLERS;
+    if (!is_caller) {
+        print_share(table, total->self, total->idle_self);
+        putchar(' ');
+    }
+    print_share(table, total->total, total->idle_total);
+    if (has_percentiles(table)) {
+        print_weight(table->tree, total->latency.p50);
+        print_weight(table->tree, total->latency.p99);
+        print_weight(table->tree, total->latency.max);
+    }
+    uint64_t samples = is_caller ? total->total : total->self;
+    printf(" %11" PRIu64, table->tree->kind == RECORDING_CALLS ? total->calls : samples);
+    print_subject(table, row);
+    if (table->omits_idle && total->idle_total > total->total / 2)
+        fputs(" (idle)", stdout);
+    putchar('\n');
 }
 
-/* Appends the `limit` heaviest nodes below `root`, in preorder. A caller weighs no less than its callee and comes
- * first, so no row is shown without its callers. Returns how many rows there would be without a limit. */
-static size_t choose_nodes(const struct call_tree *tree, uint32_t root, size_t limit, shown_row_vector *rows)
+static void print_label(const struct tree_thread *thread, enum grouping grouping)
 {
-    if (root == NO_INDEX)
-        return 0;
-    uint64_t lightest = call_tree_lightest_shown(tree, root, limit);
-    size_t room_for_lightest = limit;
-    size_t count = 0;
-    uint32_t depth = 0;
-    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX; count++)
-        room_for_lightest -= tree->nodes.items[index].total > lightest;
-    for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX;) {
-        const struct tree_node *node = &tree->nodes.items[index];
-        if (node->total < lightest || (node->total == lightest && !room_for_lightest))
-            continue;
-        room_for_lightest -= node->total == lightest;
-        vector_push(rows, (struct shown_row){{node->self, node->total, node->calls, node->function}, depth - 1});
-    }
-    return count;
+    char *label = thread_label(thread, grouping);
+    char *shown = printable(label);
+    printf("%s:%s\n", shown, grouping == GROUP_BY_THREAD && thread->is_idle ? " idle" : "");
+    free(shown);
+    free(label);
 }
 
 static void print_group(const struct call_tree *tree, uint32_t root, const struct tree_view *view)
 {
-    shown_row_vector rows = {0};
-    size_t count = (view->shows_tree ? choose_nodes : choose_functions)(tree, root, view->limit, &rows);
-    int module_width = 0;
-    vector_for_each (row, &rows)
-        module_width = widen_module_column(module_width, call_tree_module_path(tree, row->total.function));
-    if (view->grouping != GROUP_ALL) {
-        char *label = thread_label(&tree->threads.items[tree->nodes.items[root].function], view->grouping);
-        char *shown = printable(label);
-        printf("%s:\n", shown);
-        free(shown);
-        free(label);
-    }
-    print_heading(tree, module_width);
-    vector_for_each (row, &rows)
-        print_row(tree, row->total, tree->nodes.items[root].total, module_width, 2 * row->depth);
-    print_limit_note(rows.count, count);
+    const struct tree_node *node = &tree->nodes.items[root];
+    bool omits_idle = node->idle_total < node->total;
+    struct table table = {tree, row_kind_of(view), node->total - (omits_idle ? node->idle_total : 0), omits_idle};
+    struct tree_rows rows = choose_rows(tree, root, table.kind, view);
+    if (view->callers_of && !rows.count)
+        return;
+    vector_for_each (row, &rows.shown)
+        table.module_width = widen_module_column(table.module_width, call_tree_module_path(tree, row->total.function));
+    if (view->grouping != GROUP_ALL)
+        print_label(&tree->threads.items[node->function], view->grouping);
+    print_heading(&table);
+    vector_for_each (row, &rows.shown)
+        print_row(&table, row);
+    print_limit_note(rows.shown.count, rows.count);
     putchar('\n');
-    vector_deinit(&rows);
+    vector_deinit(&rows.shown);
 }
 
-static void print_imbalance(const struct call_tree *tree)
+static void print_spread(const struct call_tree *tree, const struct spread *row, enum grouping members)
 {
-    spread_vector rows = find_imbalance(tree);
-    if (rows.count)
-        printf("Imbalance of self time over the ranks:\n %11s %11s %11s %9s %8s  function\n", "lowest", "mean",
-               "highest", "over mean", "at rank");
-    for (size_t i = 0; i < min_u64(rows.count, IMBALANCE_ROWS); i++) {
-        const struct spread *row = &rows.items[i];
-        char *name = printable(tree->functions.items[row->function].name);
-        print_weight(tree, row->lowest);
-        print_weight(tree, row->mean);
-        print_weight(tree, row->highest);
-        printf(" %8.1f%% %8u  %s\n", percent(~row->excess, row->mean), row->slowest_rank, name);
-        free(name);
-    }
-    if (rows.count)
+    const struct tree_thread *slowest = &tree->threads.items[row->slowest];
+    char *name = printable(tree->functions.items[row->function].name);
+    print_weight(tree, row->lowest);
+    print_weight(tree, row->mean);
+    print_weight(tree, row->highest);
+    printf(" %8.1f%%", percent(row->highest - row->mean, row->mean));
+    if (members == GROUP_BY_RANK)
+        printf(" %8" PRIu32 "  %s\n", slowest->rank, name);
+    else
+        printf(" %8" PRIu32 " %10" PRIu32 "  %s\n", row->members, slowest->thread, name);
+    free(name);
+}
+
+/* Prints the most uneven functions, and frees the rows. */
+static void print_imbalance(const struct call_tree *tree, spread_vector *rows, enum grouping members, size_t limit)
+{
+    bool is_of_ranks = members == GROUP_BY_RANK;
+    if (rows->count)
+        printf("Imbalance of self time over the %s:\n %11s %11s %11s %9s %s  function\n",
+               is_of_ranks ? "ranks" : "threads", "lowest", "mean", "highest", "over mean",
+               is_of_ranks ? " at rank" : " threads  at thread");
+    for (size_t i = 0; i < min_u64(rows->count, min_u64(limit, IMBALANCE_ROWS)); i++)
+        print_spread(tree, &rows->items[i], members);
+    if (rows->count)
         putchar('\n');
-    vector_deinit(&rows);
+    vector_deinit(rows);
 }
 
-static uint64_t count_calls(const struct call_tree *tree)
+static void print_totals(const struct call_tree *tree)
 {
-    uint64_t calls = 0;
-    vector_for_each (node, &tree->nodes)
-        calls += node->calls;
-    return calls;
-}
-
-static bool shows_imbalance(const struct tree_view *view)
-{
-    return view->grouping == GROUP_ALL || view->grouping == GROUP_BY_RANK;
-}
-
-void call_tree_print(struct call_tree *tree, const struct tree_view *view)
-{
-    call_tree_group(tree, view->grouping == GROUP_ALL ? GROUP_BY_RANK : view->grouping);
-    if (shows_imbalance(view))
-        print_imbalance(tree);
-    call_tree_group(tree, view->grouping);
-    for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
-        print_group(tree, root, view);
+    size_t idle = count_idle_threads(tree);
     printf("%" PRIu64 " %s in %zu thread%s\n", tree->kind == RECORDING_CALLS ? count_calls(tree) : tree->total,
            recording_kind_name(tree->kind), tree->threads.count, plural(tree->threads.count));
+    if (idle)
+        printf("%zu idle thread%s only waited: that time is not in the shares, and comes last; see --by thread\n", idle,
+               plural(idle));
     if (tree->cut)
         printf("%" PRIu64 " stack%s cut before the outermost frame\n", tree->cut, plural(tree->cut));
     if (tree->lost)
         printf("%" PRIu64 " lost: %s\n", tree->lost, lost_meanings[tree->kind]);
 }
 
-static json_t *row_json(const struct call_tree *tree, const struct shown_row *row)
+void call_tree_print(struct call_tree *tree, const struct tree_view *view)
 {
-    const struct function_total *total = &row->total;
-    const struct tree_function *function = &tree->functions.items[total->function];
-    uint64_t unit = weight_unit(tree);
-    json_t *object = json_pack("{so so so so so}", "module", json_text(call_tree_module_path(tree, total->function)),
-                               "name", json_text(function->name), "address",
-                               json_address(function->module == NO_INDEX ? 0 : function->address), "self_ns",
-                               json_count(total->self * unit), "total_ns", json_count(total->total * unit));
-    json_object_update_new(
-        object,
-        tree->kind == RECORDING_CALLS
-            ? json_pack("{so sb}", "calls", json_count(total->calls), "partial", function->is_partial)
-            : json_pack("{so so}", "self_samples", json_count(total->self), "total_samples", json_count(total->total)));
-    return object;
-}
-
-/* Lists the rows. Even a tree is a flat list, in preorder and with depths, since readers of JSON limit its nesting. */
-static json_t *rows_json(const struct call_tree *tree, uint32_t root, size_t limit, bool as_tree)
-{
-    shown_row_vector rows = {0};
-    json_t *list = json_array();
-    (as_tree ? choose_nodes : choose_functions)(tree, root, limit, &rows);
-    vector_for_each (row, &rows) {
-        json_t *entry = row_json(tree, row);
-        if (as_tree)
-            json_object_set_new(entry, "depth", json_count(row->depth));
-        json_array_append_new(list, entry);
-    }
-    vector_deinit(&rows);
-    return list;
-}
-
-static void add_rows(const struct call_tree *tree, uint32_t root, struct tree_view view, json_t *object)
-{
-    if (view.shows_tree)
-        json_object_set_new(object, "tree", rows_json(tree, root, view.limit, true));
-    json_object_set_new(object, "functions", rows_json(tree, root, view.limit, false));
-}
-
-static json_t *groups_json(const struct call_tree *tree, const struct tree_view *view)
-{
-    json_t *groups = json_array();
-    for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++) {
-        const struct tree_thread *thread = &tree->threads.items[tree->nodes.items[root].function];
-        json_t *group = json_pack("{so so so so}", "host", json_text(thread->host), "name", json_text(thread->name),
-                                  "process", json_count(thread->process), "rank",
-                                  thread->rank == NO_RANK ? json_null() : json_count(thread->rank));
-        if (view->grouping == GROUP_BY_THREAD)
-            json_object_set_new(group, "thread", json_count(thread->thread));
-        add_rows(tree, root, *view, group);
-        json_array_append_new(groups, group);
-    }
-    return groups;
-}
-
-static json_t *imbalance_json(const struct call_tree *tree)
-{
-    spread_vector rows = find_imbalance(tree);
-    json_t *list = json_array();
-    vector_for_each (row, &rows)
-        json_array_append_new(list, json_pack("{so so so so so}", "name",
-                                              json_text(tree->functions.items[row->function].name), "lowest_ns",
-                                              json_count(row->lowest), "mean_ns", json_count(row->mean), "highest_ns",
-                                              json_count(row->highest), "slowest_rank", json_count(row->slowest_rank)));
-    vector_deinit(&rows);
-    return list;
-}
-
-json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view)
-{
-    call_tree_group(tree, view->grouping == GROUP_ALL ? GROUP_BY_RANK : view->grouping);
-    json_t *report = json_pack("{ss so so}", "kind", recording_kind_name(tree->kind), "lost", json_count(tree->lost),
-                               "threads", json_count(tree->threads.count));
-    if (view->grouping != GROUP_ALL)
-        json_object_set_new(report, "groups", groups_json(tree, view));
-    if (tree->kind == RECORDING_CALLS && shows_imbalance(view))
-        json_object_set_new(report, "imbalance", imbalance_json(tree));
-    json_object_update_new(report, tree->kind == RECORDING_CALLS
-                                       ? json_pack("{so}", "calls", json_count(count_calls(tree)))
-                                       : json_pack("{so so so}", "samples", json_count(tree->total), "cut_stacks",
-                                                   json_count(tree->cut), "period_ns", json_count(tree->period)));
-    call_tree_group(tree, GROUP_ALL);
-    add_rows(tree, tree->nodes.count ? 0 : NO_INDEX, *view, report);
-    return report;
+    spread_vector ranks = {0};
+    spread_vector threads = {0};
+    call_tree_finish(tree);
+    if (row_kind_of(view) <= ROWS_OF_STACKS && (view->grouping == GROUP_ALL || view->grouping == GROUP_BY_RANK))
+        ranks = find_imbalance(tree, GROUP_BY_RANK);
+    if (row_kind_of(view) <= ROWS_OF_STACKS)
+        threads = find_imbalance(tree, GROUP_BY_THREAD);
+    call_tree_group(tree, view->grouping);
+    print_imbalance(tree, &ranks, GROUP_BY_RANK, IMBALANCE_ROWS);
+    for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
+        print_group(tree, root, view);
+    print_imbalance(tree, &threads, GROUP_BY_THREAD, view->limit);
+    print_totals(tree);
 }

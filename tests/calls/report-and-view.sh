@@ -6,7 +6,7 @@ trace 1 2 50 fork
 expect_counts work=200
 
 graft report >flat
-has '^ *share +self +share +total +calls +module +function$' flat
+has '^ *share +self +share +total +p50 +p99 +max +calls +module +function$' flat
 has ' 200 +subject +work$' flat
 has '^[0-9]+ calls in 5 threads$' flat
 graft report --limit 1 | has '^Showing 1 of [0-9]+ rows; --limit 0 shows all'

@@ -1,6 +1,8 @@
 /* Wraps the readers in recording/, adding names for functions and warnings of lost records. */
 #include "jobs/read/recordings.h"
 
+#include "report/imbalance.h"
+
 #include <inttypes.h>
 
 void warn_of_loss(const struct recording_source *source, uint64_t lost, const char *what)
@@ -64,6 +66,7 @@ static struct error *read_tree_of_calls(const struct recording_source *source, s
     struct error *error = open_calls(source, &calls);
     if (!error)
         error = call_tree_add_calls(&calls.names);
+    mark_idle_threads(&calls.tree);
     *tree = calls.tree;
     calls.tree = (struct call_tree){0};
     open_trace_deinit(&calls);
