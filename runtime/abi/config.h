@@ -13,6 +13,9 @@
 #define CONFIG_IS_EXACT 48
 #define CONFIG_USUAL_TARGETS 56
 #define CONFIG_MEMORY 64
+#define CONFIG_FUNCTION_COUNT 112
+#define CONFIG_COPIES 200
+#define CONFIG_COPIES_SIZE 208
 #define CONFIG_SIZE 224
 
 /* The hash of the table of landings; see landing_home. */
@@ -52,6 +55,8 @@
 
 /* More of what the assembler must know of the runtime's structures; state.h checks it. */
 #define CONTROL_STAGE_OFF 2
+#define CONTROL_HUB 8
+#define CONTROL_ATTACHER 16
 #define STATE_TALLY 24
 #define STATE_FILTERS 32
 #define FILTERS_FORBID_SLOW_PATH 1

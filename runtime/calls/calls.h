@@ -36,6 +36,14 @@ bool append_word(struct stream *stream, uint64_t word);
  * function's return address, and `saved` holds rbx, rbp and r12 to r15 as they are at the entry. */
 void append_stack(struct stream *stream, const uint64_t *frame, const uint64_t *saved);
 
+_Static_assert(offsetof(struct runtime_config, function_count) == CONFIG_FUNCTION_COUNT &&
+                   offsetof(struct runtime_config, copies) == CONFIG_COPIES &&
+                   offsetof(struct runtime_config, copies_size) == CONFIG_COPIES_SIZE &&
+                   offsetof(struct runtime_control, hub) == CONTROL_HUB &&
+                   offsetof(struct runtime_control, attacher) == CONTROL_ATTACHER && EVENT_EXIT == PROBE_KIND_EXIT &&
+                   EVENT_UNWATCHED == PROBE_KIND_UNWATCHED && EVENT_TAIL_CALL == PROBE_KIND_TAIL_CALL,
+               "tail_calls.S knows these");
+
 /* What the helpers have on the stack when they take the slow path. */
 struct pushed_event {
     uint64_t registers[7]; /* r9, r8, rdi, rsi, rdx, rcx and rax */

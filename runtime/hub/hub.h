@@ -24,6 +24,10 @@
 #define THREAD_BUCKET_BITS 12
 #define THREAD_HASH_FACTOR 0x61c88647
 
+/* The hub ends with the notes that tail calls leave; see calls/tail_calls.S. */
+#define TAIL_NOTE_BITS 15
+#define HUB_TAIL_NOTES (CALLS_HUB_SIZE - (8 << TAIL_NOTE_BITS))
+
 #ifndef __ASSEMBLER__
 #include "../runtime.h"
 

@@ -8,7 +8,7 @@
 #include <linux/prctl.h>
 
 enum {
-    MAX_THREADS = (CALLS_HUB_SIZE - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
+    MAX_THREADS = (HUB_TAIL_NOTES - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
     THREADS_BETWEEN_SWEEPS = 256,
     CONTROL_BLOCK_WORDS = 256,
 };

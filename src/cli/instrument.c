@@ -15,6 +15,8 @@ static void print_summary(enum recording_kind kind, const char *path, const stru
     printf("Wrote %s: %zu of %zu functions are ", output, summary->functions_instrumented, summary->functions);
     if (kind == RECORDING_COUNTS)
         printf("counted, with %" PRIu64 " counters.\n", summary->counters);
+    else if (summary->imports)
+        printf("traced, and the calls of %zu imports.\n", summary->imports);
     else
         puts("traced; `graft inspect` says why the others are not.");
     if (summary->functions_partial)
@@ -28,6 +30,7 @@ static struct error *run(struct arguments *arguments, int *status)
 {
     struct instrument_options options = {.selection = &arguments->selection,
                                          .listener = &terminal_listener,
+                                         .traces_imports = option_given(arguments, OPTION_IMPORTS),
                                          .is_exact = option_given(arguments, OPTION_EXACT),
                                          .is_named = true};
     const char *output;
@@ -42,9 +45,10 @@ static struct error *run(struct arguments *arguments, int *status)
     selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
     progress_end();
     if (option_given(arguments, OPTION_JSON))
-        json_print(json_pack("{so so so so}", "functions", json_count(summary.functions), "functions_instrumented",
+        json_print(json_pack("{so so so so so}", "functions", json_count(summary.functions), "functions_instrumented",
                              json_count(summary.functions_instrumented), "functions_partial",
-                             json_count(summary.functions_partial), "counters", json_count(summary.counters)));
+                             json_count(summary.functions_partial), "counters", json_count(summary.counters), "imports",
+                             json_count(summary.imports)));
     else
         print_summary(options.kind, output, &summary);
     *status = EXIT_DONE;
@@ -64,6 +68,7 @@ const struct command instrument_command = {
     .example = "graft instrument counts gzip -o gzip-counting && ./gzip-counting -k big.tar && graft report",
     .options = {{OPTION_OUTPUT, "the file to write"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
+                {OPTION_IMPORTS, "for calls: trace the calls into other files; with no selection, only those"},
                 MEMORY_OPTIONS,
                 {OPTION_JSON, "print the summary as JSON"}},
     .min_operands = 2,

@@ -49,6 +49,7 @@ static struct error *run(struct arguments *arguments, int *status)
     struct record_options options = {
         .instrument = {.selection = &arguments->selection,
                        .listener = &terminal_listener,
+                       .traces_imports = option_given(arguments, OPTION_IMPORTS),
                        .is_exact = option_given(arguments, OPTION_EXACT)},
         .files = &arguments->values[OPTION_IN],
         .frequency = DEFAULT_FREQUENCY,
@@ -93,6 +94,7 @@ const struct command record_command = {
                 SERVER_OPTIONS,
                 {OPTION_IN, "instrument just this program or library; may be repeated"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
+                {OPTION_IMPORTS, "for calls: trace the calls into other files; with no selection, only those"},
                 {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"},
                 MEMORY_OPTIONS},
     .min_operands = 1,

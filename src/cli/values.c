@@ -151,6 +151,7 @@ struct error *check_probe_options(const struct arguments *arguments, enum record
         return error_usage("--stacks goes with `calls`");
     if (selection_has_regions(&arguments->selection) && kind != RECORDING_CALLS && kind != RECORDING_MEMORY)
         return error_usage("--within goes with `calls` or `memory`");
+    TRY(option_only_if(arguments, OPTION_IMPORTS, kind == RECORDING_CALLS, "`calls`"));
     return option_only_if(arguments, OPTION_EXACT, kind == RECORDING_COUNTS, "`counts`");
 }
 

@@ -6,6 +6,7 @@
 #include "base/numbers.h"
 
 #include <string.h>
+#include <xxhash.h>
 
 #define MAX_WEIGHT 0x1p40 /* of a node, so that sums cannot overflow */
 
@@ -24,6 +25,21 @@ uint32_t call_tree_function(struct call_tree *tree, uint32_t module, uint64_t ad
     if (!*known) {
         const struct tree_module *file = module == NO_INDEX ? NULL : &tree->modules.items[module];
         char *name = file ? namer_function(&tree->namer, file->path, &file->id, address, symbol) : text_copy(symbol);
+        vector_push(&tree->functions, (struct tree_function){address, module, name, false});
+        *known = tree->functions.count;
+    }
+    return (uint32_t)*known - 1;
+}
+
+uint32_t call_tree_import(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol)
+{
+    char *name = demangled(symbol);
+    uint64_t *known = map_at(&tree->function_numbers, ((uint64_t)module << 40 ^ address) & INT64_MAX);
+    if (*known && strcmp(tree->functions.items[*known - 1].name, name) != 0)
+        known = map_at(&tree->function_numbers, XXH3_64bits_withSeed(name, strlen(name), module) & INT64_MAX);
+    if (*known) {
+        free(name);
+    } else {
         vector_push(&tree->functions, (struct tree_function){address, module, name, false});
         *known = tree->functions.count;
     }

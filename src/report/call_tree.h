@@ -81,6 +81,10 @@ struct call_tree {
  * they are not there yet. Files with the same build ID are one module. Texts are copied. */
 uint32_t call_tree_module(struct call_tree *tree, const char *path, const struct build_id *id);
 uint32_t call_tree_function(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol);
+
+/* As call_tree_function, but the function keeps the name under which it was imported. Two names for one address, such
+ * as strtol and strtoll, stay apart. */
+uint32_t call_tree_import(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol);
 uint32_t call_tree_root(struct call_tree *tree, struct tree_thread thread);
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
 

@@ -80,26 +80,107 @@ static bool reopen(struct timeline *timeline, const struct call_event *event)
     return true;
 }
 
+static struct open_frame *innermost_frame(const struct timeline *timeline)
+{
+    return timeline->frames.count ? vector_last(&timeline->frames) : NULL;
+}
+
+static const struct traced_function *function_of(const struct timeline *timeline, uint32_t function)
+{
+    return &timeline->reader.recording->functions.items[function];
+}
+
+/* Whether the event shows that the stack frame has returned unseen. Where the event stands for an abrupt return, as
+ * from setjmp or to a landing pad, the stack frame was left instead. */
+static bool has_returned(const struct timeline *timeline, const struct open_frame *frame,
+                         const struct call_event *event)
+{
+    if (frame->place == event->frame && event->kind != EVENT_ENTER && event->function == frame->function)
+        return false;
+    if (frame->end != END_BY_CALLER)
+        return frame->end == END_BY_NEXT_EVENT &&
+               (frame->place != event->frame || event->kind == EVENT_ENTER || event->kind == EVENT_EXIT);
+    if (event->kind == EVENT_ENTER)
+        return event->frame - frame->place < NEIGHBOURS;
+    return event->kind != EVENT_RESUME && !function_of(timeline, event->function)->is_import &&
+           event->frame - frame->place - 1 < NEIGHBOURS;
+}
+
+static void close_returned_frames(struct timeline *timeline, const struct call_event *event)
+{
+    while (timeline->frames.count && has_returned(timeline, innermost_frame(timeline), event))
+        close_frames(timeline, timeline->frames.count - 1, STEP_RETURN, event->time);
+}
+
+/* An entry at the place of a stack frame that waits for its return may be that of its callee. A traced function that an
+ * import leads to goes on in the import's stack frame, so that the call counts once. */
+static void take_entry(struct timeline *timeline, const struct call_event *event)
+{
+    const struct traced_function *entered = function_of(timeline, event->function);
+    struct open_frame *last = innermost_frame(timeline);
+    bool follows_tail_call = last && last->end != END_BY_OWN_PROBE && last->place == event->frame;
+    if (follows_tail_call && last->is_import &&
+        import_leads_to(timeline->reader.recording, last->function, event->function)) {
+        last->end = END_BY_OWN_PROBE;
+        last->is_import = false;
+        return;
+    }
+    if (!follows_tail_call || !entered->is_import ||
+        (last->is_import && function_of(timeline, last->function)->module == entered->module)) {
+        close_returned_frames(timeline, event);
+        close_dead_frames(timeline, event->frame, event->time);
+    }
+    open_frame(timeline, STEP_CALL,
+               (struct open_frame){event->frame, event->time, event->function,
+                                   entered->is_import ? END_BY_CALLER : END_BY_OWN_PROBE, entered->is_import});
+}
+
+/* Closes the innermost stack frame, and those at the same place whose tail calls led to it. The exit of one import
+ * does not show that another has returned: setjmp exits again at the place of longjmp. */
+static void take_exit(struct timeline *timeline, const struct call_event *event)
+{
+    for (const struct open_frame *frame; (frame = innermost_frame(timeline)) && frame->place == event->frame;) {
+        bool was_left =
+            frame->is_import && frame->function != event->function && function_of(timeline, event->function)->is_import;
+        bool may_share_place = function_of(timeline, frame->function)->is_import;
+        close_frames(timeline, timeline->frames.count - 1, was_left ? STEP_LEAVE : STEP_RETURN, event->time);
+        if (!may_share_place)
+            break;
+    }
+}
+
+/* Closes what is open when the stream ends. A stack frame whose return no probe could have seen is taken to have
+ * returned. */
+static void take_end(struct timeline *timeline)
+{
+    uint64_t time = timeline->reader.last_time;
+    while (timeline->frames.count && innermost_frame(timeline)->end == END_BY_NEXT_EVENT)
+        close_frames(timeline, timeline->frames.count - 1, STEP_RETURN, time);
+    close_frames(timeline, 0, STEP_UNFINISHED, time);
+}
+
 /* Turns an event into steps. An event may be in a stack frame that is neither open nor left, since it was entered
  * before the recording began or before a fork. That only closes the stack frames below it. */
 static void take_event(struct timeline *timeline, const struct call_event *event)
 {
     if (event->kind == EVENT_ENTER) {
-        close_dead_frames(timeline, event->frame, event->time);
-        open_frame(timeline, STEP_CALL, (struct open_frame){event->frame, event->time, event->function});
+        take_entry(timeline, event);
         return;
     }
+    close_returned_frames(timeline, event);
     size_t depth = timeline->frames.count;
     while (depth && timeline->frames.items[depth - 1].place != event->frame)
         depth--;
     if (depth) {
         close_frames(timeline, depth, STEP_LEAVE, event->time);
-    } else if (!reopen(timeline, event)) {
+    } else if (event->kind == EVENT_RETURN || !reopen(timeline, event)) {
         close_dead_frames(timeline, event->frame, event->time);
         return;
     }
-    if (event->kind == EVENT_EXIT)
-        close_frames(timeline, timeline->frames.count - 1, STEP_RETURN, event->time);
+    if (event->kind == EVENT_EXIT || event->kind == EVENT_RETURN)
+        take_exit(timeline, event);
+    else if (event->kind != EVENT_RESUME)
+        innermost_frame(timeline)->end = event->kind == EVENT_TAIL_CALL ? END_BY_CALLER : END_BY_NEXT_EVENT;
 }
 
 const struct timeline_step *timeline_next(struct timeline *timeline)
@@ -110,7 +191,7 @@ const struct timeline_step *timeline_next(struct timeline *timeline)
         if (event_reader_next(&timeline->reader, &event))
             take_event(timeline, &event);
         else if (timeline->frames.count)
-            close_frames(timeline, 0, STEP_UNFINISHED, timeline->reader.last_time);
+            take_end(timeline);
         else
             return NULL;
     }

@@ -4,16 +4,28 @@
  * An event identifies its stack frame by its *place*, the address at which the return address is stored. An event in an
  * outer stack frame shows that the inner ones were left, by an exception, a longjmp or a switch to another stack; they
  * are closed at that time. If one of them turns up again, as a coroutine's does, it is reopened together with its
- * callers, which does not count as a call. */
+ * callers, which does not count as a call.
+ *
+ * A function that makes a tail call into untraced code keeps its stack frame, until an event shows that the callee has
+ * returned. If the callee is a traced import, that is opened below it, at the same place. */
 #pragma once
 
 #include "recording/calls/calls.h"
 #include "report/call_trace.h"
 
+/* What ends an open stack frame. */
+enum frame_end {
+    END_BY_OWN_PROBE,
+    END_BY_CALLER,     /* its caller's probe; or failing that, any event that shows it to be gone */
+    END_BY_NEXT_EVENT, /* no probe may see it return */
+};
+
 struct open_frame {
     uint64_t place;
     uint64_t start; /* the time at which it was opened */
     uint32_t function;
+    uint8_t end;    /* an enum frame_end */
+    bool is_import; /* and the function that it leads to has not reported its own entry */
 };
 
 /* The recording must outlive the timeline. */

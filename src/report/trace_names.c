@@ -15,9 +15,10 @@ uint32_t trace_function_number(const struct trace_names *names, uint32_t functio
     if (!names->numbers[function]) {
         const struct traced_function *traced = &names->recording->functions.items[function];
         const struct module *module = &names->recording->modules.items[traced->module].module;
-        uint32_t number =
-            call_tree_function(names->tree, call_tree_module(names->tree, module->path, &module->header.build_id),
-                               traced->address, traced->name);
+        uint32_t file = traced->provider ? call_tree_module(names->tree, traced->provider->path, &traced->provider->id)
+                                         : call_tree_module(names->tree, module->path, &module->header.build_id);
+        uint32_t number = traced->is_import ? call_tree_import(names->tree, file, traced->address, traced->name)
+                                            : call_tree_function(names->tree, file, traced->address, traced->name);
         names->tree->functions.items[number].is_partial |= traced->is_partial;
         names->numbers[function] = number + 1;
     }

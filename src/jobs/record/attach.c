@@ -3,6 +3,7 @@
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "jobs/files/input.h"
+#include "jobs/record/call_selection.h"
 #include "jobs/record/record.h"
 #include "process/attach/attachment.h"
 #include "process/watch.h"
@@ -54,7 +55,7 @@ static bool is_admitted(const struct attacher *attacher, const char *path)
 {
     struct image image;
     struct error *error = image_open(path, &image);
-    bool admits = !error && selection_admits_file(attacher->instrument.selection, &image, false);
+    bool admits = !error && file_is_traced_unasked(&attacher->instrument, &image, false);
     error_destroy(error);
     image_close(&image);
     return admits;

@@ -5,6 +5,7 @@
 #include "base/files/file.h"
 #include "base/files/hash_cache.h"
 #include "base/files/version.h"
+#include "jobs/record/providers.h"
 #include "jobs/select/rule_words.h"
 #include "recording/folder.h"
 #include "symbolize/debug_file.h"
@@ -106,14 +107,31 @@ static bool add_debug_files(byte_buffer *list, const struct image *image, const 
     return is_read;
 }
 
+/* The description names the files that provide the imports, and their addresses there. */
+static bool add_providers(byte_buffer *list, const struct image *image, const struct instrument_options *options)
+{
+    buffer_u8(list, options->traces_imports);
+    if (!options->traces_imports)
+        return true;
+    struct providers providers;
+    bool is_read = true;
+    providers_open(image, &providers);
+    vector_for_each (path, &providers.real_paths) {
+        buffer_text(list, *path);
+        is_read &= add_file(list, *path);
+    }
+    providers_close(&providers);
+    return is_read;
+}
+
 bool make_cache_key(const struct image *image, const struct instrument_options *options, struct sha256 *key)
 {
     byte_buffer list = {0};
     add_input(&list, image);
     add_options(&list, options);
     add_rules(&list, options->selection);
-    bool is_complete =
-        add_own_build(&list) && add_internal_libraries(&list, image, options) && add_debug_files(&list, image, options);
+    bool is_complete = add_own_build(&list) && add_internal_libraries(&list, image, options) &&
+                       add_debug_files(&list, image, options) && add_providers(&list, image, options);
     *key = sha256_of(buffer_span(&list, 0));
     vector_deinit(&list);
     return is_complete;

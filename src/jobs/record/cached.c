@@ -13,8 +13,8 @@ enum {
 };
 
 struct trailer {
-    uint64_t config; /* as in struct instrument_summary */
-    uint64_t functions_instrumented;
+    uint64_t config;                 /* as in struct instrument_summary */
+    uint64_t functions_instrumented; /* with the imports */
     uint64_t next_run_number;
 };
 
@@ -54,7 +54,7 @@ static struct error *make_entry(const struct image *image, const struct program 
     swap_matches(options->selection, matches.items);
     note_matches(options->selection, buffer_span(&matches, 0));
     if (!error) {
-        const struct trailer trailer = {summary.config, summary.functions_instrumented,
+        const struct trailer trailer = {summary.config, summary.functions_instrumented + summary.imports,
                                         options->next_run_number ? *options->next_run_number : 0};
         buffer_append(entry, matches.items, matches.count);
         buffer_append(entry, &trailer, sizeof trailer);

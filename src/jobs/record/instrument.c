@@ -6,6 +6,7 @@
 #include "base/threads/parallel.h"
 #include "jobs/files/input.h"
 #include "jobs/files/output.h"
+#include "jobs/record/call_selection.h"
 #include "jobs/record/probe_kinds.h"
 #include "jobs/select/rule_words.h"
 #include "recording/folder.h"
@@ -14,6 +15,7 @@
 #include "rewrite/plan/imports.h"
 #include "rewrite/plan/packing.h"
 #include "rewrite/probes/attached.h"
+#include "rewrite/probes/import_thunks.h"
 #include "rewrite/probes/sandbox.h"
 
 #include <inttypes.h>
@@ -25,6 +27,7 @@ struct instrumenter {
     index_vector moved;              /* the numbers of the functions that get a copy */
     VECTOR(struct verdict) verdicts; /* one for each moved function */
     struct imports imports;
+    struct call_survey calls;
     struct plan plan;
     struct probing probing;
 };
@@ -42,6 +45,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     plan_function_init(program, &graph, function);
     instrumenter->kind->add_probes(&instrumenter->probing, index, &graph, verdict);
     add_sandbox_probes(program, &graph, function);
+    call_import_thunks(&instrumenter->calls, function);
     if (options->live) {
         leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
     } else {
@@ -76,15 +80,21 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     const struct instrument_options *options = instrumenter->options;
     struct plan *plan = &instrumenter->plan;
     size_t count = instrumenter->moved.count;
-    plan_init(instrumenter->program, count, plan);
+    struct call_survey *calls = &instrumenter->calls;
+    calls->first_import = (uint32_t)count;
+    plan_init(instrumenter->program, count + calls->imports.count, plan);
     plan->live_address = options->live ? options->live->address : 0;
     plan->sources = options->sources;
     plan->runtime.will_be_bound = options->folder;
     plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
-    instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size)};
+    instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size), calls};
     plan->runtime.memory = options->memory;
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
+    for (size_t i = 0; i < calls->imports.count; i++) {
+        plan_import_thunk(instrumenter->program, &calls->imports.items[i], &plan->functions.items[count + i]);
+        plan_function_pack(&plan->functions.items[count + i]);
+    }
     imports_deinit(&instrumenter->imports);
     plan_patches(plan);
     struct error *error = instrumenter->kind->finish(&instrumenter->probing);
@@ -101,31 +111,45 @@ enum selection_defaults instrument_defaults(const struct instrument_options *opt
     return options->is_named ? SELECT_IN_NAMED_FILE : SELECT_FOR_CALLS;
 }
 
-/* Probes for calls read the time-stamp counter, which a sandbox can turn off so that the process dies without a trace.
- * So a function that may enter one moves too, even if it is too small to be traced or belongs to the C library. */
+/* Whether a function moves although it is not selected. It may have to see traced calls return. And probes for calls
+ * read the time-stamp counter, which a sandbox can turn off so that the process dies without a trace. So a function
+ * that may enter one moves too, even if it is too small to be traced or belongs to the C library. */
+static bool moves_unselected(const struct instrumenter *instrumenter, const struct function *function)
+{
+    bool watches_all = instrumenter->kind->reads_time_stamps && !instrumenter->options->live;
+    return (watches_all && may_enter_sandbox(instrumenter->program, function)) ||
+           call_survey_needs_copy(&instrumenter->calls, function);
+}
+
 static void choose_functions(struct instrumenter *instrumenter)
 {
     const struct instrument_options *options = instrumenter->options;
     const struct program *program = instrumenter->program;
-    bool watches_all = instrumenter->kind->reads_time_stamps && !options->live;
+    struct verdict *verdicts = allocate(program->functions.count, sizeof *verdicts);
     struct selector selector;
     selector_init(options->selection, program, options->sources, instrument_defaults(options), &selector);
+    for (uint32_t i = 0; i < program->functions.count; i++)
+        verdicts[i] = selector_decide(&selector, &program->functions.items[i]);
+    if (options->kind == RECORDING_CALLS)
+        select_calls(options, &selector, verdicts, &instrumenter->calls);
     for (uint32_t i = 0; i < program->functions.count; i++) {
-        const struct function *function = &program->functions.items[i];
-        struct verdict verdict = selector_decide(&selector, function);
-        if (verdict.is_selected || (watches_all && !verdict.must_stay && may_enter_sandbox(program, function))) {
+        if (verdicts[i].is_selected ||
+            (!verdicts[i].must_stay && moves_unselected(instrumenter, &program->functions.items[i]))) {
             vector_push(&instrumenter->moved, i);
-            vector_push(&instrumenter->verdicts, verdict);
+            vector_push(&instrumenter->verdicts, verdicts[i]);
         }
     }
     selector_deinit(&selector);
+    free(verdicts);
 }
 
 static struct instrument_summary summarize(const struct instrumenter *instrumenter)
 {
     const struct plan *plan = &instrumenter->plan;
-    struct instrument_summary summary = {plan->program->functions.count, 0, 0, plan->runtime.counter_count};
-    for (size_t i = 0; i < plan->functions.count; i++) {
+    struct instrument_summary summary = {.functions = plan->program->functions.count,
+                                         .imports = instrumenter->calls.imports.count,
+                                         .counters = plan->runtime.counter_count};
+    for (size_t i = 0; i < instrumenter->moved.count; i++) {
         bool is_selected = instrumenter->verdicts.items[i].is_selected;
         summary.functions_instrumented += is_selected;
         summary.functions_partial += is_selected && plan_function_is_partial(&plan->functions.items[i]);
@@ -142,6 +166,8 @@ static void note_provenance(const struct instrument_options *options, struct pla
     free(command);
     if (options->is_exact)
         provenance_add_option(provenance, "--exact");
+    if (options->traces_imports)
+        provenance_add_option(provenance, "--imports");
     if (options->memory.has_pages)
         provenance_add_option(provenance, "--physical");
     if (options->memory.skip)
@@ -170,6 +196,7 @@ struct error *instrument_program(const struct program *program, const struct ins
         error = emit_recording_file(&instrumenter.plan, options->listener->warn, file, &summary->config);
 
     plan_deinit(&instrumenter.plan);
+    call_survey_deinit(&instrumenter.calls);
     vector_deinit(&instrumenter.moved);
     vector_deinit(&instrumenter.verdicts);
     return error;

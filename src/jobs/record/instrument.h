@@ -18,6 +18,7 @@ struct instrument_options {
     const char *folder;    /* where to record whatever the environment says, or NULL */
     const char *loss_pipe; /* the FIFO through which a process counts a loss if it can write no file; or NULL */
     bool is_exact;         /* counts are to stay exact under threads and kills */
+    bool traces_imports;   /* --imports */
     bool is_named;         /* the user asked for this very file */
     bool has_note;         /* the file lasts, unlike a stand-in, and so is to carry its provenance */
     struct memory_options memory;
@@ -30,6 +31,7 @@ struct instrument_summary {
     size_t functions;
     size_t functions_instrumented;
     size_t functions_partial; /* those with no room for a patch, which miss calls from old code */
+    size_t imports;           /* how many are traced */
     uint64_t counters;
     uint64_t config; /* the address of the runtime's configuration in the instrumented file */
 };

@@ -1,6 +1,7 @@
 /* The table of kinds of probes, and the adapters that give each kind's functions one signature. */
 #include "jobs/record/probe_kinds.h"
 
+#include "jobs/record/providers.h"
 #include "rewrite/probes/calls.h"
 #include "rewrite/probes/counts.h"
 #include "rewrite/probes/memory.h"
@@ -20,17 +21,22 @@ static struct error *finish_for_counts(const struct probing *probing)
     return NULL;
 }
 
-/* A function that is not selected has moved only so that it can get a probe for sandboxes. */
 static void add_for_calls(const struct probing *probing, size_t index, const struct graph *graph,
                           const struct verdict *verdict)
 {
-    if (verdict->is_selected)
-        add_call_probes(probing->plan->program, graph, verdict->wants_stacks, &probing->plan->functions.items[index]);
+    add_call_probes(probing->calls, graph, verdict->wants_stacks, &probing->plan->functions.items[index]);
 }
 
 static struct error *finish_for_calls(const struct probing *probing)
 {
-    finish_call_tracing(probing->plan);
+    struct providers providers = {0};
+    struct import_list imports = {0};
+    if (probing->calls->imports.count)
+        providers_open(probing->plan->program->image, &providers);
+    providers_define(&providers, &probing->calls->imports, &imports);
+    finish_call_tracing(probing->plan, &imports);
+    import_list_deinit(&imports);
+    providers_close(&providers);
     return NULL;
 }
 

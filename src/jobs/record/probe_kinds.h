@@ -4,12 +4,14 @@
 #pragma once
 
 #include "jobs/record/instrument.h"
+#include "rewrite/probes/call_survey.h"
 
 /* What the probes of all functions of one file share while they are added. */
 struct probing {
     const struct instrument_options *options;
     struct plan *plan;
     void *notes; /* an array with an element for each of the plan's functions, which only the kind reads */
+    const struct call_survey *calls; /* empty for the other kinds */
 };
 
 struct probe_kind {

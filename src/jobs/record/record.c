@@ -7,6 +7,7 @@
 #include "base/memory.h"
 #include "jobs/files/input.h"
 #include "jobs/record/cached.h"
+#include "jobs/record/call_selection.h"
 #include "jobs/record/probe_kinds.h"
 #include "jobs/record/sandbox.h"
 #include "process/launch/loaded_files.h"
@@ -58,7 +59,7 @@ static struct error *add_if_admitted(struct recorder *recorder, const char *path
     const struct probe_kind *kind = probe_kind_of(recorder->instrument.kind);
     bool is_late = recorder->stand_ins.takes_requests;
     bool is_admitted = !(is_late && is_dynamic_program(&image) && !kind->follows_programs) &&
-                       selection_admits_file(recorder->instrument.selection, &image, kind->admits_internal_libraries);
+                       file_is_traced_unasked(&recorder->instrument, &image, kind->admits_internal_libraries);
     recorder->opens_libraries |= imports_dlopen(&image);
     if (tls && !is_late && !is_dynamic_program(&image))
         recorder->stand_ins.static_tls_size += tls->p_memsz + tls->p_align;

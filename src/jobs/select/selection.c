@@ -278,6 +278,17 @@ struct verdict selector_decide(struct selector *selector, const struct function 
                             .rule = favour ? favour : "no rule leaves it out"};
 }
 
+uint32_t selector_match_import(struct selector *selector, const char *name)
+{
+    if (!(selector->selection->given & FUNCTION_RULES))
+        return 0;
+    char *marked = text_format("%s@plt", name);
+    uint32_t matched =
+        match_name(selector->selection, FUNCTION_RULES, name, 0) | match(selector->selection, FUNCTION_RULES, marked);
+    free(marked);
+    return matched;
+}
+
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
                       enum selection_defaults defaults, index_vector *functions)
 {

@@ -10,6 +10,33 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Reads the list of the module's imports, which are the last functions of the recording so far. */
+static struct error *read_imports(struct calls_recording *recording, struct traced_module *traced)
+{
+    TRY(module_read_imports(&traced->module, &traced->imports));
+    size_t number = recording->functions.count - traced->imports.definitions.count;
+    vector_for_each (definition, &traced->imports.definitions) {
+        struct traced_function *function = &recording->functions.items[number++];
+        function->is_import = true;
+        if (definition->provider != NO_INDEX) {
+            function->provider = &traced->imports.providers.items[definition->provider];
+            function->address = definition->address;
+        }
+    }
+    return NULL;
+}
+
+bool import_leads_to(const struct calls_recording *recording, uint32_t import, uint32_t function)
+{
+    const struct traced_function *from = &recording->functions.items[import];
+    const struct traced_function *to = &recording->functions.items[function];
+    if (!from->is_import || to->is_import)
+        return false;
+    const struct module *module = &recording->modules.items[to->module].module;
+    return strcmp(from->name, to->name) == 0 || (from->provider && from->address == to->address &&
+                                                 build_ids_equal(&from->provider->id, &module->header.build_id));
+}
+
 static struct error *read_module(void *context, const char *name, struct span *bytes)
 {
     (void)name;
@@ -24,6 +51,7 @@ static struct error *read_module(void *context, const char *name, struct span *b
                     (struct traced_function){function->address, function->name, (uint32_t)recording->modules.count,
                                              function->is_partial});
     traced.function_count = (uint32_t)functions.count;
+    error = error ? error : read_imports(recording, &traced);
     vector_push(&recording->modules, traced);
     counted_functions_deinit(&functions);
     return error;
@@ -127,6 +155,7 @@ void calls_recording_deinit(struct calls_recording *recording)
     vector_for_each (traced, &recording->modules) {
         file_unmap(traced->module.description);
         module_deinit(&traced->module);
+        import_list_deinit(&traced->imports);
     }
     vector_for_each (process, &recording->processes) {
         vector_for_each (file, &process->files)

@@ -5,19 +5,22 @@
 
 #include "binary/elf/origin.h"
 #include "recording/calls/calls_format.h"
-#include "recording/counts/module.h"
+#include "recording/calls/imports.h"
 
 struct traced_function {
     uint64_t address;
-    const char *name; /* "" without a symbol */
-    uint32_t module;  /* an index into the recording's `modules` */
-    bool is_partial;  /* as in struct counted_function */
+    const char *name;                /* "" without a symbol */
+    uint32_t module;                 /* an index into the recording's `modules` */
+    bool is_partial;                 /* as in struct counted_function */
+    bool is_import;                  /* it stands for the module's calls of a function in another file */
+    const struct provider *provider; /* of an import, in which `address` then lies; or NULL */
 };
 
 struct traced_module {
     struct module module;
     uint32_t first_function; /* an index into the recording's `functions` */
     uint32_t function_count;
+    struct import_list imports;
 };
 
 /* A module in one process. Each process numbers functions in its own way, since it loads modules in its own order. */
@@ -73,6 +76,9 @@ void calls_recording_deinit(struct calls_recording *recording);
 /* Parses the bytes of an ID.process file; `key` is the ID. The modules that it names must be in the recording
  * already. */
 struct error *calls_recording_add_process(struct calls_recording *recording, uint64_t key, struct span bytes);
+
+/* Whether `import` is an import, and `function` is the traced function that it leads to. */
+bool import_leads_to(const struct calls_recording *recording, uint32_t import, uint32_t function);
 
 /* Saves disk space: truncates the unused end of each buffer that was never flushed, if its thread has ended. */
 void calls_recording_trim(const char *folder);

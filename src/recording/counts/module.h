@@ -76,7 +76,8 @@ struct module_header {
     uint64_t function_count;
     struct build_id build_id;
     uint8_t is_exact; /* made with --exact, so the counters are atomic */
-    uint8_t unused[6];
+    uint8_t unused[2];
+    uint32_t imports_offset; /* where the list of imports starts (calls/imports.h); zero if there is none */
 };
 
 /* A description that has been read, and the counts that have been added to it. */

@@ -102,8 +102,10 @@ static void name_copy(struct emitter *emitter, uint32_t index)
                         (struct new_symbol){part->address, start - part->address, name_of_piece(name, stub_suffix)});
         }
         if (part->size)
-            vector_push(&emitter->extension.symbols, (struct new_symbol){start, part->address + part->size - start,
-                                                                         name_of_piece(name, suffixes[kind])});
+            vector_push(
+                &emitter->extension.symbols,
+                (struct new_symbol){start, part->address + part->size - start,
+                                    name_of_piece(name, function_is_import(function) ? ".thunk" : suffixes[kind])});
     }
     free(name);
 }

@@ -144,16 +144,17 @@ static void lower_count(const struct emitter *emitter, const struct plan_functio
 
 /* Passes an event of a call trace to the runtime.
  *
- *     push $(2 * return_offset + (base is %rbp))      only in ITEM_TRACE_RESUME
+ *     push $(2 * return_offset + (base is %rbp))      only in ITEM_TRACE_RESUME and ITEM_TRACE_RETURN
  *     push $(kind << PROBE_KIND_SHIFT | flags | function)
  *     call helper
  */
 static void lower_event(const struct emitter *emitter, uint32_t function, const struct item *item,
                         struct x86_code *code)
 {
+    function = item->event.import ? item->event.import - 1 : function;
     uint32_t event = (uint32_t)item->event.kind << PROBE_KIND_SHIFT | item->event.flags | function;
-    uint32_t return_place = 2 * item->event.return_offset + (item->event.base == X86_RBP);
-    if (item->kind == ITEM_TRACE_RESUME)
+    uint32_t return_place = 2 * (uint32_t)item->event.return_offset + (item->event.base == X86_RBP);
+    if (item->kind == ITEM_TRACE_RESUME || item->kind == ITEM_TRACE_RETURN)
         x86_put_helper_call(code, (const uint32_t[]){return_place, event}, 2, helper_of(emitter, item));
     else
         x86_put_helper_call(code, &event, 1, helper_of(emitter, item));

@@ -59,6 +59,8 @@ void place_runtime(struct emitter *emitter, uint64_t address)
                   {"graft_prefault", &runtime->prefaulter},
                   {"graft_trace_event", &runtime->helpers[HELPER_EVENT]},
                   {"graft_trace_resume", &runtime->helpers[HELPER_RESUME]},
+                  {"graft_trace_tail_call", &runtime->helpers[HELPER_TAIL_CALL]},
+                  {"graft_trace_return", &runtime->helpers[HELPER_RETURN]},
                   {"graft_before_system_call", &runtime->helpers[HELPER_SANDBOX]},
                   {"graft_report_target", &runtime->helpers[HELPER_REPORT_TARGET]},
                   {"graft_translate_target", &runtime->helpers[HELPER_TRANSLATE_TARGET]}};

@@ -6,10 +6,20 @@
 #include "binary/cfi/writer.h"
 #include "rewrite/emit/emitter.h"
 
+/* An import's thunk has no original, and no stack frame: it unwinds as the first instruction of any function does. */
+static const struct cfi_placed_row thunk_row = {
+    .end = UINT64_MAX,
+    .row = {.cfa_register = CFI_STACK_POINTER, .cfa_offset = 8, .registers[CFI_RETURN_ADDRESS] = {CFI_AT_OFFSET, -8}},
+};
+
 void unwind_info_init(const struct program *program, const struct function *function, struct unwind_info *info,
                       struct lsda_handlers *handlers)
 {
     *info = (struct unwind_info){0};
+    if (function_is_import(function)) {
+        vector_push(&info->rows, thunk_row);
+        return;
+    }
     for (const struct fragment *fragment = function_first_fragment(program, function);
          fragment && fragment->unwind_entry; fragment = fragment_next(program, fragment)) {
         cfi_entry_rows(&program->eh_frame, fragment->unwind_entry, &info->rows);
@@ -120,11 +130,12 @@ static void add_copies(const struct emitter *emitter, struct cfi_writer *writer)
 {
     const struct program *program = emitter->program;
     for (size_t i = 0; i < emitter->plan->functions.count; i++) {
-        const struct cfi_entry *model =
-            function_first_fragment(program, emitter->plan->functions.items[i].function)->unwind_entry;
-        if (!model)
+        const struct function *function = emitter->plan->functions.items[i].function;
+        bool is_thunk = function_is_import(function);
+        const struct cfi_entry *model = is_thunk ? NULL : function_first_fragment(program, function)->unwind_entry;
+        if (!model && !is_thunk)
             continue;
-        struct cfi_cie cie = cfi_standard_cie(cfi_entry_cie(&program->eh_frame, model));
+        struct cfi_cie cie = cfi_standard_cie(model ? cfi_entry_cie(&program->eh_frame, model) : NULL);
         for (const struct part *part = emitter->functions[i].parts; part < emitter->functions[i].parts + PART_KINDS;
              part++) {
             uint64_t start = fde_start(part);

@@ -40,8 +40,8 @@ static void append_branch_through(const struct program *program, struct plan_fun
     plan_append(function, block, branch);
 }
 
-static uint32_t add_jump_through(const struct program *program, struct plan_function *function, uint64_t got_slot,
-                                 uint64_t origin, uint64_t count, uint32_t rank)
+uint32_t add_jump_through(const struct program *program, struct plan_function *function, uint64_t got_slot,
+                          uint64_t origin, uint64_t count, uint32_t rank)
 {
     uint32_t block = plan_add_block(function, (struct plan_edge){.count = count}, origin, rank);
     function->blocks.items[block].exit = EXIT_NONE;

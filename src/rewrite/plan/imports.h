@@ -36,6 +36,10 @@ struct imports {
 void imports_add_entry(struct imports *imports, const struct relocation *got_slot);
 void imports_deinit(struct imports *imports);
 
+/* Adds a block that jumps through the GOT slot as its PLT stub would, and returns it. */
+uint32_t add_jump_through(const struct program *program, struct plan_function *function, uint64_t got_slot,
+                          uint64_t origin, uint64_t count, uint32_t rank);
+
 /* Adds the function's import entry, if it is to get one. `count` is how often the profile would have used it. Call
  * this after adding probes at the function's entry, so that these calls pass them too. */
 void add_import_entry(const struct imports *imports, const struct graph *graph, uint64_t count,

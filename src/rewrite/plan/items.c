@@ -33,6 +33,8 @@ const struct item_info item_infos[ITEM_KINDS] = {
 
     [ITEM_TRACE] = {PAYLOAD_EVENT, .helper = HELPER_EVENT},
     [ITEM_TRACE_RESUME] = {PAYLOAD_EVENT, .helper = HELPER_RESUME},
+    [ITEM_TRACE_TAIL_CALL] = {PAYLOAD_EVENT, .helper = HELPER_TAIL_CALL},
+    [ITEM_TRACE_RETURN] = {PAYLOAD_EVENT, .helper = HELPER_RETURN},
 
     [ITEM_LOG] = {PAYLOAD_LOG},
     [ITEM_CHECK_BUFFER] = {PAYLOAD_NONE, .changed_flags = X86_FLAGS, .helper = HELPER_EVENT},

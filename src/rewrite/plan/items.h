@@ -45,8 +45,10 @@ enum item_kind {
     ITEM_COUNT_USUAL,            /* incq on the count of the site's usual target */
 
     /* Probes that trace calls. */
-    ITEM_TRACE,        /* push $event; call helper, at a function's entry or exit */
-    ITEM_TRACE_RESUME, /* push $where_the_return_address_is; push $event; call helper */
+    ITEM_TRACE,           /* push $event; call helper, at a function's entry or exit */
+    ITEM_TRACE_RESUME,    /* push $where_the_return_address_is; push $event; call helper */
+    ITEM_TRACE_TAIL_CALL, /* as ITEM_TRACE, but its helper leaves a note for the caller's ITEM_TRACE_RETURN */
+    ITEM_TRACE_RETURN,    /* as ITEM_TRACE_RESUME, behind a call; its helper records an event only if there is a note */
 
     /* Probes that trace memory. */
     ITEM_LOG,              /* appends a run's number and up to six registers to the thread's buffer */
@@ -123,10 +125,11 @@ struct item {
             enum x86_scratch scratch; /* in ITEM_COMPARE_USUAL */
         } site;
         struct {
-            uint32_t flags;         /* PROBE_ bits of runtime/abi/config.h */
-            uint32_t return_offset; /* in ITEM_TRACE_RESUME: how far above `base` the return address lies */
-            uint8_t base;           /* in ITEM_TRACE_RESUME: X86_RSP or X86_RBP */
-            uint8_t kind;           /* an enum event_kind */
+            uint32_t flags;        /* PROBE_ bits of runtime/abi/config.h */
+            int32_t return_offset; /* in ITEM_TRACE_RESUME: how far above `base` the return address lies */
+            uint32_t import;       /* in an import's exit: one more than its number as a function; otherwise zero */
+            uint8_t base;          /* in ITEM_TRACE_RESUME: X86_RSP or X86_RBP */
+            uint8_t kind;          /* an enum event_kind */
         } event;
         struct {
             x86_log registers;
@@ -153,6 +156,8 @@ enum runtime_helper {
     HELPER_TRANSLATE_TARGET,
     HELPER_EVENT,
     HELPER_RESUME,
+    HELPER_TAIL_CALL,
+    HELPER_RETURN,
     HELPER_SANDBOX,
     HELPER_KINDS,
 };

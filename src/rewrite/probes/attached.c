@@ -52,17 +52,20 @@ static bool will_be_under_patch(const struct adapter *adapter, uint64_t call)
  *     lea   old_return_address(%rip), %rax
  *     xchg  %rax, (%rsp)
  *     jmp   callee
- */
+ *
+ * So is a call through the GOT that was sent to an import's thunk, which the original instruction would pass by. */
 static void hand_over_call(const struct adapter *adapter, uint32_t index)
 {
     const struct block *source = &adapter->graph->blocks.items[index];
     uint64_t call = block_last_instruction(source);
     bool is_imitated = source->flow == X86_CALL && will_be_under_patch(adapter, call);
+    const struct item *last = plan_item(adapter->function, adapter->function->blocks.items[index].last_item);
+    uint64_t thunk = source->flow == X86_INDIRECT_CALL && last->kind == ITEM_CALL_ENTRY ? last->transfer.entry : 0;
+    uint64_t callee = is_imitated ? source->target : thunk;
     struct item push = {
         .kind = ITEM_PUSH_ADDRESS, .origin = call, .transfer.return_address = source->address + source->size};
-    plan_replace_last(adapter->function, index, is_imitated ? &push : NULL);
-    adapter->function->blocks.items[index].next.target =
-        target_address(is_imitated ? source->target : call | TARGET_IS_ORIGINAL);
+    plan_replace_last(adapter->function, index, callee ? &push : NULL);
+    adapter->function->blocks.items[index].next.target = target_address(callee ? callee : call | TARGET_IS_ORIGINAL);
     for (uint64_t offset = 0; !is_imitated && offset < source->last_size; offset++)
         vector_push(&adapter->function->added_marks, (struct added_mark){call + offset, MARK_READ});
     vector_push(&adapter->function->added_marks, (struct added_mark){push.transfer.return_address, MARK_SUSPECT});

@@ -211,6 +211,19 @@ static void collect_symbols(const struct program *program, address_vector *start
             vector_push(starts, symbol->address);
 }
 
+/* A program at a fixed address that takes the address of an import uses its PLT stub for that, and the undefined symbol
+ * says so. lld gives the PLT no FDE, so nothing else may show that there is a stub. */
+static void collect_stubs_of_pointers(const struct program *program, address_vector *starts)
+{
+    struct symbol_table symbols = image_dynamic_symbols(program->image);
+    for (size_t i = 1; i < symbol_table_count(&symbols); i++) {
+        Elf64_Sym symbol = symbol_table_entry(&symbols, i);
+        if (symbol.st_shndx == SHN_UNDEF && symbol.st_value && is_uncovered(program, symbol.st_value) &&
+            program_import_of_stub(program, symbol.st_value))
+            vector_push(starts, symbol.st_value);
+    }
+}
+
 /* GHC, for one, puts a table before each entry. Read as code, these give branches and pointers into the middle of
  * instructions, and a patch there would break the program. So where data is that common, all code without an FDE stays.
  */
@@ -228,6 +241,7 @@ void discover_functions(struct program *program, xref_vector *xrefs)
     struct discovery discovery = {.program = program, .xrefs = xrefs};
     address_vector starts = {0};
     collect_symbols(program, &discovery.starts);
+    collect_stubs_of_pointers(program, &starts);
     do {
         do
             collect_branch_targets(&discovery, &starts);

@@ -91,7 +91,7 @@ struct function {
     uint64_t address;        /* of its entry */
     uint64_t size;           /* of all its fragments */
     const char *name;        /* NULL without a symbol */
-    uint32_t first_fragment; /* the index of the fragment with its entry */
+    uint32_t first_fragment; /* the index of the fragment with its entry; see function_is_import */
     enum stay_reason stay_reason;
     x86_state flags_read_by_callers; /* the flags that a caller may read if they come back unchanged */
     bool has_trap_after_exit;        /* true of one of its fragments */
@@ -231,6 +231,12 @@ static inline uint8_t program_marks(const struct program *program, uint64_t addr
 {
     return in_range(address, program->code_start, program->code_size) ? program->marks[address - program->code_start]
                                                                       : 0;
+}
+
+/* Whether this is no function of the program, but stands for one in another file. It then has no fragment. */
+static inline bool function_is_import(const struct function *function)
+{
+    return function->first_fragment == NO_INDEX;
 }
 
 static inline bool fragment_holds(const struct fragment *fragment, uint64_t address)

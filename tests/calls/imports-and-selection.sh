@@ -1,0 +1,35 @@
+#!/usr/bin/env bash
+# Alone, --imports traces only the calls of programs into libraries. With a selection it traces functions too, and
+# counts each call once. Rules on names narrow the imports.
+. "$(dirname "$0")/../lib/tracing.sh"
+
+gcc -O2 -shared -fPIC "$here/imported.c" -o libimported.so
+gcc -O2 -D_GNU_SOURCE "$here/importer.c" ./libimported.so -o subject
+record() {
+    graft record calls --imports "$@" -- ./subject >/dev/null
+}
+
+record
+expect_counts many=3 backtrace=0 main=0
+record --in ./libimported.so
+expect_counts many=0 backtrace=1
+
+record --min-instructions 0
+expect_paths 'many|by_tail_call|stack_depth' <<'PATHS'
+main;many 3
+main;stack_depth 1
+main;stack_depth;backtrace 1
+main;tiny;by_tail_call 3
+PATHS
+report_holds '[.functions[] | select(.name == "many")] | length == 1'
+
+record --function-restrict '^(many|tiny)$' --module-exclude libimported
+expect_counts many=3 tiny=3 printf=0 main=0
+record --function-restrict '^tiny$'
+expect_counts many=3 tiny=3 printf=4 main=0
+record --function-restrict '@plt$' --function-exclude '^printf$'
+expect_counts many=3 printf=0 main=0 tiny=0
+
+record --stacks '^getppid$'
+graft view | grep -A1 'getppid {' | has deeper
+expect_status 2 graft record counts --imports -- ./subject
