@@ -98,6 +98,27 @@ void call_tree_filter(struct call_tree *tree, const struct filter *filter)
     call_tree_deinit(&old);
 }
 
+void call_tree_drop_unused_functions(struct call_tree *tree)
+{
+    __typeof__(tree->functions) old = tree->functions;
+    uint32_t *numbers = allocate(old.count, sizeof *numbers); /* the new indexes, plus one */
+    tree->functions = (__typeof__(old)){0};
+    vector_for_each (node, &tree->nodes) {
+        if (node->parent == NO_INDEX)
+            continue;
+        if (!numbers[node->function]) {
+            vector_push(&tree->functions, old.items[node->function]);
+            old.items[node->function] = (struct tree_function){0};
+            numbers[node->function] = (uint32_t)tree->functions.count;
+        }
+        node->function = numbers[node->function] - 1;
+    }
+    map_deinit(&tree->function_numbers);
+    map_deinit(&tree->node_numbers);
+    call_tree_deinit(&(struct call_tree){.functions = old});
+    free(numbers);
+}
+
 char *describe_filtered(const struct call_tree *tree, const struct filter *filter)
 {
     bool has_window = filter_has_window(filter);

@@ -39,5 +39,9 @@ void function_matcher_deinit(struct function_matcher *matcher);
  * goes to its caller. */
 void call_tree_filter(struct call_tree *tree, const struct filter *filter);
 
+/* Removes the functions that no node refers to, so that no export names them. The others get new indexes, and no more
+ * may be added. */
+void call_tree_drop_unused_functions(struct call_tree *tree);
+
 /* Says in a sentence what the filter left out of the tree's recording. The caller frees the result. */
 char *describe_filtered(const struct call_tree *tree, const struct filter *filter);

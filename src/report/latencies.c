@@ -1,8 +1,10 @@
-/* Keeps a latency histogram as a sorted array of its used buckets. */
+/* Keeps a latency histogram as a sorted array of its used buckets. Once it has many calls, the gaps between those are
+ * filled, so that a bucket is found without a search. */
 #include "report/latencies.h"
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/vector.h"
 #include "recording/calls/latency.h"
 
 #include <stdlib.h>
@@ -11,15 +13,9 @@
 #define COUNT_BITS 52
 #define MAX_COUNT ((UINT64_C(1) << COUNT_BITS) - 1)
 
-/* The index of the first entry that is not below `key`. This runs for every call of a recording, and durations are hard
- * to predict, so the search has no branch that depends on them. */
-static uint32_t find_entry(const struct latencies *latencies, uint64_t key)
-{
-    uint32_t first = 0;
-    for (uint32_t count = latencies->count; count > 1; count -= count / 2)
-        first += latencies->buckets[first + count / 2] < key ? count / 2 : 0;
-    return latencies->count ? first + (latencies->buckets[first] < key) : 0;
-}
+enum {
+    MANY_CALLS = 1024
+};
 
 static void insert_entry(struct latencies *latencies, uint32_t index, uint64_t entry)
 {
@@ -31,12 +27,41 @@ static void insert_entry(struct latencies *latencies, uint32_t index, uint64_t e
     latencies->buckets[index] = entry;
 }
 
+static void fill_gaps(struct latencies *latencies)
+{
+    uint64_t first = latencies->buckets[0] >> COUNT_BITS;
+    uint32_t count = (uint32_t)((latencies->buckets[latencies->count - 1] >> COUNT_BITS) - first + 1);
+    uint64_t *buckets = allocate(count, sizeof *buckets);
+    for (uint32_t i = 0; i < count; i++)
+        buckets[i] = (first + i) << COUNT_BITS;
+    for (uint32_t i = 0; i < latencies->count; i++)
+        buckets[(latencies->buckets[i] >> COUNT_BITS) - first] = latencies->buckets[i];
+    free(latencies->buckets);
+    latencies->buckets = buckets;
+    latencies->count = latencies->capacity = count;
+}
+
+/* The bucket's entry, which is added if it is new. */
+static uint64_t *entry_of(struct latencies *latencies, uint64_t bucket)
+{
+    uint64_t index = latencies->count ? bucket - (latencies->buckets[0] >> COUNT_BITS) : 0;
+    if (index < latencies->count && latencies->buckets[index] >> COUNT_BITS == bucket)
+        return &latencies->buckets[index];
+    index = count_keys_below(latencies->buckets, latencies->count, sizeof bucket, bucket << COUNT_BITS);
+    if (index == latencies->count || latencies->buckets[index] >> COUNT_BITS != bucket)
+        insert_entry(latencies, (uint32_t)index, bucket << COUNT_BITS);
+    if (latencies->calls < MANY_CALLS)
+        return &latencies->buckets[index];
+    fill_gaps(latencies);
+    return &latencies->buckets[bucket - (latencies->buckets[0] >> COUNT_BITS)];
+}
+
+/* Counts stop growing at MAX_COUNT, which only a damaged recording reaches. */
 static void add_to_bucket(struct latencies *latencies, uint64_t bucket, uint64_t calls)
 {
-    uint32_t index = find_entry(latencies, bucket << COUNT_BITS);
-    if (index == latencies->count || latencies->buckets[index] >> COUNT_BITS != bucket)
-        insert_entry(latencies, index, bucket << COUNT_BITS);
-    latencies->buckets[index] += min_u64(calls, MAX_COUNT - (latencies->buckets[index] & MAX_COUNT));
+    calls = min_u64(calls, MAX_COUNT - latencies->calls);
+    latencies->calls += calls;
+    *entry_of(latencies, bucket) += calls;
 }
 
 void latencies_add(struct latencies *latencies, uint64_t duration, uint64_t calls)
@@ -54,12 +79,9 @@ void latencies_merge(struct latencies *latencies, const struct latencies *other)
 
 static uint64_t percentile(const struct latencies *latencies, uint32_t percent)
 {
-    uint64_t calls = 0;
-    for (uint32_t i = 0; i < latencies->count; i++)
-        calls += latencies->buckets[i] & MAX_COUNT;
-    uint64_t rank = calls / 100 * percent + (calls % 100 * percent + 99) / 100;
+    uint64_t rank = (latencies->calls * percent + 99) / 100;
     uint64_t passed = 0;
-    for (uint32_t i = 0; rank < calls && i < latencies->count; i++) {
+    for (uint32_t i = 0; rank < latencies->calls && i < latencies->count; i++) {
         passed += latencies->buckets[i] & MAX_COUNT;
         if (passed >= rank)
             return min_u64(latency_bucket_middle((uint32_t)(latencies->buckets[i] >> COUNT_BITS)), latencies->longest);

@@ -6,7 +6,8 @@
 #include <stdint.h>
 
 struct latencies {
-    uint64_t longest;  /* exact */
+    uint64_t longest; /* exact */
+    uint64_t calls;
     uint64_t *buckets; /* sorted; each is its number, above the bits of its count */
     uint32_t count;
     uint32_t capacity;

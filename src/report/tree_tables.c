@@ -173,6 +173,18 @@ static void print_totals(const struct call_tree *tree)
         printf("%" PRIu64 " lost: %s\n", tree->lost, lost_meanings[tree->kind]);
 }
 
+/* Leaves out the functions whose excess is below a hundredth of the longest thread's time, such as those that only set
+ * a thread up. */
+static spread_vector notable_imbalance_of_threads(const struct call_tree *tree)
+{
+    spread_vector rows = find_imbalance(tree, GROUP_BY_THREAD);
+    uint64_t longest = 0;
+    vector_for_each (node, &tree->nodes)
+        longest = max_u64(longest, node->total - node->idle_total);
+    rows.count = vector_lower_bound(&rows, ~(longest / 100));
+    return rows;
+}
+
 void call_tree_print(struct call_tree *tree, const struct tree_view *view)
 {
     spread_vector ranks = {0};
@@ -181,7 +193,7 @@ void call_tree_print(struct call_tree *tree, const struct tree_view *view)
     if (row_kind_of(view) <= ROWS_OF_STACKS && (view->grouping == GROUP_ALL || view->grouping == GROUP_BY_RANK))
         ranks = find_imbalance(tree, GROUP_BY_RANK);
     if (row_kind_of(view) <= ROWS_OF_STACKS)
-        threads = find_imbalance(tree, GROUP_BY_THREAD);
+        threads = notable_imbalance_of_threads(tree);
     call_tree_group(tree, view->grouping);
     print_imbalance(tree, &ranks, GROUP_BY_RANK, IMBALANCE_ROWS);
     for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)

@@ -96,6 +96,8 @@ static struct error *read_tree_of_samples(const struct recording_source *source,
 struct error *read_call_tree(const struct recording_source *source, enum recording_kind kind, struct call_tree *tree)
 {
     TRY(kind == RECORDING_CALLS ? read_tree_of_calls(source, tree) : read_tree_of_samples(source, tree));
+    if (filter_is_set(&source->filter))
+        call_tree_drop_unused_functions(tree);
     warn_of_no_match(source, tree);
     return NULL;
 }
