@@ -21,6 +21,8 @@ static const char *skip_field(const char *text)
 static struct mapping parse_mapping(const char *text)
 {
     struct mapping mapping = {.start = parse_hex(&text)};
+    text += *text == '-';
+    mapping.end = parse_hex(&text);
     mapping.permissions = skip_field(text);
     text = skip_field(mapping.permissions);
     mapping.offset = parse_hex(&text);

@@ -135,6 +135,7 @@ int64_t read_moved_variable(struct runtime_state *state, const char *prefix, str
 /* A line of /proc/self/maps. Its texts last until the visitor returns. */
 struct mapping {
     uint64_t start;
+    uint64_t end;
     uint64_t offset;
     const char *permissions; /* four letters, with no terminator behind them */
     const char *path;

@@ -85,6 +85,8 @@
 #define SLOW_PATH_BEFORE_SYSTEM_CALL 4
 #define SLOW_PATH_AFTER_SYSTEM_CALL 5
 #define SLOW_PATH_BEFORE_USE_OF_GS 6
+#define SLOW_PATH_BEFORE_POSIX_MEMALIGN 7
+#define SLOW_PATH_AFTER_POSIX_MEMALIGN 8
 
 /* What follows a probe that calls graft_before_system_call: a `syscall` instruction, or a call to the libc function
  * syscall, prctl or arch_prctl, or to seccomp_load. */

@@ -48,9 +48,10 @@ struct shared {
 /* A thread's state. It opens a mapping that has the ring at the next multiple of BUFFER_STRIDE. */
 struct tracer {
     struct ring_header *ring;
-    uint64_t reserved_buffers; /* how many of the ring's buffers have disk space */
-    uint64_t fs_base;          /* as the stream last announced it */
-    struct page_set *pages;    /* NULL until physical addresses are needed */
+    uint64_t reserved_buffers;     /* how many of the ring's buffers have disk space */
+    uint64_t fs_base;              /* as the stream last announced it */
+    struct page_set *pages;        /* NULL until physical addresses are needed */
+    const uint64_t *pointer_place; /* where the posix_memalign that is under way stores its block; or NULL */
 };
 
 static inline struct shared *shared_state(void)
@@ -127,4 +128,15 @@ struct saved_registers {
     uint64_t return_address;
     uint64_t reason; /* a SLOW_PATH_* value */
 };
+
+struct stack_range {
+    uint64_t start;
+    uint64_t end;
+};
+
+/* The stack into which `pointer` points, as far as it may grow. Its end is zero if /proc does not tell. */
+struct stack_range find_stack(uint64_t pointer, uint64_t fs_base);
+
+/* Follows the slow paths around posix_memalign. Returns the block that it has just allocated, or else zero. */
+uint64_t take_stored_pointer(struct tracer *tracer, const struct saved_registers *saved);
 #endif

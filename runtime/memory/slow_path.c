@@ -50,6 +50,16 @@ static void put_context(struct thread *thread)
     put_marker(&thread->stream, MARKER_CONTEXT, 2, thread->stream.modules, tracer->fs_base);
 }
 
+static void put_data_markers(struct thread *thread, const struct saved_registers *saved, bool is_new)
+{
+    struct stack_range stack = is_new ? find_stack((uint64_t)saved, thread->real_base) : (struct stack_range){0};
+    uint64_t block = take_stored_pointer(thread->stream.buffer, saved);
+    if (stack.end)
+        put_marker(&thread->stream, MARKER_STACK_RANGE, 2, stack.start, stack.end);
+    if (block)
+        put_marker(&thread->stream, MARKER_STORED_POINTER, 1, block, 0);
+}
+
 /* The signal's context if this is a handler's entry, or else NULL. The kernel passes a handler the addresses of the
  * context, which lies right behind its return address, and of the details that follow that. */
 static uint64_t *signal_context(const struct saved_registers *saved)
@@ -162,6 +172,7 @@ static void update_stream(struct thread *thread, const struct saved_registers *s
         put_time(stream);
     if (is_new || is_full || stream->modules != process_hub()->module_count || tracer->fs_base != thread->real_base)
         put_context(thread);
+    put_data_markers(thread, saved, is_new);
 }
 
 /* A thread that has been refused a ring does not ask again. */

@@ -6,6 +6,7 @@
 #include "recording/memory/relay.h"
 #include "recording/memory/replay.h"
 #include "report/code_misses.h"
+#include "report/data_misses.h"
 #include "report/json.h"
 #include "report/table.h"
 
@@ -15,12 +16,17 @@ struct simulation *simulation_create(const struct simulation_options *options, s
 {
     struct simulation *simulation = allocate(1, sizeof *simulation);
     *simulation = (struct simulation){*options, recording, machine_create(&options->machine)};
+    if (options->groups[GROUP_DATA]) {
+        simulation->data = data_tracker_create();
+        machine_observe(simulation->machine, data_tracker_observer(simulation->data));
+    }
     return simulation;
 }
 
 void simulation_destroy(struct simulation *simulation)
 {
     machine_destroy(simulation->machine);
+    data_tracker_destroy(simulation->data);
     free(simulation);
 }
 
@@ -110,6 +116,8 @@ void simulation_print(struct simulation *simulation)
     print_lines(simulation);
     if (simulation->options.groups[GROUP_INSTRUCTION])
         print_table(simulation, misses_by_instruction(machine, simulation->recording, false));
+    if (simulation->options.groups[GROUP_DATA])
+        print_data_misses(simulation->data, &simulation->options.machine, simulation->options.limit);
 }
 
 /* Adds the table to the results under this key, and frees it. */
@@ -145,6 +153,8 @@ json_t *simulation_json(struct simulation *simulation)
     add_table(simulation, results, "lines", misses_by_line(machine, simulation->recording));
     if (simulation->options.groups[GROUP_INSTRUCTION])
         add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false));
+    if (simulation->options.groups[GROUP_DATA])
+        add_data_misses_json(results, simulation->data, &simulation->options.machine, simulation->options.limit);
     return results;
 }
 

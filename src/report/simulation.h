@@ -24,6 +24,7 @@ struct simulation {
     struct simulation_options options;
     struct memory_recording *recording; /* borrowed */
     struct machine *machine;
+    struct data_tracker *data; /* NULL unless a table needs it */
 };
 
 struct simulation *simulation_create(const struct simulation_options *options, struct memory_recording *recording);

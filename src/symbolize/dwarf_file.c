@@ -24,12 +24,18 @@ enum {
  * it is of another build. */
 static bool is_needless(const char *name)
 {
-    static const char *const prefixes[] = {".debug_loc",   ".debug_mac",   ".debug_pub",     ".debug_gnu_pub",
-                                           ".debug_frame", ".debug_names", ".debug_aranges", ".gnu_debugaltlink"};
+    static const char *const prefixes[] = {".debug_mac",   ".debug_pub",     ".debug_gnu_pub",   ".debug_frame",
+                                           ".debug_names", ".debug_aranges", ".gnu_debugaltlink"};
     for (size_t i = 0; i < COUNT_OF(prefixes); i++)
         if (strncmp(name, prefixes[i], strlen(prefixes[i])) == 0)
             return true;
     return false;
+}
+
+/* Location lists are large, and seldom needed. They are kept only where that costs nothing. */
+static bool is_costly_location_list(const char *name, const GElf_Shdr *header)
+{
+    return strncmp(name, ".debug_loc", strlen(".debug_loc")) == 0 && (header->sh_flags & SHF_COMPRESSED);
 }
 
 static bool inflate_bytes(uint32_t method, struct span packed, void *bytes, size_t size)
@@ -77,7 +83,8 @@ static void prepare_sections(struct dwarf_file *file)
             file->lines = section;
         if (!gelf_getshdr(section, &header) || (strncmp(name, ".debug_", strlen(".debug_")) != 0 && !is_needless(name)))
             continue;
-        if (is_needless(name) || ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section)))
+        if (is_needless(name) || is_costly_location_list(name, &header) ||
+            ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section)))
             header.sh_type = SHT_NOBITS;
         header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
         gelf_update_shdr(section, &header);

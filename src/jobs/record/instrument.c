@@ -89,6 +89,8 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
     instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size), calls};
     plan->runtime.memory = options->memory;
+    if (instrumenter->kind->begin)
+        instrumenter->probing.shared = instrumenter->kind->begin(&instrumenter->probing);
     find_imports(instrumenter);
     parallel_for(count, plan_function, instrumenter);
     for (size_t i = 0; i < calls->imports.count; i++) {

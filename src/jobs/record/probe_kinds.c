@@ -2,6 +2,7 @@
 #include "jobs/record/probe_kinds.h"
 
 #include "jobs/record/providers.h"
+#include "rewrite/probes/allocators.h"
 #include "rewrite/probes/calls.h"
 #include "rewrite/probes/counts.h"
 #include "rewrite/probes/memory.h"
@@ -40,17 +41,23 @@ static struct error *finish_for_calls(const struct probing *probing)
     return NULL;
 }
 
+static void *begin_for_memory(const struct probing *probing)
+{
+    return allocators_create(probing->plan->program, probing->plan->sources, probing->options->is_named);
+}
+
 static void add_for_memory(const struct probing *probing, size_t index, const struct graph *graph,
                            const struct verdict *verdict)
 {
     (void)verdict;
     struct memory_tracing *tracings = probing->notes;
-    add_memory_probes(probing->plan->program, graph, &probing->options->memory, &probing->plan->functions.items[index],
-                      &tracings[index]);
+    add_memory_probes(probing->plan->program, graph, &probing->options->memory, probing->shared,
+                      &probing->plan->functions.items[index], &tracings[index]);
 }
 
 static struct error *finish_for_memory(const struct probing *probing)
 {
+    allocators_destroy(probing->shared);
     return finish_memory_tracing(probing->plan, probing->notes, probing->options->next_run_number);
 }
 
@@ -64,6 +71,7 @@ static const struct probe_kind probe_kinds[RECORDING_KINDS] = {
                          .reads_time_stamps = true,
                          .follows_programs = true},
     [RECORDING_MEMORY] = {.note_size = sizeof(struct memory_tracing),
+                          .begin = begin_for_memory,
                           .add_probes = add_for_memory,
                           .finish = finish_for_memory,
                           .admits_internal_libraries = true,

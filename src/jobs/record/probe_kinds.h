@@ -12,10 +12,14 @@ struct probing {
     struct plan *plan;
     void *notes; /* an array with an element for each of the plan's functions, which only the kind reads */
     const struct call_survey *calls; /* empty for the other kinds */
+    void *shared;                    /* what the kind's `begin` has made, and its `finish` frees */
 };
 
 struct probe_kind {
     size_t note_size; /* of an element of `notes` */
+
+    /* Runs before any probe is added, and returns what all functions share. It may be NULL. */
+    void *(*begin)(const struct probing *probing);
 
     /* Adds probes to the plan's function number `index`. Runs for several functions at once. */
     void (*add_probes)(const struct probing *probing, size_t index, const struct graph *graph,

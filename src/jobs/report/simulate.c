@@ -4,6 +4,7 @@
 #include "base/files/scratch.h"
 #include "base/memory.h"
 #include "recording/folder.h"
+#include "report/data_misses.h"
 #include "report/json.h"
 #include "report/memory_report.h"
 
@@ -20,6 +21,8 @@ static struct error *conclude(struct simulation *simulation, bool as_json, const
                        counts->unavailable_pages, counts->pages);
     if (options->machine.warm_up && !counts->accesses[LEVEL_L1I])
         listener->warn("the trace ends before its warm-up does");
+    if (simulation->data && simulation->data->owners.modules_without_data)
+        listener->warn("the trace is from an older Graft, which noted no variables or allocations; record it again");
     if (as_json)
         json_print(simulation_json(simulation));
     else

@@ -76,6 +76,8 @@ uint64_t traced_code_write(const struct traced_code *code, byte_buffer *descript
         buffer_sleb(&body, (int64_t)(range->function - range->start));
         buffer_text(&body, range->name);
     }
+    buffer_uleb(&body, code->data.size);
+    buffer_append(&body, code->data.bytes, code->data.size);
     put_lines(code, &body);
     struct code_header header = {file_header_create(CODE_FORMAT, sizeof header),
                                  .base = code->base,
@@ -109,7 +111,7 @@ static bool is_sound(const struct traced_code *code)
         is_sound =
             (uint64_t)run->first_step + run->step_count <= code->step_count &&
             (run->step_count ? run->last_fetch < run->step_count && code->steps[run->first_step].type == ACCESS_FETCH
-                             : run->traits & RUN_STARTS_REPEAT);
+                             : run->event || (run->traits & RUN_STARTS_REPEAT));
     return is_sound;
 }
 
@@ -126,6 +128,8 @@ static bool read_body(const struct code_header *header, struct cursor *body, str
         range.name = cursor_text(body);
         vector_push(&code->ranges, range);
     }
+    if (header->file.version > 1)
+        code->data = cursor_take(body, cursor_uleb(body));
     code->unread_lines = cursor_take(body, cursor_remaining(body));
     return !body->failed && (!code->run_count || (code->step_count && is_sound(code)));
 }

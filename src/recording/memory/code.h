@@ -35,6 +35,7 @@ struct traced_code {
     struct span code;                     /* the file's instructions, for disassembly */
     VECTOR(struct function_range) ranges; /* sorted */
     VECTOR(struct traced_line) lines;     /* sorted; after reading, empty until traced_code_read_lines */
+    struct span data;                     /* an encoded struct module_data; empty in version 1 */
     struct span unread_lines;             /* the lines, while they are still encoded */
     uint8_t *storage;                     /* after reading: the decompressed bytes, into which the other fields point */
 };

@@ -26,6 +26,7 @@ enum {
     ENTRY_MAX_VALUES = 6,
     ENTRY_MAX_SIZE = 4 + 8 * ENTRY_MAX_VALUES,
     ENTRY_NUMBER_LIMIT = 1 << 29,
+    ALLOCATOR_EVENT_BIT = 1 << 28, /* see data_format.h; only in version 1 may a run's own number have this bit */
 };
 
 /* An entry with one of these numbers is a *marker*, which stands for no run. The comments give its values. A word of
@@ -36,6 +37,8 @@ enum entry_marker {
     MARKER_SIGNAL,   /* none: a signal handler starts */
     MARKER_CUT_RUN,  /* the window keeps only some of the next run's instructions: the first one's index, and the end */
     FIRST_ALLOCATION_MARKER = 9, /* from here on, markers are kept even where the runs around them are left out */
+    MARKER_STACK_RANGE = FIRST_ALLOCATION_MARKER, /* the lowest address of the thread's stack, and its end */
+    MARKER_STORED_POINTER,                        /* the block that posix_memalign has just allocated */
     FIRST_RUN_NUMBER = 16,
 };
 
@@ -101,12 +104,12 @@ struct trace_run {
     uint32_t last_fetch; /* the step that fetches its last instruction, counted from `first_step` */
     uint8_t step_count;
     uint8_t instructions;
-    uint8_t reserved; /* zero */
-    uint8_t traits;   /* bits of enum run_trait */
+    uint8_t event;  /* zero, unless the run is an allocator event; see data_format.h */
+    uint8_t traits; /* bits of enum run_trait */
 };
 
 /* The start of KEY.module. The file's path follows, and then one zstd frame that holds the runs, the steps, the file's
- * code, its functions and its source lines. */
+ * code, its functions, its data (from version 2 on) and its source lines. */
 struct code_header {
     struct file_header file;
     uint64_t key;           /* a hash of all that follows this field */

@@ -6,6 +6,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/folder.h"
+#include "recording/memory/data_records.h"
 
 #include <string.h>
 
@@ -36,7 +37,7 @@ void record_output_deinit(struct record_output *output)
     run_cache_deinit(&output->cache);
 }
 
-static struct trace_record *add_records(struct record_output *output, size_t count)
+struct trace_record *add_records(struct record_output *output, size_t count)
 {
     if (output->batch.count + count > BATCH_RECORDS)
         flush_batch(output);
@@ -151,6 +152,13 @@ static const struct trace_run *find_run(struct trace_decoder *decoder, uint32_t 
         decoder->terms[TERM_MODULE] = placed->start;
     }
     return &decoder->module->code.runs[number - decoder->module->code.first_number];
+}
+
+/* The run of the allocator event with this number; NULL if the number is that of no event. */
+static const struct trace_run *find_event(struct trace_decoder *decoder, uint32_t number)
+{
+    const struct trace_run *run = number & ALLOCATOR_EVENT_BIT ? find_run(decoder, number - ALLOCATOR_EVENT_BIT) : NULL;
+    return run && run->event ? run : NULL;
 }
 
 static struct run_exit exit_of_previous(struct trace_decoder *decoder)
@@ -284,6 +292,9 @@ static struct error *take_marker(struct trace_decoder *decoder, uint32_t number,
     case MARKER_CONTEXT:
         decoder->terms[TERM_FS] = values[1];
         return change_context(decoder, values[0]);
+    case MARKER_STACK_RANGE:
+    case MARKER_STORED_POINTER:
+        return NULL;
     default:
         return damaged(decoder);
     }
@@ -297,7 +308,10 @@ static void load_values(struct trace_decoder *decoder, const uint8_t *values, si
 static struct error *put_marker(struct trace_decoder *decoder, uint32_t number)
 {
     struct trace_record record;
+    size_t known_modules = decoder->module_count;
+    uint64_t known_fs_base = decoder->terms[TERM_FS];
     TRY(take_marker(decoder, number, &record));
+    put_data_notices(decoder, number, known_modules, known_fs_base);
     if (record.type != RECORD_TYPES)
         *add_records(decoder->output, 1) = record;
     return NULL;
@@ -369,6 +383,7 @@ struct error *trace_decode(struct trace_decoder *decoder, struct span buffer, si
     const uint64_t translated = thread->owner.has_pages ? thread->translated : UINT64_MAX;
     const uint64_t checks_from = min_u64(translated, start + buffer.size - min_u64(buffer.size, ENTRY_MAX_SIZE + 8));
     size_t next = *offset;
+    bool is_after_marker = true;
     if (!next)
         TRY(read_notes(decoder, entry_position(buffer.address + 1, 0)));
     decoder->output->batch.thread = thread;
@@ -382,11 +397,18 @@ struct error *trace_decode(struct trace_decoder *decoder, struct span buffer, si
         next += entry_size(word);
         if (number < FIRST_RUN_NUMBER) {
             TRY(put_marker(decoder, number));
+            is_after_marker = true;
             continue;
         }
+        const struct trace_run *event = find_event(decoder, number);
         uint64_t cached_until = min_u64(put_notes(decoder, position), checks_from);
-        TRY(put_run(decoder, number, position >= translated));
-        next = put_cached_entries(decoder, buffer.bytes, next, cached_until - min_u64(cached_until, start));
+        if (event)
+            put_allocator_event(decoder, event, word % (1 << ENTRY_COUNT_BITS));
+        else
+            TRY(put_run(decoder, number, position >= translated));
+        is_after_marker &= event != NULL;
+        if (!is_after_marker)
+            next = put_cached_entries(decoder, buffer.bytes, next, cached_until - min_u64(cached_until, start));
     }
     *offset = next;
     flush_batch(decoder->output);
@@ -401,6 +423,8 @@ static struct error *count_entry(struct trace_decoder *decoder, uint32_t number,
         *records += record.type != RECORD_TYPES;
         return NULL;
     }
+    if (find_event(decoder, number))
+        return NULL;
     struct arrival arrival = arrive_at(decoder, number);
     if (!arrival.run) {
         *records += pass_unknown_run(decoder);

@@ -16,6 +16,7 @@ enum marker_record {
     RECORD_SIGNAL,             /* a signal handler starts */
     RECORD_TIME,               /* `address` is nanoseconds since 1970, and `step` the CPU */
     RECORD_PAGE,               /* `address` is a virtual page, and the batch's physicals[step] its physical address */
+    RECORD_DATA,               /* only for a sink that `wants_data`; see data_format.h */
     RECORD_TYPES,
 };
 
@@ -48,6 +49,7 @@ struct trace_sink {
     /* Zero, or the size of a cache line. A fetch that stays within the line of the fetch before it may then get no
      * record, and be counted in the batch's `merged_fetches`. That spares a simulator most fetches. */
     uint64_t merged_line;
+    bool wants_data; /* whether to add the records that say which data lies where; no count of records includes them */
 };
 
 /* What the decoders of all threads share. To start, set `recording` and `sink` in a zeroed one. Counting records needs

@@ -42,7 +42,7 @@ static bool take_batch(void *context, const struct trace_batch *batch)
 
 struct trace_sink relay_sink(struct relay *relay)
 {
-    return (struct trace_sink){relay, take_batch, relay->sink.merged_line};
+    return (struct trace_sink){relay, take_batch, relay->sink.merged_line, relay->sink.wants_data};
 }
 
 void relay_finish(struct relay *relay)

@@ -52,9 +52,10 @@ static inline void sieve_add(struct sieve *sieve, uint32_t word, const uint64_t 
     sieve->kept += size;
 }
 
+/* Allocator events count as such markers. */
 static inline bool is_allocation_marker(uint32_t number)
 {
-    return number >= FIRST_ALLOCATION_MARKER && number < FIRST_RUN_NUMBER;
+    return (number >= FIRST_ALLOCATION_MARKER && number < FIRST_RUN_NUMBER) || (number & ALLOCATOR_EVENT_BIT);
 }
 
 /* Whether later entries depend on the present one, so that it stays even where the runs around it are left out. */

@@ -49,7 +49,7 @@ static inline size_t apply_window(uint8_t *buffer, size_t size, struct trace_win
         bool is_inside = kept_range[0] < max_u64(instructions, 1);
         if (is_inside && kept_range[1] - kept_range[0] < instructions)
             sieve_add(&sieve, entry_word(MARKER_CUT_RUN, 2), kept_range);
-        sieve_pass(&sieve, word, is_inside || sieve_must_keep(&sieve, number));
+        sieve_pass(&sieve, word, is_inside || (!instructions && sieve_must_keep(&sieve, number)));
         is_needed |= (is_inside && instructions) || is_allocation_marker(number);
         seen += instructions;
     }

@@ -340,7 +340,10 @@ struct trace_sink machine_sink(struct machine *machine)
 {
     const struct machine_options *options = &machine->options;
     bool counts_each = options->policy == POLICY_LFU || options->warm_up;
-    vector_for_each (observer, &machine->observers)
+    bool wants_data = false;
+    vector_for_each (observer, &machine->observers) {
         counts_each |= observer->needs_each_fetch;
-    return (struct trace_sink){machine, take_batch, counts_each ? 0 : machine->shortest_line};
+        wants_data |= observer->wants_data;
+    }
+    return (struct trace_sink){machine, take_batch, counts_each ? 0 : machine->shortest_line, wants_data};
 }

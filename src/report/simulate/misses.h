@@ -76,4 +76,5 @@ struct machine_observer {
     void (*take)(void *context, const struct simulated_batch *batch); /* the batch is valid only during the call */
     bool needs_each_fetch; /* the decoder may not merge fetches; see trace_sink */
     bool reads_recording;  /* `take` looks at modules, so it must run in the thread that decodes, which adds to them */
+    bool wants_data;       /* see trace_sink */
 };

@@ -4,6 +4,8 @@
 
 #include "base/memory.h"
 #include "recording/memory/code.h"
+#include "rewrite/probes/allocators.h"
+#include "rewrite/probes/data_description.h"
 #include "rewrite/probes/gates.h"
 #include "rewrite/probes/module.h"
 #include "rewrite/probes/page_steps.h"
@@ -148,7 +150,8 @@ static void connect_other_code(const struct tracer *tracer)
 }
 
 void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
-                       struct plan_function *function, struct memory_tracing *tracing)
+                       const struct allocators *allocators, struct plan_function *function,
+                       struct memory_tracing *tracing)
 {
     const struct tracer tracer = {program,
                                   graph,
@@ -156,9 +159,11 @@ void add_memory_probes(const struct program *program, const struct graph *graph,
                                   function,
                                   allocate(graph->blocks.count, sizeof *tracer.unchecked),
                                   allocate(graph->blocks.count, sizeof *tracer.traits)};
+    add_allocator_entry_probe(graph, function, allocators, tracing);
     find_checks(&tracer);
     log_blocks(&tracer, tracing);
     connect_other_code(&tracer);
+    add_allocator_probes(graph, function, allocators, tracing);
     free(tracer.unchecked);
     free(tracer.traits);
 }
@@ -220,11 +225,15 @@ static void describe_code(struct plan *plan)
     if (!plan->sources)
         error_destroy(source_map_open(program->image->path, &own_sources));
     describe_sources(program, plan->sources ? plan->sources : &own_sources, &traced);
+    byte_buffer data = {0};
+    describe_data(program, plan->sources ? plan->sources : &own_sources, &traced, &data);
+    traced.data = buffer_span(&data, 0);
     runtime->key = traced_code_write(&traced, &runtime->description);
     source_map_close(&own_sources);
     vector_deinit(&traced.lines);
     vector_deinit(&traced.ranges);
     vector_deinit(&code);
+    vector_deinit(&data);
     free(path);
 }
 
@@ -235,7 +244,7 @@ struct error *finish_memory_tracing(struct plan *plan, struct memory_tracing *tr
     for (size_t i = 0; i < plan->functions.count; i++)
         runtime->run_count += (uint32_t)tracings[i].runs.count;
     uint32_t room =
-        ENTRY_NUMBER_LIMIT - FIRST_RUN_NUMBER - (uint32_t)min_u64(runtime->run_count, ENTRY_NUMBER_LIMIT / 2);
+        ALLOCATOR_EVENT_BIT - FIRST_RUN_NUMBER - (uint32_t)min_u64(runtime->run_count, ALLOCATOR_EVENT_BIT / 2);
     uint32_t first = next_number ? *next_number : (uint32_t)(XXH3_64bits(id.bytes, id.size) % room);
     if (next_number)
         *next_number += runtime->run_count;

@@ -12,6 +12,8 @@
 #include "recording/memory/memory_format.h"
 #include "rewrite/plan/plan.h"
 
+struct allocators;
+
 /* What one function adds to the module's description. */
 struct memory_tracing {
     VECTOR(struct trace_run) runs;
@@ -21,7 +23,8 @@ struct memory_tracing {
 /* Adds probes to a plain copy, whose graph was lifted for WORLD_OPEN, and appends to `tracing`, which starts zeroed.
  * Different threads may do so for different functions. */
 void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
-                       struct plan_function *function, struct memory_tracing *tracing);
+                       const struct allocators *allocators, struct plan_function *function,
+                       struct memory_tracing *tracing);
 
 /* Numbers the runs and writes the module's description. The numbers start at `*next_number`, which is advanced; if
  * that pointer is NULL, they start at a hash of the file's build ID. `tracings` has an element for each of the
