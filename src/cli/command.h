@@ -41,6 +41,7 @@ enum option_id {
     OPTION_TO,
     OPTION_PID,
     OPTION_DURATION,
+    OPTION_WALL,
     OPTION_FREQUENCY,
     OPTION_TREE,
     OPTION_BY,

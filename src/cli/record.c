@@ -30,6 +30,7 @@ static struct error *check_options_of_kind(const struct arguments *arguments, en
     TRY(check_probe_options(arguments, kind));
     TRY(option_only_if(arguments, OPTION_PID, jobs_of_kind(kind)->can_attach, "`counts`, `calls` and `samples`"));
     TRY(option_only_if(arguments, OPTION_FREQUENCY, samples, "`samples`"));
+    TRY(option_only_if(arguments, OPTION_WALL, samples, "`samples`"));
     TRY(option_only_if(arguments, OPTION_IN, !samples, "a kind that instruments files, which `samples` does not"));
     return samples && arguments->selection.given ? error_usage("`samples` takes whole stacks, and so no selection")
                                                  : NULL;
@@ -53,6 +54,7 @@ static struct error *run(struct arguments *arguments, int *status)
                        .is_exact = option_given(arguments, OPTION_EXACT)},
         .files = &arguments->values[OPTION_IN],
         .frequency = DEFAULT_FREQUENCY,
+        .is_wall = option_given(arguments, OPTION_WALL),
         .append = option_given(arguments, OPTION_APPEND),
     };
     TRY(operand_kind(arguments, &options.instrument.kind));
@@ -96,6 +98,7 @@ const struct command record_command = {
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
                 {OPTION_IMPORTS, "for calls: trace the calls into other files; with no selection, only those"},
                 {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"},
+                {OPTION_WALL, "for samples: take waiting threads too, and keep their time apart"},
                 MEMORY_OPTIONS},
     .min_operands = 1,
     .max_operands = 1,

@@ -19,6 +19,7 @@ enum {
     BY_PROCESS,
     BY_RANK,
     BY_MODULE,
+    BY_LINE,
 };
 
 /* --by says which threads share a table, or what the rows are. It may be given once for each. */
@@ -29,6 +30,8 @@ static struct error *read_by(const struct arguments *arguments, struct tree_view
         uint32_t choice = find_choice(choices, *word, strlen(*word));
         if (choice == BY_MODULE)
             view->shows_modules = true;
+        else if (choice == BY_LINE)
+            view->shows_lines = true;
         else if (choice <= BY_RANK)
             view->grouping = GROUP_BY_THREAD + choice;
         else if (**word)
@@ -49,7 +52,10 @@ static struct error *check_view(const struct arguments *arguments, enum recordin
                        "a `calls` or `samples` recording, unless it is --by module"));
     static const enum option_id of_functions[] = {OPTION_TREE, OPTION_CALLERS, OPTION_HTML};
     for (size_t i = 0; i < COUNT_OF(of_functions); i++)
-        TRY(option_only_if(arguments, of_functions[i], !view->shows_modules, "functions, not with --by module"));
+        TRY(option_only_if(arguments, of_functions[i], !view->shows_modules && !view->shows_lines,
+                           "functions, not with --by module or --by line"));
+    if (view->shows_lines && (kind != RECORDING_SAMPLES || view->shows_modules || view->grouping != GROUP_ALL))
+        return error_usage("--by line applies only to a `samples` recording, and with no other --by");
     return NULL;
 }
 
@@ -84,6 +90,7 @@ static struct error *run(struct arguments *arguments, int *status)
     *status = EXIT_DONE;
     struct recording_source source = {operand_recording(arguments), .listener = has_stacks ? &terminal_listener : NULL};
     TRY(read_filter(arguments, kind, &source.filter));
+    source.wants_lines = view.shows_lines;
     warn_of_sandbox_kills(source.path, &terminal_listener);
     if (option_given(arguments, OPTION_HTML))
         return report_html(arguments, source, (struct html_options){.kind = kind, .grouping = view.grouping});
@@ -104,7 +111,7 @@ const struct command report_command = {
     .options = {{OPTION_LIMIT, "show N rows of each table; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
                 {OPTION_BY,
-                 "a row for each module; for calls and samples also a table for each thread, process or rank"},
+                 "a row for each module, or line (samples); a table for each thread, process or rank (calls, samples)"},
                 {OPTION_CALLERS, "for calls and samples: show who calls matching functions; with --tree, whole chains"},
                 FILTER_OPTIONS,
                 {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},

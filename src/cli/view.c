@@ -14,7 +14,7 @@ static struct error *run(struct arguments *arguments, int *status)
     enum recording_kind kind;
     TRY(source_kind_of(source.path, &kind));
     TRY(read_filter(arguments, kind, &source.filter));
-    TRY(option_only_if(arguments, OPTION_SLOWEST, kind == RECORDING_CALLS, "a `calls` recording"));
+    TRY(option_only_if(arguments, OPTION_SLOWEST, jobs_of_kind(kind)->has_stacks, "a `calls` or `samples` recording"));
     *status = EXIT_DONE;
     if (jobs_of_kind(kind)->print_records)
         return jobs_of_kind(kind)->print_records(&source, &options);
@@ -30,12 +30,13 @@ const struct command view_command = {
     .description =
         "For `calls`: seconds since the start, the thread (and rank), a duration, and the function, indented by\n"
         "its depth. A frame that an exception, a longjmp or a switch of stacks ended is marked `left`.\n"
+        "For `samples`: the same, with a frame for each run of samples that have it.\n"
         "For `memory`: the record's number, the thread, and a fetch, load or store with its address and size; or a\n"
         "marker: `time`, `physical`, `signal` or `gap`.",
     .example = "graft view graft.data --limit 40",
     .options = {{OPTION_SKIP, "leave out the first N records"},
                 {OPTION_LIMIT, "show N records; 0 shows all (the default)"},
-                {OPTION_SLOWEST, "for calls: show the N longest calls that --function matches, each with its subtree"},
+                {OPTION_SLOWEST, "show the N longest calls that --function matches, each with its subtree"},
                 FILTER_OPTIONS,
                 {OPTION_JSON, "print JSON"}},
     .max_operands = 1,

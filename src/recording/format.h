@@ -46,7 +46,7 @@ struct file_format {
 #define RECORDING_FORMAT ((struct file_format){RECORDING_MAGIC, 1})
 #define MODULE_FORMAT ((struct file_format){MODULE_MAGIC, 2})
 #define COUNTER_FILE_FORMAT ((struct file_format){COUNTER_FILE_MAGIC, 1})
-#define SAMPLES_FORMAT ((struct file_format){SAMPLES_MAGIC, 1})
+#define SAMPLES_FORMAT ((struct file_format){SAMPLES_MAGIC, 2})
 #define PROCESS_FORMAT ((struct file_format){PROCESS_MAGIC, 1})
 #define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 2})
 #define CODE_FORMAT ((struct file_format){CODE_MAGIC, 2})

@@ -8,8 +8,6 @@
 #include <string.h>
 #include <xxhash.h>
 
-#define MAX_WEIGHT 0x1p40 /* of a node, so that sums cannot overflow */
-
 uint32_t call_tree_module(struct call_tree *tree, const char *path, const struct build_id *id)
 {
     vector_for_each (module, &tree->modules)
@@ -68,55 +66,16 @@ uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t funct
     return (uint32_t)*known;
 }
 
-static uint32_t function_of_place(struct call_tree *tree, const struct sample_set *samples,
-                                  const struct sampled_place *place)
-{
-    if (place->file >= PLACE_OF_CUT)
-        return call_tree_function(tree, NO_INDEX, place->file == PLACE_OF_CUT,
-                                  place->file == PLACE_OF_CUT ? "[cut stack]" : "[unknown]");
-    const struct sampled_file *file = &samples->files.items[place->file];
-    return call_tree_function(tree, call_tree_module(tree, file->path, &file->id), place->function, place->name);
-}
-
-/* Counts are scaled to the period of the first set. `owed` carries the fraction that rounding leaves from node to node,
- * so that the sum stays right. */
-void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples)
-{
-    uint32_t *functions = allocate(samples->places.count, sizeof *functions);
-    uint32_t *nodes = allocate(samples->nodes.count, sizeof *nodes);
-    bool *is_cut = allocate(samples->nodes.count, sizeof *is_cut);
-    tree->period = tree->period ? tree->period : samples->period;
-    tree->lost += samples->lost;
-    double scale = samples->period ? (double)samples->period / (double)tree->period : 1;
-    double owed = 0.5;
-    for (size_t i = 0; i < samples->places.count; i++)
-        functions[i] = function_of_place(tree, samples, &samples->places.items[i]);
-    for (size_t i = 0; i < samples->nodes.count; i++) {
-        const struct sampled_node *node = &samples->nodes.items[i];
-        if (node->parent == NO_INDEX) {
-            const struct sampled_thread *thread = &samples->threads.items[node->place];
-            nodes[i] = call_tree_root(
-                tree, (struct tree_thread){NULL, thread->name, thread->process, thread->thread, NO_RANK});
-            continue;
-        }
-        nodes[i] = call_tree_child(tree, nodes[node->parent], functions[node->place]);
-        is_cut[i] = is_cut[node->parent] || samples->places.items[node->place].file == PLACE_OF_CUT;
-        owed += scale * (double)node->count;
-        owed = owed < MAX_WEIGHT ? owed : MAX_WEIGHT;
-        uint64_t count = (uint64_t)owed;
-        owed -= (double)count;
-        tree->nodes.items[nodes[i]].self += count;
-        tree->cut += is_cut[i] ? count : 0;
-    }
-    free(is_cut);
-    free(nodes);
-    free(functions);
-}
-
 struct weighed_node {
     uint64_t weight;
     uint32_t node;
 };
+
+static void add_off_cpu(struct off_cpu *sum, struct off_cpu part)
+{
+    sum->waiting += part.waiting;
+    sum->runnable += part.runnable;
+}
 
 void call_tree_finish(struct call_tree *tree)
 {
@@ -124,6 +83,10 @@ void call_tree_finish(struct call_tree *tree)
     VECTOR(struct weighed_node) lightest_first = {0};
     tree->total = 0;
     vector_for_each (node, &tree->nodes) {
+        enum sample_state state =
+            node->parent == NO_INDEX ? SAMPLE_RUNNING : tree->functions.items[node->function].state;
+        node->off_cpu =
+            (struct off_cpu){state == SAMPLE_WAITING ? node->self : 0, state == SAMPLE_RUNNABLE ? node->self : 0};
         node->total = node->self;
         node->idle_total = node->idle_self;
         node->first_child = node->next_sibling = NO_INDEX;
@@ -133,6 +96,7 @@ void call_tree_finish(struct call_tree *tree)
         if (nodes[i].parent != NO_INDEX) {
             nodes[nodes[i].parent].total += nodes[i].total;
             nodes[nodes[i].parent].idle_total += nodes[i].idle_total;
+            add_off_cpu(&nodes[nodes[i].parent].off_cpu, nodes[i].off_cpu);
             vector_push(&lightest_first, (struct weighed_node){nodes[i].total, i});
         }
     }
@@ -152,8 +116,10 @@ void call_tree_deinit(struct call_tree *tree)
 {
     vector_for_each (module, &tree->modules)
         free(module->path);
-    vector_for_each (function, &tree->functions)
+    vector_for_each (function, &tree->functions) {
         free(function->name);
+        free(function->file);
+    }
     vector_for_each (thread, &tree->threads) {
         free(thread->host);
         free(thread->name);
@@ -267,9 +233,16 @@ char *thread_label(const struct tree_thread *thread, enum grouping grouping)
     return label;
 }
 
+const struct tree_node *call_tree_holder(const struct call_tree *tree, const struct tree_node *node)
+{
+    while (tree->functions.items[node->function].is_inlined && tree->nodes.items[node->parent].parent != NO_INDEX)
+        node = &tree->nodes.items[node->parent];
+    return node;
+}
+
 /* Adds the nodes below `root` to their functions' totals. `open` counts how often each function is on the current path,
  * so that only the outermost call of a recursion adds to `total`. */
-static void add_totals(const struct call_tree *tree, uint32_t root, struct function_total *totals,
+static void add_totals(const struct call_tree *tree, uint32_t root, bool lists_inlined, struct function_total *totals,
                        struct latencies *latencies, uint32_t *open)
 {
     index_vector path = {0};
@@ -279,12 +252,16 @@ static void add_totals(const struct call_tree *tree, uint32_t root, struct funct
         while (path.count && path.count >= depth)
             open[path.items[--path.count]]--;
         vector_push(&path, node->function);
-        totals[node->function].self += node->self;
-        totals[node->function].idle_self += node->idle_self;
-        totals[node->function].calls += node->calls;
+        struct function_total *total = &totals[(lists_inlined ? node : call_tree_holder(tree, node))->function];
+        total->self += node->self;
+        total->idle_self += node->idle_self;
+        total->calls += node->calls;
         latencies_merge(&latencies[node->function], &node->latencies);
-        totals[node->function].idle_total += open[node->function] ? 0 : node->idle_total;
-        totals[node->function].total += open[node->function]++ ? 0 : node->total;
+        if (!open[node->function]++ && total == &totals[node->function]) {
+            total->total += node->total;
+            total->idle_total += node->idle_total;
+            add_off_cpu(&total->off_cpu, node->off_cpu);
+        }
     }
     vector_for_each (function, &path)
         open[*function]--;
@@ -301,7 +278,7 @@ static int compare_totals(const void *left, const void *right)
     return order ? order : compare_u64(a->function, b->function);
 }
 
-function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root)
+static function_total_vector sum_up(const struct call_tree *tree, uint32_t root, bool lists_inlined)
 {
     struct function_total *totals = allocate(tree->functions.count, sizeof *totals);
     uint32_t *open = allocate(tree->functions.count, sizeof *open);
@@ -309,7 +286,7 @@ function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t ro
     function_total_vector rows = {0};
     for (uint32_t i = 0; i < tree->nodes.count; i++)
         if (tree->nodes.items[i].parent == NO_INDEX && (root == NO_INDEX || root == i))
-            add_totals(tree, i, totals, latencies, open);
+            add_totals(tree, i, lists_inlined, totals, latencies, open);
     for (uint32_t i = 0; i < tree->functions.count; i++) {
         totals[i].function = i;
         totals[i].latency = latencies_figures(&latencies[i]);
@@ -322,4 +299,14 @@ function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t ro
     free(open);
     free(totals);
     return rows;
+}
+
+function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root)
+{
+    return sum_up(tree, root, false);
+}
+
+function_total_vector call_tree_source_totals(const struct call_tree *tree, uint32_t root)
+{
+    return sum_up(tree, root, true);
 }

@@ -28,6 +28,12 @@ struct tree_function {
     uint32_t module; /* NO_INDEX for what only stands for code, such as the lost end of a stack */
     char *name;      /* demangled */
     bool is_partial; /* as in struct counted_function */
+
+    /* Only samples set these. */
+    bool is_inlined;         /* it stands for the inlined calls of a function, and has no address */
+    enum sample_state state; /* other than SAMPLE_RUNNING for the two leaves that stand for time off the CPU */
+    char *file;              /* in a tree that keeps lines, it stands for this one line of the function; or NULL */
+    uint32_t line;
 };
 
 struct tree_thread {
@@ -41,6 +47,12 @@ struct tree_thread {
     uint64_t cpu_span; /* zero if the recording does not say */
 };
 
+/* The parts of a total that were not spent on a CPU. Only samples with --wall have any. */
+struct off_cpu {
+    uint64_t waiting;
+    uint64_t runnable;
+};
+
 struct tree_node {
     uint64_t self;      /* the weight of the function itself, under this stack */
     uint64_t total;     /* `self`, plus the totals of the children */
@@ -48,6 +60,7 @@ struct tree_node {
     uint64_t idle_self; /* the parts of `self` and `total` that are from idle threads */
     uint64_t idle_total;
     struct latencies latencies; /* of the calls; empty for samples */
+    struct off_cpu off_cpu;     /* of `total` */
     uint32_t parent;            /* an earlier node; NO_INDEX at a root */
     uint32_t function;          /* an index into `functions`; at a root, into `threads` */
     uint32_t first_child;       /* the heaviest, or NO_INDEX */
@@ -68,6 +81,8 @@ struct call_tree {
     uint64_t cut;   /* samples whose stack stops short of the outermost stack frame */
     uint64_t total; /* the weight of all threads */
     struct filter_counts filtered;
+    bool is_wall;     /* some samples were taken with --wall */
+    bool keeps_lines; /* set before samples are added, it makes each source line a function of its own */
     VECTOR(struct tree_module) modules;
     VECTOR(struct tree_function) functions;
     VECTOR(struct tree_thread) threads;
@@ -87,10 +102,6 @@ uint32_t call_tree_function(struct call_tree *tree, uint32_t module, uint64_t ad
 uint32_t call_tree_import(struct call_tree *tree, uint32_t module, uint64_t address, const char *symbol);
 uint32_t call_tree_root(struct call_tree *tree, struct tree_thread thread);
 uint32_t call_tree_child(struct call_tree *tree, uint32_t parent, uint32_t function);
-
-/* Adds a sample set, with a new root for each of its threads. If its period differs from the tree's, its counts are
- * scaled. */
-void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samples);
 
 /* Computes each node's `total`, and links its children in the order of their weights, that of idle threads last. */
 void call_tree_finish(struct call_tree *tree);
@@ -119,6 +130,10 @@ uint32_t call_tree_next(const struct call_tree *tree, uint32_t root, uint32_t no
 /* The weight below which nodes under `root` are left out, so that about `limit` remain. */
 uint64_t call_tree_lightest_shown(const struct call_tree *tree, uint32_t root, size_t limit);
 
+/* The node of the function that this one's code was inlined into. It is the node itself if that is not inlined, or if a
+ * filter has cut its callers off. */
+const struct tree_node *call_tree_holder(const struct call_tree *tree, const struct tree_node *node);
+
 /* The path of the function's module; "" if it is in none. */
 const char *call_tree_module_path(const struct call_tree *tree, uint32_t function);
 
@@ -135,13 +150,17 @@ struct function_total {
     uint64_t idle_self;
     uint64_t idle_total;
     struct latency_figures latency;
+    struct off_cpu off_cpu; /* of `total` */
 };
 
 typedef VECTOR(struct function_total) function_total_vector;
 
 /* Sums up each function below `root`, or with NO_INDEX below all roots. The highest `self` comes first, apart from that
- * of idle threads. The caller frees the vector. */
+ * of idle threads. Inlined code counts for the function that holds it. The caller frees the vector. */
 function_total_vector call_tree_totals(const struct call_tree *tree, uint32_t root);
+
+/* The same, but inlined functions have rows of their own, and their weight is no other function's `self`. */
+function_total_vector call_tree_source_totals(const struct call_tree *tree, uint32_t root);
 
 /* What the user wants to see of a tree. */
 struct tree_view {
@@ -149,6 +168,7 @@ struct tree_view {
     enum grouping grouping;
     bool shows_tree;           /* rows are stacks, indented under their callers, instead of functions */
     bool shows_modules;        /* rows are files */
+    bool shows_lines;          /* rows are source lines; sample_tables.h gives that report */
     const regex_t *callers_of; /* rows are the callers of matching functions; with `shows_tree`, whole chains of them */
 };
 

@@ -66,7 +66,8 @@ static void filter_node(struct tree_filter *work, uint32_t index)
         return;
     if (!fate->level++)
         fate->node = new_root(work, fate->root);
-    if (!work->filter->depth || fate->level <= work->filter->depth) {
+    bool is_off_cpu = tree->functions.items[old->function].state != SAMPLE_RUNNING; /* and so is no level of calls */
+    if (is_off_cpu || !work->filter->depth || fate->level <= work->filter->depth) {
         fate->node = call_tree_child(tree, fate->node, old->function);
         tree->nodes.items[fate->node].calls += old->calls;
         latencies_merge(&tree->nodes.items[fate->node].latencies, &old->latencies);

@@ -74,9 +74,10 @@ static void add_root(struct comparison *comparison, uint32_t root)
     uint32_t depth = 0;
     for (uint32_t index = root; (index = call_tree_next(comparison->tree, root, index, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &comparison->tree->nodes.items[index];
-        struct function_tally *tally = &comparison->tallies[node->function];
+        uint32_t function = call_tree_holder(comparison->tree, node)->function;
+        struct function_tally *tally = &comparison->tallies[function];
         if (tally->last_member != comparison->member)
-            vector_push(&comparison->in_member, node->function);
+            vector_push(&comparison->in_member, function);
         tally->last_member = comparison->member;
         tally->weight += node->self;
     }

@@ -3,6 +3,7 @@
 #include "recording/folder.h"
 #include "report/imbalance.h"
 #include "report/json.h"
+#include "report/sample_tables.h"
 #include "report/tree_rows.h"
 
 static void add_weight(const struct call_tree *tree, const char *time_key, const char *samples_key, uint64_t weight,
@@ -31,7 +32,7 @@ static json_t *row_json(const struct call_tree *tree, const struct tree_row *row
     const struct function_total *total = &row->total;
     const struct tree_function *function = &tree->functions.items[total->function];
     json_t *object = json_pack("{so}", "module", json_text(call_tree_module_path(tree, total->function)));
-    if (kind != ROWS_OF_MODULES) {
+    if (kind != ROWS_OF_MODULES || function->state != SAMPLE_RUNNING) {
         json_object_set_new(object, "name", json_text(function->name));
         json_object_set_new(object, "address", json_address(function->module == NO_INDEX ? 0 : function->address));
     }
@@ -42,6 +43,10 @@ static json_t *row_json(const struct call_tree *tree, const struct tree_row *row
         add_figures_of_calls(total, kind, object);
     if (tree->kind == RECORDING_CALLS && kind != ROWS_OF_MODULES)
         json_object_set_new(object, "partial", json_boolean(function->is_partial));
+    if (function->is_inlined && kind != ROWS_OF_MODULES)
+        json_object_set_new(object, "inlined", json_true());
+    if (kind != ROWS_OF_CALLERS)
+        add_state_keys(tree, total, object);
     if (kind == ROWS_OF_STACKS || kind == ROWS_OF_CALLERS)
         json_object_set_new(object, "depth", json_count(row->depth));
     return object;
@@ -143,5 +148,7 @@ json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view)
                                                    json_count(tree->cut), "period_ns", json_count(tree->period)));
     json_object_set_new(report, "filtered", json_count(tree->filtered.seen - tree->filtered.kept));
     add_rows(tree, tree->nodes.count ? 0 : NO_INDEX, view, report);
+    if (tree->kind == RECORDING_SAMPLES)
+        add_sample_tables(tree, view->limit, report);
     return report;
 }

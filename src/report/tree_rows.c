@@ -70,7 +70,8 @@ static struct tree_rows choose_nodes(const struct call_tree *tree, uint32_t root
                                        node->function,
                                        node->idle_self,
                                        node->idle_total,
-                                       latencies_figures(&node->latencies)};
+                                       latencies_figures(&node->latencies),
+                                       node->off_cpu};
         vector_push(&rows.shown, (struct tree_row){total, depth - 1});
     }
     return rows;
@@ -94,12 +95,13 @@ static void side_tree_deinit(struct call_tree *side)
 static struct tree_rows choose_modules(const struct call_tree *tree, uint32_t root, size_t limit)
 {
     struct call_tree side = side_tree(tree);
-    struct map stand_ins = {0}; /* by module: a function, plus one */
+    struct map stand_ins = {0}; /* by module and state: a function, plus one */
     uint32_t *numbers = allocate(tree->nodes.count, sizeof *numbers);
     uint32_t depth = 0;
     for (uint32_t index = root; (index = call_tree_next(tree, root, index, &depth)) != NO_INDEX;) {
         const struct tree_node *node = &tree->nodes.items[index];
-        uint64_t *stand_in = map_at(&stand_ins, tree->functions.items[node->function].module);
+        const struct tree_function *function = &tree->functions.items[node->function];
+        uint64_t *stand_in = map_at(&stand_ins, (uint64_t)function->state << 32 | function->module);
         *stand_in = *stand_in ? *stand_in : node->function + 1;
         numbers[index] = call_tree_child(&side, numbers[node->parent], (uint32_t)*stand_in - 1);
         struct tree_node *merged = &side.nodes.items[numbers[index]];
@@ -108,7 +110,7 @@ static struct tree_rows choose_modules(const struct call_tree *tree, uint32_t ro
         merged->calls += node->calls;
     }
     call_tree_finish(&side);
-    struct tree_rows rows = first_rows(call_tree_totals(&side, 0), limit);
+    struct tree_rows rows = first_rows(call_tree_source_totals(&side, 0), limit);
     free(numbers);
     map_deinit(&stand_ins);
     side_tree_deinit(&side);

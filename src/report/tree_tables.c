@@ -3,6 +3,7 @@
 #include "recording/folder.h"
 #include "report/imbalance.h"
 #include "report/names.h"
+#include "report/sample_tables.h"
 #include "report/table.h"
 #include "report/tree_rows.h"
 
@@ -49,6 +50,8 @@ static void print_heading(const struct table *table)
     if (has_percentiles(table))
         printf(" %11s %11s %11s", "p50", "p99", "max");
     printf(" %11s", recording_kind_name(table->tree->kind));
+    if (table->kind != ROWS_OF_CALLERS)
+        print_state_titles(table->tree);
     if (table->kind == ROWS_OF_MODULES)
         puts("  module");
     else
@@ -66,7 +69,8 @@ static void print_subject(const struct table *table, const struct tree_row *row)
     const struct tree_function *function = &table->tree->functions.items[row->total.function];
     const char *path = call_tree_module_path(table->tree, row->total.function);
     bool is_module = table->kind == ROWS_OF_MODULES;
-    char *name = printable(is_module ? (*path ? path : "[no file]") : function->name);
+    bool has_own_name = !is_module || function->state != SAMPLE_RUNNING;
+    char *name = printable(has_own_name ? function->name : *path ? path : "[no file]");
     if (is_module) {
         printf("  %s", name);
     } else {
@@ -74,6 +78,8 @@ static void print_subject(const struct table *table, const struct tree_row *row)
         printf("%*s%s%s%s", (int)min_u64(2 * (uint64_t)row->depth, MAX_INDENT), "",
                table->kind == ROWS_OF_CALLERS && row->depth ? "<- " : "", name,
                function->is_partial ? " (partial)" : "");
+        if (function->is_inlined)
+            fputs(" (inlined)", stdout);
     }
     free(name);
 }
@@ -94,6 +100,8 @@ static void print_row(const struct table *table, const struct tree_row *row)
     }
     uint64_t samples = is_caller ? total->total : total->self;
     printf(" %11" PRIu64, table->tree->kind == RECORDING_CALLS ? total->calls : samples);
+    if (!is_caller)
+        print_states(table->tree, total);
     print_subject(table, row);
     if (table->omits_idle && total->idle_total > total->total / 2)
         fputs(" (idle)", stdout);
@@ -199,5 +207,9 @@ void call_tree_print(struct call_tree *tree, const struct tree_view *view)
     for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
         print_group(tree, root, view);
     print_imbalance(tree, &threads, GROUP_BY_THREAD, view->limit);
+    if (tree->kind == RECORDING_SAMPLES && row_kind_of(view) <= ROWS_OF_STACKS) {
+        call_tree_group(tree, GROUP_ALL);
+        print_sample_tables(tree, view->limit);
+    }
     print_totals(tree);
 }

@@ -83,6 +83,7 @@ bool find_row(const struct unwind_module *module, uint64_t address, struct found
     if (!cfi_rows_seek(&rows, address))
         return false;
     found->row = rows.row;
+    found->range = (struct span){NULL, fde.size, fde.start};
     found->is_signal_frame = cie.is_signal_frame;
     return true;
 }

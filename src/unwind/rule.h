@@ -31,6 +31,7 @@ enum {
 
 struct found_row {
     struct cfi_row row;
+    struct span range; /* of the FDE; it has no bytes */
     bool is_signal_frame;
 };
 

@@ -244,6 +244,20 @@ static enum unwind_end step_through_context(struct walker *walker)
     return UNWIND_GOES_ON;
 }
 
+/* Supplies the frame pointer, if the row needs it and only the instructions can tell it. */
+static void supply_frame_pointer(struct walker *walker, const struct found_row *found)
+{
+    const struct unwind_space *space = walker->walk->space;
+    struct unwind_registers *registers = &walker->registers;
+    uint64_t distance;
+    if (space->infer_frame_pointer && walker->keeps_all_registers && found->row.cfa_register == UNWIND_FRAME_POINTER &&
+        !register_is_known(registers, UNWIND_FRAME_POINTER) &&
+        space->infer_frame_pointer(space, registers->values[CFI_RETURN_ADDRESS], found->range, &distance)) {
+        registers->values[UNWIND_FRAME_POINTER] = registers->values[CFI_STACK_POINTER] + distance;
+        registers->known |= 1U << UNWIND_FRAME_POINTER;
+    }
+}
+
 __attribute__((noinline)) static enum unwind_end step_in_full(struct walker *walker, bool *is_signal_frame)
 {
     struct unwind_walk *walk = walker->walk;
@@ -253,6 +267,7 @@ __attribute__((noinline)) static enum unwind_end step_in_full(struct walker *wal
         !find_row(&module, key_of(walker) - 1, &found))
         return UNWIND_NO_RULE;
     *is_signal_frame = found.is_signal_frame;
+    supply_frame_pointer(walker, &found);
     return step_by_row(walk, &found.row, &walker->registers);
 }
 
@@ -277,6 +292,8 @@ static enum unwind_end step_by_guess(struct walker *walker)
     uint32_t rule = rule_of_kind(RULE_FROM_FRAME_POINTER) | 2 << RULE_RBP_SHIFT | 2;
     if (walker->is_exact && !unwind_read(walk, values[CFI_RETURN_ADDRESS], 1, &byte))
         rule = rule_of_kind(RULE_FROM_STACK_POINTER) | 1;
+    else if (!register_is_known(&walker->registers, UNWIND_FRAME_POINTER))
+        return UNWIND_NEEDS_REGISTER;
     else if (values[UNWIND_FRAME_POINTER] < values[CFI_STACK_POINTER] ||
              (!walker->is_exact && !follows_call(walk, values[CFI_RETURN_ADDRESS])))
         return UNWIND_NO_RULE;
@@ -284,6 +301,24 @@ static enum unwind_end step_by_guess(struct walker *walker)
         return UNWIND_NO_RULE;
     walk->has_guessed = true;
     return UNWIND_GOES_ON;
+}
+
+/* Steps through code without unwind information by what its instructions show, and failing that by a guess. */
+__attribute__((noinline)) static enum unwind_end step_by_inference(struct walker *walker)
+{
+    struct unwind_walk *walk = walker->walk;
+    const uint64_t *address = &walker->registers.values[CFI_RETURN_ADDRESS];
+    struct cfi_row row;
+    enum unwind_inference inference = walk->space->infer_row(walk->space, *address, walker->is_exact, &row);
+    if (inference == UNWIND_INFERRED_NOTHING)
+        return step_by_guess(walker);
+    if (inference != UNWIND_INFERRED_ROW)
+        return inference == UNWIND_INFERRED_OUTERMOST ? UNWIND_COMPLETE : UNWIND_NO_RULE;
+    enum unwind_end end = step_by_row(walk, &row, &walker->registers);
+    if (end != UNWIND_GOES_ON || follows_call(walk, *address))
+        return end;
+    walker->is_exact = false; /* a signal handler returns to a stub that no call precedes */
+    return find_rule(walker) >> RULE_KIND_SHIFT == RULE_SIGNAL ? end : UNWIND_NO_RULE;
 }
 
 static enum unwind_end step(struct walker *walker)
@@ -299,7 +334,7 @@ static enum unwind_end step(struct walker *walker)
     if (kind == RULE_SIGNAL)
         end = step_through_context(walker);
     else if (kind == RULE_GUESS)
-        end = step_by_guess(walker);
+        end = walker->walk->space->infer_row ? step_by_inference(walker) : step_by_guess(walker);
     else if (kind == RULE_FULL || walker->keeps_all_registers)
         end = step_in_full(walker, &is_signal_frame);
     else
@@ -343,5 +378,6 @@ void unwind_stack(struct unwind_walk *walk, const struct unwind_registers *regis
         walk->count = 0;
         walk->end = walk_frames(&walker);
     }
-    walk->end = walk->end == UNWIND_NEEDS_REGISTER ? UNWIND_NO_RULE : walk->end;
+    walk->lacks_register = walk->end == UNWIND_NEEDS_REGISTER;
+    walk->end = walk->lacks_register ? UNWIND_NO_RULE : walk->end;
 }

@@ -49,6 +49,14 @@ struct unwind_module {
     bool is_permanent; /* it is never unloaded, so its rules need no identity */
 };
 
+/* What the instructions show of a stack frame that has no unwind row. */
+enum unwind_inference {
+    UNWIND_INFERRED_NOTHING,   /* so the frame pointer may be tried */
+    UNWIND_INFERRED_NO_GUESS,  /* only that the frame pointer is not to be trusted */
+    UNWIND_INFERRED_OUTERMOST, /* the process started here */
+    UNWIND_INFERRED_ROW,
+};
+
 /* An address space, as the callbacks through which a walk learns about it. */
 struct unwind_space {
     struct unwind_cache *cache;
@@ -62,6 +70,17 @@ struct unwind_space {
 
     /* Finds readable memory that holds `address`. Returns false if there is none. */
     bool (*open_window)(const struct unwind_space *space, uint64_t address, struct unwind_window *window);
+
+    /* These two may be NULL. `address` is a return address, unless `is_exact` is set. */
+
+    /* Works out a row for code that has none. */
+    enum unwind_inference (*infer_row)(const struct unwind_space *space, uint64_t address, bool is_exact,
+                                       struct cfi_row *row);
+
+    /* Works out how far the frame pointer lies above the stack pointer, for a walk that does not know it. `function` is
+     * the range of the FDE, by the module's own addresses. */
+    bool (*infer_frame_pointer)(const struct unwind_space *space, uint64_t address, struct span function,
+                                uint64_t *distance);
 };
 
 /* How a step or a walk ended. A finished walk has one of the values that enum graft_unwind_end shares and explains. */
@@ -85,9 +104,10 @@ struct unwind_walk {
 
     size_t count; /* of the frames stored */
     enum unwind_end end;
-    uint32_t misses;    /* rules that had to be read from unwind information */
-    uint32_t evictions; /* rules that were dropped from the cache to make room */
-    bool has_guessed;   /* some frame had no unwind information, and its caller was guessed */
+    uint32_t misses;     /* rules that had to be read from unwind information */
+    uint32_t evictions;  /* rules that were dropped from the cache to make room */
+    bool has_guessed;    /* some frame had no unwind information, and its caller was guessed */
+    bool lacks_register; /* the walk ended for want of a register's value */
 };
 
 /* Walks the stack. The first address stored is that in `registers`. With `is_exact` it is an interrupted instruction;

@@ -7,6 +7,7 @@ static void take_sample(void *processes, const struct perf_event_attr *attribute
     const struct mapping *mapping = mapping_at(process_mappings(processes, sample->process), sample->address);
     require(!mapping || (mapping->start <= sample->address && sample->address < mapping->end), "a mapping is right");
     require(sample->branches.size % sizeof(struct perf_branch_entry) == 0, "branches are whole");
+    require(sample->call_chain.size % sizeof(uint64_t) == 0, "a call chain, deferred or not, is whole");
     perf_sampling_period(attributes);
 }
 

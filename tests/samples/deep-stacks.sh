@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# A stack of 300 KB, far more than the kernel copies, is whole; one that cannot be followed is marked.
+# A stack of 300 KB, far more than the kernel copies, is whole, as is one through code without unwind information.
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -fno-asynchronous-unwind-tables -o no-tables
@@ -9,6 +9,5 @@ for launcher in "${launchers[@]}"; do
     expect_true "$(figure rec descend total_samples) <= $(samples .)"
 
     record "$launcher" -- ./no-tables
-    expect_share '^\[cut stack\];spin' 0.5
-    graft report rec 2>&1 | has cut
+    expect_share '^_start;.*;main;heavy;spin' 0.4
 done

@@ -20,5 +20,5 @@ expect_error 2 'choose from thread,process,rank' graft report rec --by colour
 
 # The outermost frames weigh the same, and still the limit holds.
 graft report rec --tree --limit 2 >table
-expect_equal "$(grep -c '%' table)" 2
+expect_equal "$(sed '/^$/q' table | grep -c '%')" 2
 has '^Showing 2 of [0-9]+ rows' table

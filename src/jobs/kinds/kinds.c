@@ -10,6 +10,7 @@ static const struct kind_jobs kinds[RECORDING_KINDS] = {
                           .can_attach = true},
     [RECORDING_SAMPLES] = {.record = record_samples,
                            .print_report = report_call_tree,
+                           .print_records = view_trace,
                            .fill_html = fill_html_with_stacks,
                            .merge = merge_samples,
                            .can_attach = true,

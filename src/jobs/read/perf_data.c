@@ -2,6 +2,7 @@
 #include "jobs/read/perf_data.h"
 
 #include "base/files/file.h"
+#include "base/numbers.h"
 #include "process/sample/stacks.h"
 #include "recording/perf/perf_file.h"
 #include "rewrite/profile/branch_stacks.h"
@@ -31,6 +32,11 @@ static void take_sample(void *context, const struct perf_event_attr *attributes,
     struct stack_collector *collector = &job->collector;
     collect_files(collector);
     collector->samples.period = perf_sampling_period(attributes);
+    if (!collector->samples.nodes.count) {
+        collector->samples.has_times = attributes->sample_type & PERF_SAMPLE_TIME;
+        collector->started_at = sample->time - min_u64(sample->time, collector->samples.period);
+        collector->samples.start = min_u64(collector->started_at, INT64_MAX / 2);
+    }
     collect_perf_sample(collector, attributes, sample);
     if (!job->branch_stacks || !sample->branches.size)
         return;

@@ -1,7 +1,9 @@
 /* Wraps the readers in recording/, adding names for functions and warnings of lost records. */
 #include "jobs/read/recordings.h"
 
+#include "base/numbers.h"
 #include "report/imbalance.h"
+#include "report/sample_tree.h"
 
 #include <inttypes.h>
 
@@ -38,9 +40,35 @@ static struct error *open_calls(const struct recording_source *source, struct op
     return NULL;
 }
 
+/* Reads sample sets, with times that can be compared. If something needs times, `needing` says what. */
+static struct error *read_aligned_samples(const char *path, const char *needing, sample_set_vector *sets)
+{
+    TRY(read_samples(path, sets));
+    bool is_mixed = samples_mix_units(sets);
+    vector_for_each (set, sets) {
+        if (needing && !set->has_times && set->nodes.count)
+            return error_create("%s: has samples without times, which %s; record again, with perf adding --timestamp",
+                                path, needing);
+        set->period = is_mixed ? 0 : set->period; /* so that all are only counted */
+    }
+    sample_sets_align(sets);
+    return NULL;
+}
+
+static struct error *open_samples(const struct recording_source *source, struct open_trace *opened)
+{
+    *opened = (struct open_trace){&opened->samples.trace, source, {.kind = RECORDING_SAMPLES}};
+    TRY(read_aligned_samples(source->path, "a timeline needs", &opened->sets));
+    sample_trace_init(&opened->sets, &opened->tree, &source->filter, &opened->samples);
+    return NULL;
+}
+
 struct error *open_trace(const struct recording_source *source, struct open_trace *opened)
 {
-    TRY(open_calls(source, opened));
+    enum recording_kind kind = RECORDING_CALLS;
+    *opened = (struct open_trace){.source = source};
+    TRY(source_kind_of(source->path, &kind));
+    TRY((kind == RECORDING_SAMPLES ? open_samples : open_calls)(source, opened));
     warn_of_loss(source, opened->tree.lost, "records");
     return NULL;
 }
@@ -50,6 +78,8 @@ static void open_trace_deinit(struct open_trace *opened)
     call_tree_deinit(&opened->tree);
     trace_names_deinit(&opened->names);
     calls_recording_deinit(&opened->recording);
+    sample_trace_deinit(&opened->samples);
+    sample_sets_deinit(&opened->sets);
 }
 
 struct error *close_trace(struct open_trace *opened, struct error *error)
@@ -75,21 +105,20 @@ static struct error *read_tree_of_calls(const struct recording_source *source, s
 
 static struct error *read_tree_of_samples(const struct recording_source *source, struct call_tree *tree)
 {
-    *tree = (struct call_tree){.kind = RECORDING_SAMPLES};
-    if (source->filter.min_time)
+    const struct filter *filter = &source->filter;
+    *tree = (struct call_tree){.kind = RECORDING_SAMPLES, .keeps_lines = source->wants_lines};
+    if (filter->min_time)
         return error_usage("--min-time needs the durations of calls, which a table of samples does not have");
-    if (filter_has_window(&source->filter))
-        return error_usage("--from and --until need times, which the samples of %s do not have", source->path);
     sample_set_vector sets = {0};
-    struct error *error = read_samples(source->path, &sets);
-    bool is_mixed = samples_mix_units(&sets);
+    struct error *error =
+        read_aligned_samples(source->path, filter_has_window(filter) ? "--from and --until need" : NULL, &sets);
     for (size_t i = 0; !error && i < sets.count; i++) {
-        if (is_mixed)
-            sets.items[i].period = 0; /* so that all are only counted */
-        call_tree_add_samples(tree, &sets.items[i]);
+        if (filter_has_window(filter))
+            sample_set_clip(&sets.items[i], filter->from, filter->until ? filter->until : UINT64_MAX);
+        call_tree_add_samples(tree, &sets.items[i], NULL);
     }
     sample_sets_deinit(&sets);
-    call_tree_filter(tree, &source->filter);
+    call_tree_filter(tree, filter);
     return error;
 }
 

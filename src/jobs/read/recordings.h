@@ -5,6 +5,7 @@
 #include "jobs/read/perf_data.h"
 #include "recording/memory/memory.h"
 #include "report/filter.h"
+#include "report/sample_trace.h"
 #include "report/trace_names.h"
 
 /* A recording as the user named it, with the options that narrow it. */
@@ -13,6 +14,7 @@ struct recording_source {
     struct filter filter;
     const struct listener *listener; /* is warned of losses; NULL where the result itself shows them */
     const char *file;                /* the recorded file that an .fdata export is to describe, or NULL */
+    bool wants_lines;                /* a call tree of samples is to keep their source lines */
 };
 
 /* Warns that the recording lacks `lost` of `what`, unless that is none. */
@@ -32,6 +34,8 @@ struct open_trace {
     struct call_tree tree;
     struct calls_recording recording;
     struct trace_names names;
+    sample_set_vector sets;
+    struct sample_trace samples;
 };
 
 /* A recording must be closed even if opening it failed. Closing returns the `error` that it is given, so that a caller

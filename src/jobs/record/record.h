@@ -12,6 +12,7 @@ struct record_options {
     const text_vector *files; /* the files to instrument; if empty, the program and its libraries */
     const char *output;
     uint64_t frequency; /* samples for each second of CPU time */
+    bool is_wall;       /* threads are sampled off the CPU too */
     bool append;
     bool quiets_output; /* the standard output of the command and the load goes to standard error */
 

@@ -35,6 +35,10 @@ static struct error *save(struct sampling *sampling)
         options->instrument.listener->warn("%s: holds no samples, since the program hardly ran; let it work longer, or "
                                            "raise --frequency",
                                            options->output);
+    if (sampling->sampler.wall.was_forbidden)
+        options->instrument.listener->warn("%s: lacks the stacks of some waits, since reading them needs the right to "
+                                           "trace the process; run Graft as root",
+                                           options->output);
     return sample_set_write(&stacks->samples, options->output);
 }
 
@@ -69,6 +73,8 @@ struct error *record_samples(const struct record_options *options, struct outcom
     TRY(recording_check_place(options->output, RECORDING_SAMPLES, options->append));
     struct sampling sampling = {.options = options};
     sampler_init(options->frequency, &sampling.sampler);
+    if (options->is_wall)
+        sampler_use_wall_clock(&sampling.sampler);
     struct error *error = options->workload.command ? sample_command(&sampling, outcome) : sample_process(&sampling);
     sampler_deinit(&sampling.sampler);
     return error;

@@ -57,7 +57,9 @@ static struct error *write_folded(const struct recording_source *source, const c
 
 static struct error *write_pprof(const struct recording_source *source, const char *output)
 {
-    return write_tree(source, output, export_pprof);
+    struct recording_source with_lines = *source;
+    with_lines.wants_lines = true;
+    return write_tree(&with_lines, output, export_pprof);
 }
 
 static struct error *stream_timeline(const struct call_trace *trace, const char *path,
@@ -93,8 +95,8 @@ static struct error *write_chrome(const struct recording_source *source, const c
 const struct export_format export_formats[] = {
     {"fdata", 1 << RECORDING_COUNTS | 1 << RECORDING_SAMPLES, write_fdata},
     {"lcov", 1 << RECORDING_COUNTS, write_lcov},
-    {"perfetto", 1 << RECORDING_CALLS, write_perfetto},
-    {"chrome", 1 << RECORDING_CALLS, write_chrome},
+    {"perfetto", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_perfetto},
+    {"chrome", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_chrome},
     {"folded", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_folded},
     {"pprof", 1 << RECORDING_SAMPLES | 1 << RECORDING_CALLS, write_pprof},
     {"drmemtrace", 1 << RECORDING_MEMORY, write_drmemtrace},

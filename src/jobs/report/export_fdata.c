@@ -49,7 +49,7 @@ static struct error *find_busiest_sampled(const char *path, struct busiest_file 
         struct map counts = {0};
         vector_for_each (node, &set->nodes)
             if (node->parent != NO_INDEX)
-                *map_at(&counts, set->places.items[node->place].file) += node->count;
+                *map_at(&counts, set->places.items[node->place].file) += node->counts[SAMPLE_RUNNING];
         for (size_t i = 0; i < set->files.count; i++)
             consider(busiest, set->files.items[i].path, *map_at(&counts, i));
         map_deinit(&counts);

@@ -6,6 +6,7 @@
 #include "report/memory_report.h"
 #include "report/memory_view.h"
 #include "report/module_totals.h"
+#include "report/sample_tables.h"
 
 /* Shows the modules of a report that has all its functions, and releases it. */
 static void print_modules(json_t *report, const struct report_options *options)
@@ -48,7 +49,7 @@ static bool any_function_matches(const struct call_tree *tree, const regex_t *pa
 
 static void print_tree_text(const struct recording_source *source, struct call_tree *tree, const struct tree_view *view)
 {
-    call_tree_print(tree, view);
+    (view->shows_lines ? print_line_report : call_tree_print)(tree, view);
     char *filtered = describe_filtered(tree, &source->filter);
     if (filter_is_set(&source->filter))
         puts(filtered);
@@ -63,7 +64,7 @@ struct error *report_call_tree(const struct recording_source *source, const stru
         source->listener->warn("%s: nothing matches --callers; `graft report --limit 0` lists the functions",
                                source->path);
     if (!error && options->as_json)
-        json_print(call_tree_json(&tree, &options->view));
+        json_print((options->view.shows_lines ? line_report_json : call_tree_json)(&tree, &options->view));
     else if (!error)
         print_tree_text(source, &tree, &options->view);
     call_tree_deinit(&tree);

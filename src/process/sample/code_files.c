@@ -78,6 +78,7 @@ void close_collected_files(struct stack_collector *collector)
         image_close(&file->image);
         free(file->copy);
         vector_deinit(&file->origins);
+        inferred_frames_deinit(&file->inferred);
     }
     vector_deinit(&collector->files);
 }
@@ -205,4 +206,5 @@ void collect_functions(struct stack_collector *collector)
     }
     free(is_done);
     collector->samples.lost = collector->processes.lost;
+    sample_set_finish(&collector->samples);
 }

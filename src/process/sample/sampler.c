@@ -13,6 +13,7 @@
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/syscall.h>
+#include <sys/utsname.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -54,6 +55,13 @@ void sampler_init(uint64_t frequency, struct sampler *sampler)
     };
 }
 
+void sampler_use_wall_clock(struct sampler *sampler)
+{
+    sampler->stacks.samples.is_wall = true;
+    sampler->attributes.context_switch = true;
+    sampler->wall.stacks = &sampler->stacks;
+}
+
 static void close_events(struct sampler *sampler)
 {
     vector_for_each (ring, &sampler->rings)
@@ -68,6 +76,7 @@ void sampler_deinit(struct sampler *sampler)
 {
     close_events(sampler);
     vector_deinit(&sampler->threads);
+    wall_clock_deinit(&sampler->wall);
     stack_collector_deinit(&sampler->stacks);
 }
 
@@ -121,16 +130,36 @@ static bool open_events(struct sampler *sampler, const index_vector *threads)
     return false;
 }
 
+/* Notes when and where sampling begins. The time of day lets the sets of several hosts share one timeline. */
+static void note_start(struct stack_collector *stacks)
+{
+    struct timespec day;
+    struct utsname system = {0};
+    clock_gettime(CLOCK_REALTIME, &day);
+    uname(&system);
+    stacks->started_at = monotonic_nanoseconds();
+    stacks->samples.start = (uint64_t)day.tv_sec * NANOSECONDS + (uint64_t)day.tv_nsec;
+    stacks->samples.has_times = true;
+    stacks->samples.host = text_copy(system.nodename);
+}
+
 struct error *sampler_start(struct sampler *sampler, pid_t process, bool awaits_exec)
 {
     index_vector threads = {0};
     procfs_list_threads(process, &threads);
     sampler->attributes.enable_on_exec = awaits_exec;
     sampler->uses_ptrace = !open_events(sampler, &threads);
+    sampler->wall.is_kernel_hidden = sampler->attributes.exclude_kernel;
+    sampler->stacks.is_from_exec = awaits_exec;
+    note_start(&sampler->stacks);
+    process_rank_live(&sampler->stacks.processes, (uint32_t)process); /* for children that end before they are read */
     for (size_t i = 0; !awaits_exec && i < sampler->descriptors.count; i++)
         ioctl((int)sampler->descriptors.items[i], PERF_EVENT_IOC_ENABLE, 0);
-    vector_for_each (thread, &threads)
+    vector_for_each (thread, &threads) {
         process_table_name_live(&sampler->stacks.processes, (pid_t)*thread);
+        if (sampler->attributes.context_switch && !sampler->uses_ptrace && !awaits_exec)
+            switches_add_thread(&sampler->wall, (uint32_t)process, *thread);
+    }
     vector_deinit(&threads);
     if (sampler->uses_ptrace)
         return stopping_sampler_start(sampler, process);
@@ -166,8 +195,14 @@ static void take_event(struct sampler *sampler, const struct sample_ring *ring, 
     process_table_apply(&sampler->stacks.processes, header, body_of(event));
     collect_files(&sampler->stacks);
     if (header->type == PERF_RECORD_SAMPLE && perf_sample_parse(&sampler->attributes, body_of(event), &sample) &&
-        sample.registers.size)
-        collect_perf_sample(&sampler->stacks, &sampler->attributes, &sample);
+        sample.registers.size) {
+        uint32_t node = collect_perf_sample(&sampler->stacks, &sampler->attributes, &sample);
+        if (sampler->attributes.context_switch)
+            switches_take_sample(&sampler->wall, &sample, node);
+    } else if (sampler->attributes.context_switch) {
+        uint64_t time = perf_event_time(&sampler->attributes, header->type, body_of(event));
+        switches_take_event(&sampler->wall, header, body_of(event), time);
+    }
     __atomic_store_n(&ring->page->data_tail, ring->page->data_tail + event.size, __ATOMIC_RELEASE);
 }
 
@@ -202,13 +237,18 @@ void sampler_run(struct sampler *sampler, struct watch *watch)
     struct pollfd *waits = allocate(sampler->rings.count, sizeof *waits);
     for (size_t i = 0; i < sampler->rings.count; i++)
         waits[i] = (struct pollfd){.fd = sampler->rings.items[i].descriptor, .events = POLLIN};
+    /* A wait's stack can only be read while it lasts, so --wall looks once a period. */
+    uint64_t patience = sampler->attributes.context_switch ? sampler->period / (NANOSECONDS / 1000) : PATIENCE;
+    collect_files(&sampler->stacks);
     while (watch_goes_on(watch)) {
-        poll(waits, sampler->rings.count, PATIENCE);
+        poll(waits, sampler->rings.count, (int)max_u64(min_u64(patience, PATIENCE), 1));
         for (size_t i = 0; i < sampler->rings.count; i++)
             waits[i].fd = waits[i].revents & POLLHUP ? -1 : waits[i].fd;
         drain(sampler, spare);
+        switches_settle(&sampler->wall);
     }
     drain(sampler, spare);
+    switches_finish(&sampler->wall);
     close_events(sampler);
     free(waits);
     free(spare);

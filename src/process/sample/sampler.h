@@ -1,10 +1,10 @@
-/* Samples the stacks of a process, its threads and its children, by their CPU time.
+/* Samples the stacks of a process, its threads and its children, by their CPU time, or by the wall clock.
  *
  * The kernel's cpu-clock does that without touching them. Where perf events are forbidden, ptrace stops each running
  * thread for a moment instead. Neither puts code or a signal into the program. */
 #pragma once
 
-#include "process/sample/stacks.h"
+#include "process/sample/wall_clock.h"
 #include "process/watch.h"
 
 /* The ring buffer through which the kernel delivers one CPU's perf events. */
@@ -30,11 +30,17 @@ struct sampler {
     VECTOR(struct sample_ring) rings;     /* one for each CPU */
     index_vector descriptors;             /* of all perf events */
     VECTOR(struct traced_thread) threads; /* under ptrace; sorted by ID */
+    struct wall_clock wall;               /* used if the sample set's `is_wall` is set */
+    size_t next_idle;                     /* under ptrace: where in `threads` the polling of blocked ones goes on */
 };
 
 /* `frequency` is in samples for each second of CPU time. The sampler may not move, and only one may exist at a time;
  * see stack_collector_init. */
 void sampler_init(uint64_t frequency, struct sampler *sampler);
+
+/* Has the sampler take threads that are off the CPU too. Call it before sampler_start. */
+void sampler_use_wall_clock(struct sampler *sampler);
+
 void sampler_deinit(struct sampler *sampler);
 
 /* Starts to sample a process. With `awaits_exec`, it is a child that has not run exec yet, and perf events start

@@ -74,10 +74,29 @@ static bool open_window(const struct unwind_space *space, uint64_t address, stru
     return true;
 }
 
+static enum unwind_inference infer_row_of_file(const struct unwind_space *space, uint64_t address, bool is_exact,
+                                               struct cfi_row *row)
+{
+    uint64_t bias;
+    struct code_file *file = file_at(collector_of(space), address - !is_exact, &bias);
+    return file && file->image.path ? infer_row(&file->inferred, &file->image, address - bias, is_exact, row)
+                                    : UNWIND_INFERRED_NOTHING;
+}
+
+static bool infer_frame_pointer_of_file(const struct unwind_space *space, uint64_t address, struct span function,
+                                        uint64_t *distance)
+{
+    uint64_t bias;
+    struct code_file *file = file_at(collector_of(space), address, &bias);
+    return file && file->image.path &&
+           infer_frame_pointer(&file->inferred, &file->image, function, address - bias, distance);
+}
+
 void stack_collector_init(struct stack_collector *collector)
 {
     *collector = (struct stack_collector){
-        .space = {allocate(1, sizeof(struct unwind_cache)), identify_module, describe_module, open_window},
+        .space = {allocate(1, sizeof(struct unwind_cache)), identify_module, describe_module, open_window,
+                  infer_row_of_file, infer_frame_pointer_of_file},
         .frames = allocate(MAX_FRAMES, sizeof *collector->frames),
         .is_exact = allocate(MAX_FRAMES, sizeof *collector->is_exact),
         .memory = allocate(READ_SIZE, 1),
@@ -112,7 +131,7 @@ static uint32_t add_frame(struct stack_collector *collector, uint32_t parent, ui
     return sample_set_child(&collector->samples, parent, file->number, original ? original : address - bias);
 }
 
-static uint32_t add_kernel_frame(struct sample_set *samples, uint32_t parent)
+uint32_t add_kernel_frame(struct sample_set *samples, uint32_t parent)
 {
     uint32_t node = sample_set_child(samples, parent, sample_set_file(samples, KERNEL_NAME, &(struct build_id){0}), 0);
     struct sampled_place *place = &samples->places.items[samples->nodes.items[node].place];
@@ -120,18 +139,37 @@ static uint32_t add_kernel_frame(struct sample_set *samples, uint32_t parent)
     return node;
 }
 
-static void add_stack(struct stack_collector *collector, uint32_t thread, size_t count, bool is_cut)
+static uint32_t keep_stack(struct stack_collector *collector, size_t count, bool is_cut)
 {
     struct sample_set *samples = &collector->samples;
-    uint32_t node =
-        sample_set_root(samples, collector->process, thread, process_thread_name(&collector->processes, thread));
+    struct process_table *processes = &collector->processes;
+    uint32_t rank = collector->is_live ? process_rank_live(processes, collector->process) : UINT32_MAX;
+    uint32_t node = sample_set_root(samples, collector->process, collector->thread,
+                                    process_thread_name(processes, collector->thread), rank);
     if (is_cut)
         node = sample_set_child(samples, node, PLACE_OF_CUT, 0);
     for (size_t i = count; i-- > 0;)
         node = add_frame(collector, node, collector->frames[i] - !collector->is_exact[i]);
-    if (collector->is_in_kernel)
-        node = add_kernel_frame(samples, node);
-    samples->nodes.items[node].count++;
+    return node;
+}
+
+uint32_t keep_walked_stack(struct stack_collector *collector, const struct unwind_walk *walk)
+{
+    return keep_stack(collector, walk->count, walk->end != UNWIND_COMPLETE);
+}
+
+uint32_t keep_unseen_stack(struct stack_collector *collector, uint32_t process, uint32_t thread)
+{
+    collector->process = process;
+    collector->thread = thread;
+    return keep_stack(collector, 0, true);
+}
+
+void collect_samples(struct stack_collector *collector, uint32_t node, enum sample_state state, uint64_t start,
+                     uint32_t count)
+{
+    uint64_t time = start - min_u64(start, collector->started_at);
+    sample_set_add(&collector->samples, (struct sampled_moment){time, node, count, state});
 }
 
 static struct unwind_walk walk_stack(struct stack_collector *collector, const struct unwind_registers *registers)
@@ -145,13 +183,9 @@ static struct unwind_walk walk_stack(struct stack_collector *collector, const st
 
 /* The kernel copies at most 64 KiB of a stack. The stack frames beyond change slowly, so they are read from the
  * running process, and believed if they lead to the outermost one. */
-void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,
-                   const struct unwind_registers *registers, struct span stack)
+struct unwind_walk walk_sampled_stack(struct stack_collector *collector, uint32_t process, uint32_t thread,
+                                      const struct unwind_registers *registers, struct span stack)
 {
-    if (collector->take_address) {
-        collector->take_address(collector->context, process, registers->values[CFI_RETURN_ADDRESS]);
-        return;
-    }
     collector->process = process;
     collector->thread = thread;
     collector->stack = (struct span){stack.bytes, stack.size, registers->values[CFI_STACK_POINTER]};
@@ -161,7 +195,7 @@ void collect_stack(struct stack_collector *collector, uint32_t process, uint32_t
         walk = walk_stack(collector, registers);
         collector->is_live = true;
     }
-    add_stack(collector, thread, walk.count, walk.end != UNWIND_COMPLETE);
+    return walk;
 }
 
 static struct unwind_registers registers_of(uint64_t mask, struct span words)
@@ -181,28 +215,43 @@ static struct unwind_registers registers_of(uint64_t mask, struct span words)
     return registers;
 }
 
-void collect_perf_sample(struct stack_collector *collector, const struct perf_event_attr *attributes,
-                         const struct perf_sample *sample)
+static uint32_t keep_call_chain(struct stack_collector *collector, const struct perf_sample *sample, bool is_cut)
 {
-    if (collector->take_address) {
-        collector->take_address(collector->context, sample->process, sample->address);
-        return;
-    }
-    collector->is_in_kernel = sample->address > INT64_MAX;
-    if (sample->registers.size && sample->stack.size) {
-        struct unwind_registers registers = registers_of(attributes->sample_regs_user, sample->registers);
-        collect_stack(collector, sample->process, sample->thread, &registers, sample->stack);
-        return;
-    }
     size_t count = 0;
     struct cursor chain = cursor_over(sample->call_chain);
     for (uint64_t address; count < MAX_FRAMES && cursor_read(&chain, &address, sizeof address);)
         if (address <= INT64_MAX) /* neither the kernel's nor a marker */
             collector->frames[count++] = address;
-    if (!count && !collector->is_in_kernel)
+    if (!count && sample->address <= INT64_MAX)
         collector->frames[count++] = sample->address;
     memset(collector->is_exact, false, count);
     collector->is_exact[0] = true;
     collector->process = sample->process;
-    add_stack(collector, sample->thread, count, attributes->sample_type & PERF_SAMPLE_STACK_USER);
+    collector->thread = sample->thread;
+    return keep_stack(collector, count, is_cut);
+}
+
+uint32_t collect_perf_sample(struct stack_collector *collector, const struct perf_event_attr *attributes,
+                             const struct perf_sample *sample)
+{
+    uint32_t node;
+    if (collector->take_address) {
+        collector->take_address(collector->context, sample->process, sample->address);
+        return NO_INDEX;
+    }
+    if (sample->registers.size && sample->stack.size) {
+        struct unwind_registers registers = registers_of(attributes->sample_regs_user, sample->registers);
+        struct unwind_walk walk =
+            walk_sampled_stack(collector, sample->process, sample->thread, &registers, sample->stack);
+        node = keep_walked_stack(collector, &walk);
+    } else {
+        node = keep_call_chain(collector, sample,
+                               sample->lacks_chain || (attributes->sample_type & PERF_SAMPLE_STACK_USER));
+    }
+    /* A sample stands for the period that it ends. */
+    uint64_t start = sample->time - min_u64(sample->time, collector->samples.period);
+    bool is_in_kernel = sample->address > INT64_MAX;
+    collect_samples(collector, is_in_kernel ? add_kernel_frame(&collector->samples, node) : node, SAMPLE_RUNNING, start,
+                    1);
+    return node;
 }

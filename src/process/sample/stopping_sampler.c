@@ -1,5 +1,6 @@
 /* Samples by ptrace, where perf events are forbidden. On each tick, every running thread whose CPU time is ahead of
- * its samples is interrupted, and its stack is walked. */
+ * its samples is interrupted, and its stack is walked. With --wall, blocked threads are polled too, and a sample stands
+ * for all the CPU time since the last. */
 #include "base/files/procfs.h"
 #include "base/numbers.h"
 #include "process/sample/sampler.h"
@@ -12,6 +13,12 @@
 #include <sys/wait.h>
 
 #define SCHEDULER_TICK (NANOSECONDS / 100) /* at most; a running thread's CPU time is that much out of date */
+
+#define LATELY (NANOSECONDS / 50) /* a thread that blocked less long ago is polled on every tick */
+
+enum {
+    IDLE_POLLS = 8 /* how many of the other blocked threads are polled on a tick */
+};
 
 /* The thread's CPU time in nanoseconds; UINT64_MAX / 2 if /proc does not tell, so that a sample is always due. */
 static uint64_t cpu_time(pid_t thread)
@@ -31,19 +38,30 @@ static struct traced_thread *thread_with_id(struct sampler *sampler, pid_t id)
     uint64_t time = cpu_time(id);
     vector_push(&sampler->threads, (struct traced_thread){(uint64_t)id, time == UINT64_MAX / 2 ? 0 : time,
                                                           (uint32_t)procfs_status_number(id, "Tgid"), false});
+    if (sampler->stacks.samples.is_wall)
+        polled_thread_add(&sampler->wall, vector_last(&sampler->threads)->process, (uint32_t)id);
     vector_sort_by_key(&sampler->threads);
     return vector_floor(&sampler->threads, (uint64_t)id);
 }
 
+static void stop_polling(struct sampler *sampler, const struct traced_thread *thread)
+{
+    struct wall_thread *polled = wall_clock_find(&sampler->wall, (uint32_t)thread->id);
+    if (polled)
+        polled_thread_finish(&sampler->wall, polled);
+}
+
 static void forget_thread(struct sampler *sampler, struct traced_thread *thread)
 {
+    stop_polling(sampler, thread);
     memmove(thread, thread + 1, (size_t)(vector_last(&sampler->threads) - thread) * sizeof *thread);
     sampler->threads.count--;
 }
 
 struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
 {
-    const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC;
+    const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
+                              (sampler->stacks.samples.is_wall ? PTRACE_O_TRACEEXIT : 0);
     index_vector threads = {0};
     procfs_list_threads(process, &threads);
     int cause = ESRCH;
@@ -58,39 +76,97 @@ struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
     return sampler->threads.count ? NULL : ptrace_refusal(process);
 }
 
+/* Reads the thread's name, and its process's mappings unless that is `*fresh`, whose mappings were just read. */
+static void refresh(struct sampler *sampler, const struct traced_thread *thread, uint32_t *fresh)
+{
+    process_table_name_live(&sampler->stacks.processes, (pid_t)thread->id);
+    if (thread->process != *fresh)
+        error_destroy(process_table_read_live(&sampler->stacks.processes, (pid_t)thread->process));
+    collect_files(&sampler->stacks);
+    *fresh = thread->process;
+}
+
 static void interrupt_running(struct sampler *sampler)
 {
+    uint32_t fresh = 0;
     vector_for_each (thread, &sampler->threads) {
         pid_t id = (pid_t)thread->id;
         if (thread->is_wanted || process_state(id) != 'R' || thread->sampled_time > cpu_time(id) + SCHEDULER_TICK)
             continue;
-        process_table_name_live(&sampler->stacks.processes, id);
-        error_destroy(process_table_read_live(&sampler->stacks.processes, (pid_t)thread->process));
-        collect_files(&sampler->stacks);
+        refresh(sampler, thread, &fresh);
         thread->is_wanted = ptrace(PTRACE_INTERRUPT, id, NULL, NULL) == 0;
     }
 }
 
-static void take_sample(struct sampler *sampler, struct traced_thread *thread)
+/* A tick of --wall. Threads that have long been blocked take turns, so that any number of them cost the same. */
+static void poll_threads(struct sampler *sampler)
+{
+    uint64_t now = monotonic_nanoseconds();
+    size_t first = sampler->next_idle;
+    size_t idle_polls = 0;
+    uint32_t fresh = 0;
+    for (size_t i = 0; i < sampler->threads.count; i++) {
+        size_t index = (first + i) % sampler->threads.count;
+        struct traced_thread *thread = &sampler->threads.items[index];
+        struct wall_thread *polled = wall_clock_find(&sampler->wall, (uint32_t)thread->id);
+        if (!polled || thread->is_wanted)
+            continue;
+        if (polled->state == SAMPLE_WAITING && polled->polled + LATELY < now) {
+            if (idle_polls++ >= IDLE_POLLS)
+                continue;
+            sampler->next_idle = index + 1;
+        }
+        if (!polled_thread_has_stirred(polled))
+            continue;
+        refresh(sampler, thread, &fresh);
+        if (poll_thread(&sampler->wall, polled))
+            thread->is_wanted = ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL) == 0;
+    }
+}
+
+/* Returns the node of a stopped thread's stack; NO_INDEX if there is none, or if only its address is wanted. */
+static uint32_t read_stack(struct stack_collector *stacks, const struct traced_thread *thread)
 {
     struct user_regs_struct saved;
     if (ptrace(PTRACE_GETREGS, thread->id, NULL, &saved) != 0)
-        return;
+        return NO_INDEX;
+    if (stacks->take_address) {
+        stacks->take_address(stacks->context, thread->process, saved.rip);
+        return NO_INDEX;
+    }
     const struct unwind_registers registers = {{saved.rax, saved.rdx, saved.rcx, saved.rbx, saved.rsi, saved.rdi,
                                                 saved.rbp, saved.rsp, saved.r8, saved.r9, saved.r10, saved.r11,
                                                 saved.r12, saved.r13, saved.r14, saved.r15, saved.rip},
                                                UNWIND_ALL_KNOWN};
-    collect_stack(&sampler->stacks, thread->process, (uint32_t)thread->id, &registers, (struct span){0});
-    thread->sampled_time += sampler->period;
+    struct unwind_walk walk =
+        walk_sampled_stack(stacks, thread->process, (uint32_t)thread->id, &registers, (struct span){0});
+    return keep_walked_stack(stacks, &walk);
+}
+
+static void take_stop(struct sampler *sampler, struct traced_thread *thread, int status)
+{
+    struct wall_thread *polled = wall_clock_find(&sampler->wall, (uint32_t)thread->id);
+    bool is_sample = tracee_was_interrupted(status) && thread->is_wanted;
+    /* Even a signal that the program ignores wakes a traced thread. One with a handler still ends the call. */
+    if (tracee_was_interrupted(status) || !(status >> 16))
+        tracee_hide_interruption((pid_t)thread->id);
+    uint32_t node = is_sample ? read_stack(&sampler->stacks, thread) : NO_INDEX;
+    thread->sampled_time += is_sample ? sampler->period : 0;
+    if (polled)
+        polled_thread_stopped(&sampler->wall, polled, node);
+    else if (node != NO_INDEX)
+        collect_samples(&sampler->stacks, node, SAMPLE_RUNNING, monotonic_nanoseconds() - sampler->period, 1);
+    if (status >> 16 == PTRACE_EVENT_EXEC)
+        process_table_note_exec(&sampler->stacks.processes, thread->process);
+    if (status >> 16 == PTRACE_EVENT_EXIT)
+        stop_polling(sampler, thread);
 }
 
 static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id, int status, bool releases)
 {
     struct traced_thread *thread = thread_with_id(sampler, id);
-    if (tracee_was_interrupted(status))
-        tracee_hide_interruption(id);
-    if (tracee_was_interrupted(status) && thread->is_wanted)
-        take_sample(sampler, thread);
+    if (WIFSTOPPED(status))
+        take_stop(sampler, thread, status);
     thread->is_wanted = false;
     if (WIFSTOPPED(status))
         (releases ? tracee_release : tracee_resume)(id, status);
@@ -114,6 +190,8 @@ static void release_all(struct sampler *sampler, struct watch *watch, const sigs
         for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
             handle_report(sampler, watch, id, status, true);
     } while (sampler->threads.count && sigtimedwait(reports, NULL, &patience) > 0);
+    vector_for_each (thread, &sampler->threads)
+        stop_polling(sampler, thread);
 }
 
 void stopping_sampler_run(struct sampler *sampler, struct watch *watch)
@@ -131,7 +209,7 @@ void stopping_sampler_run(struct sampler *sampler, struct watch *watch)
         if (now < tick) {
             sigtimedwait(&reports, NULL, &(struct timespec){.tv_nsec = (long)min_u64(tick - now, SCHEDULER_TICK)});
         } else {
-            interrupt_running(sampler);
+            (sampler->stacks.samples.is_wall ? poll_threads : interrupt_running)(sampler);
             tick = max_u64(tick + sampler->period, now);
         }
     }

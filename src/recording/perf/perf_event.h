@@ -21,6 +21,7 @@ struct perf_sample {
     struct span branches;   /* struct perf_branch_entry, the latest first */
     struct span registers;  /* a 64-bit word for each bit that is set in sample_regs_user */
     struct span stack;      /* a copy of the top of the user's stack */
+    bool lacks_chain;       /* its call chain was deferred, and never came */
 };
 
 /* Parses a sample's `body`, which is what follows the event's header. Returns false if it is too short. */
@@ -45,6 +46,7 @@ struct process_table {
     VECTOR(struct mapped_file) known_builds;
     struct map mappings;     /* by process ID: a pointer to the mapping_vector of its code */
     struct map thread_names; /* by thread ID: a pointer to its name */
+    struct map ranks;        /* by process ID, for process_rank_live */
     uint64_t lost;           /* events that the kernel had to drop */
 };
 
@@ -56,6 +58,13 @@ struct error *process_table_read_live(struct process_table *table, pid_t process
 
 /* Reads a running thread's name from /proc. */
 void process_table_name_live(struct process_table *table, pid_t thread);
+
+/* A running process's MPI rank, by the variables that the usual launchers set; or UINT32_MAX. Its environment is read
+ * once after each exec. Where that fails, as for a process that has ended, it keeps the rank that it inherited. */
+uint32_t process_rank_live(struct process_table *table, uint32_t process);
+
+/* Takes note that the process has run exec. process_table_apply does so by itself. */
+void process_table_note_exec(struct process_table *table, uint32_t process);
 
 /* The process's mappings of code; empty if it is not known. They belong to the table. */
 mapping_vector *process_mappings(struct process_table *table, uint32_t process);

@@ -12,6 +12,8 @@
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "recording/perf/deferred.h"
+#include "recording/perf/hybrid.h"
 
 #include <string.h>
 #include <zstd.h>
@@ -20,8 +22,8 @@
 
 enum {
     PIPE_HEADER_SIZE = 16,
-    FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_IDS = 2,
+    FEATURE_EVENT_NAMES = 12,
     FEATURE_FOLDER = 24,
     BUILD_ID_FIELD_SIZE = 20,
     BUILD_ID_HAS_SIZE = 1 << 15,
@@ -36,6 +38,7 @@ enum {
     EVENT_BUILD_ID = 67,
     EVENT_FINISHED_ROUND = 68,
     EVENT_HARDWARE_TRACE = 71,
+    EVENT_FEATURE = 80,
     EVENT_COMPRESSED = 81,
     EVENT_COMPRESSED_WITH_SIZE = 83,
 };
@@ -63,9 +66,10 @@ struct waiting_event {
 
 struct perf_reader {
     const struct perf_visitor *visitor;
-    VECTOR(struct perf_event_attr) attributes;
+    VECTOR(struct described_event) events;
     struct map attribute_numbers; /* by ID */
     VECTOR(struct waiting_event) waiting;
+    struct deferred_samples deferred;
     uint64_t waiting_size;
     uint64_t newest;
     uint64_t newest_of_last_round;
@@ -101,15 +105,31 @@ static void add_attributes(struct perf_reader *reader, struct span bytes, struct
     reader->is_damaged |= bytes.size < PERF_ATTR_SIZE_VER0;
     struct cursor cursor = cursor_over(ids);
     for (uint64_t id; cursor_read(&cursor, &id, sizeof id);)
-        *map_at(&reader->attribute_numbers, id & INT64_MAX) = reader->attributes.count;
-    vector_push(&reader->attributes, attributes);
+        *map_at(&reader->attribute_numbers, id & INT64_MAX) = reader->events.count;
+    vector_push(&reader->events, (struct described_event){attributes});
 }
 
-/* Finds a record's attributes, by the ID in it. The ID's offset depends on sample_type, which is alike in all of a
- * file's attributes up to that field, so the first attributes tell it. */
-static const struct perf_event_attr *attributes_of(const struct perf_reader *reader, uint32_t type, struct span body)
+/* Reads the section that describes the events once more, in the same order and with their names. */
+static void add_event_names(struct perf_reader *reader, struct span section)
 {
-    uint64_t fields = reader->attributes.items[0].sample_type;
+    struct cursor cursor = cursor_over(section);
+    uint32_t count = cursor_u32(&cursor);
+    uint32_t attribute_size = cursor_u32(&cursor);
+    for (size_t i = 0; i < min_u64(count, reader->events.count); i++) {
+        cursor_take(&cursor, attribute_size);
+        uint64_t id_count = cursor_u32(&cursor);
+        struct cursor name = cursor_over(cursor_take(&cursor, cursor_u32(&cursor)));
+        cursor_take(&cursor, id_count * sizeof(uint64_t));
+        if (!cursor.failed && !reader->events.items[i].name)
+            reader->events.items[i].name = text_copy(cursor_text(&name));
+    }
+}
+
+/* Finds the event that a record is of, by the ID in it. The ID's offset depends on sample_type, which is alike in all
+ * of a file's attributes up to that field, so the first attributes tell it. */
+static const struct described_event *event_of(const struct perf_reader *reader, uint32_t type, struct span body)
+{
+    uint64_t fields = reader->events.items[0].attributes.sample_type;
     uint64_t before = fields & (PERF_SAMPLE_IP | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR);
     uint64_t behind = fields & (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU);
     uint64_t words = (uint64_t)__builtin_popcountll(type == PERF_RECORD_SAMPLE ? before : behind);
@@ -119,29 +139,30 @@ static const struct perf_event_attr *attributes_of(const struct perf_reader *rea
     uint64_t number = 0;
     if (fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID))
         map_find(&reader->attribute_numbers, cursor_u64(&id) & INT64_MAX, &number);
-    return &reader->attributes.items[number];
+    return &reader->events.items[number];
 }
 
-/* Whether these are the attributes of the file's first event, dummies aside. A processor with two kinds of core has
- * that event twice, with configs that differ in their high halves. */
-static bool is_first_event(const struct perf_reader *reader, const struct perf_event_attr *attributes)
+/* Whether this is the file's first event, dummies aside, or that event on another kind of core. */
+static bool is_first_event(const struct perf_reader *reader, const struct described_event *event)
 {
-    vector_for_each (first, &reader->attributes)
-        if (first->type != PERF_TYPE_SOFTWARE || first->config != PERF_COUNT_SW_DUMMY)
-            return first->type == attributes->type && (uint32_t)first->config == (uint32_t)attributes->config;
+    vector_for_each (first, &reader->events)
+        if (!event_is_dummy(first))
+            return events_count_alike(first, event);
     return false;
 }
 
 static void deliver(struct perf_reader *reader, const struct perf_event_header *header, struct span body)
 {
-    const struct perf_event_attr *attributes = attributes_of(reader, header->type, body);
+    const struct described_event *event = event_of(reader, header->type, body);
     struct perf_sample sample;
-    if (header->type != PERF_RECORD_SAMPLE)
+    if (header->type == EVENT_DEFERRED_CHAIN)
+        reader->is_damaged |= !deferred_take_chain(&reader->deferred, body);
+    else if (header->type != PERF_RECORD_SAMPLE)
         process_table_apply(reader->visitor->processes, header, body);
-    else if (!perf_sample_parse(attributes, body, &sample))
+    else if (!perf_sample_parse(&event->attributes, body, &sample))
         reader->is_damaged = true;
-    else if (is_first_event(reader, attributes))
-        reader->visitor->take(reader->visitor->context, attributes, &sample);
+    else if (is_first_event(reader, event))
+        deferred_take_sample(&reader->deferred, &event->attributes, body, &sample);
 }
 
 static void deliver_until(struct perf_reader *reader, uint64_t time)
@@ -168,8 +189,9 @@ static void finish_round(struct perf_reader *reader)
 
 static void add_waiting(struct perf_reader *reader, const struct perf_event_header *header, struct span body)
 {
-    struct waiting_event event = {perf_event_time(attributes_of(reader, header->type, body), header->type, body),
-                                  *header, reallocate(NULL, body.size + 1, 1)};
+    const struct perf_event_attr *attributes = &event_of(reader, header->type, body)->attributes;
+    struct waiting_event event = {perf_event_time(attributes, header->type, body), *header,
+                                  reallocate(NULL, body.size + 1, 1)};
     cursor_read(&(struct cursor){body}, event.body, body.size);
     vector_push(&reader->waiting, event);
     reader->newest = max_u64(reader->newest, event.time);
@@ -216,9 +238,11 @@ static void take_plain_event(struct perf_reader *reader, const struct perf_event
         add_attributes(reader, attributes, cursor_take(&cursor, cursor_remaining(&cursor)));
     } else if (header->type == EVENT_BUILD_ID) {
         add_build_id(reader, header, body);
+    } else if (header->type == EVENT_FEATURE && cursor_u64(&cursor) == FEATURE_EVENT_NAMES) {
+        add_event_names(reader, cursor_take(&cursor, cursor_remaining(&cursor)));
     } else if (header->type == EVENT_FINISHED_ROUND) {
         finish_round(reader);
-    } else if (header->type < EVENT_ATTRIBUTES && reader->attributes.count) {
+    } else if (header->type < EVENT_ATTRIBUTES && reader->events.count) {
         add_waiting(reader, header, body);
     }
 }
@@ -258,7 +282,8 @@ static void read_events(struct perf_reader *reader, struct span data)
             take_plain_event(reader, &header, body);
     }
     deliver_until(reader, UINT64_MAX);
-    reader->is_damaged |= cursor_remaining(&events) || reader->unpacked.count || !reader->attributes.count;
+    deferred_finish(&reader->deferred);
+    reader->is_damaged |= cursor_remaining(&events) || reader->unpacked.count || !reader->events.count;
 }
 
 static struct span bytes_in(struct perf_reader *reader, struct span file, struct file_range range)
@@ -276,6 +301,15 @@ static struct span next_range(struct perf_reader *reader, struct span file, stru
     return bytes_in(reader, file, range);
 }
 
+/* The optional section of this number; empty if the file has none. A table behind the data lists those it has. */
+static struct span feature_section(struct perf_reader *reader, struct span file, const struct perf_header *header,
+                                   uint32_t feature)
+{
+    uint64_t before = (uint64_t)__builtin_popcountll(header->features & ((UINT64_C(1) << feature) - 1));
+    struct cursor table = cursor_at(file, header->data.offset + header->data.size + before * sizeof(struct file_range));
+    return header->features >> feature & 1 ? next_range(reader, file, &table) : (struct span){0};
+}
+
 static void read_sections(struct perf_reader *reader, struct span file, const struct perf_header *header)
 {
     struct cursor table = cursor_over(bytes_in(reader, file, header->attributes));
@@ -283,11 +317,8 @@ static void read_sections(struct perf_reader *reader, struct span file, const st
         struct span attributes = cursor_take(&table, header->attribute_size - sizeof(struct file_range));
         add_attributes(reader, attributes, next_range(reader, file, &table));
     }
-    table = cursor_at(file, header->data.offset + header->data.size);
-    if (header->features >> FEATURE_TRACING_DATA & 1)
-        next_range(reader, file, &table);
-    struct cursor ids =
-        cursor_over(header->features >> FEATURE_BUILD_IDS & 1 ? next_range(reader, file, &table) : (struct span){0});
+    add_event_names(reader, feature_section(reader, file, header, FEATURE_EVENT_NAMES));
+    struct cursor ids = cursor_over(feature_section(reader, file, header, FEATURE_BUILD_IDS));
     struct perf_event_header event;
     for (struct span body; next_event(&ids, &event, &body);)
         add_build_id(reader, &event, body);
@@ -296,7 +327,7 @@ static void read_sections(struct perf_reader *reader, struct span file, const st
 
 struct error *perf_file_read(struct span file, const struct perf_visitor *visitor)
 {
-    struct perf_reader reader = {visitor};
+    struct perf_reader reader = {visitor, .deferred = {visitor}};
     struct perf_header header;
     struct cursor start = cursor_at(file, offsetof(struct perf_header, size));
     bool is_pipe = cursor_u64(&start) == PIPE_HEADER_SIZE;
@@ -309,7 +340,9 @@ struct error *perf_file_read(struct span file, const struct perf_visitor *visito
         read_events(&reader, cursor_take(&start, cursor_remaining(&start)));
     else
         read_sections(&reader, file, &header);
-    vector_deinit(&reader.attributes);
+    vector_for_each (event, &reader.events)
+        free(event->name);
+    vector_deinit(&reader.events);
     vector_deinit(&reader.waiting);
     vector_deinit(&reader.unpacked);
     map_deinit(&reader.attribute_numbers);

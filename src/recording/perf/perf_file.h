@@ -12,8 +12,8 @@ struct perf_visitor {
 
 bool is_perf_file(const char *path);
 
-/* Passes samples to the visitor in the order of time. If several events were recorded, such as cycles and cache misses,
- * only the first one's samples are passed. */
+/* Passes samples to the visitor in the order of time, but for those that wait for a deferred call chain. If several
+ * events were recorded, such as cycles and cache misses, only the first one's samples are passed. */
 struct error *perf_file_read(struct span file, const struct perf_visitor *visitor);
 
 /* The nanoseconds that a sample stands for; zero if they were not taken by time. */

@@ -1,11 +1,15 @@
-/* Follows the mappings and the names of processes, through their events or through /proc. */
+/* Follows the mappings, the names and the MPI ranks of processes, through their events or through /proc. */
 #include "base/files/procfs.h"
 #include "base/files/version.h"
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/perf/perf_event.h"
 
+#include <stdio.h>
 #include <string.h>
+
+/* A value of `ranks` is the rank plus one, with this bit unless the environment has yet to be read. */
+#define RANK_IS_READ (UINT64_C(1) << 32)
 
 mapping_vector *process_mappings(struct process_table *table, uint32_t process)
 {
@@ -78,11 +82,19 @@ static void note_fork(struct process_table *table, struct cursor *event)
     name_thread(table, thread, process_thread_name(table, cursor_u32(event)));
     if (process == parent)
         return;
+    uint64_t rank = *map_at(&table->ranks, parent);
+    *map_at(&table->ranks, process) = rank;
     mapping_vector *mappings = process_mappings(table, process);
     const mapping_vector *inherited = process_mappings(table, parent);
     mappings->count = 0;
     vector_for_each (mapping, inherited)
         vector_push(mappings, *mapping);
+}
+
+void process_table_note_exec(struct process_table *table, uint32_t process)
+{
+    process_mappings(table, process)->count = 0;
+    *map_at(&table->ranks, process) &= ~RANK_IS_READ;
 }
 
 void process_table_apply(struct process_table *table, const struct perf_event_header *header, struct span body)
@@ -96,7 +108,7 @@ void process_table_apply(struct process_table *table, const struct perf_event_he
         uint64_t identity = cursor_u64(&event);
         name_thread(table, (uint32_t)(identity >> 32), cursor_text(&event));
         if (header->misc & PERF_RECORD_MISC_COMM_EXEC)
-            process_mappings(table, (uint32_t)identity)->count = 0;
+            process_table_note_exec(table, (uint32_t)identity);
     } else if (header->type == PERF_RECORD_LOST || header->type == PERF_RECORD_LOST_SAMPLES) {
         cursor_take(&event, header->type == PERF_RECORD_LOST ? sizeof(uint64_t) : 0); /* its ID */
         table->lost += cursor_u64(&event);
@@ -141,6 +153,41 @@ void process_table_name_live(struct process_table *table, pid_t thread)
     free(name);
 }
 
+/* Returns a value for `ranks`; zero if the environment is empty, as it is in the middle of an exec. */
+static uint64_t read_rank(FILE *environment)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_RANK=", "PMIX_RANK=", "PMI_RANK=", "SLURM_PROCID="};
+    size_t best = COUNT_OF(variables);
+    uint64_t value = 0;
+    char *entry = NULL;
+    for (size_t size = 0; getdelim(&entry, &size, '\0', environment) > 0; value |= RANK_IS_READ) {
+        for (size_t i = 0; i < best; i++) {
+            size_t length = strlen(variables[i]);
+            if (strncmp(entry, variables[i], length) == 0 && entry[length]) {
+                value = (uint32_t)(strtoul(entry + length, NULL, 10) + 1);
+                best = i;
+            }
+        }
+    }
+    free(entry);
+    return value;
+}
+
+uint32_t process_rank_live(struct process_table *table, uint32_t process)
+{
+    uint64_t *known = map_at(&table->ranks, process);
+    if (!(*known & RANK_IS_READ)) {
+        char *path = text_format("/proc/%u/environ", process);
+        FILE *environment = fopen(path, "re");
+        uint64_t value = environment ? read_rank(environment) : *known | RANK_IS_READ;
+        *known = value ? value : *known;
+        if (environment)
+            fclose(environment);
+        free(path);
+    }
+    return (uint32_t)*known - 1;
+}
+
 void process_table_deinit(struct process_table *table)
 {
     vector_for_each (file, &table->files)
@@ -157,4 +204,5 @@ void process_table_deinit(struct process_table *table)
     vector_deinit(&table->files);
     map_deinit(&table->mappings);
     map_deinit(&table->thread_names);
+    map_deinit(&table->ranks);
 }

@@ -58,13 +58,14 @@ bool raw_profile_add_stacks(struct raw_profile *raw, const struct sample_set *se
         const struct sampled_node *node = &set->nodes.items[i];
         if (node->parent == NO_INDEX)
             continue;
-        uint64_t total = *map_at(&totals, i) + node->count;
+        uint64_t count = node->counts[SAMPLE_RUNNING];
+        uint64_t total = *map_at(&totals, i) + count;
         uint64_t address = address_of_node(set, &id, i);
         uint64_t caller = address_of_node(set, &id, node->parent);
         *map_at(&totals, node->parent) += total;
-        if (address && node->count)
-            raw_profile_add_samples(raw, address, node->count, set->period);
-        if (caller)
+        if (address && count)
+            raw_profile_add_samples(raw, address, count, set->period);
+        if (caller && total)
             *map_at(&raw->callees, raw_profile_key(raw, caller, address)) += total;
     }
     map_deinit(&totals);

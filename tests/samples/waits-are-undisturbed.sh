@@ -1,0 +1,22 @@
+#!/usr/bin/env bash
+# --wall cuts no wait short, and finds whole stacks of waits: through frame pointers, alloca, and in many idle threads.
+. "$(dirname "$0")/../lib/sampling.sh"
+
+recorder_build=graft
+gcc -O0 -pthread "$programs/waiter.c" -o waiter
+for launcher in "${launchers[@]}"; do
+    record "$launcher" --wall -- ./waiter calls
+    for function in in_epoll in_sigtimedwait below_alloca; do
+        expect_true "$(samples "^_start;.*;main;$function;.*\[waiting\] ") > 0"
+    done
+
+    rm -f started stop
+    ./waiter idle &
+    subject=$!
+    wait_for test -e started
+    record "$launcher" --wall --pid $subject --duration 0.6
+    touch stop
+    wait $subject
+    expect_share '^[^[]*;idle;[^;]*epoll_wait;\[waiting\] ' 0.5
+    expect_equal "$(fast_graft report rec --json | jq .threads)" 201
+done
