@@ -3,17 +3,46 @@
 
 #include "base/buffer.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "rewrite/program/program.h"
 #include "symbolize/source.h"
 
+#include <ctype.h>
 #include <jansson.h>
 #include <stdio.h>
 #include <string.h>
 
+/* The name of a Fortran module procedure, as `module::procedure`; NULL if the symbol is none. */
+static char *fortran_name(const char *symbol)
+{
+    static const struct {
+        const char *prefix;
+        const char *separator;
+        const char *suffix;
+    } forms[] = {{"__", "_MOD_", ""} /* gfortran */, {"_QM", "P", ""} /* flang */, {"", "_mp_", "_"} /* Intel */};
+    for (size_t i = 0; i < COUNT_OF(forms); i++) {
+        if (strncmp(symbol, forms[i].prefix, strlen(forms[i].prefix)) != 0)
+            continue;
+        const char *module = symbol + strlen(forms[i].prefix);
+        const char *separator = strstr(module, forms[i].separator);
+        if (!separator || !islower((unsigned char)*module))
+            continue;
+        const char *procedure = separator + strlen(forms[i].separator);
+        size_t length = strlen(procedure) - strlen(forms[i].suffix);
+        if (strlen(procedure) > strlen(forms[i].suffix) && strcmp(procedure + length, forms[i].suffix) == 0)
+            return text_format("%.*s::%.*s", (int)(separator - module), module, (int)length, procedure);
+    }
+    return NULL;
+}
+
 char *readable_name(const char *symbol, uint64_t address)
 {
     char *raw = function_display_name(symbol, address);
-    char *name = demangled(raw);
+    char *default_version = strstr(raw, "@@");
+    if (default_version && default_version != raw)
+        *default_version = 0;
+    char *name = fortran_name(raw);
+    name = name ? name : demangled(raw);
     free(raw);
     return name;
 }

@@ -3,7 +3,8 @@
 
 #include <stdint.h>
 
-/* Returns the demangled symbol; or, if `symbol` is NULL or empty, `sub_` and the address. */
+/* Returns the name that the source has for a symbol of C++, Rust or Fortran, or the symbol without its default version.
+ * If `symbol` is NULL or empty, this is `sub_` and the address. */
 char *readable_name(const char *symbol, uint64_t address);
 
 /* Returns a copy in which control characters, and bytes that are not valid UTF-8, are written as \xNN. Text from a file

@@ -15,8 +15,13 @@ sorted() { tr ' ' '\n' <<<"$*" | sort | paste -s -d ' '; }
 
 # expect_selected NAMES OPTION...: expects the options to select exactly these functions, with no warning.
 expect_selected() {
-    graft inspect "${file:-subject}" --json "${@:2}" >inspected.json 2>warnings
-    expect_equal "$(<warnings)" ""
+    expect_overruled "$1" "" "${@:2}"
+}
+
+# expect_overruled NAMES FLAGS OPTION...: as expect_selected, with a warning that each of these flags is overruled.
+expect_overruled() {
+    graft inspect "${file:-subject}" --json "${@:3}" >inspected.json 2>warnings
+    expect_equal "$(sed -E "s/.* (--[a-z-]+) '.*' is overruled for .*/\1/" warnings | paste -s -d ' ')" "$2"
     expect_equal "$(jq -r '.functions[] | select(.selected).name' inspected.json | short_names)" "$(sorted "$1")"
 }
 

@@ -6,7 +6,7 @@ g++ -O2 -fuse-ld=lld "$here/choices.cc" elsewhere.o -o subject
 expect_selected weak --linkage weak
 expect_reason pick_global --linkage
 expect_selected "local hidden internal" --linkage local
-expect_selected "$(without local hidden internal) loop" --linkage global,weak
+expect_selected "$(without local hidden internal) loop caller" --linkage global,weak
 expect_selected "local hidden internal weak" --linkage local --linkage weak
 expect_selected "" --linkage unknown,unique
 
@@ -14,7 +14,7 @@ for visibility in hidden protected internal; do
     expect_selected $visibility --visibility $visibility
 done
 expect_reason pick_global --visibility
-expect_selected "$(without hidden protected internal) loop" --visibility default
+expect_selected "$(without hidden protected internal) loop caller" --visibility default
 expect_selected "" --visibility unknown
 
 # No compiler makes a function unique, so its symbol is changed: the binding is in the fifth byte.

@@ -2,7 +2,7 @@
 . "$(dirname "$0")/../lib/selection.sh"
 
 expect_selected elsewhere --module-restrict '^elsewhere\.c$'
-expect_selected "$(without elsewhere) loop" --module-exclude "^$PWD/elsewhere"
+expect_selected "$(without elsewhere) loop caller" --module-exclude "^$PWD/elsewhere"
 expect_selected "$large loop tiny caller" --module-include 'selection/choices\.cc$'
 
 graft record calls --module-restrict 'elsewhere\.c' -- ./subject

@@ -6,21 +6,21 @@ is_selected() { jq -e --arg name "$1" 'any(.functions[]; .selected and (.name | 
 
 for flag in -static -static-pie; do
     g++ -O2 $flag "$here/choices.cc" elsewhere.o -Wl,-u,printf,-u,__cxa_throw -o subject
-    expect_selected "$large loop"
+    expect_selected "$large loop caller"
     is_selected '^main$'
     # Beside the program's own, only a few such as those of the start files are left.
     jq -e '[.functions[] | select(.selected and (.name | contains("pick") | not))] | length < 20' inspected.json
     for name in _int_malloc __cxa_throw _Unwind_RaiseException __vfprintf_internal; do
         expect_reason $name 'internal library.s, linked in'
     done
-    expect_selected "$large loop" --function-include _int_malloc
+    expect_selected "$large loop caller" --function-include _int_malloc
     not is_selected _int_malloc
-    expect_selected "$large loop" --internal-function-include '^_int_malloc$'
+    expect_selected "$large loop caller" --internal-function-include '^_int_malloc$'
     is_selected _int_malloc
     not is_selected _int_free
-    expect_selected "$large loop" --internal-module-include subject
+    expect_selected "$large loop caller" --internal-module-include subject
     is_selected _int_free
-    expect_selected "$large loop" --internal-library-remove libstdc++
+    expect_selected "$large loop caller" --internal-library-remove libstdc++
     is_selected '^__cxa_throw$'
     not is_selected _int_malloc
 done
@@ -32,7 +32,7 @@ jq -e '[.functions[] | select(.name | test("^sqlite3|Func$"))] |
     length > 200 and all(.reason | contains("internal") | not)' inspected.json
 
 g++ -O2 -static-libstdc++ "$here/choices.cc" elsewhere.o -Wl,-u,__cxa_throw -o subject
-expect_selected "$large loop"
+expect_selected "$large loop caller"
 expect_reason __cxa_throw 'linked in'
 
 # A file that shares the C library has only namesakes of its functions.

@@ -5,6 +5,11 @@
 
 #include <string.h>
 
+enum {
+    VERSION_HIDDEN = 0x8000,
+    MAX_ALIASES = 32 /* how many names of one address are compared with each other */
+};
+
 static struct symbol_table table_of_section(const struct image *image, const struct section *section)
 {
     if (!section || section->header.sh_link >= image->sections.count)
@@ -87,15 +92,19 @@ static bool has_address(const struct image *image, const Elf64_Sym *entry)
 
 static void add_symbols(const struct image *image, struct symbol_table table, bool is_dynamic, symbol_vector *symbols)
 {
+    uint64_t versions_address = is_dynamic ? image_dynamic_value(image, DT_VERSYM) : 0;
+    struct cursor versions = versions_address ? image_cursor(image, versions_address + 2) : (struct cursor){0};
     for (size_t i = 1; i < symbol_table_count(&table); i++) {
         Elf64_Sym entry = symbol_table_entry(&table, i);
+        bool is_hidden_version = cursor_u16(&versions) & VERSION_HIDDEN;
         uint8_t type = ELF64_ST_TYPE(entry.st_info);
         const char *name = symbol_table_name(&table, &entry);
         if (!has_address(image, &entry) || type == STT_TLS || type == STT_SECTION || !*name)
             continue;
         vector_push(symbols,
                     (struct symbol){entry.st_value, entry.st_size, name, type, (uint8_t)ELF64_ST_BIND(entry.st_info),
-                                    ELF64_ST_VISIBILITY(entry.st_other), is_dynamic});
+                                    ELF64_ST_VISIBILITY(entry.st_other), is_dynamic,
+                                    is_hidden_version || (strchr(name, '@') && !strstr(name, "@@"))});
     }
 }
 
@@ -109,8 +118,8 @@ bool symbol_is_function(const struct symbol *symbol)
 static uint64_t name_rank(const struct symbol *symbol)
 {
     return (symbol_is_function(symbol) ? 0 : 64) + (symbol->type == STT_GNU_IFUNC ? 32U : 0) +
-           min_u64(strspn(symbol->name, "_"), 3) * 4 + (symbol->binding == STB_LOCAL ? 2U : 0) +
-           (symbol->binding == STB_WEAK);
+           min_u64(strspn(symbol->name, "_"), 3) * 8 + (symbol->binding == STB_LOCAL ? 4U : 0) +
+           (symbol->is_obsolete ? 2U : 0) + (symbol->binding == STB_WEAK);
 }
 
 static int compare_symbols(const void *left, const void *right)
@@ -120,7 +129,38 @@ static int compare_symbols(const void *left, const void *right)
     if (a->address != b->address)
         return compare_u64(a->address, b->address);
     int order = compare_u64(name_rank(a), name_rank(b));
+    order = order ? order : compare_u64(strcspn(a->name, "@"), strcspn(b->name, "@")); /* `free` before `cfree` */
     return order ? order : strcmp(a->name, b->name);
+}
+
+/* Whether `twin` is `name` in a profiling interface, which MPI and OpenSHMEM spell with a leading P. */
+static bool is_profiling_twin(const char *twin, const char *name)
+{
+    return (*twin == 'P' || *twin == 'p') && strcmp(twin + 1, name) == 0;
+}
+
+/* Among the sorted names of one address, finds the best that has a profiling twin; else the first. Programs call
+ * MPI_Send, though it is only a weak alias of PMPI_Send. */
+static size_t find_public_name(const struct symbol *names, size_t count)
+{
+    for (size_t twin = 0; twin < count; twin++)
+        for (size_t i = 0; i < count && names[twin].name[0] != '_'; i++)
+            if (is_profiling_twin(names[twin].name, names[i].name))
+                return i;
+    return 0;
+}
+
+static void put_public_names_first(symbol_vector *symbols)
+{
+    for (size_t first = 0, end = 0; first < symbols->count; first = end) {
+        struct symbol *names = &symbols->items[first];
+        while (end < symbols->count && symbols->items[end].address == names->address)
+            end++;
+        size_t best = find_public_name(names, min_u64(end - first, MAX_ALIASES));
+        const struct symbol public_name = names[best];
+        memmove(names + 1, names, best * sizeof *names);
+        names[0] = public_name;
+    }
 }
 
 void image_read_symbols(const struct image *image, symbol_vector *symbols)
@@ -128,4 +168,5 @@ void image_read_symbols(const struct image *image, symbol_vector *symbols)
     add_symbols(image, image_dynamic_symbols(image), true, symbols);
     add_symbols(image, image_static_symbols(image), false, symbols);
     vector_sort(symbols, compare_symbols);
+    put_public_names_first(symbols);
 }

@@ -17,6 +17,7 @@ struct symbol {
     uint8_t binding;
     uint8_t visibility;
     bool is_exported; /* it comes from the dynamic table */
+    bool is_obsolete; /* it has an old version, which new programs cannot link to */
 };
 
 typedef VECTOR(struct symbol) symbol_vector;

@@ -1,5 +1,5 @@
 /* An entry of the cache is the instrumented file before it is bound to a run, followed by what else instrumenting
- * gave: a byte for each pattern of the selection, which says whether it matched in this file, and a struct trailer. A
+ * gave: the outcome in this file of each pattern of the selection, and a struct trailer. A
  * new entry is used in the same way as one that was found. */
 #include "jobs/record/cached.h"
 
@@ -26,40 +26,40 @@ static void round_run_number(uint32_t *number)
         *number = (uint32_t)align_up(*number, RUN_NUMBER_STEP);
 }
 
-/* Exchanges the marks of the patterns that have matched with `marks`. */
-static void swap_matches(struct selection *selection, uint8_t *marks)
+/* Appends the outcomes of the patterns so far, and starts them afresh. */
+static void take_outcomes(struct selection *selection, byte_buffer *outcomes)
 {
     vector_for_each (pattern, &selection->patterns) {
-        bool has_matched = pattern->has_matched;
-        pattern->has_matched = *marks;
-        *marks++ = has_matched;
+        buffer_append(outcomes, &pattern->outcome, sizeof pattern->outcome);
+        pattern->outcome = (struct pattern_outcome){0};
     }
 }
 
-static void note_matches(struct selection *selection, struct span marks)
+static void add_outcomes(struct selection *selection, struct span outcomes)
 {
-    struct cursor cursor = cursor_over(marks);
+    struct cursor cursor = cursor_over(outcomes);
+    struct pattern_outcome outcome;
     vector_for_each (pattern, &selection->patterns)
-        pattern->has_matched |= cursor_u8(&cursor) != 0;
+        if (cursor_read(&cursor, &outcome, sizeof outcome))
+            outcome_add(&pattern->outcome, &outcome);
 }
 
 static struct error *make_entry(const struct image *image, const struct program *program,
                                 const struct instrument_options *options, byte_buffer *entry)
 {
     struct instrument_summary summary;
-    byte_buffer matches = {0};
-    swap_matches(options->selection, buffer_extend(&matches, options->selection->patterns.count));
+    byte_buffer earlier = {0};
+    take_outcomes(options->selection, &earlier);
     struct error *error = program ? instrument_program(program, options, entry, &summary)
                                   : instrument_image(image, options, entry, &summary);
-    swap_matches(options->selection, matches.items);
-    note_matches(options->selection, buffer_span(&matches, 0));
     if (!error) {
         const struct trailer trailer = {summary.config, summary.functions_instrumented + summary.imports,
                                         options->next_run_number ? *options->next_run_number : 0};
-        buffer_append(entry, matches.items, matches.count);
+        take_outcomes(options->selection, entry);
         buffer_append(entry, &trailer, sizeof trailer);
     }
-    vector_deinit(&matches);
+    add_outcomes(options->selection, buffer_span(&earlier, 0));
+    vector_deinit(&earlier);
     return error;
 }
 
@@ -84,12 +84,12 @@ static struct error *use_entry(struct stand_ins *stand_ins, const struct image *
 {
     struct trailer trailer;
     struct cursor cursor = cursor_over(buffer_span(entry, 0));
-    size_t pattern_count = options->selection->patterns.count;
-    entry->count = cursor_take(&cursor, entry->count - pattern_count - sizeof trailer).size;
-    struct span matches = cursor_take(&cursor, pattern_count);
+    size_t outcomes_size = options->selection->patterns.count * sizeof(struct pattern_outcome);
+    entry->count = cursor_take(&cursor, entry->count - outcomes_size - sizeof trailer).size;
+    struct span outcomes = cursor_take(&cursor, outcomes_size);
     if (!cursor_read(&cursor, &trailer, sizeof trailer))
         return error_create("%s: its entry in the cache is damaged; set " CACHE_SIZE_VARIABLE "=0", image->path);
-    note_matches(options->selection, matches);
+    add_outcomes(options->selection, outcomes);
     if (options->next_run_number)
         *options->next_run_number = (uint32_t)trailer.next_run_number;
     if (!trailer.functions_instrumented && !options->is_named)

@@ -19,7 +19,7 @@ const struct rule_spelling rule_spellings[RULE_KINDS] = {
     {"within", "REGEX", "for calls and memory: record only during calls of matching functions"},
     {"linkage", "LIST", "admit only these of unknown,global,local,weak,unique"},
     {"visibility", "LIST", "admit only these of unknown,default,hidden,protected,internal"},
-    {"min-instructions", "N", "leave out smaller functions (for calls: 10, unless they loop)"},
+    {"min-instructions", "N", "leave out smaller functions (for calls: 10, unless they loop or call)"},
     {"internal-library-append", "NAME", "count this library as internal, as the C and C++ runtimes are"},
     {"internal-library-remove", "NAME", "do not count this library as internal"},
     {"internal-library-deps", NULL, "count what internal libraries need as internal too"},
@@ -96,13 +96,23 @@ static void warn_of_unknown_libraries(const struct selection *selection, enum ru
                            rule_spellings[kind].name, *name);
 }
 
+/* Whether the pattern is overruled by a --*-restrict that matches nothing. The warning of that one says enough. */
+static bool is_overruled_by_mistake(const struct selection *selection, const struct pattern *overruled)
+{
+    enum obstacle obstacle = overruled->outcome.overruling.obstacle;
+    vector_for_each (pattern, &selection->patterns)
+        if (!pattern->outcome.has_matched &&
+            ((pattern->kind == RULE_MODULE_RESTRICT && obstacle == OBSTACLE_MODULE_RESTRICT) ||
+             (pattern->kind == RULE_FUNCTION_RESTRICT && obstacle == OBSTACLE_FUNCTION_RESTRICT)))
+            return true;
+    return false;
+}
+
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener)
 {
     vector_for_each (pattern, &selection->patterns)
-        if (!pattern->has_matched)
-            listener->warn("--%s '%s' matches nothing%s; `graft inspect` lists the names",
-                           rule_spellings[pattern->kind].name, pattern->text,
-                           pattern->kind == RULE_WITHIN ? " that is traced" : "");
+        if (!is_overruled_by_mistake(selection, pattern))
+            outcome_warn(&pattern->outcome, rule_spellings[pattern->kind].name, pattern->text, listener);
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_APPEND, &selection->internal.appended, listener);
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_REMOVE, &selection->internal.removed, listener);
 }

@@ -4,6 +4,7 @@
 #include "base/files/file.h"
 #include "base/memory.h"
 #include "binary/x86/format.h"
+#include "report/names.h"
 #include "symbolize/debug_file.h"
 
 #include <string.h>
@@ -13,7 +14,7 @@ enum {
     MODULE_RULES = 1 << RULE_MODULE_INCLUDE | 1 << RULE_MODULE_EXCLUDE | 1 << RULE_MODULE_RESTRICT |
                    1 << RULE_INTERNAL_MODULE_INCLUDE,
     FUNCTION_RULES = 1 << RULE_FUNCTION_INCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_FUNCTION_RESTRICT |
-                     1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS,
+                     1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS | 1 << RULE_WITHIN,
     EXCLUDING_RULES = 1 << RULE_MODULE_EXCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
     BODY_RULES = 1 << RULE_CALLER_INCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
 };
@@ -29,7 +30,7 @@ static uint32_t match(struct selection *selection, uint32_t rules, const char *t
     uint32_t matched = 0;
     vector_for_each (pattern, &selection->patterns) {
         if (has(rules, pattern->kind) && regexec(&pattern->expression, text, 0, NULL, 0) == 0) {
-            pattern->has_matched = true;
+            pattern->outcome.has_matched = pattern->matches_function = true;
             matched |= 1U << pattern->kind;
         }
     }
@@ -41,18 +42,30 @@ static uint32_t match_path(struct selection *selection, const char *path)
     return match(selection, MODULE_RULES, path) | match(selection, MODULE_RULES, path_base_name(path));
 }
 
+/* Turns to another function of the same file. */
+static void forget_function(struct selection *selection)
+{
+    vector_for_each (pattern, &selection->patterns)
+        pattern->matches_function = pattern->matches_file;
+}
+
+/* Turns to another file. */
 static uint32_t match_file(struct selection *selection, const struct image *image)
 {
+    vector_for_each (pattern, &selection->patterns)
+        pattern->matches_function = false;
     char *real = selection->given & MODULE_RULES ? realpath(image->path, NULL) : NULL;
     uint32_t matched = match_path(selection, image->path) | (real ? match_path(selection, real) : 0);
     free(real);
+    vector_for_each (pattern, &selection->patterns)
+        pattern->matches_file = pattern->matches_function;
     return matched;
 }
 
 static uint32_t match_name(struct selection *selection, uint32_t rules, const char *symbol, uint64_t address)
 {
     char *raw = function_display_name(symbol, address);
-    char *readable = demangled(raw);
+    char *readable = readable_name(symbol, address);
     uint32_t matched = match(selection, rules, raw) | (strcmp(raw, readable) ? match(selection, rules, readable) : 0);
     free(readable);
     free(raw);
@@ -68,15 +81,58 @@ static bool has_source_lines(const struct image *image)
     return has_lines;
 }
 
-bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal)
+/* Tells each pattern that asked for the function what became of it. `symbol` may be NULL. */
+static void note_outcome(struct selection *selection, enum obstacle obstacle, const struct symbol *symbol,
+                         uint64_t address, const char *path)
+{
+    vector_for_each (pattern, &selection->patterns) {
+        if (!pattern->matches_function || has(EXCLUDING_RULES, pattern->kind))
+            continue;
+        char *name = readable_name(symbol ? symbol->name : NULL, address);
+        outcome_note(&pattern->outcome, pattern->text, obstacle, name, path);
+        free(name);
+    }
+}
+
+/* A file that is left out is not loaded, but patterns may still have asked for its functions. */
+static void note_file_left_out(struct selection *selection, const struct image *image, enum obstacle obstacle)
+{
+    symbol_vector symbols = {0};
+    image_read_symbols(image, &symbols);
+    vector_for_each (symbol, &symbols) {
+        if (!symbol_is_function(symbol))
+            continue;
+        forget_function(selection);
+        if (selection->given & FUNCTION_RULES)
+            match_name(selection, FUNCTION_RULES, symbol->name, symbol->address);
+        note_outcome(selection, obstacle, symbol, symbol->address, image->path);
+    }
+    vector_deinit(&symbols);
+}
+
+/* A module pattern that misses the file's path may still match one of its source files. */
+static enum obstacle file_obstacle(struct selection *selection, const struct image *image, bool with_internal)
 {
     uint32_t matched = match_file(selection, image);
     bool is_wanted = has(matched, RULE_MODULE_INCLUDE) || has(matched, RULE_MODULE_RESTRICT) ||
                      has(matched, RULE_INTERNAL_MODULE_INCLUDE) ||
                      has(selection->given, RULE_INTERNAL_FUNCTION_INCLUDE);
-    return !has(matched, RULE_MODULE_EXCLUDE) &&
-           (!has(selection->given & ~matched, RULE_MODULE_RESTRICT) || has_source_lines(image)) &&
-           (is_wanted || with_internal || !library_is_internal(&selection->internal, image));
+    if (has(matched, RULE_MODULE_EXCLUDE))
+        return OBSTACLE_MODULE_EXCLUDE;
+    if (has(selection->given & ~matched, RULE_MODULE_RESTRICT) && !has_source_lines(image))
+        return OBSTACLE_MODULE_RESTRICT;
+    if (is_wanted || with_internal || !library_is_internal(&selection->internal, image))
+        return OBSTACLE_NONE;
+    bool may_be_wanted = has(selection->given, RULE_INTERNAL_MODULE_INCLUDE) && has_source_lines(image);
+    return may_be_wanted ? OBSTACLE_NONE : OBSTACLE_INTERNAL_LIBRARY;
+}
+
+bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal)
+{
+    enum obstacle obstacle = file_obstacle(selection, image, with_internal);
+    if (obstacle && selection->patterns.count)
+        note_file_left_out(selection, image, obstacle);
+    return !obstacle;
 }
 
 static struct source_map *source_of(struct selector *selector)
@@ -124,7 +180,7 @@ struct facts {
     const struct symbol *symbol;
     uint32_t matched;
     uint64_t instructions;
-    bool has_loop;
+    bool may_take_long; /* it loops, calls, makes a system call, or jumps out of itself */
 };
 
 static uint32_t match_callee(struct selector *selector, const struct function *caller,
@@ -141,6 +197,13 @@ static uint32_t match_callee(struct selector *selector, const struct function *c
     return match_name(selector->selection, 1 << RULE_CALLER_INCLUDE, symbol ? symbol->name : NULL, callee->address);
 }
 
+static bool may_take_long(const struct fragment *fragment, const struct x86_outline *outline)
+{
+    if (outline->flow == X86_JUMP || outline->flow == X86_BRANCH)
+        return outline->target <= outline->address || !fragment_holds(fragment, outline->target);
+    return x86_is_call(outline->flow) || outline->flow == X86_INDIRECT_JUMP || outline->flow == X86_SYSTEM_CALL;
+}
+
 static void read_body(struct selector *selector, const struct function *function, struct facts *facts)
 {
     const struct program *program = selector->program;
@@ -149,10 +212,8 @@ static void read_body(struct selector *selector, const struct function *function
     instruction_walk_init(program, function, &walk);
     uint64_t enough = selection->given & BODY_RULES ? UINT64_MAX : max_u64(selection->min_instructions, TINY_FUNCTION);
     for (struct x86_outline outline; facts->instructions < enough && next_instruction(&walk, &outline);) {
-        bool is_jump = outline.flow == X86_JUMP || outline.flow == X86_BRANCH;
         facts->instructions += !x86_is_padding(&outline);
-        facts->has_loop |=
-            is_jump && outline.target <= outline.address && fragment_holds(walk.fragment, outline.target);
+        facts->may_take_long |= may_take_long(walk.fragment, &outline);
         if (has(selection->given, RULE_INSTRUCTION_EXCLUDE))
             facts->matched |=
                 match(selection, 1 << RULE_INSTRUCTION_EXCLUDE,
@@ -180,6 +241,7 @@ static struct facts gather_facts(struct selector *selector, const struct functio
 {
     struct selection *selection = selector->selection;
     struct facts facts = {selection->given ? selector_symbol(selector, function) : NULL, selector->file_matches};
+    forget_function(selection);
     facts.matched |= match_function(selector, FUNCTION_RULES, function, facts.symbol);
     if (selection->given & MODULE_RULES) {
         source_frame_vector frames = {0};
@@ -192,28 +254,28 @@ static struct facts gather_facts(struct selector *selector, const struct functio
     return facts;
 }
 
-static const char *exclusion(const struct selector *selector, const struct function *function, uint32_t matched)
+static enum obstacle exclusion(const struct selector *selector, const struct function *function, uint32_t matched)
 {
     uint32_t missed = selector->selection->given & ~matched;
     bool may_be_internal = !has(matched, RULE_INTERNAL_FUNCTION_INCLUDE) && !has(matched, RULE_INTERNAL_MODULE_INCLUDE);
     bool is_file_wanted =
         has(selector->file_matches, RULE_MODULE_INCLUDE) || has(selector->file_matches, RULE_MODULE_RESTRICT);
     if (has(matched, RULE_MODULE_EXCLUDE))
-        return "matches --module-exclude";
+        return OBSTACLE_MODULE_EXCLUDE;
     if (has(matched, RULE_FUNCTION_EXCLUDE))
-        return "matches --function-exclude";
+        return OBSTACLE_FUNCTION_EXCLUDE;
     if (has(matched, RULE_INSTRUCTION_EXCLUDE))
-        return "has an instruction that matches --instruction-exclude";
+        return OBSTACLE_INSTRUCTION_EXCLUDE;
     if (has(missed, RULE_MODULE_RESTRICT))
-        return "does not match --module-restrict";
+        return OBSTACLE_MODULE_RESTRICT;
     if (has(missed, RULE_FUNCTION_RESTRICT))
-        return "does not match --function-restrict";
+        return OBSTACLE_FUNCTION_RESTRICT;
     if (may_be_internal && selector->is_internal_library && !is_file_wanted)
-        return "is in an internal library; --internal-module-include admits that";
+        return OBSTACLE_INTERNAL_LIBRARY;
     if (may_be_internal && selector->is_internal &&
         selector->is_internal[function - selector->program->functions.items])
-        return "is an internal library's, linked in; --internal-function-include admits it";
-    return NULL;
+        return OBSTACLE_LINKED_IN;
+    return OBSTACLE_NONE;
 }
 
 static const char *inclusion(uint32_t matched)
@@ -245,33 +307,31 @@ static uint32_t visibility_bit(const struct symbol *symbol)
     return symbol ? bits[symbol->visibility] : 1;
 }
 
-static const char *shortcoming(const struct selector *selector, const struct facts *facts)
+static enum obstacle shortcoming(const struct selector *selector, const struct facts *facts)
 {
     const struct selection *selection = selector->selection;
     if (selection->linkages && !(selection->linkages & linkage_bit(facts->symbol)))
-        return "its linkage is not in --linkage";
+        return OBSTACLE_LINKAGE;
     if (selection->visibilities && !(selection->visibilities & visibility_bit(facts->symbol)))
-        return "its visibility is not in --visibility";
+        return OBSTACLE_VISIBILITY;
     if (has(selection->given, RULE_MIN_INSTRUCTIONS))
-        return facts->instructions < selection->min_instructions ? "is smaller than --min-instructions" : NULL;
-    bool is_tiny = selector->traces_calls && facts->instructions < TINY_FUNCTION && !facts->has_loop;
-    return is_tiny && !has(facts->matched, RULE_FUNCTION_RESTRICT)
-               ? "is tiny and has no loop; --min-instructions 0 admits it"
-               : NULL;
+        return facts->instructions < selection->min_instructions ? OBSTACLE_MIN_INSTRUCTIONS : OBSTACLE_NONE;
+    bool is_tiny = selector->traces_calls && facts->instructions < TINY_FUNCTION && !facts->may_take_long;
+    return is_tiny && !has(facts->matched, RULE_FUNCTION_RESTRICT) ? OBSTACLE_TINY : OBSTACLE_NONE;
 }
 
 struct verdict selector_decide(struct selector *selector, const struct function *function)
 {
     struct facts facts = gather_facts(selector, function);
-    const char *against =
-        function->stay_reason ? stay_reason_text(function->stay_reason) : exclusion(selector, function, facts.matched);
-    if (!against) /* so that a pattern whose functions are all left out is reported */
-        facts.matched |= match_function(selector, 1 << RULE_WITHIN, function, facts.symbol);
+    enum obstacle obstacle =
+        function->stay_reason ? OBSTACLE_CANNOT_MOVE : exclusion(selector, function, facts.matched);
     const char *favour = inclusion(facts.matched);
-    against = against || favour ? against : shortcoming(selector, &facts);
-    if (against)
+    obstacle = obstacle || favour ? obstacle : shortcoming(selector, &facts);
+    note_outcome(selector->selection, obstacle, facts.symbol, function->address, selector->program->image->path);
+    if (obstacle)
         return (struct verdict){.must_stay = function->stay_reason || (facts.matched & EXCLUDING_RULES),
-                                .rule = against};
+                                .rule = function->stay_reason ? stay_reason_text(function->stay_reason)
+                                                              : obstacle_text(obstacle)};
     if (!favour && has(facts.matched, RULE_FUNCTION_RESTRICT))
         favour = "matches --function-restrict";
     return (struct verdict){true, has(facts.matched, RULE_STACKS), has(facts.matched, RULE_WITHIN), !favour,

@@ -4,6 +4,7 @@
 
 #include "jobs/listener.h"
 #include "jobs/select/internal_libraries.h"
+#include "jobs/select/outcome.h"
 #include "symbolize/source.h"
 
 #include <regex.h>
@@ -42,7 +43,9 @@ struct pattern {
     regex_t expression;
     const char *text;
     enum rule_kind kind;
-    bool has_matched;
+    bool matches_file;     /* the file whose functions are being decided */
+    bool matches_function; /* the function that is being decided, or its file */
+    struct pattern_outcome outcome;
 };
 
 /* A zeroed selection has no rules. Only one thread may use it, since matching notes which patterns have matched. */
@@ -67,7 +70,7 @@ static inline bool selection_has_regions(const struct selection *selection)
 /* Whether a file that the user did not name is to be rewritten. Even then, none of its functions may be selected. */
 bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal);
 
-/* Warns of each pattern and library name that has matched nothing so far. */
+/* Warns of each pattern and library name that has matched nothing so far, or that another rule has overruled. */
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener);
 
 /* What is selected where no rule decides. */
