@@ -142,6 +142,7 @@ extern const struct command instrument_command;
 extern const struct command record_command;
 extern const struct command report_command;
 extern const struct command view_command;
+extern const struct command diff_command;
 extern const struct command simulate_command;
 extern const struct command export_command;
 extern const struct command merge_command;

@@ -2,23 +2,9 @@
 #include "cli/command.h"
 
 const struct command *const commands[] = {
-    &optimize_command,
-    &run_command,
-    &compare_command,
-    &status_command,
-    &refresh_command,
-    &install_command,
-    &uninstall_command,
-    &inspect_command,
-    &instrument_command,
-    &record_command,
-    &report_command,
-    &view_command,
-    &simulate_command,
-    &export_command,
-    &merge_command,
-    &symbolize_command,
-    NULL,
+    &optimize_command,  &run_command,      &compare_command,    &status_command, &refresh_command,   &install_command,
+    &uninstall_command, &inspect_command,  &instrument_command, &record_command, &report_command,    &view_command,
+    &diff_command,      &simulate_command, &export_command,     &merge_command,  &symbolize_command, NULL,
 };
 
 const char first_steps[] = "  # Make an application faster, measure the gain, and use it\n"

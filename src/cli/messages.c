@@ -64,3 +64,11 @@ PRINTF_LIKE(1) static void warn(const char *format, ...)
 }
 
 const struct listener terminal_listener = {show_progress, warn, say};
+
+void announce_html_report(const char *path)
+{
+    char *shown = printable(path);
+    progress_end();
+    printf("Wrote %s: open it in a browser.\n", shown);
+    free(shown);
+}

@@ -10,3 +10,6 @@ void progress_end(void);
 
 /* Prints "graft: " and the message. Control characters are escaped, so that it is always one line. */
 PRINTF_LIKE(1) void say(const char *format, ...);
+
+/* Says on standard output where an HTML report was written. */
+void announce_html_report(const char *path);

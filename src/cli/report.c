@@ -68,10 +68,7 @@ static struct error *report_html(const struct arguments *arguments, struct recor
     TRY(option_word(arguments, OPTION_HTML, NULL, &options.output));
     source.listener = &terminal_listener;
     TRY(write_html_report(&source, &options, jobs_of_kind(options.kind)->fill_html));
-    progress_end();
-    char *output = printable(options.output);
-    printf("Wrote %s: open it in a browser.\n", output);
-    free(output);
+    announce_html_report(options.output);
     return NULL;
 }
 

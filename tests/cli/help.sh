@@ -5,7 +5,7 @@ graft --version | has '^graft [0-9]+\.[0-9]+'
 graft --help >overview
 has '^  graft optimize .* -- ' overview
 commands=$(sed -n '/^Commands:/,/^$/p' overview | awk '/^  / { print $1 }')
-for command in optimize compare inspect instrument record report export merge; do
+for command in optimize compare inspect instrument record report diff export merge; do
     has "^$command$" <<<"$commands"
 done
 

@@ -11,7 +11,7 @@ expect_error 2 "unknown command 'polish'" graft polish
 expect_error 2 "unknown command 'polish'" graft help polish
 expect_status 1 graft --version >/dev/full
 
-for command in optimize compare inspect instrument record report view export merge; do
+for command in optimize compare inspect instrument record report view diff export merge; do
     wrong "unknown option '--polish'" $command --polish
 done
 wrong 'too few arguments' inspect

@@ -13,7 +13,7 @@ for flag in -static -static-pie; do
     for name in _int_malloc __cxa_throw _Unwind_RaiseException __vfprintf_internal; do
         expect_reason $name 'internal library.s, linked in'
     done
-    expect_selected "$large loop caller" --function-include _int_malloc
+    expect_overruled "$large loop caller" --function-include --function-include _int_malloc
     not is_selected _int_malloc
     expect_selected "$large loop caller" --internal-function-include '^_int_malloc$'
     is_selected _int_malloc

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "jobs/record/record.h"
+#include "jobs/report/diff.h"
 #include "jobs/report/html_report.h"
 #include "jobs/report/merge.h"
 #include "jobs/report/printed_report.h"
@@ -15,6 +16,7 @@ struct kind_jobs {
     struct error *(*print_records)(const struct recording_source *source, const struct view_options *options);
 
     html_filler *fill_html;
+    side_reader *read_side; /* for `graft diff` */
     recording_merger *merge;
     bool has_probes; /* recording it rewrites files, and so takes a selection */
     bool can_attach;

@@ -8,7 +8,6 @@
 #include "jobs/report/simulate.h"
 #include "report/json.h"
 #include "report/page/flame_graph.h"
-#include "report/page/html_report.h"
 
 enum {
     MAX_OPTIMIZED_MODULES = 8 /* since each takes as long as `graft optimize` */
@@ -105,7 +104,7 @@ struct error *fill_html_with_memory(const struct recording_source *source, const
     return add_memory_to_html(source, data);
 }
 
-static struct error *check_place(const char *recording, const char *output)
+struct error *prepare_html_report(const char *recording, const char *output)
 {
     char *folder = path_folder(output);
     bool is_input = file_is_same(recording, output) || file_is_same(recording, folder);
@@ -113,22 +112,29 @@ static struct error *check_place(const char *recording, const char *output)
     if (is_input)
         return error_create("%s: is the recording or lies in it; put the report elsewhere", output);
     TRY(check_export_place(recording, output));
-    return file_check_writable(output);
+    TRY(file_check_writable(output));
+    recording_pass_on_privacy(recording);
+    return NULL;
+}
+
+struct error *save_html_report(enum page page, json_t *data, const char *output)
+{
+    byte_buffer html = {0};
+    format_html_report(page, data, &html);
+    struct error *error = file_write(output, buffer_span(&html, 0), file_default_mode());
+    vector_deinit(&html);
+    json_decref(data);
+    return error;
 }
 
 struct error *write_html_report(const struct recording_source *source, const struct html_options *options,
                                 html_filler *fill)
 {
-    TRY(check_place(source->path, options->output));
-    recording_pass_on_privacy(source->path);
-    byte_buffer html = {0};
+    TRY(prepare_html_report(source->path, options->output));
     json_t *data = json_pack("{so}", "recording", json_text(source->path));
     struct error *error = fill(source, options, data);
-    if (!error) {
-        format_html_report(options->kind, data, &html);
-        error = file_write(options->output, buffer_span(&html, 0), file_default_mode());
-    }
+    if (!error)
+        return save_html_report(page_of_kind(options->kind), data, options->output);
     json_decref(data);
-    vector_deinit(&html);
     return error;
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "jobs/read/recordings.h"
+#include "report/page/html_report.h"
 
 #include <jansson.h>
 
@@ -21,3 +22,9 @@ html_filler fill_html_with_memory; /* the misses of the default machine */
 
 struct error *write_html_report(const struct recording_source *source, const struct html_options *options,
                                 html_filler *fill);
+
+/* Checks that a report of the recording may be written to `output`, and makes it as private as the recording. */
+struct error *prepare_html_report(const char *recording, const char *output);
+
+/* Writes a report, and releases its data. */
+struct error *save_html_report(enum page page, json_t *data, const char *output);

@@ -9,16 +9,33 @@ EMBED_FILE(html_style, "report/page/assets/style.css")
 EMBED_FILE(common_script, "report/page/assets/common.js")
 EMBED_FILE(table_script, "report/page/assets/table.js")
 EMBED_FILE(flame_script, "report/page/assets/flame.js")
+EMBED_FILE(stacks_script, "report/page/assets/stacks.js")
+EMBED_FILE(diff_script, "report/page/assets/diff.js")
 EMBED_FILE(heat_script, "report/page/assets/heat.js")
 EMBED_FILE(memory_script, "report/page/assets/memory.js")
 
-/* The script that shows each kind of recording. It runs after common.js and table.js. */
-static struct span (*const kind_scripts[RECORDING_KINDS])(void) = {
-    [RECORDING_COUNTS] = heat_script,
-    [RECORDING_SAMPLES] = flame_script,
-    [RECORDING_CALLS] = flame_script,
-    [RECORDING_MEMORY] = memory_script,
+enum {
+    MAX_SCRIPTS = 6
 };
+
+/* The scripts of each sort of report, in their order. They run after common.js and table.js. */
+static struct span (*const page_scripts[PAGES][MAX_SCRIPTS])(void) = {
+    [PAGE_HEAT_MAP] = {heat_script},
+    [PAGE_STACKS] = {flame_script, stacks_script},
+    [PAGE_MEMORY] = {memory_script},
+    [PAGE_DIFF] = {flame_script, diff_script},
+};
+
+enum page page_of_kind(enum recording_kind kind)
+{
+    static const enum page pages[RECORDING_KINDS] = {
+        [RECORDING_COUNTS] = PAGE_HEAT_MAP,
+        [RECORDING_SAMPLES] = PAGE_STACKS,
+        [RECORDING_CALLS] = PAGE_STACKS,
+        [RECORDING_MEMORY] = PAGE_MEMORY,
+    };
+    return pages[kind];
+}
 
 static void append_element(byte_buffer *html, const char *tag, struct span contents)
 {
@@ -41,7 +58,7 @@ static int append_escaped(const char *text, size_t size, void *html)
     return 0;
 }
 
-void format_html_report(enum recording_kind kind, const json_t *data, byte_buffer *html)
+void format_html_report(enum page page, const json_t *data, byte_buffer *html)
 {
     buffer_append(html, html_head().bytes, html_head().size);
     append_element(html, "style", html_style());
@@ -51,5 +68,6 @@ void format_html_report(enum recording_kind kind, const json_t *data, byte_buffe
     buffer_print(html, "</script>\n");
     append_element(html, "script", common_script());
     append_element(html, "script", table_script());
-    append_element(html, "script", kind_scripts[kind]());
+    for (size_t i = 0; i < MAX_SCRIPTS && page_scripts[page][i]; i++)
+        append_element(html, "script", page_scripts[page][i]());
 }

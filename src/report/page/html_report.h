@@ -8,6 +8,16 @@
 
 #include <jansson.h>
 
-/* Appends the report to `html`. The kind of recording chooses the script, and `data` is the object that the script
- * reads. */
-void format_html_report(enum recording_kind kind, const json_t *data, byte_buffer *html);
+/* The sorts of report, each of which has its own scripts. */
+enum page {
+    PAGE_HEAT_MAP,
+    PAGE_STACKS,
+    PAGE_MEMORY,
+    PAGE_DIFF,
+    PAGES,
+};
+
+enum page page_of_kind(enum recording_kind kind);
+
+/* Appends the report to `html`. `data` is the object that its scripts read. */
+void format_html_report(enum page page, const json_t *data, byte_buffer *html);

@@ -1,19 +1,14 @@
-// The HTML report of `calls` and `samples`: a flame graph, with callers above callees, and a table of functions.
+// A flame graph, with callers above callees.
 //
-// A stack frame is an index into the arrays of data.flame, which flame_graph.c makes. They are in preorder, so all that
-// a stack frame calls lies between it and its entry in `ends`, and nothing here recurses. The canvas holds only the
-// rows that are in view.
+// A stack frame is an index into the arrays `depths`, `functions` and `totals`. They are in preorder, so all that a
+// stack frame calls lies between it and its entry in `ends`, and nothing here recurses. The canvas holds only the rows
+// that are in view.
 'use strict';
 
 const FRAME_HEIGHT = 19;
-const flame = data.flame;
-const isCalls = report.kind === 'calls';
-const wholeWeight = flame.totals[0];
-
-const weightText = weight => isCalls ? durationText(weight) : counted(weight, 'samples').join(' ');
 
 // Computes for each stack frame its parent, the end of its callees, and its start: the weight to its left in the graph.
-function linkFrames() {
+function linkFrames(flame) {
     const count = flame.depths.length;
     const links = {parents: new Int32Array(count), ends: new Int32Array(count), starts: new Float64Array(count)};
     const path = [];
@@ -30,33 +25,11 @@ function linkFrames() {
     return links;
 }
 
-// Returns a hue for each module. They are handed out by weight, so that the busiest modules differ.
-function huesOfModules() {
-    const hues = [28, 205, 125, 54, 170, 2, 232, 85];
-    const modules = flame.paths.map(() => ({weight: 0}));
-    flame.functions.forEach((index, frame) => {
-        if (flame.modules[index] !== null)
-            modules[flame.modules[index]].weight += flame.selves[frame];
-    });
-    [...modules].sort((a, b) => b.weight - a.weight).forEach((module, rank) => module.hue = hues[rank % hues.length]);
-    return modules.map(module => module.hue);
-}
-
-// Returns a function's colour: its module's hue, varied a little by a hash of its name.
-function frameColor(name, hue) {
-    if (hue === undefined)
-        return 'hsl(215 14% 76%)';
-    let hash = 0;
-    for (let i = 0; i < name.length; i++)
-        hash = Math.imul(hash + name.charCodeAt(i), 0x9e3779b1) >>> 8;
-    return `hsl(${hue + hash % 21 - 10} 80% ${64 + (hash >> 8) % 11}%)`;
-}
-
 class FlameGraph {
-    constructor() {
-        Object.assign(this, linkFrames());
-        const hues = huesOfModules();
-        this.colors = flame.names.map((name, index) => frameColor(name, hues[flame.modules[index]]));
+    // `flame` has those three arrays, and the functions' `names`. `looks` has three functions: `color` and `describe`
+    // give a stack frame's colour and the lines of its tooltip, and `weightText` words a weight.
+    constructor(flame, looks) {
+        Object.assign(this, {flame, looks}, linkFrames(flame));
         this.canvas = element('canvas', {role: 'img', 'aria-label': 'Flame graph; the table below has its figures'});
         this.content = element('div', {}, this.canvas);
         this.scroller = element('div', {id: 'flame'}, this.content);
@@ -68,15 +41,25 @@ class FlameGraph {
     }
 
     listen() {
-        addTip(this.canvas, (x, y) => this.describe(this.frameAt(x, y)));
+        addTip(this.canvas, (x, y) => {
+            const frame = this.frameAt(x, y);
+            return frame < 0 ? null : this.looks.describe(frame);
+        });
         this.canvas.addEventListener('click', event => this.zoom(this.frameAt(...placeIn(this.canvas, event))));
         this.scroller.addEventListener('scroll', () => this.draw());
         this.reset.addEventListener('click', () => this.zoomOut());
         addEventListener('keydown', event => event.key === 'Escape' && this.zoomOut());
         search.listeners.push(() => {
-            this.isMatch = search.matches && flame.names.map(search.matches);
+            this.isMatch = search.matches && this.flame.names.map(search.matches);
             this.zoom(this.focus);
         });
+    }
+
+    // Gives the stack frames other widths.
+    setTotals(totals) {
+        this.flame = {...this.flame, totals};
+        Object.assign(this, linkFrames(this.flame));
+        this.zoom(totals[this.focus] ? this.focus : 0);
     }
 
     zoomOut() {
@@ -89,27 +72,28 @@ class FlameGraph {
             return;
         this.focus = frame;
         this.reset.disabled = !frame;
-        this.content.style.height = `${(largest(flame.depths.slice(frame, this.ends[frame])) + 1) * FRAME_HEIGHT}px`;
+        const rows = largest(this.flame.depths.slice(frame, this.ends[frame])) + 1;
+        this.content.style.height = `${rows * FRAME_HEIGHT}px`;
         this.status.textContent = this.statusText();
         this.draw();
     }
 
     statusText() {
-        const total = flame.totals[this.focus];
-        const name = printable(flame.names[flame.functions[this.focus]]).slice(0, 100);
-        const zoom = this.focus ? `Zoomed to ${name}: ${weightText(total)}.` : 'Click a frame to zoom.';
+        const total = this.flame.totals[this.focus];
+        const name = printable(this.flame.names[this.flame.functions[this.focus]]).slice(0, 100);
+        const zoom = this.focus ? `Zoomed to ${name}: ${this.looks.weightText(total)}.` : 'Click a frame to zoom.';
         if (!this.isMatch)
             return zoom;
         const matched = this.matchedWeight();
-        return `${zoom} Matches: ${weightText(matched)}, ${percentText(matched, total)}.`;
+        return `${zoom} Matches: ${this.looks.weightText(matched)}, ${percentText(matched, total)}.`;
     }
 
     // The weight of the search's matches within the zoomed stack frame. A match below another is not counted again.
     matchedWeight() {
         let weight = 0;
         for (let frame = Math.max(this.focus, 1); frame < this.ends[this.focus];) {
-            const isMatch = this.isMatch[flame.functions[frame]];
-            weight += isMatch ? flame.totals[frame] : 0;
+            const isMatch = this.isMatch[this.flame.functions[frame]];
+            weight += isMatch ? this.flame.totals[frame] : 0;
             frame = isMatch ? this.ends[frame] : frame + 1;
         }
         return weight;
@@ -118,14 +102,15 @@ class FlameGraph {
     // Calls `visit` with each stack frame in these rows, its left side and its width, in pixels.
     forEachFrame(firstRow, lastRow, visit) {
         const width = this.canvas.clientWidth;
-        const scale = width / (flame.totals[this.focus] || 1);
+        const scale = width / (this.flame.totals[this.focus] || 1);
         for (let frame = this.parents[this.focus]; frame >= 0; frame = this.parents[frame])
-            if (flame.depths[frame] >= firstRow && flame.depths[frame] <= lastRow)
+            if (this.flame.depths[frame] >= firstRow && this.flame.depths[frame] <= lastRow)
                 visit(frame, 0, width);
         for (let frame = this.focus; frame < this.ends[this.focus];) {
-            const depth = flame.depths[frame];
-            if (depth >= firstRow && depth <= lastRow)
-                visit(frame, (this.starts[frame] - this.starts[this.focus]) * scale, flame.totals[frame] * scale);
+            const depth = this.flame.depths[frame];
+            const total = this.flame.totals[frame];
+            if (depth >= firstRow && depth <= lastRow && (total || !frame))
+                visit(frame, (this.starts[frame] - this.starts[this.focus]) * scale, total * scale);
             frame = depth < lastRow ? frame + 1 : this.ends[frame];
         }
     }
@@ -135,17 +120,6 @@ class FlameGraph {
         let found = -1;
         this.forEachFrame(row, row, (frame, left, width) => found = x >= left && x < left + width ? frame : found);
         return found;
-    }
-
-    describe(frame) {
-        if (frame < 0)
-            return null;
-        const index = flame.functions[frame];
-        const share = weight => `${weightText(weight)} (${percentText(weight, wholeWeight)})`;
-        const lines = [flame.names[index], `total ${share(flame.totals[frame])}`, `self ${share(flame.selves[frame])}`];
-        if (flame.calls[frame])
-            lines.push(counted(flame.calls[frame], 'calls').join(' '));
-        return flame.modules[index] === null ? lines : [...lines, flame.paths[flame.modules[index]]];
     }
 
     draw() {
@@ -159,8 +133,8 @@ class FlameGraph {
         this.letterWidth = context.measureText('m').width;
         const rows = [Math.floor(top / FRAME_HEIGHT), Math.floor((top + height) / FRAME_HEIGHT)];
         this.forEachFrame(...rows, (frame, left, width) => {
-            const row = flame.depths[frame];
-            const isMatch = frame && this.isMatch?.[flame.functions[frame]];
+            const row = this.flame.depths[frame];
+            const isMatch = frame && this.isMatch?.[this.flame.functions[frame]];
             const layer = isMatch ? -row : row;
             if (width < 1 && paintedTo.get(layer) > left)
                 return;
@@ -169,7 +143,7 @@ class FlameGraph {
             if (isMatch)
                 matches.push(box);
             else
-                this.drawFrame(context, box, this.colors[flame.functions[frame]], this.isMatch || frame < this.focus);
+                this.drawFrame(context, box, this.looks.color(frame), this.isMatch || frame < this.focus);
         });
         matches.forEach(box => this.drawFrame(context, box, '#e879f9', false));
     }
@@ -182,39 +156,10 @@ class FlameGraph {
                          FRAME_HEIGHT - 1);
         if (letters < 3)
             return;
-        const name = printable(flame.names[flame.functions[frame]]);
+        const name = printable(this.flame.names[this.flame.functions[frame]]);
         context.globalAlpha = 1;
         context.fillStyle = isFaded && darkScheme.matches ? '#fff' : '#14181f';
         const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
         context.fillText(label, left + 4, top + 13, width - 6);
     }
 }
-
-function stackColumns() {
-    if (isCalls)
-        return [numberColumn('self', 'self_ns', wholeWeight, durationText),
-                numberColumn('total', 'total_ns', wholeWeight, durationText), numberColumn('calls', 'calls')];
-    const times = ['self', 'total'].map(title => numberColumn(title, `${title}_ns`, 0, durationText));
-    return [numberColumn('self samples', 'self_samples', wholeWeight),
-            numberColumn('total samples', 'total_samples', wholeWeight), ...(report.period_ns ? times : [])];
-}
-
-function stackTotals() {
-    const time = wholeWeight * (isCalls ? 1 : report.period_ns);
-    return figures(counted(report[report.kind], report.kind), ...(time ? [[durationText(time), 'in all']] : []),
-                   counted(report.functions.length, 'functions'), counted(report.threads, 'threads'));
-}
-
-function showStacks() {
-    const graph = new FlameGraph();
-    const flameCard = card('Flame graph', [graph.status, graph.reset], graph.scroller);
-    if (flame.left_out)
-        flameCard.append(note(`The ${countText(flame.left_out)} lightest frames are left out; the table counts them.`));
-    if (report.cut_stacks)
-        flameCard.append(note(`${counted(report.cut_stacks, 'stacks').join(' ')} cut before the outermost frame.`));
-    const lostWhat = isCalls ? 'events and processes that could not be recorded' : 'samples that found no room';
-    showReport(stackTotals(), lostWhat, flameCard, functionsCard(stackColumns(), report.functions));
-    keepDrawn(() => graph.zoom(graph.focus));
-}
-
-showStacks();

@@ -236,6 +236,33 @@ static void match_by_context(struct matcher *matcher, double needed)
             match_callees(matcher, old, needed);
 }
 
+static uint32_t *no_partners(size_t count)
+{
+    uint32_t *partners = allocate(count, sizeof *partners);
+    for (size_t i = 0; i < count; i++)
+        partners[i] = NO_INDEX;
+    return partners;
+}
+
+void matching_init(const struct saved_profile *saved, const struct program *program, struct matching *matching)
+{
+    size_t count = saved->functions.count;
+    *matching = (struct matching){saved, program, allocate(count, sizeof(index_vector)), no_partners(count),
+                                  no_partners(program->functions.count)};
+    for (uint32_t i = 0; i < saved->blocks.count; i++)
+        if (saved->blocks.items[i].function != NO_INDEX)
+            vector_push(&matching->old_blocks[saved->blocks.items[i].function], i);
+}
+
+void matching_deinit(struct matching *matching)
+{
+    for (size_t i = 0; i < matching->saved->functions.count; i++)
+        vector_deinit(&matching->old_blocks[i]);
+    free(matching->old_blocks);
+    free(matching->partner_of_old);
+    free(matching->partner_of_new);
+}
+
 void match_functions(struct matching *matching)
 {
     size_t count = matching->program->functions.count;

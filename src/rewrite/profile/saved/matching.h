@@ -14,6 +14,10 @@ struct matching {
     uint32_t *partner_of_new; /* the reverse */
 };
 
+/* Starts with no partners. The profile and the program must outlive the matching. */
+void matching_init(const struct saved_profile *saved, const struct program *program, struct matching *matching);
+void matching_deinit(struct matching *matching);
+
 /* Fills in the partners of as many functions as can be recognized. */
 void match_functions(struct matching *matching);
 

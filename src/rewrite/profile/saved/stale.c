@@ -194,32 +194,15 @@ static void weigh(const void *context, struct graph *graph, struct profile *prof
     block_matching_deinit(&blocks);
 }
 
-static uint32_t *no_partners(size_t count)
-{
-    uint32_t *partners = allocate(count, sizeof *partners);
-    for (size_t i = 0; i < count; i++)
-        partners[i] = NO_INDEX;
-    return partners;
-}
-
 static void carrier_init(const struct saved_profile *saved, const struct program *program, struct carrier *carrier)
 {
-    size_t count = saved->functions.count;
-    *carrier = (struct carrier){.matching = {saved, program, allocate(count, sizeof(index_vector)), no_partners(count),
-                                             no_partners(program->functions.count)},
-                                .matched = allocate(count, sizeof *carrier->matched)};
-    for (uint32_t i = 0; i < saved->blocks.count; i++)
-        if (saved->blocks.items[i].function != NO_INDEX)
-            vector_push(&carrier->matching.old_blocks[saved->blocks.items[i].function], i);
+    *carrier = (struct carrier){.matched = allocate(saved->functions.count, sizeof *carrier->matched)};
+    matching_init(saved, program, &carrier->matching);
 }
 
 static void carrier_deinit(struct carrier *carrier)
 {
-    for (size_t i = 0; i < carrier->matching.saved->functions.count; i++)
-        vector_deinit(&carrier->matching.old_blocks[i]);
-    free(carrier->matching.old_blocks);
-    free(carrier->matching.partner_of_old);
-    free(carrier->matching.partner_of_new);
+    matching_deinit(&carrier->matching);
     free(carrier->matched);
     map_deinit(&carrier->calls);
 }
