@@ -3,6 +3,7 @@
  * rejected there. */
 #include "recording/counts/counts.h"
 #include "fuzz.h"
+#include "recording/calls/imports.h"
 
 #include <string.h>
 
@@ -45,6 +46,17 @@ static void read_counts(struct module *module, struct span counter_file)
     counted_functions_deinit(&functions);
 }
 
+/* Only the description of a `calls` module should have imports, but it has the same header. */
+static void read_imports(const struct module *module)
+{
+    struct import_list list;
+    if (succeeds(module_read_imports(module, &list)))
+        vector_for_each (definition, &list.definitions)
+            require(definition->provider < list.providers.count || definition->provider == UINT32_MAX,
+                    "an import's provider is in the list");
+    import_list_deinit(&list);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
     const uint8_t *magic = memmem(bytes, size, COUNTER_FILE_MAGIC, strlen(COUNTER_FILE_MAGIC));
@@ -57,6 +69,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     struct module module;
     if (succeeds(module_init(buffer_span(&description, 0), &module))) {
         read_counts(&module, buffer_span(&counter_file, 0));
+        read_imports(&module);
         module_deinit(&module);
     }
     vector_deinit(&counter_file);
