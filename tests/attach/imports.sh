@@ -1,9 +1,9 @@
 #!/usr/bin/env bash
-# --imports sees the calls of a running process, through the PLT and through the GOT, and stacks still unwind.
+# --imports sees the calls of a running process, through the PLT, the GOT or a register, and stacks still unwind.
 . "$(dirname "$0")/../lib/attaching.sh"
 
-for flag in -fplt -fno-plt; do
-    compile importer "$here/attach_imports.c" $flag
+for compiler in 'gcc -fplt' 'gcc -fno-plt' 'clang -fno-plt'; do
+    $compiler -O2 -D_GNU_SOURCE "$here/attach_imports.c" -o importer
     objdump --disassemble=by_tail_call importer | has 'jmp .*getpgrp'
     start_subject ./importer
     attach calls --imports
@@ -20,3 +20,4 @@ PATHS
     tell work
     end_subject
 done
+objdump --disassemble=work importer | has 'mov .*getppid'

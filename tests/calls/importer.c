@@ -48,9 +48,10 @@ SEPARATE int child_status(void)
     return WEXITSTATUS(status);
 }
 
+static int (*volatile pointer)(int) = by_pointer;
+
 int main(void)
 {
-    int (*volatile pointer)(int) = by_pointer;
     for (int i = 0; i < 3; i++)
         printf("%ld %d %d %d\n", many(i, 2, 3, 4, 5, 6, 7, 8, 1.5), tiny(i), pointer(i), pinned(i));
     if (!setjmp(back))

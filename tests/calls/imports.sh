@@ -29,3 +29,17 @@ check 0 -fcf-protection -Wl,-z,ibtplt
 readelf -S subject | has '\.plt\.sec'
 check 0 -fuse-ld=mold -Wl,-z,lazy
 check 3 -fuse-ld=lld -fno-pie -no-pie
+
+# clang keeps the addresses of imports in registers, and calls through those.
+clang -O2 -fno-plt -xc - -o subject <<'C'
+#include <unistd.h>
+int main(int count, char **words)
+{
+    for (int i = 0; i < 4 * count; i++)
+        getppid(), getpgrp(), getpgrp();
+    return getpgrp() < 0;
+}
+C
+objdump --disassemble=main subject | has 'call +\*%r'
+graft record calls --imports -- ./subject
+expect_counts getppid=4 getpgrp=9

@@ -58,13 +58,17 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
     const uint8_t *magic = memmem(bytes, size, CALLS_MAGIC, strlen(CALLS_MAGIC));
     struct span process = {bytes, magic ? (size_t)(magic - bytes) : size};
     struct traced_module module = {.module.header.key = first_key(process), .function_count = FUNCTIONS};
-    struct calls_recording recording = {.modules = {&module, 1, 1}};
+    struct traced_function functions[FUNCTIONS];
+    for (size_t i = 0; i < FUNCTIONS; i++)
+        functions[i] = (struct traced_function){.name = i % 4 ? "one" : "another", .is_import = i % 3 == 0};
+    struct calls_recording recording = {.modules = {&module, 1, 1}, .functions = {functions, FUNCTIONS, FUNCTIONS}};
     if (succeeds(calls_recording_add_process(&recording, 1, process))) {
         byte_buffer stream = spread_out((struct span){bytes + process.size, size - process.size});
         read_stream(&recording, buffer_span(&stream, 0));
         vector_deinit(&stream);
     }
     recording.modules = (__typeof__(recording.modules)){0};
+    recording.functions = (__typeof__(recording.functions)){0};
     calls_recording_deinit(&recording);
     return 0;
 }

@@ -97,9 +97,11 @@ void x86_put_compare_address(struct x86_code *code, uint8_t reg, uint64_t addres
 
 void x86_put_compare_word(struct x86_code *code, uint8_t reg, uint64_t word, int32_t distance)
 {
-    x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, distance), 0);
+    if (distance)
+        x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, distance), 0);
     x86_put_operation(code, X86_OPCODE_COMPARE, true, reg, x86_at_address(word), 0);
-    x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, -distance), 0);
+    if (distance)
+        x86_put_operation(code, X86_OPCODE_LEA, true, reg, x86_at_offset(reg, -distance), 0);
 }
 
 void x86_put_compare_operand(struct x86_code *code, struct x86_operand operand, uint64_t address, uint64_t addend,

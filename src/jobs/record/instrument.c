@@ -15,6 +15,7 @@
 #include "rewrite/plan/imports.h"
 #include "rewrite/plan/packing.h"
 #include "rewrite/probes/attached.h"
+#include "rewrite/probes/held_imports.h"
 #include "rewrite/probes/import_thunks.h"
 #include "rewrite/probes/sandbox.h"
 
@@ -52,6 +53,7 @@ static void plan_function(void *context, size_t index, size_t worker)
         add_import_entry(&instrumenter->imports, &graph, 0, function);
         bypass_linkage_table(&instrumenter->imports, function);
     }
+    guard_held_imports(&instrumenter->calls, &graph, function);
     plan_order_by_rank(function);
     plan_function_pack(function);
     graph_deinit(&graph);

@@ -90,6 +90,8 @@ static void lower_constant(const struct item *item, struct x86_code *code)
         x86_put_set_address(code, item->constant.reg, item->constant.value);
     else if (item->kind == ITEM_SET_INTEGER)
         x86_put_set_integer(code, item->constant.reg, (int32_t)item->constant.value);
+    else if (item->kind == ITEM_COMPARE_IMPORT)
+        x86_put_compare_word(code, item->constant.reg, item->constant.value, 0);
     else if (item->kind == ITEM_COMPARE_ADDRESS)
         x86_put_compare_address(code, item->constant.reg, item->constant.value);
     else

@@ -29,6 +29,7 @@ enum item_kind {
     /* Guards and calls. OPERAND is that of the indirect branch at the item's origin. */
     ITEM_COMPARE_GOT_SLOT, /* lea own_definition(%rip), %r11; cmp got_slot(%rip), %r11 */
     ITEM_COMPARE_TARGET,   /* lea target(%rip), %r11; cmp OPERAND, %r11 */
+    ITEM_COMPARE_IMPORT,   /* cmp value(%rip), %reg, where `value` is a GOT slot */
     ITEM_PUSH_ADDRESS,     /* push %rax; lea return_address(%rip), %rax; xchg %rax, (%rsp) */
     ITEM_CALL_ENTRY,       /* call entry */
     ITEM_CALL_GOT_SLOT,    /* call *got_slot(%rip) */

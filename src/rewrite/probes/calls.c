@@ -170,7 +170,7 @@ static struct target add_return(const struct tracer *tracer, uint32_t index, uin
     item.event.base = X86_RSP;
     item.event.return_offset = -(int32_t)sizeof(uint64_t);
     item.event.import = import ? survey->first_import + (uint32_t)(import - survey->imports.items) + 1 : 0;
-    return target_block(add_probe_block(tracer, item, next, rank_of(index, RANK_AT)));
+    return target_block(add_probe_block(tracer, item, next, rank_of(index, RANK_AFTER)));
 }
 
 /* Puts the probes behind calls. */
