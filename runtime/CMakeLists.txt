@@ -8,7 +8,7 @@ set(GUEST_FLAGS
 file(GLOB_RECURSE GUEST_HEADERS CONFIGURE_DEPENDS *.h *.inc ${SOURCE}/binary/cfi/*.h ${SOURCE}/unwind/*.h)
 file(GLOB_RECURSE FORMAT_HEADERS CONFIGURE_DEPENDS ${SOURCE}/*format.h)
 list(APPEND GUEST_HEADERS ${FORMAT_HEADERS} ${SOURCE}/recording/memory/sieve.h
-     ${SOURCE}/recording/memory/window.h)
+     ${SOURCE}/recording/memory/regions.h ${SOURCE}/recording/memory/window.h)
 
 # Builds NAME.elf, code that Graft copies into a file, from the sources that match the further arguments. They are
 # linked in the order of their paths, so renaming one can change the bytes of rewritten files.

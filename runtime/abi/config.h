@@ -16,7 +16,7 @@
 #define CONFIG_FUNCTION_COUNT 112
 #define CONFIG_COPIES 200
 #define CONFIG_COPIES_SIZE 208
-#define CONFIG_SIZE 224
+#define CONFIG_SIZE 232
 
 /* The hash of the table of landings; see landing_home. */
 #define LANDING_HASH_FACTOR 0x61c88647
@@ -171,6 +171,8 @@ struct runtime_config {
     int64_t copies;     /* the copies of the functions, which start at a page boundary */
     uint64_t copies_size;
     uint64_t packer; /* the process identity of the Graft that runs the command and drains the rings; or zero */
+
+    uint64_t has_regions; /* calls, memory: record only during the calls of the functions that --within names */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -33,6 +33,7 @@ struct known_module {
 
 /* The modules of the process. A forked child keeps the list, since it returns into modules through no gate. */
 struct module_list {
+    struct region_state *regions; /* see regions.c; NULL unless some module has regions */
     uint32_t count;
     struct known_module modules[];
 };
@@ -82,6 +83,14 @@ bool open_ring(struct stream *stream);
 
 /* Hands the current buffer on, and moves the cursor to the next. It may wait for Graft's packer. */
 void finish_buffer(struct stream *stream);
+
+/* Makes the process record only within regions, if this module was instrumented so. The caller holds the hub's lock. */
+void prepare_regions(struct hub *hub);
+/* Makes the thread follow the process in that. `is_new` if it has just got its ring, and has not set its GS base yet.
+ */
+void join_regions(struct stream *stream, bool is_new);
+/* Notes the thread's region at the end of a buffer, for the reader and for a child. */
+void store_region(struct stream *stream, const struct region_state *region);
 
 /* Records the physical addresses of the pages that the entries since the last call are the first to touch. */
 void translate_pages(struct stream *stream);

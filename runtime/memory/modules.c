@@ -27,6 +27,7 @@ void note_module(struct hub *hub)
     hub->has_rdtscp = hub->has_rdtscp || has_rdtscp();
     if (!hub->inherited)
         hub->inherited = map_memory(sizeof(struct module_list) + MAX_MODULES * sizeof(struct known_module));
+    prepare_regions(hub);
     struct module_list *list = hub->inherited;
     struct known_module own = {graft_config.key, (uint64_t)config_place(graft_config.module),
                                (uint32_t)graft_config.first_number, (uint32_t)graft_config.run_count, &graft_config};

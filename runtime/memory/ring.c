@@ -2,6 +2,7 @@
  * file. */
 #include "memory.h"
 
+#include "recording/memory/regions.h"
 #include "recording/memory/window.h"
 
 #include <linux/mman.h>
@@ -177,18 +178,22 @@ void finish_buffer(struct stream *stream)
     struct ring_header *ring = tracer->ring;
     uint8_t *buffer = current_buffer_of(tracer);
     size_t size = (size_t)((uint8_t *)stream->cursor - buffer);
-    size_t kept = ring->has_window ? cut_to_window(ring, buffer, size) : size;
+    struct region_state region = ring->region;
+    size_t kept = ring->has_regions ? apply_regions(buffer, size, &region) : size;
+    kept = ring->has_window ? cut_to_window(ring, buffer, kept) : kept;
     __builtin_memset(buffer + kept, 0, size + WINDOW_GROWTH - kept);
     stream->cursor = (uint64_t *)(buffer + kept);
     translate_pages(stream);
     if (kept && prepare_next_buffer(stream, tracer)) {
         SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ring->owner.name);
+        store_region(stream, &region);
         __atomic_store_n(&ring->produced, ring->produced + 1, __ATOMIC_RELEASE);
         wait_for_room(ring);
         if (!__atomic_load_n(&ring->packer, __ATOMIC_ACQUIRE))
             consume_buffers(stream, ring);
     } else {
         __builtin_memset(buffer, 0, measure_buffer(buffer, &ring->dropped));
+        store_region(stream, &region);
     }
     stream->cursor = (uint64_t *)current_buffer_of(tracer);
 }

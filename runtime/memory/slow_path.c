@@ -9,7 +9,9 @@
 enum {
     RED_ZONE = 128,
     CONTEXT_SIZE = 304,               /* the kernel's struct ucontext; the signal's details follow it */
-    CONTEXT_INSTRUCTION_POINTER = 21, /* in 64-bit words from the context's start */
+    CONTEXT_STACK = 2,                /* in 64-bit words from the context's start: the alternate stack */
+    CONTEXT_STACK_SIZE = 4,           /* likewise */
+    CONTEXT_INSTRUCTION_POINTER = 21, /* likewise */
     CONTEXT_FLOAT_STATE = 28,         /* likewise: the pointer to the floating-point state */
     FLOAT_STATE_MAGIC = 116,          /* in 32-bit words from that state's start: struct _fpx_sw_bytes's magic1 */
     FLOAT_STATE_PADDING = 127,        /* likewise: the last word of that struct's padding */
@@ -122,6 +124,22 @@ static void finish_probe(struct stream *stream, uint64_t *context)
     context[CONTEXT_INSTRUCTION_POINTER] = (uint64_t)code + sizeof(uint32_t) + SHORT_ACCESS_SIZE + CURSOR_ACCESS_SIZE;
 }
 
+/* Regions need to know of an alternate stack, which may lie above the thread's own. */
+static void put_signal(struct stream *stream, const uint64_t *context)
+{
+    bool gives_stack = ((struct tracer *)stream->buffer)->ring->has_regions &&
+                       in_range((uint64_t)context, context[CONTEXT_STACK], context[CONTEXT_STACK_SIZE]);
+    put_marker(stream, MARKER_SIGNAL, gives_stack ? 2 : 0, context[CONTEXT_STACK], context[CONTEXT_STACK_SIZE]);
+}
+
+static bool may_fork(const struct saved_registers *saved)
+{
+    uint32_t number = (uint32_t)saved->rax;
+    return saved->reason == SLOW_PATH_BEFORE_LEAVING ||
+           (saved->reason == SLOW_PATH_BEFORE_SYSTEM_CALL &&
+            (number == __NR_clone || number == __NR_clone3 || number == __NR_fork || number == __NR_vfork));
+}
+
 static bool may_change_mappings(uint64_t number)
 {
     return number == __NR_munmap || number == __NR_mremap || number == __NR_brk || number == __NR_madvise ||
@@ -136,7 +154,7 @@ static void translate_all_threads(struct hub *hub)
     take_lock(&hub->workspace_lock);
     for (struct thread *thread = hub->threads; thread < hub->threads + hub->thread_count; thread++) {
         take_lock(&thread->lock);
-        if (thread->id && thread->stream.buffer && !((struct tracer *)thread->stream.buffer)->ring->has_window)
+        if (thread->id && thread->stream.buffer && !ring_is_cut(((struct tracer *)thread->stream.buffer)->ring))
             translate_pages(&thread->stream);
         release_lock(&thread->lock);
     }
@@ -153,13 +171,15 @@ static void update_stream(struct thread *thread, const struct saved_registers *s
     uint64_t *context = signal_context(saved);
     bool needs_pages = graft_config.has_pages && saved->reason >= SLOW_PATH_BEFORE_LEAVING &&
                        saved->reason != SLOW_PATH_AFTER_SYSTEM_CALL;
-    bool is_full = !((uint64_t)stream->cursor & BUFFER_LIMIT) ||
-                   (needs_pages && tracer->ring->has_window && !is_new); /* it is cut before it is translated */
+    join_regions(stream, is_new);
+    /* A buffer is cut before it is translated, and only cutting tells in which region a child starts. */
+    bool must_cut = (needs_pages && ring_is_cut(tracer->ring)) || (tracer->ring->has_regions && may_fork(saved));
+    bool is_full = !((uint64_t)stream->cursor & BUFFER_LIMIT) || (must_cut && !is_new);
     if (context && !is_new) {
         finish_probe(stream, context);
         __builtin_memset(stream->cursor, 0, ENTRY_MAX_SIZE);
         if (is_new_signal(context))
-            put_marker(stream, MARKER_SIGNAL, 0, 0, 0);
+            put_signal(stream, context);
     }
     if (is_full) {
         finish_buffer(stream);

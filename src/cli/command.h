@@ -58,6 +58,7 @@ enum option_id {
     OPTION_START_AFTER,
     OPTION_STOP_AFTER,
     OPTION_MAX_SIZE,
+    OPTION_WITHIN,
     OPTION_L1I,
     OPTION_L1D,
     OPTION_L2,

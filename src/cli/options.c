@@ -52,6 +52,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_CALLERS] = {"callers", "REGEX"},
     [OPTION_PHYSICAL] = {"physical", NULL},
     [OPTION_START_AFTER] = {"start-after", "N"},
+    [OPTION_WITHIN] = {"within", "REGEX"},
     [OPTION_STOP_AFTER] = {"stop-after", "N"},
     [OPTION_MAX_SIZE] = {"max-size", "SIZE"},
     [OPTION_L1I] = {"l1i", "SIZE,WAYS,LINE"},

@@ -110,6 +110,8 @@ static struct error *run_live(struct arguments *arguments, const struct simulate
     if (arguments->operands.count)
         return error_usage("give either a recording, or a command after --");
     TRY(read_memory_options(arguments, RECORDING_MEMORY, &record.instrument.memory));
+    vector_for_each (pattern, &arguments->values[OPTION_WITHIN])
+        TRY(selection_add(&arguments->selection, RULE_WITHIN, *pattern));
     mapped_files_tolerate_changes();
     TRY(simulate_command_run(&record, options, &outcome));
     if (outcome.status)
@@ -120,7 +122,7 @@ static struct error *run_live(struct arguments *arguments, const struct simulate
 
 static struct error *run(struct arguments *arguments, int *status)
 {
-    static const enum option_id live_options[] = {OPTION_IN, OPTION_START_AFTER, OPTION_STOP_AFTER};
+    static const enum option_id live_options[] = {OPTION_IN, OPTION_WITHIN, OPTION_START_AFTER, OPTION_STOP_AFTER};
     struct simulate_options options = {{default_machine}, .as_json = option_given(arguments, OPTION_JSON)};
     struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     TRY(read_machine(arguments, &options.simulation.machine));
@@ -162,6 +164,7 @@ const struct command simulate_command = {
                 {OPTION_PHYSICAL, "let the caches see physical addresses"},
                 {OPTION_THREAD, "take only this thread of the recording"},
                 {OPTION_IN, "with a command: trace just this file; may be repeated"},
+                {OPTION_WITHIN, "with a command: take only the calls of matching functions"},
                 {OPTION_START_AFTER, "with a command: leave out each process's first N instructions"},
                 {OPTION_STOP_AFTER, "with a command: take only N instructions of each process"},
                 {OPTION_LIMIT, "show N rows of each table; 0 shows all (default 10, and all with --json)"},

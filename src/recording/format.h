@@ -50,8 +50,8 @@ struct file_format {
 #define PROCESS_FORMAT ((struct file_format){PROCESS_MAGIC, 1})
 #define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 2})
 #define CODE_FORMAT ((struct file_format){CODE_MAGIC, 2})
-#define RING_FORMAT ((struct file_format){RING_MAGIC, 1})
-#define CHUNK_FORMAT ((struct file_format){CHUNK_MAGIC, 1})
+#define RING_FORMAT ((struct file_format){RING_MAGIC, 2})
+#define CHUNK_FORMAT ((struct file_format){CHUNK_MAGIC, 2})
 #define TALLY_FORMAT ((struct file_format){TALLY_MAGIC, 1})
 
 /* The marker stores these values. */

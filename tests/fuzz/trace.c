@@ -1,8 +1,9 @@
 /* Fuzzes the decoder and the codec of `memory` recordings. The input is a module's runs and steps, and then a buffer of
  * entries. The buffer must survive packing, and must decode to as many records as were counted while it was packed,
- * whether or not fetches are merged. */
+ * whether or not fetches are merged. Cutting it to its regions must leave whole entries. */
 #include "fuzz.h"
 #include "recording/memory/buffer_reader.h"
+#include "recording/memory/regions.h"
 
 #include <string.h>
 
@@ -57,6 +58,13 @@ static uint64_t pack_and_unpack(const struct memory_thread *thread, struct span 
     return counter.state.records;
 }
 
+static void cut_to_regions(byte_buffer *buffer, size_t size)
+{
+    size_t kept = apply_regions(buffer->items, size, &(struct region_state){0});
+    require(kept <= size && kept == buffer_entries_size((struct span){buffer->items, kept}, &(uint64_t){0}),
+            "regions are made of whole entries");
+}
+
 static void read_buffer(const struct memory_module *module, struct span entries)
 {
     struct placed_module placed = {module, 0x400000};
@@ -70,6 +78,7 @@ static void read_buffer(const struct memory_module *module, struct span entries)
     uint64_t counted = pack_and_unpack(&thread, buffer);
     for (uint64_t merged_line = 0, records = 0; merged_line <= 64; merged_line += 64, records = 0)
         require(!decode(&thread, buffer, merged_line, &records) || records == counted, "the count of records is right");
+    cut_to_regions(&padded, entries.size);
     vector_deinit(&padded);
 }
 

@@ -90,6 +90,7 @@ static struct error *make_plan(struct instrumenter *instrumenter)
     plan->runtime.will_be_bound = options->folder;
     plan->runtime.is_private = file_is_private(instrumenter->program->image->path);
     instrumenter->probing = (struct probing){options, plan, allocate(count, instrumenter->kind->note_size), calls};
+    plan->runtime.has_regions = selection_has_regions(options->selection);
     plan->runtime.memory = options->memory;
     if (instrumenter->kind->begin)
         instrumenter->probing.shared = instrumenter->kind->begin(&instrumenter->probing);

@@ -49,10 +49,9 @@ static void *begin_for_memory(const struct probing *probing)
 static void add_for_memory(const struct probing *probing, size_t index, const struct graph *graph,
                            const struct verdict *verdict)
 {
-    (void)verdict;
     struct memory_tracing *tracings = probing->notes;
-    add_memory_probes(probing->plan->program, graph, &probing->options->memory, probing->shared,
-                      &probing->plan->functions.items[index], &tracings[index]);
+    add_memory_probes(probing->plan, graph, verdict->is_within, probing->shared, &probing->plan->functions.items[index],
+                      &tracings[index]);
 }
 
 static struct error *finish_for_memory(const struct probing *probing)

@@ -2,6 +2,7 @@
 #include "recording/memory/buffer_reader.h"
 
 #include "recording/folder.h"
+#include "recording/memory/regions.h"
 #include "recording/memory/window.h"
 
 size_t buffer_entries_size(struct span buffer, uint64_t *entries)
@@ -23,6 +24,9 @@ void cut_last_buffer(const struct memory_process *process, const struct ring_hea
 {
     buffer->count = buffer_entries_size(buffer_span(buffer, 0), &(uint64_t){0});
     vector_reserve(buffer, buffer->count + WINDOW_GROWTH + ENTRY_MAX_SIZE);
+    struct region_state region = ring->region;
+    if (ring->has_regions)
+        buffer->count = apply_regions(buffer->items, buffer->count, &region);
     if (ring->has_window)
         buffer->count =
             apply_window(buffer->items, buffer->count, ring->window, ring->seen, count_instructions, (void *)process);

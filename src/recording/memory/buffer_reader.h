@@ -25,8 +25,8 @@ struct buffer_reader {
 struct error *buffer_reader_advance(struct buffer_reader *reader, size_t size);
 void buffer_reader_deinit(struct buffer_reader *reader);
 
-/* Cuts a copy of the buffer that a thread was still filling down to its entries, and to the ring's window. The runtime
- * applies the window only to full buffers. */
+/* Cuts a copy of the buffer that a thread was still filling down to its entries, and to the ring's regions and window.
+ * The runtime applies those only to full buffers. */
 void cut_last_buffer(const struct memory_process *process, const struct ring_header *ring, byte_buffer *buffer);
 
 /* Returns the bytes of a buffer's entries, without the zero word, and adds their number to `*entries`. */

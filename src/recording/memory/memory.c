@@ -169,7 +169,9 @@ static struct error *read_ring(struct memory_thread *thread, byte_buffer *bytes,
     struct cursor cursor = cursor_over(buffer_span(bytes, 0));
     if (!cursor_u64(&(struct cursor){cursor.span}))
         return NULL; /* there is none, or its thread ended before its first entry */
-    struct error *error = file_header_read(&cursor, RING_FORMAT, ring, sizeof *ring);
+    cursor_read(&(struct cursor){cursor.span}, &ring->file, sizeof ring->file);
+    size_t size = ring->file.version == 1 ? offsetof(struct ring_header, has_regions) : sizeof *ring;
+    struct error *error = file_header_read(&cursor, RING_FORMAT, ring, size);
     if (!error && ring->produced - ring->consumed > RING_BUFFERS)
         error = recording_file_is_damaged();
     note_progress(thread, ring->owner, ring->translated, ring->dropped);

@@ -34,8 +34,12 @@ enum {
 enum entry_marker {
     MARKER_TIME = 1, /* nanoseconds since the process's start, and the CPU */
     MARKER_CONTEXT,  /* how many of the process's modules were loaded by now, and the FS base */
-    MARKER_SIGNAL,   /* none: a signal handler starts */
+    MARKER_SIGNAL,   /* a signal handler starts: none, or the start and size of the alternate stack that it is on */
     MARKER_CUT_RUN,  /* the window keeps only some of the next run's instructions: the first one's index, and the end */
+    MARKER_WITHIN,   /* the stack pointer, in a function that --within names; see regions.h */
+    MARKER_STACK,    /* the stack pointer, where control may have come back to a caller */
+    MARKER_RETURN,   /* the stack pointer, before the return that ends the last run */
+    MARKER_GAP,      /* none: a region has ended */
     FIRST_ALLOCATION_MARKER = 9, /* from here on, markers are kept even where the runs around them are left out */
     MARKER_STACK_RANGE = FIRST_ALLOCATION_MARKER, /* the lowest address of the thread's stack, and its end */
     MARKER_STORED_POINTER,                        /* the block that posix_memalign has just allocated */
@@ -143,6 +147,13 @@ struct trace_window {
     uint64_t limit; /* how many are kept after the skipped ones; zero for all */
 };
 
+/* Whether a thread is in a region, which is a call of a function that --within names. */
+struct region_state {
+    uint64_t frame; /* the stack pointer as it was logged at the region's start; zero outside */
+    uint64_t signal_stack;
+    uint64_t signal_stack_size; /* zero unless a handler is running on that alternate stack */
+};
+
 /* The thread to which a ring or a chunk belongs. */
 struct trace_thread {
     uint32_t thread;    /* its ID */
@@ -164,6 +175,10 @@ struct ring_header {
     uint64_t packer; /* the packer_identity of the Graft that consumes the buffers; zero if the thread does */
     uint32_t has_window;
     uint32_t lacks_privilege; /* the process may not read physical addresses */
+
+    /* Version 1 ends here. */
+    uint64_t has_regions;
+    struct region_state region; /* before the buffer that is being filled */
 };
 
 enum chunk_encoding {
@@ -203,6 +218,12 @@ struct page_note {
     uint64_t page;     /* the page's virtual address */
     uint64_t physical;
 };
+
+/* Whether entries may be cut from a buffer before it is handed on, so that their positions are not final till then. */
+static inline bool ring_is_cut(const struct ring_header *ring)
+{
+    return ring->has_window || ring->has_regions;
+}
 
 /* Identifies an entry within its thread, by its buffer's number and its offset there. Later entries compare higher. */
 static inline uint64_t entry_position(uint64_t buffer, uint64_t offset)

@@ -286,6 +286,14 @@ static struct error *take_marker(struct trace_decoder *decoder, uint32_t number,
         decoder->previous_number = 0;
         record->type = RECORD_SIGNAL;
         return NULL;
+    case MARKER_GAP:
+        decoder->previous_number = 0;
+        *record = (struct trace_record){.step = 1, .type = RECORD_GAP};
+        return NULL;
+    case MARKER_WITHIN:
+    case MARKER_STACK:
+    case MARKER_RETURN:
+        return NULL;
     case MARKER_CUT_RUN:
         memcpy(decoder->kept_range, values, sizeof decoder->kept_range);
         return NULL;

@@ -12,7 +12,7 @@
 
 /* The types of the records that are no steps. They continue enum step_type. */
 enum marker_record {
-    RECORD_GAP = ACCESS_TYPES, /* code ran that is not traced */
+    RECORD_GAP = ACCESS_TYPES, /* code ran that is not traced; `step` is 1 if that is since a region has ended */
     RECORD_SIGNAL,             /* a signal handler starts */
     RECORD_TIME,               /* `address` is nanoseconds since 1970, and `step` the CPU */
     RECORD_PAGE,               /* `address` is a virtual page, and the batch's physicals[step] its physical address */

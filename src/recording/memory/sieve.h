@@ -1,5 +1,5 @@
-/* Goes through a buffer's entries, and moves those that are to be kept to its front. The window (window.h) is
- * applied so. Freestanding. */
+/* Goes through a buffer's entries, and moves those that are to be kept to its front. The window (window.h) and the
+ * regions (regions.h) are both applied so. Freestanding. */
 #pragma once
 
 #include "recording/memory/memory_format.h"
@@ -25,16 +25,28 @@ static inline uint64_t sieve_value(const struct sieve *sieve, size_t index)
     return value;
 }
 
+/* Keeps the present entry, which must move. A thread may be killed at any moment, so a word of zero hides what has
+ * become stale, and the entry's word is written last. */
+static inline void sieve_move(const struct sieve *sieve, uint32_t word)
+{
+    typedef volatile uint32_t __attribute__((may_alias)) stored_word;
+    stored_word *moved = (stored_word *)(sieve->bytes + sieve->kept);
+    const stored_word *entry = (const stored_word *)(sieve->bytes + sieve->next);
+    size_t words = entry_size(word) / sizeof word;
+    moved[0] = 0;
+    for (size_t i = 1; i < words; i++)
+        moved[i] = entry[i];
+    moved[words] = 0;
+    moved[0] = word;
+}
+
 /* Goes on to the next entry. `word` is that of the present one. */
 static inline void sieve_pass(struct sieve *sieve, uint32_t word, bool is_kept)
 {
-    size_t size = entry_size(word);
-    for (size_t i = 0; is_kept && sieve->kept != sieve->next && i < size; i += sizeof word) {
-        __builtin_memcpy(&word, sieve->bytes + sieve->next + i, sizeof word);
-        __builtin_memcpy(sieve->bytes + sieve->kept + i, &word, sizeof word);
-    }
-    sieve->kept += is_kept ? size : 0;
-    sieve->next += size;
+    if (is_kept && sieve->kept != sieve->next)
+        sieve_move(sieve, word);
+    sieve->kept += is_kept ? entry_size(word) : 0;
+    sieve->next += entry_size(word);
 }
 
 /* Puts a new entry behind those that have been kept. The buffer may grow by its size. */
@@ -50,6 +62,8 @@ static inline void sieve_add(struct sieve *sieve, uint32_t word, const uint64_t 
     __builtin_memcpy(sieve->bytes + sieve->kept, &word, sizeof word);
     __builtin_memcpy(sieve->bytes + sieve->kept + sizeof word, values, size - sizeof word);
     sieve->kept += size;
+    if (sieve->kept != sieve->next)
+        __builtin_memset(sieve->bytes + sieve->kept, 0, sizeof word);
 }
 
 /* Allocator events count as such markers. */

@@ -99,6 +99,7 @@ struct dr_writer {
     struct trace_record held_time; /* a time marker that is still to be written; its address is zero if none is */
     bool has_time;
     bool follows_gap;
+    bool follows_region;
 };
 
 static void put(struct dr_writer *writer, enum dr_type type, uint64_t size, uint64_t value)
@@ -218,9 +219,9 @@ static void arrive_at(struct dr_writer *writer, uint64_t address)
         writer->depth--;
     put_signal_returns(writer, address);
     resolve_branch(writer, address);
-    if (writer->last.fetch.size && !can_reach(&writer->last, address))
+    if (writer->last.fetch.size && (writer->follows_region || !can_reach(&writer->last, address)))
         put_window(writer);
-    writer->follows_gap = false;
+    writer->follows_gap = writer->follows_region = false;
 }
 
 static struct dr_code put_encoding(struct dr_writer *writer, const struct trace_record *fetch)
@@ -301,6 +302,7 @@ static void put_record(struct dr_writer *writer, const struct trace_batch *batch
         put_signal(writer);
     } else if (record->type == RECORD_GAP) {
         writer->follows_gap = true;
+        writer->follows_region |= record->step != 0;
     }
 }
 

@@ -147,6 +147,7 @@ void configure_runtime(struct emitter *emitter)
         emitter->runtime.memory + RUNTIME_COUNTER_FILE_OFFSET + counter_file_targets_offset(planned->counter_count);
     struct runtime_config config = {
         .module = from_config(emitter, image->base),
+        .has_regions = planned->has_regions,
         .module_size = image->end - image->base,
         .usual_targets = from_config(emitter, usual),
         .targets = from_config(emitter, usual + planned->site_count * sizeof(struct usual_target)),

@@ -21,6 +21,7 @@ struct plan_runtime {
     uint64_t key;             /* a hash of the description, by which recorded data refers to it */
     bool will_be_bound;       /* leave room for the paths of a run; see rewrite/emit/binding.h */
     bool is_private;          /* not everyone may read the original, so neither may they its recording */
+    bool has_regions;         /* --within is given, whether or not it names a function of this file */
 
     /* For counts. */
     bool is_exact; /* every edge into a block is counted, atomically */

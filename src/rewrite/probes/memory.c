@@ -9,6 +9,7 @@
 #include "rewrite/probes/gates.h"
 #include "rewrite/probes/module.h"
 #include "rewrite/probes/page_steps.h"
+#include "rewrite/probes/regions.h"
 #include "rewrite/probes/runs.h"
 #include "runtime/abi/config.h"
 #include "symbolize/source.h"
@@ -18,7 +19,8 @@
 struct tracer {
     const struct program *program;
     const struct graph *graph;
-    const struct memory_options *options;
+    const struct plan_runtime *runtime;
+    bool is_within; /* --within names this function */
     struct plan_function *function;
     uint32_t *unchecked; /* by block: the most bytes that may have been logged before it since a check */
     uint8_t *traits;     /* by block: the run_trait bits of its first run */
@@ -89,6 +91,9 @@ static void log_blocks(const struct tracer *tracer, struct memory_tracing *traci
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
         uint32_t logged = log_block(tracer->program, graph, i, tracer->traits[i], tracer->function, tracing);
+        uint8_t traits = tracer->traits[i] | vector_last(&tracing->runs)->traits;
+        if (tracer->runtime->has_regions)
+            logged += log_stack_pointer(graph, i, traits, tracer->is_within, tracer->function);
         if (tracer->unchecked[i] > MAX_UNCHECKED)
             add_check(tracer, i);
         else
@@ -103,17 +108,18 @@ static void log_blocks(const struct tracer *tracer, struct memory_tracing *traci
 /* Calls the slow path behind a system call or a call to another file, so that the runtime catches up with what
  * happened there, such as a fork. For physical pages it also calls it before, while the pages that were touched are
  * still mapped. Under `graft record` the C library is traced too, so that doing this before its system calls is
- * enough. */
+ * enough. For regions it calls it before a fork. */
 static void watch_other_code(const struct tracer *tracer, uint32_t index)
 {
     const struct block *block = &tracer->graph->blocks.items[index];
     uint64_t last = block_last_instruction(block);
     bool is_system_call = block->flow == X86_SYSTEM_CALL;
-    bool sees_libc = tracer->options->packer;
+    bool sees_libc = tracer->runtime->memory.packer;
     bool may_leave = block->calls_import ||
                      (block->flow == X86_RETURN &&
                       (program_marks(tracer->program, tracer->graph->function->address) & (MARK_POINTER | MARK_LABEL)));
-    if (tracer->options->has_pages && (is_system_call || (may_leave && !sees_libc)))
+    if ((tracer->runtime->memory.has_pages && (is_system_call || (may_leave && !sees_libc))) ||
+        (tracer->runtime->has_regions && (is_system_call || calls_fork(tracer->program, block))))
         plan_insert(tracer->function, index,
                     slow_path_call(last, is_system_call ? SLOW_PATH_BEFORE_SYSTEM_CALL : SLOW_PATH_BEFORE_LEAVING));
     if (!is_system_call && !block->calls_import)
@@ -149,13 +155,14 @@ static void connect_other_code(const struct tracer *tracer)
                                                      target_block(entry->block), rank_of(entry->block, RANK_GATE));
 }
 
-void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
+void add_memory_probes(const struct plan *plan, const struct graph *graph, bool is_within,
                        const struct allocators *allocators, struct plan_function *function,
                        struct memory_tracing *tracing)
 {
-    const struct tracer tracer = {program,
+    const struct tracer tracer = {plan->program,
                                   graph,
-                                  options,
+                                  &plan->runtime,
+                                  is_within,
                                   function,
                                   allocate(graph->blocks.count, sizeof *tracer.unchecked),
                                   allocate(graph->blocks.count, sizeof *tracer.traits)};

@@ -21,8 +21,8 @@ struct memory_tracing {
 };
 
 /* Adds probes to a plain copy, whose graph was lifted for WORLD_OPEN, and appends to `tracing`, which starts zeroed.
- * Different threads may do so for different functions. */
-void add_memory_probes(const struct program *program, const struct graph *graph, const struct memory_options *options,
+ * `is_within` if --within names the function. Different threads may do so for different functions. */
+void add_memory_probes(const struct plan *plan, const struct graph *graph, bool is_within,
                        const struct allocators *allocators, struct plan_function *function,
                        struct memory_tracing *tracing);
 
