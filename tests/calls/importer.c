@@ -48,10 +48,16 @@ SEPARATE int child_status(void)
     return WEXITSTATUS(status);
 }
 
-static int (*volatile pointer)(int) = by_pointer;
+typedef int callback(int value);
+
+SEPARATE callback *take_address(void)
+{
+    return by_pointer;
+}
 
 int main(void)
 {
+    callback *pointer = take_address();
     for (int i = 0; i < 3; i++)
         printf("%ld %d %d %d\n", many(i, 2, 3, 4, 5, 6, 7, 8, 1.5), tiny(i), pointer(i), pinned(i));
     if (!setjmp(back))
