@@ -13,7 +13,7 @@ struct error *read_filter(struct arguments *arguments, enum recording_kind kind,
                            "a `calls` or `samples` recording"));
     TRY(option_only_if(arguments, OPTION_THREAD, kind != RECORDING_COUNTS,
                        "a `calls`, `samples` or `memory` recording"));
-    TRY(option_count(arguments, OPTION_THREAD, UINT32_MAX, &filter->thread));
+    TRY(option_number(arguments, OPTION_THREAD, &filter->thread));
     TRY(option_pattern(arguments, OPTION_FUNCTION, &filter->function));
     TRY(option_time(arguments, OPTION_FROM, &filter->from));
     TRY(option_time(arguments, OPTION_UNTIL, &filter->until));

@@ -102,13 +102,13 @@ const struct command report_command = {
     .description =
         "Lists the functions that ran, the hottest first. REC is " RECORDING_DEFAULT_FOLDER " unless it is named;\n"
         "it may also be a perf.data file.\n"
+        "For `calls`, p50 and p99 are percentiles of a call's duration, and threads that only wait come last.\n"
         "For `memory` it adds the footprint, the threads, reuse distances and the mix of opcodes.\n"
         "A `partial` function had no room for a patch, so it misses calls from code that was not instrumented.",
     .example = "graft report graft.data --limit 10",
     .options = {{OPTION_LIMIT, "show N rows of each table; 0 shows all (default 30, and all with --json)"},
                 {OPTION_TREE, "for calls and samples: show who called whom"},
-                {OPTION_BY,
-                 "a row for each module, or line (samples); a table for each thread, process or rank (calls, samples)"},
+                {OPTION_BY, "a row for each module or sampled line; a table for each thread, process or rank"},
                 {OPTION_CALLERS, "for calls and samples: show who calls matching functions; with --tree, whole chains"},
                 FILTER_OPTIONS,
                 {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},

@@ -26,10 +26,11 @@ const struct command view_command = {
     .name = "view",
     .summary = "print a recording's records, one a line",
     .usage = "graft view [REC] [--skip N] [--limit N]\n"
-             "graft view [REC] --slowest N [--function REGEX]",
+             "       graft view [REC] --slowest N [--function REGEX]",
     .description =
         "For `calls`: seconds since the start, the thread (and rank), a duration, and the function, indented by\n"
-        "its depth. A frame that an exception, a longjmp or a switch of stacks ended is marked `left`.\n"
+        "its depth. A frame that an exception, a longjmp or a switch of stacks ended is marked `left`, and one\n"
+        "that crosses --from or --until, `clipped`.\n"
         "For `samples`: the same, with a frame for each run of samples that have it.\n"
         "For `memory`: the record's number, the thread, and a fetch, load or store with its address and size; or a\n"
         "marker: `time`, `physical`, `signal` or `gap`.",

@@ -28,6 +28,18 @@ static inline bool step_opens(const struct timeline_step *step)
     return step->kind <= STEP_REOPEN;
 }
 
+/* Copies a step that has just been written. A plain assignment reads several fields at once, which stalls the processor
+ * until their stores have finished; profiles of reading a trace were full of those stalls. */
+static inline void step_copy(struct timeline_step *copy, const volatile struct timeline_step *step)
+{
+    copy->kind = step->kind;
+    copy->function = step->function;
+    copy->depth = step->depth;
+    copy->time = step->time;
+    copy->duration = step->duration;
+    copy->paused = step->paused;
+}
+
 /* The program's time from one step of a thread to a later one. */
 static inline uint64_t time_between(const struct timeline_step *earlier, const struct timeline_step *later)
 {

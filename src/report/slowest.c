@@ -15,7 +15,7 @@ struct slow_call {
     uint64_t start;
     size_t thread;
     uint32_t function;
-    uint32_t depth;
+    uint32_t depth; /* below all its callers */
 };
 
 struct search {
@@ -35,6 +35,7 @@ static void keep_slowest(struct search *search)
     search->shortest = ~vector_last(&search->calls)->key + 1;
 }
 
+/* As longer calls are found, the track is told to leave out more, which saves most of its work. */
 static void search_track(struct search *search, size_t thread, struct track *track)
 {
     address_vector starts = {0};
@@ -46,26 +47,19 @@ static void search_track(struct search *search, size_t thread, struct track *tra
         } else if (step->duration >= search->shortest && step->depth < starts.count &&
                    function_matches(&search->matcher, search->trace->tree, step->function)) {
             vector_push(&search->calls, (struct slow_call){~step->duration, starts.items[step->depth], thread,
-                                                           step->function, step->depth});
+                                                           step->function, track->first_depth + step->depth});
             if (search->calls.count / 2 >= search->wanted)
                 keep_slowest(search);
         }
+        track->filter.min_time = max_u64(track->filter.min_time, search->shortest);
     }
     vector_deinit(&starts);
 }
 
-/* The trace's filter without the pattern, so that a call's depth tells it from a recursive one at the same time. */
-static struct filter whole_stacks(const struct call_trace *trace)
-{
-    struct filter filter = *trace->filter;
-    filter.function = NULL;
-    filter.depth = 0;
-    return filter;
-}
-
 static struct error *find_slowest(struct search *search)
 {
-    const struct filter filter = whole_stacks(search->trace);
+    struct filter filter = *search->trace->filter;
+    filter.depth = 0;
     for (size_t i = 0; i < search->trace->threads.count; i++) {
         struct track track;
         struct error *error = track_open(search->trace, i, &filter, false, &track);
@@ -134,7 +128,8 @@ static void print_subtree(struct step_printer *printer, struct track *track, con
 static struct error *print_call(const struct call_trace *trace, const struct view_options *options,
                                 const struct slow_call *call, size_t rank)
 {
-    struct filter filter = whole_stacks(trace);
+    struct filter filter = *trace->filter;
+    filter.function = NULL; /* so that the callers are seen */
     filter.from = call->start;
     filter.depth = trace->filter->depth ? call->depth + trace->filter->depth : 0;
     struct track track;

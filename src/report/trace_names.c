@@ -108,7 +108,7 @@ static bool next_step(void *state, struct timeline_step *step)
     if (!next)
         return false;
     uint32_t known = reader->names->numbers[next->function];
-    *step = *next;
+    step_copy(step, next);
     step->function = known ? known - 1 : trace_function_number(reader->names, next->function);
     return true;
 }

@@ -42,9 +42,12 @@ static void push_frame(struct track *track, const struct timeline_step *step)
               : track->filter.function && !function_matches(&track->matcher, track->trace->tree, step->function))
         return;
     track->first_depth = count ? track->first_depth : step->depth;
-    vector_push(&track->frames, (struct track_frame){*step});
+    vector_reserve(&track->frames, count + 1);
+    struct track_frame *frame = &track->frames.items[track->frames.count++];
+    step_copy(&frame->opening, step);
+    frame->details = (struct call_details){0};
     if (track->wants_details && step->kind == STEP_CALL && step->time >= track->filter.from)
-        track->trace->source->describe(track->reader, step, &vector_last(&track->frames)->details);
+        track->trace->source->describe(track->reader, step, &frame->details);
 }
 
 /* Whether the outermost stack frame that is held back is now known to be kept. */
@@ -64,7 +67,9 @@ static const struct track_step *show_frame(struct track *track)
     frame->opening.depth = (uint32_t)track->shown++;
     track->counts.seen += is_clipped;
     track->counts.kept += frame->opening.kind == STEP_CALL;
-    track->current = (struct track_step){frame->opening, &frame->details, is_clipped};
+    step_copy(&track->current.step, &frame->opening);
+    track->current.details = &frame->details;
+    track->current.is_clipped = is_clipped;
     return &track->current;
 }
 
@@ -119,7 +124,9 @@ const struct track_step *track_next(struct track *track)
             continue;
         if (is_innermost_shown)
             return close_frame(track);
-        details_deinit(&track->frames.items[--track->frames.count].details);
+        track->frames.count--;
+        if (track->wants_details)
+            details_deinit(&track->frames.items[track->frames.count].details);
         track->has_ahead = true; /* so that a track that waited only for this frame ends now */
     }
     return NULL;
@@ -131,7 +138,7 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
     if (!next && filter_is_set(track->trace->filter))
         return;
     uint32_t node = call_tree_root(tree, *thread);
-    for (struct timeline_step last = {0}; next; last = next->step, next = track_next(track)) {
+    for (struct timeline_step last = {0}; next; step_copy(&last, &next->step), next = track_next(track)) {
         const struct timeline_step *step = &next->step;
         struct tree_node *running = &tree->nodes.items[node];
         running->self += running->parent == NO_INDEX ? 0 : time_between(&last, step);

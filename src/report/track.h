@@ -20,7 +20,7 @@ struct track_frame {
 
 struct track {
     const struct call_trace *trace;
-    struct filter filter;
+    struct filter filter; /* its `min_time` may be raised at any time */
     struct function_matcher matcher;
     bool wants_details;
     void *reader; /* NULL for a thread that the filter leaves out */
