@@ -16,7 +16,8 @@
 #define CONFIG_FUNCTION_COUNT 112
 #define CONFIG_COPIES 200
 #define CONFIG_COPIES_SIZE 208
-#define CONFIG_SIZE 232
+#define CONFIG_PROTOTYPES 232
+#define CONFIG_SIZE 240
 
 /* The hash of the table of landings; see landing_home. */
 #define LANDING_HASH_FACTOR 0x61c88647
@@ -173,6 +174,7 @@ struct runtime_config {
     uint64_t packer; /* the process identity of the Graft that runs the command and drains the rings; or zero */
 
     uint64_t has_regions; /* calls, memory: record only during the calls of the functions that --within names */
+    int64_t prototypes;   /* calls: the struct prototype_table (prototypes.h), or zero */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -3,6 +3,7 @@
 #include "calls.h"
 
 #include "base/numbers.h"
+#include "values.h"
 
 #include <linux/mman.h>
 #include <linux/prctl.h>
@@ -20,7 +21,7 @@ const enum recording_kind runtime_kind = RECORDING_CALLS;
 
 void note_module(struct hub *hub)
 {
-    (void)hub;
+    note_errno_function(hub);
 }
 
 void before_use_of_gs(void)

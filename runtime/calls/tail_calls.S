@@ -130,8 +130,21 @@ function graft_trace_return
         cmp graft_config + CONFIG_FUNCTION_COUNT(%rip), %rcx
         jae .Lis_of_other_module
         mov %edx, PROBE
+        cmpq $0, graft_config + CONFIG_PROTOTYPES(%rip)
+        jne .Lmay_have_result
 .Lis_of_other_module:
         leave_by jmp graft_trace_resume
+.Lmay_have_result:
+        leave_by jmp trace_result_and_resume
 end_function graft_trace_return
+
+/* As graft_trace_resume, but first records the function's result. */
+function trace_result_and_resume
+        save 8(%rsp)
+        call graft_trace_values
+        lea 8(%rsp), %rsp
+        .cfi_adjust_cfa_offset -8
+        jmp graft_trace_resume
+end_function trace_result_and_resume
 
         .section .note.GNU-stack, "", @progbits

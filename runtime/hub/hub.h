@@ -30,17 +30,19 @@
 
 #ifndef __ASSEMBLER__
 #include "../runtime.h"
+#include "runtime/abi/prototypes.h"
 
 /* Where one thread's records go. A thread keeps its stream when its FS base changes. */
 struct stream {
-    uint64_t *cursor;    /* where the next record goes */
-    uint64_t *limit;     /* calls: the end of the buffer's usable part */
-    uint64_t ticks;      /* calls: the time-stamp counter from which events' times count */
-    uint64_t frame_base; /* calls: the stack address, in words, from which events' stack frames count */
-    void *buffer;        /* calls: the mapped struct calls_header; memory: the struct tracer; NULL at first */
-    uint64_t *dropped;   /* NULL unless the stream has failed; then, where lost records are counted */
-    uint32_t number;     /* in the names of the stream's files */
-    uint32_t modules;    /* memory: how many of the process's modules the stream has announced */
+    uint64_t *cursor;          /* where the next record goes */
+    uint64_t *limit;           /* calls: the end of the buffer's usable part */
+    uint64_t ticks;            /* calls: the time-stamp counter from which events' times count */
+    uint64_t frame_base;       /* calls: the stack address, in words, from which events' stack frames count */
+    void *buffer;              /* calls: the mapped struct calls_header; memory: the struct tracer; NULL at first */
+    uint64_t *dropped;         /* NULL unless the stream has failed; then, where lost records are counted */
+    uint32_t number;           /* in the names of the stream's files */
+    uint32_t modules;          /* memory: how many of the process's modules the stream has announced */
+    const int32_t *errno_word; /* calls: the thread's errno, once values have needed it */
 };
 
 /* An entry of the table of threads. Helpers read it with no lock. */
@@ -82,7 +84,9 @@ struct hub {
     bool has_yielded_gs;     /* memory: the program has claimed GS, which ended the trace */
     uint64_t *mapped_losses; /* a counter in a file that stays mapped, for a thread or child that can create none */
     struct remembered_module remembered[REMEMBERED_MODULES];
-    void *inherited; /* memory: the struct module_list */
+    void *inherited;                      /* memory: the struct module_list */
+    struct errno_function errno_function; /* calls: where values learn of errno; `lock` protects it */
+    int32_t no_errno;                     /* stays zero, for threads whose errno cannot be found */
     struct filters filters;
 
     /* What a fork wipes. */

@@ -17,7 +17,7 @@ option_list options_of(const struct command *command)
     vector_push(&options, (struct listed_option){{"help", NULL, 'h'}, "show the help"});
     for (size_t kind = 0; command->takes_selection && kind < RULE_KINDS; kind++) {
         const struct rule_spelling *rule = &rule_spellings[kind];
-        if ((kind != RULE_STACKS && kind != RULE_WITHIN) || command->knows_calls)
+        if ((kind != RULE_STACKS && kind != RULE_WITHIN && kind != RULE_VALUES) || command->knows_calls)
             vector_push(&options, (struct listed_option){{rule->name, rule->value}, rule->help, .is_selection = true});
     }
     return options;

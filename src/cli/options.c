@@ -104,7 +104,7 @@ static void list_options(const struct command *command, option_vector *options, 
             buffer_print(letters, "%c%s", spellings[use->id].letter, spellings[use->id].value ? ":" : "");
     }
     for (int kind = 0; command->takes_selection && kind < RULE_KINDS; kind++)
-        if (kind != RULE_WITHIN || command->knows_calls)
+        if ((kind != RULE_WITHIN && kind != RULE_VALUES) || command->knows_calls)
             vector_push(options, (struct option){rule_spellings[kind].name,
                                                  rule_spellings[kind].value ? required_argument : no_argument, NULL,
                                                  CODE_FIRST_RULE + kind});

@@ -149,6 +149,8 @@ struct error *check_probe_options(const struct arguments *arguments, enum record
 {
     if ((arguments->selection.given >> RULE_STACKS & 1) && kind != RECORDING_CALLS)
         return error_usage("--stacks goes with `calls`");
+    if ((arguments->selection.given >> RULE_VALUES & 1) && kind != RECORDING_CALLS)
+        return error_usage("--values goes with `calls`");
     if (selection_has_regions(&arguments->selection) && kind != RECORDING_CALLS && kind != RECORDING_MEMORY)
         return error_usage("--within goes with `calls` or `memory`");
     TRY(option_only_if(arguments, OPTION_IMPORTS, kind == RECORDING_CALLS, "`calls`"));

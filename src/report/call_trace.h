@@ -51,6 +51,8 @@ static inline uint64_t time_between(const struct timeline_step *earlier, const s
 /* What was recorded of a call beyond its function and its times. It owns its texts, which are printable. */
 struct call_details {
     text_vector stack; /* a line for each caller in the native stack, the innermost first */
+    char *arguments;   /* separated by commas; NULL unless they were recorded */
+    char *result;      /* with errno, where that applies; NULL if there is none */
 };
 
 struct track_owner {

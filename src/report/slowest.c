@@ -117,10 +117,10 @@ static void print_subtree(struct step_printer *printer, struct track *track, con
                           const struct track_step *next)
 {
     for (; next && step_printer_has_room(printer); next = track_next(track)) {
-        struct track_step shown = *next;
+        struct track_step shown = *step_to_print(printer, track, next);
         shown.step.depth -= call->depth;
         print_step(printer, call->thread, &shown);
-        if (!step_opens(&shown.step) && !shown.step.depth)
+        if ((shown.is_whole || !step_opens(&shown.step)) && !shown.step.depth)
             return;
     }
 }

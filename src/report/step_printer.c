@@ -8,6 +8,7 @@
 #include "report/table.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     MAX_INDENT = 200
@@ -21,6 +22,20 @@ static const char *mark_of(const struct track_step *next)
     return next->is_clipped ? "clipped" : marks[next->step.kind];
 }
 
+/* A demangled name ends with the types of its parameters, and perhaps with qualifiers. The values take their place. */
+static void cut_parameter_list(char *name)
+{
+    char *letter = strrchr(name, ')');
+    if (!letter || strpbrk(letter, ":>}["))
+        return;
+    for (int depth = 1; depth && letter > name;) {
+        letter--;
+        depth += (*letter == ')') - (*letter == '(');
+    }
+    if (letter > name)
+        *letter = '\0';
+}
+
 static void print_line(const struct call_trace *trace, const struct tree_thread *thread, const struct track_step *next)
 {
     const struct timeline_step *step = &next->step;
@@ -28,10 +43,19 @@ static void print_line(const struct call_trace *trace, const struct tree_thread 
     snprintf(label, sizeof label, thread->rank == NO_RANK ? "%" PRIu32 : "%" PRIu32 "/r%" PRIu32, thread->thread,
              thread->rank);
     char *name = printable(trace_name(trace, step->function));
-    printf("%4" PRIu64 ".%09" PRIu64 " %10s %11s  %*s%s%s%s", step->time / NANOSECONDS, step->time % NANOSECONDS, label,
-           step_opens(step) ? "" : duration_text(step->duration).letters,
-           (int)min_u64(2 * (uint64_t)step->depth, MAX_INDENT), "", step_opens(step) ? "" : "} ", name,
-           step_opens(step) ? " {" : "");
+    const struct call_details *details = next->details;
+    if (step_opens(step) && details->arguments)
+        cut_parameter_list(name);
+    bool is_opening = step_opens(step) && !next->is_whole;
+    printf("%4" PRIu64 ".%09" PRIu64 " %10s %11s  %*s%s%s", step->time / NANOSECONDS, step->time % NANOSECONDS, label,
+           is_opening ? "" : duration_text(step->duration).letters, (int)min_u64(2 * (uint64_t)step->depth, MAX_INDENT),
+           "", step_opens(step) ? "" : "} ", name);
+    if (step_opens(step) && details->arguments)
+        printf("(%s)", details->arguments);
+    if (is_opening)
+        fputs(" {", stdout);
+    else if (details->result)
+        printf(" = %s", details->result);
     if (mark_of(next))
         printf(" (%s)", mark_of(next));
     for (size_t i = 0; step_opens(step) && i < next->details->stack.count; i++)
@@ -61,6 +85,10 @@ static json_t *step_json(const struct call_trace *trace, size_t thread, const st
         json_object_set_new(object, "duration_ns", json_count(step->duration));
     if (mark_of(next))
         json_object_set_new(object, "mark", json_string(mark_of(next)));
+    if (step_opens(step) && next->details->arguments)
+        json_object_set_new(object, "arguments", json_string(next->details->arguments));
+    if (!step_opens(step) && next->details->result)
+        json_object_set_new(object, "result", json_string(next->details->result));
     if (step_opens(step) && next->details->stack.count) {
         json_t *stack = json_array();
         vector_for_each (line, &next->details->stack)
@@ -74,6 +102,13 @@ bool step_printer_has_room(const struct step_printer *printer)
 {
     const struct view_options *options = printer->options;
     return (printer->number < options->skip || printer->number - options->skip < options->limit) && !ferror(stdout);
+}
+
+const struct track_step *step_to_print(const struct step_printer *printer, struct track *track,
+                                       const struct track_step *next)
+{
+    bool may_fit_one_line = !printer->options->as_json && next->step.kind == STEP_CALL && next->details->arguments;
+    return may_fit_one_line ? track_join(track) : next;
 }
 
 void print_step(struct step_printer *printer, size_t thread, const struct track_step *next)

@@ -19,3 +19,7 @@ void print_step(struct step_printer *printer, size_t thread, const struct track_
 
 /* A new JSON object that says which function ran in which thread. */
 json_t *call_json(const struct call_trace *trace, size_t thread, uint32_t function);
+
+/* What to print for the track's last step. A call with values takes just one line if nothing lies within it. */
+const struct track_step *step_to_print(const struct step_printer *printer, struct track *track,
+                                       const struct track_step *next);

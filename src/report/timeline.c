@@ -197,3 +197,12 @@ const struct timeline_step *timeline_next(struct timeline *timeline)
     }
     return &timeline->steps.items[timeline->next_step++];
 }
+
+/* An event's own step is the last that it gives. The others close stack frames whose end it only implies. */
+const value_words *timeline_values(const struct timeline *timeline)
+{
+    const struct value_reader *values = &timeline->reader.values;
+    bool is_own_step = timeline->steps.count && timeline->next_step == timeline->steps.count &&
+                       vector_last(&timeline->steps)->function == values->function;
+    return values->has_values && is_own_step ? &values->taken : NULL;
+}

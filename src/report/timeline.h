@@ -47,5 +47,8 @@ struct error *timeline_open(const struct calls_recording *recording, const struc
 /* Returns the next step, which is valid until the next call; NULL at the end. */
 const struct timeline_step *timeline_next(struct timeline *timeline);
 
+/* The arguments of the last step if that was a STEP_CALL, or its result if it was a STEP_RETURN; or NULL. */
+const value_words *timeline_values(const struct timeline *timeline);
+
 /* Frees the timeline. Fails if the stream turned out to be damaged. */
 struct error *timeline_close(struct timeline *timeline);

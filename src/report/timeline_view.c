@@ -78,7 +78,7 @@ static struct error *print_steps(struct step_printer *printer, struct merger *me
         if (!lane->step)
             TRY(open_lane(printer->trace, true, lane));
         if (lane->step) {
-            print_step(printer, lane->thread, lane->step);
+            print_step(printer, lane->thread, step_to_print(printer, &lane->track, lane->step));
             TRY(advance_lane(lane));
         }
         if (!lane->step)

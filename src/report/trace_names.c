@@ -7,6 +7,7 @@
 #include "report/names.h"
 #include "report/timeline.h"
 #include "report/track.h"
+#include "report/value_text.h"
 
 #include <inttypes.h>
 
@@ -118,6 +119,11 @@ static void describe_step(void *state, const struct timeline_step *step, struct 
     const struct thread_reader *reader = state;
     if (step->kind == STEP_CALL)
         describe_stack(reader->names, &reader->timeline.reader, &details->stack);
+    const value_words *values = timeline_values(&reader->timeline);
+    if (values && step->kind == STEP_CALL)
+        details->arguments = arguments_text(values);
+    else if (values)
+        details->result = result_text(values);
 }
 
 void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, const struct filter *filter,

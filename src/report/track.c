@@ -18,6 +18,8 @@ struct error *track_open(const struct call_trace *trace, size_t thread, const st
 static void details_deinit(struct call_details *details)
 {
     texts_deinit(&details->stack);
+    free(details->arguments);
+    free(details->result);
 }
 
 struct error *track_close(struct track *track)
@@ -113,6 +115,10 @@ static bool read_ahead(struct track *track)
 /* Past the window, the source is read on only while stack frames are held back, which is `min_time` at most. */
 const struct track_step *track_next(struct track *track)
 {
+    if (track->repeats_current) {
+        track->repeats_current = false;
+        return &track->current;
+    }
     while (track->has_ahead || read_ahead(track)) {
         if (can_show_frame(track))
             return show_frame(track);
@@ -130,6 +136,19 @@ const struct track_step *track_next(struct track *track)
         track->has_ahead = true; /* so that a track that waited only for this frame ends now */
     }
     return NULL;
+}
+
+const struct track_step *track_join(struct track *track)
+{
+    struct track_step *joined = &track->joined;
+    *joined = track->current;
+    const struct track_step *next = track_next(track);
+    bool is_closed = next && !step_opens(&next->step);
+    joined->details = is_closed ? next->details : &track->frames.items[joined->step.depth].details;
+    joined->is_whole = is_closed && next->step.kind == STEP_RETURN;
+    joined->step.duration = joined->is_whole ? next->step.duration : 0;
+    track->repeats_current = next && !joined->is_whole;
+    return joined;
 }
 
 static void add_steps(struct call_tree *tree, struct track *track, const struct tree_thread *thread)

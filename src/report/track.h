@@ -11,6 +11,7 @@ struct track_step {
     struct timeline_step step;
     const struct call_details *details; /* of the call; those of its end come with the step that closes it */
     bool is_clipped;                    /* the step stands at an edge of the window */
+    bool is_whole;                      /* track_join has made it of a call and its return, whose duration it has */
 };
 
 struct track_frame {
@@ -35,6 +36,8 @@ struct track {
     bool has_ahead;             /* it is yet to be dealt with */
     struct call_details closed; /* of the call that the last step closed */
     struct track_step current;
+    struct track_step joined; /* what track_join gave */
+    bool repeats_current;     /* track_join has read `current` too early */
     struct filter_counts counts;
 };
 
@@ -45,6 +48,10 @@ struct error *track_open(const struct call_trace *trace, size_t thread, const st
 
 /* Returns the next step, which is valid until the next call; NULL at the end. */
 const struct track_step *track_next(struct track *track);
+
+/* Takes the track's last step, a STEP_CALL. If the call returns with no step in between, this consumes that return and
+ * gives one step for the whole call. Otherwise it gives the same step again. */
+const struct track_step *track_join(struct track *track);
 
 /* Frees the track. Fails if the recording turned out to be damaged. */
 struct error *track_close(struct track *track);

@@ -83,7 +83,7 @@ static void prepare_sections(struct dwarf_file *file)
             file->lines = section;
         if (!gelf_getshdr(section, &header) || (strncmp(name, ".debug_", strlen(".debug_")) != 0 && !is_needless(name)))
             continue;
-        if (is_needless(name) || is_costly_location_list(name, &header) ||
+        if (is_needless(name) || (!file->has_locations && is_costly_location_list(name, &header)) ||
             ((header.sh_flags & SHF_COMPRESSED) && !inflate_section(file, section)))
             header.sh_type = SHT_NOBITS;
         header.sh_flags &= ~(uint64_t)SHF_COMPRESSED;
@@ -91,12 +91,13 @@ static void prepare_sections(struct dwarf_file *file)
     }
 }
 
-static void open_path(const char *path, struct dwarf_file *file)
+static void open_path(const char *path, bool has_locations, struct dwarf_file *file)
 {
     elf_version(EV_CURRENT);
     int descriptor = open(path, O_RDONLY | O_CLOEXEC);
     *file = (struct dwarf_file){.elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL),
-                                .descriptor = descriptor};
+                                .descriptor = descriptor,
+                                .has_locations = has_locations};
     if (!file->elf) {
         if (descriptor >= 0)
             close(descriptor);
@@ -106,17 +107,27 @@ static void open_path(const char *path, struct dwarf_file *file)
     file->dwarf = dwarf_begin_elf(file->elf, DWARF_C_READ, NULL);
 }
 
-void dwarf_file_open(const struct image *image, struct dwarf_file *file)
+static void open_image(const struct image *image, bool has_locations, struct dwarf_file *file)
 {
-    open_path(image->path, file);
+    open_path(image->path, has_locations, file);
     char *supplement = file->dwarf ? debug_file_supplement(image) : NULL;
     if (supplement) {
         file->supplement = allocate(1, sizeof *file->supplement);
-        open_path(supplement, file->supplement);
+        open_path(supplement, false, file->supplement);
         if (file->supplement->dwarf)
             dwarf_setalt(file->dwarf, file->supplement->dwarf);
     }
     free(supplement);
+}
+
+void dwarf_file_open(const struct image *image, struct dwarf_file *file)
+{
+    open_image(image, false, file);
+}
+
+void dwarf_file_open_with_locations(const struct image *image, struct dwarf_file *file)
+{
+    open_image(image, true, file);
 }
 
 void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset)

@@ -12,6 +12,7 @@ struct dwarf_file {
     Elf *elf;
     Elf_Scn *lines; /* .debug_line */
     int descriptor;
+    bool has_locations;
     VECTOR(void *) inflated;       /* the contents of the sections that were compressed */
     struct dwarf_file *supplement; /* the file of shared DWARF that dwz made, or NULL */
 };
@@ -19,6 +20,8 @@ struct dwarf_file {
 /* Opens the image's file again, by its path. Leaves `dwarf` NULL if it has no DWARF that can be read. It needs
  * dwarf_file_close either way. */
 void dwarf_file_open(const struct image *image, struct dwarf_file *file);
+/* As dwarf_file_open, but with the lists that say where variables are, whatever they cost. */
+void dwarf_file_open_with_locations(const struct image *image, struct dwarf_file *file);
 void dwarf_file_close(struct dwarf_file *file);
 
 /* Inflates the contents of a section with SHF_COMPRESSED into an empty buffer. Returns false if they are damaged. */

@@ -48,7 +48,7 @@ def read_chrome(data, totals):
         if event["ph"] in "BE":
             name = event["name"] if event["ph"] == "B" else None
             totals.step((event["pid"], event["tid"]), round(event["ts"] * 1000), name)
-            totals.stacks += event.get("args", {}).values()
+            totals.stacks += [text for name, text in event.get("args", {}).items() if name == "stack"]
         elif event["name"] == "thread_name":
             totals.threads.append(event["args"]["name"])
 

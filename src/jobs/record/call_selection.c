@@ -7,7 +7,7 @@
 
 enum {
     /* These ask for more about certain functions. They are no request to trace all the others. */
-    DETAIL_RULES = 1 << RULE_STACKS | 1 << RULE_WITHIN,
+    DETAIL_RULES = 1 << RULE_STACKS | 1 << RULE_WITHIN | 1 << RULE_VALUES,
 };
 
 /* Whether only imports are traced, apart from the functions that such a rule names. */

@@ -1,6 +1,7 @@
 /* The table of kinds of probes, and the adapters that give each kind's functions one signature. */
 #include "jobs/record/probe_kinds.h"
 
+#include "jobs/record/prototypes.h"
 #include "jobs/record/providers.h"
 #include "rewrite/probes/allocators.h"
 #include "rewrite/probes/calls.h"
@@ -36,6 +37,7 @@ static struct error *finish_for_calls(const struct probing *probing)
         providers_open(probing->plan->program->image, &providers);
     providers_define(&providers, &probing->calls->imports, &imports);
     finish_call_tracing(probing->plan, &imports);
+    choose_prototypes(probing->options->selection, probing->options->sources, probing->plan);
     import_list_deinit(&imports);
     providers_close(&providers);
     return NULL;

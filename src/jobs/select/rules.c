@@ -1,6 +1,8 @@
 /* Parses the rules of a selection from the command line, and warns of those that matched nothing. */
+#include "base/memory.h"
 #include "base/words.h"
 #include "jobs/select/selection.h"
+#include "rewrite/prototypes/spec.h"
 
 #include <string.h>
 
@@ -17,6 +19,7 @@ const struct rule_spelling rule_spellings[RULE_KINDS] = {
     {"internal-module-include", "REGEX", "admit the functions of matching files though they are internal"},
     {"stacks", "REGEX", "for calls: add a native stack to each entry of matching functions"},
     {"within", "REGEX", "for calls and memory: record only during calls of matching functions"},
+    {"values", "SPEC", "for calls: record arguments and results; `auto`, or REGEX(TYPE,...)=TYPE"},
     {"linkage", "LIST", "admit only these of unknown,global,local,weak,unique"},
     {"visibility", "LIST", "admit only these of unknown,default,hidden,protected,internal"},
     {"min-instructions", "N", "leave out smaller functions (for calls: 10, unless they loop or call)"},
@@ -25,10 +28,10 @@ const struct rule_spelling rule_spellings[RULE_KINDS] = {
     {"internal-library-deps", NULL, "count what internal libraries need as internal too"},
 };
 
-static struct error *add_pattern(struct selection *selection, enum rule_kind kind, const char *text)
+static struct error *add_pattern(struct selection *selection, enum rule_kind kind, const char *text, const char *regex)
 {
     struct pattern pattern = {.text = text, .kind = kind};
-    int failure = regcomp(&pattern.expression, text, REG_EXTENDED | REG_NOSUB);
+    int failure = regcomp(&pattern.expression, regex, REG_EXTENDED | (kind == RULE_VALUES ? 0 : REG_NOSUB));
     if (failure) {
         char cause[128];
         regerror(failure, &pattern.expression, cause, sizeof cause);
@@ -37,6 +40,20 @@ static struct error *add_pattern(struct selection *selection, enum rule_kind kin
     }
     vector_push(&selection->patterns, pattern);
     return NULL;
+}
+
+/* `auto` admits no function, so it gets an expression that cannot match. */
+static struct error *add_value_spec(struct selection *selection, const char *text)
+{
+    if (strcmp(text, AUTOMATIC_VALUES) == 0)
+        return add_pattern(selection, RULE_VALUES, text, ".^");
+    struct prototype prototype;
+    size_t length = 0;
+    TRY(parse_value_spec(text, &prototype, &length));
+    char *regex = text_format("%.*s", (int)length, text);
+    struct error *error = add_pattern(selection, RULE_VALUES, text, regex);
+    free(regex);
+    return error;
 }
 
 /* The choices are the last word of the rule's help. */
@@ -59,6 +76,8 @@ struct error *selection_add(struct selection *selection, enum rule_kind kind, co
 {
     selection->given |= 1U << kind;
     switch (kind) {
+    case RULE_VALUES:
+        return add_value_spec(selection, text);
     case RULE_LINKAGE:
         return add_choices(kind, text, &selection->linkages);
     case RULE_VISIBILITY:
@@ -75,7 +94,7 @@ struct error *selection_add(struct selection *selection, enum rule_kind kind, co
         selection->internal.takes_needed = true;
         return NULL;
     default:
-        return add_pattern(selection, kind, text);
+        return add_pattern(selection, kind, text, text);
     }
 }
 
@@ -111,7 +130,12 @@ static bool is_overruled_by_mistake(const struct selection *selection, const str
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener)
 {
     vector_for_each (pattern, &selection->patterns)
-        if (!is_overruled_by_mistake(selection, pattern))
+        if (pattern->kind == RULE_VALUES && !pattern->outcome.has_matched)
+            listener->warn("--values '%s' matches nothing; %s, and --imports adds the calls into libraries",
+                           pattern->text,
+                           strcmp(pattern->text, AUTOMATIC_VALUES) == 0 ? "no traced function has debug information"
+                                                                        : "`graft inspect` lists the names");
+        else if (!is_overruled_by_mistake(selection, pattern))
             outcome_warn(&pattern->outcome, rule_spellings[pattern->kind].name, pattern->text, listener);
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_APPEND, &selection->internal.appended, listener);
     warn_of_unknown_libraries(selection, RULE_INTERNAL_LIBRARY_REMOVE, &selection->internal.removed, listener);

@@ -14,7 +14,7 @@ enum {
     MODULE_RULES = 1 << RULE_MODULE_INCLUDE | 1 << RULE_MODULE_EXCLUDE | 1 << RULE_MODULE_RESTRICT |
                    1 << RULE_INTERNAL_MODULE_INCLUDE,
     FUNCTION_RULES = 1 << RULE_FUNCTION_INCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_FUNCTION_RESTRICT |
-                     1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS | 1 << RULE_WITHIN,
+                     1 << RULE_INTERNAL_FUNCTION_INCLUDE | 1 << RULE_STACKS | 1 << RULE_WITHIN | 1 << RULE_VALUES,
     EXCLUDING_RULES = 1 << RULE_MODULE_EXCLUDE | 1 << RULE_FUNCTION_EXCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
     BODY_RULES = 1 << RULE_CALLER_INCLUDE | 1 << RULE_INSTRUCTION_EXCLUDE,
 };
@@ -288,6 +288,8 @@ static const char *inclusion(uint32_t matched)
         return "matches --internal-function-include";
     if (has(matched, RULE_WITHIN))
         return "matches --within";
+    if (has(matched, RULE_VALUES))
+        return "matches --values";
     if (has(matched, RULE_STACKS))
         return "matches --stacks";
     return has(matched, RULE_CALLER_INCLUDE) ? "calls a function that matches --caller-include" : NULL;

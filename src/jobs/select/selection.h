@@ -22,6 +22,7 @@ enum rule_kind {
     RULE_INTERNAL_MODULE_INCLUDE,
     RULE_STACKS, /* admits, as an include does */
     RULE_WITHIN, /* likewise */
+    RULE_VALUES, /* its text is a SPEC, whose REGEX admits as an include does */
     RULE_LINKAGE,
     RULE_VISIBILITY,
     RULE_MIN_INSTRUCTIONS,

@@ -6,6 +6,7 @@
 #include "binary/elf/origin.h"
 #include "recording/calls/calls_format.h"
 #include "recording/calls/imports.h"
+#include "recording/calls/values.h"
 
 struct traced_function {
     uint64_t address;
@@ -118,6 +119,7 @@ struct event_reader {
     uint64_t last_time;                   /* of the last event */
     VECTOR(struct stack_caller) callers;  /* of the last event, if it has a native stack */
     bool is_stack_cut;                    /* whether `callers` stops short of the outermost stack frame */
+    struct value_reader values;           /* has those of the last event */
     bool is_damaged;
     uint8_t function_bits; /* of an event, which the version of the file decides */
 };

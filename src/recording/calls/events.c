@@ -50,6 +50,7 @@ void event_reader_close(struct event_reader *reader)
 {
     file_unmap(reader->file);
     vector_deinit(&reader->callers);
+    value_reader_deinit(&reader->values);
     reader->file = (struct span){0};
 }
 
@@ -97,6 +98,11 @@ static void take_control(struct event_reader *reader, uint64_t word)
         break;
     case CONTROL_CUT:
         reader->is_stack_cut = true;
+        break;
+    case CONTROL_VALUE_BYTES:
+    case CONTROL_VALUE:
+    case CONTROL_VALUES:
+        value_reader_take_word(&reader->values, word);
         break;
     default:
         reader->is_damaged = true;
@@ -147,6 +153,7 @@ bool event_reader_next(struct event_reader *reader, struct call_event *event)
     reader->is_damaged =
         event->kind < EVENT_ENTER ||
         !find_function(reader, low_bits(word >> EVENT_FUNCTION_SHIFT, reader->function_bits), &event->function);
+    value_reader_take_event(&reader->values, (uint32_t)(word >> EVENT_FUNCTION_SHIFT), event->function, event->frame);
     reader->callers.count = 0;
     reader->is_stack_cut = false;
     read_callers(reader);

@@ -20,11 +20,18 @@ struct exported_name {
     uint32_t interned_in; /* for Perfetto: the last sequence in which it was defined */
 };
 
+/* The texts that a step may carry beside its name and time. */
+enum {
+    ANNOTATIONS = 3
+};
+
+static const char *const annotation_names[ANNOTATIONS] = {"stack", "arguments", "result"};
+
 struct exporter {
     const struct call_trace *trace;
     FILE *output;
     void (*begin_thread)(struct exporter *exporter);
-    void (*put_step)(struct exporter *exporter, const struct track_step *next, const char *stack);
+    void (*put_step)(struct exporter *exporter, const struct track_step *next, const char *const *annotations);
 
     struct tree_thread thread; /* the one being exported */
     const char *process_name;
@@ -81,7 +88,9 @@ static struct error *export_thread(struct exporter *exporter, size_t thread)
         while (exporter->names.count <= next->step.function)
             vector_push(&exporter->names, (struct exported_name){0});
         char *stack = step_opens(&next->step) ? stack_text(next->details) : NULL;
-        exporter->put_step(exporter, next, stack);
+        const char *annotations[ANNOTATIONS] = {stack, step_opens(&next->step) ? next->details->arguments : NULL,
+                                                step_opens(&next->step) ? NULL : next->details->result};
+        exporter->put_step(exporter, next, annotations);
         free(stack);
     }
     return error_first(error, track_close(&track));
@@ -136,18 +145,24 @@ static void begin_chrome_thread(struct exporter *exporter)
     free(process);
 }
 
-static void put_chrome_step(struct exporter *exporter, const struct track_step *next, const char *stack)
+static void put_chrome_step(struct exporter *exporter, const struct track_step *next, const char *const *annotations)
 {
     const struct timeline_step *step = &next->step;
     char **name = &exporter->names.items[step->function].quoted;
     *name = *name ? *name : quoted(trace_name(exporter->trace, step->function));
-    char *literal = stack ? quoted(stack) : NULL;
     fprintf(exporter->output,
-            ",\n{\"ph\":\"%c\",\"name\":%s,\"ts\":%" PRIu64 ".%03" PRIu64 ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64
-            "%s%s%s}",
+            ",\n{\"ph\":\"%c\",\"name\":%s,\"ts\":%" PRIu64 ".%03" PRIu64 ",\"pid\":%" PRIu64 ",\"tid\":%" PRIu64,
             step_opens(step) ? 'B' : 'E', *name, step->time / 1000, step->time % 1000, exporter->process_id,
-            exporter->thread_id, literal ? ",\"args\":{\"stack\":" : "", literal ? literal : "", literal ? "}" : "");
-    free(literal);
+            exporter->thread_id);
+    bool has_any = false;
+    for (size_t i = 0; i < ANNOTATIONS; i++) {
+        char *literal = annotations[i] ? quoted(annotations[i]) : NULL;
+        if (literal)
+            fprintf(exporter->output, "%s\"%s\":%s", has_any ? "," : ",\"args\":{", annotation_names[i], literal);
+        has_any |= literal != NULL;
+        free(literal);
+    }
+    fputs(has_any ? "}}" : "}", exporter->output);
 }
 
 struct error *export_chrome(const struct call_trace *trace, FILE *output)
@@ -235,7 +250,7 @@ static void intern_name(struct exporter *exporter, uint32_t function)
     free(name);
 }
 
-static void put_perfetto_step(struct exporter *exporter, const struct track_step *next, const char *stack)
+static void put_perfetto_step(struct exporter *exporter, const struct track_step *next, const char *const *annotations)
 {
     const struct timeline_step *step = &next->step;
     protobuf_number(&exporter->packet, PACKET_TIMESTAMP, step->time);
@@ -245,9 +260,11 @@ static void put_perfetto_step(struct exporter *exporter, const struct track_step
     protobuf_number(&exporter->message, EVENT_TRACK, exporter->sequence);
     if (step_opens(step))
         protobuf_number(&exporter->message, EVENT_NAME_ID, step->function + 1);
-    if (stack) {
-        protobuf_text(&exporter->inner, ANNOTATION_NAME, "stack");
-        protobuf_text(&exporter->inner, ANNOTATION_TEXT, stack);
+    for (size_t i = 0; i < ANNOTATIONS; i++) {
+        if (!annotations[i])
+            continue;
+        protobuf_text(&exporter->inner, ANNOTATION_NAME, annotation_names[i]);
+        protobuf_text(&exporter->inner, ANNOTATION_TEXT, annotations[i]);
         protobuf_nested(&exporter->message, EVENT_ANNOTATION, &exporter->inner);
     }
     protobuf_nested(&exporter->packet, PACKET_TRACK_EVENT, &exporter->message);

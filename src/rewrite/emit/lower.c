@@ -1,8 +1,10 @@
 /* Chooses the instructions for items and for the exits of blocks. rewrite/plan/items.h lists the instructions for
  * each kind of item, and binary/x86/sequences.c encodes them. */
 #include "binary/x86/sequences.h"
+#include "recording/calls/calls_format.h"
 #include "recording/memory/memory_format.h"
 #include "rewrite/emit/emitter.h"
+#include "rewrite/prototypes/table.h"
 #include "runtime/abi/config.h"
 
 _Static_assert(X86_PROBE_SIB == GS_PROBE_SIB, "the runtime finds the probes by this byte");
@@ -144,6 +146,20 @@ static void lower_count(const struct emitter *emitter, const struct plan_functio
     }
 }
 
+/* Has the runtime record the values of an entry or exit, if the function has a prototype.
+ *
+ *     push $event
+ *     call graft_trace_values
+ */
+static void lower_values(const struct emitter *emitter, const struct item *item, uint32_t event, struct x86_code *code)
+{
+    bool is_exit = item->event.kind == EVENT_EXIT && item->kind != ITEM_TRACE_TAIL_CALL;
+    uint32_t word = event | (item->event.has_no_result ? PROBE_HAS_NO_RESULT : 0);
+    if ((item->event.kind == EVENT_ENTER || is_exit) &&
+        prototype_table_has(&emitter->plan->runtime.prototypes, event % (1 << PROBE_KIND_SHIFT), is_exit))
+        x86_put_helper_call(code, &word, 1, emitter->runtime.helpers[HELPER_VALUES]);
+}
+
 /* Passes an event of a call trace to the runtime.
  *
  *     push $(2 * return_offset + (base is %rbp))      only in ITEM_TRACE_RESUME and ITEM_TRACE_RETURN
@@ -156,6 +172,7 @@ static void lower_event(const struct emitter *emitter, uint32_t function, const 
     function = item->event.import ? item->event.import - 1 : function;
     uint32_t event = (uint32_t)item->event.kind << PROBE_KIND_SHIFT | item->event.flags | function;
     uint32_t return_place = 2 * (uint32_t)item->event.return_offset + (item->event.base == X86_RBP);
+    lower_values(emitter, item, event, code);
     if (item->kind == ITEM_TRACE_RESUME || item->kind == ITEM_TRACE_RETURN)
         x86_put_helper_call(code, (const uint32_t[]){return_place, event}, 2, helper_of(emitter, item));
     else

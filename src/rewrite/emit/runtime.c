@@ -61,6 +61,7 @@ void place_runtime(struct emitter *emitter, uint64_t address)
                   {"graft_trace_resume", &runtime->helpers[HELPER_RESUME]},
                   {"graft_trace_tail_call", &runtime->helpers[HELPER_TAIL_CALL]},
                   {"graft_trace_return", &runtime->helpers[HELPER_RETURN]},
+                  {"graft_trace_values", &runtime->helpers[HELPER_VALUES]},
                   {"graft_before_system_call", &runtime->helpers[HELPER_SANDBOX]},
                   {"graft_report_target", &runtime->helpers[HELPER_REPORT_TARGET]},
                   {"graft_translate_target", &runtime->helpers[HELPER_TRANSLATE_TARGET]}};
@@ -165,6 +166,9 @@ void configure_runtime(struct emitter *emitter)
     config.landings = data_end_from_config(emitter);
     config.landing_mask = write_landings(emitter) - 1;
     configure_memory(emitter, &config);
+    buffer_align(&emitter->data, 8);
+    config.prototypes = planned->prototypes.count ? data_end_from_config(emitter) : 0;
+    buffer_append(&emitter->data, planned->prototypes.items, planned->prototypes.count);
     config.folder = data_end_from_config(emitter);
     buffer_extend(&emitter->data, planned->will_be_bound ? BOUND_PATH_SIZE : 1);
     config.loss_pipe = data_end_from_config(emitter);

@@ -131,6 +131,7 @@ struct item {
             uint32_t import;       /* in an import's exit: one more than its number as a function; otherwise zero */
             uint8_t base;          /* in ITEM_TRACE_RESUME: X86_RSP or X86_RBP */
             uint8_t kind;          /* an enum event_kind */
+            bool has_no_result;    /* in an exit that is a tail call */
         } event;
         struct {
             x86_log registers;
@@ -159,6 +160,7 @@ enum runtime_helper {
     HELPER_RESUME,
     HELPER_TAIL_CALL,
     HELPER_RETURN,
+    HELPER_VALUES,
     HELPER_SANDBOX,
     HELPER_KINDS,
 };

@@ -18,6 +18,7 @@ void plan_deinit(struct plan *plan)
     vector_deinit(&plan->patches);
     provenance_deinit(&plan->provenance);
     vector_deinit(&plan->runtime.description);
+    vector_deinit(&plan->runtime.prototypes);
     vector_deinit(&plan->runtime.runs);
     vector_deinit(&plan->runtime.steps);
 }

@@ -29,6 +29,9 @@ struct plan_runtime {
     uint64_t site_count;      /* of indirect branches whose targets are counted */
     uint64_t target_capacity; /* buckets in the hash table that counts those targets; a power of two */
 
+    /* For calls: a struct prototype_table (runtime/abi/prototypes.h); empty unless values are recorded. */
+    byte_buffer prototypes;
+
     /* For memory traces. `runs` and `steps` are empty unless physical pages, `skip` or `limit` need them. */
     struct memory_options memory;
     byte_buffer runs;      /* an array of struct trace_run */

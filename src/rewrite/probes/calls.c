@@ -45,7 +45,7 @@ static struct item tail_call_probe(const struct tracer *tracer, uint64_t jump, u
     const struct relocation *got_slot =
         target ? program_import_of_stub(tracer->program, target) : program_import_of_branch_at(tracer->program, jump);
     if (call_survey_is_traced(tracer->survey, got_slot ? got_slot->target : target))
-        return probe(EVENT_EXIT, jump, 0);
+        return (struct item){.kind = ITEM_TRACE, .origin = jump, .event = {.kind = EVENT_EXIT, .has_no_result = true}};
     struct item item = probe(EVENT_TAIL_CALL, jump, 0);
     item.kind = ITEM_TRACE_TAIL_CALL;
     return item;
