@@ -6,7 +6,8 @@
 gcc -O2 -shared -fPIC "$here/imported.c" -o libimported.so
 gcc -O2 -D_GNU_SOURCE "$here/importer.c" ./libimported.so -o subject
 record() {
-    graft record calls --imports "$@" -- ./subject >/dev/null
+    graft record calls --imports "$@" -- ./subject >/dev/null 2>warnings
+    not grep . warnings
 }
 
 record
@@ -23,8 +24,8 @@ main;tiny;by_tail_call 3
 PATHS
 report_holds '[.functions[] | select(.name == "many")] | length == 1'
 
-record --function-restrict '^(many|tiny)$' --module-exclude libimported
-expect_counts many=3 tiny=3 printf=0 main=0
+record --function-restrict '^(getppid|tiny)$'
+expect_counts getppid=1 tiny=3 printf=0 main=0
 record --function-restrict '^tiny$'
 expect_counts many=3 tiny=3 printf=4 main=0
 record --function-restrict '@plt$' --function-exclude '^printf$'
@@ -32,4 +33,6 @@ expect_counts many=3 printf=0 main=0 tiny=0
 
 record --stacks '^getppid$'
 graft view | grep -A1 'getppid {' | has deeper
+gcc -static -xc - -o static <<<'int main(void) { return 0; }'
+graft record calls --imports -- ./static 2>&1 | has 'linked statically'
 expect_status 2 graft record counts --imports -- ./subject

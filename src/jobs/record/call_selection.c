@@ -18,6 +18,9 @@ static bool traces_only_imports(const struct instrument_options *options)
 
 bool file_is_traced_unasked(const struct instrument_options *options, const struct image *image, bool with_internal)
 {
+    if (traces_only_imports(options) && is_static_program(image))
+        options->listener->warn("%s: is linked statically, so it has no imports; select its functions instead",
+                                image->path);
     return (!traces_only_imports(options) || is_dynamic_program(image)) &&
            selection_admits_file(options->selection, image, with_internal);
 }
@@ -49,6 +52,8 @@ static void select_imports(struct selector *selector, bool has_traced_function, 
         else
             vector_push(selected, all.items[i]);
     }
+    vector_for_each (import, selected)
+        selector_note_import(selector, import->function.name);
     free(matches);
     vector_deinit(&all);
 }

@@ -344,11 +344,19 @@ uint32_t selector_match_import(struct selector *selector, const char *name)
 {
     if (!(selector->selection->given & FUNCTION_RULES))
         return 0;
+    forget_function(selector->selection);
     char *marked = text_format("%s@plt", name);
     uint32_t matched =
         match_name(selector->selection, FUNCTION_RULES, name, 0) | match(selector->selection, FUNCTION_RULES, marked);
     free(marked);
     return matched;
+}
+
+void selector_note_import(struct selector *selector, const char *name)
+{
+    if (selector_match_import(selector, name))
+        note_outcome(selector->selection, OBSTACLE_NONE, &(struct symbol){.name = name}, 0,
+                     selector->program->image->path);
 }
 
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,

@@ -119,6 +119,9 @@ struct verdict selector_decide(struct selector *selector, const struct function 
 /* A bit for each kind of rule on functions' names that matches the import, as NAME or as NAME@plt. */
 uint32_t selector_match_import(struct selector *selector, const char *name);
 
+/* Tells the patterns that match the import that it is traced, so that none is reported as overruled. */
+void selector_note_import(struct selector *selector, const char *name);
+
 /* Appends the numbers of the selected functions. */
 void select_functions(struct selection *selection, const struct program *program, struct source_map *sources,
                       enum selection_defaults defaults, index_vector *functions);
