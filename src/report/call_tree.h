@@ -71,6 +71,7 @@ struct tree_node {
 struct filter_counts {
     uint64_t seen;
     uint64_t kept;
+    bool is_from_steps; /* then they are never samples, but the stack frames that runs of samples have */
 };
 
 /* To start, set `kind` in a zeroed tree. */

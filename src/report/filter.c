@@ -3,7 +3,6 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
-#include "recording/folder.h"
 
 #include <inttypes.h>
 
@@ -125,6 +124,8 @@ char *describe_filtered(const struct call_tree *tree, const struct filter *filte
     bool has_window = filter_has_window(filter);
     const char *where = has_window ? (filter->thread ? " in this thread and window" : " in this window")
                                    : (filter->thread ? " in this thread" : "");
+    const char *what =
+        tree->kind == RECORDING_CALLS ? "calls" : (tree->filtered.is_from_steps ? "stack frames" : "samples");
     return text_format("The filters kept %" PRIu64 " and left out %" PRIu64 " of the %s%s.", tree->filtered.kept,
-                       tree->filtered.seen - tree->filtered.kept, recording_kind_name(tree->kind), where);
+                       tree->filtered.seen - tree->filtered.kept, what, where);
 }

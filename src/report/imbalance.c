@@ -49,6 +49,21 @@ static int compare_roots(const void *left, const void *right)
     return order ? order : compare_u64(a->member, b->member);
 }
 
+/* The outermost function below which a thread spent most of its time. Sampled stacks all begin in the C library's code
+ * that starts threads, so for them it is the first function in another module. */
+static uint32_t team_of(const struct call_tree *tree, const struct tree_node *root)
+{
+    const struct tree_node *nodes = tree->nodes.items;
+    const struct tree_function *functions = tree->functions.items;
+    uint32_t outermost = nodes[root->first_child].function;
+    if (tree->kind == RECORDING_CALLS)
+        return outermost;
+    for (uint32_t index = root->first_child; index != NO_INDEX; index = nodes[index].first_child)
+        if (functions[nodes[index].function].module != functions[outermost].module)
+            return nodes[index].function;
+    return outermost;
+}
+
 static void list_roots(struct comparison *comparison, enum grouping members)
 {
     const struct call_tree *tree = comparison->tree;
@@ -61,7 +76,7 @@ static void list_roots(struct comparison *comparison, enum grouping members)
             continue;
         if (members == GROUP_BY_THREAD) {
             root.scope = thread_group_key(thread, GROUP_BY_PROCESS);
-            root.team = tree->nodes.items[node->first_child].function;
+            root.team = team_of(tree, node);
             root.is_idle = thread->is_idle;
         }
         vector_push(&comparison->roots, root);

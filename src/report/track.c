@@ -27,6 +27,7 @@ struct error *track_close(struct track *track)
     struct filter_counts *counts = &track->trace->tree->filtered;
     counts->seen += track->counts.seen;
     counts->kept += track->counts.kept;
+    counts->is_from_steps = true;
     vector_for_each (frame, &track->frames)
         details_deinit(&frame->details);
     details_deinit(&track->closed);
