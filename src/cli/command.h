@@ -119,7 +119,7 @@ struct command {
     const char *usage; /* one line for each form */
     const char *description;
     const char *example;
-    struct option_use options[24];
+    struct option_use options[40];
     size_t min_operands;
     size_t max_operands;
     bool takes_selection;

@@ -1,5 +1,6 @@
 /* The command line of `graft export`: its options, its help, and the job that it runs. */
 #include "jobs/report/export.h"
+#include "base/numbers.h"
 #include "cli/command.h"
 #include "cli/filter.h"
 #include "cli/messages.h"
@@ -39,6 +40,22 @@ static struct error *check_format_holds(const struct export_format *format, cons
     return error;
 }
 
+static struct error *read_counts(const struct arguments *arguments, enum recording_kind kind, struct filter *filter)
+{
+    static const enum option_id options[] = {OPTION_SKIP, OPTION_LIMIT, OPTION_START_AFTER, OPTION_STOP_AFTER};
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        TRY(option_only_if(arguments, options[i], kind == RECORDING_MEMORY, "a `memory` recording"));
+    filter->counts_instructions =
+        option_given(arguments, OPTION_START_AFTER) || option_given(arguments, OPTION_STOP_AFTER);
+    if (filter->counts_instructions && (option_given(arguments, OPTION_SKIP) || option_given(arguments, OPTION_LIMIT)))
+        return error_usage("count either records, with --skip and --limit, or instructions, with --start-after and "
+                           "--stop-after");
+    TRY(option_number(arguments, OPTION_SKIP, &filter->skip));
+    TRY(option_number(arguments, OPTION_LIMIT, &filter->limit));
+    TRY(option_number(arguments, OPTION_START_AFTER, &filter->skip));
+    return option_count(arguments, OPTION_STOP_AFTER, INT64_MAX, &filter->limit);
+}
+
 static struct error *run(struct arguments *arguments, int *status)
 {
     const char *name;
@@ -54,6 +71,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(check_format_holds(format, source.path, kind));
     TRY(option_only_if(arguments, OPTION_IN, format->write == write_fdata, "--to fdata"));
     TRY(read_filter(arguments, kind, &source.filter));
+    TRY(read_counts(arguments, kind, &source.filter));
     if (format->write == write_fdata && filter_is_set(&source.filter))
         return error_usage("fdata holds a whole profile, so the filters do not go with it");
     TRY(check_export_place(source.path, output));
@@ -77,6 +95,11 @@ const struct command export_command = {
     .options = {{OPTION_TO, "one of those above"},
                 {OPTION_OUTPUT, "the file to write"},
                 {OPTION_IN, "for fdata: the file that it is of, with the symbols that BOLT will see"},
+                {OPTION_SKIP,
+                 "for memory: leave out each thread's first N records, as `graft view --thread` counts them"},
+                {OPTION_LIMIT, "for memory: take only N records of each thread"},
+                {OPTION_START_AFTER, "for memory: leave out each thread's first N instructions"},
+                {OPTION_STOP_AFTER, "for memory: take only N instructions of each thread"},
                 FILTER_OPTIONS},
     .max_operands = 1,
     .run = run,

@@ -4,12 +4,14 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "cli/filter.h"
 #include "cli/messages.h"
 
 #include <string.h>
 
 enum {
     DEFAULT_ROWS = 10,
+    DEFAULT_DEPTH = 5,
     MAX_LINES = 1 << 26,
     MAX_LINE_SIZE = 1 << 30,
     MAX_CORES = 4096,
@@ -100,6 +102,16 @@ static struct error *read_groups(const struct arguments *arguments, bool groups[
     return NULL;
 }
 
+/* Reads the options that say what is to be shown. */
+static struct error *read_tables(const struct arguments *arguments, struct simulation_options *options)
+{
+    TRY(read_groups(arguments, options->groups));
+    options->depth = option_given(arguments, OPTION_JSON) ? UINT32_MAX : DEFAULT_DEPTH;
+    TRY(option_only_if(arguments, OPTION_DEPTH, options->groups[GROUP_CALLER], "--by caller"));
+    TRY(option_count(arguments, OPTION_DEPTH, UINT32_MAX, &options->depth));
+    return option_limit(arguments, DEFAULT_ROWS, &options->limit);
+}
+
 static struct error *run_live(struct arguments *arguments, const struct simulate_options *options, int *status)
 {
     struct record_options record = {.instrument = {RECORDING_MEMORY, &arguments->selection, &terminal_listener},
@@ -123,13 +135,15 @@ static struct error *run_live(struct arguments *arguments, const struct simulate
 static struct error *run(struct arguments *arguments, int *status)
 {
     static const enum option_id live_options[] = {OPTION_IN, OPTION_WITHIN, OPTION_START_AFTER, OPTION_STOP_AFTER};
+    static const enum option_id stored_options[] = {OPTION_THREAD, OPTION_FROM, OPTION_UNTIL};
     struct simulate_options options = {{default_machine}, .as_json = option_given(arguments, OPTION_JSON)};
     struct recording_source source = {operand_recording(arguments), .listener = &terminal_listener};
     TRY(read_machine(arguments, &options.simulation.machine));
-    TRY(read_groups(arguments, options.simulation.groups));
-    TRY(option_limit(arguments, DEFAULT_ROWS, &options.simulation.limit));
+    TRY(read_tables(arguments, &options.simulation));
+    TRY(read_window(arguments, &source.filter));
     TRY(option_number(arguments, OPTION_THREAD, &source.filter.thread));
-    TRY(option_only_if(arguments, OPTION_THREAD, !arguments->command, "a recording"));
+    for (size_t i = 0; i < COUNT_OF(stored_options); i++)
+        TRY(option_only_if(arguments, stored_options[i], !arguments->command, "a recording"));
     if (arguments->command)
         return run_live(arguments, &options, status);
     for (size_t i = 0; i < COUNT_OF(live_options); i++)
@@ -149,6 +163,7 @@ const struct command simulate_command = {
         "Code without debug information is listed by instruction, in the place of source lines.",
     .example = "graft record memory -- gzip -k big.tar && graft simulate --l1d 48K,12,64 --l2 1M,8,64",
     .options = {{OPTION_BY_SUBJECT, "also add up the misses by data, caller or instruction; may be repeated"},
+                {OPTION_DEPTH, "with --by caller: cut chains to N functions (default 5, and no cut with --json)"},
                 {OPTION_L1I, "each core's cache for instructions (default 32K,8,64)"},
                 {OPTION_L1D, "each core's cache for data (default 32K,8,64)"},
                 {OPTION_L2, "give each core a second level"},
@@ -163,6 +178,8 @@ const struct command simulate_command = {
                 {OPTION_WARM_UP, "count nothing for the first N instructions"},
                 {OPTION_PHYSICAL, "let the caches see physical addresses"},
                 {OPTION_THREAD, "take only this thread of the recording"},
+                {OPTION_FROM, "start this long after the recording did, as in 1.5s"},
+                {OPTION_UNTIL, "stop this long after the recording started"},
                 {OPTION_IN, "with a command: trace just this file; may be repeated"},
                 {OPTION_WITHIN, "with a command: take only the calls of matching functions"},
                 {OPTION_START_AFTER, "with a command: leave out each process's first N instructions"},

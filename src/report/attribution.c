@@ -1,4 +1,4 @@
-/* Finds the instruction, function and line of a step, and keeps and prints the tables of figures. */
+/* Names the place of a step, and keeps and prints the tables of figures. */
 #include "report/attribution.h"
 
 #include "base/memory.h"
@@ -8,36 +8,10 @@
 #include "report/table.h"
 
 #include <inttypes.h>
-#include <xxhash.h>
 
 enum {
     FIGURE_WIDTH = 13
 };
-
-struct step_place place_of_step(const struct memory_recording *recording, uint32_t step)
-{
-    struct memory_module *module = module_of_step(recording, step);
-    struct step_place place = {&module->code, &module->code.steps[step - module->first_step]};
-    while (place.fetch > module->code.steps && place.fetch->type != ACCESS_FETCH)
-        place.fetch--;
-    place.address = fetch_address(place.code, place.fetch);
-    const struct function_range *range = traced_code_function_at(place.code, place.address);
-    place.function = range ? range->function : place.address;
-    place.name = range ? range->name : "";
-    return place;
-}
-
-const struct traced_line *line_of_place(struct step_place place)
-{
-    traced_code_read_lines(place.code);
-    const struct traced_line *line = vector_floor(&place.code->lines, place.address);
-    return line && line->file ? line : NULL;
-}
-
-uint64_t code_key(const struct traced_code *code, uint64_t address)
-{
-    return XXH3_64bits_withSeed(code->id.bytes, code->id.size, address) >> 1;
-}
 
 char *instruction_name(struct step_place place)
 {

@@ -7,12 +7,15 @@
 #include <regex.h>
 
 struct filter {
-    uint64_t thread;         /* the ID of the only thread to keep */
-    const regex_t *function; /* keeps the calls of matching functions, and what they call; borrowed */
-    uint64_t from;           /* the *window*, in nanoseconds since the recording's start */
-    uint64_t until;          /* the first time after the window; zero if the window has no end */
-    uint64_t min_time;       /* leaves out shorter calls */
-    uint64_t depth;          /* keeps this many levels of calls */
+    uint64_t thread;          /* the ID of the only thread to keep */
+    const regex_t *function;  /* keeps the calls of matching functions, and what they call; borrowed */
+    uint64_t from;            /* the *window*, in nanoseconds since the recording's start */
+    uint64_t until;           /* the first time after the window; zero if the window has no end */
+    uint64_t min_time;        /* leaves out shorter calls */
+    uint64_t depth;           /* keeps this many levels of calls */
+    uint64_t skip;            /* for an export of memory: leaves out so many records of each thread */
+    uint64_t limit;           /* and takes so many; zero for all */
+    bool counts_instructions; /* those two count instructions, and not records */
 };
 
 static inline bool filter_has_window(const struct filter *filter)

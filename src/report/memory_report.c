@@ -5,7 +5,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "binary/x86/accesses.h"
-#include "recording/memory/replay.h"
+#include "recording/memory/excerpt.h"
 #include "report/attribution.h"
 #include "report/json.h"
 #include "report/names.h"
@@ -235,7 +235,7 @@ static json_t *report_json(struct memory_report *report, size_t limit)
 static struct error *report_init(struct memory_recording *recording, struct memory_report *report)
 {
     *report = (struct memory_report){recording, .step_counts = allocate(recording->step_count, sizeof(uint64_t))};
-    TRY(trace_replay(recording, (struct trace_sink){report, take_batch}));
+    TRY(replay_excerpt(recording, NULL, (struct trace_sink){report, take_batch}, NULL));
     add_up(report);
     return NULL;
 }

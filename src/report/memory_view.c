@@ -3,6 +3,7 @@
 
 #include "base/files/procfs.h"
 #include "binary/x86/format.h"
+#include "recording/memory/excerpt.h"
 #include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/json.h"
@@ -111,7 +112,9 @@ struct error *print_memory_records(struct memory_recording *recording, const str
     struct viewer viewer = {recording, options, options->skip, options->skip, options->limit};
     if (options->as_json)
         json_begin_list(json_pack("{ss so}", "kind", "memory", "lost", json_count(recording->lost)), "records");
-    struct error *error = trace_replay_from(recording, &viewer.skip, (struct trace_sink){&viewer, print_batch});
+    const struct trace_sink sink = {&viewer, print_batch};
+    struct error *error = excerpt_is_set(&recording->excerpt) ? replay_excerpt(recording, NULL, sink, NULL)
+                                                              : trace_replay_from(recording, &viewer.skip, sink);
     if (!error && options->as_json)
         json_end_list();
     free(viewer.name);

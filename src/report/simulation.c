@@ -3,8 +3,9 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "recording/memory/excerpt.h"
 #include "recording/memory/relay.h"
-#include "recording/memory/replay.h"
+#include "report/caller_misses.h"
 #include "report/code_misses.h"
 #include "report/data_misses.h"
 #include "report/json.h"
@@ -20,6 +21,10 @@ struct simulation *simulation_create(const struct simulation_options *options, s
         simulation->data = data_tracker_create();
         machine_observe(simulation->machine, data_tracker_observer(simulation->data));
     }
+    if (options->groups[GROUP_CALLER]) {
+        simulation->callers = caller_tracker_create(recording);
+        machine_observe(simulation->machine, caller_tracker_observer(simulation->callers));
+    }
     return simulation;
 }
 
@@ -27,6 +32,7 @@ void simulation_destroy(struct simulation *simulation)
 {
     machine_destroy(simulation->machine);
     data_tracker_destroy(simulation->data);
+    caller_tracker_destroy(simulation->callers);
     free(simulation);
 }
 
@@ -37,7 +43,8 @@ struct error *simulation_replay(struct simulation *simulation)
     bool is_relayed = true;
     vector_for_each (observer, &simulation->machine->observers)
         is_relayed &= !observer->reads_recording;
-    struct error *error = trace_replay(simulation->recording, is_relayed ? relay_sink(&relay) : relay.sink);
+    struct error *error =
+        replay_excerpt(simulation->recording, NULL, is_relayed ? relay_sink(&relay) : relay.sink, NULL);
     relay_finish(&relay);
     return error;
 }
@@ -114,6 +121,8 @@ void simulation_print(struct simulation *simulation)
            machine->cores.count, machine->options.cores, counts->invalidations, counts->prefetches, counts->gaps);
     print_table(simulation, misses_by_function(machine, simulation->recording));
     print_lines(simulation);
+    if (simulation->callers)
+        print_table(simulation, misses_by_caller(simulation->callers, simulation->options.depth));
     if (simulation->options.groups[GROUP_INSTRUCTION])
         print_table(simulation, misses_by_instruction(machine, simulation->recording, false));
     if (simulation->options.groups[GROUP_DATA])
@@ -151,6 +160,8 @@ json_t *simulation_json(struct simulation *simulation)
     json_t *results = totals_json(simulation);
     add_table(simulation, results, "functions", misses_by_function(machine, simulation->recording));
     add_table(simulation, results, "lines", misses_by_line(machine, simulation->recording));
+    if (simulation->callers)
+        add_table(simulation, results, "callers", misses_by_caller(simulation->callers, simulation->options.depth));
     if (simulation->options.groups[GROUP_INSTRUCTION])
         add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false));
     if (simulation->options.groups[GROUP_DATA])

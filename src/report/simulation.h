@@ -17,14 +17,16 @@ enum miss_group {
 struct simulation_options {
     struct machine_options machine;
     bool groups[MISS_GROUPS];
-    size_t limit; /* the most rows that a table may have */
+    uint64_t depth; /* the most functions that a chain of callers shows */
+    size_t limit;   /* the most rows that a table may have */
 };
 
 struct simulation {
     struct simulation_options options;
     struct memory_recording *recording; /* borrowed */
     struct machine *machine;
-    struct data_tracker *data; /* NULL unless a table needs it */
+    struct data_tracker *data;      /* NULL unless a table needs it */
+    struct caller_tracker *callers; /* NULL unless asked for */
 };
 
 struct simulation *simulation_create(const struct simulation_options *options, struct memory_recording *recording);

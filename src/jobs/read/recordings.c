@@ -133,7 +133,10 @@ struct error *read_call_tree(const struct recording_source *source, enum recordi
 
 struct error *open_memory(const struct recording_source *source, struct memory_recording *recording)
 {
+    const struct filter *filter = &source->filter;
     TRY(memory_recording_read(source->path, recording));
+    recording->excerpt =
+        (struct excerpt){filter->from, filter->until, filter->skip, filter->limit, filter->counts_instructions};
     if (source->filter.thread)
         TRY(memory_recording_keep_thread(recording, source->filter.thread));
     warn_of_loss(source, recording->lost, "runs of instructions");

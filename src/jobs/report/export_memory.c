@@ -2,6 +2,7 @@
 #include "base/files/file.h"
 #include "base/files/scratch.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 #include "jobs/report/export.h"
 #include "report/export/champsim.h"
 #include "report/export/drmemtrace.h"
@@ -12,24 +13,89 @@
 
 #define DRMEMTRACE_PREFIX "drmemtrace."
 
-/* An ID comes twice when a thread calls exec, or when runs are added up. */
-static struct error *write_threads(struct memory_recording *recording, const char *folder)
+enum {
+    PROGRESS_STEPS = 100,
+    STEPS_FOR_NOTE = 10,
+    LONG_EXPORT = 50 * 1000 * 1000, /* from so many records on, a log gets notes of the progress too */
+};
+
+/* An export under way. Its work is measured in records, which are estimates. */
+struct memory_export {
+    struct memory_recording *recording;
+    const struct recording_source *source;
+    struct replay_progress progress;
+    uint64_t total;
+    uint64_t done;    /* in the threads that are finished */
+    uint64_t present; /* of the thread that is being written */
+    size_t step;      /* the last that was shown */
+};
+
+static uint64_t work_of(const struct memory_recording *recording, const struct memory_thread *thread)
 {
+    uint64_t records = estimate_records(recording, thread);
+    return recording->excerpt.limit ? min_u64(records, recording->excerpt.limit) : records;
+}
+
+static void show_progress(void *context, double share_done)
+{
+    struct memory_export *export = context;
+    const struct listener *listener = export->source->listener;
+    double done = (double)export->done + share_done * (double)export->present;
+    size_t step = (size_t)(PROGRESS_STEPS * done / (double)max_u64(export->total, 1));
+    if (step <= export->step || step >= PROGRESS_STEPS)
+        return;
+    if (export->total >= LONG_EXPORT && step / STEPS_FOR_NOTE > export->step / STEPS_FOR_NOTE)
+        listener->note("exported %zu%% of about %" PRIu64 " million records", step, export->total / 1000000);
+    listener->progress("exporting", export->source->path, step, PROGRESS_STEPS);
+    export->step = step;
+}
+
+static bool is_left_empty(const struct memory_export *export)
+{
+    return excerpt_is_set(&export->recording->excerpt) && !export->progress.has_instructions;
+}
+
+static struct error *nothing_is_left(const struct memory_export *export)
+{
+    return error_create("%s: has no instruction in that window; `graft view` shows the times and the records' numbers",
+                        export->source->path);
+}
+
+/* A thread that has nothing in the excerpt gets no file. */
+static struct error *write_thread(struct memory_export *export, const struct memory_thread *thread, uint32_t id,
+                                  const char *folder)
+{
+    char *path = text_format("%s/" DRMEMTRACE_PREFIX "%" PRIu32 ".trace.gz", folder, id);
+    struct file_output output;
+    export->present = work_of(export->recording, thread);
+    struct error *error = file_output_begin(path, &output);
+    if (!error)
+        error = file_output_end(&output, file_default_mode(),
+                                export_drmemtrace(export->recording, thread, id, output.stream, &export->progress));
+    export->done += export->present;
+    if (is_left_empty(export))
+        path_remove(path);
+    free(path);
+    return error;
+}
+
+/* An ID comes twice when a thread calls exec, or when runs are added up. */
+static struct error *write_threads(struct memory_export *export, const char *folder)
+{
+    const struct memory_recording *recording = export->recording;
     struct map uses = {0};
     struct error *error = NULL;
+    size_t empty = 0;
+    vector_for_each (thread, &recording->threads)
+        export->total += work_of(recording, thread);
     for (size_t i = 0; !error && i < recording->threads.count; i++) {
         const struct memory_thread *thread = &recording->threads.items[i];
         uint32_t id = thread->owner.thread + (uint32_t)((*map_at(&uses, thread->owner.thread))++ << OWNER_PID_BITS);
-        char *path = text_format("%s/" DRMEMTRACE_PREFIX "%" PRIu32 ".trace.gz", folder, id);
-        struct file_output output;
-        error = file_output_begin(path, &output);
-        if (!error)
-            error =
-                file_output_end(&output, file_default_mode(), export_drmemtrace(recording, thread, id, output.stream));
-        free(path);
+        error = write_thread(export, thread, id, folder);
+        empty += is_left_empty(export);
     }
     map_deinit(&uses);
-    return error;
+    return !error && empty && empty == recording->threads.count ? nothing_is_left(export) : error;
 }
 
 static struct error *check_only_exports(const char *path)
@@ -49,7 +115,7 @@ static struct error *check_only_exports(const char *path)
                                              path);
 }
 
-static struct error *write_folder(struct memory_recording *recording, const char *output)
+static struct error *write_folder(struct memory_export *export, const char *output)
 {
     char *absolute = path_absolute(output);
     char *parent = path_folder(absolute);
@@ -58,7 +124,7 @@ static struct error *write_folder(struct memory_recording *recording, const char
     if (!error)
         error = scratch_create_folder(parent, &staged);
     if (!error)
-        error = write_threads(recording, staged);
+        error = write_threads(export, staged);
     if (!error) {
         path_remove(absolute);
         error = folder_publish(staged, output);
@@ -70,29 +136,15 @@ static struct error *write_folder(struct memory_recording *recording, const char
     return error;
 }
 
-struct error *write_drmemtrace(const struct recording_source *source, const char *output)
+static struct error *write_longest(struct memory_export *export, const char *path)
 {
-    struct memory_recording recording;
-    struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : write_folder(&recording, output));
-}
-
-static uint64_t length_of(const struct memory_thread *thread)
-{
-    uint64_t bytes = (thread->ring.produced - thread->ring.consumed) * BUFFER_LIMIT;
-    vector_for_each (chunk, &thread->chunks)
-        bytes += chunk->header.raw_size;
-    return bytes;
-}
-
-static struct error *write_longest(struct memory_recording *recording, const struct recording_source *source,
-                                   const char *path)
-{
+    struct memory_recording *recording = export->recording;
+    const struct recording_source *source = export->source;
     const struct memory_thread *longest = recording->threads.items;
     if (!recording->threads.count)
         return error_create("%s: holds no thread, so there is nothing to export", source->path);
     vector_for_each (thread, &recording->threads)
-        longest = length_of(thread) > length_of(longest) ? thread : longest;
+        longest = estimate_records(recording, thread) > estimate_records(recording, longest) ? thread : longest;
     if (recording->threads.count > 1)
         source->listener->warn("%s: ChampSim's format holds one thread, so it gets the longest, %" PRIu32
                                "; choose another with --thread",
@@ -100,13 +152,31 @@ static struct error *write_longest(struct memory_recording *recording, const str
     struct file_output output;
     const char *suffix = strrchr(path, '.');
     TRY(file_output_begin(path, &output));
+    export->total = export->present = work_of(recording, longest);
+    struct error *error =
+        export_champsim(recording, longest, suffix && strcmp(suffix, ".gz") == 0, output.stream, &export->progress);
     return file_output_end(&output, file_default_mode(),
-                           export_champsim(recording, longest, suffix && strcmp(suffix, ".gz") == 0, output.stream));
+                           !error && is_left_empty(export) ? nothing_is_left(export) : error);
+}
+
+static struct error *run_export(const struct recording_source *source, const char *output,
+                                struct error *(*write)(struct memory_export *export, const char *output))
+{
+    struct memory_recording recording;
+    struct memory_export export = {&recording, source, {&export, show_progress}};
+    struct error *error = open_memory(source, &recording);
+    if (!error)
+        error = write(&export, output);
+    source->listener->progress(NULL, NULL, 0, 0);
+    return close_memory(&recording, error);
+}
+
+struct error *write_drmemtrace(const struct recording_source *source, const char *output)
+{
+    return run_export(source, output, write_folder);
 }
 
 struct error *write_champsim(const struct recording_source *source, const char *output)
 {
-    struct memory_recording recording;
-    struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : write_longest(&recording, source, output));
+    return run_export(source, output, write_longest);
 }

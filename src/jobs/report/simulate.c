@@ -21,6 +21,8 @@ static struct error *conclude(struct simulation *simulation, bool as_json, const
                        counts->unavailable_pages, counts->pages);
     if (options->machine.warm_up && !counts->accesses[LEVEL_L1I])
         listener->warn("the trace ends before its warm-up does");
+    else if (excerpt_is_set(&simulation->recording->excerpt) && !counts->accesses[LEVEL_L1I])
+        listener->warn("the trace has no instruction in that window");
     if (simulation->data && simulation->data->owners.modules_without_data)
         listener->warn("the trace is from an older Graft, which noted no variables or allocations; record it again");
     if (as_json)

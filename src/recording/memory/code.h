@@ -6,6 +6,9 @@
 #include "binary/elf/notes.h"
 #include "recording/memory/memory_format.h"
 
+/* A stub in the PLT is named after its import, with this behind. */
+#define PLT_SUFFIX "@plt"
+
 /* The code of a function, or of one of its cold fragments. */
 struct function_range {
     uint64_t start;

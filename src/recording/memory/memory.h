@@ -46,6 +46,20 @@ struct memory_thread {
     struct ring_header ring; /* zeroed if the thread has left no ring */
 };
 
+/* The part of a recording that is to be read; see excerpt.h. A zeroed excerpt is all of it. */
+struct excerpt {
+    uint64_t from;            /* in nanoseconds since the recording's start */
+    uint64_t until;           /* the first time that is left out; zero if there is none */
+    uint64_t skip;            /* how many records of that window are left out */
+    uint64_t limit;           /* how many are taken after those; zero for all */
+    bool counts_instructions; /* `skip` and `limit` count those, and not records */
+};
+
+static inline bool excerpt_is_set(const struct excerpt *excerpt)
+{
+    return excerpt->from || excerpt->until || excerpt->skip || excerpt->limit;
+}
+
 /* A recording in which only `folder` is set is valid and empty. memory_thread_init then loads processes and modules as
  * they are needed, which is how the packer reads a recording that is still being written. */
 struct memory_recording {
@@ -57,6 +71,7 @@ struct memory_recording {
     uint32_t step_count; /* of all modules */
     uint64_t start_time; /* of the earliest process, in nanoseconds since 1970 */
     uint64_t lost;       /* entries and processes that could not be recorded */
+    struct excerpt excerpt;
 };
 
 /* The recording needs memory_recording_deinit even after a failure. */

@@ -148,15 +148,13 @@ struct error *trace_replay_from(struct memory_recording *recording, uint64_t *sk
     return play(&replay);
 }
 
-struct error *trace_replay(struct memory_recording *recording, struct trace_sink sink)
-{
-    return trace_replay_from(recording, &(uint64_t){0}, sink);
-}
-
-struct error *trace_replay_thread(struct memory_recording *recording, const struct memory_thread *thread,
-                                  struct trace_sink sink)
+struct error *trace_replay_since(struct memory_recording *recording, const struct memory_thread *thread,
+                                 uint64_t horizon, struct trace_sink sink)
 {
     struct replay replay = {.output = {recording, sink}};
-    add_player(&replay, thread, 0);
+    if (thread)
+        add_player(&replay, thread, horizon);
+    for (size_t i = 0; !thread && i < recording->threads.count; i++)
+        add_player(&replay, &recording->threads.items[i], horizon);
     return play(&replay);
 }

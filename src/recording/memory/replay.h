@@ -9,9 +9,7 @@
  * their records from `*skip`. The sink must skip the rest itself. */
 struct error *trace_replay_from(struct memory_recording *recording, uint64_t *skip, struct trace_sink sink);
 
-/* Replays all threads from the start. */
-struct error *trace_replay(struct memory_recording *recording, struct trace_sink sink);
-
-/* Replays one thread alone. */
-struct error *trace_replay_thread(struct memory_recording *recording, const struct memory_thread *thread,
-                                  struct trace_sink sink);
+/* Replays one thread or, if `thread` is NULL, all. It leaves out whole chunks that end before the time `horizon`, in
+ * nanoseconds since 1970. */
+struct error *trace_replay_since(struct memory_recording *recording, const struct memory_thread *thread,
+                                 uint64_t horizon, struct trace_sink sink);

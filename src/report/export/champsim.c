@@ -4,7 +4,6 @@
 
 #include "base/numbers.h"
 #include "binary/x86/accesses.h"
-#include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/export/gzip.h"
 
@@ -139,10 +138,10 @@ static bool take_batch(void *context, const struct trace_batch *batch)
 }
 
 struct error *export_champsim(struct memory_recording *recording, const struct memory_thread *thread, bool compresses,
-                              FILE *stream)
+                              FILE *stream, struct replay_progress *progress)
 {
     struct champsim_writer writer = {recording, stream, compresses};
-    struct error *error = trace_replay_thread(recording, thread, (struct trace_sink){&writer, take_batch});
+    struct error *error = replay_excerpt(recording, thread, (struct trace_sink){&writer, take_batch}, progress);
     writer.record.is_taken = is_taken(&writer, writer.fetch.address + writer.fetch.size);
     if (writer.record.address)
         buffer_append(&writer.bytes, &writer.record, sizeof writer.record);

@@ -7,7 +7,6 @@
 
 #include "base/numbers.h"
 #include "binary/x86/decode.h"
-#include "recording/memory/replay.h"
 #include "report/attribution.h"
 #include "report/export/gzip.h"
 
@@ -328,7 +327,7 @@ static bool take_batch(void *context, const struct trace_batch *batch)
 }
 
 struct error *export_drmemtrace(struct memory_recording *recording, const struct memory_thread *thread, uint32_t id,
-                                FILE *stream)
+                                FILE *stream, struct replay_progress *progress)
 {
     struct dr_writer writer = {recording, stream};
     put(&writer, DR_HEADER, 0, FORMAT_VERSION);
@@ -338,7 +337,7 @@ struct error *export_drmemtrace(struct memory_recording *recording, const struct
     put(&writer, DR_PROCESS, sizeof id, thread->process->header.process);
     put(&writer, DR_MARKER, DR_LINE_SIZE, LINE_BYTES);
     put(&writer, DR_MARKER, DR_PAGE_SIZE, PAGE_BYTES);
-    struct error *error = trace_replay_thread(recording, thread, (struct trace_sink){&writer, take_batch});
+    struct error *error = replay_excerpt(recording, thread, (struct trace_sink){&writer, take_batch}, progress);
     if (!writer.has_time)
         put_time(&writer, thread->process->header.start_time, 0);
     resolve_branch(&writer, end_of(&writer.last));

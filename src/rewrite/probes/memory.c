@@ -191,9 +191,24 @@ static void gather_tables(struct plan *plan, struct memory_tracing *tracings)
     }
 }
 
+/* Gives each stub in a fragment of the PLT a range of its own. `names` gets the texts to free. */
+static void describe_stubs(const struct program *program, const struct fragment *fragment, struct traced_code *traced,
+                           text_vector *names)
+{
+    const uint64_t smallest_stub = 8;
+    for (uint64_t address = fragment->start; address < fragment->end; address += smallest_stub) {
+        struct plt_stub stub;
+        if (!program_read_stub(program, address, &stub) || !stub.got_slot)
+            continue;
+        vector_push(names, text_format("%s" PLT_SUFFIX, program_callee_name(program, address)));
+        vector_push(&traced->ranges, (struct function_range){address, stub.jump + 1, address, *vector_last(names)});
+    }
+}
+
 /* Adds function names and source lines to the description, since the debug information may be gone by the time that
  * the recording is read. */
-static void describe_sources(const struct program *program, struct source_map *sources, struct traced_code *traced)
+static void describe_sources(const struct program *program, struct source_map *sources, struct traced_code *traced,
+                             text_vector *names)
 {
     vector_for_each (fragment, &program->fragments) {
         const struct function *function = &program->functions.items[fragment->function];
@@ -201,6 +216,8 @@ static void describe_sources(const struct program *program, struct source_map *s
         const char *name = symbol ? symbol->name : function->name;
         vector_push(&traced->ranges,
                     (struct function_range){fragment->start, fragment->end, function->address, name ? name : ""});
+        if (fragment->stay_reason == STAY_PLT_STUB)
+            describe_stubs(program, fragment, traced, names);
     }
     source_line_vector lines = {0};
     dwarf_index_list_lines(source_map_index(sources), &lines);
@@ -229,9 +246,10 @@ static void describe_code(struct plan *plan)
     }
     traced.code = buffer_span(&code, program->code_start);
     struct source_map own_sources = {0};
+    text_vector stub_names = {0};
     if (!plan->sources)
         error_destroy(source_map_open(program->image->path, &own_sources));
-    describe_sources(program, plan->sources ? plan->sources : &own_sources, &traced);
+    describe_sources(program, plan->sources ? plan->sources : &own_sources, &traced, &stub_names);
     byte_buffer data = {0};
     describe_data(program, plan->sources ? plan->sources : &own_sources, &traced, &data);
     traced.data = buffer_span(&data, 0);
@@ -239,6 +257,7 @@ static void describe_code(struct plan *plan)
     source_map_close(&own_sources);
     vector_deinit(&traced.lines);
     vector_deinit(&traced.ranges);
+    texts_deinit(&stub_names);
     vector_deinit(&code);
     vector_deinit(&data);
     free(path);
