@@ -68,6 +68,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_PREFETCH] = {"prefetch", "NAME", .choices = "none,nextline"},
     [OPTION_WARM_UP] = {"warm-up", "N"},
     [OPTION_BY_SUBJECT] = {"by", "WHAT", .choices = "data,caller,instruction"},
+    [OPTION_SHARING] = {"sharing", NULL},
     [OPTION_EXE] = {"exe", "FILE", 'e'},
     [OPTION_FUNCTIONS] = {"functions", NULL, 'f'},
     [OPTION_DEMANGLE] = {"demangle", NULL, 'C'},

@@ -106,6 +106,8 @@ static struct error *read_groups(const struct arguments *arguments, bool groups[
 static struct error *read_tables(const struct arguments *arguments, struct simulation_options *options)
 {
     TRY(read_groups(arguments, options->groups));
+    options->lists_sharing = option_given(arguments, OPTION_SHARING);
+    options->notes_false_sharing = !option_given(arguments, OPTION_JSON);
     options->depth = option_given(arguments, OPTION_JSON) ? UINT32_MAX : DEFAULT_DEPTH;
     TRY(option_only_if(arguments, OPTION_DEPTH, options->groups[GROUP_CALLER], "--by caller"));
     TRY(option_count(arguments, OPTION_DEPTH, UINT32_MAX, &options->depth));
@@ -154,7 +156,7 @@ static struct error *run(struct arguments *arguments, int *status)
 
 const struct command simulate_command = {
     .name = "simulate",
-    .summary = "find cache and TLB misses, by function and source line",
+    .summary = "find cache and TLB misses, their causes, and false sharing",
     .usage = "graft simulate [REC]\n"
              "       graft simulate -- COMMAND...",
     .description =
@@ -164,6 +166,7 @@ const struct command simulate_command = {
     .example = "graft record memory -- gzip -k big.tar && graft simulate --l1d 48K,12,64 --l2 1M,8,64",
     .options = {{OPTION_BY_SUBJECT, "also add up the misses by data, caller or instruction; may be repeated"},
                 {OPTION_DEPTH, "with --by caller: cut chains to N functions (default 5, and no cut with --json)"},
+                {OPTION_SHARING, "list the cache lines that threads contend for, and tell false sharing from true"},
                 {OPTION_L1I, "each core's cache for instructions (default 32K,8,64)"},
                 {OPTION_L1D, "each core's cache for data (default 32K,8,64)"},
                 {OPTION_L2, "give each core a second level"},

@@ -8,15 +8,7 @@
 #include "report/names.h"
 
 #include <inttypes.h>
-#include <string.h>
 #include <xxhash.h>
-
-/* Calls on one source line share a row, since the compiler may have copied one call. */
-static uint64_t key_of_call(struct step_place call)
-{
-    const struct traced_line *line = line_of_place(call);
-    return line ? XXH3_64bits_withSeed(line->file, strlen(line->file), line->line) : code_key(call.code, call.address);
-}
 
 static uint64_t key_of_chain(const struct caller_tracker *tracker, uint32_t chain, uint64_t depth, uint64_t key)
 {
@@ -68,7 +60,7 @@ struct miss_table misses_by_caller(const struct caller_tracker *tracker, uint64_
         bool has_call = misses->call_step != NO_INDEX && depth > 1;
         struct step_place call =
             has_call ? place_of_step(tracker->recording, misses->call_step) : (struct step_place){0};
-        uint64_t key = key_of_chain(tracker, misses->chain, depth, has_call ? key_of_call(call) : 0);
+        uint64_t key = key_of_chain(tracker, misses->chain, depth, has_call ? source_key(call) : 0);
         struct miss_row *row = miss_table_add(&table, key, &misses->counts);
         if (!row->label)
             describe_chain(tracker, misses->chain, depth, has_call ? &call : NULL, row);

@@ -8,8 +8,6 @@
 #include "report/names.h"
 
 #include <inttypes.h>
-#include <string.h>
-#include <xxhash.h>
 
 struct miss_table misses_by_function(const struct machine *machine, const struct memory_recording *recording)
 {
@@ -35,8 +33,7 @@ struct miss_table misses_by_line(const struct machine *machine, const struct mem
         const struct traced_line *line = line_of_place(place);
         if (!line)
             continue;
-        uint64_t key = XXH3_64bits_withSeed(line->file, strlen(line->file), line->line);
-        struct miss_row *row = miss_table_add(&table, key, &step->counts);
+        struct miss_row *row = miss_table_add(&table, source_key(place), &step->counts);
         if (row->label)
             continue;
         row->label = text_format("%s:%" PRIu32, line->file, line->line);

@@ -9,6 +9,7 @@
 #include "report/attribution.h"
 #include "report/json.h"
 #include "report/names.h"
+#include "report/sharing_report.h"
 #include "report/simulate/machine.h"
 #include "report/simulate/reuse.h"
 #include "report/table.h"
@@ -42,6 +43,7 @@ struct memory_report {
     struct footprint data;
     struct figure_table functions; /* its figures are indexed by enum step_type */
     VECTOR(struct opcode_count) opcodes;
+    struct sharing_tracker *sharing; /* for the note on false sharing, or NULL */
 };
 
 static const char *const figure_names[MAX_FIGURES] = {"instructions", "loads", "stores"};
@@ -61,6 +63,8 @@ static bool take_batch(void *context, const struct trace_batch *batch)
         for (uint64_t line = address / LINE_BYTES; line <= (address + record->size - 1) / LINE_BYTES; line++)
             reuse_add(&report->reuse, line);
     }
+    if (report->sharing)
+        sharing_tracker_take(report->sharing, batch);
     vector_for_each (physical, &batch->physicals)
         report->unavailable_pages += *physical == PAGE_UNAVAILABLE;
     *map_at(&report->thread_instructions, batch->thread->number) += report->totals[ACCESS_FETCH] - fetches_before;
@@ -184,6 +188,9 @@ static void print_totals(const struct memory_report *report)
 static void print_text(struct memory_report *report, size_t limit)
 {
     print_totals(report);
+    if (report->sharing)
+        print_false_sharing_note(report->sharing, LINE_BYTES,
+                                 report->totals[ACCESS_LOAD] + report->totals[ACCESS_STORE]);
     figure_table_print(&report->functions, figure_names, limit);
     print_threads(report, limit);
     print_reuse(&report->reuse);
@@ -232,9 +239,10 @@ static json_t *report_json(struct memory_report *report, size_t limit)
 }
 
 /* The report needs report_deinit even after a failure. */
-static struct error *report_init(struct memory_recording *recording, struct memory_report *report)
+static struct error *report_init(struct memory_recording *recording, bool as_json, struct memory_report *report)
 {
     *report = (struct memory_report){recording, .step_counts = allocate(recording->step_count, sizeof(uint64_t))};
+    report->sharing = as_json ? NULL : sharing_tracker_create_rough(recording);
     TRY(replay_excerpt(recording, NULL, (struct trace_sink){report, take_batch}, NULL));
     add_up(report);
     return NULL;
@@ -247,12 +255,13 @@ static void report_deinit(struct memory_report *report)
     reuse_deinit(&report->reuse);
     figure_table_deinit(&report->functions);
     vector_deinit(&report->opcodes);
+    sharing_tracker_destroy(report->sharing);
 }
 
 struct error *print_memory_report(struct memory_recording *recording, size_t limit, bool as_json)
 {
     struct memory_report report;
-    struct error *error = report_init(recording, &report);
+    struct error *error = report_init(recording, as_json, &report);
     if (!error && as_json)
         json_print(report_json(&report, limit));
     else if (!error)
@@ -264,7 +273,7 @@ struct error *print_memory_report(struct memory_recording *recording, size_t lim
 struct error *memory_report_json(struct memory_recording *recording, size_t limit, json_t **json)
 {
     struct memory_report report;
-    struct error *error = report_init(recording, &report);
+    struct error *error = report_init(recording, true, &report);
     *json = error ? NULL : report_json(&report, limit);
     report_deinit(&report);
     return error;

@@ -9,6 +9,7 @@
 #include "report/code_misses.h"
 #include "report/data_misses.h"
 #include "report/json.h"
+#include "report/sharing_report.h"
 #include "report/table.h"
 
 #include <inttypes.h>
@@ -17,7 +18,7 @@ struct simulation *simulation_create(const struct simulation_options *options, s
 {
     struct simulation *simulation = allocate(1, sizeof *simulation);
     *simulation = (struct simulation){*options, recording, machine_create(&options->machine)};
-    if (options->groups[GROUP_DATA]) {
+    if (options->groups[GROUP_DATA] || options->lists_sharing) {
         simulation->data = data_tracker_create();
         machine_observe(simulation->machine, data_tracker_observer(simulation->data));
     }
@@ -25,6 +26,10 @@ struct simulation *simulation_create(const struct simulation_options *options, s
         simulation->callers = caller_tracker_create(recording);
         machine_observe(simulation->machine, caller_tracker_observer(simulation->callers));
     }
+    if (options->lists_sharing)
+        simulation->sharing = sharing_tracker_create(recording, simulation->machine, simulation->data);
+    else if (options->notes_false_sharing)
+        simulation->rough_sharing = sharing_tracker_create_rough(recording);
     return simulation;
 }
 
@@ -33,7 +38,31 @@ void simulation_destroy(struct simulation *simulation)
     machine_destroy(simulation->machine);
     data_tracker_destroy(simulation->data);
     caller_tracker_destroy(simulation->callers);
+    sharing_tracker_destroy(simulation->sharing);
+    sharing_tracker_destroy(simulation->rough_sharing);
     free(simulation);
+}
+
+static bool take_batch(void *context, const struct trace_batch *batch)
+{
+    struct simulation *simulation = context;
+    if (simulation->rough_sharing)
+        sharing_tracker_take(simulation->rough_sharing, batch);
+    return simulation->next.take(simulation->next.context, batch);
+}
+
+/* Returns a sink that does what belongs in the decoder's thread, and passes the batch on. */
+static struct trace_sink sink_before(struct simulation *simulation, struct trace_sink next)
+{
+    simulation->next = next;
+    next.context = simulation;
+    next.take = take_batch;
+    return next;
+}
+
+struct trace_sink simulation_sink(struct simulation *simulation)
+{
+    return sink_before(simulation, machine_sink(simulation->machine));
 }
 
 /* Where the observers allow it, one thread decodes while another simulates. */
@@ -43,8 +72,8 @@ struct error *simulation_replay(struct simulation *simulation)
     bool is_relayed = true;
     vector_for_each (observer, &simulation->machine->observers)
         is_relayed &= !observer->reads_recording;
-    struct error *error =
-        replay_excerpt(simulation->recording, NULL, is_relayed ? relay_sink(&relay) : relay.sink, NULL);
+    const struct trace_sink sink = sink_before(simulation, is_relayed ? relay_sink(&relay) : relay.sink);
+    struct error *error = replay_excerpt(simulation->recording, NULL, sink, NULL);
     relay_finish(&relay);
     return error;
 }
@@ -114,11 +143,14 @@ void simulation_print(struct simulation *simulation)
 {
     const struct machine *machine = simulation->machine;
     const struct machine_counts *counts = &machine->counts;
+    const uint64_t line_size = machine->options.shapes[LEVEL_L1D].line;
     print_levels(machine);
     print_kinds(machine);
     printf("\n%zu of %" PRIu64 " cores in use; %" PRIu64 " invalidations; %" PRIu64 " lines prefetched; %" PRIu64
            " gaps\n",
            machine->cores.count, machine->options.cores, counts->invalidations, counts->prefetches, counts->gaps);
+    if (simulation->rough_sharing)
+        print_false_sharing_note(simulation->rough_sharing, line_size, counts->accesses[LEVEL_L1D]);
     print_table(simulation, misses_by_function(machine, simulation->recording));
     print_lines(simulation);
     if (simulation->callers)
@@ -127,6 +159,8 @@ void simulation_print(struct simulation *simulation)
         print_table(simulation, misses_by_instruction(machine, simulation->recording, false));
     if (simulation->options.groups[GROUP_DATA])
         print_data_misses(simulation->data, &simulation->options.machine, simulation->options.limit);
+    if (simulation->sharing)
+        print_sharing(simulation->sharing, line_size, simulation->options.limit);
 }
 
 /* Adds the table to the results under this key, and frees it. */
@@ -166,6 +200,10 @@ json_t *simulation_json(struct simulation *simulation)
         add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false));
     if (simulation->options.groups[GROUP_DATA])
         add_data_misses_json(results, simulation->data, &simulation->options.machine, simulation->options.limit);
+    if (simulation->sharing)
+        json_object_set_new(
+            results, "sharing",
+            sharing_json(simulation->sharing, machine->options.shapes[LEVEL_L1D].line, simulation->options.limit));
     return results;
 }
 

@@ -17,23 +17,29 @@ enum miss_group {
 struct simulation_options {
     struct machine_options machine;
     bool groups[MISS_GROUPS];
-    uint64_t depth; /* the most functions that a chain of callers shows */
-    size_t limit;   /* the most rows that a table may have */
+    bool lists_sharing;
+    bool notes_false_sharing; /* in the text, if there is much; it has no effect with `lists_sharing` */
+    uint64_t depth;           /* the most functions that a chain of callers shows */
+    size_t limit;             /* the most rows that a table may have */
 };
 
 struct simulation {
     struct simulation_options options;
     struct memory_recording *recording; /* borrowed */
     struct machine *machine;
-    struct data_tracker *data;      /* NULL unless a table needs it */
-    struct caller_tracker *callers; /* NULL unless asked for */
+    struct data_tracker *data;             /* NULL unless a table needs it */
+    struct caller_tracker *callers;        /* NULL unless asked for */
+    struct sharing_tracker *sharing;       /* likewise */
+    struct sharing_tracker *rough_sharing; /* for the note on false sharing, or NULL */
+    struct trace_sink next;                /* leads to the machine */
 };
 
 struct simulation *simulation_create(const struct simulation_options *options, struct memory_recording *recording);
 void simulation_destroy(struct simulation *simulation);
 
-/* The trace goes in either from the stored recording, or through the machine's sink. */
+/* The trace goes in either from the stored recording, or through the sink. */
 struct error *simulation_replay(struct simulation *simulation);
+struct trace_sink simulation_sink(struct simulation *simulation);
 
 /* These give the results once the trace has ended. The caller releases the JSON. */
 void simulation_print(struct simulation *simulation);

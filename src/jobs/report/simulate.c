@@ -83,7 +83,7 @@ struct error *simulate_command_run(const struct record_options *record, const st
     struct record_options live = *record;
     live.output = folder;
     live.modules = &recording;
-    live.sink = machine_sink(simulation->machine);
+    live.sink = simulation_sink(simulation);
     struct error *error = record_command_run(&live, outcome);
     recording.lost += recording_count_losses(folder);
     if (!error)

@@ -1,6 +1,7 @@
 /* Looks a step up in its module's description. */
 #include "recording/memory/step_place.h"
 
+#include <string.h>
 #include <xxhash.h>
 
 struct step_place place_of_step(const struct memory_recording *recording, uint32_t step)
@@ -26,4 +27,11 @@ const struct traced_line *line_of_place(struct step_place place)
 uint64_t code_key(const struct traced_code *code, uint64_t address)
 {
     return XXH3_64bits_withSeed(code->id.bytes, code->id.size, address) >> 1;
+}
+
+uint64_t source_key(struct step_place place)
+{
+    const struct traced_line *line = line_of_place(place);
+    return line ? XXH3_64bits_withSeed(line->file, strlen(line->file), line->line) >> 1
+                : code_key(place.code, place.address);
 }

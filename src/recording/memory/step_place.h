@@ -21,3 +21,6 @@ const struct traced_line *line_of_place(struct step_place place);
 
 /* A hash of an address in a file, which is the same in each recorded copy of that file. It is a valid key of a map. */
 uint64_t code_key(const struct traced_code *code, uint64_t address);
+
+/* A hash of the instruction's source line; if it has none, its code_key. */
+uint64_t source_key(struct step_place place);
