@@ -198,11 +198,27 @@ const struct timeline_step *timeline_next(struct timeline *timeline)
     return &timeline->steps.items[timeline->next_step++];
 }
 
-/* An event's own step is the last that it gives. The others close stack frames whose end it only implies. */
+/* Whether the step closes a call of the function whose values the reader has. An import shares its stack frame with
+ * the traced function that it leads to. */
+static bool closes_own_call(const struct timeline *timeline, const struct timeline_step *step)
+{
+    uint32_t function = timeline->reader.values.function;
+    return step->kind == STEP_RETURN &&
+           (step->function == function || (function_of(timeline, step->function)->is_import &&
+                                           import_leads_to(timeline->reader.recording, step->function, function)));
+}
+
+/* An event may also close inner stack frames whose end it only implies, and they come first. */
 const value_words *timeline_values(const struct timeline *timeline)
 {
     const struct value_reader *values = &timeline->reader.values;
-    bool is_own_step = timeline->steps.count && timeline->next_step == timeline->steps.count &&
-                       vector_last(&timeline->steps)->function == values->function;
-    return values->has_values && is_own_step ? &values->taken : NULL;
+    const struct timeline_step *step = &timeline->steps.items[timeline->next_step - 1];
+    if (!values->has_values)
+        return NULL;
+    if (values->tag >> EVENT_FUNCTION_BITS == EVENT_ENTER)
+        return step->kind == STEP_CALL ? &values->taken : NULL;
+    for (const struct timeline_step *later = step + 1; later <= vector_last(&timeline->steps); later++)
+        if (closes_own_call(timeline, later))
+            return NULL;
+    return closes_own_call(timeline, step) ? &values->taken : NULL;
 }

@@ -9,11 +9,12 @@ gcc -O2 -D_GNU_SOURCE -pthread "$here/painted_stack.c" -o subject
 own=$(./subject | deepest)
 expect_true "$own < 128"
 
-# Saving the flags, as in `step`, takes two more words.
-declare -A limits=([memory]=120 ['memory --physical']=120)
+# Saving the flags, as in `step`, takes two more words. Values are read in C, which takes more.
+with_values='calls --values step(str,str,hex)=int'
+declare -A limits=([memory]=120 ['memory --physical']=120 [$with_values]=256)
 
 for way in counts 'counts --exact' 'calls --min-instructions 0' 'calls --min-instructions 0 --stacks ^work$' memory \
-    'memory --physical'; do
+    'memory --physical' "$with_values"; do
     read -ra options <<<"$way"
     graft instrument "${options[0]}" subject -o probed --function-restrict '^(work|step)$' "${options[@]:1}" >/dev/null
     rm -rf graft.data

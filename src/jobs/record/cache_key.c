@@ -120,6 +120,9 @@ static bool add_providers(byte_buffer *list, const struct image *image, const st
         buffer_text(list, *path);
         is_read &= add_file(list, *path);
     }
+    if (options->selection->given >> RULE_VALUES & 1) /* their DWARF gives prototypes */
+        vector_for_each (library, &providers.libraries)
+            is_read &= add_debug_files(list, library, options);
     providers_close(&providers);
     return is_read;
 }

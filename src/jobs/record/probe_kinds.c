@@ -37,7 +37,7 @@ static struct error *finish_for_calls(const struct probing *probing)
         providers_open(probing->plan->program->image, &providers);
     providers_define(&providers, &probing->calls->imports, &imports);
     finish_call_tracing(probing->plan, &imports);
-    choose_prototypes(probing->options->selection, probing->options->sources, probing->plan);
+    choose_prototypes(probing->options->selection, probing->options->sources, &imports, probing->plan);
     import_list_deinit(&imports);
     providers_close(&providers);
     return NULL;

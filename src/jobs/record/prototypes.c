@@ -2,6 +2,8 @@
  * library, and DWARF serves the rest, since a program may have a `read` or an `error` of its own. */
 #include "jobs/record/prototypes.h"
 
+#include "base/files/file.h"
+#include "base/memory.h"
 #include "report/names.h"
 #include "rewrite/prototypes/built_in.h"
 #include "rewrite/prototypes/from_dwarf.h"
@@ -9,6 +11,13 @@
 #include "rewrite/prototypes/table.h"
 
 #include <string.h>
+
+/* The debug information of a library that provides imports. It is opened when it is first needed. */
+struct library {
+    struct source_map sources;
+    struct dwarf_prototypes dwarf;
+    bool is_open;
+};
 
 struct chooser {
     struct selection *selection;
@@ -19,6 +28,8 @@ struct chooser {
     bool has_automatic_match;
     struct built_in_prototypes built_in;
     struct dwarf_prototypes dwarf;
+    const struct import_list *imports;
+    struct library *libraries; /* one for each provider of imports */
 };
 
 /* A traced function, as far as the choice needs it. */
@@ -26,6 +37,7 @@ struct candidate {
     uint64_t address;
     const struct symbol *symbol; /* the best one; NULL for an import */
     VECTOR(const char *) names;
+    const struct import_definition *definition; /* of an import */
     bool is_import;
     bool is_exported;
     bool is_global;
@@ -95,14 +107,41 @@ static bool find_built_in(const struct chooser *chooser, const struct candidate 
     return false;
 }
 
+/* The C library's DWARF is large, and the table has its usual functions. */
+static void open_library_sources(const struct provider *provider, struct library *library)
+{
+    library->is_open = true;
+    if (strncmp(path_base_name(provider->path), "libc.so", strlen("libc.so")) == 0)
+        return;
+    error_destroy(source_map_open(provider->path, &library->sources));
+    dwarf_prototypes_open(&library->sources, &library->dwarf);
+}
+
+static bool find_in_provider(struct chooser *chooser, const struct import_definition *definition,
+                             struct prototype *prototype)
+{
+    if (definition->provider == NO_INDEX)
+        return false;
+    struct library *library = &chooser->libraries[definition->provider];
+    if (!library->is_open)
+        open_library_sources(&chooser->imports->providers.items[definition->provider], library);
+    const symbol_vector *symbols = &library->sources.symbols;
+    for (size_t i = vector_lower_bound(symbols, definition->address);
+         i < symbols->count && symbols->items[i].address == definition->address; i++)
+        if (symbols->items[i].type == STT_GNU_IFUNC)
+            return false;
+    return find_dwarf_prototype(&library->dwarf, definition->address,
+                                source_map_function_at(&library->sources, definition->address), prototype);
+}
+
 static bool find_automatic(struct chooser *chooser, const struct candidate *candidate, struct prototype *prototype)
 {
-    if (candidate->is_import || (chooser->has_c_library && candidate->is_exported))
-        if (find_built_in(chooser, candidate, prototype))
-            return true;
-    return !candidate->is_import &&
-           (find_dwarf_prototype(&chooser->dwarf, candidate->address, candidate->symbol, prototype) ||
-            find_built_in(chooser, candidate, prototype));
+    if (candidate->is_import)
+        return find_built_in(chooser, candidate, prototype) ||
+               find_in_provider(chooser, candidate->definition, prototype);
+    return (chooser->has_c_library && candidate->is_exported && find_built_in(chooser, candidate, prototype)) ||
+           find_dwarf_prototype(&chooser->dwarf, candidate->address, candidate->symbol, prototype) ||
+           find_built_in(chooser, candidate, prototype);
 }
 
 /* The table knows whether a function of the C library sets errno, whichever types the user has given it. */
@@ -157,25 +196,29 @@ static void add_symbols(const symbol_vector *symbols, struct candidate *candidat
     }
 }
 
-static void add_function(struct chooser *chooser, const struct plan_function *function, uint32_t number,
-                         byte_buffer *table)
+/* The plan's last functions are its imports. */
+static void add_function(struct chooser *chooser, struct plan *plan, uint32_t number)
 {
-    struct candidate candidate = {function->function->address, .is_import = function_is_import(function->function)};
-    char *nameless = function_display_name(NULL, candidate.address);
+    const struct function *function = plan->functions.items[number].function;
+    struct candidate candidate = {function->address, .is_import = function_is_import(function)};
+    char *other_name =
+        candidate.is_import ? text_format("%s@plt", function->name) : function_display_name(NULL, function->address);
     if (candidate.is_import) {
-        vector_push(&candidate.names, function->function->name);
+        size_t first_import = plan->functions.count - chooser->imports->definitions.count;
+        candidate.definition = &chooser->imports->definitions.items[number - first_import];
+        vector_push(&candidate.names, function->name);
     } else {
         add_symbols(&chooser->program->symbols, &candidate);
         if (chooser->sources->debug.path)
             add_symbols(&chooser->sources->symbols, &candidate);
     }
-    if (!candidate.names.count)
-        vector_push(&candidate.names, nameless);
+    if (candidate.is_import || !candidate.names.count)
+        vector_push(&candidate.names, other_name);
     struct prototype prototype;
     if (choose(chooser, &candidate, &prototype))
-        prototype_table_add(table, number, &prototype);
+        prototype_table_add(&plan->runtime.prototypes, number, &prototype);
     vector_deinit(&candidate.names);
-    free(nameless);
+    free(other_name);
 }
 
 /* Whether the file is or needs an MPI library with MPICH's binary interface. */
@@ -190,7 +233,19 @@ static bool uses_mpich(const struct image *image)
     return false;
 }
 
-void choose_prototypes(struct selection *selection, struct source_map *sources, struct plan *plan)
+static void chooser_deinit(struct chooser *chooser)
+{
+    for (size_t i = 0; i < chooser->imports->providers.count; i++) {
+        dwarf_prototypes_close(&chooser->libraries[i].dwarf);
+        source_map_close(&chooser->libraries[i].sources);
+    }
+    free(chooser->libraries);
+    dwarf_prototypes_close(&chooser->dwarf);
+    built_in_prototypes_deinit(&chooser->built_in);
+}
+
+void choose_prototypes(struct selection *selection, struct source_map *sources, const struct import_list *imports,
+                       struct plan *plan)
 {
     if (!(selection->given >> RULE_VALUES & 1))
         return;
@@ -198,22 +253,25 @@ void choose_prototypes(struct selection *selection, struct source_map *sources, 
     struct source_map own_sources = {0};
     if (!sources)
         error_destroy(source_map_open(program->image->path, &own_sources));
-    struct chooser chooser = {selection, program, sources ? sources : &own_sources,
-                              .has_c_library = find_errno_function(program)};
+    struct chooser chooser = {selection,
+                              program,
+                              sources ? sources : &own_sources,
+                              .has_c_library = find_errno_function(program),
+                              .imports = imports,
+                              .libraries = allocate(imports->providers.count, sizeof *chooser.libraries)};
     vector_for_each (pattern, &selection->patterns)
         chooser.is_automatic |= is_automatic(pattern);
     built_in_prototypes_init(uses_mpich(program->image), &chooser.built_in);
-    if (chooser.is_automatic)
+    if (chooser.is_automatic && plan->functions.count > imports->definitions.count)
         dwarf_prototypes_open(chooser.sources, &chooser.dwarf);
 
     plan->runtime.is_private = true; /* values may be secrets */
     prototype_table_begin(program, plan->functions.count, &plan->runtime.prototypes);
     for (uint32_t i = 0; i < plan->functions.count; i++)
-        add_function(&chooser, &plan->functions.items[i], i, &plan->runtime.prototypes);
+        add_function(&chooser, plan, i);
     vector_for_each (pattern, &selection->patterns)
         pattern->outcome.has_matched |= is_automatic(pattern) && chooser.has_automatic_match;
 
-    dwarf_prototypes_close(&chooser.dwarf);
-    built_in_prototypes_deinit(&chooser.built_in);
+    chooser_deinit(&chooser);
     source_map_close(&own_sources);
 }

@@ -76,6 +76,7 @@ void value_reader_find_record(struct value_reader *reader, uint32_t tag, uint64_
     reader->taken = reader->pending[index].words;
     reader->pending[index].words = spare;
     reader->has_values = true;
+    reader->tag = tag;
     remove_pending(reader, index);
     settle_errno(reader, frame);
 }

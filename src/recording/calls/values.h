@@ -17,13 +17,14 @@ struct pending_record {
     value_words words;
 };
 
-/* Gives each event its record. A zeroed value is ready. Its user may read the last three fields. */
+/* Gives each event its record. A zeroed value is ready. Its user may read the last four fields. */
 struct value_reader {
     value_words open;                                   /* words that no CONTROL_VALUES has closed */
     struct pending_record pending[MAX_PENDING_RECORDS]; /* records that wait for their event, the newest last */
     uint32_t pending_count;
     struct map errno_before; /* by stack frame */
     uint32_t function;       /* of the last event, as an index into the recording's `functions` */
+    uint32_t tag;            /* of that event, if it had a record */
     bool has_values;         /* whether the last event had a record, even an empty one */
     value_words taken;       /* that record. It has errno only where that applies, and then as VALUE_ERRNO. */
 };

@@ -185,7 +185,8 @@ static uint64_t bound_of_data(const struct emitter *emitter)
     const struct plan_runtime *planned = &emitter->plan->runtime;
     const struct image *image = emitter->program->image;
     return emitter->data_address + emitter->data.count + 8 * emitter->code.count + 2 * (image->end - image->base) +
-           planned->description.count + planned->runs.count + planned->steps.count + DATA_MARGIN;
+           planned->description.count + planned->prototypes.count + planned->runs.count + planned->steps.count +
+           DATA_MARGIN;
 }
 
 void place_code(struct emitter *emitter)
