@@ -1,13 +1,24 @@
 /* Fuzzes the reader of `calls` recordings. The input is a process's file, and then a thread's file, which starts at its
  * magic and is read as a timeline. One module with a few functions stands for whichever the notes name. */
 #include "fuzz.h"
+#include "report/names.h"
 #include "report/timeline.h"
+#include "report/value_text.h"
 
 #include <string.h>
 
 enum {
     FUNCTIONS = 64
 };
+
+static void check_values(const value_words *words)
+{
+    char *text = arguments_text(words);
+    char *again = printable(text);
+    require(strcmp(text, again) == 0, "values stay text");
+    free(again);
+    free(text);
+}
 
 static void check_steps(struct timeline *timeline)
 {
@@ -17,6 +28,8 @@ static void check_steps(struct timeline *timeline)
         require(step->function < FUNCTIONS, "a step names a function");
         require(step->time >= last_time, "time never runs backwards");
         require(step->depth == (step_opens(step) ? depth++ : --depth), "frames nest");
+        if (timeline_values(timeline))
+            check_values(timeline_values(timeline));
     }
     require(!depth, "every frame is closed");
 }
