@@ -181,11 +181,11 @@ static struct function_total whole_of(const struct call_tree *tree)
 static void print_state_sums(const struct call_tree *tree)
 {
     struct function_total whole = whole_of(tree);
+    double period = (double)tree->period / 1e9;
     if (tree->is_wall)
-        printf("Threads ran for %s, waited for %s, and were runnable but had no CPU for %s.\n",
-               duration_text(running_of(&whole) * tree->period).letters,
-               duration_text(whole.off_cpu.waiting * tree->period).letters,
-               duration_text(whole.off_cpu.runnable * tree->period).letters);
+        printf("Threads ran for %.3f s, waited for %.3f s, and were runnable but had no CPU for %.3f s.\n",
+               (double)running_of(&whole) * period, (double)whole.off_cpu.waiting * period,
+               (double)whole.off_cpu.runnable * period);
 }
 
 void print_sample_tables(const struct call_tree *tree, size_t limit)

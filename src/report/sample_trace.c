@@ -53,7 +53,8 @@ static void want_stack_of(struct moment_reader *reader, const struct sampled_mom
         reader->shared++;
 }
 
-/* Chooses the next stack. The timer is not exact, so a gap of up to a period is bridged. Returns false at the end. */
+/* Chooses the next stack. The timer is not exact, so a gap of up to a period is bridged; with --wall, any gap is.
+ * Returns false at the end. */
 static bool take_moment(struct moment_reader *reader)
 {
     const struct sampled_track *track = reader->track;
@@ -61,7 +62,7 @@ static bool take_moment(struct moment_reader *reader)
     const struct sampled_moment *moment =
         reader->next_moment < track->moments.count ? &track->moments.items[reader->next_moment] : NULL;
     reader->wanted.count = reader->shared = 0;
-    if (!moment || (reader->open.count && moment->time > reader->end + period)) {
+    if (!moment || (reader->open.count && !track->set->is_wall && moment->time > reader->end + period)) {
         reader->time = reader->end;
         return reader->open.count;
     }

@@ -89,6 +89,8 @@ int main(int count, char **words)
         in_epoll();
         in_sigtimedwait();
         below_alloca((size_t)count * 100);
+    } else if (has_argument(count, words, "timeout")) {
+        require(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 1000000) == 0, "epoll_wait");
     } else if (has_argument(count, words, "idle")) {
         for (int i = 0; i < 200; i++)
             require(pthread_create(&thread, NULL, idle, NULL) == 0, "pthread_create");

@@ -19,4 +19,14 @@ for launcher in "${launchers[@]}"; do
     wait $subject
     expect_share '^[^[]*;idle;[^;]*epoll_wait;\[waiting\] ' 0.5
     expect_equal "$(fast_graft report rec --json | jq .threads)" 201
+
+    # Any stop would start this call's timeout afresh. The thread is not even woken.
+    ./waiter timeout &
+    subject=$!
+    wait_for grep -q '^232 ' /proc/$subject/syscall
+    before=$(grep ctxt_switches /proc/$subject/status)
+    record "$launcher" --wall --pid $subject --duration 0.1
+    expect_share '^_start;.*;main;epoll_wait;\[waiting\] ' 0.5
+    expect_equal "$(grep ctxt_switches /proc/$subject/status)" "$before"
+    kill $subject
 done

@@ -31,7 +31,7 @@ static void take_sample(void *context, const struct perf_event_attr *attributes,
     struct perf_job *job = context;
     struct stack_collector *collector = &job->collector;
     collect_files(collector);
-    collector->samples.period = perf_sampling_period(attributes);
+    collector->samples.period = max_u64(collector->samples.period, perf_sampling_period(attributes));
     if (!collector->samples.nodes.count) {
         collector->samples.has_times = attributes->sample_type & PERF_SAMPLE_TIME;
         collector->started_at = sample->time - min_u64(sample->time, collector->samples.period);

@@ -106,6 +106,13 @@ static bool survives_stop(const struct blocked_call *call, bool has_just_blocked
     }
 }
 
+bool thread_would_notice_stop(uint32_t thread)
+{
+    struct blocked_call call;
+    return read_call(thread, &call) == LOOK_BLOCKED && process_state((pid_t)thread) == 'S' &&
+           !survives_stop(&call, false);
+}
+
 /* Waits for the thread's next stop, and takes the report of it. Returns false if it ends instead. The end of a whole
  * process, and of a thread that the sampler traces, is left for others to take. */
 static bool await_stop(const struct look *look, int *status)

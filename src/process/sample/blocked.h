@@ -14,6 +14,9 @@ struct scheduler_times {
 /* Returns false, and zeros, if the thread is gone or the kernel does not count. */
 bool read_scheduler_times(uint32_t thread, struct scheduler_times *times);
 
+/* Whether the thread is blocked in a call that a stop might cut short, or whose timeout it would start afresh. */
+bool thread_would_notice_stop(uint32_t thread);
+
 /* The frame pointer that a stop has shown at some place in a thread's stack. It holds if the thread waits there again.
  */
 struct known_frame_pointer {

@@ -11,6 +11,7 @@
 #include <sys/ptrace.h>
 #include <sys/user.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 #define SCHEDULER_TICK (NANOSECONDS / 100) /* at most; a running thread's CPU time is that much out of date */
 
@@ -38,7 +39,8 @@ static struct traced_thread *thread_with_id(struct sampler *sampler, pid_t id)
     uint64_t time = cpu_time(id);
     vector_push(&sampler->threads, (struct traced_thread){(uint64_t)id, time == UINT64_MAX / 2 ? 0 : time,
                                                           (uint32_t)procfs_status_number(id, "Tgid"), false});
-    if (sampler->stacks.samples.is_wall)
+    /* Until its exec, a command that Graft starts is still Graft. */
+    if (sampler->stacks.samples.is_wall && (!sampler->stacks.is_from_exec || sampler->threads.count > 1))
         polled_thread_add(&sampler->wall, vector_last(&sampler->threads)->process, (uint32_t)id);
     vector_sort_by_key(&sampler->threads);
     return vector_floor(&sampler->threads, (uint64_t)id);
@@ -62,6 +64,9 @@ struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
 {
     const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
                               (sampler->stacks.samples.is_wall ? PTRACE_O_TRACEEXIT : 0);
+    struct scheduler_times own_times;
+    if (sampler->stacks.samples.is_wall && !read_scheduler_times((uint32_t)getpid(), &own_times))
+        return error_create("--wall needs perf events or /proc/PID/schedstat, and this system offers neither");
     index_vector threads = {0};
     procfs_list_threads(process, &threads);
     int cause = ESRCH;
@@ -156,6 +161,8 @@ static void take_stop(struct sampler *sampler, struct traced_thread *thread, int
         polled_thread_stopped(&sampler->wall, polled, node);
     else if (node != NO_INDEX)
         collect_samples(&sampler->stacks, node, SAMPLE_RUNNING, monotonic_nanoseconds() - sampler->period, 1);
+    if (status >> 16 == PTRACE_EVENT_EXEC && sampler->stacks.samples.is_wall && !polled)
+        polled_thread_add(&sampler->wall, thread->process, (uint32_t)thread->id);
     if (status >> 16 == PTRACE_EVENT_EXEC)
         process_table_note_exec(&sampler->stacks.processes, thread->process);
     if (status >> 16 == PTRACE_EVENT_EXIT)
@@ -179,12 +186,17 @@ static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id
 }
 
 /* Stops tracing all threads. One that has not stopped after a while, as when it waits for a disk, is released when
- * Graft ends. */
+ * Graft ends. So is one of a running process that would notice the stop, since the kernel then needs none. */
 static void release_all(struct sampler *sampler, struct watch *watch, const sigset_t *reports)
 {
     const struct timespec patience = {.tv_nsec = NANOSECONDS / 5};
-    vector_for_each (thread, &sampler->threads)
-        ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
+    for (size_t i = sampler->threads.count; i-- > 0;) {
+        struct traced_thread *thread = &sampler->threads.items[i];
+        if (!sampler->stacks.is_from_exec && thread_would_notice_stop((uint32_t)thread->id))
+            forget_thread(sampler, thread);
+        else
+            ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
+    }
     do {
         int status;
         for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)

@@ -11,8 +11,8 @@
 #include "process/sample/wall_clock.h"
 
 enum {
-    SHORTEST_CLASS = 2000000, /* nanoseconds; each further class reaches four times as far */
-    LOOKS_AT_ONCE = 64,       /* more would keep the kernel's buffers waiting */
+    SHORTEST_CLASS = 62500, /* nanoseconds; each further class reaches twice as far */
+    LOOKS_AT_ONCE = 64,     /* more would keep the kernel's buffers waiting */
     NEARBY_PERIODS = 32,
 };
 
@@ -62,7 +62,7 @@ static void end_state(struct wall_clock *clock, struct wall_thread *thread, uint
 static uint32_t stack_of_wait(struct wall_thread *thread, uint32_t seen, uint64_t length)
 {
     for (size_t i = 0; i < WAIT_CLASSES; i++) {
-        if (length < (uint64_t)SHORTEST_CLASS << 2 * i) {
+        if (length < (uint64_t)SHORTEST_CLASS << i) {
             thread->short_wait_nodes[i] = seen == NO_INDEX ? thread->short_wait_nodes[i] : seen;
             return thread->short_wait_nodes[i];
         }

@@ -8,7 +8,7 @@
 #include "process/sample/blocked.h"
 
 enum {
-    WAIT_CLASSES = 3 /* of short waits, by their length */
+    WAIT_CLASSES = 10 /* of short waits, by their length */
 };
 
 /* A wait that has ended in a turn on a CPU. Some of it was spent runnable. */
