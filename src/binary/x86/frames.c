@@ -36,7 +36,7 @@ struct store {
 struct path {
     uint64_t address;
     struct value registers[X86_REGISTERS];
-    struct value stack_at_call;      /* rsp at the last call */
+    struct value stack_at_call;      /* the highest rsp at any call */
     struct store stores[MAX_STORES]; /* the oldest first */
     uint8_t store_count;
     bool has_lost_stores;
@@ -146,6 +146,17 @@ static void execute_leave(struct path *path)
     path->registers[X86_RBP] = load(path, path->registers[X86_RBP]);
 }
 
+static void note_call(struct path *path)
+{
+    struct value stack = path->registers[X86_RSP];
+    struct value *highest = &path->stack_at_call;
+    if (highest->kind != VALUE_SUM ||
+        (stack.kind == VALUE_SUM && stack.base == highest->base && stack.offset > highest->offset))
+        *highest = stack;
+    forget_registers(path, X86_CALLER_SAVED);
+    path->follows_call = true;
+}
+
 /* A call that never returns is followed by some other function, whose return would seem to be ours. But the stack is
  * aligned at a call, so our own return address lies an odd number of words above it. */
 static bool is_own_return(const struct path *path)
@@ -203,9 +214,7 @@ static bool step(struct search *search, struct path *path)
     path->follows_call &= x86_is_padding(outline);
     path->address = x86_end(outline);
     if (x86_is_call(outline->flow)) {
-        forget_registers(path, X86_CALLER_SAVED);
-        path->stack_at_call = path->registers[X86_RSP];
-        path->follows_call = true;
+        note_call(path);
         if (outline->flow == X86_INDIRECT_CALL || outline->target != path->address) /* else it only pushes */
             vector_push(&search->behind_calls, *path);
         return false;
