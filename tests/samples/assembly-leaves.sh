@@ -5,7 +5,7 @@
 recorder_build=graft
 gcc -O2 -fno-omit-frame-pointer "$here/calls_leaves.c" "$here/leaves.S" -o leaves
 readelf --debug-dump=frames leaves | not grep "pc=$(nm leaves | awk '$3 == "frameless" { print $1 }')"
-record env --frequency 4000 -- ./leaves
+record env -- ./leaves
 for leaf in frameless saves_registers leaves_by_register; do
     expect_true "$(samples ";${leaf}[ ;]") > 0"
     expect_equal "$(samples "^_start;.*;main;caller;${leaf}[ ;]")" "$(samples ";${leaf}[ ;]")"
@@ -22,7 +22,7 @@ int main(void)
     mpz_t number, root;
     mpz_inits(number, root, NULL);
     while (clock() < CLOCKS_PER_SEC / 4) {
-        mpz_fac_ui(number, 20000);
+        mpz_fac_ui(number, 5000);
         mpz_sqrt(root, number);
     }
 }

@@ -4,7 +4,7 @@
 
 cat >inlines.c <<'C'
 static inline __attribute__((always_inline)) void inner(void) {
-    for (volatile int i = 0; i < 60000000; i++);
+    for (volatile int i = 0; i < 150000000; i++);
 }
 static inline __attribute__((always_inline)) void middle(void) {
     inner();
@@ -16,7 +16,7 @@ int main(void) { holder(); return 0; }
 C
 gcc -O2 -g inlines.c -o inlines
 nm inlines | not grep ' inner$'
-record env --frequency 4000 -- ./inlines
+record env -- ./inlines
 sources=(rec)
 if perf record -q -e cpu-clock:u --call-graph dwarf,2048 -o perf.data ./inlines 2>/dev/null; then sources+=(perf.data); fi
 for source in "${sources[@]}"; do

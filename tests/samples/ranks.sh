@@ -8,7 +8,7 @@ gcc -O2 -x c - -o uneven <<'C'
 #include <time.h>
 int main(void)
 {
-    while (clock() < CLOCKS_PER_SEC / 50 * (1 + 4 * atoi(getenv("OMPI_COMM_WORLD_RANK"))))
+    while (clock() < CLOCKS_PER_SEC / 25 * (1 + 2 * atoi(getenv("OMPI_COMM_WORLD_RANK"))))
         for (volatile int i = 0; i < 100000; i++);
 }
 C

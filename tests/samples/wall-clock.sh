@@ -16,7 +16,7 @@ for launcher in "${launchers[@]}"; do
     fast_graft report rec --json >report.json
     expect_time "$(jq .running_ns report.json)" "$running"
     expect_time "$(jq '.functions[] | select(.name == "rest").waiting_ns' report.json)" 400000000
-    expect_time "$(jq '.waiting_ns + .runnable_ns' report.json)" $((waiting + runnable))
+    expect_time "$(jq '.functions[] | select(.name == "main") | .waiting_ns + .runnable_ns' report.json)" $((waiting + runnable))
     jq -e '.functions[] | select(.name == "rest") | .self_ns < 50e6' report.json
     jq -e '.waits[0].stack | index("rest") and last == "_start"' report.json
 done

@@ -248,6 +248,7 @@ void sampler_run(struct sampler *sampler, struct watch *watch)
         switches_settle(&sampler->wall);
     }
     drain(sampler, spare);
+    switches_settle(&sampler->wall);
     switches_finish(&sampler->wall);
     close_events(sampler);
     free(waits);

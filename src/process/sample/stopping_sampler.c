@@ -213,6 +213,8 @@ void stopping_sampler_run(struct sampler *sampler, struct watch *watch)
     sigemptyset(&reports);
     sigaddset(&reports, SIGCHLD);
     sigprocmask(SIG_BLOCK, &reports, &mask);
+    if (sampler->stacks.samples.is_wall)
+        poll_threads(sampler);
     for (uint64_t tick = monotonic_nanoseconds() + sampler->period; watch_goes_on(watch);) {
         int status;
         for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
