@@ -22,9 +22,14 @@ function(add_guest name)
         COMMAND_EXPAND_LISTS)
 endfunction()
 
+set(DRAIN_SOURCES nesting.c checkpoint.c sieve.c summary_table.c)
+list(TRANSFORM DRAIN_SOURCES PREPEND ${SOURCE}/recording/calls/)
+file(GLOB CALLS_HEADERS ${SOURCE}/recording/calls/*.h)
+list(APPEND GUEST_HEADERS ${CALLS_HEADERS})
+
 add_guest(counts *.[cS] counts/*.[cS])
 add_guest(calls *.[cS] calls/*.[cS] hub/*.[cS] ${SOURCE}/unwind/*.c ${SOURCE}/binary/cfi/record.c ${SOURCE}/binary/cfi/rows.c
-          ${SOURCE}/binary/cfi/search.c)
+          ${SOURCE}/binary/cfi/search.c ${DRAIN_SOURCES})
 add_guest(memory *.[cS] memory/*.[cS] hub/*.[cS])
 add_guest(huge_pages bytes.c huge_pages/*.[cS])
 

@@ -17,7 +17,7 @@
 #define CONFIG_COPIES 200
 #define CONFIG_COPIES_SIZE 208
 #define CONFIG_PROTOTYPES 232
-#define CONFIG_SIZE 240
+#define CONFIG_SIZE 272
 
 /* The hash of the table of landings; see landing_home. */
 #define LANDING_HASH_FACTOR 0x61c88647
@@ -107,7 +107,13 @@
 /* The size of the hub (hub/hub.h), for calls and for memory. */
 #define CALLS_HUB_SIZE (16 << 20)
 
+/* This word of the hub, which lies behind its table of threads, holds the address of the first struct hub_mapping, or
+ * zero. */
+#define HUB_FIRST_MAPPING (CALLS_HUB_SIZE - (256 << 10) - 8)
+
 #ifndef __ASSEMBLER__
+#include "recording/calls/calls_format.h"
+
 #include <stdint.h>
 
 enum runtime_stage {
@@ -121,6 +127,13 @@ struct runtime_control {
     uint64_t stage;    /* an enum runtime_stage */
     uint64_t hub;      /* the hub's address; zero if the runtime is to find it */
     uint64_t attacher; /* the process identity of an attached Graft, whose death ends recording; or zero */
+};
+
+/* The start of a piece of memory that belongs to the hub, and so is unmapped with it. */
+struct hub_mapping {
+    uint64_t next; /* the address of another, or zero */
+    uint64_t size;
+    uint64_t is_free;
 };
 
 /* Whether a thread runs under seccomp. */
@@ -173,8 +186,10 @@ struct runtime_config {
     uint64_t copies_size;
     uint64_t packer; /* the process identity of the Graft that runs the command and drains the rings; or zero */
 
-    uint64_t has_regions; /* calls, memory: record only during the calls of the functions that --within names */
-    int64_t prototypes;   /* calls: the struct prototype_table (prototypes.h), or zero */
+    uint64_t has_regions;      /* calls, memory: record only during the calls of the functions that --within names */
+    int64_t prototypes;        /* calls: the struct prototype_table (prototypes.h), or zero */
+    struct call_options calls; /* what calls are to be kept */
+    int64_t identities;        /* calls: of the functions (recording/calls/nesting.h); zero without --imports */
 };
 
 _Static_assert(sizeof(struct runtime_config) == CONFIG_SIZE, "the assembler must reserve all of it");

@@ -5,6 +5,8 @@
 #include "runtime/abi/audit_protocol.h"
 
 #include <linux/auxvec.h>
+#include <linux/time.h>
+#include <linux/time_types.h>
 #include <linux/uio.h>
 #include <linux/un.h>
 
@@ -60,6 +62,14 @@ static int64_t receive_answer(int64_t channel)
     return control.descriptor;
 }
 
+static struct request_origin own_origin(void)
+{
+    struct __kernel_timespec now = {0};
+    SYSTEM_CALL(__NR_clock_gettime, CLOCK_MONOTONIC, &now);
+    return (struct request_origin){(uint64_t)SYSTEM_CALL(__NR_gettid),
+                                   (uint64_t)now.tv_sec * 1000000000 + (uint64_t)now.tv_nsec};
+}
+
 static void send_request(int64_t channel, const char *path)
 {
     const int32_t no_signal = 0x4000;
@@ -69,7 +79,9 @@ static void send_request(int64_t channel, const char *path)
     text_set(request, length > 0 ? stand_in : "");
     text_add(request, length > 0 ? "/" : "");
     text_add(request, path);
-    SYSTEM_CALL(__NR_sendto, channel, request->bytes, request->length, no_signal);
+    struct request_origin origin = own_origin();
+    SYSTEM_CALL(__NR_sendto, channel, request->bytes, request->length + 1, no_signal);
+    SYSTEM_CALL(__NR_sendto, channel, &origin, sizeof origin, no_signal);
     SYSTEM_CALL(__NR_shutdown, channel, writing);
 }
 

@@ -1,52 +1,73 @@
 /* The slow path of calls: writes events into a thread's buffer, and grows and flushes that as calls.h describes. The
  * same buffer is used again and again, since a fresh page of a file costs as much as a hundred events. */
-#include "calls.h"
+#include "flush.h"
 
 #include "base/numbers.h"
+#include "runtime/abi/pauses.h"
 #include "values.h"
 
 #include <linux/mman.h>
 #include <linux/prctl.h>
 #include <linux/time.h>
-#include <linux/uio.h>
 
 enum {
     MAY_WRITE = 2, /* W_OK */
     DROPS_BETWEEN_TRIES = 4096,
-    WATCH_INTERVAL = 50000000,                      /* nanoseconds */
-    ROOM_ABOVE_FRAME = 1 << (EVENT_FRAME_BITS - 2), /* stacks grow down */
+    WATCH_INTERVAL = 50000000,     /* nanoseconds */
+    FLUSHES_BETWEEN_REQUESTS = 64, /* for a larger buffer, under --max-size */
 };
 
 const enum recording_kind runtime_kind = RECORDING_CALLS;
 
+/* Modules that were instrumented apart may have different options. */
+static void adopt_options(struct call_options *options, const struct call_options *own)
+{
+    options->is_summary |= own->is_summary && !options->max_size;
+    options->has_within |= own->has_within;
+    options->min_time = options->min_time ? options->min_time : own->min_time;
+    if (!options->is_summary && !options->max_size)
+        options->max_size = own->max_size;
+}
+
+static void note_identities(struct hub *hub)
+{
+    if (!hub->identities) {
+        struct hub_mapping *table = claim_hub_mapping(sizeof *table + (sizeof(uint64_t) << EVENT_FUNCTION_BITS));
+        hub->identities = table ? (uint64_t *)(table + 1) : NULL;
+    }
+    if (hub->identities)
+        __builtin_memcpy(hub->identities + module_gate()->first_function, config_place(graft_config.identities),
+                         graft_config.function_count * sizeof(uint64_t));
+}
+
 void note_module(struct hub *hub)
 {
     note_errno_function(hub);
+    adopt_options(&hub->options, &graft_config.calls);
+    map_pauses(hub);
+    if (graft_config.identities)
+        note_identities(hub);
 }
 
 void before_use_of_gs(void)
 {
 }
 
-void close_stream(struct stream *stream)
-{
-    const struct calls_header *header = stream->buffer;
-    if (header && &header->dropped != process_hub()->mapped_losses)
-        SYSTEM_CALL(__NR_munmap, stream->buffer, CALLS_BUFFER_SIZE);
-    stream->cursor = stream->limit = stream->dropped = NULL;
-    stream->buffer = NULL;
-    stream->ticks = stream->frame_base = 0;
-}
-
 static int64_t map_buffer(struct stream *stream, int64_t descriptor)
 {
+    const struct call_options options = process_hub()->options;
+    uint32_t size = buffer_size_for(&options);
     int64_t result = reserve_space(descriptor, 0, PAGE_BYTES);
     if (!result)
-        result = SYSTEM_CALL(__NR_mmap, NULL, CALLS_BUFFER_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
+        result = SYSTEM_CALL(__NR_mmap, NULL, size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, 0);
     if (result < 0)
         return result;
     struct calls_header *header = stream->buffer = (void *)result;
     header->thread = (uint32_t)SYSTEM_CALL(__NR_gettid);
+    header->options = options;
+    header->buffer_size = size;
+    header->first_time = clock_nanoseconds(CLOCK_MONOTONIC) - process_hub()->start_nanoseconds;
+    header->first_cpu_time = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
     fill_file_header(&header->file, CALLS_FORMAT, sizeof *header);
     if (!process_hub()->mapped_losses)
         process_hub()->mapped_losses = &header->dropped;
@@ -64,33 +85,6 @@ static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t s
     return failure;
 }
 
-/* Appends the full buffer to its file, and starts it again. `flushed` is odd while the buffer holds events that the
- * file has too, so that a reader takes them only once after a kill.
- *
- * A probe that a signal has interrupted may still hold a cursor from before, and an event that is made for the bases
- * of that time. So the second half is not zeroed until it is needed: the probe's compare-and-swap fails there, and
- * it takes the slow path. */
-static int64_t flush_buffer(struct stream *stream, int64_t descriptor)
-{
-    struct calls_header *header = stream->buffer;
-    uint64_t size = CALLS_BUFFER_SIZE - sizeof *header;
-    uint64_t offset = CALLS_BUFFER_SIZE + header->flushed;
-    if (!is_within_size_limit(offset + CALLS_BUFFER_SIZE))
-        return -EFBIG;
-    static const struct calls_header padding; /* the page cache takes an aligned piece whole, at far less cost */
-    const struct iovec pieces[] = {{(void *)&padding, sizeof padding}, {header + 1, size}};
-    int64_t written = SYSTEM_CALL(__NR_pwritev, descriptor, pieces, 2, offset, 0);
-    if (written != CALLS_BUFFER_SIZE)
-        return written < 0 ? written : -ENOSPC;
-    __atomic_store_n(&header->flushed, header->flushed + CALLS_BUFFER_SIZE + 1, __ATOMIC_RELEASE);
-    header->stale = CALLS_BUFFER_SIZE / 2;
-    stream->limit -= header->stale / sizeof(uint64_t);
-    __builtin_memset(header + 1, 0, size - header->stale);
-    __atomic_store_n(&header->flushed, header->flushed - 1, __ATOMIC_RELEASE);
-    stream->cursor = (uint64_t *)(header + 1);
-    return 0;
-}
-
 static void free_stale_half(struct stream *stream, struct calls_header *header)
 {
     uint64_t *end = stream->limit + header->stale / sizeof(uint64_t);
@@ -99,23 +93,32 @@ static void free_stale_half(struct stream *stream, struct calls_header *header)
     __atomic_store_n(&stream->limit, end, __ATOMIC_RELEASE);
 }
 
+/* Under --max-size, all buffers share a budget. A thread that was refused asks again now and then. */
+static bool may_grow(const struct calls_header *header, uint64_t size)
+{
+    if (size >= header->buffer_size || !header->options.max_size)
+        return size < header->buffer_size;
+    return header->flushed / 2 % FLUSHES_BETWEEN_REQUESTS == 0 && flight_take_room(&header->options, (int64_t)size);
+}
+
 static int64_t grow_stream(struct stream *stream, int64_t descriptor)
 {
     uint64_t size = (uintptr_t)stream->limit - (uintptr_t)stream->buffer;
-    int64_t failure = 0;
-    if (!stream->buffer)
-        failure = map_buffer(stream, descriptor);
-    else
-        failure = size < CALLS_BUFFER_SIZE ? grow_buffer(stream, descriptor, size) : flush_buffer(stream, descriptor);
+    bool is_new = !stream->buffer;
+    int64_t failure = is_new ? map_buffer(stream, descriptor) : 0;
     if (stream->buffer) /* threads get their names after they start */
         SYSTEM_CALL(__NR_prctl, PR_GET_NAME, ((struct calls_header *)stream->buffer)->name);
-    return failure;
+    if (is_new)
+        return failure;
+    return may_grow(stream->buffer, size) ? grow_buffer(stream, descriptor, size)
+                                          : flush_buffer(stream, descriptor, false);
 }
 
 /* Gives the thread a new file. After a change of user it may be barred from its old one, but still allowed to create
  * one. The old buffer stays mapped, for a probe that was interrupted. */
 static void start_new_stream(struct stream *stream)
 {
+    release_drain(stream);
     take_lock(&process_hub()->lock);
     *stream = (struct stream){.number = process_hub()->stream_count++};
     release_lock(&process_hub()->lock);
@@ -167,6 +170,48 @@ bool append_word(struct stream *stream, uint64_t word)
     }
 }
 
+static bool append_base(struct stream *stream, enum control_type type, uint64_t value)
+{
+    if (!append_word(stream, control_word(type, value)))
+        return false;
+    stream->settled = (uint32_t)(stream->cursor - (uint64_t *)((struct calls_header *)stream->buffer + 1));
+    return true;
+}
+
+/* The time-stamp counter at the stream's last event, or at its base of times if the buffer has no event since. */
+static uint64_t ticks_of_last_event(const struct stream *stream)
+{
+    const uint64_t *word = stream->cursor;
+    while (word > (const uint64_t *)((const struct calls_header *)stream->buffer + 1))
+        if (event_kind_of(*--word) != EVENT_CONTROL)
+            return stream->ticks + (*word - stream->ticks) % (1 << EVENT_TIME_BITS);
+    return stream->ticks;
+}
+
+/* For how long the thread has waited for Graft since its last event. A pause that is too short to move the base of
+ * times goes unnoticed. */
+static uint64_t new_pause(const struct stream *stream, uint64_t ticks, uint64_t now)
+{
+    const struct hub *hub = process_hub();
+    if (!hub->pauses || !hub->pauses->count || !stream->buffer || !stream->ticks)
+        return 0;
+    uint64_t tick_length = length_of_tick(now - hub->start_nanoseconds, ticks - hub->start_ticks);
+    uint64_t since =
+        (uint64_t)((unsigned __int128)(ticks - ticks_of_last_event(stream)) * tick_length >> TICK_FRACTION_BITS);
+    return since < now ? paused_between((uint32_t)SYSTEM_CALL(__NR_gettid), now - since, now) : 0;
+}
+
+/* Appends what comes with a new base of times. */
+static bool append_thread_times(struct stream *stream, uint64_t pause)
+{
+    struct calls_header *header = stream->buffer;
+    uint64_t cpu_time = clock_nanoseconds(CLOCK_THREAD_CPUTIME_ID);
+    header->paused += pause;
+    return (!pause || append_base(stream, CONTROL_PAUSED, header->paused)) &&
+           (cpu_time < header->first_cpu_time ||
+            append_base(stream, CONTROL_CPU_TIME, cpu_time - header->first_cpu_time));
+}
+
 /* Turns the module off if the Graft that attached has died, since nothing else would ever stop the recording. */
 static void check_watcher(struct hub *hub, uint64_t now)
 {
@@ -198,9 +243,10 @@ static bool move_time_base(struct stream *stream, uint64_t *ticks)
         return false;
     }
     check_watcher(hub, now);
+    uint64_t pause = new_pause(stream, *ticks, now);
     stream->ticks = *ticks;
-    return append_word(stream, control_word(CONTROL_TICKS, *ticks - hub->start_ticks)) &&
-           append_word(stream, control_word(CONTROL_NANOSECONDS, now - hub->start_nanoseconds));
+    return append_base(stream, CONTROL_TICKS, *ticks - hub->start_ticks) &&
+           append_base(stream, CONTROL_NANOSECONDS, now - hub->start_nanoseconds) && append_thread_times(stream, pause);
 }
 
 /* Appends a new base for stack addresses, if `frame`, which is in words, is out of the present one's range. */
@@ -208,9 +254,8 @@ static bool move_frame_base(struct stream *stream, uint64_t frame)
 {
     if (!((frame - stream->frame_base) >> EVENT_FRAME_BITS))
         return true;
-    uint64_t top = frame + ROOM_ABOVE_FRAME;
-    stream->frame_base = top > 1 << EVENT_FRAME_BITS ? top - (1 << EVENT_FRAME_BITS) : 0;
-    return append_word(stream, control_word(CONTROL_FRAME_BASE, stream->frame_base));
+    stream->frame_base = frame_base_for(frame);
+    return append_base(stream, CONTROL_FRAME_BASE, stream->frame_base);
 }
 
 static bool append_with_bases(struct stream *stream, uint64_t probe, uint64_t frame)
@@ -269,6 +314,8 @@ void take_slow_path(const void *pushed, const struct program_registers *register
         give_up_stream(&(struct stream){0}, NULL, -ENOMEM);
         return;
     }
+    if (!thread->stream.buffer && !thread->stream.dropped && process_hub()->spare_stream_count)
+        take_over_spare_stream(&thread->stream);
     append_event(&thread->stream, (uint32_t)saved->probe, registers->r8, registers->preserved);
     if (thread->stream.dropped)
         module_gate()->has_failed_stream = true;

@@ -1,13 +1,21 @@
 /* Opens the files of threads' streams, each only for a moment, and gives up a stream that cannot be written. */
 #include "hub.h"
 
-static const char *path_of_stream(struct runtime_state *state, uint32_t number, const char *suffix)
+static const char *path_of_stream(struct text *path, uint32_t number, const char *suffix)
 {
-    start_path(state, process_hub()->key);
-    text_add(&state->path, "-");
-    text_add_decimal(&state->path, number);
-    text_add(&state->path, suffix);
-    return state->path.bytes;
+    text_set(path, module_state()->folder.bytes);
+    text_add(path, "/");
+    text_add_hex(path, process_hub()->key);
+    text_add(path, "-");
+    text_add_decimal(path, number);
+    text_add(path, suffix);
+    return path->bytes;
+}
+
+void remove_stream_file(const struct stream *stream, const char *suffix)
+{
+    struct text path;
+    SYSTEM_CALL(__NR_unlink, path_of_stream(&path, stream->number, suffix));
 }
 
 void make_files_private(struct runtime_state *state, struct hub *hub)
@@ -16,7 +24,7 @@ void make_files_private(struct runtime_state *state, struct hub *hub)
     hub->is_private = true;
     for (uint32_t number = 0; number < hub->stream_count; number++)
         for (size_t i = 0; i < sizeof suffixes / sizeof *suffixes; i++)
-            SYSTEM_CALL(__NR_chmod, path_of_stream(state, number, suffixes[i]), 0600);
+            SYSTEM_CALL(__NR_chmod, path_of_stream(&state->path, number, suffixes[i]), 0600);
 }
 
 int64_t borrow_descriptor(const struct stream *stream, const char *suffix)
@@ -25,8 +33,8 @@ int64_t borrow_descriptor(const struct stream *stream, const char *suffix)
     for (;; SYSTEM_CALL(__NR_sched_yield)) {
         take_lock(&module_gate()->lock);
         bool may_come_free = __atomic_load_n(open_streams, __ATOMIC_ACQUIRE);
-        int64_t descriptor =
-            create_file(path_of_stream(module_state(), stream->number, suffix), O_RDWR, process_hub()->is_private);
+        int64_t descriptor = create_file(path_of_stream(&module_state()->path, stream->number, suffix), O_RDWR,
+                                         process_hub()->is_private);
         __atomic_fetch_add(open_streams, descriptor >= 0, __ATOMIC_RELEASE);
         release_lock(&module_gate()->lock);
         if (descriptor != -EMFILE || !may_come_free)

@@ -43,6 +43,8 @@ struct stream {
     uint32_t number;           /* in the names of the stream's files */
     uint32_t modules;          /* memory: how many of the process's modules the stream has announced */
     const int32_t *errno_word; /* calls: the thread's errno, once values have needed it */
+    struct drain *drain;       /* calls: the memory for flushing; NULL at first */
+    uint32_t settled;          /* calls: no base changes from this word of the buffer on */
 };
 
 /* An entry of the table of threads. Helpers read it with no lock. */
@@ -67,6 +69,7 @@ _Static_assert(offsetof(struct thread, stream.modules) == THREAD_MODULES &&
 enum {
     HUB_WORKSPACE_SIZE = 2 << 20,
     REMEMBERED_MODULES = 251,
+    SPARE_STREAMS = 512,
 };
 
 /* The function numbers that a module was given, so that it gets the same ones if it is loaded again. */
@@ -87,6 +90,8 @@ struct hub {
     void *inherited;                      /* memory: the struct module_list */
     struct errno_function errno_function; /* calls: where values learn of errno; `lock` protects it */
     int32_t no_errno;                     /* stays zero, for threads whose errno cannot be found */
+    struct call_options options;          /* calls: for new streams; each option is the first module's that has it */
+    const struct pause_log *pauses;       /* calls: mapped from Graft's file; or NULL */
     struct filters filters;
 
     /* What a fork wipes. */
@@ -105,6 +110,9 @@ struct hub {
     uint32_t stream_count;
     uint32_t thread_count;
     uint32_t module_count;
+    uint64_t *identities; /* calls: of the functions, by their numbers; NULL without --imports */
+    uint32_t spare_stream_count;
+    struct stream spare_streams[SPARE_STREAMS];        /* calls: summaries of ended threads, for new ones to add to */
     struct thread *buckets[1 << THREAD_BUCKET_BITS];   /* chains of threads, by a hash of the FS base */
     _Alignas(8) uint8_t workspace[HUB_WORKSPACE_SIZE]; /* calls: the unwinder's state; memory: struct shared */
     struct thread threads[];
@@ -120,6 +128,10 @@ int64_t find_hub(struct runtime_state *state);
 
 /* Maps zeroed memory. Returns NULL if there is none, or so little address space that the program should have it. */
 void *map_memory(uint64_t size);
+
+/* Lends `size` bytes, which are zeros behind the struct hub_mapping. Returns NULL as map_memory does. */
+struct hub_mapping *claim_hub_mapping(uint64_t size);
+void release_hub_mapping(struct hub_mapping *mapping);
 
 /* Reads a clock by a system call. Returns zero if a sandbox forbids that. */
 uint64_t clock_nanoseconds(int32_t clock);
@@ -141,6 +153,9 @@ struct thread *thread_by_base(void);
 int64_t borrow_descriptor(const struct stream *stream, const char *suffix);
 /* Closes what borrow_descriptor has returned. A failure is ignored. */
 void return_descriptor(int64_t descriptor);
+
+/* Removes the stream's file that has this suffix. It takes no lock. */
+void remove_stream_file(const struct stream *stream, const char *suffix);
 
 /* Takes the right to read the process's files from all but their owner. The caller holds the hub's lock. */
 void make_files_private(struct runtime_state *state, struct hub *hub);

@@ -8,10 +8,12 @@
 #include <linux/prctl.h>
 
 enum {
-    MAX_THREADS = (HUB_TAIL_NOTES - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
+    MAX_THREADS = (HUB_FIRST_MAPPING - sizeof(struct hub)) / sizeof(struct thread), /* alive at once */
     THREADS_BETWEEN_SWEEPS = 256,
     CONTROL_BLOCK_WORDS = 256,
 };
+
+_Static_assert(HUB_FIRST_MAPPING < HUB_TAIL_NOTES, "the two must not overlap");
 
 static uint64_t own_base(void)
 {

@@ -28,6 +28,19 @@ void *reallocate(void *items, size_t count, size_t item_size)
     return checked(reallocarray(items, count ? count : 1, item_size));
 }
 
+void *allocate_sparse(size_t size)
+{
+    void *memory = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+    if (memory != MAP_FAILED)
+        madvise(memory, size, MADV_NOHUGEPAGE);
+    return checked(memory == MAP_FAILED ? NULL : memory);
+}
+
+void free_sparse(void *memory, size_t size)
+{
+    munmap(memory, size);
+}
+
 char *text_copy(const char *text)
 {
     return checked(strdup(text));

@@ -11,6 +11,10 @@ __attribute__((returns_nonnull, malloc)) void *allocate(size_t count, size_t ite
 /* Resizes `items`, which may be NULL, to `count` items. Added memory is not zeroed. */
 __attribute__((returns_nonnull)) void *reallocate(void *items, size_t count, size_t item_size);
 
+/* Zeroed memory of which little will be touched, and which costs only that little. It needs free_sparse. */
+__attribute__((returns_nonnull)) void *allocate_sparse(size_t size);
+void free_sparse(void *memory, size_t size);
+
 /* Returns freed heap memory to the kernel. It lowers the peak if called before a phase that allocates large blocks. */
 void release_free_memory(void);
 

@@ -31,6 +31,7 @@ enum option_id {
     OPTION_HTML,
     OPTION_EXACT,
     OPTION_IMPORTS,
+    OPTION_SUMMARY,
     OPTION_IN,
     OPTION_APPEND,
     OPTION_OUTPUT_FILE,
@@ -204,13 +205,24 @@ struct error *check_probe_options(const struct arguments *arguments, enum record
 struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
                                   struct memory_options *options);
 
+/* Reads what a recording of calls is to keep. */
+struct error *read_call_options(const struct arguments *arguments, enum recording_kind kind,
+                                struct call_options *options);
+
+/* Those of its options that MEMORY_OPTIONS lacks. */
+#define CALL_OPTIONS                                                                                                   \
+    {OPTION_SUMMARY, "for calls: keep totals and latencies for each chain of callers, and no timeline"},               \
+    {                                                                                                                  \
+        OPTION_MIN_TIME, "for calls: leave out those that are shorter, such as 20us"                                   \
+    }
+
 /* The options that read_memory_options reads, for the table of a command. */
 #define MEMORY_OPTIONS                                                                                                 \
     {OPTION_PHYSICAL, "for memory: note each page's physical address; needs root"},                                    \
         {OPTION_START_AFTER, "for memory: leave out each process's first N instructions"},                             \
         {OPTION_STOP_AFTER, "for memory: keep only N instructions of each process"},                                   \
     {                                                                                                                  \
-        OPTION_MAX_SIZE, "for memory: write at most this much trace, such as 500M, and count the rest as lost"         \
+        OPTION_MAX_SIZE, "such as 500M; for calls: keep the newest that fit; for memory: count the rest as lost"       \
     }
 
 /* The recording that the first operand names, or else the default folder. */

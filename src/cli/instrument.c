@@ -40,6 +40,7 @@ static struct error *run(struct arguments *arguments, int *status)
         return error_usage("`samples` needs no rewritten file; use `graft record samples`");
     TRY(check_probe_options(arguments, options.kind));
     TRY(read_memory_options(arguments, options.kind, &options.memory));
+    TRY(read_call_options(arguments, options.kind, &options.calls));
     TRY(option_word(arguments, OPTION_OUTPUT, NULL, &output));
     TRY(instrument_file(arguments->operands.items[1], output, &options, &summary));
     selection_warn_of_unmatched(&arguments->selection, &terminal_listener);
@@ -69,6 +70,7 @@ const struct command instrument_command = {
     .options = {{OPTION_OUTPUT, "the file to write"},
                 {OPTION_EXACT, "for counts: stay exact under threads and kills too, at some cost"},
                 {OPTION_IMPORTS, "for calls: trace the calls into other files; with no selection, only those"},
+                CALL_OPTIONS,
                 MEMORY_OPTIONS,
                 {OPTION_JSON, "print the summary as JSON"}},
     .min_operands = 2,

@@ -27,6 +27,7 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_ALLOW_STALE] = {"allow-stale", NULL},
     [OPTION_EXACT] = {"exact", NULL},
     [OPTION_IMPORTS] = {"imports", NULL},
+    [OPTION_SUMMARY] = {"summary", NULL},
     [OPTION_IN] = {"in", "FILE"},
     [OPTION_APPEND] = {"append", NULL},
     [OPTION_OUTPUT_FILE] = {"output-file", "PATH"},

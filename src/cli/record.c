@@ -60,6 +60,7 @@ static struct error *run(struct arguments *arguments, int *status)
     TRY(operand_kind(arguments, &options.instrument.kind));
     TRY(check_options_of_kind(arguments, options.instrument.kind));
     TRY(read_memory_options(arguments, options.instrument.kind, &options.instrument.memory));
+    TRY(read_call_options(arguments, options.instrument.kind, &options.instrument.calls));
     TRY(read_target(arguments, &options));
     TRY(option_count(arguments, OPTION_FREQUENCY, MAX_FREQUENCY, &options.frequency));
     TRY(option_word(arguments, OPTION_OUTPUT, RECORDING_DEFAULT_FOLDER, &options.output));
@@ -99,6 +100,7 @@ const struct command record_command = {
                 {OPTION_IMPORTS, "for calls: trace the calls into other files; with no selection, only those"},
                 {OPTION_FREQUENCY, "for samples: how many for each second of CPU time (default 1000)"},
                 {OPTION_WALL, "for samples: take waiting threads too, and keep their time apart"},
+                CALL_OPTIONS,
                 MEMORY_OPTIONS},
     .min_operands = 1,
     .max_operands = 1,

@@ -3,6 +3,7 @@
 #include "base/numbers.h"
 #include "base/words.h"
 #include "cli/command.h"
+#include "recording/calls/flight_format.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -160,14 +161,35 @@ struct error *check_probe_options(const struct arguments *arguments, enum record
 struct error *read_memory_options(const struct arguments *arguments, enum recording_kind kind,
                                   struct memory_options *options)
 {
-    for (enum option_id id = OPTION_PHYSICAL; id <= OPTION_MAX_SIZE; id++)
+    for (enum option_id id = OPTION_PHYSICAL; id < OPTION_MAX_SIZE; id++)
         TRY(option_only_if(arguments, id, kind == RECORDING_MEMORY, "`memory`"));
     options->has_pages = option_given(arguments, OPTION_PHYSICAL);
     TRY(option_number(arguments, OPTION_START_AFTER, &options->skip));
     TRY(option_number(arguments, OPTION_STOP_AFTER, &options->limit));
     if (option_given(arguments, OPTION_STOP_AFTER) && options->skip + options->limit <= options->skip)
         return error_usage("--stop-after needs a number of instructions above zero");
-    return option_size(arguments, OPTION_MAX_SIZE, &options->max_size);
+    TRY(option_only_if(arguments, OPTION_MAX_SIZE, kind == RECORDING_MEMORY || kind == RECORDING_CALLS,
+                       "`memory` or `calls`"));
+    return kind == RECORDING_MEMORY ? option_size(arguments, OPTION_MAX_SIZE, &options->max_size) : NULL;
+}
+
+struct error *read_call_options(const struct arguments *arguments, enum recording_kind kind,
+                                struct call_options *options)
+{
+    TRY(option_only_if(arguments, OPTION_SUMMARY, kind == RECORDING_CALLS, "`calls`"));
+    TRY(option_only_if(arguments, OPTION_MIN_TIME, kind == RECORDING_CALLS, "`calls`"));
+    if (kind != RECORDING_CALLS)
+        return NULL;
+    options->is_summary = option_given(arguments, OPTION_SUMMARY);
+    TRY(option_time(arguments, OPTION_MIN_TIME, &options->min_time));
+    TRY(option_size(arguments, OPTION_MAX_SIZE, &options->max_size));
+    if (option_given(arguments, OPTION_MAX_SIZE) && options->max_size < FLIGHT_MIN_SIZE)
+        return error_usage("--max-size needs at least %dK for calls", FLIGHT_MIN_SIZE >> 10);
+    if (options->is_summary && options->max_size)
+        return error_usage("--max-size bounds a timeline, which --summary does not keep; a summary is bounded anyway");
+    if (options->is_summary && (arguments->selection.given & (1U << RULE_STACKS | 1U << RULE_VALUES)))
+        return error_usage("--stacks and --values add to a timeline, which --summary does not keep");
+    return NULL;
 }
 
 const char *operand_recording(const struct arguments *arguments)

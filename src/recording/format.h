@@ -20,6 +20,7 @@
 #define SAMPLES_SUFFIX ".samples"     /* samples: the stacks that one command's sampling found */
 #define PROCESS_SUFFIX ".process"     /* calls, memory: a process, and where its modules lay */
 #define CALLS_SUFFIX ".calls"         /* calls: one thread's events */
+#define FLIGHT_SUFFIX ".flight"       /* calls: the newest events of all threads, under --max-size */
 #define ORIGINS_SUFFIX ".origins"     /* calls: a rewritten file's map from new to original addresses */
 #define RING_SUFFIX ".ring"           /* memory: the buffers that one thread logs into */
 #define TRACE_SUFFIX ".trace"         /* memory: that thread's full buffers, as chunks */
@@ -32,6 +33,7 @@
 #define SAMPLES_MAGIC "GRAFTSMP"
 #define PROCESS_MAGIC "GRAFTPRC"
 #define CALLS_MAGIC "GRAFTCAL"
+#define FLIGHT_MAGIC "GRAFTFLT"
 #define CODE_MAGIC "GRAFTCOD"
 #define RING_MAGIC "GRAFTRNG"
 #define CHUNK_MAGIC "GRAFTFRM"
@@ -49,6 +51,7 @@ struct file_format {
 #define SAMPLES_FORMAT ((struct file_format){SAMPLES_MAGIC, 2})
 #define PROCESS_FORMAT ((struct file_format){PROCESS_MAGIC, 1})
 #define CALLS_FORMAT ((struct file_format){CALLS_MAGIC, 2})
+#define FLIGHT_FORMAT ((struct file_format){FLIGHT_MAGIC, 1})
 #define CODE_FORMAT ((struct file_format){CODE_MAGIC, 2})
 #define RING_FORMAT ((struct file_format){RING_MAGIC, 2})
 #define CHUNK_FORMAT ((struct file_format){CHUNK_MAGIC, 2})

@@ -181,6 +181,7 @@ void call_tree_group(struct call_tree *tree, enum grouping grouping)
             numbers[i] = call_tree_child(tree, numbers[old.items[i].parent], old.items[i].function);
         tree->nodes.items[numbers[i]].self += old.items[i].self;
         tree->nodes.items[numbers[i]].idle_self += old.items[i].idle_self;
+        tree->nodes.items[numbers[i]].correction += old.items[i].correction;
         tree->nodes.items[numbers[i]].calls += old.items[i].calls;
         latencies_merge(&tree->nodes.items[numbers[i]].latencies, &old.items[i].latencies);
         latencies_deinit(&old.items[i].latencies);
@@ -256,6 +257,7 @@ static void add_totals(const struct call_tree *tree, uint32_t root, bool lists_i
         total->self += node->self;
         total->idle_self += node->idle_self;
         total->calls += node->calls;
+        total->total += node->correction;
         latencies_merge(&latencies[node->function], &node->latencies);
         if (!open[node->function]++ && total == &totals[node->function]) {
             total->total += node->total;

@@ -13,6 +13,7 @@
 #include "recording/calls/calls_format.h"
 #include "recording/samples/samples.h"
 #include "report/latencies.h"
+#include "report/left_out.h"
 #include "report/namer.h"
 
 #include <jansson.h>
@@ -59,6 +60,7 @@ struct tree_node {
     uint64_t calls;     /* zero for samples */
     uint64_t idle_self; /* the parts of `self` and `total` that are from idle threads */
     uint64_t idle_total;
+    uint64_t correction;        /* to add to the function's total, modulo 2^64, where a summary has folded calls */
     struct latencies latencies; /* of the calls; empty for samples */
     struct off_cpu off_cpu;     /* of `total` */
     uint32_t parent;            /* an earlier node; NO_INDEX at a root */
@@ -82,6 +84,7 @@ struct call_tree {
     uint64_t cut;   /* samples whose stack stops short of the outermost stack frame */
     uint64_t total; /* the weight of all threads */
     struct filter_counts filtered;
+    struct left_out left_out;
     bool is_wall;     /* some samples were taken with --wall */
     bool keeps_lines; /* set before samples are added, it makes each source line a function of its own */
     VECTOR(struct tree_module) modules;

@@ -28,9 +28,25 @@ struct error *timeline_close(struct timeline *timeline)
 
 static void open_frame(struct timeline *timeline, enum step_kind kind, struct open_frame frame)
 {
-    vector_push(&timeline->steps,
-                (struct timeline_step){kind, frame.function, (uint32_t)timeline->frames.count, frame.start, 0});
+    vector_push(&timeline->steps, (struct timeline_step){kind, frame.function, (uint32_t)timeline->frames.count,
+                                                         frame.start, 0, frame.paused});
     vector_push(&timeline->frames, frame);
+}
+
+/* Where the real start of the stream is gone, its open stack frames count only from where it now starts. */
+void timeline_start(struct timeline *timeline, uint64_t from)
+{
+    struct event_reader *reader = &timeline->reader;
+    event_reader_seek(reader, from);
+    timeline->paused = reader->bases.paused;
+    bool is_before = reader->last_time < from;
+    vector_for_each (open, &reader->open_frames) {
+        enum frame_end end = open->flags & FRAME_IN_TAIL_CALL ? END_BY_CALLER : END_BY_OWN_PROBE;
+        open_frame(timeline, is_before ? STEP_CALL : STEP_REOPEN,
+                   (struct open_frame){open->place, is_before ? open->start : reader->last_time, open->function,
+                                       (uint8_t)(open->flags & FRAME_UNWATCHED ? END_BY_NEXT_EVENT : end),
+                                       open->flags & FRAME_IMPORT, is_before ? open->paused : timeline->paused});
+    }
 }
 
 /* Closes all but the first `kept` frames. */
@@ -39,8 +55,9 @@ static void close_frames(struct timeline *timeline, size_t kept, enum step_kind 
     while (timeline->frames.count > kept) {
         const struct open_frame *frame = &timeline->frames.items[--timeline->frames.count];
         uint64_t distance = timeline->frames.count > kept ? frame[-1].place - frame->place : 0;
+        uint64_t pause = min_u64(timeline->paused - frame->paused, time - frame->start);
         vector_push(&timeline->steps, (struct timeline_step){kind, frame->function, (uint32_t)timeline->frames.count,
-                                                             time, time - frame->start});
+                                                             time, time - frame->start - pause, timeline->paused});
         if (kind == STEP_LEAVE)
             *map_at(&timeline->left, frame->place) =
                 (frame->function + UINT64_C(1)) << 32 | (distance < NEIGHBOURS ? distance : 0);
@@ -69,7 +86,8 @@ static bool reopen(struct timeline *timeline, const struct call_event *event)
     if (!map_find(&timeline->left, event->frame, &left) || left >> 32 != event->function + UINT64_C(1))
         return false;
     for (uint64_t place = event->frame; map_find(&timeline->left, place, &left) && left; place += (uint32_t)left) {
-        vector_push(&chain, (struct open_frame){place, event->time, (uint32_t)(left >> 32) - 1});
+        vector_push(&chain,
+                    (struct open_frame){place, event->time, (uint32_t)(left >> 32) - 1, .paused = event->paused});
         *map_at(&timeline->left, place) = 0;
     }
     if (chain.count)
@@ -132,7 +150,8 @@ static void take_entry(struct timeline *timeline, const struct call_event *event
     }
     open_frame(timeline, STEP_CALL,
                (struct open_frame){event->frame, event->time, event->function,
-                                   entered->is_import ? END_BY_CALLER : END_BY_OWN_PROBE, entered->is_import});
+                                   entered->is_import ? END_BY_CALLER : END_BY_OWN_PROBE, entered->is_import,
+                                   event->paused});
 }
 
 /* Closes the innermost stack frame, and those at the same place whose tail calls led to it. The exit of one import
@@ -163,6 +182,7 @@ static void take_end(struct timeline *timeline)
  * before the recording began or before a fork. That only closes the stack frames below it. */
 static void take_event(struct timeline *timeline, const struct call_event *event)
 {
+    timeline->paused = event->paused;
     if (event->kind == EVENT_ENTER) {
         take_entry(timeline, event);
         return;

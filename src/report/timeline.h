@@ -24,8 +24,9 @@ struct open_frame {
     uint64_t place;
     uint64_t start; /* the time at which it was opened */
     uint32_t function;
-    uint8_t end;    /* an enum frame_end */
-    bool is_import; /* and the function that it leads to has not reported its own entry */
+    uint8_t end;     /* an enum frame_end */
+    bool is_import;  /* and the function that it leads to has not reported its own entry */
+    uint64_t paused; /* the thread's pauses before it was opened */
 };
 
 /* The recording must outlive the timeline. */
@@ -38,11 +39,16 @@ struct timeline {
     struct map left;
     VECTOR(struct timeline_step) steps; /* those that the last event gave */
     size_t next_step;
+    uint64_t paused; /* as of the last event */
 };
 
 /* The timeline needs timeline_close even after a failure. */
 struct error *timeline_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
                             struct timeline *timeline);
+
+/* Goes to a place before the time `from` without reading up to there, if the stream allows, and opens the stack frames
+ * that are open at that place. Call it once, before the first step. */
+void timeline_start(struct timeline *timeline, uint64_t from);
 
 /* Returns the next step, which is valid until the next call; NULL at the end. */
 const struct timeline_step *timeline_next(struct timeline *timeline);

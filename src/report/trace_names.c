@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "report/names.h"
+#include "report/summary_tree.h"
 #include "report/timeline.h"
 #include "report/track.h"
 #include "report/value_text.h"
@@ -94,10 +95,10 @@ static struct error *open_thread(const struct call_trace *trace, size_t thread, 
     struct thread_reader *reader = allocate(1, sizeof *reader);
     reader->names = trace->recording;
     const struct calls_recording *recording = reader->names->recording;
-    (void)from;
     struct error *error = timeline_open(recording, &recording->threads.items[thread], &reader->timeline);
     if (error)
         return error_first(error, close_thread(reader));
+    timeline_start(&reader->timeline, from);
     *state = reader;
     return NULL;
 }
@@ -132,6 +133,8 @@ void trace_names_init(const struct calls_recording *recording, struct call_tree 
     static const struct step_source source = {open_thread, next_step, describe_step, close_thread};
     *names = (struct trace_names){
         recording, tree, allocate(recording->functions.count, sizeof *names->numbers), {&source, names, tree, filter}};
+    tree->left_out = (struct left_out){recording->options, recording->left_out.too_short, recording->left_out.outside,
+                                       recording->left_out.overwritten};
     vector_for_each (thread, &recording->threads)
         vector_push(&names->trace.threads, (struct track_owner){trace_thread(recording, thread),
                                                                 process_of_thread(recording, thread)->header.name});
@@ -145,5 +148,19 @@ void trace_names_deinit(struct trace_names *names)
 
 struct error *call_tree_add_calls(const struct trace_names *names)
 {
-    return call_tree_add_trace(&names->trace);
+    const struct calls_recording *recording = names->recording;
+    const struct filter *filter = names->trace.filter;
+    if (!recording->options.is_summary)
+        return call_tree_add_trace(&names->trace);
+    if (filter_has_window(filter) || filter->min_time)
+        return error_usage("--from, --until and --min-time need a timeline, and %s was recorded with --summary",
+                           recording->folder);
+    struct call_trace timelines = {names->trace.source, names, names->tree, &(struct filter){0}, names->trace.threads};
+    for (size_t i = 0; i < recording->threads.count; i++) { /* a merged recording may have both sorts */
+        const struct traced_thread_file *thread = &recording->threads.items[i];
+        TRY(thread->header.options.is_summary ? call_tree_add_summary(names, thread)
+                                              : call_tree_add_track(&timelines, i));
+    }
+    call_tree_filter(names->tree, filter);
+    return NULL;
 }

@@ -172,14 +172,18 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
     }
 }
 
+struct error *call_tree_add_track(const struct call_trace *trace, size_t thread)
+{
+    struct track track;
+    struct error *error = track_open(trace, thread, trace->filter, false, &track);
+    if (!error)
+        add_steps(trace->tree, &track, &trace->threads.items[thread].thread);
+    return error_first(error, track_close(&track));
+}
+
 struct error *call_tree_add_trace(const struct call_trace *trace)
 {
-    for (size_t i = 0; i < trace->threads.count; i++) {
-        struct track track;
-        struct error *error = track_open(trace, i, trace->filter, false, &track);
-        if (!error)
-            add_steps(trace->tree, &track, &trace->threads.items[i].thread);
-        TRY(error_first(error, track_close(&track)));
-    }
+    for (size_t i = 0; i < trace->threads.count; i++)
+        TRY(call_tree_add_track(trace, i));
     return NULL;
 }

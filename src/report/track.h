@@ -58,3 +58,6 @@ struct error *track_close(struct track *track);
 
 /* Reads every thread through the trace's filter, and adds its calls and times to the tree, under a new root. */
 struct error *call_tree_add_trace(const struct call_trace *trace);
+
+/* The same for one thread. */
+struct error *call_tree_add_track(const struct call_trace *trace, size_t thread);

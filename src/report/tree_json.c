@@ -146,6 +146,8 @@ json_t *call_tree_json(struct call_tree *tree, const struct tree_view *view)
                                                    json_count(count_idle_threads(tree)))
                                        : json_pack("{so so so}", "samples", json_count(tree->total), "cut_stacks",
                                                    json_count(tree->cut), "period_ns", json_count(tree->period)));
+    if (tree->kind == RECORDING_CALLS)
+        add_left_out_json(&tree->left_out, report);
     json_object_set_new(report, "filtered", json_count(tree->filtered.seen - tree->filtered.kept));
     add_rows(tree, tree->nodes.count ? 0 : NO_INDEX, view, report);
     if (tree->kind == RECORDING_SAMPLES)

@@ -177,6 +177,10 @@ static void print_totals(const struct call_tree *tree)
                plural(idle));
     if (tree->cut)
         printf("%" PRIu64 " stack%s cut before the outermost frame\n", tree->cut, plural(tree->cut));
+    char *left_out = describe_left_out(&tree->left_out);
+    if (*left_out)
+        puts(left_out);
+    free(left_out);
     if (tree->lost)
         printf("%" PRIu64 " lost: %s\n", tree->lost, lost_meanings[tree->kind]);
 }

@@ -23,3 +23,15 @@ build_accesses() {
 build_cases() {
     gcc -O2 -g -D_GNU_SOURCE -pthread "$@" "$tests/memory/traced_cases.c" -o cases
 }
+
+# retrace OPTION...: makes ./traced anew from ./subject, with these options too.
+retrace() {
+    graft instrument calls subject -o traced --min-instructions 0 "$@" >/dev/null
+}
+
+# expect_events_within BYTES: expects the threads' files and the flight files to be no larger together.
+expect_events_within() {
+    local size
+    size=$(find graft.data -name '*.calls' -printf '%s\n' -o -name '*.flight' -printf '%s\n' | jq -s add)
+    ((size <= $1)) || fail "the events take $size bytes"
+}

@@ -6,6 +6,7 @@
 #include "report/sample_tree.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 void warn_of_loss(const struct recording_source *source, uint64_t lost, const char *what)
 {
@@ -69,7 +70,13 @@ struct error *open_trace(const struct recording_source *source, struct open_trac
     *opened = (struct open_trace){.source = source};
     TRY(source_kind_of(source->path, &kind));
     TRY((kind == RECORDING_SAMPLES ? open_samples : open_calls)(source, opened));
+    if (opened->recording.options.is_summary)
+        return error_about(source->path, summary_has_no_timeline());
     warn_of_loss(source, opened->tree.lost, "records");
+    char *left_out = describe_left_out(&opened->tree.left_out);
+    for (char *rest = left_out; rest && *rest && source->listener;)
+        source->listener->note("%s: %s", source->path, strsep(&rest, "\n"));
+    free(left_out);
     return NULL;
 }
 

@@ -56,6 +56,7 @@ static void add_options(byte_buffer *list, const struct instrument_options *opti
         memory->has_pages, memory->packer != 0, options->next_run_number ? *options->next_run_number : UINT64_MAX,
     };
     buffer_append(list, numbers, sizeof numbers);
+    buffer_append(list, &options->calls, sizeof options->calls);
 }
 
 /* The patterns are added in their own order too, since an entry says by position which of them matched. */

@@ -46,6 +46,7 @@ static void select_imports(struct selector *selector, bool has_traced_function, 
                             (has(given & ~selector->file_matches, RULE_MODULE_RESTRICT) && !has_traced_function);
     for (size_t i = 0; i < all.count; i++) {
         all.items[i].takes_stacks = has(matches[i], RULE_STACKS);
+        all.items[i].is_within = has(matches[i], RULE_WITHIN);
         if (is_file_left_out || has(matches[i], RULE_FUNCTION_EXCLUDE) ||
             (is_restricted && !has(matches[i], RULE_FUNCTION_RESTRICT)))
             vector_deinit(&all.items[i].stubs);

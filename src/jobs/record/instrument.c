@@ -173,6 +173,12 @@ static void note_provenance(const struct instrument_options *options, struct pla
         provenance_add_option(provenance, "--exact");
     if (options->traces_imports)
         provenance_add_option(provenance, "--imports");
+    if (options->calls.is_summary)
+        provenance_add_option(provenance, "--summary");
+    if (options->calls.min_time)
+        provenance_add_option(provenance, "--min-time=%" PRIu64 "ns", options->calls.min_time);
+    if (options->calls.max_size)
+        provenance_add_option(provenance, "--max-size=%" PRIu64, options->calls.max_size);
     if (options->memory.has_pages)
         provenance_add_option(provenance, "--physical");
     if (options->memory.skip)

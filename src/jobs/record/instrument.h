@@ -15,12 +15,13 @@ struct instrument_options {
     enum recording_kind kind;
     struct selection *selection;
     const struct listener *listener;
-    const char *folder;    /* where to record whatever the environment says, or NULL */
-    const char *loss_pipe; /* the FIFO through which a process counts a loss if it can write no file; or NULL */
-    bool is_exact;         /* counts are to stay exact under threads and kills */
-    bool traces_imports;   /* --imports */
-    bool is_named;         /* the user asked for this very file */
-    bool has_note;         /* the file lasts, unlike a stand-in, and so is to carry its provenance */
+    const char *folder;        /* where to record whatever the environment says, or NULL */
+    const char *loss_pipe;     /* the FIFO through which a process counts a loss if it can write no file; or NULL */
+    bool is_exact;             /* counts are to stay exact under threads and kills */
+    bool traces_imports;       /* --imports */
+    bool is_named;             /* the user asked for this very file */
+    bool has_note;             /* the file lasts, unlike a stand-in, and so is to carry its provenance */
+    struct call_options calls; /* but `has_within`, which the selection tells */
     struct memory_options memory;
     uint32_t *next_run_number;  /* the next free number of a run, shared by all files of a trace; or NULL */
     struct live_rewrite *live;  /* or NULL */

@@ -3,6 +3,7 @@
 
 #include "jobs/record/prototypes.h"
 #include "jobs/record/providers.h"
+#include "recording/calls/identities.h"
 #include "rewrite/probes/allocators.h"
 #include "rewrite/probes/calls.h"
 #include "rewrite/probes/counts.h"
@@ -26,6 +27,7 @@ static struct error *finish_for_counts(const struct probing *probing)
 static void add_for_calls(const struct probing *probing, size_t index, const struct graph *graph,
                           const struct verdict *verdict)
 {
+    probing->plan->functions.items[index].is_within = verdict->is_within;
     add_call_probes(probing->calls, graph, verdict->wants_stacks, &probing->plan->functions.items[index]);
 }
 
@@ -40,7 +42,12 @@ static struct error *finish_for_calls(const struct probing *probing)
     choose_prototypes(probing->options->selection, probing->options->sources, &imports, probing->plan);
     import_list_deinit(&imports);
     providers_close(&providers);
-    return NULL;
+    struct plan_runtime *runtime = &probing->plan->runtime;
+    runtime->calls = probing->options->calls;
+    runtime->calls.has_within = selection_has_regions(probing->options->selection);
+    return probing->options->traces_imports
+               ? identify_functions_of_module(buffer_span(&runtime->description, 0), &runtime->identities)
+               : NULL;
 }
 
 static void *begin_for_memory(const struct probing *probing)

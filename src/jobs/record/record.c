@@ -25,6 +25,7 @@ struct recorder {
     struct stand_ins stand_ins;
     struct request_server server;
     struct sandbox_watch sandbox;
+    struct pause_log *pauses; /* or NULL */
     uint32_t next_run_number;
     bool opens_libraries; /* some file of the command's may call dlopen */
 };
@@ -158,6 +159,14 @@ static struct error *run_with_packer(const struct recorder *recorder, const stru
     return error;
 }
 
+/* The runtime finds the log beside the loss pipe. */
+static void start_pause_log(struct recorder *recorder)
+{
+    char *path = text_format("%s" PAUSES_SUFFIX, recorder->sandbox.loss_pipe);
+    recorder->server.pauses = recorder->pauses = pause_log_create(path);
+    free(path);
+}
+
 static struct error *record_in(struct recorder *recorder, const char *scratch, struct outcome *outcome)
 {
     const struct record_options *options = recorder->options;
@@ -172,6 +181,8 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     if (!recorder->server.make)
         selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);
 
+    if (recorder->server.make && options->instrument.kind == RECORDING_CALLS)
+        start_pause_log(recorder);
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     sandbox_watch_begin(&recorder->sandbox, recorder->instrument.folder);
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
@@ -203,6 +214,7 @@ struct error *record_command_run(const struct record_options *options, struct ou
     recorder.instrument.is_named = options->files->count;
     struct error *error = record_in(&recorder, scratch, outcome);
     request_server_stop(&recorder.server);
+    pause_log_destroy(recorder.pauses);
     stand_ins_deinit(&recorder.stand_ins);
     sandbox_watch_deinit(&recorder.sandbox);
     scratch_remove(scratch);

@@ -36,6 +36,13 @@ static struct error *copy_samples(const void *paths, const char *folder)
     return error;
 }
 
+/* The flight files of two recordings may have one name. */
+static struct error *copy_flight(void *folder, const char *name, struct span *bytes)
+{
+    (void)name;
+    return recording_add_file(folder, FLIGHT_SUFFIX, *bytes, false);
+}
+
 /* Names are unique to a process, and times are the clock's, so the files need only lie together. */
 static struct error *copy_calls(const void *paths, const char *folder)
 {
@@ -48,6 +55,7 @@ static struct error *copy_calls(const void *paths, const char *folder)
         TRY(error);
         for (size_t i = 0; i < COUNT_OF(suffixes); i++)
             TRY(recording_copy_files(*path, suffixes[i], folder));
+        TRY(recording_read_files(*path, FLIGHT_SUFFIX, copy_flight, (void *)folder));
         losses += recording_count_losses(*path);
     }
     return recording_put_losses(folder, losses);

@@ -112,6 +112,19 @@ static bool is_stream(const struct mapped_region *region, const struct undo_log_
            strstr(region->path + strlen(header->folder), CALLS_SUFFIX);
 }
 
+/* Each piece leaves the hub's list before it goes, in case Graft is killed. A forked child has none, and its list is
+ * wiped. */
+static void unmap_pieces_of_hub(struct remote *remote, uint64_t hub)
+{
+    const struct frozen_process *process = &remote->process;
+    uint64_t address;
+    struct hub_mapping piece;
+    while (frozen_read(process, hub + HUB_FIRST_MAPPING, &address, sizeof address) && address &&
+           frozen_read(process, address, &piece, sizeof piece) &&
+           frozen_write(process, hub + HUB_FIRST_MAPPING, &piece.next, sizeof piece.next) && piece.next != address)
+        unmap(remote, address, piece.size);
+}
+
 /* Unmaps the threads' buffers and the hub. The logs forget the hub before it goes: if Graft is killed, the process
  * may reuse those addresses, and the next Graft must not unmap them. */
 static void unmap_hub(struct remote *remote, const undo_log_vector *logs, const struct undo_log_header *header)
@@ -121,6 +134,7 @@ static void unmap_hub(struct remote *remote, const undo_log_vector *logs, const 
     vector_for_each (region, &process->regions)
         if (is_stream(region, header))
             unmap(remote, region->start, region->end - region->start);
+    unmap_pieces_of_hub(remote, hub);
     vector_for_each (log, logs) {
         if (log->header.hub != hub)
             continue;

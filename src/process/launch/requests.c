@@ -41,17 +41,31 @@ static void send_descriptor(int channel, int descriptor)
     sendmsg(channel, &message, MSG_NOSIGNAL);
 }
 
+/* `request` has `size` bytes, and a terminator behind them. */
+static void note_pause(const struct request_server *server, int channel, const char *request, ssize_t size)
+{
+    struct request_origin origin;
+    struct ucred asker;
+    if (!server->pauses || size != (ssize_t)(strlen(request) + 1 + sizeof origin) ||
+        getsockopt(channel, SOL_SOCKET, SO_PEERCRED, &asker, &(socklen_t){sizeof asker}) != 0)
+        return;
+    memcpy(&origin, request + strlen(request) + 1, sizeof origin);
+    pause_log_add(server->pauses, asker.pid, (pid_t)origin.thread, origin.start);
+}
+
 static void answer(struct request_server *server, int channel)
 {
-    char path[PATH_MAX] = {0};
+    char path[PATH_MAX + sizeof(struct request_origin) + 1] = {0};
     setsockopt(channel, SOL_SOCKET, SO_RCVTIMEO, &(struct timeval){.tv_sec = 5}, sizeof(struct timeval));
-    char *real = recv(channel, path, sizeof path - 1, MSG_WAITALL) > 0 ? realpath(path, NULL) : NULL;
+    ssize_t size = recv(channel, path, sizeof path - 1, MSG_WAITALL);
+    char *real = size > 0 ? realpath(path, NULL) : NULL;
     const char *own = server->stand_ins->folder;
     if (real && strncmp(real, own, strlen(own)) != 0 && may_read(channel, real) &&
         (server->asks_again || !(*map_at(&server->answered, file_version(real, 0)))++) &&
         !stand_in_for(server->stand_ins, real))
         server->make(server->context, real);
     free(real);
+    note_pause(server, channel, path, size);
     if (server->detached_mirror >= 0)
         send_descriptor(channel, server->detached_mirror);
     close(channel);

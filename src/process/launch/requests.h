@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/map.h"
+#include "process/launch/pauses.h"
 #include "process/launch/stand_in.h"
 
 #include <pthread.h>
@@ -19,8 +20,9 @@ struct request_server {
     int listener;
     int detached_mirror; /* or -1; see open_detached_mount */
     pthread_t thread;
-    bool asks_again;     /* call `make` each time, until there is a stand-in; set it before the command starts */
-    struct map answered; /* the files that have been asked for, by file_version */
+    bool asks_again;          /* call `make` each time, until there is a stand-in; set it before the command starts */
+    struct pause_log *pauses; /* borrowed, or NULL; set it before the command starts */
+    struct map answered;      /* the files that have been asked for, by file_version */
 };
 
 /* Starts the server's thread. Until request_server_stop, the server may not move, and that thread may add to

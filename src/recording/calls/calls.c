@@ -3,12 +3,12 @@
 #include "recording/calls/calls.h"
 
 #include "base/files/file.h"
-#include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "recording/calls/identities.h"
+#include "recording/calls/thread_file.h"
 
 #include <string.h>
-#include <unistd.h>
 
 /* Reads the list of the module's imports, which are the last functions of the recording so far. */
 static struct error *read_imports(struct calls_recording *recording, struct traced_module *traced)
@@ -37,14 +37,11 @@ bool import_leads_to(const struct calls_recording *recording, uint32_t import, u
                                                  build_ids_equal(&from->provider->id, &module->header.build_id));
 }
 
-static struct error *read_module(void *context, const char *name, struct span *bytes)
+struct error *calls_recording_add_module(struct calls_recording *recording, struct span description)
 {
-    (void)name;
-    struct calls_recording *recording = context;
     struct traced_module traced = {.first_function = (uint32_t)recording->functions.count};
     counted_function_vector functions = {0};
-    TRY(module_init(*bytes, &traced.module));
-    *bytes = (struct span){0};
+    TRY(module_init(description, &traced.module));
     struct error *error = module_read_functions(&traced.module, true, &functions);
     vector_for_each (function, &functions)
         vector_push(&recording->functions,
@@ -54,6 +51,17 @@ static struct error *read_module(void *context, const char *name, struct span *b
     error = error ? error : read_imports(recording, &traced);
     vector_push(&recording->modules, traced);
     counted_functions_deinit(&functions);
+    return error;
+}
+
+static struct error *read_module(void *context, const char *name, struct span *bytes)
+{
+    (void)name;
+    struct calls_recording *recording = context;
+    size_t count = recording->modules.count;
+    struct error *error = calls_recording_add_module(recording, *bytes);
+    if (recording->modules.count > count)
+        *bytes = (struct span){0};
     return error;
 }
 
@@ -108,26 +116,64 @@ static struct error *read_process(void *recording, const char *name, struct span
 static struct error *read_thread(void *context, const char *name, struct span *bytes)
 {
     struct calls_recording *recording = context;
-    struct cursor cursor = cursor_over(*bytes);
-    struct cursor magic = cursor;
+    struct cursor magic = cursor_over(*bytes);
     if (!cursor_u64(&magic) && (!bytes->size || !magic.failed))
         return NULL; /* its thread ended before its first event */
-    struct traced_thread_file thread;
-    TRY(file_header_read(&cursor, CALLS_FORMAT, &thread.header, sizeof thread.header));
+    struct thread_file file;
+    TRY(thread_file_parse(*bytes, &file));
+    struct traced_thread_file thread = {.header = file.header};
     char *rest;
     uint64_t key = strtoull(name, &rest, 16);
-    const struct traced_process *process = vector_floor(&recording->processes, key);
+    struct traced_process *process = vector_floor(&recording->processes, key);
     if (!process || process->key != key)
         return error_create("has no " PROCESS_SUFFIX " file beside it; record again, or remove it to read the rest");
-    if (thread.header.flushed ? thread.header.flushed / 2 * 2 > bytes->size - min_u64(bytes->size, CALLS_BUFFER_SIZE)
-                              : bytes->size % sizeof(uint64_t))
-        return recording_file_is_damaged();
-    thread.header.name[sizeof thread.header.name - 1] = '\0';
+    if ((uses_sieve(&file.header.options) || file.header.options.is_summary) && !process->identities.count)
+        identify_functions_of_process(recording, process, &process->identities);
+    if (uses_sieve(&file.header.options)) {
+        address_vector words = {0};
+        thread.header.left_out = thread_file_sift(&file, process, &words);
+        vector_deinit(&words);
+    }
     thread.order = (uint64_t)(process - recording->processes.items) << 32 | (uint32_t)strtoul(rest + 1, NULL, 10);
     thread.path = text_format("%s/%s", recording->folder, name);
     vector_push(&recording->threads, thread);
-    recording->lost += thread.header.dropped;
     return NULL;
+}
+
+static struct error *read_flight(void *context, const char *name, struct span *bytes)
+{
+    struct calls_recording *recording = context;
+    vector_push(&recording->flight_paths, text_format("%s/%s", recording->folder, name));
+    vector_push(&recording->flight_files, *bytes);
+    *bytes = (struct span){0};
+    return calls_recording_add_flight(recording, *vector_last(&recording->flight_paths),
+                                      *vector_last(&recording->flight_files));
+}
+
+/* Adds up what the threads' headers say. */
+static void sum_up_threads(struct calls_recording *recording)
+{
+    struct call_options *options = &recording->options;
+    vector_for_each (thread, &recording->threads) {
+        const struct calls_header *header = &thread->header;
+        recording->lost += header->dropped;
+        recording->left_out.too_short += header->left_out.too_short;
+        recording->left_out.outside += header->left_out.outside;
+        options->min_time = max_u64(options->min_time, header->options.min_time);
+        options->max_size = max_u64(options->max_size, header->options.max_size);
+        options->has_within |= header->options.has_within;
+        options->is_summary |= header->options.is_summary;
+    }
+}
+
+uint32_t function_of_number(const struct calls_recording *recording, const struct traced_process *process,
+                            uint64_t number)
+{
+    const struct numbered_module *numbered = vector_floor(&process->modules, number);
+    const struct traced_module *module = numbered ? &recording->modules.items[numbered->module] : NULL;
+    return module && number - numbered->first_number < module->function_count
+               ? module->first_function + (uint32_t)(number - numbered->first_number)
+               : NO_INDEX;
 }
 
 static struct error *read_origins(void *context, const char *name, struct span *bytes)
@@ -147,6 +193,9 @@ struct error *calls_recording_read(const char *folder, struct calls_recording *r
     vector_sort_by_key(&recording->processes);
     TRY(recording_read_files(folder, CALLS_SUFFIX, read_thread, recording));
     vector_sort_by_key(&recording->threads);
+    TRY(recording_read_files(folder, FLIGHT_SUFFIX, read_flight, recording));
+    join_flight_records(recording);
+    sum_up_threads(recording);
     return recording_read_files(folder, ORIGINS_SUFFIX, read_origins, recording);
 }
 
@@ -162,9 +211,17 @@ void calls_recording_deinit(struct calls_recording *recording)
             free(file->path);
         vector_deinit(&process->files);
         vector_deinit(&process->modules);
+        vector_deinit(&process->identities);
     }
-    vector_for_each (thread, &recording->threads)
+    vector_for_each (thread, &recording->threads) {
         free(thread->path);
+        vector_deinit(&thread->records);
+    }
+    texts_deinit(&recording->flight_paths);
+    vector_for_each (file, &recording->flight_files)
+        file_unmap(*file);
+    vector_deinit(&recording->flight_records);
+    vector_deinit(&recording->flight_files);
     vector_for_each (origins, &recording->origins)
         vector_deinit(&origins->ranges);
     vector_deinit(&recording->modules);
@@ -172,36 +229,4 @@ void calls_recording_deinit(struct calls_recording *recording)
     vector_deinit(&recording->processes);
     vector_deinit(&recording->threads);
     vector_deinit(&recording->origins);
-}
-
-/* Truncates a thread's file behind its last word that is not zero. */
-static void trim_stream(const char *path)
-{
-    struct span bytes;
-    error_destroy(file_map(path, &bytes));
-    size_t size = bytes.size;
-    while (size > sizeof(struct calls_header) && !memcmp(bytes.bytes + size - 8, &(uint64_t){0}, 8))
-        size -= 8;
-    file_unmap(bytes);
-    if (size < bytes.size && truncate(path, (off_t)size) != 0)
-        return; /* the file is only larger than it need be */
-}
-
-/* A file that is still mapped must not shrink. So this skips any thread that may be alive, which includes all those on
- * other hosts or in other PID namespaces. */
-void calls_recording_trim(const char *folder)
-{
-    struct calls_recording recording;
-    char host[sizeof((struct process_header){0}).host] = {0};
-    struct error *error = calls_recording_read(folder, &recording);
-    gethostname(host, sizeof host - 1);
-    for (size_t i = 0; !error && i < recording.threads.count; i++) {
-        const struct traced_thread_file *thread = &recording.threads.items[i];
-        const struct process_header *process = &process_of_thread(&recording, thread)->header;
-        if (!thread->header.flushed && process->pid_space == own_pid_namespace() && strcmp(process->host, host) == 0 &&
-            !process_is_alive((pid_t)process->process) && !process_is_alive((pid_t)thread->header.thread))
-            trim_stream(thread->path);
-    }
-    error_destroy(error);
-    calls_recording_deinit(&recording);
 }

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "binary/elf/origin.h"
-#include "recording/calls/calls_format.h"
+#include "recording/calls/bases.h"
 #include "recording/calls/imports.h"
 #include "recording/calls/values.h"
 
@@ -42,13 +42,35 @@ struct traced_process {
     struct process_header header;
     VECTOR(struct numbered_module) modules; /* sorted */
     VECTOR(struct stack_file) files;        /* by the numbers that callers use */
+    address_vector identities;              /* see identities.h; only once a thread's last buffer has to be drained */
 };
 
-/* One thread's file, ID-N.calls. */
+typedef VECTOR(struct span) span_vector;
+
+/* One thread's file, ID-N.calls; or under --max-size, what the flight file has of a thread that has no file any more.
+ */
 struct traced_thread_file {
     uint64_t order; /* the sort key: the index of its process << 32 | N */
     struct calls_header header;
-    char *path;
+    char *path; /* its own file, or else the flight file */
+    bool has_no_file;
+    span_vector records; /* its words in the flight file, the oldest first */
+};
+
+/* A record of a flight file (flight_format.h). */
+struct found_record {
+    uint64_t order; /* of its thread */
+    struct calls_header header;
+    uint64_t calls;
+    struct span words[2]; /* the second is what has wrapped around the ring's end */
+    const char *path;     /* of the file */
+};
+
+/* What was left out of a recording on purpose, in calls. */
+struct left_out_calls {
+    uint64_t too_short;   /* by --min-time */
+    uint64_t outside;     /* by --within */
+    uint64_t overwritten; /* by --max-size */
 };
 
 /* The contents of KEY.origins: a rewritten file's map from new to original addresses. The recording keeps it since a
@@ -67,12 +89,20 @@ struct calls_recording {
     VECTOR(struct kept_origins) origins;
     uint64_t start_time; /* of the earliest process, in nanoseconds since 1970 */
     uint64_t lost;       /* events and processes that could not be recorded */
-    const char *folder;  /* borrowed */
+    struct left_out_calls left_out;
+    struct call_options options; /* each is the highest that any thread has */
+    span_vector flight_files;    /* mapped */
+    text_vector flight_paths;
+    VECTOR(struct found_record) flight_records; /* in those files */
+    const char *folder;                         /* borrowed */
 };
 
 /* The recording needs calls_recording_deinit even after a failure. */
 struct error *calls_recording_read(const char *folder, struct calls_recording *recording);
 void calls_recording_deinit(struct calls_recording *recording);
+
+/* Adds a module by its description, which the recording takes over unless it is damaged. */
+struct error *calls_recording_add_module(struct calls_recording *recording, struct span description);
 
 /* Parses the bytes of an ID.process file; `key` is the ID. The modules that it names must be in the recording
  * already. */
@@ -81,7 +111,15 @@ struct error *calls_recording_add_process(struct calls_recording *recording, uin
 /* Whether `import` is an import, and `function` is the traced function that it leads to. */
 bool import_leads_to(const struct calls_recording *recording, uint32_t import, uint32_t function);
 
-/* Saves disk space: truncates the unused end of each buffer that was never flushed, if its thread has ended. */
+/* Lists the records of a flight file, whose bytes must outlive the recording, as must its path. */
+struct error *calls_recording_add_flight(struct calls_recording *recording, const char *path, struct span bytes);
+
+/* Gives each thread its newest records, as far back as none is missing. The threads that have files must be in the
+ * recording already, and sorted. */
+void join_flight_records(struct calls_recording *recording);
+
+/* Saves disk space: truncates the unused end of each buffer that was never flushed, if its thread has ended. Under
+ * --max-size, it also removes the files of the processes that ended first, until the rest fit. */
 void calls_recording_trim(const char *folder);
 
 static inline const struct traced_process *process_of_thread(const struct calls_recording *recording,
@@ -89,6 +127,10 @@ static inline const struct traced_process *process_of_thread(const struct calls_
 {
     return &recording->processes.items[thread->order >> 32];
 }
+
+/* Translates the process's number for a function into the recording's. Returns NO_INDEX if no module has it. */
+uint32_t function_of_number(const struct calls_recording *recording, const struct traced_process *process,
+                            uint64_t number);
 
 /* One caller in a native stack. */
 struct stack_caller {
@@ -101,36 +143,62 @@ struct call_event {
     uint32_t function; /* an index into the recording's `functions` */
     uint64_t frame;    /* identifies the stack frame: the address at which its return address is stored */
     uint64_t time;     /* nanoseconds since the recording's start; never less than the one before */
+    uint64_t paused;   /* how much of that time the thread has waited for Graft */
 };
 
-/* Decodes one thread's stream. Its user may read `callers`, `is_stack_cut`, `last_time` and `is_damaged`. */
+/* A stack frame that is open where a reader starts. Its fields are those of its entry. */
+struct stream_frame {
+    uint64_t place;
+    uint64_t start;
+    uint64_t paused;
+    uint32_t function;
+    uint32_t flags; /* of enum frame_flag */
+};
+
+/* Decodes one thread's stream. Its user may read the fields from `bases` on. */
 struct event_reader {
     const struct calls_recording *recording;
     const struct traced_process *process;
-    struct span file;                     /* the mapping, if the reader owns it */
-    struct cursor words;                  /* over the flushed bytes, and later over the buffer */
-    struct span buffer;                   /* the buffer, until `words` moves on to it */
-    size_t released;                      /* the offset up to which the mapping's pages have been released */
-    const struct numbered_module *module; /* of the last event */
-    uint64_t ticks;                       /* the base of times, since the process's start */
-    uint64_t nanoseconds;                 /* the same base on the clock */
-    double tick_length;                   /* in nanoseconds */
-    uint64_t frame_base;                  /* the base of stack frames, in words */
-    uint64_t last_time;                   /* of the last event */
-    VECTOR(struct stack_caller) callers;  /* of the last event, if it has a native stack */
-    bool is_stack_cut;                    /* whether `callers` stops short of the outermost stack frame */
-    struct value_reader values;           /* has those of the last event */
+    struct span file;   /* the mapping, if the reader owns it */
+    span_vector pieces; /* of the stream, in their order */
+    size_t next_piece;
+    const uint64_t *word;  /* the next one, in the piece before that */
+    const uint64_t *end;   /* of that piece */
+    address_vector sifted; /* the last piece, if the buffer had to pass through the sieve */
+    size_t released;       /* the offset up to which the mapping's pages have been released */
+    uint32_t first_number; /* the last event's module has `function_count` numbers from this one on, */
+    uint32_t function_count;
+    uint32_t first_function; /* and its functions start here in the recording */
+    bool is_version_1;
+    bool is_starting;       /* the frames of a checkpoint are to be collected */
+    uint64_t time_offset;   /* the start of the process, since that of the recording */
+    double old_tick_length; /* in nanoseconds, as version 1 has always been read */
+    struct stream_frame next_frame;
+
+    struct stream_bases bases;
+    VECTOR(struct stream_frame) open_frames; /* where the reader starts, the outermost first */
+    uint64_t last_time;                      /* of the last event; at first, of the place where the reader starts */
+    uint64_t cpu_time;                       /* that the thread has used since its first event, */
+    uint64_t cpu_noted_at;                   /* as of this time; zero if the stream has not said */
+    VECTOR(struct stack_caller) callers;     /* of the last event, if it has a native stack */
+    struct value_reader values;              /* has those of the last event */
+    bool is_stack_cut;                       /* whether `callers` stops short of the outermost stack frame */
     bool is_damaged;
-    uint8_t function_bits; /* of an event, which the version of the file decides */
 };
 
-/* Maps the thread's file. The reader needs event_reader_close even after a failure. */
+/* Maps the thread's file, which must not be a summary. The reader needs event_reader_close even after a failure. */
 struct error *event_reader_open(const struct calls_recording *recording, const struct traced_thread_file *thread,
                                 struct event_reader *reader);
 
 /* As event_reader_open, but for a file that is already in memory. The bytes stay the caller's. */
 struct error *event_reader_init(const struct calls_recording *recording, const struct traced_thread_file *thread,
                                 struct span bytes, struct event_reader *reader);
+
+/* The error for asking a summary for its events. The caller puts a path before it. */
+MAKES_ERROR struct error *summary_has_no_timeline(void);
+
+/* Moves a new reader to the last checkpoint before `time`, without reading what lies before that. */
+void event_reader_seek(struct event_reader *reader, uint64_t time);
 
 /* Gives the next event. Returns false at the end of the stream, or at damage, which sets `is_damaged`. */
 bool event_reader_next(struct event_reader *reader, struct call_event *event);

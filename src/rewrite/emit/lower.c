@@ -165,6 +165,8 @@ static void lower_values(const struct emitter *emitter, const struct item *item,
  *     push $(2 * return_offset + (base is %rbp))      only in ITEM_TRACE_RESUME and ITEM_TRACE_RETURN
  *     push $(kind << PROBE_KIND_SHIFT | flags | function)
  *     call helper
+ *
+ * The entry of a function that --within names is followed by an EVENT_WITHIN.
  */
 static void lower_event(const struct emitter *emitter, uint32_t function, const struct item *item,
                         struct x86_code *code)
@@ -177,6 +179,9 @@ static void lower_event(const struct emitter *emitter, uint32_t function, const 
         x86_put_helper_call(code, (const uint32_t[]){return_place, event}, 2, helper_of(emitter, item));
     else
         x86_put_helper_call(code, &event, 1, helper_of(emitter, item));
+    if (item->event.kind == EVENT_ENTER && emitter->plan->functions.items[function].is_within)
+        x86_put_helper_call(code, &(uint32_t){EVENT_WITHIN << PROBE_KIND_SHIFT | function}, 1,
+                            helper_of(emitter, item));
 }
 
 static void lower_log(const struct plan_function *function, const struct item *item, struct x86_code *code)

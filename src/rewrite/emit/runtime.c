@@ -160,9 +160,12 @@ void configure_runtime(struct emitter *emitter)
         .function_count = planned->kind == RECORDING_CALLS ? emitter->plan->functions.count : 0,
         .counter_file_size = planned_counter_file_size(planned),
         .is_private = planned->is_private,
+        .calls = planned->calls,
     };
     buffer_align(&emitter->data, 8);
     size_t start = emitter->data.count;
+    config.identities = planned->identities.count ? data_end_from_config(emitter) : 0;
+    buffer_append(&emitter->data, planned->identities.items, planned->identities.count * sizeof(uint64_t));
     config.landings = data_end_from_config(emitter);
     config.landing_mask = write_landings(emitter) - 1;
     configure_memory(emitter, &config);

@@ -101,6 +101,7 @@ struct plan_function {
     VECTOR(struct added_mark) added_marks;
     index_vector order;             /* the blocks, as they will lie in memory; a "position" is an index into this */
     uint32_t part_ends[PART_KINDS]; /* the position behind each part's last block */
+    bool is_within;                 /* --within names it, which its entry probes report */
     uint32_t first_counter;         /* the number that its counter zero has in the whole file */
     uint32_t first_site;            /* the number that its site zero has in the whole file */
     uint32_t first_run;             /* the number that its run zero has in a memory trace */

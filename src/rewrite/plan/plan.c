@@ -19,6 +19,7 @@ void plan_deinit(struct plan *plan)
     provenance_deinit(&plan->provenance);
     vector_deinit(&plan->runtime.description);
     vector_deinit(&plan->runtime.prototypes);
+    vector_deinit(&plan->runtime.identities);
     vector_deinit(&plan->runtime.runs);
     vector_deinit(&plan->runtime.steps);
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/buffer.h"
-#include "recording/format.h"
+#include "recording/calls/calls_format.h"
 
 /* What the user asks of a memory trace. */
 struct memory_options {
@@ -31,6 +31,10 @@ struct plan_runtime {
 
     /* For calls: a struct prototype_table (runtime/abi/prototypes.h); empty unless values are recorded. */
     byte_buffer prototypes;
+
+    /* For calls. `identities` has a word for each function, or is empty; see recording/calls/identities.h. */
+    struct call_options calls;
+    address_vector identities;
 
     /* For memory traces. `runs` and `steps` are empty unless physical pages, `skip` or `limit` need them. */
     struct memory_options memory;

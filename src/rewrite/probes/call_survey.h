@@ -13,6 +13,7 @@ struct traced_import {
     struct function function; /* has the address of its GOT slot, the name of its symbol, and no fragment */
     address_vector stubs;     /* the PLT stubs that jump through that GOT slot */
     bool takes_stacks;
+    bool is_within; /* --within names it */
 };
 
 typedef VECTOR(struct traced_import) traced_import_vector;

@@ -79,6 +79,7 @@ void plan_import_thunk(const struct program *program, const struct traced_import
                  (struct item){.kind = ITEM_TRACE,
                                .origin = origin,
                                .event = {.kind = EVENT_ENTER, .flags = import->takes_stacks ? PROBE_TAKES_STACK : 0}});
+    thunk->is_within = import->is_within;
     plan_add_entry(thunk, got_slot, block);
     vector_for_each (stub, &import->stubs) {
         plan_add_entry(thunk, *stub, block);
