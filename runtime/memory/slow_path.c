@@ -28,6 +28,7 @@ static void put_marker(struct stream *stream, enum entry_marker marker, uint32_t
     uint32_t word = entry_word(marker, count);
     uint8_t *entry = (uint8_t *)stream->cursor;
     __builtin_memcpy(entry + sizeof word, values, count * sizeof *values);
+    __atomic_signal_fence(__ATOMIC_RELEASE); /* the packer may be reading this buffer */
     __builtin_memcpy(entry, &word, sizeof word);
     stream->cursor = (uint64_t *)(entry + entry_size(word));
 }

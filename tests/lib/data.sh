@@ -26,3 +26,16 @@ of_row() {
 expect_bytes() {
     expect_equal "$1 $(of_row "$1" '"\(.kind) \(.bytes_read) \(.bytes_written)"')" "$*"
 }
+
+# expect_as_dhat SOURCE-PATTERN COUNT: compares data.json with dhat.json. At least that many sites must be in the
+# sources that match, and each one's bytes read and written must be within 1% of DHAT's.
+expect_as_dhat() {
+    local site read their_read written their_written
+    "$tests/lib/compare_dhat.py" dhat.json data.json "$1" >sites
+    expect_true "$(wc -l <sites) >= $2"
+    while read -r site read their_read written their_written; do
+        echo "$site"
+        expect_near "$read" "$their_read" 1
+        expect_near "$written" "$their_written" 1
+    done <sites
+}

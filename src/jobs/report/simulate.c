@@ -72,6 +72,32 @@ struct error *add_memory_to_html(const struct recording_source *source, json_t *
     return close_memory(&recording, error ? error : add_figures(&recording, data));
 }
 
+/* To tell whose data is where, the simulator needs the threads in the order of time. So the packer reads buffers that
+ * are still being filled, which it cannot do if they are yet to be cut or translated. The trace is then stored first.
+ */
+static bool can_simulate_live(const struct instrument_options *options, struct trace_sink sink)
+{
+    const struct memory_options *memory = &options->memory;
+    return !sink.wants_data ||
+           !(memory->skip || memory->limit || memory->has_pages || selection_has_regions(options->selection));
+}
+
+static struct error *run_into(struct simulation *simulation, struct record_options record, struct outcome *outcome)
+{
+    struct memory_recording *recording = simulation->recording;
+    record.output = recording->folder;
+    if (!can_simulate_live(&record.instrument, simulation_sink(simulation))) {
+        TRY(record_command_run(&record, outcome));
+        TRY(memory_recording_read(record.output, recording));
+        return simulation_replay(simulation);
+    }
+    record.modules = recording;
+    record.sink = simulation_sink(simulation);
+    struct error *error = record_command_run(&record, outcome);
+    recording->lost += recording_count_losses(record.output);
+    return error;
+}
+
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
                                    struct outcome *outcome)
 {
@@ -80,12 +106,7 @@ struct error *simulate_command_run(const struct record_options *record, const st
     char *folder = text_format("%s/trace", scratch);
     struct memory_recording recording = {folder};
     struct simulation *simulation = simulation_create(&options->simulation, &recording);
-    struct record_options live = *record;
-    live.output = folder;
-    live.modules = &recording;
-    live.sink = simulation_sink(simulation);
-    struct error *error = record_command_run(&live, outcome);
-    recording.lost += recording_count_losses(folder);
+    struct error *error = run_into(simulation, *record, outcome);
     if (!error)
         error = error_about(record->workload.command[0],
                             conclude(simulation, options->as_json, record->instrument.listener));

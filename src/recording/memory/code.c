@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/folder.h"
+#include "recording/memory/data_format.h"
 
 #include <string.h>
 #include <xxhash.h>
@@ -109,6 +110,7 @@ static bool is_sound(const struct traced_code *code)
                     (step->base | step->index | step->segment) < TERM_PLACES;
     for (const struct trace_run *run = code->runs; is_sound && run < code->runs + code->run_count; run++)
         is_sound =
+            point_of_event(run->event) < ALLOCATOR_POINTS &&
             (uint64_t)run->first_step + run->step_count <= code->step_count &&
             (run->step_count ? run->last_fetch < run->step_count && code->steps[run->first_step].type == ACCESS_FETCH
                              : run->event || (run->traits & RUN_STARTS_REPEAT));

@@ -28,6 +28,8 @@ struct ring {
     struct ring_header *header;
     struct memory_thread thread;
     struct trace_writer writer; /* with a sink, only its decoder is used */
+    size_t offset;              /* with a sink: how much of the first unconsumed buffer it has had */
+    uint64_t time;              /* of the last time marker that the decoder has come to */
 };
 
 /* One worker thread. It serves the rings whose names hash to its number. */
@@ -107,6 +109,58 @@ static struct span buffer_of(const struct ring *ring, uint64_t number)
                          number};
 }
 
+static bool has_full_buffer(const struct ring *ring)
+{
+    return ring->header->consumed != __atomic_load_n(&ring->header->produced, __ATOMIC_ACQUIRE);
+}
+
+static void release_buffer(struct ring *ring, size_t size)
+{
+    struct ring_header *header = ring->header;
+    memset((uint8_t *)buffer_of(ring, header->consumed).bytes, 0, size);
+    ring->offset = 0;
+    __atomic_store_n(&header->consumed, header->consumed + 1, __ATOMIC_RELEASE);
+}
+
+/* When the ring's next entries in this buffer were logged, in nanoseconds since 1970. */
+static uint64_t next_time(struct ring *ring, struct span buffer)
+{
+    ring->time = time_at(buffer, ring->offset, ring->time);
+    return ring->thread.process->header.start_time + ring->time;
+}
+
+/* Whether the ring has entries that the sink has not had. They may lie in the buffer that is being filled, since a
+ * probe writes an entry's word last. */
+static bool has_entries(struct ring *ring)
+{
+    const struct ring_header *header = ring->header;
+    if (has_full_buffer(ring) && !entry_at(buffer_of(ring, header->consumed), ring->offset))
+        release_buffer(ring, ring->offset);
+    return !header->dropped && entry_at(buffer_of(ring, header->consumed), ring->offset);
+}
+
+/* Gives the sink what the other threads have logged before this time, in the order of time. Without that, a thread that
+ * allocates and then waits would come after the threads that use its blocks. */
+static void catch_up(struct packer_worker *worker, const struct ring *ahead, uint64_t time)
+{
+    for (struct ring *earliest; !worker->error;) {
+        uint64_t earliest_time = time;
+        earliest = NULL;
+        vector_for_each (ring, &worker->rings) {
+            if (*ring == ahead || !has_entries(*ring))
+                continue;
+            uint64_t next = next_time(*ring, buffer_of(*ring, (*ring)->header->consumed));
+            earliest = next < earliest_time ? *ring : earliest;
+            earliest_time = min_u64(next, earliest_time);
+        }
+        if (!earliest)
+            return;
+        earliest->thread.owner = earliest->header->owner;
+        worker->error =
+            trace_decode(&earliest->writer.decoder, buffer_of(earliest, earliest->header->consumed), &earliest->offset);
+    }
+}
+
 /* Passes a buffer to the writer or to the sink. Returns the size of its entries, which the caller zeroes. */
 static size_t take_buffer(struct packer_worker *worker, struct ring *ring, struct span buffer)
 {
@@ -118,19 +172,20 @@ static size_t take_buffer(struct packer_worker *worker, struct ring *ring, struc
         worker->error = error_first(worker->error, trace_writer_add(&ring->writer, buffer, &size));
         return size;
     }
-    while (!worker->error && entry_at(buffer, size))
-        worker->error = trace_decode(&ring->writer.decoder, buffer, &size);
-    return worker->error ? buffer.size : size;
+    while (!worker->error && entry_at(buffer, ring->offset)) {
+        if (worker->packer->sink.wants_data)
+            catch_up(worker, ring, next_time(ring, buffer));
+        if (!worker->error)
+            worker->error = trace_decode(&ring->writer.decoder, buffer, &ring->offset);
+    }
+    return worker->error ? buffer.size : ring->offset;
 }
 
 static bool take_full_buffer(struct packer_worker *worker, struct ring *ring)
 {
-    struct ring_header *header = ring->header;
-    if (header->consumed == __atomic_load_n(&header->produced, __ATOMIC_ACQUIRE))
+    if (!has_full_buffer(ring))
         return false;
-    struct span buffer = buffer_of(ring, header->consumed);
-    memset((uint8_t *)buffer.bytes, 0, take_buffer(worker, ring, buffer));
-    __atomic_store_n(&header->consumed, header->consumed + 1, __ATOMIC_RELEASE);
+    release_buffer(ring, take_buffer(worker, ring, buffer_of(ring, ring->header->consumed)));
     return true;
 }
 
@@ -184,15 +239,14 @@ static void release_ring(struct packer_worker *worker, struct ring *ring, bool i
 static void poll_rings(struct packer_worker *worker, bool is_last)
 {
     find_rings(worker);
-    size_t kept = 0;
-    vector_for_each (ring, &worker->rings) {
-        bool is_ended = has_ended(*ring);
-        if (is_ended || is_last)
-            release_ring(worker, *ring, is_ended);
-        else
-            worker->rings.items[kept++] = *ring;
+    for (size_t i = worker->rings.count; i-- > 0;) {
+        struct ring *ring = worker->rings.items[i];
+        bool is_ended = has_ended(ring);
+        if (!is_ended && !is_last)
+            continue;
+        worker->rings.items[i] = worker->rings.items[--worker->rings.count];
+        release_ring(worker, ring, is_ended);
     }
-    worker->rings.count = kept;
 }
 
 static void *work(void *context)
@@ -206,8 +260,14 @@ static void *work(void *context)
                                       POLL_SHARE * min_u64(monotonic_nanoseconds() - now, SHORTEST_POLL_GAP));
         }
         bool is_busy = false;
-        vector_for_each (ring, &worker->rings)
-            is_busy |= take_full_buffer(worker, *ring);
+        for (size_t i = 0; i < worker->rings.count; i++) {
+            struct ring *ring = worker->rings.items[i];
+            if (!has_full_buffer(ring))
+                continue;
+            if (worker->packer->sink.wants_data) /* a thread that has just started may have to come first */
+                find_rings(worker);
+            is_busy |= take_full_buffer(worker, ring);
+        }
         if (!is_busy)
             usleep(NAP_MICROSECONDS);
     }

@@ -48,10 +48,27 @@ static struct range *add_variable_at(struct address_space *space, uint64_t addre
     return NULL;
 }
 
+/* The range at this address, unless it is a block that has been freed. */
+static struct range *find_live(const struct address_space *space, uint64_t address)
+{
+    struct range *range = range_set_find(&space->ranges, address);
+    return range && !range->freer ? range : NULL;
+}
+
+static void let_linger(struct range *range, const struct turn *freer)
+{
+    *range = (struct range){NULL, range->extent, .freeing_turn = freer->number, .freer = freer};
+}
+
 const struct extent *address_space_find(struct address_space *space, uint32_t thread, uint64_t address,
                                         const struct range **lasting)
 {
     struct range *range = range_set_find(&space->ranges, address);
+    if (range && range->freer) {
+        if (range->extent.thread == thread && range->freer->number == range->freeing_turn)
+            return &range->extent;
+        range = NULL;
+    }
     if (range && range->is_contested && !space->handover.displaced.count)
         *range = (struct range){&space->ranges, range->extent};
     const struct displaced_block *displaced =
@@ -70,10 +87,13 @@ static void displace(struct address_space *space, const struct extent *block)
     space->scratch.count = 0;
     range_set_list(&space->ranges, block->start, block->size, &space->scratch);
     vector_for_each (old, &space->scratch) {
-        if (old->owner->kind != DATA_HEAP || old->has_vague_end || old->is_mapping != block->is_mapping)
+        struct range *range = range_set_find(&space->ranges, old->start);
+        if (!range->freer &&
+            (old->owner->kind != DATA_HEAP || old->has_vague_end || old->is_mapping != block->is_mapping))
             continue;
-        range_set_remove(&space->ranges, range_set_find(&space->ranges, old->start));
-        vector_push(&space->handover.displaced, (struct displaced_block){*old, block->thread});
+        if (!range->freer)
+            vector_push(&space->handover.displaced, (struct displaced_block){*old, block->thread});
+        range_set_remove(&space->ranges, range);
     }
     if (space->scratch.count)
         range_set_cut(&space->ranges, block->start, block->size);
@@ -85,7 +105,7 @@ static void trim_vague_end(struct address_space *space, struct extent *block)
     space->scratch.count = 0;
     range_set_list(&space->ranges, block->start, block->size, &space->scratch);
     vector_for_each (other, &space->scratch)
-        if (other->start > block->start)
+        if (other->start > block->start && find_live(space, other->start))
             block->size = min_u64(block->size, other->start - block->start);
 }
 
@@ -95,11 +115,12 @@ void address_space_allocate(struct address_space *space, struct extent block)
         return;
     if (block.has_vague_end)
         trim_vague_end(space, &block);
-    if (adopt_orphans(&space->handover, &block, unknown_owner(space)))
-        return;
+    const struct turn *freer = adopt_orphans(&space->handover, &block, unknown_owner(space));
     displace(space, &block);
     struct range *range = range_set_add(&space->ranges, block);
-    if (space->handover.displaced.count)
+    if (freer)
+        let_linger(range, freer);
+    else if (space->handover.displaced.count)
         *range = (struct range){NULL, block, .is_contested = true};
 }
 
@@ -139,15 +160,19 @@ static struct extent free_displaced(struct address_space *space, uint32_t thread
     return block;
 }
 
-struct extent address_space_free(struct address_space *space, uint32_t thread, uint64_t start, const struct turn *turn)
+struct extent address_space_free(struct address_space *space, const struct turn *turn, uint64_t start,
+                                 bool has_other_threads)
 {
-    struct extent block = free_displaced(space, thread, start);
-    struct range *range = block.owner ? NULL : range_set_find(&space->ranges, start);
+    struct extent block = free_displaced(space, turn->thread, start);
+    struct range *range = block.owner ? NULL : find_live(space, start);
     if (range && range->extent.start == start && range->extent.owner->kind == DATA_HEAP) {
         block = range->extent;
-        range_set_remove(&space->ranges, range);
+        if (block.thread != turn->thread && has_other_threads)
+            let_linger(range, turn);
+        else
+            range_set_remove(&space->ranges, range);
     }
-    if (!block.owner && turn)
+    if (!block.owner && has_other_threads)
         add_orphan(&space->handover, start, (struct orphan){.turn = turn, .is_free = true}, unknown_owner(space));
     return block;
 }
@@ -156,4 +181,14 @@ void address_space_unmap(struct address_space *space, uint32_t thread, uint64_t 
 {
     if (!free_displaced(space, thread, start).owner)
         address_space_overwrite(space, (struct extent){start, size});
+}
+
+void address_space_list(const struct address_space *space, extent_vector *extents)
+{
+    size_t kept = 0;
+    range_set_list(&space->ranges, 0, UINT64_MAX, extents);
+    vector_for_each (extent, extents)
+        if (extent->owner->kind != DATA_GLOBAL && find_live(space, extent->start))
+            extents->items[kept++] = *extent;
+    extents->count = kept;
 }

@@ -37,8 +37,12 @@ void address_space_overwrite(struct address_space *space, struct extent extent);
 void address_space_place(struct address_space *space, struct placed_variables variables);
 
 /* Removes the block that starts at this address, and returns it; or, if there is none, an extent without an owner.
- * `turn` is given if the block may be one that another thread has yet to allocate. */
-struct extent address_space_free(struct address_space *space, uint32_t thread, uint64_t start, const struct turn *turn);
+ * With `has_other_threads`, the block may be one that another thread has yet to allocate. */
+struct extent address_space_free(struct address_space *space, const struct turn *turn, uint64_t start,
+                                 bool has_other_threads);
 
 /* As munmap. */
 void address_space_unmap(struct address_space *space, uint32_t thread, uint64_t start, uint64_t size);
+
+/* Fills an empty vector with what a forked child inherits: all but the variables, which it places for itself. */
+void address_space_list(const struct address_space *space, extent_vector *extents);

@@ -77,20 +77,23 @@ static const struct extent *look_up(const struct tracking *tracking, const struc
                               &tracker->guesses.items[record->step]);
 }
 
-/* The extent that an access touches first, or NULL. */
+/* The extent that an access touches first, or NULL. The allocator touches only blocks that are free, even if another
+ * thread's turn makes them seem to be in use. */
 static inline const struct extent *extent_of(const struct tracking *tracking, const struct trace_record *record)
 {
     const struct data_tracker *tracker = tracking->tracker;
     const struct range *guess =
         record->step < tracker->guesses.count ? tracker->guesses.items[record->step] : &no_range;
-    return range_holds(guess, &tracking->space->ranges, record->address) ? &guess->extent : look_up(tracking, record);
+    const struct extent *extent =
+        range_holds(guess, &tracking->space->ranges, record->address) ? &guess->extent : look_up(tracking, record);
+    return tracking->is_in_allocator && extent && extent->owner->kind == DATA_HEAP ? NULL : extent;
 }
 
 /* The catch-all for an address that lies in no extent. */
 static struct data_owner *other_owner(const struct tracking *tracking, uint64_t address)
 {
     const struct tracked_thread *thread = tracking->thread;
-    enum other_owner other = is_inside_allocator(&thread->calls) ? OTHER_ALLOCATOR : OTHER_UNKNOWN;
+    enum other_owner other = tracking->is_in_allocator ? OTHER_ALLOCATOR : OTHER_UNKNOWN;
     if (thread->fs_base && in_range(address, thread->fs_base - THREAD_LOCAL_REACH, 2 * (uint64_t)THREAD_LOCAL_REACH))
         other = OTHER_THREAD_LOCAL;
     return tracking->tracker->owners.all.items[other];
@@ -100,8 +103,8 @@ static struct data_owner *other_owner(const struct tracking *tracking, uint64_t 
 static void count_ownerless(const struct tracking *tracking, uint64_t address, struct orphan orphan)
 {
     struct data_owner *owner = other_owner(tracking, address);
-    orphan.turn = turn_for_orphans(tracking);
-    if (orphan.turn && owner == tracking->tracker->owners.all.items[OTHER_UNKNOWN]) {
+    orphan.turn = &tracking->thread->turn;
+    if (has_other_threads(tracking) && owner == tracking->tracker->owners.all.items[OTHER_UNKNOWN]) {
         add_orphan(&tracking->space->handover, address, orphan, owner);
         return;
     }
@@ -175,7 +178,8 @@ static void take_batch(void *context, const struct simulated_batch *batch)
 {
     const struct trace_batch *trace = batch->trace;
     struct tracked_thread *thread = thread_of(context, trace->thread);
-    struct tracking tracking = {context, trace->thread, thread, &thread->process->space};
+    struct tracking tracking = {context, trace->thread, thread, &thread->process->space,
+                                is_inside_allocator(&thread->calls)};
     uint16_t indexes[BATCH_RECORDS];
     uint16_t *end = indexes;
     for (size_t i = 0; i < trace->count; i++) {
@@ -187,6 +191,7 @@ static void take_batch(void *context, const struct simulated_batch *batch)
         miss = count_misses(&tracking, batch, miss, *index);
         tracking.is_counted = *index >= batch->first_counted;
         index += take_marker(&tracking, &trace->records[*index]);
+        tracking.is_in_allocator = is_inside_allocator(&thread->calls);
     }
     count_misses(&tracking, batch, miss, trace->count);
 }

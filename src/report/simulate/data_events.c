@@ -108,7 +108,7 @@ static void begin_fork(const struct tracking *tracking, const struct allocator_c
     if (tracker->inheritances.count == MAX_INHERITANCES)
         drop_inheritance(tracker, tracker->inheritances.items);
     vector_push(&tracker->inheritances, (struct inheritance){tracking->thread, call->frame});
-    range_set_list(&tracking->space->ranges, 0, UINT64_MAX, &vector_last(&tracker->inheritances)->extents);
+    address_space_list(tracking->space, &vector_last(&tracker->inheritances)->extents);
 }
 
 static void end_fork(const struct tracking *tracking, uint32_t child)
@@ -131,8 +131,7 @@ static void inherit(const struct tracking *tracking, const struct extent *stack)
     if (!found)
         return;
     vector_for_each (extent, &found->extents)
-        if (extent->owner->kind != DATA_GLOBAL)
-            address_space_overwrite(tracking->space, *extent);
+        address_space_overwrite(tracking->space, *extent);
     drop_inheritance(tracking->tracker, found);
 }
 
@@ -144,8 +143,7 @@ static void begin_call(const struct tracking *tracking, const struct allocator_c
     thread->resized = (struct extent){0};
     thread->stored_pointer = 0;
     if (start && (is_realloc || call->function == ALLOCATOR_FREE)) {
-        thread->resized =
-            address_space_free(tracking->space, thread_number(tracking), start, turn_for_orphans(tracking));
+        thread->resized = address_space_free(tracking->space, &thread->turn, start, has_other_threads(tracking));
     } else if (call->function == ALLOCATOR_MUNMAP) {
         address_space_unmap(tracking->space, thread_number(tracking), start, align_up(call->arguments[1], PAGE_BYTES));
     } else if (call->function == ALLOCATOR_MREMAP) {
@@ -222,7 +220,8 @@ static void place_stack(const struct tracking *tracking, uint64_t start, uint64_
     uint64_t fs_base = tracking->thread->fs_base;
     const struct range *around =
         range_set_find(&tracking->space->ranges, in_range(fs_base, start, stack.size) ? fs_base : end - 1);
-    if (around && (around->extent.owner->kind == DATA_HEAP || around->extent.owner->kind == DATA_GLOBAL)) {
+    if (around && !around->freer &&
+        (around->extent.owner->kind == DATA_HEAP || around->extent.owner->kind == DATA_GLOBAL)) {
         stack.start = max_u64(start, around->extent.start);
         stack.size = min_u64(end, around->extent.start + around->extent.size) - stack.start;
     }

@@ -9,14 +9,14 @@ struct tracking {
     const struct memory_thread *source;
     struct tracked_thread *thread;
     struct address_space *space;
+    bool is_in_allocator;
     bool is_counted; /* the warm-up is over */
 };
 
 /* `group` is the first record of one; see recording/memory/data_format.h. */
 void take_data_group(const struct tracking *tracking, const struct trace_record *group);
 
-/* The thread's turn if its process has other threads, so that it can have orphans; otherwise NULL. */
-static inline const struct turn *turn_for_orphans(const struct tracking *tracking)
+static inline bool has_other_threads(const struct tracking *tracking)
 {
-    return tracking->thread->process->thread_count > 1 ? &tracking->thread->turn : NULL;
+    return tracking->thread->process->thread_count > 1;
 }

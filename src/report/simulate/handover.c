@@ -106,10 +106,10 @@ static void adopt_in_page(struct orphan_list *lists, uint64_t page, const struct
     }
 }
 
-bool adopt_orphans(struct handover *handover, const struct extent *block, struct data_owner *unknown)
+const struct turn *adopt_orphans(struct handover *handover, const struct extent *block, struct data_owner *unknown)
 {
     if (!handover->orphan_count)
-        return false;
+        return NULL;
     const struct orphan *end = find_free(handover, block);
     uint32_t last_age = end ? end->age : UINT32_MAX;
     uint64_t lists;
@@ -117,12 +117,12 @@ bool adopt_orphans(struct handover *handover, const struct extent *block, struct
         map_for_each (page, &handover->orphan_pages)
             adopt_in_page((struct orphan_list *)page->value, (page->key_plus_one - 1) * PAGE_BYTES, block, last_age,
                           unknown);
-        return end;
+        return end ? end->turn : NULL;
     }
     for (uint64_t page = block->start / PAGE_BYTES; page <= (block->start + block->size - 1) / PAGE_BYTES; page++)
         if (map_find(&handover->orphan_pages, page, &lists))
             adopt_in_page((struct orphan_list *)lists, page * PAGE_BYTES, block, last_age, unknown);
-    return end;
+    return end ? end->turn : NULL;
 }
 
 struct displaced_block *find_displaced(const struct handover *handover, uint32_t thread, uint64_t address)

@@ -8,9 +8,11 @@
  *   that another thread allocates there adopts them, up to the first free.
  * - The allocating thread comes first, and gets addresses whose block has not been freed yet. That block is
  *   *displaced*: other threads go on seeing it, until one of them frees it.
+ * - The user frees a block before the allocating thread's last use of it comes up. So a block that another thread frees
+ *   *lingers*: the allocating thread still sees it, until a new block takes its place.
  *
  * By the end of a thread's turn, all turns that overlap it have been replayed. So its orphans, and the blocks that it
- * displaced, expire then. */
+ * displaced or left lingering, expire then. */
 #pragma once
 
 #include "report/simulate/data_owners.h"
@@ -53,9 +55,9 @@ struct orphan {
 /* Keeps an orphan for this address. If there are too many, all are counted for `unknown` first. */
 void add_orphan(struct handover *handover, uint64_t address, struct orphan orphan, struct data_owner *unknown);
 
-/* Counts the orphans within a new block for it, or for `unknown` if they have expired. Returns whether one of them has
- * freed the block. */
-bool adopt_orphans(struct handover *handover, const struct extent *block, struct data_owner *unknown);
+/* Counts the orphans within a new block for it, or for `unknown` if they have expired. If one of them has freed the
+ * block, returns its thread; otherwise NULL. */
+const struct turn *adopt_orphans(struct handover *handover, const struct extent *block, struct data_owner *unknown);
 
 /* The displaced block that this thread sees at the address, or NULL. */
 struct displaced_block *find_displaced(const struct handover *handover, uint32_t thread, uint64_t address);

@@ -20,9 +20,11 @@ struct extent {
 };
 
 struct range {
-    const struct range_set *set; /* NULL while it is unused, or `is_contested` */
+    const struct range_set *set; /* NULL while it is unused, or while not all threads see it */
     struct extent extent;
-    bool is_contested; /* not all threads may see it; see handover.h */
+    bool is_contested; /* it may have displaced a block; see handover.h */
+    uint32_t freeing_turn;
+    const struct turn *freer; /* if the block lingers, the thread that freed it in that turn; otherwise NULL */
 };
 
 struct listed_range {
