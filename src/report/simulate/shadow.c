@@ -1,4 +1,4 @@
-/* Keeps a shadow's hash table, heap and history, as shadow.h describes. */
+/* Keeps a shadow's hash table, queue, heap and history, as shadow.h describes. */
 #include "report/simulate/shadow.h"
 
 #include "base/memory.h"
@@ -18,17 +18,18 @@ void shadow_init(uint32_t lines, struct shadow *shadow)
     uint32_t bucket_bits = 33 - (uint32_t)__builtin_clz(lines);
     *shadow = (struct shadow){.places = allocate(lines + 1, sizeof *shadow->places),
                               .last_uses = allocate(lines + 1, sizeof *shadow->last_uses),
-                              .heap = allocate(lines + 2, sizeof *shadow->heap),
+                              .queue = allocate(lines, sizeof *shadow->queue),
+                              .heap = allocate(lines + 1, sizeof *shadow->heap),
                               .buckets = allocate(UINT64_C(1) << bucket_bits, sizeof *shadow->buckets),
                               .bucket_shift = 64 - bucket_bits,
                               .capacity = lines};
-    shadow->heap[lines + 1].time = UINT64_MAX; /* so that every left child has a right one */
 }
 
 void shadow_deinit(struct shadow *shadow)
 {
     free(shadow->places);
     free(shadow->last_uses);
+    free(shadow->queue);
     free(shadow->heap);
     free(shadow->buckets);
     map_deinit(&shadow->history);
@@ -39,33 +40,60 @@ static uint32_t *bucket_of(const struct shadow *shadow, uint64_t line)
     return &shadow->buckets[line * UINT64_C(0x9e3779b97f4a7c15) >> shadow->bucket_shift];
 }
 
-/* Gives the top of the full heap a later time, and lets it sink. */
-static void postpone_top(struct shadow *shadow, uint64_t time)
+/* Puts an item in the place of the heap's top, and lets it sink. */
+static void replace_top(struct shadow *shadow, struct shadow_age age)
 {
     struct shadow_age *heap = shadow->heap;
-    const struct shadow_age top = {time, heap[1].place};
     size_t hole = 1;
-    for (size_t child, count = shadow->count; (child = 2 * hole) <= count; hole = child) {
-        child += heap[child + 1].time < heap[child].time;
-        if (heap[child].time >= time)
+    for (size_t child, count = shadow->heap_count; (child = 2 * hole) <= count; hole = child) {
+        child += child < count && heap[child + 1].time < heap[child].time;
+        if (heap[child].time >= age.time)
             break;
         heap[hole] = heap[child];
     }
-    heap[hole] = top;
+    heap[hole] = age;
 }
 
-/* Takes the least recently used line out of its chain, and returns its place. The place stays at the top of the heap,
- * with a time that its next line outdates. */
-static uint32_t evict(struct shadow *shadow)
+/* The unused item zero has the time zero, which stops the rise. */
+static void add_to_heap(struct shadow *shadow, struct shadow_age age)
 {
-    const struct shadow_age *top = &shadow->heap[1];
-    while (top->time != shadow->last_uses[top->place])
-        postpone_top(shadow, shadow->last_uses[top->place]);
-    uint32_t *link = bucket_of(shadow, shadow->places[top->place].line);
-    while (*link != top->place)
+    size_t hole = ++shadow->heap_count;
+    for (; shadow->heap[hole / 2].time > age.time; hole /= 2)
+        shadow->heap[hole] = shadow->heap[hole / 2];
+    shadow->heap[hole] = age;
+}
+
+static uint32_t next_in_queue(const struct shadow *shadow, uint32_t index)
+{
+    return index + 1 < shadow->capacity ? index + 1 : 0;
+}
+
+/* Takes the least recently used place of a full shadow out of the queue or the heap. */
+static uint32_t take_oldest(struct shadow *shadow)
+{
+    for (;;) {
+        bool is_in_heap = shadow->heap_count == shadow->capacity ||
+                          (shadow->heap_count && shadow->heap[1].time < shadow->queue[shadow->front].time);
+        const struct shadow_age noted = is_in_heap ? shadow->heap[1] : shadow->queue[shadow->front];
+        const struct shadow_age actual = {shadow->last_uses[noted.place], noted.place};
+        bool is_true = noted.time == actual.time;
+        if (is_in_heap)
+            replace_top(shadow, is_true ? shadow->heap[shadow->heap_count--] : actual);
+        else
+            shadow->front = next_in_queue(shadow, shadow->front);
+        if (is_true)
+            return noted.place;
+        if (!is_in_heap)
+            add_to_heap(shadow, actual);
+    }
+}
+
+static void remove_from_bucket(struct shadow *shadow, uint32_t place)
+{
+    uint32_t *link = bucket_of(shadow, shadow->places[place].line);
+    while (*link != place)
         link = &shadow->places[*link].next;
-    *link = shadow->places[top->place].next;
-    return top->place;
+    *link = shadow->places[place].next;
 }
 
 struct shadow_use shadow_use(struct shadow *shadow, uint64_t line, uint64_t now)
@@ -78,13 +106,15 @@ struct shadow_use shadow_use(struct shadow *shadow, uint64_t line, uint64_t now)
     if (!use.is_hit) {
         if (shadow->count < shadow->capacity) {
             use.place = ++shadow->count;
-            shadow->heap[use.place] = (struct shadow_age){now, use.place};
         } else {
-            use.place = evict(shadow);
+            use.place = take_oldest(shadow);
+            remove_from_bucket(shadow, use.place);
             use.evicted = shadow->places[use.place].line;
         }
         shadow->places[use.place] = (struct shadow_place){line, *bucket};
         *bucket = use.place;
+        shadow->queue[shadow->back] = (struct shadow_age){now, use.place};
+        shadow->back = next_in_queue(shadow, shadow->back);
     }
     shadow->last_uses[use.place] = now;
     return use;

@@ -2,8 +2,9 @@
  * the same accesses, and a history of the lines that the cache has ever held.
  *
  * A hit must stay cheap, so it only stores the time in `last_uses`. The order of the lines is worked out when one has
- * to go: they form a heap by an earlier time of use, and a line that comes to the top with an outdated time sinks back
- * with its true one. */
+ * to go. New lines wait in a queue, in the order of their first use. A line that comes to its front, but has been used
+ * again, moves to a heap by that later time; one that comes to the top of the heap with an outdated time sinks back
+ * with its true one. So the earlier of the front and the top is the least recently used, once its time is true. */
 #pragma once
 
 #include "base/map.h"
@@ -32,8 +33,12 @@ struct shadow_age {
 struct shadow {
     struct shadow_place *places; /* NULL if the cache has no shadow */
     uint64_t *last_uses;         /* by place */
-    struct shadow_age *heap;     /* from index one, with the earliest time first */
-    uint32_t *buckets;           /* by a line's hash: the first place of a chain */
+    struct shadow_age *queue;    /* a ring of `capacity` items, which holds the places that are not in the heap */
+    uint32_t front;
+    uint32_t back;
+    uint32_t heap_count;
+    struct shadow_age *heap; /* from index one, with the earliest time first */
+    uint32_t *buckets;       /* by a line's hash: the first place of a chain */
     uint32_t bucket_shift;
     uint32_t count;
     uint32_t capacity;
