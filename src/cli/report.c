@@ -2,6 +2,7 @@
 #include "base/words.h"
 #include "cli/command.h"
 #include "cli/filter.h"
+#include "cli/machine.h"
 #include "cli/messages.h"
 #include "jobs/kinds/kinds.h"
 #include "jobs/record/sandbox.h"
@@ -46,6 +47,8 @@ static struct error *check_view(const struct arguments *arguments, enum recordin
     static const char stack_kinds[] = "a `calls` or `samples` recording";
     bool has_stacks = jobs_of_kind(kind)->has_stacks;
     TRY(option_only_if(arguments, OPTION_BLOCKS, kind == RECORDING_COUNTS, "a `counts` recording"));
+    TRY(machine_options_only_if(arguments, kind == RECORDING_MEMORY && option_given(arguments, OPTION_HTML),
+                                "--html and a `memory` recording"));
     TRY(option_only_if(arguments, OPTION_TREE, has_stacks, stack_kinds));
     TRY(option_only_if(arguments, OPTION_CALLERS, has_stacks, stack_kinds));
     TRY(option_only_if(arguments, OPTION_BY, has_stacks || view->grouping == GROUP_ALL,
@@ -66,6 +69,7 @@ static struct error *report_html(const struct arguments *arguments, struct recor
     for (size_t i = 0; i < COUNT_OF(printing_options); i++)
         TRY(option_only_if(arguments, printing_options[i], false, "a printed report, not with --html"));
     TRY(option_word(arguments, OPTION_HTML, NULL, &options.output));
+    TRY(read_machine(arguments, &options.machine));
     source.listener = &terminal_listener;
     TRY(write_html_report(&source, &options, jobs_of_kind(options.kind)->fill_html));
     announce_html_report(options.output);
@@ -113,7 +117,8 @@ const struct command report_command = {
                 FILTER_OPTIONS,
                 {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},
-                {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"}},
+                {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"},
+                MACHINE_OPTIONS("for memory, with --html: ")},
     .max_operands = 1,
     .run = run,
 };

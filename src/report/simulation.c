@@ -164,9 +164,10 @@ void simulation_print(struct simulation *simulation)
 }
 
 /* Adds the table to the results under this key, and frees it. */
-static void add_table(const struct simulation *simulation, json_t *results, const char *key, struct miss_table table)
+static void add_table(const struct simulation *simulation, json_t *results, const char *key, struct miss_table table,
+                      size_t limit)
 {
-    json_object_set_new(results, key, miss_table_json(&table, &simulation->options.machine, simulation->options.limit));
+    json_object_set_new(results, key, miss_table_json(&table, &simulation->options.machine, limit));
     miss_table_deinit(&table);
 }
 
@@ -188,26 +189,34 @@ static json_t *totals_json(const struct simulation *simulation)
     return totals;
 }
 
-json_t *simulation_json(struct simulation *simulation)
+static json_t *results_json(struct simulation *simulation, size_t max_causes)
 {
     const struct machine *machine = simulation->machine;
     json_t *results = totals_json(simulation);
-    add_table(simulation, results, "functions", misses_by_function(machine, simulation->recording));
-    add_table(simulation, results, "lines", misses_by_line(machine, simulation->recording));
+    add_table(simulation, results, "functions", misses_by_function(machine, simulation->recording),
+              simulation->options.limit);
+    add_table(simulation, results, "lines", misses_by_line(machine, simulation->recording), simulation->options.limit);
     if (simulation->callers)
-        add_table(simulation, results, "callers", misses_by_caller(simulation->callers, simulation->options.depth));
+        add_table(simulation, results, "callers", misses_by_caller(simulation->callers, simulation->options.depth),
+                  max_causes);
     if (simulation->options.groups[GROUP_INSTRUCTION])
-        add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false));
+        add_table(simulation, results, "instructions", misses_by_instruction(machine, simulation->recording, false),
+                  max_causes);
     if (simulation->options.groups[GROUP_DATA])
-        add_data_misses_json(results, simulation->data, &simulation->options.machine, simulation->options.limit);
+        add_data_misses_json(results, simulation->data, &simulation->options.machine, max_causes);
     if (simulation->sharing)
-        json_object_set_new(
-            results, "sharing",
-            sharing_json(simulation->sharing, machine->options.shapes[LEVEL_L1D].line, simulation->options.limit));
+        json_object_set_new(results, "sharing",
+                            sharing_json(simulation->sharing, machine->options.shapes[LEVEL_L1D].line, max_causes));
     return results;
 }
 
-json_t *machine_levels_json(const struct machine_options *options)
+json_t *simulation_json(struct simulation *simulation)
+{
+    return results_json(simulation, simulation->options.limit);
+}
+
+/* The name and shape of each cache and TLB that the machine has, in the order in which they are shown. */
+static json_t *levels_json(const struct machine_options *options)
 {
     json_t *levels = json_array();
     for (const struct level_name *name = shown_levels; name < shown_levels + LEVELS; name++) {
@@ -218,4 +227,16 @@ json_t *machine_levels_json(const struct machine_options *options)
                                                     json_count(shape->line)));
     }
     return levels;
+}
+
+json_t *simulation_page_json(struct simulation *simulation, size_t max_causes)
+{
+    static const char *const policies[] = {[POLICY_LRU] = "LRU", [POLICY_FIFO] = "FIFO", [POLICY_LFU] = "LFU"};
+    const struct machine_options *options = &simulation->options.machine;
+    json_t *machine =
+        json_pack("{so so ss so sb sb}", "levels", levels_json(options), "cores", json_count(options->cores), "policy",
+                  policies[options->policy], "warm_up", json_count(options->warm_up), "prefetches",
+                  options->prefetches_next_line, "is_physical", options->is_physical);
+    return json_pack("{so so so so}", "machine", machine, "simulation", results_json(simulation, max_causes),
+                     "max_causes", json_count(max_causes), "chain_depth", json_count(simulation->options.depth));
 }

@@ -14,6 +14,10 @@ enum miss_group {
     MISS_GROUPS,
 };
 
+enum {
+    SHOWN_CHAIN_DEPTH = 5 /* how many functions of a chain of callers a table shows, unless told otherwise */
+};
+
 struct simulation_options {
     struct machine_options machine;
     bool groups[MISS_GROUPS];
@@ -45,5 +49,6 @@ struct trace_sink simulation_sink(struct simulation *simulation);
 void simulation_print(struct simulation *simulation);
 json_t *simulation_json(struct simulation *simulation);
 
-/* Lists the name and shape of each cache and TLB that the machine has, in the order in which the report shows them. */
-json_t *machine_levels_json(const struct machine_options *options);
+/* The data of an HTML report: the machine, and the results. The tables of causes, which are all but those of functions
+ * and source lines, are cut to `max_causes` rows. */
+json_t *simulation_page_json(struct simulation *simulation, size_t max_causes);

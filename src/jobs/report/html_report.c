@@ -100,8 +100,7 @@ struct error *fill_html_with_stacks(const struct recording_source *source, const
 struct error *fill_html_with_memory(const struct recording_source *source, const struct html_options *options,
                                     json_t *data)
 {
-    (void)options;
-    return add_memory_to_html(source, data);
+    return add_memory_to_html(source, &options->machine, data);
 }
 
 struct error *prepare_html_report(const char *recording, const char *output)

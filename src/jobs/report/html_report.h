@@ -3,13 +3,15 @@
 
 #include "jobs/read/recordings.h"
 #include "report/page/html_report.h"
+#include "report/simulate/machine.h"
 
 #include <jansson.h>
 
 struct html_options {
     const char *output;
     enum recording_kind kind;
-    enum grouping grouping; /* of a flame graph */
+    enum grouping grouping;         /* of a flame graph */
+    struct machine_options machine; /* for a `memory` recording */
 };
 
 /* Adds to the object `data` what the report's scripts need for one kind of recording. */
@@ -18,7 +20,7 @@ typedef struct error *html_filler(const struct recording_source *source, const s
 
 html_filler fill_html_with_counts; /* a heat map for each file */
 html_filler fill_html_with_stacks; /* a flame graph */
-html_filler fill_html_with_memory; /* the misses of the default machine */
+html_filler fill_html_with_memory; /* the simulator's tables */
 
 struct error *write_html_report(const struct recording_source *source, const struct html_options *options,
                                 html_filler *fill);

@@ -10,7 +10,12 @@
 
 #include <inttypes.h>
 
-static struct error *conclude(struct simulation *simulation, bool as_json, const struct listener *listener)
+enum {
+    PAGE_CAUSES = 1000 /* the most rows that an HTML report has in each table of causes */
+};
+
+/* Says so if the trace did not suit the options. */
+static struct error *check_trace(const struct simulation *simulation, const struct listener *listener)
 {
     const struct simulation_options *options = &simulation->options;
     const struct machine_counts *counts = &simulation->machine->counts;
@@ -23,6 +28,12 @@ static struct error *conclude(struct simulation *simulation, bool as_json, const
         listener->warn("the trace ends before its warm-up does");
     else if (excerpt_is_set(&simulation->recording->excerpt) && !counts->accesses[LEVEL_L1I])
         listener->warn("the trace has no instruction in that window");
+    return NULL;
+}
+
+static struct error *conclude(struct simulation *simulation, bool as_json, const struct listener *listener)
+{
+    TRY(check_trace(simulation, listener));
     if (simulation->data && simulation->data->owners.modules_without_data)
         listener->warn("the trace is from an older Graft, which noted no variables or allocations; record it again");
     if (as_json)
@@ -50,26 +61,35 @@ struct error *simulate_recording(const struct recording_source *source, const st
     return close_memory(&recording, error ? error : simulate_stored(&recording, source, options));
 }
 
-static struct error *add_figures(struct memory_recording *recording, json_t *data)
+static struct error *add_simulation(struct memory_recording *recording, const struct recording_source *source,
+                                    const struct machine_options *machine, json_t *data)
 {
-    const struct simulation_options options = {default_machine, .limit = SIZE_MAX};
-    json_t *report;
-    TRY(memory_report_json(recording, SIZE_MAX, &report));
-    json_object_set_new(data, "report", report);
-    json_object_set_new(data, "levels", machine_levels_json(&options.machine));
+    const struct simulation_options options = {
+        *machine, .groups = {[GROUP_DATA] = true, [GROUP_CALLER] = true, [GROUP_INSTRUCTION] = true},
+        .lists_sharing = true, .depth = SHOWN_CHAIN_DEPTH, .limit = SIZE_MAX};
     struct simulation *simulation = simulation_create(&options, recording);
     struct error *error = simulation_replay(simulation);
     if (!error)
-        json_object_set_new(data, "simulation", simulation_json(simulation));
+        error = error_about(source->path, check_trace(simulation, source->listener));
+    if (!error)
+        json_object_update_new(data, simulation_page_json(simulation, PAGE_CAUSES));
     simulation_destroy(simulation);
     return error;
 }
 
-struct error *add_memory_to_html(const struct recording_source *source, json_t *data)
+struct error *add_memory_to_html(const struct recording_source *source, const struct machine_options *machine,
+                                 json_t *data)
 {
     struct memory_recording recording;
+    json_t *report;
     struct error *error = open_memory(source, &recording);
-    return close_memory(&recording, error ? error : add_figures(&recording, data));
+    if (!error)
+        error = memory_report_json(&recording, SIZE_MAX, &report);
+    if (!error) {
+        json_object_set_new(data, "report", report);
+        error = add_simulation(&recording, source, machine, data);
+    }
+    return close_memory(&recording, error);
 }
 
 /* To tell whose data is where, the simulator needs the threads in the order of time. So the packer reads buffers that

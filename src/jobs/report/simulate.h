@@ -16,5 +16,6 @@ struct error *simulate_recording(const struct recording_source *source, const st
 struct error *simulate_command_run(const struct record_options *record, const struct simulate_options *options,
                                    struct outcome *outcome);
 
-/* Adds the memory report, and the misses of the default machine, to the data of an HTML report. */
-struct error *add_memory_to_html(const struct recording_source *source, json_t *data);
+/* Adds the memory report, and all the simulator's tables for this machine, to the data of an HTML report. */
+struct error *add_memory_to_html(const struct recording_source *source, const struct machine_options *machine,
+                                 json_t *data);

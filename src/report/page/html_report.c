@@ -12,6 +12,7 @@ EMBED_FILE(flame_script, "report/page/assets/flame.js")
 EMBED_FILE(stacks_script, "report/page/assets/stacks.js")
 EMBED_FILE(diff_script, "report/page/assets/diff.js")
 EMBED_FILE(heat_script, "report/page/assets/heat.js")
+EMBED_FILE(causes_script, "report/page/assets/causes.js")
 EMBED_FILE(memory_script, "report/page/assets/memory.js")
 
 enum {
@@ -22,7 +23,7 @@ enum {
 static struct span (*const page_scripts[PAGES][MAX_SCRIPTS])(void) = {
     [PAGE_HEAT_MAP] = {heat_script},
     [PAGE_STACKS] = {flame_script, stacks_script},
-    [PAGE_MEMORY] = {memory_script},
+    [PAGE_MEMORY] = {causes_script, memory_script},
     [PAGE_DIFF] = {flame_script, diff_script},
 };
 

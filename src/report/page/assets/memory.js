@@ -4,9 +4,6 @@
 const LINE_BYTES = 64;
 const CHARTED_FUNCTIONS = 12;
 const PLOT = {width: 600, height: 300, left: 42, right: 590, top: 20, bottom: 258};
-const simulation = data.simulation;
-const levels = data.levels.map(level => ({...level, ...simulation[level.key], missesKey: `${level.key}_misses`}));
-const dataLevel = levels.findIndex(level => level.key === 'l1d');
 
 const shape = (tag, attributes, ...children) =>
     fill(document.createElementNS('http://www.w3.org/2000/svg', tag), attributes, children);
@@ -21,7 +18,14 @@ function joinFunctions() {
     return [...joined.values()];
 }
 
-const missColumns = () => levels.map(level => numberColumn(level.title, level.missesKey, level.misses));
+const missColumns = () => levels.map(missColumn);
+
+function machineText() {
+    const {cores, policy, prefetches, is_physical: isPhysical, warm_up: warmUp} = data.machine;
+    const traits = [counted(cores, 'cores').join(' '), `${policy} replacement`, prefetches && 'next-line prefetching',
+                    isPhysical && 'physical addresses', warmUp && `a warm-up of ${countText(warmUp)} instructions`];
+    return `Simulated with ${traits.filter(Boolean).join(', ')}.`;
+}
 
 function levelsCard() {
     const shapeText = level => level.key.endsWith('tlb')
@@ -32,10 +36,13 @@ function levelsCard() {
         numberColumn('accesses', 'accesses'),
         numberColumn('misses', 'misses'),
         {title: 'rate', value: level => level.misses / (level.accesses || 1), format: rate => percentText(rate, 1)},
-        {title: 'shape', value: shapeText},
+        {title: 'shape', value: shapeText, width: 'minmax(250px, 1fr)'},
     ];
-    return card('Caches and TLBs', [note('The default machine of graft simulate.')],
-                new Table('levels', columns, levels).node);
+    const parts = [columns[0], ...partColumns('')];
+    const caches = levels.filter(level => !level.key.endsWith('tlb'));
+    return card('Caches and TLBs', [note(machineText(), {id: 'machine'})],
+                element('div', {class: 'pair'}, new Table('levels', columns, levels).node,
+                        new Table('kinds', parts, caches).node));
 }
 
 function missBars(functions, level) {
@@ -118,10 +125,10 @@ class ReusePlot {
     }
 
     capacities() {
-        return levels.filter(level => ['l1d', 'll'].includes(level.key)).flatMap(level => {
+        return levels.filter(level => ['l1d', 'l2', 'll'].includes(level.key)).flatMap(level => {
             const bucket = Math.log2(level.size / LINE_BYTES);
             const x = this.x(bucket + 0.5);
-            return bucket >= this.buckets.length ? [] : [
+            return bucket < 0 || bucket >= this.buckets.length ? [] : [
                 shape('line', {class: 'capacity', x1: x, x2: x, y1: PLOT.top - 4, y2: PLOT.bottom}),
                 this.label(x, PLOT.top - 8, `${level.title}, ${sizeText(level.size)}`),
             ];
@@ -157,7 +164,9 @@ function showMemory() {
     const columns = [...accesses.map(key => numberColumn(key, key, report[key])), ...missColumns()];
     showReport(totals, 'runs of instructions that found no room, and processes that could not record',
                element('div', {class: 'pair'}, missesCard(functions), reuseCard()), levelsCard(),
-               functionsCard(columns, functions, 'Accesses and misses by function'), linesCard());
+               ...dataCards(), ...(report.threads.length > 1 ? [sharingCard()] : []),
+               functionsCard(columns, functions, 'Accesses and misses by function'), callersCard(), linesCard(),
+               instructionsCard());
 }
 
 showMemory();
