@@ -15,14 +15,15 @@ const misses = {L1D: 'l1d_misses', writes: 'l1d_write_misses', cold: 'l1d_cold_m
 same(textOf('#machine'), 'Simulated with 2 cores, FIFO replacement, next-line prefetching, a warm-up of 10 instructions.');
 same(rowsOf('#levels').slice(1, 3).map(row => row.shape),
      ['1 KiB in lines of 32 B, 2 ways', '64 KiB in lines of 64 B, 4 ways']);
-tableEquals('#kinds', ['l1i', 'l1d', 'l2', 'll'].map(key => expected[key]),
+tableEquals('#levels', ['l1i', 'l1d', 'l2', 'll', 'itlb', 'dtlb', 'stlb'].map(
+                key => ({write_misses: '', cold_misses: '', coherence_misses: '', ...expected[key]})),
             {writes: 'write_misses', cold: 'cold_misses', coherence: 'coherence_misses'});
 tableEquals('#owners', byMisses(expected.data), {kind: 'kind', L2: 'l2_misses', DTLB: 'dtlb_misses', ...misses});
 tableEquals('#fields', byMisses(expected.data.flatMap(row => row.fields ?? [])), misses);
 tableEquals('#callers', byMisses(expected.callers), misses);
 tableEquals('#instructions', byMisses(expected.instructions), {text: 'text', ...misses});
-tableEquals('#sharing', expected.sharing.map(line => ({...line, verdict: String(line.is_false)})),
-            {data: 'name', sharing: 'verdict', writes: 'writes', 'false contention': 'false_contention'});
+tableEquals('#sharing', expected.sharing.map(line => ({...line, verdict: `${!line.is_false} sharing`})),
+            {data: 'name', line: 'address', verdict: 'verdict', writes: 'writes', 'false contention': 'false_contention'});
 holds(textOf('#callers'), ' ← main (sharing.c:');
 holds(textOf('#sharing'), '<img src=x>');
 same(every('img'), []);

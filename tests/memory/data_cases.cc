@@ -38,7 +38,7 @@ static volatile std::size_t too_much = SIZE_MAX / 4;
 
 // The call that throws never returns, and the next one lies deeper in the stack.
 CASE(
-    by_failure, try { touch(new char[too_much]); } catch (const std::bad_alloc &) { by_new(); })
+    by_failure, try { delete[] touch(new char[too_much]); } catch (const std::bad_alloc &) { by_new(); })
 
 extern "C" __attribute__((noipa)) void by_vector()
 {

@@ -12,7 +12,7 @@ int main(int count, char **arguments)
     int width = count == 2 ? (int)strtol(arguments[1], NULL, 10) : 64;
     int channels = 3;
     int size = width * width * channels;
-    unsigned char *drawn = malloc((size_t)size);
+    unsigned char *drawn = calloc((size_t)size, 1);
     unsigned char *small = malloc((size_t)size / 4);
     for (int i = 0; i < size; i++)
         drawn[i] = (unsigned char)(i % width * (i / width) >> 4);

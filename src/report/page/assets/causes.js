@@ -12,12 +12,15 @@ const missColumn = level => numberColumn(level.title, level.missesKey, level.mis
 const nameColumn = title => ({title, value: row => row.name, isName: true});
 const textColumn = (title, value, width) => ({title, value, width});
 
-// The columns that split a cache's misses. `prefix` starts their keys.
-const partColumns = prefix =>
-    MISS_PARTS.map(part => numberColumn(part === 'write' ? 'writes' : part, `${prefix}${part}_misses`));
+// The columns that split a cache's misses. `prefix` starts their keys. A TLB has no such figures, and gets empty cells.
+const partColumns = prefix => MISS_PARTS.map(part => ({
+    title: part === 'write' ? 'writes' : part,
+    value: row => row[`${prefix}${part}_misses`] ?? -1,
+    format: count => count < 0 ? '' : countText(count),
+}));
 
 // The source line of an instruction or an allocation site, or else its address.
-const placeText = place => place.file ? `${baseName(place.file)}:${place.line}` : addressText(place.address);
+const placeText = place => place.file ? `${baseName(place.file)}:${place.line}` : place.address;
 
 const ownerText = owner => owner.site ? `${owner.name} (${placeText(owner.site)})` : owner.name;
 
@@ -58,7 +61,7 @@ function callersCard() {
     const chainText = ({chain, call}) =>
         chain.map((name, i) => i === 1 && call ? `${name} (${placeText(call)})` : name).join(' ← ');
     const rows = simulation.callers.map(row => ({...row, name: chainText(row)}));
-    return causeCard('Misses by caller', causeTable('callers', [nameColumn('chain')], ['l1i', 'l2', 'll'], rows),
+    return causeCard('Misses by caller', causeTable('callers', [nameColumn('chain')], ['ll'], rows),
                      note(`Up to ${data.chain_depth} functions, the innermost first.`), ...cutNotes(rows));
 }
 
@@ -69,12 +72,12 @@ function instructionsCard() {
     return causeCard('Misses by instruction', causeTable('instructions', columns, ['ll'], rows), ...cutNotes(rows));
 }
 
-const cacheLineColumn = textColumn('line', row => addressText(row.address), '140px');
+const cacheLineColumn = textColumn('line', row => row.address, '150px');
 
 function sharedLinesTable() {
     const columns = [
         nameColumn('data'), cacheLineColumn,
-        textColumn('sharing', line => line.is_false ? 'false' : 'true', '80px'),
+        textColumn('verdict', line => line.is_false ? 'false sharing' : 'true sharing', '110px'),
         numberColumn('writes', 'writes'), {title: 'threads', value: line => line.threads.length, format: countText},
         numberColumn('false contention', 'false_contention'), numberColumn('true contention', 'true_contention'),
     ];

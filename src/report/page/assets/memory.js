@@ -36,13 +36,10 @@ function levelsCard() {
         numberColumn('accesses', 'accesses'),
         numberColumn('misses', 'misses'),
         {title: 'rate', value: level => level.misses / (level.accesses || 1), format: rate => percentText(rate, 1)},
+        ...partColumns(''),
         {title: 'shape', value: shapeText, width: 'minmax(250px, 1fr)'},
     ];
-    const parts = [columns[0], ...partColumns('')];
-    const caches = levels.filter(level => !level.key.endsWith('tlb'));
-    return card('Caches and TLBs', [note(machineText(), {id: 'machine'})],
-                element('div', {class: 'pair'}, new Table('levels', columns, levels).node,
-                        new Table('kinds', parts, caches).node));
+    return card('Caches and TLBs', [note(machineText(), {id: 'machine'})], new Table('levels', columns, levels).node);
 }
 
 function missBars(functions, level) {
