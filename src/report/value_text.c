@@ -73,6 +73,9 @@ static void put_value(byte_buffer *text, const struct value *value)
     case VALUE_HEX:
         buffer_print(text, "0x%" PRIx64, value->number);
         break;
+    case VALUE_REGISTER:
+        buffer_print(text, "0x%" PRIx64 "?", value->number);
+        break;
     case VALUE_OCTAL:
         buffer_print(text, "%#" PRIo64, value->number);
         break;

@@ -47,6 +47,12 @@ done
 graft record calls --values 'by_tail_call(int)=int' -- ./user 2>/dev/null
 viewed_calls | has '^by_tail_call\(99\) = -1 EBADF$'
 
+# Without DWARF, only the register of the result is known.
+gcc -O2 -shared -fPIC -xc - -o libanswer.so <<<'long answer(void) { return 0x42; }'
+gcc -O2 -xc - -xnone ./libanswer.so -o asker <<<'long answer(void); int main(void) { return answer() != 0x42; }'
+graft record calls --imports --values auto -- ./asker
+viewed_calls | has '^answer\(\?\) = 0x42\?$'
+
 # Some arguments are on the stack. The caller may be traced, and the callee too.
 gcc -O2 -g -shared -fPIC "$here/imported.c" -o libimported.so
 gcc -O2 -D_GNU_SOURCE "$here/importer.c" ./libimported.so -o importer

@@ -134,11 +134,22 @@ static bool find_in_provider(struct chooser *chooser, const struct import_defini
                                 source_map_function_at(&library->sources, definition->address), prototype);
 }
 
+/* Most functions return an integer or a pointer, so the register that would hold it is worth showing. */
+static void guess_prototype(struct prototype *prototype)
+{
+    *prototype = (struct prototype){0};
+    prototype_add(prototype, value_of(VALUE_UNKNOWN, 0));
+    prototype_set_result(prototype, value_of(VALUE_REGISTER, sizeof(uint64_t)));
+}
+
 static bool find_automatic(struct chooser *chooser, const struct candidate *candidate, struct prototype *prototype)
 {
-    if (candidate->is_import)
-        return find_built_in(chooser, candidate, prototype) ||
-               find_in_provider(chooser, candidate->definition, prototype);
+    if (candidate->is_import) {
+        if (!find_built_in(chooser, candidate, prototype) &&
+            !find_in_provider(chooser, candidate->definition, prototype))
+            guess_prototype(prototype);
+        return true;
+    }
     return (chooser->has_c_library && candidate->is_exported && find_built_in(chooser, candidate, prototype)) ||
            find_dwarf_prototype(&chooser->dwarf, candidate->address, candidate->symbol, prototype) ||
            find_built_in(chooser, candidate, prototype);

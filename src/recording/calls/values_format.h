@@ -43,6 +43,7 @@ enum value_type {
     VALUE_ERRNO,        /* follows a result that means failure */
     VALUE_ERRNO_BEFORE, /* follows the arguments of a function that is not known to set errno */
     VALUE_ERRNO_AFTER,  /* follows its result, and applies only if it differs from VALUE_ERRNO_BEFORE */
+    VALUE_REGISTER,     /* what an import without a prototype left in %rax, which may or may not be a result */
 };
 
 enum {
