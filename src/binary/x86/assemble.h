@@ -28,7 +28,7 @@ struct x86_code {
     uint8_t step_count;
     int16_t depth;
     bool out_of_reach; /* some distance or constant did not fit its field, so the bytes must not be used */
-    struct x86_stack_step steps[8];
+    struct x86_stack_step steps[16]; /* a probe may make three calls of helpers, with up to five steps each */
     uint8_t bytes[96];
 };
 
