@@ -1,7 +1,7 @@
 # Builds the program, the runtime that it embeds, the two libraries and, with GRAFT_TESTS, the tests.
 # A new version also needs an entry in debian/changelog.
 cmake_minimum_required(VERSION 3.20)
-project(graft VERSION 0.1.0 LANGUAGES C ASM)
+project(graft VERSION 0.2.0 LANGUAGES C ASM)
 
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS ON)

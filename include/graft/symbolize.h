@@ -48,6 +48,14 @@ struct graft_frame {
 const struct graft_frame *graft_symbolize(graft_symbolizer *symbolizer, const uint64_t *addresses, size_t count,
                                           uint32_t flags, size_t *frame_count);
 
+struct graft_location;
+
+/* As graft_symbolize, for the locations that libgraft's graft_locate has stored. Their modules need not be loaded
+ * any more. If a module's file has been replaced, and no debug file has its build ID, its frames have no names. */
+const struct graft_frame *graft_symbolize_locations(graft_symbolizer *symbolizer,
+                                                    const struct graft_location *locations, size_t count,
+                                                    uint32_t flags, size_t *frame_count);
+
 #ifdef __cplusplus
 }
 #endif

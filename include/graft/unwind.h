@@ -41,6 +41,25 @@ struct graft_unwind_result {
 struct graft_unwind_result graft_unwind_detailed(const ucontext_t *context, void **frames, bool *is_exact,
                                                  size_t capacity);
 
+/* A file that was loaded. One that graft_locate gives stays valid for as long as libgraft is loaded. A program may also
+ * fill one in, to symbolize what another process has stored. */
+struct graft_module {
+    const char *path;
+    const uint8_t *build_id;
+    size_t build_id_size;
+    int64_t modified; /* with no build ID: the file's time of last change, in nanoseconds since 1970; zero for any */
+};
+
+/* An address in a form that keeps its meaning after its module is unloaded. */
+struct graft_location {
+    const struct graft_module *module; /* NULL if the address lies in no file */
+    uint64_t offset;                   /* the address as it is in the module's file; with no module, unchanged */
+};
+
+/* Stores a location for each of `count` addresses, whose modules must still be loaded. libgraft-symbolize can name the
+ * locations at any later time. */
+void graft_locate(void *const *addresses, size_t count, struct graft_location *locations);
+
 /* Totals over all threads, since the library was loaded. */
 struct graft_unwind_statistics {
     uint64_t hits;       /* frames whose rule was in the cache */

@@ -4,6 +4,7 @@
 #include "base/files/scratch.h"
 #include "cli/help.h"
 #include "cli/messages.h"
+#include "cli/option_files.h"
 
 #include <signal.h>
 #include <stdio.h>
@@ -76,6 +77,14 @@ static int carry_out(const struct command *command, int count, char **words)
     return error ? status_of_error(command, error) : status;
 }
 
+static int symbolize(int count, char *const *words)
+{
+    text_vector expanded = expand_option_files(count, words);
+    int status = carry_out(&symbolize_command, (int)expanded.count, expanded.items);
+    texts_deinit(&expanded);
+    return status;
+}
+
 /* With a handler, a write past the file size limit fails instead of killing; and unlike SIG_IGN, it ends at exec. */
 static void do_nothing(int number)
 {
@@ -85,7 +94,7 @@ static void do_nothing(int number)
 int main(int count, char **words)
 {
     if (count > 0 && strcmp(path_base_name(words[0]), "addr2line") == 0)
-        return carry_out(&symbolize_command, count, words);
+        return symbolize(count, words);
     if (count == 2 && strcmp(words[0], CLEANER_NAME) == 0) {
         scratch_remove_when_unused(words[1]);
         return EXIT_DONE;
@@ -117,5 +126,5 @@ int main(int count, char **words)
         scratch_sweep(NULL);
     if (signal(SIGXFSZ, do_nothing) == SIG_IGN)
         signal(SIGXFSZ, SIG_IGN);
-    return carry_out(command, count - 1, words + 1);
+    return command == &symbolize_command ? symbolize(count - 1, words + 1) : carry_out(command, count - 1, words + 1);
 }

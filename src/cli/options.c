@@ -77,6 +77,11 @@ static const struct option_spelling spellings[OPTION_IDS] = {
     [OPTION_ADDRESSES] = {"addresses", NULL, 'a'},
     [OPTION_PRETTY] = {"pretty-print", NULL, 'p'},
     [OPTION_BASE_NAMES] = {"basenames", NULL, 's'},
+    [OPTION_SECTION] = {"section", "NAME", 'j'},
+    [OPTION_TARGET] = {"target", "NAME", 'b', "elf64-x86-64,elf64-little,default"},
+    [OPTION_RECURSE_LIMIT] = {"recurse-limit", NULL, 'R'},
+    [OPTION_NO_RECURSE_LIMIT] = {"no-recurse-limit", NULL, 'r'},
+    [OPTION_VERSION] = {"version", NULL, 'v'},
     [OPTION_LOAD] = {"load", "SHELL"},
     [OPTION_READY] = {"ready", "SHELL"},
     [OPTION_METRIC] = {"metric", "REGEX"},
@@ -125,6 +130,8 @@ static struct error *take_word(int code, const char *word, struct arguments *arg
         return error_usage("%s needs a value", word);
     if (code >= CODE_FIRST_RULE)
         return selection_add(&arguments->selection, (enum rule_kind)(code - CODE_FIRST_RULE), optarg);
+    if (code == spellings[OPTION_RECURSE_LIMIT].letter || code == CODE_FIRST_OPTION + OPTION_RECURSE_LIMIT)
+        arguments->values[OPTION_NO_RECURSE_LIMIT].count = 0; /* the last of the two holds */
     arguments->wants_help |= code == 'h';
     if (code == CODE_OPERAND)
         vector_push(&arguments->operands, optarg);

@@ -130,6 +130,21 @@ void dwarf_file_open_with_locations(const struct image *image, struct dwarf_file
     open_image(image, true, file);
 }
 
+void dwarf_file_open_path(const char *path, struct dwarf_file *file)
+{
+    open_path(path, false, file);
+}
+
+Elf_Data *dwarf_file_section(const struct dwarf_file *file, const char *name)
+{
+    for (Elf_Scn *section = NULL; (section = elf_nextscn(file->elf, section));) {
+        Elf_Data *data = strcmp(section_name(file->elf, section), name) == 0 ? elf_getdata(section, NULL) : NULL;
+        if (data && data->d_buf)
+            return data;
+    }
+    return NULL;
+}
+
 void dwarf_file_hide_dropped_lines(struct dwarf_file *file, uint64_t offset)
 {
     static const uint8_t start_at_zero[3 + sizeof(uint64_t)] = {0, 1 + sizeof(uint64_t), DW_LNE_set_address};

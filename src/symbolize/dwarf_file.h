@@ -22,7 +22,13 @@ struct dwarf_file {
 void dwarf_file_open(const struct image *image, struct dwarf_file *file);
 /* As dwarf_file_open, but with the lists that say where variables are, whatever they cost. */
 void dwarf_file_open_with_locations(const struct image *image, struct dwarf_file *file);
+
+/* As dwarf_file_open, for any ELF file, and without a supplement. */
+void dwarf_file_open_path(const char *path, struct dwarf_file *file);
 void dwarf_file_close(struct dwarf_file *file);
+
+/* The contents of a section, inflated; NULL if the file has none of that name. */
+Elf_Data *dwarf_file_section(const struct dwarf_file *file, const char *name);
 
 /* Inflates the contents of a section with SHF_COMPRESSED into an empty buffer. Returns false if they are damaged. */
 bool inflate_debug_section(struct span section, byte_buffer *bytes);

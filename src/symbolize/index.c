@@ -96,6 +96,7 @@ void dwarf_index_deinit(struct dwarf_index *index)
     vector_deinit(&index->units);
     vector_deinit(&index->ranges);
     dwarf_file_close(&index->file);
+    dwarf_package_close(&index->package);
 }
 
 static bool may_hold_code(int tag)
@@ -148,6 +149,7 @@ struct indexed_unit *dwarf_index_unit_at(struct dwarf_index *index, uint64_t add
     if (!unit || unit->is_read)
         return unit;
     prepare_lines(index, unit);
+    dwarf_package_link(&index->package, &unit->entry);
     uint8_t type;
     if (dwarf_cu_info(unit->entry.cu, NULL, &type, NULL, &unit->body, NULL, NULL, NULL) != 0 ||
         type != DW_UT_skeleton || !unit->body.addr)

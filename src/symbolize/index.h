@@ -6,7 +6,7 @@
 #pragma once
 
 #include "base/map.h"
-#include "symbolize/dwarf_file.h"
+#include "symbolize/dwarf_package.h"
 
 /* A position in the source, within a function or an inlined call of one. Texts are borrowed from the index, and are
  * NULL if unknown. */
@@ -49,6 +49,7 @@ struct indexed_unit {
 /* A zeroed index is empty. */
 struct dwarf_index {
     struct dwarf_file file;
+    struct dwarf_package package; /* for the owner to open */
     VECTOR(struct indexed_unit) units;
     indexed_range_vector ranges; /* of the units */
     bool has_damage;             /* some unit, or a part of one that was asked for, could not be read */

@@ -1,6 +1,7 @@
 /* Implements libgraft-symbolize on source maps. For a process, it follows the loader's list of modules, and opens each
  * file when an address first falls into it. */
 #include <graft/symbolize.h>
+#include <graft/unwind.h>
 
 #include "base/files/version.h"
 #include "base/memory.h"
@@ -173,25 +174,57 @@ static void open_loaded(const struct loaded_range *range, struct known_file *fil
     }
 }
 
+/* Finds the file, or adds it with an empty map and sets `is_new`. */
+static struct known_file *find_file(graft_symbolizer *symbolizer, const char *path, const struct build_id *id,
+                                    uint64_t version, bool *is_new)
+{
+    *is_new = false;
+    vector_for_each (file, &symbolizer->files)
+        if (strcmp((*file)->path, path) == 0 && (*file)->version == version && build_ids_equal(&(*file)->id, id))
+            return *file;
+    struct known_file *file = add_file(symbolizer, path);
+    file->id = *id;
+    file->version = version;
+    *is_new = true;
+    return file;
+}
+
 static struct known_file *file_of(graft_symbolizer *symbolizer, struct loaded_range *range)
 {
     if (range->file)
         return range->file;
+    bool is_new;
     char *path = find_path(range);
-    uint64_t version = range->id.size ? 0 : file_version(path, 0);
-    for (size_t i = 0; !range->file && i < symbolizer->files.count; i++) {
-        struct known_file *file = symbolizer->files.items[i];
-        if (strcmp(file->path, path) == 0 && file->version == version && build_ids_equal(&file->id, &range->id))
-            range->file = file;
-    }
-    if (!range->file) {
-        range->file = add_file(symbolizer, path);
-        range->file->id = range->id;
-        range->file->version = version;
+    range->file = find_file(symbolizer, path, &range->id, range->id.size ? 0 : file_version(path, 0), &is_new);
+    if (is_new)
         open_loaded(range, range->file);
-    }
     free(path);
     return range->file;
+}
+
+static bool is_unchanged(const struct graft_module *module)
+{
+    struct stat status;
+    return !module->modified || (stat(module->path, &status) == 0 &&
+                                 status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec == module->modified);
+}
+
+/* A module that has no absolute path, such as the vDSO, can be read only while it is loaded. */
+static struct known_file *file_of_module(graft_symbolizer *symbolizer, const struct graft_module *module)
+{
+    struct build_id id = {0};
+    if (module->build_id_size && module->build_id_size <= BUILD_ID_MAX_SIZE)
+        memcpy(id.bytes, module->build_id, id.size = (uint8_t)module->build_id_size);
+    vector_for_each (range, &symbolizer->loaded)
+        if (id.size && module->path[0] != '/' && build_ids_equal(&range->id, &id))
+            return file_of(symbolizer, range);
+    bool is_new;
+    struct known_file *file = find_file(symbolizer, module->path, &id, (uint64_t)module->modified + 1, &is_new);
+    if (is_new && id.size)
+        source_map_open_build(file->path, &id, &file->map);
+    else if (is_new && is_unchanged(module))
+        error_destroy(source_map_open(file->path, &file->map));
+    return file;
 }
 
 /* Finds the file that holds `address`, and subtracts its load bias from the address. Returns NULL if there is none. */
@@ -216,11 +249,15 @@ static const char *readable(graft_symbolizer *symbolizer, const char *name)
     return (const char *)*known;
 }
 
-static void add_frames(graft_symbolizer *symbolizer, size_t index, uint64_t address, uint32_t flags)
+static uint64_t step_back_of(uint32_t flags)
 {
-    uint64_t step_back = flags & GRAFT_RETURN_ADDRESSES ? 1 : 0;
-    address -= step_back;
-    struct known_file *file = locate(symbolizer, &address);
+    return flags & GRAFT_RETURN_ADDRESSES ? 1 : 0;
+}
+
+/* `address` is as in the file, which may be NULL, and has been stepped back already. */
+static void add_frames(graft_symbolizer *symbolizer, size_t index, struct known_file *file, uint64_t address,
+                       uint32_t flags)
+{
     source_frame_vector *found = &symbolizer->found;
     found->count = 0;
     if (!file) {
@@ -233,8 +270,8 @@ static void add_frames(graft_symbolizer *symbolizer, size_t index, uint64_t addr
         vector_push(&symbolizer->frames,
                     (struct graft_frame){
                         index, flags & GRAFT_DEMANGLE ? readable(symbolizer, frame->function) : frame->function,
-                        frame->file, file->path, address + step_back, frame->line, frame->column, frame->discriminator,
-                        (flags & GRAFT_INLINE_FRAMES) && i + 1 < found->count});
+                        frame->file, file->path, address + step_back_of(flags), frame->line, frame->column,
+                        frame->discriminator, (flags & GRAFT_INLINE_FRAMES) && i + 1 < found->count});
     }
 }
 
@@ -244,8 +281,27 @@ const struct graft_frame *graft_symbolize(graft_symbolizer *symbolizer, const ui
     if (symbolizer->is_for_process)
         follow_loader(symbolizer);
     symbolizer->frames.count = 0;
-    for (size_t i = 0; i < count; i++)
-        add_frames(symbolizer, i, addresses[i], flags);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t address = addresses[i] - step_back_of(flags);
+        struct known_file *file = locate(symbolizer, &address);
+        add_frames(symbolizer, i, file, address, flags);
+    }
+    *frame_count = symbolizer->frames.count;
+    return symbolizer->frames.items;
+}
+
+const struct graft_frame *graft_symbolize_locations(graft_symbolizer *symbolizer,
+                                                    const struct graft_location *locations, size_t count,
+                                                    uint32_t flags, size_t *frame_count)
+{
+    struct known_file *file = NULL;
+    follow_loader(symbolizer);
+    symbolizer->frames.count = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (!i || locations[i].module != locations[i - 1].module)
+            file = locations[i].module ? file_of_module(symbolizer, locations[i].module) : NULL;
+        add_frames(symbolizer, i, file, locations[i].offset - step_back_of(flags), flags);
+    }
     *frame_count = symbolizer->frames.count;
     return symbolizer->frames.items;
 }

@@ -12,11 +12,17 @@
 
 char *demangled(const char *symbol)
 {
+    return demangled_within(symbol, true);
+}
+
+char *demangled_within(const char *symbol, bool limits_recursion)
+{
     if (symbol[0] != '_')
         return text_copy(symbol);
     const char *version = strchrnul(symbol, '@');
     char *mangled = text_format("%.*s", (int)(version - symbol), symbol);
-    char *name = cplus_demangle(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO);
+    char *name =
+        cplus_demangle(mangled, DMGL_PARAMS | DMGL_ANSI | DMGL_AUTO | (limits_recursion ? 0 : DMGL_NO_RECURSE_LIMIT));
     char *whole = text_format("%s%s", name ? name : mangled, version);
     free(name);
     free(mangled);
@@ -34,6 +40,8 @@ static void read_symbols(struct source_map *map)
     bool has_full_table = map->debug.path && image_static_symbols(&map->debug).entries.size;
     if (has_full_table || map->image.path)
         image_read_symbols(has_full_table ? &map->debug : &map->image, &map->symbols);
+    if (!has_full_table && map->image.path)
+        mini_debug_add_symbols(&map->image, &map->mini_debug, &map->symbols);
 }
 
 void source_map_init(struct image image, struct source_map *map)
@@ -83,6 +91,7 @@ void source_map_close(struct source_map *map)
     dwarf_index_deinit(&map->index);
     vector_deinit(&map->symbols);
     vector_deinit(&map->origins);
+    mini_debug_close(&map->mini_debug);
     image_close(&map->debug);
     image_close(&map->image);
 }
@@ -95,8 +104,11 @@ const struct image *source_map_dwarf_image(const struct source_map *map)
 struct dwarf_index *source_map_index(struct source_map *map)
 {
     const struct image *image = source_map_dwarf_image(map);
-    if (!map->has_index && image->path && image_has_dwarf(image))
+    if (!map->has_index && image->path && image_has_dwarf(image)) {
         dwarf_index_init(image, &map->index);
+        dwarf_package_open(&map->image, &map->index.file, &map->index.package);
+        dwarf_package_open(&map->debug, &map->index.file, &map->index.package);
+    }
     map->has_index = true;
     return &map->index;
 }

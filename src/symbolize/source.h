@@ -6,10 +6,12 @@
 #include "binary/elf/origin.h"
 #include "binary/elf/symbols.h"
 #include "symbolize/index.h"
+#include "symbolize/mini_debug.h"
 
 struct source_map {
     struct image image; /* the file itself; zeroed if it is gone */
     struct image debug; /* its separate debug file; zeroed if there is none */
+    struct mini_debug mini_debug;
     symbol_vector symbols;
     origin_range_vector origins; /* if Graft wrote the file */
     struct dwarf_index index;    /* made when first needed */
@@ -45,3 +47,7 @@ struct dwarf_index *source_map_index(struct source_map *map);
 
 /* The C++ or Rust name behind a symbol; the symbol itself if it is not mangled. The caller frees it. */
 char *demangled(const char *symbol);
+
+/* As demangled, which keeps to the demangler's limit on recursion. Without that, a hostile name can overflow the
+ * stack. */
+char *demangled_within(const char *symbol, bool limits_recursion);

@@ -27,4 +27,4 @@ expect_equal "$(readelf -d "$build/libgraft.so" | awk '/NEEDED/ && !/ld-linux/ {
 # None of these locks or allocates.
 nm -D --undefined-only "$build/libgraft.so" | awk '$1 == "U" { sub(/@.*/, ""); print $2 }' >imports
 has _dl_find_object imports
-not grep -vxE '_dl_find_object|getauxval|get[pt]id|mem(set|cpy|cmp|chr)|__stack_chk_fail' imports
+not grep -vxE '_dl_find_object|getauxval|get[pt]id|mem(set|cpy|cmp|chr)|strlen|__memcpy_chk|__stack_chk_fail' imports

@@ -7,7 +7,6 @@
 #include "unwind/readable.h"
 #include "unwind/segments.h"
 
-#include <dlfcn.h>
 #include <link.h>
 #include <sys/auxv.h>
 #include <unistd.h>
@@ -64,14 +63,19 @@ static bool open_window(const struct unwind_space *space, uint64_t address, stru
     return true;
 }
 
-static uint32_t hash_build_id(struct span notes)
+struct span loaded_build_id(const struct dl_find_object *object)
 {
-    struct cursor id = cursor_over(notes_find(notes, 4, ELF_NOTE_GNU, NT_GNU_BUILD_ID));
-    if (id.span.size < sizeof(uint64_t))
-        return 0;
-    uint64_t hash = cursor_u64(&id) ^ notes.address;
-    hash = random_next(&hash) ^ cursor_u64(&id);
-    return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
+    const Elf64_Ehdr *header = object->dlfo_map_start;
+    bool is_elf = (uint64_t)header % PAGE_BYTES == 0 && __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
+    const Elf64_Phdr *segments = is_elf ? loaded_segments(header) : NULL;
+    struct span id = {0};
+    for (size_t i = 0; segments && !id.size && i < header->e_phnum; i++) {
+        uint64_t notes = object->dlfo_link_map->l_addr + segments[i].p_vaddr;
+        if (segments[i].p_type == PT_NOTE && segments[i].p_align <= 4)
+            id = notes_find((struct span){(const uint8_t *)notes, segments[i].p_filesz, notes}, 4, ELF_NOTE_GNU,
+                            NT_GNU_BUILD_ID);
+    }
+    return id;
 }
 
 /* Identifies a module by a hash of its build ID and address. Nothing less will do, since the loader may give a new
@@ -80,20 +84,14 @@ static uint32_t identify_module(const struct unwind_space *space, uint64_t addre
 {
     (void)space;
     struct dl_find_object object;
-    if (_dl_find_object((void *)address, &object) != 0 || (uint64_t)object.dlfo_map_start % PAGE_BYTES)
+    if (_dl_find_object((void *)address, &object) != 0)
         return 0;
-    const Elf64_Ehdr *header = object.dlfo_map_start;
-    bool is_elf = __builtin_memcmp(header->e_ident, ELFMAG, SELFMAG) == 0;
-    const Elf64_Phdr *segments = is_elf ? loaded_segments(header) : NULL;
-    if (!segments)
+    struct cursor id = cursor_over(loaded_build_id(&object));
+    if (id.span.size < sizeof(uint64_t))
         return 0;
-    uint32_t identity = 0;
-    for (const Elf64_Phdr *segment = segments; !identity && segment < segments + header->e_phnum; segment++) {
-        uint64_t notes = object.dlfo_link_map->l_addr + segment->p_vaddr;
-        if (segment->p_type == PT_NOTE && segment->p_align <= 4)
-            identity = hash_build_id((struct span){(const uint8_t *)notes, segment->p_filesz, notes});
-    }
-    return identity;
+    uint64_t hash = cursor_u64(&id) ^ (uint64_t)id.span.bytes;
+    hash = random_next(&hash) ^ cursor_u64(&id);
+    return (uint32_t)random_next(&hash) | UINT32_C(1) << 31;
 }
 
 static const struct link_map *link_map_at(uint64_t address)

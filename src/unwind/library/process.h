@@ -3,7 +3,14 @@
 
 #include "unwind/walk.h"
 
+#include <dlfcn.h>
+
+#define EXPORTED __attribute__((visibility("default")))
+
 extern const struct unwind_space this_process;
+
+/* The build ID in a loaded module's notes; empty if it has none. */
+struct span loaded_build_id(const struct dl_find_object *object);
 
 /* The part of this thread's own stack that is known to be readable. It is empty at first. */
 struct known_stack {

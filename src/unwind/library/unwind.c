@@ -6,8 +6,6 @@
 
 #include <string.h>
 
-#define EXPORTED __attribute__((visibility("default")))
-
 enum {
     TOTALS_BITS = 7
 };
