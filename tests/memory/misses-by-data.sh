@@ -24,6 +24,10 @@ check_allocators() {
 check_allocators -- ./cases
 expect_true "$(of_row '(allocator)' .bytes_written) > 0"
 check_allocators --in cases -- ./cases
+
+# This allocator's names are only in the debug file.
+objcopy --only-keep-debug static static.debug
+objcopy --strip-all --add-gnu-debuglink=static.debug static
 check_allocators -- ./static
 
 build_data_cases other -O2 -Wl,--no-as-needed -l:libjemalloc.so.2

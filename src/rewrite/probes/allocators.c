@@ -151,8 +151,14 @@ struct allocators *allocators_create(const struct program *program, const struct
     struct allocators *allocators = allocate(1, sizeof *allocators);
     allocators->program = program;
     add_definitions(allocators, &program->symbols);
-    if (sources && sources->debug.path)
+    struct source_map own_sources = {0};
+    if (!sources) {
+        error_destroy(source_map_open(program->image->path, &own_sources));
+        sources = &own_sources;
+    }
+    if (sources->debug.path)
         add_definitions(allocators, &sources->symbols);
+    source_map_close(&own_sources);
     if (is_alone)
         find_tail_callers(allocators);
     return allocators;

@@ -14,8 +14,8 @@ struct allocators {
     bool has_hidden_callers; /* one of the tail callers may be called through a pointer */
 };
 
-/* `sources` may be NULL. With `is_alone`, the allocator may lie in a file that is not traced. The results of tail calls
- * must then be caught further out, which takes more probes. */
+/* If `sources` is NULL, this looks for the debug file itself. With `is_alone`, the allocator may lie in a file that is
+ * not traced. The results of tail calls must then be caught further out, which takes more probes. */
 struct allocators *allocators_create(const struct program *program, const struct source_map *sources, bool is_alone);
 void allocators_destroy(struct allocators *allocators);
 
