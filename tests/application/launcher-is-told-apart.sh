@@ -13,8 +13,13 @@ gcc -O2 "$tests/samples/no_perf_events.c" -o no-perf-events
 
 graft optimize libmajor.so -o out --json -- ./launcher 30 0 | jq -e '.gain_expected and .share > 0.5'
 
-# Samples that were recorded earlier tell the same.
-graft record samples -o samples -- sh -c './launcher 100 1'
+# Samples that were recorded earlier tell the same. Shares need 100 samples, and libminor.so at least one. How many a
+# run gives depends on the machine's speed and load, so runs are added until there are that many.
+for _ in {1..20}; do
+    fast_graft record samples -o samples --append --frequency 4000 -- sh -c './launcher 100 1'
+    fast_graft report samples --json --limit 0 >report.json
+    jq -e '.samples >= 100 and any(.functions[]; .name == "minor_work")' report.json && break
+done
 graft optimize libminor.so -o out --profile samples >summary
 has "^libminor.so has only .* of the profile's samples" summary
 has '^ +[0-9.]+% +/.*/libmajor.so$' summary
