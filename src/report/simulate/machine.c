@@ -136,7 +136,7 @@ static void note_miss(struct access *access, enum level level, const struct cach
 {
     if (!(access->miss.levels >> level & 1))
         access->miss.kinds[level] = (uint8_t)cache->last_miss;
-    access->miss.levels |= 1U << level;
+    access->miss.levels |= (uint8_t)(1U << level);
 }
 
 /* Accesses the bytes from `first` to `last`, inclusive, at one level, and passes each line that misses to the next. */
