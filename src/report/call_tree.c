@@ -83,8 +83,8 @@ void call_tree_finish(struct call_tree *tree)
     VECTOR(struct weighed_node) lightest_first = {0};
     tree->total = 0;
     vector_for_each (node, &tree->nodes) {
-        enum sample_state state =
-            node->parent == NO_INDEX ? SAMPLE_RUNNING : tree->functions.items[node->function].state;
+        bool has_state = tree->kind == RECORDING_SAMPLES && node->parent != NO_INDEX;
+        enum sample_state state = has_state ? tree->functions.items[node->function].state : SAMPLE_RUNNING;
         node->off_cpu =
             (struct off_cpu){state == SAMPLE_WAITING ? node->self : 0, state == SAMPLE_RUNNABLE ? node->self : 0};
         node->total = node->self;
