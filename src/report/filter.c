@@ -70,6 +70,8 @@ static void filter_node(struct tree_filter *work, uint32_t index)
         fate->node = call_tree_child(tree, fate->node, old->function);
         tree->nodes.items[fate->node].calls += old->calls;
         latencies_merge(&tree->nodes.items[fate->node].latencies, &old->latencies);
+        if (!work->filter->function) /* which would leave out the folded calls that this stands for */
+            tree->nodes.items[fate->node].correction += old->correction;
         tree->filtered.kept += old->calls;
     }
     tree->nodes.items[fate->node].self += old->self;

@@ -129,7 +129,7 @@ static void add_callers(const struct call_tree *tree, const struct tree_node *ca
         latencies_merge(&callers->nodes.items[index].latencies, &callee->latencies);
         node = &tree->nodes.items[node->parent];
     }
-    callers->nodes.items[index].self += is_recursive ? 0 : callee->total;
+    callers->nodes.items[index].self += (is_recursive ? 0 : callee->total) + callee->correction;
     callers->nodes.items[index].idle_self += is_recursive ? 0 : callee->idle_total;
 }
 

@@ -29,6 +29,9 @@ expect_counts left=131072 right=131071
 expect_events_within 9000000
 report_holds '.folded.calls > 0 and (.functions | INDEX(.name) | .main.total_ns >= .left.total_ns and
     .left.total_ns >= .left.self_ns + .right.self_ns and .left.total_ns == .left.max_ns)'
+total=$(figure graft.data left total_ns)
+report_holds ".functions[] | select(.name == \"left\").total_ns == $total" --depth 1000
+report_holds ".callers[0].total_ns == $total" --callers '^left$'
 trace threads 150
 expect_counts worker=600 tick=1800100
 report_holds '.threads + .folded.threads == 601 and .threads < 400'
