@@ -74,6 +74,9 @@ struct step_source {
     /* Adds to a call's details what came with the last step, a STEP_CALL or a STEP_RETURN. May be NULL. */
     void (*describe)(void *reader, const struct timeline_step *step, struct call_details *details);
 
+    /* Sets the thread's `cpu_time` and `cpu_span`, from its start to as far as it has been read. May be NULL. */
+    void (*note_cpu_time)(void *reader, struct tree_thread *thread);
+
     /* Fails if the recording turned out to be damaged. */
     struct error *(*close)(void *reader);
 };

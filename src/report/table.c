@@ -53,3 +53,10 @@ void print_limit_note(size_t shown, size_t count)
     if (shown < count)
         printf("Showing %zu of %zu rows; --limit 0 shows all.\n", shown, count);
 }
+
+const char *idle_mark(uint64_t time, uint64_t idle_time)
+{
+    if (idle_time <= time / 2)
+        return "";
+    return idle_time >= time - time / 100 ? " (idle)" : " (mostly idle)";
+}

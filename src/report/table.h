@@ -31,3 +31,6 @@ void print_module(int width, const char *path);
 
 /* Prints a note under a table that --limit has cut short, and nothing under a whole one. */
 void print_limit_note(size_t shown, size_t count);
+
+/* What to print after the name of a row, if threads that only wait have most of its time; otherwise "". */
+const char *idle_mark(uint64_t time, uint64_t idle_time);

@@ -127,10 +127,19 @@ static void describe_step(void *state, const struct timeline_step *step, struct 
         details->result = result_text(values);
 }
 
+static void note_cpu_time(void *state, struct tree_thread *thread)
+{
+    const struct timeline *timeline = &((const struct thread_reader *)state)->timeline;
+    const struct event_reader *events = &timeline->reader;
+    uint64_t first_time = events->time_offset + timeline->thread->header.first_time;
+    thread->cpu_time = events->cpu_time;
+    thread->cpu_span = events->cpu_noted_at - min_u64(events->cpu_noted_at, first_time);
+}
+
 void trace_names_init(const struct calls_recording *recording, struct call_tree *tree, const struct filter *filter,
                       struct trace_names *names)
 {
-    static const struct step_source source = {open_thread, next_step, describe_step, close_thread};
+    static const struct step_source source = {open_thread, next_step, describe_step, note_cpu_time, close_thread};
     *names = (struct trace_names){
         recording, tree, allocate(recording->functions.count, sizeof *names->numbers), {&source, names, tree, filter}};
     tree->left_out = (struct left_out){recording->options, recording->left_out.too_short, recording->left_out.outside,

@@ -170,6 +170,8 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
             node = running->parent;
         }
     }
+    if (track->reader && track->trace->source->note_cpu_time)
+        track->trace->source->note_cpu_time(track->reader, vector_last(&tree->threads));
 }
 
 struct error *call_tree_add_track(const struct call_trace *trace, size_t thread)

@@ -103,8 +103,8 @@ static void print_row(const struct table *table, const struct tree_row *row)
     if (!is_caller)
         print_states(table->tree, total);
     print_subject(table, row);
-    if (table->omits_idle && total->idle_total > total->total / 2)
-        fputs(" (idle)", stdout);
+    if (table->omits_idle)
+        fputs(idle_mark(total->total, total->idle_total), stdout);
     putchar('\n');
 }
 
@@ -170,8 +170,10 @@ static void print_imbalance(const struct call_tree *tree, spread_vector *rows, e
 static void print_totals(const struct call_tree *tree)
 {
     size_t idle = count_idle_threads(tree);
-    printf("%" PRIu64 " %s in %zu thread%s\n", tree->kind == RECORDING_CALLS ? count_calls(tree) : tree->total,
-           recording_kind_name(tree->kind), tree->threads.count, plural(tree->threads.count));
+    bool has_calls = tree->kind == RECORDING_CALLS;
+    uint64_t count = has_calls ? count_calls(tree) : tree->total;
+    printf("%" PRIu64 " %s%s in %zu thread%s\n", count, has_calls ? "call" : "sample", plural(count),
+           tree->threads.count, plural(tree->threads.count));
     if (idle)
         printf("%zu idle thread%s only waited: that time is not in the shares, and comes last; see --by thread\n", idle,
                plural(idle));

@@ -31,4 +31,6 @@ PYTHON
     expect_error 1 damaged graft report
     read -r time stack < <(tail -n 1 expected)
     report_holds 'calls_of("serve") == 1' --from "${time}ns"
+    graft view --from "${time}ns" | has ' main \{ \(clipped\)$'
+    graft view --from "${time}ns" --slowest 1 --function '^serve$' | has '^#1: .* called from main'
 done

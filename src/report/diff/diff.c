@@ -57,10 +57,27 @@ static void add_side(struct diff *diff, enum side side, struct map *numbers)
     diff->totals[side] = (int64_t)total;
 }
 
+static int64_t change_of(const struct diff_row *row, const char *key)
+{
+    return number_at(row->sides[SIDE_NEW], key) - number_at(row->sides[SIDE_OLD], key);
+}
+
+/* A thread may be idle on one side only, which must not make a change look larger than it is. */
+static uint64_t weigh_change(const struct diff_row *row)
+{
+    int64_t change = row->changes[0];
+    int64_t without_idle = 0;
+    if (__builtin_sub_overflow(change, change_of(row, "idle_self_ns"), &without_idle) || without_idle == INT64_MIN)
+        without_idle = change;
+    return min_u64((uint64_t)llabs(change), (uint64_t)llabs(without_idle));
+}
+
 static int compare_changes(const void *left, const void *right)
 {
     const struct diff_row *a = left;
     const struct diff_row *b = right;
+    if (a->weight != b->weight)
+        return a->weight > b->weight ? -1 : 1;
     for (size_t i = 0; i < MAX_MEASURES; i++)
         if (llabs(a->changes[i]) != llabs(b->changes[i]))
             return llabs(a->changes[i]) > llabs(b->changes[i]) ? -1 : 1;
@@ -84,8 +101,8 @@ void diff_init(const struct diff_side sides[SIDES], const struct pairing *pairin
         add_side(diff, side, &numbers);
     vector_for_each (row, &diff->rows) {
         for (size_t i = 0; diff->measures[i].key; i++)
-            row->changes[i] = number_at(row->sides[SIDE_NEW], diff->measures[i].key) -
-                              number_at(row->sides[SIDE_OLD], diff->measures[i].key);
+            row->changes[i] = change_of(row, diff->measures[i].key);
+        row->weight = weigh_change(row);
         diff->unmatched += is_unmatched(diff, row);
     }
     vector_sort(&diff->rows, compare_changes);

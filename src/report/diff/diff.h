@@ -18,7 +18,8 @@ struct diff_row {
     json_t
         *sides[SIDES]; /* the report's row, or the sum of the rows that count as one function; NULL if it never ran */
     int64_t changes[MAX_MEASURES];
-    uint64_t key; /* as pairing_key gives */
+    uint64_t weight; /* the size of the first change, without what idle threads add to it */
+    uint64_t key;    /* as pairing_key gives */
 };
 
 struct diff {

@@ -58,7 +58,9 @@ static void print_row(const struct diff *diff, const struct diff_row *row, int m
         printf(" %*s", FIGURE_WIDTH, change_text(&diff->measures[i], row->changes[i]).letters);
     char *name = printable(text_at(naming_side(row), "name"));
     print_module(module_width, text_at(naming_side(row), "module"));
-    puts(name);
+    printf("%s%s\n", name,
+           idle_mark((uint64_t)number_at(naming_side(row), "self_ns"),
+                     (uint64_t)number_at(naming_side(row), "idle_self_ns")));
     free(name);
 }
 
