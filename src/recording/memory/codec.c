@@ -37,8 +37,10 @@ struct run_guess {
 
 static void forget_guesses(struct trace_codec *codec)
 {
-    if (!codec->guesses)
-        codec->guesses = reallocate(NULL, 1 << GUESS_BITS, sizeof *codec->guesses);
+    if (!codec->guesses) {
+        codec->memory = reallocate(NULL, (1 << GUESS_BITS) + 1, sizeof *codec->guesses);
+        codec->guesses = (void *)(codec->memory + -(uintptr_t)codec->memory % sizeof *codec->guesses);
+    }
     memset(codec->guesses, 0, sizeof *codec->guesses << GUESS_BITS);
 }
 
@@ -50,7 +52,7 @@ void coded_chunk_deinit(struct coded_chunk *chunk)
 
 void codec_deinit(struct trace_codec *codec)
 {
-    free(codec->guesses);
+    free(codec->memory);
     coded_chunk_deinit(&codec->chunk);
     *codec = (struct trace_codec){0};
 }

@@ -24,7 +24,8 @@ struct coded_chunk {
 /* A zeroed codec is ready, for packing or for unpacking. Adding a buffer while `chunk` is empty starts a new chunk. For
  * one thread. */
 struct trace_codec {
-    struct run_guess *guesses;
+    uint8_t *memory;
+    struct run_guess *guesses; /* in `memory`, aligned to a cache line */
     struct coded_chunk chunk;
 };
 

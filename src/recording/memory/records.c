@@ -247,7 +247,10 @@ static struct arrival arrive_at(struct trace_decoder *decoder, uint32_t number)
     const struct placed_steps steps = {steps_of(decoder, run), run->step_count,
                                        decoder->module->first_step + run->first_step, decoder->terms[TERM_MODULE]};
     bool follows_gap = is_gap(exit, run, steps.steps);
-    if (exit.run && !follows_gap && !(run->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
+    bool is_plain = exit.run && !(run->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT));
+    if (is_plain && !decoder->output->sink.take)
+        run_cache_add_count(&decoder->output->cache, decoder->previous_number, number, run->step_count + follows_gap);
+    else if (is_plain && !follows_gap)
         run_cache_add(&decoder->output->cache, decoder->previous_number, number, steps,
                       exit.module_start + (uint32_t)exit.fetch->displacement + exit.fetch->size,
                       decoder->output->sink.merged_line);

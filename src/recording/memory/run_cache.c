@@ -3,18 +3,32 @@
 
 #include "base/memory.h"
 
-#include <string.h>
-
 enum {
-    MAX_READY_STEPS = 1 << 17
+    MAX_READY_STEPS = 1 << 19
 };
 
+static const struct cached_run no_pair = {UINT64_MAX};
+
+/* Processes may take turns at every buffer, so this clears only the buckets that are in use. */
 static void forget(struct run_cache *cache)
 {
-    if (!cache->table)
+    if (!cache->table) {
         cache->table = reallocate(NULL, 1 << RUN_CACHE_BITS, sizeof *cache->table);
-    memset(cache->table, 0xff, sizeof *cache->table << RUN_CACHE_BITS);
-    cache->steps.count = 0;
+        for (size_t i = 0; i < 1 << RUN_CACHE_BITS; i++)
+            cache->table[i] = no_pair;
+    }
+    vector_for_each (bucket, &cache->used)
+        cache->table[*bucket] = no_pair;
+    cache->steps.count = cache->used.count = 0;
+}
+
+static void put(struct run_cache *cache, uint32_t previous, uint32_t number, struct cached_run cached)
+{
+    size_t bucket = run_cache_bucket(previous, number);
+    if (cache->table[bucket].numbers == no_pair.numbers)
+        vector_push(&cache->used, (uint32_t)bucket);
+    cached.numbers = (uint64_t)previous << 32 | number;
+    cache->table[bucket] = cached;
 }
 
 void run_cache_use_for(struct run_cache *cache, const void *process, size_t module_count)
@@ -30,6 +44,7 @@ void run_cache_deinit(struct run_cache *cache)
 {
     free(cache->table);
     vector_deinit(&cache->steps);
+    vector_deinit(&cache->used);
 }
 
 void run_cache_add(struct run_cache *cache, uint32_t previous, uint32_t number, struct placed_steps steps,
@@ -37,7 +52,7 @@ void run_cache_add(struct run_cache *cache, uint32_t previous, uint32_t number, 
 {
     if (cache->steps.count + steps.count > MAX_READY_STEPS)
         forget(cache);
-    struct cached_run cached = {(uint64_t)previous << 32 | number, (uint32_t)cache->steps.count};
+    struct cached_run cached = {.first_step = (uint32_t)cache->steps.count};
     for (uint32_t i = 0; i < steps.count; i++) {
         const struct trace_step *step = &steps.steps[i];
         bool is_in_module = step->base == TERM_MODULE;
@@ -53,5 +68,10 @@ void run_cache_add(struct run_cache *cache, uint32_t previous, uint32_t number, 
                                                            step->flow, is_in_module ? TERM_ZERO : step->base,
                                                            step->index, step->shift, step->segment});
     }
-    cache->table[run_cache_bucket(previous, number)] = cached;
+    put(cache, previous, number, cached);
+}
+
+void run_cache_add_count(struct run_cache *cache, uint32_t previous, uint32_t number, uint16_t records)
+{
+    put(cache, previous, number, (struct cached_run){.step_count = records});
 }

@@ -7,7 +7,7 @@
 #include "recording/memory/memory_format.h"
 
 enum {
-    RUN_CACHE_BITS = 14
+    RUN_CACHE_BITS = 16
 };
 
 /* A number for the previous run with which every lookup fails. */
@@ -39,6 +39,7 @@ struct cached_run {
 struct run_cache {
     struct cached_run *table;
     VECTOR(struct ready_step) steps;
+    index_vector used; /* the buckets that hold a pair */
     const void *process;
     size_t module_count;
 };
@@ -60,6 +61,9 @@ struct placed_steps {
  * it. */
 void run_cache_add(struct run_cache *cache, uint32_t previous, uint32_t number, struct placed_steps steps,
                    uint64_t previous_end, uint64_t merged_line);
+
+/* Remembers only how many records the pair gives, for a cache that serves no sink. */
+void run_cache_add_count(struct run_cache *cache, uint32_t previous, uint32_t number, uint16_t records);
 
 static inline size_t run_cache_bucket(uint32_t previous, uint32_t number)
 {
