@@ -1,7 +1,7 @@
 /* Records physical addresses, by replaying a buffer's entries and looking up their pages in /proc/self/pagemap. A
  * page is looked up after its access, so that one which the access has only just brought in has a page frame; but
  * before any system call, which might take it away. */
-#include "memory.h"
+#include "known_pages.h"
 
 #include "unwind/readable.h"
 
@@ -11,7 +11,6 @@
 #define IS_PRESENT (UINT64_C(1) << 63)
 
 enum {
-    FILTER_SIZE = 4096,
     BATCH_SIZE = 1024,
     BLOCK_PAGES = 16, /* read from the kernel at once */
     FIRST_CAPACITY = 1 << 12,
@@ -23,11 +22,11 @@ struct seen_page {
     uint64_t physical;
 };
 
-/* What a thread knows of its pages. `filters` are direct-mapped caches of the pages that need no look-up, one for
- * reads and one for writes: the first write needs one of its own, since it may copy the page. */
+/* What a thread knows of its pages. */
 struct page_set {
-    uint64_t filters[2][FILTER_SIZE];
+    struct known_pages known;
     uint64_t epoch;
+    uint64_t module_count; /* as the last marker of the context gave it */
     uint64_t terms[TERM_PLACES];
     uint64_t repeats[MAX_REPEATS][3]; /* rcx, rsi and rdi before each `rep` instruction under way */
     uint32_t repeat_depth;
@@ -167,10 +166,8 @@ static void add_pages(struct stream *stream, uint64_t position, uint64_t address
 {
     struct page_set *set = ((struct tracer *)stream->buffer)->pages;
     for (uint64_t number = address / PAGE_BYTES; size && number <= (address + size - 1) / PAGE_BYTES; number++) {
-        uint64_t *filtered = &set->filters[type == ACCESS_STORE][number % FILTER_SIZE];
-        if (*filtered == number + 1)
+        if (!add_known_page(&set->known, number * PAGE_BYTES, type == ACCESS_STORE))
             continue;
-        *filtered = set->filters[false][number % FILTER_SIZE] = number + 1;
         set->batch[set->batch_size++] = (struct page_note){position, number * PAGE_BYTES, type};
         if (set->batch_size == BATCH_SIZE)
             write_batch(stream, set);
@@ -187,12 +184,6 @@ static void add_repeated(struct stream *stream, struct page_set *set, const stru
         add_pages(stream, position, start, before < after ? after - before : before - after, step->type);
 }
 
-static bool has_page(const struct page_set *set, const struct trace_step *step, uint64_t address)
-{
-    return set->filters[step->type == ACCESS_STORE][address / PAGE_BYTES % FILTER_SIZE] ==
-           (address + step->size - 1) / PAGE_BYTES + 1;
-}
-
 static void add_run(struct stream *stream, struct page_set *set, const struct trace_run *run,
                     const struct trace_step *steps, uint64_t position)
 {
@@ -200,39 +191,21 @@ static void add_run(struct stream *stream, struct page_set *set, const struct tr
         __builtin_memcpy(set->repeats[set->repeat_depth++ % MAX_REPEATS], &set->terms[TERM_FIRST_VALUE],
                          sizeof *set->repeats);
     for (const struct trace_step *step = steps; step < steps + run->step_count; step++) {
-        uint64_t address = step_address(step, set->terms);
         if ((run->traits & RUN_ENDS_REPEAT) && step->type != ACCESS_FETCH)
             add_repeated(stream, set, step, position);
-        else if (!has_page(set, step, address))
-            add_pages(stream, position, address, step->size, step->type);
+        else
+            add_pages(stream, position, step_address(step, set->terms), step->size, step->type);
     }
     set->repeat_depth -= (run->traits & RUN_ENDS_REPEAT) && set->repeat_depth;
 }
 
-/* Skips the entries of the finder's module that touch no new page, which are nearly all. Returns the next offset. */
-static size_t pass_known(struct page_set *set, const struct run_finder *finder, struct span buffer, size_t offset)
+/* The constant addresses of known runs depend on the FS base, and on where their modules lie. */
+static void change_context(struct page_set *set, uint64_t module_count, uint64_t fs_base)
 {
-    const uint32_t first_number = finder->module->first_number;
-    const uint32_t run_count = finder->module->run_count;
-    uint64_t terms[TERM_PLACES];
-    __builtin_memcpy(terms, set->terms, TERM_FIRST_VALUE * sizeof *terms);
-    for (uint32_t word; offset + ENTRY_MAX_SIZE < buffer.size; offset += entry_size(word)) {
-        __builtin_memcpy(&word, buffer.bytes + offset, sizeof word);
-        uint32_t index = (word >> ENTRY_COUNT_BITS) - first_number;
-        if (index >= run_count || (finder->runs[index].traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
-            break;
-        const struct trace_step *step = finder->steps + finder->runs[index].first_step;
-        const struct trace_step *end = step + finder->runs[index].step_count;
-        if (!has_page(set, step, terms[TERM_MODULE] + (uint32_t)step->displacement))
-            break;
-#pragma GCC unroll 6
-        for (size_t i = 0; i < ENTRY_MAX_VALUES; i++)
-            __builtin_memcpy(&terms[TERM_FIRST_VALUE + i], buffer.bytes + offset + sizeof word + 8 * i, 8);
-        while (++step < end)
-            if (!has_page(set, step, step_address(step, terms)))
-                return offset;
-    }
-    return offset;
+    if (set->module_count != module_count || set->terms[TERM_FS] != fs_base)
+        forget_known_pages(&set->known);
+    set->module_count = module_count;
+    set->terms[TERM_FS] = fs_base;
 }
 
 static void scan_entries(struct stream *stream, struct page_set *set, struct span buffer, size_t offset)
@@ -246,12 +219,14 @@ static void scan_entries(struct stream *stream, struct page_set *set, struct spa
         offset += entry_size(word);
         const struct trace_run *run = number < FIRST_RUN_NUMBER ? NULL : find_run(&finder, number);
         if (number == MARKER_CONTEXT)
-            set->terms[TERM_FS] = set->terms[TERM_FIRST_VALUE + 1];
+            change_context(set, set->terms[TERM_FIRST_VALUE], set->terms[TERM_FIRST_VALUE + 1]);
         if (run) {
             set->terms[TERM_MODULE] = finder.module->start;
             add_run(stream, set, run, finder.steps + run->first_step, position);
-            offset = pass_known(set, &finder, buffer, offset);
+            if (!(run->traits & (RUN_STARTS_REPEAT | RUN_ENDS_REPEAT)))
+                add_known_run(&set->known, word, finder.steps + run->first_step, run->step_count, set->terms);
         }
+        offset = pass_known_entries(&set->known, buffer, offset);
     }
 }
 
@@ -268,7 +243,7 @@ void translate_pages(struct stream *stream)
     buffer.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - buffer.bytes);
     if (set->epoch != shared_state()->epoch) {
         set->epoch = shared_state()->epoch;
-        __builtin_memset(set->filters, 0, sizeof set->filters);
+        forget_known_pages(&set->known);
     }
     scan_entries(stream, set, buffer,
                  max_u64(ring->translated, entry_position(ring->produced, 0)) % entry_position(1, 0));
