@@ -116,6 +116,36 @@ static void add_accesses(const struct decoded *decoded, uint64_t end, bool takes
     }
 }
 
+/* Whether every x86-64 processor executes the instruction without a fault, if it accesses no memory. */
+static bool is_harmless(const struct decoded *decoded)
+{
+    const ZydisDecodedInstruction *instruction = &decoded->instruction;
+    if (instruction->meta.isa_ext != ZYDIS_ISA_EXT_BASE && instruction->meta.isa_ext != ZYDIS_ISA_EXT_LONGMODE)
+        return false;
+    switch (instruction->meta.category) {
+    case ZYDIS_CATEGORY_BINARY:
+        return instruction->mnemonic != ZYDIS_MNEMONIC_DIV && instruction->mnemonic != ZYDIS_MNEMONIC_IDIV;
+    case ZYDIS_CATEGORY_DATAXFER:
+        return !(instruction->attributes & ZYDIS_ATTRIB_IS_PRIVILEGED) &&
+               decoded->operands[0].type == ZYDIS_OPERAND_TYPE_REGISTER &&
+               general_register(decoded->operands[0].reg.value) != X86_NO_REGISTER;
+    case ZYDIS_CATEGORY_BITBYTE:
+    case ZYDIS_CATEGORY_CMOV:
+    case ZYDIS_CATEGORY_COND_BR:
+    case ZYDIS_CATEGORY_CONVERT:
+    case ZYDIS_CATEGORY_LOGICAL:
+    case ZYDIS_CATEGORY_NOP:
+    case ZYDIS_CATEGORY_ROTATE:
+    case ZYDIS_CATEGORY_SETCC:
+    case ZYDIS_CATEGORY_SHIFT:
+    case ZYDIS_CATEGORY_UNCOND_BR:
+    case ZYDIS_CATEGORY_WIDENOP:
+        return true;
+    default:
+        return instruction->mnemonic == ZYDIS_MNEMONIC_LEA;
+    }
+}
+
 bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *effects)
 {
     struct decoded decoded;
@@ -123,6 +153,7 @@ bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *
     *effects = (struct x86_effects){.sum_register = X86_NO_REGISTER};
     if (!decode_operands(code, address, &decoded))
         return false;
+    effects->may_fault = !is_harmless(&decoded);
     if (touches_nothing(instruction))
         return true;
     add_accesses(&decoded, address + instruction->length, false, effects);
@@ -145,6 +176,7 @@ bool x86_decode_effects(struct span code, uint64_t address, struct x86_effects *
         (instruction->attributes & (ZYDIS_ATTRIB_HAS_REP | ZYDIS_ATTRIB_HAS_REPE | ZYDIS_ATTRIB_HAS_REPNE));
     effects->uses_gs |=
         instruction->mnemonic == ZYDIS_MNEMONIC_WRGSBASE || instruction->mnemonic == ZYDIS_MNEMONIC_RDGSBASE;
+    effects->may_fault |= effects->access_count || effects->has_other_accesses;
     note_sum(&decoded, effects);
     return true;
 }

@@ -25,6 +25,7 @@ struct x86_effects {
     bool has_other_accesses; /* it also makes accesses that an x86_access cannot express, such as masked ones */
     bool repeats;            /* it is a string instruction with a `rep` prefix */
     bool uses_gs;            /* it addresses memory through GS, loads GS, or reads or writes its base */
+    bool may_fault;          /* false only for jumps and for plain work on general registers */
     x86_state changes;       /* the registers whose new values are not described here */
     int8_t stack_change;     /* what an implicit push or pop adds to rsp */
     uint8_t sum_register;    /* becomes `sum_source` plus `sum_constant`; X86_NO_REGISTER if none does */

@@ -1,7 +1,7 @@
 /* The layout of a `memory` recording. The runtime includes this header too, so it is freestanding.
  *
  * To log every address would be slow, so most of a trace is worked out ahead of time. Graft cuts the code into *runs*:
- * straight-line pieces in which every address follows from a few register values. A module's description lists each
+ * paths through a function on which each address follows from a few register values. A module's description lists each
  * run's *steps*: one for each instruction fetch and each data access, with a formula for its address. Each time that a
  * thread executes a run, it logs only an *entry*: a 32-bit word with the run's number, and those values. A reader
  * expands the entry into one *record* for each step (records.h). For example:

@@ -5,12 +5,12 @@
 #include "base/memory.h"
 #include "recording/memory/code.h"
 #include "rewrite/probes/allocators.h"
+#include "rewrite/probes/chains.h"
 #include "rewrite/probes/data_description.h"
 #include "rewrite/probes/gates.h"
 #include "rewrite/probes/module.h"
 #include "rewrite/probes/page_steps.h"
 #include "rewrite/probes/regions.h"
-#include "rewrite/probes/runs.h"
 #include "runtime/abi/config.h"
 #include "symbolize/source.h"
 
@@ -75,27 +75,27 @@ static void find_checks(const struct tracer *tracer)
  *         call   graft_trace_event
  *     1:
  */
-static void add_check(const struct tracer *tracer, uint32_t index)
+static void add_check(const struct tracer *tracer, const struct block *block, uint32_t copy)
 {
-    const struct block *block = &tracer->graph->blocks.items[index];
     if (block->live & X86_FLAGS)
-        plan_prepend(tracer->function, index, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = block->address});
-    plan_prepend(tracer->function, index, (struct item){.kind = ITEM_CHECK_BUFFER, .origin = block->address});
+        plan_prepend(tracer->function, copy, (struct item){.kind = ITEM_RESTORE_FLAGS, .origin = block->address});
+    plan_prepend(tracer->function, copy, (struct item){.kind = ITEM_CHECK_BUFFER, .origin = block->address});
     if (block->live & X86_FLAGS)
-        plan_prepend(tracer->function, index, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = block->address});
+        plan_prepend(tracer->function, copy, (struct item){.kind = ITEM_SAVE_FLAGS, .origin = block->address});
 }
 
-static void log_blocks(const struct tracer *tracer, struct memory_tracing *tracing)
+static void log_blocks(const struct tracer *tracer, struct chains *chains)
 {
     const struct graph *graph = tracer->graph;
     for (uint32_t i = 0; i < graph->blocks.count; i++) {
         const struct block *block = &graph->blocks.items[i];
-        uint32_t logged = log_block(tracer->program, graph, i, tracer->traits[i], tracer->function, tracing);
-        uint8_t traits = tracer->traits[i] | vector_last(&tracing->runs)->traits;
+        struct logged_block runs = chains_log_block(chains, i, tracer->traits[i]);
+        uint32_t logged = runs.bytes;
+        uint8_t traits = tracer->traits[i] | (runs.switches_stack ? RUN_SWITCHES_STACK : 0);
         if (tracer->runtime->has_regions)
             logged += log_stack_pointer(graph, i, traits, tracer->is_within, tracer->function);
         if (tracer->unchecked[i] > MAX_UNCHECKED)
-            add_check(tracer, i);
+            add_check(tracer, block, i);
         else
             logged += tracer->unchecked[i];
         for (const struct edge *edge = block_edges(graph, block); edge < block_edges(graph, block) + block->edge_count;
@@ -103,6 +103,19 @@ static void log_blocks(const struct tracer *tracer, struct memory_tracing *traci
             if (edge->block != NO_INDEX)
                 tracer->unchecked[edge->block] = (uint32_t)max_u64(tracer->unchecked[edge->block], logged);
     }
+}
+
+static void log_runs(const struct tracer *tracer, struct memory_tracing *tracing)
+{
+    struct chains chains;
+    block_part_vector clones = {0};
+    chains_init((struct run_logger){tracer->program, tracer->graph, tracer->function, tracing}, &chains);
+    log_blocks(tracer, &chains);
+    chains_log_edges(&chains, &clones);
+    vector_for_each (clone, &clones)
+        add_check(tracer, &tracer->graph->blocks.items[clone->block], clone->copy);
+    vector_deinit(&clones);
+    chains_deinit(&chains);
 }
 
 /* Calls the slow path behind a system call or a call to another file, so that the runtime catches up with what
@@ -168,7 +181,7 @@ void add_memory_probes(const struct plan *plan, const struct graph *graph, bool 
                                   allocate(graph->blocks.count, sizeof *tracer.traits)};
     add_allocator_entry_probe(graph, function, allocators, tracing);
     find_checks(&tracer);
-    log_blocks(&tracer, tracing);
+    log_runs(&tracer, tracing);
     connect_other_code(&tracer);
     add_allocator_probes(graph, function, allocators, tracing);
     free(tracer.unchecked);

@@ -11,7 +11,6 @@
  * no such place is left, or it needs more registers than a probe can log. */
 #include "rewrite/probes/runs.h"
 
-#include "binary/x86/accesses.h"
 #include "binary/x86/sequences.h"
 #include "rewrite/probes/gates.h"
 #include "runtime/abi/config.h"
@@ -20,31 +19,21 @@
 
 enum {
     MAX_RUN = 40,         /* instructions; their steps must be few enough to count in a byte */
+    MAX_OPEN_RUN = 16,    /* instructions; each successor describes them again */
     MAX_OFFSET = 1 << 24, /* a register with a larger constant becomes a new unknown */
-};
-
-/* A register's value: the unknown with this number, plus `offset`. */
-struct symbolic_value {
-    uint32_t unknown;
-    int32_t offset;
-};
-
-/* An instruction, and the state before it. */
-struct instruction_state {
-    struct x86_instruction instruction;
-    struct x86_effects effects;
-    struct symbolic_value registers[X86_REGISTERS];
-    x86_state live;
 };
 
 /* The work on one block. */
 struct cutter {
     const struct program *program;
     const struct block *block;
-    uint32_t index; /* of the block */
+    uint32_t index; /* of the block in the copy */
     struct plan_function *function;
     struct memory_tracing *tracing;
-    VECTOR(struct instruction_state) states;
+    VECTOR(struct instruction_state) states; /* followed by one with the state behind the last instruction */
+    size_t own;                              /* the index of the block's first instruction; an open run's come before */
+    size_t end;                              /* the index behind the last one that is to be logged */
+    uint32_t unknown_count;
     uint8_t traits;  /* of the next run */
     uint32_t logged; /* bytes since the last check of the buffer */
 };
@@ -58,15 +47,16 @@ struct run {
     uint32_t count;                      /* of `unknowns` */
 };
 
-static void follow_registers(struct cutter *cutter)
+static void follow_registers(struct cutter *cutter, const struct open_run *head)
 {
-    struct symbolic_value now[X86_REGISTERS];
-    uint32_t unknowns = 0;
-    for (size_t reg = 0; reg < X86_REGISTERS; reg++)
-        now[reg] = (struct symbolic_value){unknowns++, 0};
-    vector_for_each (state, &cutter->states) {
+    struct instruction_state *end = cutter->states.items + cutter->states.count;
+    struct symbolic_value *now = end->registers;
+    uint32_t unknowns = head ? head->unknown_count : X86_REGISTERS;
+    for (uint32_t reg = 0; reg < X86_REGISTERS; reg++)
+        now[reg] = head ? head->registers[reg] : (struct symbolic_value){reg, 0};
+    for (struct instruction_state *state = cutter->states.items + cutter->own; state < end; state++) {
         const struct x86_effects *effects = &state->effects;
-        memcpy(state->registers, now, sizeof now);
+        memcpy(state->registers, now, sizeof state->registers);
         now[X86_RSP].offset += effects->stack_change;
         x86_state changes = effects->changes;
         if (effects->sum_register != X86_NO_REGISTER) {
@@ -79,25 +69,42 @@ static void follow_registers(struct cutter *cutter)
         for (; changes; changes &= changes - 1)
             now[__builtin_ctz(changes)] = (struct symbolic_value){unknowns++, 0};
     }
+    cutter->unknown_count = unknowns;
 }
 
-static void read_block(struct cutter *cutter, const struct graph *graph)
+static void find_live_registers(struct cutter *cutter, const struct graph *graph)
+{
+    const struct block *block = cutter->block;
+    struct instruction_state *state = cutter->states.items + cutter->states.count;
+    x86_state live = block->flow == X86_INDIRECT_JUMP ? X86_EVERYTHING : 0;
+    for (uint32_t i = 0; i < block->edge_count; i++)
+        live |= graph_live_at(graph, block_edges(graph, block)[i].target);
+    state->live = cutter->states.count == cutter->own ? block->live : live;
+    while (state-- > cutter->states.items + cutter->own)
+        state->live = live = state->instruction.reads | (live & ~state->instruction.overwrites);
+}
+
+static void read_block(struct cutter *cutter, const struct graph *graph, struct block_part part)
 {
     const struct block *block = cutter->block;
     struct span code = program_code_at(cutter->program, block->address);
-    vector_reserve(&cutter->states, block->instruction_count);
-    for (uint64_t address = block->address; cutter->states.count < block->instruction_count;) {
+    cutter->own = part.head ? part.head->states.count : 0;
+    cutter->end = cutter->own + part.count;
+    size_t count = cutter->own + (part.count ? block->instruction_count : 0);
+    vector_reserve(&cutter->states, count + 1);
+    if (part.head)
+        memcpy(cutter->states.items, part.head->states.items, cutter->own * sizeof *cutter->states.items);
+    cutter->states.count = cutter->own;
+    uint64_t address = block->address;
+    while (cutter->states.count < count) {
         struct instruction_state *state = &cutter->states.items[cutter->states.count++];
         x86_decode(code, address, &state->instruction);
         x86_decode_effects(code, address, &state->effects);
         address += state->instruction.outline.size;
     }
-    follow_registers(cutter);
-    x86_state live = block->flow == X86_INDIRECT_JUMP ? X86_EVERYTHING : 0;
-    for (uint32_t i = 0; i < block->edge_count; i++)
-        live |= graph_live_at(graph, block_edges(graph, block)[i].target);
-    for (struct instruction_state *state = cutter->states.items + cutter->states.count; state-- > cutter->states.items;)
-        state->live = live = state->instruction.reads | (live & ~state->instruction.overwrites);
+    cutter->states.items[count] = (struct instruction_state){.instruction.outline.address = address};
+    follow_registers(cutter, part.head);
+    find_live_registers(cutter, graph);
 }
 
 static uint8_t register_holding(const struct instruction_state *state, uint32_t unknown)
@@ -134,6 +141,12 @@ static bool need_register(const struct cutter *cutter, const struct instruction_
     return run->places;
 }
 
+/* The run's places from which the probe can be chosen: those inside it, and the block's start. */
+static uint64_t usable_places(const struct cutter *cutter, const struct run *run)
+{
+    return run->places & ((UINT64_C(2) << (max_u64(run->end - 1, cutter->own) - run->first)) - 1);
+}
+
 /* Adds the next instruction to the run, if a place for the probe is left inside the run. A dispatch can have a probe
  * only at its start, since its copy differs from the original; so it is always one run, and accesses that do not fit
  * are recorded as unknown. */
@@ -146,12 +159,12 @@ static bool try_extend(const struct cutter *cutter, struct run *run)
     for (size_t i = 0; fits && i < state->effects.access_count; i++)
         fits = need_register(cutter, state, state->effects.accesses[i].base, &longer) &&
                need_register(cutter, state, state->effects.accesses[i].index, &longer);
-    if (fits && (longer.places & ((UINT64_C(2) << (run->end - run->first)) - 1)))
+    longer.end++;
+    if (fits && usable_places(cutter, &longer))
         *run = longer;
-    else if (!is_dispatch)
-        return false;
-    run->end++;
-    return true;
+    else if (is_dispatch)
+        run->end++;
+    return run->end == longer.end;
 }
 
 static void add_step(const struct cutter *cutter, struct trace_step step)
@@ -287,7 +300,7 @@ static struct probe probe_before(const struct run *run, const struct instruction
 static struct probe choose_probe(const struct cutter *cutter, const struct run *run)
 {
     const struct instruction_state *states = cutter->states.items + run->first;
-    uint64_t places = run->places & ((UINT64_C(1) << (run->end - run->first)) - 1);
+    uint64_t places = usable_places(cutter, run);
     struct probe first = probe_before(run, &states[__builtin_ctzll(places)]);
     for (; places; places &= places - 1) {
         struct probe probe = probe_before(run, &states[__builtin_ctzll(places)]);
@@ -311,13 +324,48 @@ static void begin_run(struct cutter *cutter, uint64_t origin, x86_log registers,
     cutter->logged += entry_size((uint32_t)(registers >> 32));
 }
 
-/* Adds the longest run that starts at instruction `first`. Returns the index of the instruction behind it. */
-static size_t add_run(struct cutter *cutter, size_t first)
+/* The places for the probe of a run that comes from earlier blocks. Those have been executed to their ends, so they
+ * must be logged before anything can fault. */
+static uint64_t places_before_fault(const struct cutter *cutter, size_t first, size_t most)
 {
-    size_t most = min_u64(cutter->states.count - first, MAX_RUN);
-    struct run run = {first, first, cutter->block->table == NO_INDEX ? (UINT64_C(1) << most) - 1 : 1};
+    size_t last = cutter->own;
+    while (last < first + most && !cutter->states.items[last].effects.may_fault)
+        last++;
+    return (UINT64_C(2) << (last - first)) - (UINT64_C(1) << (cutter->own - first));
+}
+
+/* The longest run that starts at instruction `first`. */
+static struct run find_run(const struct cutter *cutter, size_t first)
+{
+    size_t most = min_u64(cutter->end - first, MAX_RUN);
+    uint64_t places = first < cutter->own ? places_before_fault(cutter, first, most) : (UINT64_C(2) << most) - 1;
+    struct run run = {first, first, cutter->block->table == NO_INDEX ? places : places & -places};
     while (run.end < first + most && try_extend(cutter, &run))
         ;
+    return run;
+}
+
+/* Leaves the run open, if it ends the block and its probe could stand behind that. */
+static bool try_leave_open(const struct cutter *cutter, const struct run *run, struct open_run *rest)
+{
+    size_t count = run->end - run->first;
+    if (run->end != cutter->states.count || count > MAX_OPEN_RUN || !(run->places >> count & 1))
+        return false;
+    *rest = (struct open_run){.unknown_count = cutter->unknown_count, .traits = cutter->traits};
+    memcpy(rest->registers, cutter->states.items[run->end].registers, sizeof rest->registers);
+    vector_reserve(&rest->states, count);
+    for (size_t i = run->first; i < run->end; i++)
+        vector_push(&rest->states, cutter->states.items[i]);
+    return true;
+}
+
+/* Adds the longest run that starts at instruction `first`, or leaves it open in `rest` unless that is NULL. Returns the
+ * index of the instruction behind it. */
+static size_t add_run(struct cutter *cutter, size_t first, struct open_run *rest)
+{
+    struct run run = find_run(cutter, first);
+    if (rest && try_leave_open(cutter, &run, rest))
+        return run.end;
     struct probe probe = choose_probe(cutter, &run);
     begin_run(cutter, probe.before->instruction.outline.address, probe.registers, probe.scratch, 0);
     for (size_t i = first; i < run.end; i++)
@@ -353,7 +401,8 @@ static bool switches_stack(const struct instruction_state *state)
 /* Calls the slow path before each instruction that uses GS, so that the runtime can give that register up first. */
 static void announce_uses_of_gs(const struct cutter *cutter)
 {
-    vector_for_each (state, &cutter->states) {
+    for (size_t i = cutter->own; i < cutter->states.count; i++) {
+        const struct instruction_state *state = &cutter->states.items[i];
         struct item item = {.kind = ITEM_MEMORY_SLOW_PATH,
                             .origin = state->instruction.outline.address,
                             .slow_path.reason = SLOW_PATH_BEFORE_USE_OF_GS};
@@ -362,27 +411,31 @@ static void announce_uses_of_gs(const struct cutter *cutter)
     }
 }
 
-uint32_t log_block(const struct program *program, const struct graph *graph, uint32_t block, uint8_t traits,
-                   struct plan_function *function, struct memory_tracing *tracing)
+struct logged_block log_block(const struct run_logger *logger, struct block_part part, struct open_run *rest)
 {
-    struct cutter cutter = {program, &graph->blocks.items[block], block, function, tracing, .traits = traits};
-    read_block(&cutter, graph);
-    for (size_t next = 0; next < cutter.states.count;) {
+    struct cutter cutter = {logger->program, &logger->graph->blocks.items[part.block],
+                            part.copy,       logger->function,
+                            logger->tracing, .traits = part.head ? part.head->traits : part.traits};
+    read_block(&cutter, logger->graph, part);
+    bool switches = false;
+    vector_for_each (state, &cutter.states)
+        switches |= switches_stack(state);
+    for (size_t next = 0; next < cutter.end;) {
         if (cutter.states.items[next].effects.repeats && cutter.block->table == NO_INDEX)
             add_repeat(&cutter, &cutter.states.items[next++]);
         else
-            next = add_run(&cutter, next);
-        if (cutter.logged > MAX_UNCHECKED && next < cutter.states.count) {
+            next = add_run(&cutter, next, switches ? NULL : rest);
+        if (cutter.logged > MAX_UNCHECKED && next < cutter.end) {
             const struct instruction_state *state = &cutter.states.items[next];
-            insert_keeping_flags(function, block,
+            insert_keeping_flags(cutter.function, part.copy,
                                  (struct item){.kind = ITEM_CHECK_BUFFER, .origin = state->instruction.outline.address},
                                  state->live);
             cutter.logged = 0;
         }
     }
     announce_uses_of_gs(&cutter);
-    vector_for_each (state, &cutter.states)
-        vector_last(&tracing->runs)->traits |= switches_stack(state) ? RUN_SWITCHES_STACK : 0;
+    if (switches)
+        vector_last(&cutter.tracing->runs)->traits |= RUN_SWITCHES_STACK;
     vector_deinit(&cutter.states);
-    return cutter.logged;
+    return (struct logged_block){cutter.logged, switches};
 }
