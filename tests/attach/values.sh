@@ -12,5 +12,13 @@ graft view >calls
 has "getppid\(\) = $$\$" calls
 has 'qsort\(0x[0-9a-f]+, 2, 4, 0x[0-9a-f]+\) \{$' calls
 has '\} measure = 0$' calls
+
+attach calls --imports --values auto --within '^getppid$' --max-size 1M
+tell work
+detach
+expect_restored "$subject"
+graft view >calls
+has "getppid\(\) = $$\$" calls
+not grep qsort calls
 tell work
 end_subject

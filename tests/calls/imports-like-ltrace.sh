@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The library calls of real programs, with their strings and results, are those that ltrace sees.
+# labels: real long
 . "$(dirname "$0")/../lib/tracing.sh"
 
 only_for_ltrace=()

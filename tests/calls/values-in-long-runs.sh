@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Imports and values are the same in a recording that leaves calls out, and in a window, as in the whole timeline.
+# labels: real long
 . "$(dirname "$0")/../lib/values.sh"
 
 gcc -O2 -g "$here/numbered_requests.c" -o subject
@@ -35,6 +36,7 @@ for size in 64K 1M; do
     lines | tail -n +8 >newest
     expect_true "$(wc -l <newest) > 100 && $(wc -l <newest) < $(wc -l <all) - 100"
     tail -n "$(wc -l <newest)" all | diff - newest
+    expect_equal "$(stat -c %a graft.data/*.{calls,flight} | sort -u)" 600
 done
 
 start=$(graft view whole --json --function '^request$' --depth 1 | jq '.records[2 * 2600].time_ns')
