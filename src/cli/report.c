@@ -115,7 +115,7 @@ const struct command report_command = {
                 {OPTION_BY, "a row for each module or sampled line; a table for each thread, process or rank"},
                 {OPTION_CALLERS, "for calls and samples: show who calls matching functions; with --tree, whole chains"},
                 FILTER_OPTIONS,
-                {OPTION_HTML, "write an HTML report: a flame graph, a heat map, or cache misses"},
+                {OPTION_HTML, "write an HTML report: a timeline and flame graph, a heat map, or cache misses"},
                 {OPTION_JSON, "print JSON"},
                 {OPTION_BLOCKS, "for counts, with --json: add each function's blocks and indirect targets"},
                 MACHINE_OPTIONS("for memory, with --html: ")},

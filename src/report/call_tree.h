@@ -76,13 +76,27 @@ struct filter_counts {
     bool is_from_steps; /* then they are never samples, but the stack frames that runs of samples have */
 };
 
+/* In nanoseconds since the recording's start; both ends belong to it. A zeroed span is empty. */
+struct time_span {
+    uint64_t first;
+    uint64_t last;
+};
+
+static inline void time_span_widen(struct time_span *span, uint64_t first, uint64_t last)
+{
+    span->first = span->last && span->first < first ? span->first : first;
+    span->last = span->last > last ? span->last : last;
+}
+
 /* To start, set `kind` in a zeroed tree. */
 struct call_tree {
     enum recording_kind kind; /* RECORDING_SAMPLES or RECORDING_CALLS */
     uint64_t period;          /* nanoseconds that a sample stands for; zero if that is not known */
     uint64_t lost;
-    uint64_t cut;   /* samples whose stack stops short of the outermost stack frame */
-    uint64_t total; /* the weight of all threads */
+    uint64_t cut;          /* samples whose stack stops short of the outermost stack frame */
+    uint64_t total;        /* the weight of all threads */
+    struct time_span span; /* of the steps that were added */
+    bool lacks_times;      /* some samples have none */
     struct filter_counts filtered;
     struct left_out left_out;
     bool is_wall;     /* some samples were taken with --wall */

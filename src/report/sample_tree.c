@@ -155,6 +155,7 @@ void call_tree_add_samples(struct call_tree *tree, const struct sample_set *samp
 {
     tree->period = tree->period ? tree->period : samples->period;
     tree->lost += samples->lost;
+    tree->lacks_times |= !samples->has_times && samples->nodes.count;
     tree->is_wall |= samples->is_wall;
     struct sample_adder adder = {tree, samples, .owed = {0.5, 0.5, 0.5},
                                  .scale = samples->period ? (double)samples->period / (double)tree->period : 1};

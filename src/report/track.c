@@ -158,7 +158,9 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
     if (!next && filter_is_set(track->trace->filter))
         return;
     uint32_t node = call_tree_root(tree, *thread);
-    for (struct timeline_step last = {0}; next; step_copy(&last, &next->step), next = track_next(track)) {
+    uint64_t first = next ? next->step.time : 0;
+    struct timeline_step last = {0};
+    for (; next; step_copy(&last, &next->step), next = track_next(track)) {
         const struct timeline_step *step = &next->step;
         struct tree_node *running = &tree->nodes.items[node];
         running->self += running->parent == NO_INDEX ? 0 : time_between(&last, step);
@@ -172,6 +174,8 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
     }
     if (track->reader && track->trace->source->note_cpu_time)
         track->trace->source->note_cpu_time(track->reader, vector_last(&tree->threads));
+    if (last.time)
+        time_span_widen(&tree->span, first, last.time);
 }
 
 struct error *call_tree_add_track(const struct call_trace *trace, size_t thread)

@@ -14,8 +14,14 @@ const names = ['<\/script><script>document.title="run"<\/script><img src=x>',
                '<\!--<script>"\'`${1}&amp;\\\\u2028\\x0a', '<b>\\xff\\xc3'];
 same(names.filter(name => !namesInTable().includes(name)), []);
 same([document.title, rowsOf('#functions')[0].module], [`<i>.data: ${expected.kind}`, '<img src=x>']);
-if (expected.kind === 'calls')
+if (expected.kind === 'calls') {
     clickFrame(...findFrame(names[0]));
+    findBar(0, names[0]);
+    clickRow('#functions', names[0]);
+    same(rowsOf('#callers').map(row => row.function).sort(), names.slice(1));
+    holds(textOf('#tracks button'), '<img src=x>');
+    same(textOf('#legend'), '<img src=x>');
+}
 if (expected.kind === 'counts')
     findCell(one('#after canvas'), names[0]);
 same(every('img, i, #tip b, .name *'), []);

@@ -20,6 +20,36 @@ write_page() {
     fast_graft report --json "$@" >expected.json
 }
 
+# build_phases FLAG...: builds html/phases.c as ./subject.
+# shellcheck disable=SC2120
+build_phases() {
+    gcc -O2 -g -pthread "$@" "$tests/html/phases.c" -o subject
+}
+
+# Prints the data of page.html.
+page_data() {
+    sed -n 's|^<script id="data" type="application/json">\(.*\)</script>$|\1|p' page.html
+}
+
+# add_report KEY OPTION...: puts the JSON report with these options into expected.json.
+add_report() {
+    fast_graft report --json "${@:2}" >part.json 2>/dev/null
+    jq --arg key "$1" --slurpfile part part.json '.[$key] = $part[0]' expected.json >joined.json
+    mv joined.json expected.json
+}
+
+# add_range KEY FROM UNTIL OPTION...: the same for the slices of the page's timeline between two shares of its length.
+# The report gains `range`, which chooseRange takes.
+add_range() {
+    local range
+    range=$(page_data | jq -c --argjson a "$2" --argjson b "$3" '.timeline | . as $t
+        | {first: (.slices * $a | floor), end: (.slices * $b | ceil)}
+        | .from = $t.start + .first * $t.slice_length | .until = $t.start + .end * $t.slice_length')
+    add_report "$1" --from "$(jq .from <<<"$range")ns" --until "$(jq .until <<<"$range")ns" "${@:4}"
+    jq --arg key "$1" --argjson range "$range" '.[$key].range = $range' expected.json >joined.json
+    mv joined.json expected.json
+}
+
 # Queues a copy of page.html that runs the script on standard input. The script can use page_driver.js, and finds
 # expected.json in the variable `expected`.
 drive_page() {

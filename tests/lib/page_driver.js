@@ -55,7 +55,58 @@ function tableEquals(table, rows, keys) {
 
 function mouse(type, node, x, y) {
     const box = node.getBoundingClientRect();
-    node.dispatchEvent(new MouseEvent(type, {clientX: Math.ceil(box.left + x), clientY: Math.ceil(box.top + y)}));
+    const place = {clientX: Math.ceil(box.left + x), clientY: Math.ceil(box.top + y)};
+    node.dispatchEvent(new MouseEvent(type, {...place, bubbles: true}));
+}
+
+function press(selector, ...keys) {
+    for (const key of keys)
+        one(selector).dispatchEvent(new KeyboardEvent('keydown', {key, bubbles: true}));
+}
+
+function slide(selector, value) {
+    one(selector).value = value;
+    ['input', 'change'].forEach(type => one(selector).dispatchEvent(new Event(type)));
+}
+
+const clickRow = (table, name) => every(`${table} .name`).find(cell => cell.textContent === name).click();
+const clippedNumbers = () =>
+    every('.number').filter(cell => cell.scrollWidth > cell.clientWidth).map(cell => cell.textContent);
+
+// Compares a table with rows of a report, in any order. `keys` has the JSON's key for each title.
+function hasRows(table, rows, keys) {
+    const textIn = (row, key) => key.endsWith('_ns') ? durationText(row[key]) : withCommas(row[key]);
+    same(rows.length > 0, true);
+    same(rowsOf(table).map(row => Object.keys(keys).map(title => row[title]).join(' | ')).sort(),
+         rows.map(row => Object.values(keys).map(key => textIn(row, key)).join(' | ')).sort());
+}
+
+// A place on the timeline is a track, a share of its width, and a depth; the strip has depth -1.
+function trackPlace(track, share, depth) {
+    const canvas = every('#tracks .track:not(.axis) canvas')[track];
+    return [canvas, Math.floor(share * canvas.clientWidth), depth < 0 ? 22 : 26 + depth * 16 + 14];
+}
+
+function dragOver(track, fromShare, toShare, depth = -1) {
+    mouse('mousedown', ...trackPlace(track, fromShare, depth));
+    ['mousemove', 'mouseup'].forEach(type => mouse(type, ...trackPlace(track, toShare, depth)));
+}
+
+function findBar(track, name) {
+    for (let depth = 0; depth < 12; depth++)
+        for (let share = 0.002; share < 1; share += 0.004)
+            if (tipAt(...trackPlace(track, share, depth))[0] === name)
+                return [share, depth];
+    throw new Error(`no bar is called ${name}`);
+}
+
+// Chooses the range that add_range has put into `expected`, and checks that the page gives its flags.
+function chooseRange({first, end, from, until}) {
+    slide('#from', first);
+    slide('#until', end);
+    const units = {ns: 1, us: 1e3, ms: 1e6, s: 1e9};
+    const times = [...textOf('#range-flags').matchAll(/--(?:from|until) ([\d.]+)(\w+)/g)];
+    same(times.map(([, number, unit]) => Math.round(number * units[unit])), [from, until]);
 }
 
 function tipAt(node, x, y) {

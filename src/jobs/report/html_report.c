@@ -8,6 +8,10 @@
 #include "jobs/report/simulate.h"
 #include "report/json.h"
 #include "report/page/flame_graph.h"
+#include "report/page/imbalance_table.h"
+#include "report/page/timeline_chart.h"
+
+#include <string.h>
 
 enum {
     MAX_OPTIMIZED_MODULES = 8 /* since each takes as long as `graft optimize` */
@@ -84,15 +88,60 @@ struct error *fill_html_with_counts(const struct recording_source *source, const
     return error;
 }
 
+/* Reads the recording again, now that `whole`, its tree, tells how long it is. */
+static struct error *add_timeline(const struct recording_source *source, const struct call_tree *whole,
+                                  enum grouping grouping, json_t *data)
+{
+    struct recording_source quiet = *source;
+    struct open_trace opened;
+    struct slices slices = {0};
+    quiet.listener = NULL;
+    struct error *error = open_trace(&quiet, &opened);
+    if (!error)
+        error = whole->kind == RECORDING_CALLS ? slice_calls(opened.trace, whole->span, &slices)
+                                               : slice_samples(&opened.samples, &slices);
+    if (!error)
+        json_object_set_new(data, "timeline", timeline_chart_json(opened.trace, &slices, whole, grouping));
+    slices_deinit(&slices);
+    return close_trace(&opened, error);
+}
+
+/* Each step merges more of the tree's threads, so their order matters. */
+static void add_stacks(struct call_tree *tree, enum grouping grouping, json_t *data)
+{
+    json_object_set_new(data, "imbalance", imbalance_table_json(tree));
+    json_object_set_new(data, "flame", flame_graph_json(tree, grouping));
+    call_tree_group(tree, GROUP_ALL); /* so that the report does not list the imbalance again */
+    json_object_set_new(data, "report", call_tree_json(tree, &(struct tree_view){.limit = SIZE_MAX}));
+}
+
+/* Lists sentences on what was left out on purpose. */
+static json_t *left_out_json(const struct call_tree *tree, const struct filter *filter)
+{
+    json_t *lines = json_array();
+    char *by_options = describe_left_out(&tree->left_out);
+    for (char *rest = by_options; rest && *rest;)
+        json_array_append_new(lines, json_text(strsep(&rest, "\n")));
+    free(by_options);
+    if (filter_is_set(filter)) {
+        char *text = describe_filtered(tree, filter);
+        json_array_append_new(lines, json_text(text));
+        free(text);
+    }
+    return lines;
+}
+
 struct error *fill_html_with_stacks(const struct recording_source *source, const struct html_options *options,
                                     json_t *data)
 {
     struct call_tree tree;
     struct error *error = read_call_tree(source, options->kind, &tree);
-    if (!error) {
-        json_object_set_new(data, "flame", flame_graph_json(&tree, options->grouping));
-        json_object_set_new(data, "report", call_tree_json(&tree, &(struct tree_view){.limit = SIZE_MAX}));
-    }
+    if (!error && !tree.lacks_times && !tree.left_out.options.is_summary)
+        error = add_timeline(source, &tree, options->grouping, data);
+    if (!error)
+        add_stacks(&tree, options->grouping, data);
+    if (!error)
+        json_object_set_new(data, "left_out", left_out_json(&tree, &source->filter));
     call_tree_deinit(&tree);
     return error;
 }

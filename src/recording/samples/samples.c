@@ -61,8 +61,7 @@ void sample_set_finish(struct sample_set *set)
         vector_sort_by_key(&thread->moments);
 }
 
-/* How many of the moment's samples begin before `time`. */
-static uint32_t samples_before(const struct sampled_moment *moment, uint64_t period, uint64_t time)
+uint32_t samples_before(const struct sampled_moment *moment, uint64_t period, uint64_t time)
 {
     if (time <= moment->time)
         return 0;

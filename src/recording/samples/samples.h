@@ -87,6 +87,9 @@ uint32_t sample_set_child(struct sample_set *set, uint32_t parent, uint32_t file
 void sample_set_add(struct sample_set *set, struct sampled_moment moment);
 void sample_set_finish(struct sample_set *set);
 
+/* How many of the moment's samples begin before `time`. */
+uint32_t samples_before(const struct sampled_moment *moment, uint64_t period, uint64_t time);
+
 /* Keeps the samples whose periods begin from `from` up to `until`, in nanoseconds since the set's start. The set must
  * have times. */
 void sample_set_clip(struct sample_set *set, uint64_t from, uint64_t until);

@@ -4,6 +4,7 @@
 
 #include "base/numbers.h"
 #include "report/json.h"
+#include "report/page/function_list.h"
 #include "report/table.h"
 
 enum {
@@ -12,8 +13,7 @@ enum {
 
 struct flame_graph {
     const struct call_tree *tree;
-    json_t *names;   /* the tree's functions, and then the groups' labels */
-    json_t *modules; /* for each name: the index of its module, or null */
+    json_t *json; /* its list of functions has those of the tree, and then the groups' labels */
     json_t *depths;
     json_t *functions; /* for each stack frame: the index of its name */
     json_t *totals;
@@ -21,13 +21,6 @@ struct flame_graph {
     json_t *calls;
     uint64_t left_out; /* stack frames that were too light to be listed */
 };
-
-static uint32_t add_name(struct flame_graph *graph, const char *name, uint32_t module)
-{
-    json_array_append_new(graph->names, json_text(name));
-    json_array_append_new(graph->modules, module == NO_INDEX ? json_null() : json_count(module));
-    return (uint32_t)json_array_size(graph->names) - 1;
-}
 
 static void add_frame(struct flame_graph *graph, uint32_t depth, const struct tree_node *node)
 {
@@ -40,7 +33,8 @@ static void add_frame(struct flame_graph *graph, uint32_t depth, const struct tr
 
 static void add_label(struct flame_graph *graph, uint32_t depth, const char *label, uint64_t total)
 {
-    add_frame(graph, depth, &(struct tree_node){.total = total, .function = add_name(graph, label, NO_INDEX)});
+    uint32_t function = function_list_add(graph->json, &(struct tree_function){.module = NO_INDEX, (char *)label});
+    add_frame(graph, depth, &(struct tree_node){.total = total, .function = function});
 }
 
 /* Adds the nodes below `root`. If the tree has too many, each group keeps its heaviest, in proportion to its weight. */
@@ -72,18 +66,18 @@ static void add_group(struct flame_graph *graph, uint32_t root, enum grouping gr
 
 json_t *flame_graph_json(struct call_tree *tree, enum grouping grouping)
 {
-    struct flame_graph graph = {tree,         json_array(), json_array(), json_array(),
-                                json_array(), json_array(), json_array(), json_array()};
-    json_t *paths = json_array();
+    struct flame_graph graph = {tree,         json_object(), json_array(), json_array(),
+                                json_array(), json_array(),  json_array()};
     call_tree_group(tree, grouping);
-    vector_for_each (module, &tree->modules)
-        json_array_append_new(paths, json_text(module->path));
+    function_list_begin(tree, graph.json);
     vector_for_each (function, &tree->functions)
-        add_name(&graph, function->name, function->module);
+        function_list_add(graph.json, function);
     add_label(&graph, 0, "all", tree->total);
     for (uint32_t root = 0; root < tree->nodes.count && tree->nodes.items[root].parent == NO_INDEX; root++)
         add_group(&graph, root, grouping);
-    return json_pack("{so so so so so so so so so}", "paths", paths, "names", graph.names, "modules", graph.modules,
-                     "depths", graph.depths, "functions", graph.functions, "totals", graph.totals, "selves",
-                     graph.selves, "calls", graph.calls, "left_out", json_count(graph.left_out));
+    json_object_update_new(graph.json,
+                           json_pack("{so so so so so so si}", "depths", graph.depths, "functions", graph.functions,
+                                     "totals", graph.totals, "selves", graph.selves, "calls", graph.calls, "left_out",
+                                     json_count(graph.left_out), "label_rows", grouping == GROUP_ALL ? 1 : 2));
+    return graph.json;
 }

@@ -9,6 +9,10 @@ EMBED_FILE(html_style, "report/page/assets/style.css")
 EMBED_FILE(common_script, "report/page/assets/common.js")
 EMBED_FILE(table_script, "report/page/assets/table.js")
 EMBED_FILE(flame_script, "report/page/assets/flame.js")
+EMBED_FILE(looks_script, "report/page/assets/looks.js")
+EMBED_FILE(range_script, "report/page/assets/range.js")
+EMBED_FILE(timeline_script, "report/page/assets/timeline.js")
+EMBED_FILE(neighbours_script, "report/page/assets/neighbours.js")
 EMBED_FILE(stacks_script, "report/page/assets/stacks.js")
 EMBED_FILE(diff_script, "report/page/assets/diff.js")
 EMBED_FILE(heat_script, "report/page/assets/heat.js")
@@ -22,7 +26,7 @@ enum {
 /* The scripts of each sort of report, in their order. They run after common.js and table.js. */
 static struct span (*const page_scripts[PAGES][MAX_SCRIPTS])(void) = {
     [PAGE_HEAT_MAP] = {heat_script},
-    [PAGE_STACKS] = {flame_script, stacks_script},
+    [PAGE_STACKS] = {flame_script, looks_script, range_script, timeline_script, neighbours_script, stacks_script},
     [PAGE_MEMORY] = {causes_script, memory_script},
     [PAGE_DIFF] = {flame_script, diff_script},
 };

@@ -62,6 +62,24 @@ function card(title, headingExtras, ...children) {
                    element('div', {class: 'heading'}, element('h2', {}, title), ...headingExtras), ...children);
 }
 
+function button(attributes, label, press) {
+    const node = element('button', attributes, label);
+    node.addEventListener('click', press);
+    return node;
+}
+
+// Runs the action that is named after a key, such as `ArrowUp`, while the node itself has the focus.
+function addKeys(node, actions) {
+    node.addEventListener('keydown', event => {
+        if (event.target !== node || event.altKey || event.ctrlKey || event.metaKey || !actions[event.key])
+            return;
+        event.preventDefault();
+        actions[event.key]();
+    });
+}
+
+const clamp = (number, lowest, highest) => Math.max(lowest, Math.min(number, highest));
+
 function chooser(label, titles, choose) {
     const select = element('select', {'aria-label': label}, ...titles.map(title => element('option', {}, title)));
     select.addEventListener('change', () => choose(select.selectedIndex));
@@ -70,17 +88,33 @@ function chooser(label, titles, choose) {
 
 const search = {
     box: element('input', {
-        id: 'search', type: 'search', placeholder: 'Search names: text or /pattern/', 'aria-label': 'Search names',
+        id: 'search', type: 'search', placeholder: 'Search: text, /pattern/ or module:name',
+        'aria-label': 'Search names and modules',
     }),
-    matches: null, // a function that tests a name; null while the box is empty
+    matches: null, // a function that tests a name and its module's path; null while the box is empty
     listeners: [],
 };
 
 // Returns a test of names. Names are full of brackets and stars, so a query is plain text unless it is /in slashes/.
-function matcherOf(query) {
+function textMatcherOf(query) {
     const pattern = /^\/(.+)\/$/.exec(query);
     const expression = pattern ? new RegExp(pattern[1]) : new RegExp(query.replace(/[^\w\s]/g, '\\$&'), 'i');
     return name => expression.test(name);
+}
+
+// A query may begin with module:TEXT, module:/PATTERN/ or module:"EXACT NAME", which tests the name of the file.
+function matcherOf(query) {
+    const [, quoted, plain, rest] = /^module:(?!:)(?:("(?:[^"\\]|\\.)*")|(\S*))\s*(.*)$/.exec(query) ?? [];
+    if (rest === undefined)
+        return textMatcherOf(query);
+    const exact = quoted && JSON.parse(quoted);
+    const [isModule, isName] = [quoted ? file => file === exact : textMatcherOf(plain), textMatcherOf(rest)];
+    return (name, path) => Boolean(path) && isModule(baseName(path)) && isName(name);
+}
+
+function setSearch(query) {
+    search.box.value = query;
+    search.box.dispatchEvent(new Event('input'));
 }
 
 search.box.addEventListener('input', () => {

@@ -6,6 +6,38 @@
 'use strict';
 
 const FRAME_HEIGHT = 19;
+const MATCH_COLOR = '#e879f9';
+
+// The path of a function's module. A graph's `modules` are indexes into its `paths`, or paths if it has none.
+const modulePath = (graph, index) => (graph.paths ? graph.paths[graph.modules[index]] : graph.modules[index]) ?? '';
+
+// For each of a graph's functions, whether the search finds it; null if there is no search.
+const searchFunctions = graph =>
+    search.matches && graph.names.map((name, index) => search.matches(name, modulePath(graph, index)));
+
+// Draws stack frames as boxes of one height, with as much of their names as fits.
+class BoxPainter {
+    constructor(context, height) {
+        context.font = `12px ${styleValue('--code')}`;
+        Object.assign(this, {context, height, letterWidth: context.measureText('m').width});
+    }
+
+    draw({left, width, top}, text, color, isFaded) {
+        const context = this.context;
+        const letters = Math.floor((width - 8) / this.letterWidth);
+        context.globalAlpha = isFaded ? 0.45 : 1;
+        context.fillStyle = color;
+        context.fillRect(Math.floor(left), top, Math.max(1, Math.floor(left + width) - Math.floor(left) - 1),
+                         this.height - 1);
+        context.globalAlpha = 1;
+        if (letters < 3)
+            return;
+        const name = printable(text);
+        context.fillStyle = isFaded && darkScheme.matches ? '#fff' : '#14181f';
+        const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
+        context.fillText(label, left + 4, top + Math.floor(this.height / 2) + 4, width - 6);
+    }
+}
 
 // Computes for each stack frame its parent, the end of its callees, and its start: the weight to its left in the graph.
 function linkFrames(flame) {
@@ -26,18 +58,21 @@ function linkFrames(flame) {
 }
 
 class FlameGraph {
-    // `flame` has those three arrays, and the functions' `names`. `looks` has three functions: `color` and `describe`
-    // give a stack frame's colour and the lines of its tooltip, and `weightText` words a weight.
+    // `flame` has those three arrays, and the functions' `names` and `modules`. `looks` has three functions:
+    // `color` and `describe` give a stack frame's colour and the lines of its tooltip, and `weightText` words a weight.
     constructor(flame, looks) {
         Object.assign(this, {flame, looks}, linkFrames(flame));
         this.canvas = element('canvas', {role: 'img', 'aria-label': 'Flame graph; the table below has its figures'});
         this.content = element('div', {}, this.canvas);
-        this.scroller = element('div', {id: 'flame'}, this.content);
-        this.status = note('', {id: 'flame-status'});
+        const keys = 'Flame graph; the arrow keys move, Enter zooms in, and Escape zooms out';
+        this.scroller = element('div', {id: 'flame', tabindex: 0, role: 'group', 'aria-label': keys}, this.content);
+        this.status = note('', {id: 'flame-status', role: 'status'});
         this.reset = element('button', {id: 'reset'}, 'Reset zoom');
         this.isMatch = null; // by function, during a search
-        this.focus = 0;
+        this.focus = 0; // the stack frame that is zoomed to
+        this.cursor = -1; // the one that the arrow keys have reached
         this.listen();
+        this.listenToKeys();
     }
 
     listen() {
@@ -50,9 +85,62 @@ class FlameGraph {
         this.reset.addEventListener('click', () => this.zoomOut());
         addEventListener('keydown', event => event.key === 'Escape' && this.zoomOut());
         search.listeners.push(() => {
-            this.isMatch = search.matches && this.flame.names.map(search.matches);
+            this.isMatch = searchFunctions(this.flame);
             this.zoom(this.focus);
         });
+    }
+
+    listenToKeys() {
+        const move = next => () => this.moveCursor(this.cursor < 0 ? this.focus : next(this.cursor));
+        const callees = frame => this.calleesOf(frame).filter(callee => this.flame.totals[callee]);
+        const beside = step => frame => {
+            const siblings = frame > this.focus ? callees(this.parents[frame]) : [];
+            return siblings[siblings.indexOf(frame) + step];
+        };
+        addKeys(this.scroller, {
+            ArrowUp: move(frame => this.parents[frame]), ArrowLeft: move(beside(-1)), ArrowRight: move(beside(1)),
+            ArrowDown: move(frame => callees(frame).find(callee => this.ends[callee] > this.focus)),
+            Enter: () => this.zoom(this.cursor),
+        });
+        this.scroller.addEventListener('blur', () => {
+            this.cursor = -1;
+            this.zoom(this.focus);
+        });
+    }
+
+    calleesOf(frame) {
+        const callees = [];
+        for (let callee = frame + 1; callee < this.ends[frame]; callee = this.ends[callee])
+            callees.push(callee);
+        return callees;
+    }
+
+    moveCursor(frame = -1) {
+        if (frame < 0)
+            return;
+        const top = this.flame.depths[frame] * FRAME_HEIGHT;
+        this.cursor = frame;
+        this.scroller.scrollTop = clamp(this.scroller.scrollTop, top + FRAME_HEIGHT - this.scroller.clientHeight, top);
+        this.status.textContent = printable(this.looks.describe(frame).slice(0, 3).join('; '));
+        this.draw();
+    }
+
+    nameOf(frame) {
+        return this.flame.names[this.flame.functions[frame]];
+    }
+
+    // Shows another graph. It stays zoomed to the same stack, as far as that graph has it.
+    setFlame(flame) {
+        const names = [];
+        for (let frame = this.focus; frame > 0; frame = this.parents[frame])
+            names.push(this.nameOf(frame));
+        Object.assign(this, {flame, isMatch: searchFunctions(flame), cursor: -1}, linkFrames(flame));
+        let focus = 0;
+        for (let callee = 0; callee !== undefined; names.pop()) {
+            focus = callee;
+            callee = this.calleesOf(focus).find(frame => this.nameOf(frame) === names.at(-1));
+        }
+        this.zoom(focus);
     }
 
     // Gives the stack frames other widths.
@@ -80,7 +168,7 @@ class FlameGraph {
 
     statusText() {
         const total = this.flame.totals[this.focus];
-        const name = printable(this.flame.names[this.flame.functions[this.focus]]).slice(0, 100);
+        const name = printable(this.nameOf(this.focus)).slice(0, 100);
         const zoom = this.focus ? `Zoomed to ${name}: ${this.looks.weightText(total)}.` : 'Click a frame to zoom.';
         if (!this.isMatch)
             return zoom;
@@ -129,37 +217,30 @@ class FlameGraph {
         // How far each row is painted. Of the stack frames within one pixel only the first is drawn, and one match.
         const paintedTo = new Map();
         const matches = [];
-        context.font = `12px ${styleValue('--code')}`;
-        this.letterWidth = context.measureText('m').width;
+        const painter = new BoxPainter(context, FRAME_HEIGHT);
+        let cursorBox = null;
         const rows = [Math.floor(top / FRAME_HEIGHT), Math.floor((top + height) / FRAME_HEIGHT)];
         this.forEachFrame(...rows, (frame, left, width) => {
             const row = this.flame.depths[frame];
             const isMatch = frame && this.isMatch?.[this.flame.functions[frame]];
             const layer = isMatch ? -row : row;
+            const box = {frame, left, width, top: row * FRAME_HEIGHT - top};
+            cursorBox = frame === this.cursor ? box : cursorBox;
             if (width < 1 && paintedTo.get(layer) > left)
                 return;
             paintedTo.set(layer, Math.max(left + width, Math.floor(left) + 1));
-            const box = {frame, left, width, top: row * FRAME_HEIGHT - top};
             if (isMatch)
                 matches.push(box);
             else
-                this.drawFrame(context, box, this.looks.color(frame), this.isMatch || frame < this.focus);
+                painter.draw(box, this.nameOf(frame), this.looks.color(frame), this.isMatch || frame < this.focus);
         });
-        matches.forEach(box => this.drawFrame(context, box, '#e879f9', false));
-    }
-
-    drawFrame(context, {frame, left, width, top}, color, isFaded) {
-        const letters = Math.floor((width - 8) / this.letterWidth);
-        context.globalAlpha = isFaded ? 0.45 : 1;
-        context.fillStyle = color;
-        context.fillRect(Math.floor(left), top, Math.max(1, Math.floor(left + width) - Math.floor(left) - 1),
-                         FRAME_HEIGHT - 1);
-        if (letters < 3)
-            return;
-        const name = printable(this.flame.names[this.flame.functions[frame]]);
-        context.globalAlpha = 1;
-        context.fillStyle = isFaded && darkScheme.matches ? '#fff' : '#14181f';
-        const label = name.length > letters ? `${name.slice(0, letters - 1)}…` : name;
-        context.fillText(label, left + 4, top + 13, width - 6);
+        matches.forEach(box => painter.draw(box, this.nameOf(box.frame), MATCH_COLOR, false));
+        if (cursorBox) {
+            Object.assign(context, {strokeStyle: '#14181f', lineWidth: 2});
+            const width = Math.max(cursorBox.width - 3, 1);
+            context.strokeRect(cursorBox.left + 1, cursorBox.top + 1, width, FRAME_HEIGHT - 3);
+            context.strokeStyle = styleValue('--text');
+            context.strokeRect(cursorBox.left - 1, cursorBox.top - 1, width + 4, FRAME_HEIGHT + 1);
+        }
     }
 }

@@ -204,6 +204,7 @@ class HotFunction {
         const after = detail.after.map(movedBlock);
         const bytes = largest([before, after].map(blocks => sum(blocks.map(block => block.size))));
         this.name = row.name;
+        this.module = row.module;
         this.hottest = largest([...before, ...after].map(block => block.count));
         this.strips = [before, after].filter(blocks => blocks.length).map(blocks => new Strip(blocks, bytes));
         const name = element('div', {class: 'name', title: printable(row.name)}, printable(row.name));
@@ -224,7 +225,7 @@ class HotFunction {
     }
 
     draw() {
-        this.node.hidden = Boolean(search.matches) && !search.matches(this.name);
+        this.node.hidden = Boolean(search.matches) && !search.matches(this.name, this.module);
         if (this.node.hidden)
             return;
         const colorOf = heatScale(this.hottest);
@@ -269,7 +270,7 @@ class HeatView {
 
     draw() {
         const colorOf = heatScale(largest(this.regions.flatMap(region => region.cells.map(cell => cell.heat))));
-        const isMatch = search.matches && report.functions.map(row => search.matches(row.name));
+        const isMatch = search.matches && report.functions.map(row => search.matches(row.name, row.module));
         this.ramp.style.background = `linear-gradient(to right, ${heatRamp().join(', ')})`;
         this.regions.forEach(region => region.draw(colorOf, isMatch));
         this.functions.forEach(hot => hot.draw());

@@ -44,7 +44,7 @@ function levelsCard() {
 
 function missBars(functions, level) {
     const missesOf = row => row[level.missesKey] ?? 0;
-    const rows = functions.filter(row => missesOf(row) && (!search.matches || search.matches(row.name)))
+    const rows = functions.filter(row => missesOf(row) && (!search.matches || search.matches(row.name, row.module)))
         .sort((a, b) => missesOf(b) - missesOf(a)).slice(0, CHARTED_FUNCTIONS);
     return rows.flatMap(row => [
         element('div', {class: 'name', title: printable(row.name)}, printable(row.name)),

@@ -14,10 +14,22 @@ function numberColumn(title, key, whole = 0, format = countText) {
 const moduleColumn = {title: 'module', value: row => baseName(row.module), width: 'minmax(90px, 1fr)'};
 const functionColumn = {title: 'function', value: row => row.name + (row.partial ? ' (partial)' : ''), isName: true};
 
+// The longest text need not be the largest number's: "301.00 ms" is longer than "1.40 s". So this tries a number of
+// each sign and order of magnitude.
+function longestText(column, rows) {
+    const examples = new Map();
+    for (const value of rows.map(column.value)) {
+        const magnitude = Math.floor(Math.log10(Math.abs(value) + 1)) * 2 + (value < 0);
+        if (Math.abs(value) >= Math.abs(examples.get(magnitude) ?? 0))
+            examples.set(magnitude, value);
+    }
+    return largest([...examples.values()].map(value => column.format(value).length));
+}
+
 function columnWidth(column, rows) {
     if (!column.format)
         return column.width ?? 'minmax(200px, 4fr)';
-    const letters = Math.max(column.format(largest(rows.map(column.value))).length, column.title.length + 1);
+    const letters = Math.max(longestText(column, rows), column.title.length + 1);
     return `calc(${Math.max(letters, 7)}ch + 24px)`;
 }
 
@@ -34,22 +46,61 @@ function tableCell(column, row) {
 
 class Table {
     // `rows` must already be sorted by column number `sortedBy`. A search filters the rows if some column has `isName`
-    // set.
-    constructor(id, columns, rows, sortedBy = 0) {
+    // set, unless `ignoresSearch` is. `choose` is called with a row that is clicked, or picked with the keyboard.
+    constructor(id, columns, rows, sortedBy = 0, {choose, ignoresSearch} = {}) {
+        this.head = element('div', {role: 'row', class: 'titles'});
+        this.body = element('div', {role: 'rowgroup'});
+        this.status = note('', {id: `${id}-status`});
+        this.node = element('div', {id, class: 'table', role: choose ? 'grid' : 'table', tabindex: 0}, this.head,
+                            this.body);
+        this.node.addEventListener('scroll', () => this.draw());
+        this.nameColumn = !ignoresSearch && columns.find(column => column.isName);
+        if (this.nameColumn)
+            search.listeners.push(() => this.filter());
+        if (choose)
+            this.listenForChoice(choose);
+        this.setColumns(columns, rows);
+        this.markOrder(sortedBy, Boolean(columns[sortedBy].format));
+        this.filter();
+    }
+
+    setColumns(columns, rows) {
         this.columns = columns;
         this.rows = [...rows];
         this.titles = columns.map((column, index) => this.createTitle(column, index));
-        this.body = element('div', {role: 'rowgroup'});
-        this.status = note('', {id: `${id}-status`});
-        const style = `--columns: ${columns.map(column => columnWidth(column, rows)).join(' ')}`;
-        this.node = element('div', {id, class: 'table', role: 'table', tabindex: 0, style},
-                            element('div', {role: 'row', class: 'titles'}, ...this.titles), this.body);
-        this.node.addEventListener('scroll', () => this.draw());
-        this.nameColumn = columns.find(column => column.isName);
-        if (this.nameColumn)
-            search.listeners.push(() => this.filter());
-        this.markOrder(sortedBy, Boolean(columns[sortedBy].format));
-        this.filter();
+        this.head.replaceChildren(...this.titles);
+        this.node.style.setProperty('--columns', columns.map(column => columnWidth(column, rows)).join(' '));
+    }
+
+    // Shows other rows, in any order. They are sorted as before, or by the first numbers if that column is gone.
+    replace(columns, rows) {
+        const same = columns.findIndex(column => column.title === this.columns[this.sortedBy].title);
+        this.setColumns(columns, rows);
+        this.sort(same < 0 ? columns.findIndex(column => column.format) : same, same < 0 || this.descends);
+    }
+
+    // `cursor` is the row that was last clicked or moved to.
+    listenForChoice(choose) {
+        const pick = () => this.shown.includes(this.cursor) && choose(this.cursor);
+        const step = count => () => this.moveCursor(this.shown.indexOf(this.cursor) + count);
+        this.body.addEventListener('click', event => {
+            const node = event.target.closest('[role=row]');
+            this.cursor = this.shown[node?.getAttribute('aria-rowindex') - 2];
+            this.draw();
+            pick();
+        });
+        addKeys(this.node, {
+            ArrowDown: step(1), ArrowUp: step(-1), PageDown: step(16), PageUp: step(-16), Home: step(-Infinity),
+            End: step(Infinity), Enter: pick, ' ': pick,
+        });
+    }
+
+    moveCursor(wanted) {
+        const index = clamp(wanted, 0, this.shown.length - 1);
+        const lowestTop = (index + 2) * TABLE_ROW_HEIGHT - this.node.clientHeight; // the titles take a row too
+        this.cursor = this.shown[index];
+        this.node.scrollTop = clamp(this.node.scrollTop, lowestTop, index * TABLE_ROW_HEIGHT);
+        this.draw();
     }
 
     createTitle(column, index) {
@@ -77,7 +128,7 @@ class Table {
 
     filter() {
         const matches = this.nameColumn && search.matches;
-        this.shown = matches ? this.rows.filter(row => matches(row.name)) : this.rows;
+        this.shown = matches ? this.rows.filter(row => matches(row.name, row.module)) : this.rows;
         this.status.textContent = (matches ? `${countText(this.shown.length)} of ` : '') + countText(this.rows.length);
         this.node.setAttribute('aria-rowcount', this.shown.length + 1);
         this.body.style.height = `${this.shown.length * TABLE_ROW_HEIGHT}px`;
@@ -88,8 +139,19 @@ class Table {
     draw() {
         const first = Math.max(0, Math.floor(this.node.scrollTop / TABLE_ROW_HEIGHT) - 2);
         this.body.style.paddingTop = `${first * TABLE_ROW_HEIGHT}px`;
-        this.body.replaceChildren(...this.shown.slice(first, first + TABLE_ROWS_IN_VIEW).map(
-            row => element('div', {role: 'row'}, ...this.columns.map(column => tableCell(column, row)))));
+        this.node.removeAttribute('aria-activedescendant');
+        this.body.replaceChildren(
+            ...this.shown.slice(first, first + TABLE_ROWS_IN_VIEW).map((row, i) => this.createRow(row, first + i)));
+    }
+
+    createRow(row, index) {
+        const cells = this.columns.map(column => tableCell(column, row));
+        const node = element('div', {role: 'row', 'aria-rowindex': index + 2}, ...cells);
+        if (row === this.cursor) {
+            fill(node, {id: `${this.node.id}-cursor`, 'aria-selected': true}, []);
+            this.node.setAttribute('aria-activedescendant', node.id);
+        }
+        return node;
     }
 }
 
