@@ -2,6 +2,7 @@
  * checkpoint. */
 #include "flush.h"
 
+#include <linux/falloc.h>
 #include <linux/mman.h>
 #include <linux/uio.h>
 
@@ -10,6 +11,7 @@ enum {
     BUFFERS_IN_MAX_SIZE = 32,
     TABLE_SIZE = SUMMARY_MAX_ROWS * sizeof(struct summary_row),
     MAX_TABLE_GROWTH = 256 << 10,
+    SPACE_AHEAD = 2 << 20, /* disk space that a long timeline takes at a time */
 };
 
 struct flush {
@@ -141,6 +143,15 @@ static void drain_buffer(struct flush *flush, bool is_last)
     drain->is_drained = true;
 }
 
+/* A write costs a quarter less where the file has its disk space already. This takes the next piece whenever a write
+ * reaches the end of one, so a short timeline takes none. A failure only costs time. */
+static void take_space_ahead(int64_t descriptor, uint64_t offset, uint64_t size)
+{
+    uint64_t next = (offset + size) / SPACE_AHEAD * SPACE_AHEAD;
+    if (next > offset && is_within_size_limit(next + SPACE_AHEAD))
+        SYSTEM_CALL(__NR_fallocate, descriptor, FALLOC_FL_KEEP_SIZE, next, SPACE_AHEAD);
+}
+
 /* Returns the number of bytes, or minus an errno. A whole buffer is written with zeros in the place of its header: the
  * page cache takes an aligned piece whole, at far less cost. */
 static int64_t append_to_file(const struct flush *flush)
@@ -161,6 +172,7 @@ static int64_t append_to_file(const struct flush *flush)
     int64_t written = SYSTEM_CALL(__NR_pwritev, flush->descriptor, pieces, 2, offset, 0);
     if (written != (int64_t)size)
         return written < 0 ? written : -ENOSPC;
+    take_space_ahead(flush->descriptor, offset, size);
     if (sifted)
         sifted->since_checkpoint = size + (skips_checkpoint ? sifted->since_checkpoint : 0);
     return written;

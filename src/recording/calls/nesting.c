@@ -289,6 +289,19 @@ void nesting_follow(struct nesting *nesting, const uint64_t *words, size_t count
     }
 }
 
+/* The distance of an event's frame from the base, in words. */
+static inline uint32_t frame_above(uint16_t base, uint64_t event)
+{
+    return (uint16_t)((event >> EVENT_TIME_BITS) - base);
+}
+
+/* Whether the four words are all below the frame `lowest`, as nearly all are. */
+static inline bool are_below(uint32_t lowest, uint16_t base, const uint64_t words[static 4])
+{
+    return frame_above(base, words[0]) < lowest && frame_above(base, words[1]) < lowest &&
+           frame_above(base, words[2]) < lowest && frame_above(base, words[3]) < lowest;
+}
+
 /* On one stack, an event ends all frames below its own. So only an event that no later one lies above can leave a frame
  * open. This finds those, going backwards, and lists the ones that matter. Returns how many; `*gone` becomes the
  * distance from the base, in words, below which all frames from before have ended. */
@@ -298,8 +311,10 @@ static size_t find_survivors(struct nesting *nesting, const uint64_t *words, siz
     uint32_t lowest = 0;
     size_t count = 0;
     for (size_t i = end; i > first;) {
-        uint32_t frame = (uint16_t)((words[--i] >> EVENT_TIME_BITS) - base);
-        if (__builtin_expect(frame < lowest, true))
+        while (i > first + 4 && are_below(lowest, base, words + i - 4))
+            i -= 4;
+        uint32_t frame = frame_above(base, words[--i]);
+        if (frame < lowest)
             continue;
         enum event_kind kind = event_kind_of(words[i]);
         if (kind == EVENT_ENTER || kind == EVENT_TAIL_CALL || kind == EVENT_UNWATCHED)
@@ -311,10 +326,11 @@ static size_t find_survivors(struct nesting *nesting, const uint64_t *words, siz
     return count;
 }
 
-void nesting_skim(struct nesting *nesting, const uint64_t *words, size_t count, size_t settled)
+/* Skims words among which no base changes once the first event has come. */
+static void skim_stretch(struct nesting *nesting, const uint64_t *words, size_t count)
 {
     const struct nesting_observer nobody = {0};
-    size_t first = settled;
+    size_t first = 0;
     while (first < count && event_kind_of(words[first++]) == EVENT_CONTROL)
         ; /* the event for which a base has changed may be on another stack */
     size_t last = count;
@@ -333,6 +349,18 @@ void nesting_skim(struct nesting *nesting, const uint64_t *words, size_t count, 
     while (survivors)
         nesting_follow(nesting, words + nesting->survivors[--survivors], 1, nobody);
     nesting_follow(nesting, words + last, count - last, nobody);
+}
+
+void nesting_skim(struct nesting *nesting, const uint64_t *words, size_t count, size_t settled)
+{
+    for (size_t start = 0, end = 0; start < count; start = end) {
+        while (end < settled && event_kind_of(words[end]) == EVENT_CONTROL)
+            end++;
+        while (end < settled && control_type_of(words[end]) - CONTROL_TICKS >= CONTROL_CPU_TIME)
+            end++;
+        end = end < settled ? end : count;
+        skim_stretch(nesting, words + start, end - start);
+    }
 }
 
 void nesting_close_all(struct nesting *nesting, struct nesting_observer observer)

@@ -73,8 +73,8 @@ struct nesting_observer {
 /* Takes the first `count` words of a buffer. */
 void nesting_follow(struct nesting *nesting, const uint64_t *words, size_t count, struct nesting_observer observer);
 
-/* As nesting_follow with no observer, but many times faster from word `settled` on, where no base may change any more.
- * There it takes all events to be on one stack, and does not remember which frames were left. */
+/* As nesting_follow with no observer, but many times faster. It takes all events between two changes of a base to be
+ * on one stack, and does not remember which frames were left. No base may change from word `settled` on. */
 void nesting_skim(struct nesting *nesting, const uint64_t *words, size_t count, size_t settled);
 
 /* Closes all frames, at the time of the last event. */
