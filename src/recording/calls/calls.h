@@ -118,7 +118,7 @@ struct error *calls_recording_add_flight(struct calls_recording *recording, cons
  * recording already, and sorted. */
 void join_flight_records(struct calls_recording *recording);
 
-/* Saves disk space: truncates the unused end of each buffer that was never flushed, if its thread has ended. Under
+/* Saves disk space: truncates the unused end of the file of each thread that has ended. Under
  * --max-size, it also removes the files of the processes that ended first, until the rest fit. */
 void calls_recording_trim(const char *folder);
 

@@ -39,6 +39,15 @@ static uint64_t size_of_file(const char *path)
     return stat(path, &status) == 0 ? (uint64_t)status.st_size : 0;
 }
 
+/* Truncating a file to its own size frees the disk space that the runtime has taken ahead. */
+static void free_space_ahead(const char *path)
+{
+    struct stat status;
+    if (stat(path, &status) == 0 && status.st_blocks * S_BLKSIZE > status.st_size + PAGE_BYTES &&
+        truncate(path, status.st_size) != 0)
+        return; /* the file only takes more space than it needs */
+}
+
 struct aged_process {
     uint64_t last_time; /* of its events */
     uint64_t size;      /* of its own files */
@@ -127,10 +136,13 @@ void calls_recording_trim(const char *folder)
     struct error *error = calls_recording_read(folder, &recording);
     for (size_t i = 0; !error && i < recording.threads.count; i++) {
         const struct traced_thread_file *thread = &recording.threads.items[i];
-        bool has_only_buffer = !thread->header.flushed || thread->header.options.max_size;
-        if (has_only_buffer && !thread->has_no_file && has_ended(&process_of_thread(&recording, thread)->header) &&
-            !process_is_alive((pid_t)thread->header.thread))
+        if (thread->has_no_file || !has_ended(&process_of_thread(&recording, thread)->header) ||
+            process_is_alive((pid_t)thread->header.thread))
+            continue;
+        if (!thread->header.flushed || thread->header.options.max_size)
             trim_stream(thread->path);
+        else
+            free_space_ahead(thread->path);
     }
     if (!error && recording.options.max_size)
         remove_oldest_processes(&recording);
