@@ -153,12 +153,20 @@ static bool make_room(struct stream *stream)
     return !failure;
 }
 
+/* Whether a flush looks at each event, which takes far longer than most calls do. `header` may be NULL. */
+static bool has_slow_flushes(const struct calls_header *header)
+{
+    return header && (header->options.is_summary || uses_sieve(&header->options));
+}
+
 bool append_word(struct stream *stream, uint64_t word)
 {
     for (uint64_t *place = stream->cursor;; place++) {
         uint64_t unused = 0;
         if (place >= stream->limit) {
             stream->cursor = stream->limit;
+            if (!stream->waits_since && has_slow_flushes(stream->buffer) && !stream->dropped)
+                stream->waits_since = (uint32_t)__builtin_ia32_rdtsc() | 1;
             if (!make_room(stream))
                 return false;
             place = stream->cursor;
@@ -178,6 +186,26 @@ static bool append_base(struct stream *stream, enum control_type type, uint64_t 
     return true;
 }
 
+/* Converts a number of ticks. `ticks` and `now` are the counter and the clock at one moment. */
+static uint64_t nanoseconds_of(uint64_t count, uint64_t ticks, uint64_t now)
+{
+    const struct hub *hub = process_hub();
+    uint64_t tick_length = length_of_tick(now - hub->start_nanoseconds, ticks - hub->start_ticks);
+    return (uint64_t)((unsigned __int128)count * tick_length >> TICK_FRACTION_BITS);
+}
+
+void append_pause_for_room(struct stream *stream)
+{
+    uint64_t ticks;
+    uint64_t now = stream->waits_since && !stream->dropped ? read_clocks(&ticks) : 0;
+    if (now) {
+        struct calls_header *header = stream->buffer;
+        header->paused += nanoseconds_of((uint32_t)ticks - stream->waits_since, ticks, now);
+        append_base(stream, CONTROL_PAUSED, header->paused);
+    }
+    stream->waits_since = 0;
+}
+
 /* The time-stamp counter at the stream's last event, or at its base of times if the buffer has no event since. */
 static uint64_t ticks_of_last_event(const struct stream *stream)
 {
@@ -195,9 +223,7 @@ static uint64_t new_pause(const struct stream *stream, uint64_t ticks, uint64_t 
     const struct hub *hub = process_hub();
     if (!hub->pauses || !hub->pauses->count || !stream->buffer || !stream->ticks)
         return 0;
-    uint64_t tick_length = length_of_tick(now - hub->start_nanoseconds, ticks - hub->start_ticks);
-    uint64_t since =
-        (uint64_t)((unsigned __int128)(ticks - ticks_of_last_event(stream)) * tick_length >> TICK_FRACTION_BITS);
+    uint64_t since = nanoseconds_of(ticks - ticks_of_last_event(stream), ticks, now);
     return since < now ? paused_between((uint32_t)SYSTEM_CALL(__NR_gettid), now - since, now) : 0;
 }
 
@@ -262,7 +288,7 @@ static bool append_with_bases(struct stream *stream, uint64_t probe, uint64_t fr
 {
     uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
     uint64_t ticks;
-    return move_frame_base(stream, frame) && move_time_base(stream, &ticks) &&
+    return move_time_base(stream, &ticks) && move_frame_base(stream, frame) &&
            append_word(stream, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
                                    ticks % (1 << EVENT_TIME_BITS));
 }
@@ -287,6 +313,7 @@ static void append_event(struct stream *stream, uint64_t probe, uint64_t frame, 
         __atomic_fetch_add(stream->dropped, 1, __ATOMIC_RELAXED);
     else if (probe & PROBE_TAKES_STACK)
         append_stack(stream, (const uint64_t *)frame, preserved);
+    append_pause_for_room(stream);
 }
 
 bool try_without_system_calls(const void *pushed)

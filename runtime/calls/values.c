@@ -272,6 +272,7 @@ void record_values_slowly(const struct pushed_values *pushed)
         thread->stream.errno_word = find_errno(thread);
     put_values_slowly(&record, thread, list->sources, list->count);
     close_record(&record);
+    append_pause_for_room(&thread->stream);
     release_lock(&thread->lock);
 }
 

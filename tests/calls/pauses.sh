@@ -11,3 +11,10 @@ while read -r name real; do
     report_holds ".functions[] | select(.name == \"$name\") | .total_ns < $real / 2 and .max_ns < $real / 2"
 done <elapsed
 expect_equal "$(wc -l <elapsed)" 2
+
+# Nor is the time in which the runtime sifts a full buffer. There are over 20, each of more than a microsecond.
+gcc -O2 -pthread "$here/long_runs.c" -o subject
+retrace --within .
+trace plain 100000
+graft view --json --function '^first$' --depth 1 |
+    jq --exit-status '.records | .[1].time_ns - .[0].time_ns > .[1].duration_ns + 20000 and .[1].duration_ns > 100000'

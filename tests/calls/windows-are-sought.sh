@@ -9,15 +9,16 @@ for option in --min-instructions=0 --within=.; do
     graft export --to chrome -o whole.json
 
     # Windows of one nanosecond, just after some events, and the stacks that reading from the start finds there.
-    python3 - >expected <<'PYTHON'
-import json
+    python3 - $option >expected <<'PYTHON'
+import json, sys
+longest = 300 if sys.argv[1] == "--within=." else 1e12  # there, a flush is a pause, in which a window is empty
 steps = [event for event in json.load(open("whole.json"))["traceEvents"] if event["ph"] in "BE"]
 stack = []
 for i, (step, later) in enumerate(zip(steps, steps[1:])):
     stack = stack + [step["name"]] if step["ph"] == "B" else stack[:-1]
     time = round(step["ts"] * 1000)
     if i % 8192 == 8191 or i % 9973 == 0 and i:
-        if round(later["ts"] * 1000) > time + 2:
+        if 2 < round(later["ts"] * 1000) - time < longest:
             print(time + 1, ";".join(stack))
 PYTHON
     (($(wc -l <expected) > 10)) || fail "too few windows"

@@ -222,11 +222,18 @@ static void take_other_event(const struct follower *follower, const struct event
                        (event->kind == EVENT_UNWATCHED ? FRAME_UNWATCHED : FRAME_IN_TAIL_CALL);
 }
 
+/* A pause is measured apart from the events around it, and may seem a little longer than the time between them. */
+static inline void advance_time(struct nesting *nesting, uint64_t time)
+{
+    nesting->time = max_u64(max_u64(nesting->time, time), nesting->own_time + nesting->bases.paused);
+    nesting->own_time = nesting->time - nesting->bases.paused;
+}
+
 static inline void take_event(const struct follower *follower, uint64_t word)
 {
     struct nesting *nesting = follower->nesting;
     const struct event event = {event_kind_of(word), event_function_of(word), place_of_event(&nesting->bases, word)};
-    nesting->time = max_u64(nesting->time, time_of_event(&nesting->bases, word));
+    advance_time(nesting, time_of_event(&nesting->bases, word));
     nesting->events++;
     if (nesting->hidden && take_hidden(follower, event.kind, event.place))
         return;
@@ -268,6 +275,7 @@ static void take_checkpoint(const struct follower *follower, const uint64_t *wor
             open_frame(follower, NESTING_SEED, frame);
         } else if (type == CONTROL_LAST_TIME) {
             nesting->time = value;
+            nesting->own_time = value - min_u64(value, frame.paused);
             nesting->takes_checkpoint = false;
         }
     }

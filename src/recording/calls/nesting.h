@@ -42,7 +42,8 @@ struct nesting {
     struct stream_bases bases;
     const uint64_t *identities; /* by the process's numbers; none are needed without imports */
     size_t identity_count;
-    uint64_t time; /* of the last event */
+    uint64_t time;     /* of the last event */
+    uint64_t own_time; /* the same, without the thread's pauses */
     uint32_t depth;
     uint32_t hidden;
     uint32_t position;     /* of the word that is being taken, in its buffer */
@@ -85,15 +86,9 @@ static inline struct nested_frame *innermost_frame(struct nesting *nesting)
     return &nesting->frames[nesting->depth - 1];
 }
 
-/* The thread's own time, which stands still while it waits for Graft. */
-static inline uint64_t nesting_own_time(const struct nesting *nesting)
-{
-    return nesting->time - nesting->bases.paused;
-}
-
 /* For how much of the thread's own time the frame has been open. */
 static inline uint64_t age_of_frame(const struct nesting *nesting, const struct nested_frame *frame)
 {
-    int64_t age = (int64_t)(nesting_own_time(nesting) - (frame->start - frame->paused));
+    int64_t age = (int64_t)(nesting->own_time - (frame->start - frame->paused));
     return age > 0 ? (uint64_t)age : 0;
 }

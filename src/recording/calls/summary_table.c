@@ -102,7 +102,7 @@ static inline void add_duration(const struct summary *summary, const struct nest
 static inline void add_self_time(const struct summary *summary, const struct nesting *nesting, uint32_t depth,
                                  bool is_new)
 {
-    uint64_t now = nesting_own_time(nesting);
+    uint64_t now = nesting->own_time;
     uint32_t chain = depth ? nesting->frames[depth - 1].note : 0;
     if (chain && is_new && now > summary->index->last_time)
         summary_chain_at(summary, chain)->self += now - summary->index->last_time;
@@ -150,7 +150,7 @@ void summary_take(const struct summary *summary, struct nesting *nesting, const 
     const struct nesting_observer observer = {take_step, &summing};
     if (nesting->takes_checkpoint) {
         nesting_follow(nesting, words, checkpoint_end(words, count), observer);
-        summary->index->last_time = nesting_own_time(nesting);
+        summary->index->last_time = nesting->own_time;
     }
     nesting_follow(nesting, words, count, observer);
     add_self_time(summary, nesting, nesting->depth, true);
