@@ -206,7 +206,7 @@ static void restart_buffer(const struct flush *flush, uint64_t stored)
     size_t count = flush->drain ? flush->drain->start.count : 0;
     __atomic_store_n(&header->flushed, header->flushed + stored + 1, __ATOMIC_RELEASE);
     __atomic_signal_fence(__ATOMIC_SEQ_CST);
-    if (uses_sieve(&header->options)) {
+    if (flush->drain && uses_sieve(&header->options)) {
         header->left_out = flush->drain->sieve.left_out;
         __atomic_fetch_add(&header->dropped, flush->drain->sieve.lost, __ATOMIC_RELAXED);
     }
