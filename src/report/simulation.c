@@ -10,6 +10,7 @@
 #include "report/data_misses.h"
 #include "report/json.h"
 #include "report/sharing_report.h"
+#include "report/simulate/observer_relay.h"
 #include "report/table.h"
 
 #include <inttypes.h>
@@ -66,7 +67,7 @@ struct trace_sink simulation_sink(struct simulation *simulation)
 }
 
 /* Where the observers allow it, one thread decodes while another simulates. */
-struct error *simulation_replay(struct simulation *simulation)
+static struct error *replay(struct simulation *simulation)
 {
     struct relay relay = {machine_sink(simulation->machine)};
     bool is_relayed = true;
@@ -75,6 +76,20 @@ struct error *simulation_replay(struct simulation *simulation)
     const struct trace_sink sink = sink_before(simulation, is_relayed ? relay_sink(&relay) : relay.sink);
     struct error *error = replay_excerpt(simulation->recording, NULL, sink, NULL);
     relay_finish(&relay);
+    return error;
+}
+
+/* The data tracker, which is the first observer, gets a thread of its own unless the sharing tracker listens to it. */
+struct error *simulation_replay(struct simulation *simulation)
+{
+    if (!simulation->data || simulation->sharing)
+        return replay(simulation);
+    struct machine_observer *observer = simulation->machine->observers.items;
+    struct observer_relay relay = {*observer};
+    *observer = observer_relay_input(&relay);
+    struct error *error = replay(simulation);
+    observer_relay_finish(&relay);
+    *observer = relay.observer;
     return error;
 }
 

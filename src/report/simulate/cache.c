@@ -68,12 +68,25 @@ static struct cache_entry *search_set(const struct cache *cache, uint64_t line)
     return best;
 }
 
-static void use_shadow(struct cache *cache, struct cache_entry *entry, bool is_hit, uint64_t now)
+/* Before an entry loses its line, the shadow takes back the time of its last use, if it reads that there. No processor
+ * could predict a branch on that. */
+static void leave_shadow(const struct cache *cache, const struct cache_entry *entry)
+{
+    struct shadow_place *place = &cache->shadow.places[entry->shadow_place];
+    const uint64_t *const choices[] = {place->last_use, &place->time};
+    place->time = *place->last_use;
+    place->last_use = choices[place->last_use == &entry->rank];
+}
+
+static void use_shadow(struct cache *cache, struct cache_entry *entry, bool is_hit, enum policy policy, uint64_t now)
 {
     struct shadow_use use = shadow_use(&cache->shadow, entry->line, now);
     entry->shadow_place = use.place;
-    if (use.evicted != NO_LINE && cache_guess(cache, use.evicted)->line == use.evicted)
-        cache->hints[use.evicted & cache->hint_mask] = cache->shadow.capacity; /* the entry that stays empty */
+    if (policy == POLICY_LRU)
+        cache->shadow.places[use.place].last_use = &entry->rank;
+    uint32_t *hint = &cache->hints[use.evicted & cache->hint_mask];
+    const uint32_t choices[] = {*hint, cache->shadow.capacity}; /* the second is the entry that stays empty */
+    *hint = choices[cache->entries[*hint].line == use.evicted];
     if (!is_hit)
         cache->last_miss = shadow_explain_miss(&cache->shadow, entry->line, use.is_hit);
 }
@@ -83,12 +96,14 @@ bool cache_search_and_use(struct cache *cache, uint64_t line, enum policy policy
     struct cache_entry *entry = search_set(cache, line);
     bool is_hit = entry->line == line;
     cache->hints[line & cache->hint_mask] = (uint32_t)(entry - cache->entries);
+    if (!is_hit && cache->shadow.places)
+        leave_shadow(cache, entry);
     if (is_hit)
         cache_touch(entry, policy, now);
     else
         *entry = (struct cache_entry){line, policy == POLICY_LFU ? 1 : now};
     if (cache->shadow.places)
-        use_shadow(cache, entry, is_hit, now);
+        use_shadow(cache, entry, is_hit, policy, now);
     return is_hit;
 }
 
@@ -100,6 +115,7 @@ bool cache_invalidate(struct cache *cache, uint64_t address, uint64_t size)
         struct cache_entry *entry = cache_find(cache, line);
         if (!entry)
             continue;
+        leave_shadow(cache, entry);
         *entry = (struct cache_entry){NO_LINE, 0};
         shadow_note_invalidation(&cache->shadow, line);
         was_there = true;

@@ -58,10 +58,12 @@ static inline void cache_touch(struct cache_entry *entry, enum policy policy, ui
     entry->rank = policy == POLICY_LRU ? now : entry->rank + (policy == POLICY_LFU);
 }
 
-/* Tells the shadow of a hit in an entry that the hints led to. */
-static inline void cache_touch_shadow(const struct cache *cache, const struct cache_entry *entry, uint64_t now)
+/* Tells the shadow of a hit in an entry that the hints led to. Under LRU it reads the entry's rank instead. */
+static inline void cache_touch_shadow(const struct cache *cache, const struct cache_entry *entry, enum policy policy,
+                                      uint64_t now)
 {
-    cache->shadow.last_uses[entry->shadow_place] = now;
+    if (policy != POLICY_LRU && cache->shadow.places)
+        cache->shadow.places[entry->shadow_place].time = now;
 }
 
 /* The part of cache_use for when the hint is wrong. */
@@ -74,8 +76,7 @@ static inline bool cache_use(struct cache *cache, uint64_t line, enum policy pol
     if (entry->line != line)
         return cache_search_and_use(cache, line, policy, now);
     cache_touch(entry, policy, now);
-    if (cache->shadow.places)
-        cache_touch_shadow(cache, entry, now);
+    cache_touch_shadow(cache, entry, policy, now);
     return true;
 }
 

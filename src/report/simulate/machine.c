@@ -227,6 +227,8 @@ static void use_one_line(struct machine *machine, struct core *core, const struc
 {
     struct access access = {machine, core};
     enum level level = LEVEL_L1I + (record->type != ACCESS_FETCH);
+    /* The last level's entries are too many for the real caches. */
+    __builtin_prefetch(cache_guess(&machine->last_level, address >> machine->last_level.line_bits));
     for (; level != LEVELS; level = level_below(&access, level)) {
         struct cache *cache = cache_at(&access, level);
         access.reached |= 1U << level;
@@ -280,7 +282,7 @@ __attribute__((always_inline)) static inline void take_records(struct machine *m
         if (record->type <= ACCESS_STORE && entry->line == (place + record->size - 1) >> cache->line_bits &&
             entry->line == place >> cache->line_bits && mapping->line == page && !must_own) {
             cache_touch(entry, policy, ++now);
-            cache_touch_shadow(cache, entry, now);
+            cache_touch_shadow(cache, entry, policy, now);
             cache_touch(mapping, policy, now);
             continue;
         }

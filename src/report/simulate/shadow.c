@@ -1,7 +1,8 @@
-/* Keeps a shadow's hash table, queue, heap and history, as shadow.h describes. */
+/* Keeps a shadow's hash table, queue and history, as shadow.h describes. */
 #include "report/simulate/shadow.h"
 
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <stdlib.h>
 
@@ -13,24 +14,30 @@ enum {
     LINES_IN_GROUP = 64 / HISTORY_BITS,
 };
 
+enum {
+    SMALL_SHADOW = 4096, /* up to so many lines, more buckets pay, since chains are then mostly empty */
+    DIGIT_BITS = 8,
+    DIGITS = 1 << DIGIT_BITS,
+};
+
 void shadow_init(uint32_t lines, struct shadow *shadow)
 {
-    uint32_t bucket_bits = 33 - (uint32_t)__builtin_clz(lines);
+    uint32_t bucket_bits = (lines <= SMALL_SHADOW ? 35 : 33) - (uint32_t)__builtin_clz(lines);
     *shadow = (struct shadow){.places = allocate(lines + 1, sizeof *shadow->places),
-                              .last_uses = allocate(lines + 1, sizeof *shadow->last_uses),
                               .queue = allocate(lines, sizeof *shadow->queue),
-                              .heap = allocate(lines + 1, sizeof *shadow->heap),
+                              .spare = allocate(lines, sizeof *shadow->spare),
+                              .front = lines,
                               .buckets = allocate(UINT64_C(1) << bucket_bits, sizeof *shadow->buckets),
                               .bucket_shift = 64 - bucket_bits,
                               .capacity = lines};
+    shadow->places[0].last_use = &shadow->places[0].time; /* the cache's empty entries lead here */
 }
 
 void shadow_deinit(struct shadow *shadow)
 {
     free(shadow->places);
-    free(shadow->last_uses);
     free(shadow->queue);
-    free(shadow->heap);
+    free(shadow->spare);
     free(shadow->buckets);
     map_deinit(&shadow->history);
 }
@@ -40,51 +47,45 @@ static uint32_t *bucket_of(const struct shadow *shadow, uint64_t line)
     return &shadow->buckets[line * UINT64_C(0x9e3779b97f4a7c15) >> shadow->bucket_shift];
 }
 
-/* Puts an item in the place of the heap's top, and lets it sink. */
-static void replace_top(struct shadow *shadow, struct shadow_age age)
+/* One pass of a radix sort: a stable sort by one digit of the time since `earliest`. */
+static void sort_by_digit(struct shadow *shadow, uint64_t earliest, uint32_t shift)
 {
-    struct shadow_age *heap = shadow->heap;
-    size_t hole = 1;
-    for (size_t child, count = shadow->heap_count; (child = 2 * hole) <= count; hole = child) {
-        child += child < count && heap[child + 1].time < heap[child].time;
-        if (heap[child].time >= age.time)
-            break;
-        heap[hole] = heap[child];
+    struct shadow_age *from = shadow->queue;
+    struct shadow_age *sorted = shadow->spare;
+    const size_t count = shadow->capacity;
+    uint32_t ends[DIGITS] = {0};
+    for (size_t i = 0; i < count; i++)
+        ends[((from[i].time - earliest) >> shift) % DIGITS]++;
+    for (size_t digit = 1; digit < DIGITS; digit++)
+        ends[digit] += ends[digit - 1];
+    for (size_t i = count; i-- > 0;)
+        sorted[--ends[((from[i].time - earliest) >> shift) % DIGITS]] = from[i];
+    shadow->queue = sorted;
+    shadow->spare = from;
+}
+
+/* A sort by comparisons would take several times as long, since no processor can predict them. */
+static void fill_queue(struct shadow *shadow, uint64_t now)
+{
+    uint64_t earliest = now;
+    for (uint32_t place = 1; place <= shadow->capacity; place++) {
+        shadow->queue[place - 1] = (struct shadow_age){*shadow->places[place].last_use, place};
+        earliest = min_u64(earliest, shadow->queue[place - 1].time);
     }
-    heap[hole] = age;
+    for (uint32_t shift = 0; shift < 64 && (now - earliest) >> shift; shift += DIGIT_BITS)
+        sort_by_digit(shadow, earliest, shift);
+    shadow->front = 0;
 }
 
-/* The unused item zero has the time zero, which stops the rise. */
-static void add_to_heap(struct shadow *shadow, struct shadow_age age)
-{
-    size_t hole = ++shadow->heap_count;
-    for (; shadow->heap[hole / 2].time > age.time; hole /= 2)
-        shadow->heap[hole] = shadow->heap[hole / 2];
-    shadow->heap[hole] = age;
-}
-
-static uint32_t next_in_queue(const struct shadow *shadow, uint32_t index)
-{
-    return index + 1 < shadow->capacity ? index + 1 : 0;
-}
-
-/* Takes the least recently used place of a full shadow out of the queue or the heap. */
-static uint32_t take_oldest(struct shadow *shadow)
+/* Finds the least recently used place of a full shadow. */
+static uint32_t take_oldest(struct shadow *shadow, uint64_t now)
 {
     for (;;) {
-        bool is_in_heap = shadow->heap_count == shadow->capacity ||
-                          (shadow->heap_count && shadow->heap[1].time < shadow->queue[shadow->front].time);
-        const struct shadow_age noted = is_in_heap ? shadow->heap[1] : shadow->queue[shadow->front];
-        const struct shadow_age actual = {shadow->last_uses[noted.place], noted.place};
-        bool is_true = noted.time == actual.time;
-        if (is_in_heap)
-            replace_top(shadow, is_true ? shadow->heap[shadow->heap_count--] : actual);
-        else
-            shadow->front = next_in_queue(shadow, shadow->front);
-        if (is_true)
-            return noted.place;
-        if (!is_in_heap)
-            add_to_heap(shadow, actual);
+        if (shadow->front == shadow->capacity)
+            fill_queue(shadow, now);
+        const struct shadow_age *age = &shadow->queue[shadow->front++];
+        if (age->time == *shadow->places[age->place].last_use)
+            return age->place;
     }
 }
 
@@ -107,21 +108,22 @@ struct shadow_use shadow_use(struct shadow *shadow, uint64_t line, uint64_t now)
         if (shadow->count < shadow->capacity) {
             use.place = ++shadow->count;
         } else {
-            use.place = take_oldest(shadow);
+            use.place = take_oldest(shadow, now);
             remove_from_bucket(shadow, use.place);
             use.evicted = shadow->places[use.place].line;
         }
-        shadow->places[use.place] = (struct shadow_place){line, *bucket};
+        shadow->places[use.place] = (struct shadow_place){line, .next = *bucket};
         *bucket = use.place;
-        shadow->queue[shadow->back] = (struct shadow_age){now, use.place};
-        shadow->back = next_in_queue(shadow, shadow->back);
     }
-    shadow->last_uses[use.place] = now;
+    shadow->places[use.place].time = now;
+    shadow->places[use.place].last_use = &shadow->places[use.place].time;
     return use;
 }
 
 enum miss_kind shadow_explain_miss(struct shadow *shadow, uint64_t line, bool is_shadow_hit)
 {
+    if (is_shadow_hit && !shadow->has_invalidations)
+        return MISS_CONFLICT;
     uint64_t *group = map_at(&shadow->history, line / LINES_IN_GROUP);
     uint64_t shift = line % LINES_IN_GROUP * HISTORY_BITS;
     uint64_t past = *group >> shift;
@@ -135,6 +137,7 @@ enum miss_kind shadow_explain_miss(struct shadow *shadow, uint64_t line, bool is
 
 void shadow_note_invalidation(struct shadow *shadow, uint64_t line)
 {
+    shadow->has_invalidations = true;
     *map_at(&shadow->history, line / LINES_IN_GROUP) |= (uint64_t)WAS_INVALIDATED
                                                         << line % LINES_IN_GROUP * HISTORY_BITS;
 }

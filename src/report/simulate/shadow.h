@@ -1,10 +1,10 @@
 /* The *shadow* of a cache tells why the cache missed. It is a fully associative LRU cache of the same size that sees
  * the same accesses, and a history of the lines that the cache has ever held.
  *
- * A hit must stay cheap, so it only stores the time in `last_uses`. The order of the lines is worked out when one has
- * to go. New lines wait in a queue, in the order of their first use. A line that comes to its front, but has been used
- * again, moves to a heap by that later time; one that comes to the top of the heap with an outdated time sinks back
- * with its true one. So the earlier of the front and the top is the least recently used, once its time is true. */
+ * A hit must stay cheap, so it only stores the time; under LRU the cache does that anyway, and the shadow reads it
+ * there. The order of the lines is worked out when one has to go: all are sorted into a queue by their last use. A line
+ * that is used after that is younger than all the others in the queue, and is passed over. Once the queue is empty,
+ * each line has been used or replaced, so sorting again takes constant time for each use. */
 #pragma once
 
 #include "base/map.h"
@@ -22,26 +22,26 @@ enum miss_kind {
 /* A place for one line. Places are numbered from one, so that zero ends a chain. */
 struct shadow_place {
     uint64_t line;
+    const uint64_t *last_use; /* leads to `time`, or to where the cache keeps it */
+    uint64_t time;
     uint32_t next; /* in the chain of its bucket */
 };
 
 struct shadow_age {
-    uint64_t time; /* at most that of the place's last use */
+    uint64_t time; /* of the place's last use, when the queue was sorted */
     uint32_t place;
 };
 
 struct shadow {
     struct shadow_place *places; /* NULL if the cache has no shadow */
-    uint64_t *last_uses;         /* by place */
-    struct shadow_age *queue;    /* a ring of `capacity` items, which holds the places that are not in the heap */
-    uint32_t front;
-    uint32_t back;
-    uint32_t heap_count;
-    struct shadow_age *heap; /* from index one, with the earliest time first */
-    uint32_t *buckets;       /* by a line's hash: the first place of a chain */
+    struct shadow_age *queue;    /* of `capacity` items, the oldest first */
+    struct shadow_age *spare;    /* as many, for sorting */
+    uint32_t *buckets;           /* by a line's hash: the first place of a chain */
     uint32_t bucket_shift;
+    uint32_t front; /* the queue's items before this one are done with */
     uint32_t count;
     uint32_t capacity;
+    bool has_invalidations;
     struct map history; /* by a group of 32 lines: two bits for each */
 };
 
@@ -54,8 +54,8 @@ struct shadow_use {
 void shadow_init(uint32_t lines, struct shadow *shadow);
 void shadow_deinit(struct shadow *shadow);
 
-/* Accesses a line. Until it is evicted, the caller may note further uses by storing their time in last_uses[place].
- * `now` is a clock that advances with each use. */
+/* Accesses a line. Until it is evicted, the caller may note further uses by storing their time where the place's
+ * `last_use` leads, which is at first its `time`. `now` is a clock that advances with each use. */
 struct shadow_use shadow_use(struct shadow *shadow, uint64_t line, uint64_t now);
 
 /* Returns the kind of a miss of the real cache, and notes that the cache now holds the line. */
