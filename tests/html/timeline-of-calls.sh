@@ -73,6 +73,6 @@ chooseRange(expected.most.range);
 hasRows('#imbalance-ranks', uneven(expected.most), spread);
 holds(frameName(0, 1), 'rank ');
 same(frameName(0, 1) <= frameName(0.999, 1), true);
-holds(textOf('#tracks button'), 'rank 0: ');
+holds(textOf('#tracks'), 'rank 1: ');
 END
 open_pages

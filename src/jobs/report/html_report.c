@@ -98,8 +98,8 @@ static struct error *add_timeline(const struct recording_source *source, const s
     quiet.listener = NULL;
     struct error *error = open_trace(&quiet, &opened);
     if (!error)
-        error = whole->kind == RECORDING_CALLS ? slice_calls(opened.trace, whole->span, &slices)
-                                               : slice_samples(&opened.samples, &slices);
+        error = whole->kind == RECORDING_CALLS ? slice_calls(opened.trace, whole, &slices)
+                                               : slice_samples(&opened.samples, whole, &slices);
     if (!error)
         json_object_set_new(data, "timeline", timeline_chart_json(opened.trace, &slices, whole, grouping));
     slices_deinit(&slices);
@@ -136,6 +136,7 @@ struct error *fill_html_with_stacks(const struct recording_source *source, const
 {
     struct call_tree tree;
     struct error *error = read_call_tree(source, options->kind, &tree);
+    call_tree_finish(&tree);
     if (!error && !tree.lacks_times && !tree.left_out.options.is_summary)
         error = add_timeline(source, &tree, options->grouping, data);
     if (!error)

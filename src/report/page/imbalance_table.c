@@ -32,9 +32,8 @@ static json_t *spreads_json(const struct call_tree *tree, enum grouping members)
     return list;
 }
 
-json_t *imbalance_table_json(struct call_tree *tree)
+json_t *imbalance_table_json(const struct call_tree *tree)
 {
-    call_tree_finish(tree);
     return json_pack("{so so}", "threads", spreads_json(tree, GROUP_BY_THREAD), "ranks",
                      spreads_json(tree, GROUP_BY_RANK));
 }

@@ -5,6 +5,6 @@
 
 #include <jansson.h>
 
-/* Returns a new object with the lists "threads" and "ranks", each of the most uneven functions. This finishes the tree,
- * which must not be grouped yet. */
-json_t *imbalance_table_json(struct call_tree *tree);
+/* Returns a new object with the lists "threads" and "ranks", each of the most uneven functions. The tree must be
+ * finished, and not grouped yet. */
+json_t *imbalance_table_json(const struct call_tree *tree);

@@ -4,6 +4,7 @@
 #include "base/numbers.h"
 #include "report/sample_tree.h"
 #include "report/track.h"
+#include "report/tree_rows.h"
 
 enum {
     MAX_SLICES = 1000,
@@ -62,12 +63,12 @@ static void offer(struct heaviest_pieces *pieces, struct piece piece, size_t lim
 }
 
 /* Chooses a round length: 1, 2 or 5 times a power of ten, with room for two samples. */
-static struct slices plan_slices(const struct call_trace *trace, struct time_span span)
+static struct slices plan_slices(const struct call_tree *whole, struct time_span span)
 {
-    size_t threads = trace->filter->thread ? 1 : trace->threads.count;
-    uint64_t most = min_u64(MAX_SLICES, max_u64(MIN_SLICES, SLICES_OF_ALL_THREADS / max_u64(threads, 1)));
     uint64_t first = min_u64(span.first, span.last);
-    uint64_t shortest = min_u64(2 * trace->tree->period, span.last - first);
+    uint64_t threads = whole->total * weight_unit(whole) / (span.last - first + 1); /* at a time, on average */
+    uint64_t most = min_u64(MAX_SLICES, max_u64(MIN_SLICES, SLICES_OF_ALL_THREADS / max_u64(threads, 1)));
+    uint64_t shortest = min_u64(2 * whole->period, span.last - first);
     uint64_t length = 1;
     for (unsigned i = 0; span.last / length - first / length >= most || length < shortest; i++)
         length = i % 3 == 1 ? length / 2 * 5 : length * 2;
@@ -200,11 +201,11 @@ static struct error *finish(struct slicer *slicer, struct error *error)
     return error;
 }
 
-struct error *slice_calls(const struct call_trace *trace, struct time_span span, struct slices *slices)
+struct error *slice_calls(const struct call_trace *trace, const struct call_tree *whole, struct slices *slices)
 {
     struct slicer slicer = {trace, slices};
     struct error *error = NULL;
-    *slices = plan_slices(trace, span);
+    *slices = plan_slices(whole, whole->span);
     for (size_t i = 0; !error && i < trace->threads.count; i++)
         error = add_steps(&slicer, i, call_tree_root(trace->tree, trace->threads.items[i].thread));
     return finish(&slicer, error);
@@ -274,12 +275,12 @@ static struct time_span span_of_samples(const struct sample_trace *samples)
     return span;
 }
 
-struct error *slice_samples(const struct sample_trace *samples, struct slices *slices)
+struct error *slice_samples(const struct sample_trace *samples, const struct call_tree *whole, struct slices *slices)
 {
     const struct call_trace *trace = &samples->trace;
     struct slicer slicer = {trace, slices, .matcher = {trace->filter->function}};
     struct error *error = NULL;
-    *slices = plan_slices(trace, span_of_samples(samples));
+    *slices = plan_slices(whole, span_of_samples(samples));
     for (size_t i = 0; !error && i < trace->threads.count; i++) {
         if (!keeps_thread(trace, i))
             continue;

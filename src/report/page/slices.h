@@ -44,8 +44,8 @@ struct slices {
 };
 
 /* These read every thread through the trace's filter, and add its stacks to the trace's tree under a new root. The
- * slices need slices_deinit even after a failure. `span` has all the steps of the calls. */
-struct error *slice_calls(const struct call_trace *trace, struct time_span span, struct slices *slices);
-struct error *slice_samples(const struct sample_trace *samples, struct slices *slices);
+ * slices need slices_deinit even after a failure. `whole` is the finished tree of the same recording and filter. */
+struct error *slice_calls(const struct call_trace *trace, const struct call_tree *whole, struct slices *slices);
+struct error *slice_samples(const struct sample_trace *samples, const struct call_tree *whole, struct slices *slices);
 
 void slices_deinit(struct slices *slices);

@@ -121,7 +121,8 @@ class Track {
         context.fillStyle = styleValue('--idle');
         context.fillRect(0, 0, this.chart.width, STRIP_HEIGHT);
         for (let slice = first; slice < end; slice++) {
-            const full = Math.max(this.chart.fullWeight, sum(this.bands.map(band => band.weights[slice])));
+            const weight = sum(this.bands.map(band => band.weights[slice]));
+            const full = clamp(this.chart.fullWeight, weight, weight * STRIP_HEIGHT / 2); // so that a little shows too
             let bottom = STRIP_HEIGHT;
             for (const {key, color, weights} of this.bands.filter(band => band.weights[slice])) {
                 context.fillStyle = this.chart.isMatch?.[key] ? MATCH_COLOR : color;
@@ -212,8 +213,8 @@ class Track {
     }
 }
 
-// Returns the tracks by rank, process and thread, the idle ones last. They are open if there is room for that, and so
-// is one that has nearly all the work.
+// Returns the tracks by rank, process and thread; then come those with little time, and then the idle ones. They are
+// open if there is room for that, and so is one that has nearly all the work.
 function createTracks() {
     const tracks = timeline.threads.map(thread => new Track(thread));
     for (const list of ['cells', 'bars'])
@@ -221,8 +222,10 @@ function createTracks() {
     const busy = tracks.filter(track => !track.thread.idle);
     const [rows, weight] = ['rows', 'weight'].map(key => sum(busy.map(track => track[key])));
     busy.forEach(track => track.isOpen = rows <= ROWS_OPEN_AT_FIRST || track.weight > 0.9 * weight);
-    return tracks.sort(({thread: a}, {thread: b}) =>
-        a.idle - b.idle || a.rank - b.rank || a.process - b.process || a.thread - b.thread);
+    const little = largest(busy.map(track => track.weight)) / 100;
+    const byNumbers = (a, b) => a.rank - b.rank || a.process - b.process || a.thread - b.thread;
+    return tracks.sort((a, b) =>
+        a.thread.idle - b.thread.idle || (a.weight < little) - (b.weight < little) || byNumbers(a.thread, b.thread));
 }
 
 class TimelineChart {
