@@ -39,3 +39,29 @@ expect_as_dhat() {
         expect_near "$written" "$their_written" 1
     done <sites
 }
+
+# check_allocators RECORD-OPTION... -- PROGRAM: records the case "allocators", and checks each of its sites.
+check_allocators() {
+    local name
+    by_data "$@" allocators
+    has reused output
+    for name in malloc reuse large calloc reallocarray aligned_alloc memalign valloc posix_memalign mmap remapped \
+        tail_call hidden_tail_call; do
+        expect_bytes "by_$name" heap 8192 4096
+    done
+    expect_bytes by_resized heap $((8192 + 64)) $((4096 + 64))
+    expect_true "$(of_row by_strdup .bytes_read) >= 32"
+    expect_equal "$(of_row by_large '"\(.blocks) \(.bytes_allocated) \(.site.file):\(.site.line)"')" \
+        "1 1048576 $tests/memory/data_cases.c:$(grep -n 'CASE(by_large' "$tests/memory/data_cases.c" | cut -d : -f 1)"
+}
+
+# Every third block is read half as much as the others, so a mix-up of their owners would show.
+check_handover() {
+    expect_bytes by_third heap $((1000 * 64)) $((1000 * 64))
+    expect_bytes by_others heap $((2000 * 128)) $((2000 * 64))
+}
+
+check_phases() {
+    local site
+    for site in first_phase second_phase parent; do expect_bytes "by_$site" heap 8192 4096; done
+}

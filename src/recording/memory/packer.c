@@ -103,6 +103,14 @@ static void find_rings(struct packer_worker *worker)
     texts_deinit(&names);
 }
 
+/* Call this once a ring is known to have something to take. A sink that wants the order of time must first get the
+ * threads that have started until then. */
+static void find_earlier_threads(struct packer_worker *worker)
+{
+    if (worker->packer->sink.wants_data)
+        find_rings(worker);
+}
+
 static struct span buffer_of(const struct ring *ring, uint64_t number)
 {
     return (struct span){(const uint8_t *)ring->header + ring_buffer_offset(number), BUFFER_CAPACITY - ENTRY_MAX_SIZE,
@@ -244,6 +252,8 @@ static void poll_rings(struct packer_worker *worker, bool is_last)
         bool is_ended = has_ended(ring);
         if (!is_ended && !is_last)
             continue;
+        if (!is_last)
+            find_earlier_threads(worker);
         worker->rings.items[i] = worker->rings.items[--worker->rings.count];
         release_ring(worker, ring, is_ended);
     }
@@ -264,8 +274,7 @@ static void *work(void *context)
             struct ring *ring = worker->rings.items[i];
             if (!has_full_buffer(ring))
                 continue;
-            if (worker->packer->sink.wants_data) /* a thread that has just started may have to come first */
-                find_rings(worker);
+            find_earlier_threads(worker);
             is_busy |= take_full_buffer(worker, ring);
         }
         if (!is_busy)
