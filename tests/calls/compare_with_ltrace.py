@@ -46,7 +46,8 @@ def read_ltrace(path):
             call.arguments += text[:end.start()]
             unfinished[thread].append(call)
         else:
-            arguments, call.result = re.fullmatch(rf'((?:{STRING}|\'"\'|[^"])*)\) += (.*)', text).groups()
+            # ltrace does not escape quotes, so the arguments end where a whole result follows.
+            arguments, call.result = re.fullmatch(r"""(.*?)\) += (".*"|' '|\S+|".*"\.\.\.)""", text).groups()
             call.arguments += arguments
     return list(calls.values())
 
