@@ -10,5 +10,13 @@ expect_error 1 'perf.data: is the recording' graft report perf.data --html perf.
 write_page perf.data
 drive_page <<'END'
 holds(frameTip(...findFrame('heavy'))[1], `total ${withCommas(expectedOf('heavy').total_samples)} samples`);
+findBar(0, 'heavy');
+END
+
+sample --no-timestamp --per-thread ./subject
+write_page perf.data
+drive_page <<'END'
+holds(textOf('#timeline-status'), 'These samples have no times');
+findFrame('heavy');
 END
 open_pages

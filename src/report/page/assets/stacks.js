@@ -132,7 +132,6 @@ function showStacks() {
     showReport(stackTotals(), lostWhat, ...parts.cards());
     if (!report.functions.length)
         return;
-    parts.chart?.showMoreTracks();
     keepDrawn(() => {
         parts.chart?.draw();
         parts.graph.zoom(parts.graph.focus);

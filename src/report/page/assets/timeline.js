@@ -241,12 +241,16 @@ class TimelineChart {
         this.axis = element('canvas', {role: 'img', 'aria-label': 'Time axis'});
         this.shade = element('div');
         this.list = element('div', {}, element('div', {id: 'shades'}, this.shade));
-        this.more = button({id: 'more-tracks'}, '', () => this.showMoreTracks());
+        this.more = button({id: 'more-tracks'}, '', () => {
+            this.addTracks();
+            this.draw();
+        });
         this.status = note('', {id: 'timeline-status', role: 'status'});
         const axis = element('div', {class: 'track axis'}, element('span'), this.axis);
         this.node = card('Timeline', [this.status], this.createControls(),
                          element('div', {id: 'tracks'}, axis, this.list, this.more));
         this.node.addEventListener('keydown', event => event.key === 'Escape' && this.reset());
+        this.addTracks();
         this.listenToPointer(this.axis, null);
         search.listeners.push(() => this.draw());
     }
@@ -270,7 +274,7 @@ class TimelineChart {
                        element('label', {}, 'Until', this.until), this.threads, this.zoomIn, this.whole);
     }
 
-    showMoreTracks() {
+    addTracks() {
         for (const track of this.tracks.slice(this.shown.length, this.shown.length + TRACKS_AT_A_TIME)) {
             this.list.lastChild.before(track.createNode(this));
             this.listenToPointer(track.canvas, track);
@@ -278,7 +282,6 @@ class TimelineChart {
         }
         this.more.textContent = `Show more threads (${countText(this.tracks.length - this.shown.length)} left)`;
         this.more.hidden = this.shown.length === this.tracks.length;
-        this.draw();
     }
 
     // A drag chooses the slices that it covers, and a click those of a bar.
