@@ -7,6 +7,10 @@ enum {
     SAME_STACK = 1 << 20,
 };
 
+enum {
+    SKIM_STRIDE = 8 /* words */
+};
+
 /* The flags of a frame that may have no exit of its own. */
 #define ENDS_UNSEEN ((uint32_t)(FRAME_IN_TAIL_CALL | FRAME_UNWATCHED | FRAME_IMPORT))
 
@@ -297,17 +301,22 @@ void nesting_follow(struct nesting *nesting, const uint64_t *words, size_t count
     }
 }
 
-/* The distance of an event's frame from the base, in words. */
-static inline uint32_t frame_above(uint16_t base, uint64_t event)
+/* The distance of an event's frame from the base, in words. Loading only those two bytes saves a shift. */
+static inline uint16_t frame_above(uint16_t base, const uint64_t *event)
 {
-    return (uint16_t)((event >> EVENT_TIME_BITS) - base);
+    uint16_t frame;
+    __builtin_memcpy(&frame, (const uint8_t *)event + EVENT_TIME_BITS / 8, sizeof frame);
+    return (uint16_t)(frame - base);
 }
 
-/* Whether the four words are all below the frame `lowest`, as nearly all are. */
-static inline bool are_below(uint32_t lowest, uint16_t base, const uint64_t words[static 4])
+/* Whether the words are all below the frame `lowest`, as nearly all are. */
+static inline bool are_below(uint16_t lowest, uint16_t base, const uint64_t words[static SKIM_STRIDE])
 {
-    return frame_above(base, words[0]) < lowest && frame_above(base, words[1]) < lowest &&
-           frame_above(base, words[2]) < lowest && frame_above(base, words[3]) < lowest;
+#pragma GCC unroll 8
+    for (size_t i = 0; i < SKIM_STRIDE; i++)
+        if (frame_above(base, words + i) >= lowest)
+            return false;
+    return true;
 }
 
 /* On one stack, an event ends all frames below its own. So only an event that no later one lies above can leave a frame
@@ -319,9 +328,9 @@ static size_t find_survivors(struct nesting *nesting, const uint64_t *words, siz
     uint32_t lowest = 0;
     size_t count = 0;
     for (size_t i = end; i > first;) {
-        while (i > first + 4 && are_below(lowest, base, words + i - 4))
-            i -= 4;
-        uint32_t frame = frame_above(base, words[--i]);
+        while (i > first + SKIM_STRIDE && are_below((uint16_t)lowest, base, words + i - SKIM_STRIDE))
+            i -= SKIM_STRIDE;
+        uint32_t frame = frame_above(base, words + --i);
         if (frame < lowest)
             continue;
         enum event_kind kind = event_kind_of(words[i]);
