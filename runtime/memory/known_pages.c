@@ -1,14 +1,20 @@
 /* The filter of pages and the cache of runs. pass_known_entries takes most of the time that --physical costs. */
 #include "known_pages.h"
 
+enum {
+    PREFETCH_DISTANCE = 1024
+};
+
 /* What is added to the address of a write. It also leads half-way round the filter. */
 #define STORE_BIAS ((UINT64_C(1) << 62) + (uint64_t)FILTER_SIZE / 2 * PAGE_BYTES)
 
 void forget_known_pages(struct known_pages *known)
 {
     __builtin_memset(known->filter, 0, sizeof known->filter);
-    if (!++known->generation)
+    if (++known->generation == UINT32_MAX) {
+        known->generation = 0;
         __builtin_memset(known->runs, 0, sizeof known->runs);
+    }
 }
 
 static bool add_to_filter(struct known_pages *known, uint64_t address)
@@ -30,7 +36,13 @@ bool add_known_page(struct known_pages *known, uint64_t page, bool is_store)
 /* Runs that are neighbours in the code stay close together, for the processor's cache. */
 static size_t bucket_of(uint32_t word)
 {
-    return ((word >> ENTRY_COUNT_BITS) + (word >> (ENTRY_COUNT_BITS + KNOWN_RUN_BITS)) * 5077) % (1 << KNOWN_RUN_BITS);
+    return (word >> ENTRY_COUNT_BITS) % (1 << KNOWN_RUN_BITS);
+}
+
+/* It is never zero, as that of an empty bucket is. */
+static uint64_t key_of(uint32_t generation, uint32_t word)
+{
+    return (uint64_t)(generation + 1) << 32 | word;
 }
 
 static uint8_t offset_of_term(uint8_t term)
@@ -55,9 +67,9 @@ void add_known_run(struct known_pages *known, uint32_t word, const struct trace_
                    const uint64_t terms[TERM_PLACES])
 {
     struct known_run *run = &known->runs[bucket_of(word)];
-    if (run->word == word && run->generation == known->generation)
+    if (run->key == key_of(known->generation, word))
         return;
-    run->word = run->step_count = 0;
+    run->key = run->step_count = 0;
     for (const struct trace_step *step = steps; step < steps + step_count; step++) {
         if (step->base < TERM_FIRST_VALUE && step->index < TERM_FIRST_VALUE)
             continue;
@@ -65,8 +77,7 @@ void add_known_run(struct known_pages *known, uint32_t word, const struct trace_
             return;
         run->steps[run->step_count++] = prepare_step(step, terms);
     }
-    run->word = word;
-    run->generation = known->generation;
+    run->key = key_of(known->generation, word);
 }
 
 static uint64_t value_at(const uint8_t *entry, uint8_t offset)
@@ -85,14 +96,15 @@ static bool is_known_step(const struct known_pages *known, const struct known_st
 
 size_t pass_known_entries(const struct known_pages *known, struct span buffer, size_t offset)
 {
-    const uint16_t generation = known->generation;
+    const uint32_t generation = known->generation;
     const uint8_t *entry = buffer.bytes + offset;
     for (uint32_t word; entry < buffer.bytes + buffer.size; entry += entry_size(word)) {
         __builtin_memcpy(&word, entry, sizeof word);
         const struct known_run *run = &known->runs[bucket_of(word)];
-        if (!word || run->word != word || run->generation != generation)
+        if (run->key != key_of(generation, word))
             break;
-        const uint32_t count = run->step_count;
+        __builtin_prefetch(entry + PREFETCH_DISTANCE);
+        const uint64_t count = run->step_count;
 #pragma GCC unroll 7 /* so that each step has a branch of its own, which the processor predicts better */
         for (uint32_t i = 0; i < MAX_KNOWN_STEPS; i++) {
             if (i == count)

@@ -24,18 +24,18 @@ struct known_step {
     uint32_t scale;
 };
 
+/* It fills two cache lines. */
 struct known_run {
-    uint32_t word;
-    uint16_t generation;
-    uint16_t step_count;
+    uint64_t key; /* the entry's word, and the generation */
+    uint64_t step_count;
     struct known_step steps[MAX_KNOWN_STEPS];
 };
 
 /* A zeroed one knows nothing. */
 struct known_pages {
     uint64_t filter[FILTER_SIZE]; /* each is a page's number plus one */
-    uint16_t generation;          /* of the runs that are valid */
     struct known_run runs[1 << KNOWN_RUN_BITS];
+    uint32_t generation; /* of the runs that are valid */
 };
 
 void forget_known_pages(struct known_pages *known);
