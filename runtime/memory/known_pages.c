@@ -8,13 +8,19 @@ enum {
 /* What is added to the address of a write. It also leads half-way round the filter. */
 #define STORE_BIAS ((UINT64_C(1) << 62) + (uint64_t)FILTER_SIZE / 2 * PAGE_BYTES)
 
+static void forget_runs(struct known_pages *known)
+{
+    if (known->generation == UINT8_MAX)
+        __builtin_memset(known->runs, 0, sizeof known->runs);
+    known->generation = (uint8_t)(known->generation % UINT8_MAX + 1);
+    known->step_count = 0;
+}
+
 void forget_known_pages(struct known_pages *known)
 {
-    __builtin_memset(known->filter, 0, sizeof known->filter);
-    if (++known->generation == UINT32_MAX) {
-        known->generation = 0;
-        __builtin_memset(known->runs, 0, sizeof known->runs);
-    }
+    if (known->generation)
+        __builtin_memset(known->filter, 0, sizeof known->filter);
+    forget_runs(known);
 }
 
 static bool add_to_filter(struct known_pages *known, uint64_t address)
@@ -36,13 +42,7 @@ bool add_known_page(struct known_pages *known, uint64_t page, bool is_store)
 /* Runs that are neighbours in the code stay close together, for the processor's cache. */
 static size_t bucket_of(uint32_t word)
 {
-    return (word >> ENTRY_COUNT_BITS) % (1 << KNOWN_RUN_BITS);
-}
-
-/* It is never zero, as that of an empty bucket is. */
-static uint64_t key_of(uint32_t generation, uint32_t word)
-{
-    return (uint64_t)(generation + 1) << 32 | word;
+    return (word >> ENTRY_COUNT_BITS) % MAX_KNOWN_RUNS;
 }
 
 static uint8_t offset_of_term(uint8_t term)
@@ -67,17 +67,20 @@ void add_known_run(struct known_pages *known, uint32_t word, const struct trace_
                    const uint64_t terms[TERM_PLACES])
 {
     struct known_run *run = &known->runs[bucket_of(word)];
-    if (run->key == key_of(known->generation, word))
+    if (run->word == word && run->generation == known->generation)
         return;
-    run->key = run->step_count = 0;
+    if (known->step_count + step_count >= MAX_KNOWN_STEPS)
+        forget_runs(known);
+    uint32_t end = known->step_count;
     for (const struct trace_step *step = steps; step < steps + step_count; step++) {
         if (step->base < TERM_FIRST_VALUE && step->index < TERM_FIRST_VALUE)
             continue;
-        if (run->step_count == MAX_KNOWN_STEPS || step->size > PAGE_BYTES)
+        if (step->size > PAGE_BYTES)
             return;
-        run->steps[run->step_count++] = prepare_step(step, terms);
+        known->steps[end++] = prepare_step(step, terms);
     }
-    run->key = key_of(known->generation, word);
+    *run = (struct known_run){word, (uint16_t)known->step_count, (uint8_t)(end - known->step_count), known->generation};
+    known->step_count = end;
 }
 
 static uint64_t value_at(const uint8_t *entry, uint8_t offset)
@@ -96,22 +99,18 @@ static bool is_known_step(const struct known_pages *known, const struct known_st
 
 size_t pass_known_entries(const struct known_pages *known, struct span buffer, size_t offset)
 {
-    const uint32_t generation = known->generation;
+    const uint8_t generation = known->generation;
     const uint8_t *entry = buffer.bytes + offset;
     for (uint32_t word; entry < buffer.bytes + buffer.size; entry += entry_size(word)) {
         __builtin_memcpy(&word, entry, sizeof word);
         const struct known_run *run = &known->runs[bucket_of(word)];
-        if (run->key != key_of(generation, word))
+        if (run->word != word || run->generation != generation)
             break;
         __builtin_prefetch(entry + PREFETCH_DISTANCE);
-        const uint64_t count = run->step_count;
-#pragma GCC unroll 7 /* so that each step has a branch of its own, which the processor predicts better */
-        for (uint32_t i = 0; i < MAX_KNOWN_STEPS; i++) {
-            if (i == count)
-                break;
-            if (!is_known_step(known, &run->steps[i], entry))
+        const struct known_step *step = known->steps + run->first_step;
+        for (const struct known_step *end = step + run->step_count; step < end; step++)
+            if (!is_known_step(known, step, entry))
                 return (size_t)(entry - buffer.bytes);
-        }
     }
     return (size_t)(entry - buffer.bytes);
 }

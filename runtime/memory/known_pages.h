@@ -10,9 +10,9 @@
 #include "memory.h"
 
 enum {
-    FILTER_SIZE = 1 << 13,
-    KNOWN_RUN_BITS = 14,
-    MAX_KNOWN_STEPS = 7,
+    FILTER_SIZE = 1 << 14,
+    MAX_KNOWN_RUNS = 1 << 16,
+    MAX_KNOWN_STEPS = 1 << 16,
 };
 
 /* Its first byte is at `constant + base + index * scale`, where `base` and `index` are values of the entry. */
@@ -24,18 +24,20 @@ struct known_step {
     uint32_t scale;
 };
 
-/* It fills two cache lines. */
 struct known_run {
-    uint64_t key; /* the entry's word, and the generation */
-    uint64_t step_count;
-    struct known_step steps[MAX_KNOWN_STEPS];
+    uint32_t word;
+    uint16_t first_step;
+    uint8_t step_count;
+    uint8_t generation;
 };
 
-/* A zeroed one knows nothing. */
+/* Call forget_known_pages on a zeroed one before its first use. */
 struct known_pages {
     uint64_t filter[FILTER_SIZE]; /* each is a page's number plus one */
-    struct known_run runs[1 << KNOWN_RUN_BITS];
-    uint32_t generation; /* of the runs that are valid */
+    struct known_run runs[MAX_KNOWN_RUNS];
+    struct known_step steps[MAX_KNOWN_STEPS];
+    uint32_t step_count;
+    uint8_t generation; /* of the runs that are valid; never zero */
 };
 
 void forget_known_pages(struct known_pages *known);

@@ -12,7 +12,7 @@
 
 enum {
     BATCH_SIZE = 1024,
-    BLOCK_PAGES = 16, /* read from the kernel at once */
+    BLOCK_PAGES = 16, /* read from the kernel at once, if the next page to look up is among them */
     FIRST_CAPACITY = 1 << 12,
     MAX_REPEATS = 8, /* `rep` instructions that are under way at once, through signals */
 };
@@ -93,22 +93,27 @@ static void warn_of_privilege(struct ring_header *ring)
     release_lock(&module_gate()->lock);
 }
 
+/* The entries of pagemap that were read last. */
 struct page_table {
     int64_t descriptor;
-    uint64_t block_plus_one;
+    uint64_t first; /* a page's number */
+    uint64_t count;
     uint64_t entries[BLOCK_PAGES];
 };
 
-static uint64_t entry_of_page(struct page_table *table, uint64_t page)
+/* Each entry costs the kernel a cache miss, so a whole block is read only if it also holds `next_page`. */
+static uint64_t entry_of_page(struct page_table *table, uint64_t page, uint64_t next_page)
 {
-    uint64_t block = page / PAGE_BYTES / BLOCK_PAGES;
-    if (table->block_plus_one != block + 1) {
-        table->block_plus_one = block + 1;
+    uint64_t number = page / PAGE_BYTES;
+    if (number - table->first >= table->count) {
+        table->count =
+            page != next_page && number / BLOCK_PAGES == next_page / PAGE_BYTES / BLOCK_PAGES ? BLOCK_PAGES : 1;
+        table->first = number - number % table->count;
         __builtin_memset(table->entries, 0, sizeof table->entries);
-        SYSTEM_CALL(__NR_pread64, table->descriptor, table->entries, sizeof table->entries,
-                    block * sizeof table->entries);
+        SYSTEM_CALL(__NR_pread64, table->descriptor, table->entries, table->count * sizeof *table->entries,
+                    table->first * sizeof *table->entries);
     }
-    return table->entries[page / PAGE_BYTES % BLOCK_PAGES];
+    return table->entries[number - table->first];
 }
 
 /* Faults in a page that is not present, and returns whether it could. Copies run in the place of the original's code
@@ -128,10 +133,11 @@ static uint32_t look_up_batch(struct ring_header *ring, struct page_set *set)
     struct page_table table = {system_open("/proc/self/pagemap", O_RDONLY)};
     uint32_t kept = 0;
     for (struct page_note *note = set->batch; note < set->batch + set->batch_size; note++) {
-        uint64_t entry = entry_of_page(&table, note->page);
+        uint64_t next_page = note + 1 < set->batch + set->batch_size ? note[1].page : note->page;
+        uint64_t entry = entry_of_page(&table, note->page, next_page);
         if (!(entry & IS_PRESENT) && bring_in(note->page, note->physical)) {
-            table.block_plus_one = 0;
-            entry = entry_of_page(&table, note->page);
+            table.count = 0;
+            entry = entry_of_page(&table, note->page, next_page);
         }
         if (table.descriptor < 0 || ((entry & IS_PRESENT) && !(entry & PAGE_FRAME_MASK)))
             warn_of_privilege(ring);
@@ -241,7 +247,7 @@ void translate_pages(struct stream *stream)
     struct page_set *set = tracer->pages;
     struct span buffer = {current_buffer_of(tracer), 0, ring->produced};
     buffer.size = (size_t)((const uint8_t *)__atomic_load_n(&stream->cursor, __ATOMIC_ACQUIRE) - buffer.bytes);
-    if (set->epoch != shared_state()->epoch) {
+    if (!set->known.generation || set->epoch != shared_state()->epoch) {
         set->epoch = shared_state()->epoch;
         forget_known_pages(&set->known);
     }

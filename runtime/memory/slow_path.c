@@ -141,12 +141,16 @@ static bool may_fork(const struct saved_registers *saved)
             (number == __NR_clone || number == __NR_clone3 || number == __NR_fork || number == __NR_vfork));
 }
 
-static bool may_change_mappings(uint64_t number)
+/* A heap that grows leaves its pages where they are. */
+static bool may_change_mappings(const struct saved_registers *saved)
 {
-    return number == __NR_munmap || number == __NR_mremap || number == __NR_brk || number == __NR_madvise ||
-           number == __NR_mmap || number == __NR_shmdt || number == __NR_clone || number == __NR_clone3 ||
-           number == __NR_fork || number == __NR_execve || number == __NR_execveat || number == __NR_exit_group ||
-           number == __NR_kill || number == __NR_tgkill;
+    uint32_t number = (uint32_t)saved->rax;
+    if (number == __NR_brk)
+        return saved->rdi && saved->rdi < (uint64_t)SYSTEM_CALL(__NR_brk, 0);
+    return number == __NR_munmap || number == __NR_mremap || number == __NR_madvise || number == __NR_mmap ||
+           number == __NR_shmdt || number == __NR_clone || number == __NR_clone3 || number == __NR_fork ||
+           number == __NR_execve || number == __NR_execveat || number == __NR_exit_group || number == __NR_kill ||
+           number == __NR_tgkill;
 }
 
 /* Looks up the pages of all threads' entries, before a system call that may take pages away. */
@@ -221,8 +225,7 @@ static bool serve_own_thread(const struct saved_registers *saved)
         module_gate()->has_failed_stream = true;
     }
     release_lock(&thread->lock);
-    if (graft_config.has_pages && saved->reason == SLOW_PATH_BEFORE_SYSTEM_CALL &&
-        may_change_mappings((uint32_t)saved->rax))
+    if (graft_config.has_pages && saved->reason == SLOW_PATH_BEFORE_SYSTEM_CALL && may_change_mappings(saved))
         translate_all_threads(process_hub());
     return has_ring;
 }

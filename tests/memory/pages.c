@@ -104,6 +104,21 @@ static void change_mappings(void)
     require(write(channel[1], "", 1) == 1 && wait(NULL) > 0, "the child");
 }
 
+/* The spare page takes the frame that the heap has just given back, so that the heap gets another. Only brk changes the
+ * mappings between the two rounds. */
+static void regrow_heap(void)
+{
+    volatile char *spare = map_pages(NULL, 2, -1);
+    sbrk((intptr_t)(-(uintptr_t)sbrk(0) % page_size));
+    for (size_t round = 0; round < 2; round++) {
+        volatile char *page = sbrk((intptr_t)page_size);
+        *page = 1;
+        print_pages(page, 1);
+        sbrk(-(intptr_t)page_size);
+        spare[round * page_size] = 1;
+    }
+}
+
 SEPARATE static void read_lines(const volatile char *pages)
 {
     for (size_t offset = 0; offset < SHARED_PAGES * page_size; offset += 64)
@@ -128,6 +143,8 @@ int main(int count, char **words)
         cross_pages();
     if (has_argument(count, words, "change"))
         change_mappings();
+    if (has_argument(count, words, "heap"))
+        regrow_heap();
     if (has_argument(count, words, "twice"))
         map_twice();
     return 0;

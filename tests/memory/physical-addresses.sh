@@ -23,7 +23,7 @@ expect_markers_come_first() {
         $3 ~ /^(fetch|load|store)$/ && !is_known[$2, substr($4, 1, length($4) - 3)] { print; exit 1 }'
 }
 
-for way in threads cross change; do
+for way in threads cross heap change; do
     keep_pages fast_graft record memory --physical -- ./pages $way
     markers >ours
     expect_true "$(grep -cvxFf ours kernel) <= $(wc -l <kernel) / 1000" # the kernel may move a page at any time
