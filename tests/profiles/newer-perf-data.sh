@@ -13,4 +13,5 @@ stacks_of() {
 
 expect_equal "$(stacks_of named)" 'main;callee 5'
 expect_equal "$(stacks_of nameless)" 'main;callee 3'
+expect_equal "$(stacks_of two-nameless)" 'main;callee 3'
 expect_equal "$(stacks_of deferred)" '[cut stack];[kernel] 1,main;[kernel] 1,main;callee;[kernel] 2'

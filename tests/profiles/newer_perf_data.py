@@ -52,6 +52,9 @@ if case == "named":
 elif case == "nameless":
     declare((8, 0x80C5, 1000, None), (4, 0x08C5, 3000, None), (4, 0x01D1, 2000, None))
     sample_each(3)
+elif case == "two-nameless":
+    declare((8, 0xC0C4, 1000, None), (4, 0x20C4, 1000, None), (8, 0x80C5, 1000, None), (4, 0x08C5, 1000, None))
+    sample_each(4)
 else:
     declare((1, 0, 1000, None))
     for cookie in (7, 8, 7, 9):

@@ -4,7 +4,7 @@
 #include <stdint.h>
 #include <string.h>
 
-bool event_is_dummy(const struct described_event *event)
+static bool event_is_dummy(const struct described_event *event)
 {
     return event->attributes.type == PERF_TYPE_SOFTWARE && event->attributes.config == PERF_COUNT_SW_DUMMY;
 }
@@ -42,7 +42,7 @@ static bool look_like_twins(const struct perf_event_attr *a, const struct perf_e
     return are_on_cores && (have_one_rate || (uint8_t)a->config == (uint8_t)b->config);
 }
 
-bool events_count_alike(const struct described_event *first, const struct described_event *other)
+static bool events_count_alike(const struct described_event *first, const struct described_event *other)
 {
     const struct perf_event_attr *a = &first->attributes;
     const struct perf_event_attr *b = &other->attributes;
@@ -52,4 +52,20 @@ bool events_count_alike(const struct described_event *first, const struct descri
         a->type == PERF_TYPE_TRACEPOINT || b->type == PERF_TYPE_TRACEPOINT)
         return false;
     return first->name && other->name ? have_one_name(first->name, other->name) : look_like_twins(a, b);
+}
+
+bool counts_as_first_event(const struct described_event *events, const struct described_event *event)
+{
+    const struct described_event *first = events;
+    while (first < event && event_is_dummy(first))
+        first++;
+    if (event_is_dummy(first) || !events_count_alike(first, event))
+        return false;
+    /* An event has only one twin on each other PMU, though later ones there may be set up alike. */
+    uint32_t pmu = pmu_of(&event->attributes);
+    for (const struct described_event *earlier = first; earlier < event; earlier++)
+        if (pmu != pmu_of(&first->attributes) && pmu == pmu_of(&earlier->attributes) &&
+            events_count_alike(first, earlier))
+            return false;
+    return true;
 }

@@ -10,8 +10,6 @@ struct described_event {
     char *name; /* such as "cpu_core/cycles/P"; NULL if the file does not say */
 };
 
-/* Whether the event only carries records of mappings and the like. */
-bool event_is_dummy(const struct described_event *event);
-
-/* Whether `other` counts what `first` does, be it on another kind of core. */
-bool events_count_alike(const struct described_event *first, const struct described_event *other);
+/* Whether `event`, which is one of `events`, is the first of them, dummies aside, or that event on another kind of
+ * core. */
+bool counts_as_first_event(const struct described_event *events, const struct described_event *event);

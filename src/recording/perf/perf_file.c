@@ -142,15 +142,6 @@ static const struct described_event *event_of(const struct perf_reader *reader, 
     return &reader->events.items[number];
 }
 
-/* Whether this is the file's first event, dummies aside, or that event on another kind of core. */
-static bool is_first_event(const struct perf_reader *reader, const struct described_event *event)
-{
-    vector_for_each (first, &reader->events)
-        if (!event_is_dummy(first))
-            return events_count_alike(first, event);
-    return false;
-}
-
 static void deliver(struct perf_reader *reader, const struct perf_event_header *header, struct span body)
 {
     const struct described_event *event = event_of(reader, header->type, body);
@@ -161,7 +152,7 @@ static void deliver(struct perf_reader *reader, const struct perf_event_header *
         process_table_apply(reader->visitor->processes, header, body);
     else if (!perf_sample_parse(&event->attributes, body, &sample))
         reader->is_damaged = true;
-    else if (is_first_event(reader, event))
+    else if (counts_as_first_event(reader->events.items, event))
         deferred_take_sample(&reader->deferred, &event->attributes, body, &sample);
 }
 
