@@ -47,7 +47,7 @@ struct graft_module {
     const char *path;
     const uint8_t *build_id;
     size_t build_id_size;
-    int64_t modified; /* with no build ID: the file's time of last change, in nanoseconds since 1970; zero for any */
+    int64_t changed; /* with no build ID: the file's ctime, in nanoseconds since 1970; zero for any */
 };
 
 /* An address in a form that keeps its meaning after its module is unloaded. */

@@ -205,8 +205,8 @@ static struct known_file *file_of(graft_symbolizer *symbolizer, struct loaded_ra
 static bool is_unchanged(const struct graft_module *module)
 {
     struct stat status;
-    return !module->modified || (stat(module->path, &status) == 0 &&
-                                 status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec == module->modified);
+    return !module->changed || (stat(module->path, &status) == 0 &&
+                                status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec == module->changed);
 }
 
 /* A module that has no absolute path, such as the vDSO, can be read only while it is loaded. */
@@ -219,7 +219,7 @@ static struct known_file *file_of_module(graft_symbolizer *symbolizer, const str
         if (id.size && module->path[0] != '/' && build_ids_equal(&range->id, &id))
             return file_of(symbolizer, range);
     bool is_new;
-    struct known_file *file = find_file(symbolizer, module->path, &id, (uint64_t)module->modified + 1, &is_new);
+    struct known_file *file = find_file(symbolizer, module->path, &id, (uint64_t)module->changed + 1, &is_new);
     if (is_new && id.size)
         source_map_open_build(file->path, &id, &file->map);
     else if (is_new && is_unchanged(module))

@@ -1,5 +1,6 @@
 /* Takes a stack in each plug-in that it is given, unloads that, and names all stacks at the end. Before that it runs
- * the shell command in the first argument. Each line has a plug-in's address, and the name of its stack frame. */
+ * the shell command in the first argument. Each line has a plug-in's address, and the name of its stack frame.
+ * An argument that is a folder is entered. */
 #include <graft/symbolize.h>
 #include <graft/unwind.h>
 
@@ -47,6 +48,8 @@ static void print_stacks(void)
 int main(int count, char **arguments)
 {
     for (int i = 2; i < count && i < MAX_STACKS; i++) {
+        if (chdir(arguments[i]) == 0)
+            continue;
         void *plugin = dlopen(arguments[i], RTLD_NOW);
         void (*const *entry)(void (*)(void)) = plugin ? dlsym(plugin, "entry") : NULL;
         if (!entry)

@@ -12,6 +12,15 @@ for id in sha1 none; do
     expect_equal "$(cut -d ' ' -f 1 stacks | sort -u | wc -l)" 1
     expect_equal "$(cut -d ' ' -f 2,3 stacks | xargs)" 'first:2 main other:2 main first:2 main'
 
-    ./late_names 'cp other.so first.so && touch -d yesterday first.so' ./first.so ./other.so >stacks
+    # Two folders hold plug-ins of one name and one age.
+    mkdir -p a b
+    cp first.so a/plugin.so
+    cp other.so b/plugin.so
+    touch -d yesterday a/plugin.so b/plugin.so
+    ./late_names true a ./plugin.so ../b ./plugin.so >stacks
+    expect_equal "$(cut -d ' ' -f 2 stacks | xargs)" 'first:2 other:2'
+
+    touch -d yesterday first.so other.so # as in a reproducible build
+    ./late_names 'cp -p other.so first.so' ./first.so ./other.so >stacks
     expect_equal "$(cut -d ' ' -f 2 stacks | xargs)" '??:0 other:2'
 done

@@ -70,10 +70,10 @@ size_t mapped_path(uint64_t address, char *path, size_t capacity)
     return is_found ? length : 0;
 }
 
-int64_t modification_time(const char *path)
+struct file_stamp stamp_of_file(const char *path)
 {
     struct stat status = {0};
     if (system_call(__NR_stat, (uint64_t)path, (uint64_t)&status, 0) != 0)
-        return -1;
-    return status.st_mtim.tv_sec * 1000000000 + status.st_mtim.tv_nsec;
+        return (struct file_stamp){.changed = -1};
+    return (struct file_stamp){status.st_ino, status.st_ctim.tv_sec * 1000000000 + status.st_ctim.tv_nsec};
 }

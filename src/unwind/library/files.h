@@ -9,5 +9,11 @@
  * there is no such file, or the path does not fit. */
 size_t mapped_path(uint64_t address, char *path, size_t capacity);
 
-/* When the file was last changed, in nanoseconds since 1970; -1 if that cannot be told. */
-int64_t modification_time(const char *path);
+/* What tells a file from an earlier one of the same name. Its time of modification would not: copies, archives and
+ * reproducible builds set that. */
+struct file_stamp {
+    uint64_t inode;
+    int64_t changed; /* its ctime, in nanoseconds since 1970; -1 if there is no such file */
+};
+
+struct file_stamp stamp_of_file(const char *path);

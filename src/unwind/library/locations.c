@@ -40,25 +40,20 @@ static uint64_t add_to_hash(uint64_t hash, const void *bytes, size_t size)
     return hash;
 }
 
-/* Tells modules apart by the loader's name for them, and their build ID. Without an ID, a library that was built anew
- * under the same name shows only in its file's time. The program itself has no name, and never changes. */
-static uint64_t key_of(const struct dl_find_object *object, struct span id)
+/* Tells modules apart by a name and their build ID. Without an ID, another library of the same name shows only in its
+ * file's stamp. The program itself has no name, and never changes. */
+static uint64_t key_of(const char *name, struct span id)
 {
-    const char *name = object->dlfo_link_map->l_name;
     uint64_t key = add_to_hash(0, name, strlen(name));
     if (id.size || !*name)
         return add_to_hash(key, id.bytes, id.size);
-    int64_t modified = modification_time(name);
-    return add_to_hash(key, &modified, sizeof modified);
+    struct file_stamp stamp = stamp_of_file(name);
+    return add_to_hash(key, &stamp, sizeof stamp);
 }
 
-/* The loader's name serves only if the kernel has none, since it may be relative to a folder that the process has left.
- * Returns NULL if the arena is full. */
-static struct kept_module *describe(const struct dl_find_object *object, struct span id, uint64_t key)
+/* Returns NULL if the arena is full. */
+static struct kept_module *describe(const char *path, struct span id, uint64_t key)
 {
-    char mapped[PATH_MAX];
-    const char *path =
-        mapped_path((uint64_t)object->dlfo_map_start, mapped, sizeof mapped) ? mapped : object->dlfo_link_map->l_name;
     size_t path_size = strlen(path) + 1;
     uint64_t size = align_up(sizeof(struct kept_module) + id.size + path_size, sizeof(uint64_t));
     uint64_t start = __atomic_fetch_add(&arena_used, size, __ATOMIC_RELAXED);
@@ -69,22 +64,20 @@ static struct kept_module *describe(const struct dl_find_object *object, struct 
     if (id.size)
         memcpy(bytes, id.bytes, id.size);
     memcpy(bytes + id.size, path, path_size);
-    *kept = (struct kept_module){{(const char *)bytes + id.size, bytes, id.size, id.size ? 0 : modification_time(path)},
-                                 key};
+    int64_t changed = id.size ? 0 : stamp_of_file(path).changed;
+    *kept = (struct kept_module){{(const char *)bytes + id.size, bytes, id.size, changed}, key};
     return kept;
 }
 
-static const struct graft_module *keep_module(const struct dl_find_object *object)
+/* Finds the module with this key. If there is none, and `path` is not NULL, adds it. */
+static const struct graft_module *find_module(uint64_t key, const char *path, struct span id)
 {
-    const struct span id = loaded_build_id(object);
-    const uint64_t key = key_of(object, id);
     struct kept_module *fresh = NULL;
     for (uint64_t probe = 0; probe < MAX_PROBES; probe++) {
         struct kept_module **bucket = &table[(key + probe) % BUCKETS];
         struct kept_module *kept = __atomic_load_n(bucket, __ATOMIC_ACQUIRE);
         if (!kept) {
-            bool has_room = __atomic_load_n(&arena_used, __ATOMIC_RELAXED) < ARENA_SIZE;
-            fresh = fresh || !has_room ? fresh : describe(object, id, key);
+            fresh = fresh || !path ? fresh : describe(path, id, key);
             if (!fresh)
                 return NULL;
             if (__atomic_compare_exchange_n(bucket, &kept, fresh, false, __ATOMIC_ACQ_REL, __ATOMIC_ACQUIRE))
@@ -94,6 +87,30 @@ static const struct graft_module *keep_module(const struct dl_find_object *objec
             return &kept->module;
     }
     return NULL;
+}
+
+/* Takes the path from the kernel, since the loader's name may be relative to a folder that the process has left, or
+ * lead to a newer file. Its key is then that other file's, so the module goes under the key of its path. */
+__attribute__((noinline)) static const struct graft_module *add_module(const struct dl_find_object *object,
+                                                                       struct span id, uint64_t key)
+{
+    char mapped[PATH_MAX];
+    const char *name = object->dlfo_link_map->l_name;
+    const char *path = mapped_path((uint64_t)object->dlfo_map_start, mapped, sizeof mapped) ? mapped : name;
+    if (!id.size && *name) {
+        uint64_t inode = stamp_of_file(name).inode;
+        key = inode && inode == stamp_of_file(path).inode ? key : key_of(path, id);
+    }
+    return find_module(key, path, id);
+}
+
+static const struct graft_module *keep_module(const struct dl_find_object *object)
+{
+    const struct span id = loaded_build_id(object);
+    const uint64_t key = key_of(object->dlfo_link_map->l_name, id);
+    const struct graft_module *known = find_module(key, NULL, id);
+    bool has_room = __atomic_load_n(&arena_used, __ATOMIC_RELAXED) < ARENA_SIZE;
+    return known || !has_room ? known : add_module(object, id, key);
 }
 
 EXPORTED void graft_locate(void *const *addresses, size_t count, struct graft_location *locations)
