@@ -2,6 +2,7 @@
 #include "base/files/cleaner.h"
 #include "base/files/file.h"
 #include "base/files/scratch.h"
+#include "base/memory.h"
 #include "cli/help.h"
 #include "cli/messages.h"
 #include "cli/option_files.h"
@@ -77,9 +78,24 @@ static int carry_out(const struct command *command, int count, char **words)
     return error ? status_of_error(command, error) : status;
 }
 
+/* Replaces the second spelling that addr2line has for some options by the first. */
+static void respell(char **word)
+{
+    static const char *const pairs[][2] = {
+        {"-V", "-v"}, {"-H", "-h"}, {"--recursion-limit", "-R"}, {"--no-recursion-limit", "-r"}};
+    for (size_t i = 0; i < COUNT_OF(pairs); i++) {
+        if (strcmp(*word, pairs[i][0]) == 0) {
+            free(*word);
+            *word = text_copy(pairs[i][1]);
+        }
+    }
+}
+
 static int symbolize(int count, char *const *words)
 {
     text_vector expanded = expand_option_files(count, words);
+    vector_for_each (word, &expanded)
+        respell(word);
     int status = carry_out(&symbolize_command, (int)expanded.count, expanded.items);
     texts_deinit(&expanded);
     return status;

@@ -94,7 +94,7 @@ static void prepare_sections(struct dwarf_file *file)
 static void open_path(const char *path, bool has_locations, struct dwarf_file *file)
 {
     elf_version(EV_CURRENT);
-    int descriptor = open(path, O_RDONLY | O_CLOEXEC);
+    int descriptor = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK); /* a pipe would wait for a writer */
     *file = (struct dwarf_file){.elf = descriptor < 0 ? NULL : elf_begin(descriptor, ELF_C_READ_MMAP_PRIVATE, NULL),
                                 .descriptor = descriptor,
                                 .has_locations = has_locations};

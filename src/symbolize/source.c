@@ -113,8 +113,19 @@ struct dwarf_index *source_map_index(struct source_map *map)
     return &map->index;
 }
 
+/* Whether a section of code ends after `start`, and no later than at `address`. */
+static bool section_ends_between(const struct image *image, uint64_t start, uint64_t address)
+{
+    vector_for_each (section, &image->sections) {
+        const Elf64_Shdr *header = &section->header;
+        if ((header->sh_flags & SHF_EXECINSTR) && in_range(start, header->sh_addr, header->sh_size))
+            return !in_range(address, header->sh_addr, header->sh_size);
+    }
+    return false;
+}
+
 /* The symbol that covers `address`, or NULL. A symbol of code with no size, as assembly leaves them, reaches to the
- * next symbol, unless it is exported. */
+ * next symbol or the end of its section, unless it is exported. */
 static const struct symbol *symbol_holding(const struct source_map *map, uint64_t address)
 {
     const struct symbol *nearest = vector_floor(&map->symbols, address);
@@ -127,13 +138,20 @@ static const struct symbol *symbol_holding(const struct source_map *map, uint64_
             return symbol;
     const Elf64_Phdr *segment = image_segment_at(image, address);
     bool is_code = segment && (segment->p_flags & PF_X) && segment == image_segment_at(image, best->address);
-    return is_code && !best->size && !best->is_exported ? best : NULL;
+    bool is_open_ended = is_code && !best->size && !best->is_exported;
+    return is_open_ended && !section_ends_between(image, best->address, address) ? best : NULL;
 }
 
 const struct symbol *source_map_function_at(struct source_map *map, uint64_t address)
 {
     const struct symbol *symbol = symbol_holding(map, address);
     return symbol && symbol->address == address ? symbol : NULL;
+}
+
+uint64_t source_map_function_start(const struct source_map *map, uint64_t address)
+{
+    const struct symbol *symbol = symbol_holding(map, address);
+    return symbol && symbol->size ? symbol->address : address;
 }
 
 /* Whether the code at the address `original` belongs to the function `name`, as far as is known. If it does not, Graft

@@ -35,6 +35,9 @@ struct build_id image_original_id(const struct image *image);
 /* The best symbol for a function that starts at exactly this address, or NULL. */
 const struct symbol *source_map_function_at(struct source_map *map, uint64_t address);
 
+/* The start of the symbol whose size shows that it holds this address; failing that, the address itself. */
+uint64_t source_map_function_start(const struct source_map *map, uint64_t address);
+
 /* Appends the source frames of an address, the innermost first. There is always at least one, though it may be
  * empty. */
 void source_map_find(struct source_map *map, uint64_t address, source_frame_vector *frames);

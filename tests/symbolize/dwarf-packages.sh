@@ -30,3 +30,6 @@ answers program | diff - expected
 # A damaged package leaves the lines, which the skeletons have.
 head -c 2000 package >program.dwp
 answers program | has 'inlined_calls.cc:[0-9]'
+rm program.dwp
+mkfifo program.dwp
+answers program | has 'inlined_calls.cc:[0-9]'

@@ -30,7 +30,9 @@ same_as_addr2line -af -b elf64-x86-64 --demangle=none main main+0x10 'main + 20'
 graft symbolize -f main+0x10 | has '^main$'
 printf '\xef\xbb\xbf-f -e "a.out"\r\n\r\nmain+4\r\n' >options
 expect_equal "$(./addr2line @options)" "$(addr2line -f main+4)"
-./addr2line --version | has '^graft [0-9]'
+for flag in -v -V --version; do ./addr2line $flag | has '^graft [0-9]'; done
+./addr2line -H | has '^Usage'
+same_as_addr2line --no-recursion-limit --recursion-limit -f main
 expect_error 1 'has no section .absent' graft symbolize -j .absent 0
 expect_error 2 'elf64-x86-64' graft symbolize -b pe-i386 0
 expect_error 2 'choose from none' graft symbolize --demangle=pascal 0

@@ -7,6 +7,9 @@ name_at() { graft symbolize -e "$1" -Cf "$(nm "${3:-$1}" | awk "/$2/ && !found++
 g++ -O2 "$sample" -o program
 expect_equal "$(name_at program measure)" 'shapes::measure(int) ??:?'
 expect_equal "$(name_at program local_helper)" 'local_helper(int) ??:?'
+# _init has no size, and the PLT follows it.
+expect_equal "$(name_at program ' _init$')" '_init ??:?'
+expect_equal "$(graft symbolize -e program -f -j .plt 10 | paste -sd ' ')" '?? ??:0'
 g++ -O2 -shared -fPIC "$sample" -o library.so
 strip library.so -o stripped.so
 expect_equal "$(name_at stripped.so measure library.so)" 'shapes::measure(int) ??:?'
