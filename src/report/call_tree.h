@@ -32,6 +32,7 @@ struct tree_function {
 
     /* Only samples set these. */
     bool is_inlined;         /* it stands for the inlined calls of a function, and has no address */
+    bool is_cut;             /* it stands for the lost end of a stack */
     enum sample_state state; /* other than SAMPLE_RUNNING for the two leaves that stand for time off the CPU */
     char *file;              /* in a tree that keeps lines, it stands for this one line of the function; or NULL */
     uint32_t line;

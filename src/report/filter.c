@@ -27,6 +27,7 @@ struct fate {
     uint32_t root;  /* the old one above it */
     uint32_t node;  /* the new one that takes its weight; for a root, NO_INDEX until its thread has something kept */
     uint32_t level; /* one for an outermost matching call; zero outside those */
+    bool is_cut;    /* its stack stops short of the outermost stack frame */
 };
 
 struct tree_filter {
@@ -61,6 +62,7 @@ static void filter_node(struct tree_filter *work, uint32_t index)
         return;
     bool has_calls = tree->kind == RECORDING_CALLS;
     tree->filtered.seen += has_calls ? old->calls : old->self;
+    fate->is_cut |= tree->functions.items[old->function].is_cut;
     if (!fate->level && !function_matches(&work->matcher, tree, old->function))
         return;
     if (!fate->level++)
@@ -76,6 +78,7 @@ static void filter_node(struct tree_filter *work, uint32_t index)
     }
     tree->nodes.items[fate->node].self += old->self;
     tree->filtered.kept += has_calls ? 0 : old->self;
+    tree->cut += fate->is_cut ? old->self : 0;
 }
 
 void call_tree_filter(struct call_tree *tree, const struct filter *filter)
@@ -92,6 +95,7 @@ void call_tree_filter(struct call_tree *tree, const struct filter *filter)
     tree->threads = (__typeof__(tree->threads)){0};
     tree->nodes = (__typeof__(tree->nodes)){0};
     tree->node_numbers = (struct map){0};
+    tree->cut = 0;
     vector_reserve(&tree->nodes, old.nodes.count);
     for (uint32_t i = 0; i < old.nodes.count; i++)
         filter_node(&work, i);

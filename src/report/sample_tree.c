@@ -65,14 +65,19 @@ static void add_place(struct sample_adder *adder, const struct sampled_place *pl
 {
     struct call_tree *tree = adder->tree;
     if (place->file >= PLACE_OF_CUT) {
-        vector_push(&adder->functions, place->file == PLACE_OF_CUT
-                                           ? call_tree_function(tree, NO_INDEX, CUT_ADDRESS, "[cut stack]")
-                                           : call_tree_function(tree, NO_INDEX, UNKNOWN_ADDRESS, "[unknown]"));
+        bool is_cut = place->file == PLACE_OF_CUT;
+        uint32_t function = is_cut ? call_tree_function(tree, NO_INDEX, CUT_ADDRESS, "[cut stack]")
+                                   : call_tree_function(tree, NO_INDEX, UNKNOWN_ADDRESS, "[unknown]");
+        tree->functions.items[function].is_cut = is_cut;
+        vector_push(&adder->functions, function);
         return;
     }
     const struct sampled_file *file = &adder->samples->files.items[place->file];
     uint32_t module = call_tree_module(tree, file->path, &file->id);
-    uint32_t holder = call_tree_function(tree, module, place->function, place->name);
+    uint64_t start = place->function;
+    if (!place->name || !*place->name) /* a debug file may show that this is a part of a function, as of clone3 */
+        start = source_map_function_start(namer_build(&tree->namer, file->path, &file->id), start);
+    uint32_t holder = call_tree_function(tree, module, start, place->name);
     source_frame_vector frames = {0};
     if (file->id.size) /* without an ID, nothing shows that the file is still the one that was sampled */
         dwarf_index_find(source_map_index(namer_build(&tree->namer, file->path, &file->id)), place->address, &frames);

@@ -244,7 +244,7 @@ static enum unwind_end step_through_context(struct walker *walker)
     return UNWIND_GOES_ON;
 }
 
-/* Supplies the frame pointer, if the row needs it and only the instructions can tell it. */
+/* Supplies the frame pointer, if the row needs it and the walk does not know it. */
 static void supply_frame_pointer(struct walker *walker, const struct found_row *found)
 {
     const struct unwind_space *space = walker->walk->space;
@@ -252,7 +252,8 @@ static void supply_frame_pointer(struct walker *walker, const struct found_row *
     uint64_t distance;
     if (space->infer_frame_pointer && walker->keeps_all_registers && found->row.cfa_register == UNWIND_FRAME_POINTER &&
         !register_is_known(registers, UNWIND_FRAME_POINTER) &&
-        space->infer_frame_pointer(space, registers->values[CFI_RETURN_ADDRESS], found->range, &distance)) {
+        space->infer_frame_pointer(space, registers->values[CFI_RETURN_ADDRESS], registers->values[CFI_STACK_POINTER],
+                                   found->range, &distance)) {
         registers->values[UNWIND_FRAME_POINTER] = registers->values[CFI_STACK_POINTER] + distance;
         registers->known |= 1U << UNWIND_FRAME_POINTER;
     }
@@ -378,6 +379,5 @@ void unwind_stack(struct unwind_walk *walk, const struct unwind_registers *regis
         walk->count = 0;
         walk->end = walk_frames(&walker);
     }
-    walk->lacks_register = walk->end == UNWIND_NEEDS_REGISTER;
-    walk->end = walk->lacks_register ? UNWIND_NO_RULE : walk->end;
+    walk->end = walk->end == UNWIND_NEEDS_REGISTER ? UNWIND_NO_RULE : walk->end;
 }

@@ -79,8 +79,8 @@ struct unwind_space {
 
     /* Works out how far the frame pointer lies above the stack pointer, for a walk that does not know it. `function` is
      * the range of the FDE, by the module's own addresses. */
-    bool (*infer_frame_pointer)(const struct unwind_space *space, uint64_t address, struct span function,
-                                uint64_t *distance);
+    bool (*infer_frame_pointer)(const struct unwind_space *space, uint64_t address, uint64_t stack,
+                                struct span function, uint64_t *distance);
 };
 
 /* How a step or a walk ended. A finished walk has one of the values that enum graft_unwind_end shares and explains. */
@@ -104,10 +104,9 @@ struct unwind_walk {
 
     size_t count; /* of the frames stored */
     enum unwind_end end;
-    uint32_t misses;     /* rules that had to be read from unwind information */
-    uint32_t evictions;  /* rules that were dropped from the cache to make room */
-    bool has_guessed;    /* some frame had no unwind information, and its caller was guessed */
-    bool lacks_register; /* the walk ended for want of a register's value */
+    uint32_t misses;    /* rules that had to be read from unwind information */
+    uint32_t evictions; /* rules that were dropped from the cache to make room */
+    bool has_guessed;   /* some frame had no unwind information, and its caller was guessed */
 };
 
 /* Walks the stack. The first address stored is that in `registers`. With `is_exact` it is an interrupted instruction;

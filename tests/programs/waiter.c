@@ -9,6 +9,7 @@
 #include <pthread.h>
 #include <signal.h>
 #include <sys/epoll.h>
+#include <sys/resource.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -72,6 +73,35 @@ SEPARATE static void below_alloca(size_t size)
     room[1] = room[0];
 }
 
+/* Leaves its return address deep in the stack, and then waits with that inside its own stack frame. */
+SEPARATE static void above_leftovers(size_t size, int milliseconds)
+{
+    volatile char *room = alloca(size);
+    room[0] = 0;
+    require(poll(NULL, 0, milliseconds) == 0, "poll");
+    room[1] = room[0];
+}
+
+SEPARATE static void leave_leftovers(void)
+{
+    volatile char room[8000] = "";
+    above_leftovers(8, room[0]);
+    BARRIER();
+}
+
+SEPARATE static void *replace_program(void *unused)
+{
+    execlp("sleep", "sleep", "0.5", NULL);
+    return unused;
+}
+
+static long count_of_waits(void)
+{
+    struct rusage usage;
+    getrusage(RUSAGE_SELF, &usage);
+    return usage.ru_nvcsw;
+}
+
 SEPARATE static void *idle(void *unused)
 {
     struct epoll_event event;
@@ -89,6 +119,16 @@ int main(int count, char **words)
         in_epoll();
         in_sigtimedwait();
         below_alloca((size_t)count * 100);
+        leave_leftovers();
+        above_leftovers(20000, 100);
+    } else if (has_argument(count, words, "unwoken")) {
+        below_alloca(100); /* which may have to read pages from the disk */
+        long waits = count_of_waits();
+        below_alloca(200);
+        require(count_of_waits() == waits + 1, "one wait");
+    } else if (has_argument(count, words, "exec")) {
+        require(pthread_create(&thread, NULL, replace_program, NULL) == 0, "pthread_create");
+        pause();
     } else if (has_argument(count, words, "timeout")) {
         require(epoll_wait(epoll_create1(0), &(struct epoll_event){0}, 1, 1000000) == 0, "epoll_wait");
     } else if (has_argument(count, words, "idle")) {

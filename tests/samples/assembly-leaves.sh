@@ -6,13 +6,16 @@ recorder_build=graft
 gcc -O2 -fno-omit-frame-pointer "$here/calls_leaves.c" "$here/leaves.S" -o leaves
 readelf --debug-dump=frames leaves | not grep "pc=$(nm leaves | awk '$3 == "frameless" { print $1 }')"
 record env -- ./leaves
-for leaf in frameless saves_registers leaves_by_register; do
+for leaf in frameless saves_registers leaves_by_register keeps_frame_pointer passes_on_stack; do
     expect_true "$(samples ";${leaf}[ ;]") > 0"
     expect_equal "$(samples "^_start;.*;main;caller;${leaf}[ ;]")" "$(samples ";${leaf}[ ;]")"
 done
 expect_true "$(samples '^\[cut stack\];opaque[ ;]') > 0"
 expect_equal "$(samples 'innocent;|main;opaque')" 0
 graft report rec | has ' cut before the outermost frame'
+expect_equal "$(samples '^\[cut stack\];moves_return_address')" 0
+report_holds '.cut_stacks == .samples' rec --function '^opaque$'
+report_holds '.cut_stacks == 0' rec --function '^frameless$'
 
 gcc -O2 -x c - -o multiplies -lgmp <<'C'
 #include <gmp.h>

@@ -7,6 +7,8 @@ void frameless(long count);
 void saves_registers(long count);
 void leaves_by_register(long count);
 void opaque(long count);
+void keeps_frame_pointer(long count);
+void passes_on_stack(long count);
 
 void *decoy; /* a return address of a function that calls no leaf */
 
@@ -34,5 +36,7 @@ int main(void)
     caller(saves_registers);
     caller(leaves_by_register);
     caller(opaque);
+    caller(keeps_frame_pointer);
+    caller(passes_on_stack);
     return 0;
 }

@@ -56,4 +56,39 @@ function opaque
     ret
     .size opaque, . - opaque
 
+/* Only its first two instructions tell that it has a frame pointer. */
+function keeps_frame_pointer
+    push %rbp
+    mov %rsp, %rbp
+    and $-64, %rsp
+    lea 2f(%rip), %rdx
+    count_down
+    jmp *%rdx
+2:  leave
+    ret
+    .size keeps_frame_pointer, . - keeps_frame_pointer
+
+function passes_on_stack
+    push %rbp
+    mov %rsp, %rbp
+    push $0
+    push $0
+    call moves_return_address
+    leave
+    ret
+    .size passes_on_stack, . - passes_on_stack
+
+/* It moves its return address to drop its arguments, as V8's built-in functions do. */
+function moves_return_address
+    push %rbp
+    mov %rsp, %rbp
+    lea 32(%rbp), %r11
+    count_down
+    leave
+    pop %rcx
+    mov %r11, %rsp
+    push %rcx
+    ret
+    .size moves_return_address, . - moves_return_address
+
     .section .note.GNU-stack, "", @progbits

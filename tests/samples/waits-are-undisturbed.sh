@@ -9,6 +9,12 @@ for launcher in "${launchers[@]}"; do
     for function in in_epoll in_sigtimedwait below_alloca; do
         expect_true "$(samples "^_start;.*;main;$function;.*\[waiting\] ") > 0"
     done
+    expect_true "$(samples ';above_leftovers;.*\[waiting\] ') > 0"
+    expect_equal "$(samples ';leave_leftovers;above_leftovers;.*\[waiting\] ')" 0
+
+    # A thread that runs exec lives on under another ID, and no longer under its own.
+    record "$launcher" --wall -- ./waiter exec
+    expect_true "$(samples '^\[cut stack\];\[waiting\] ') < $(samples 'nanosleep;\[waiting\] ')/2"
 
     rm -f started stop
     ./waiter idle &
@@ -30,3 +36,6 @@ for launcher in "${launchers[@]}"; do
     expect_equal "$(grep ctxt_switches /proc/$subject/status)" "$before"
     kill $subject
 done
+
+# Under perf events no thread is ever stopped, which would show as a further wait.
+if perf stat -e cpu-clock:u true 2>/dev/null; then record env --wall -- ./waiter unwoken; fi

@@ -87,10 +87,14 @@ static struct value load(const struct path *path, struct value address)
     return (struct value){VALUE_LOADED, address.base, address.offset};
 }
 
-/* Only stores through rsp and rbp are taken to reach the stack frame. */
+/* Only stores through rsp and rbp, or through the register from which rsp was set, are taken to reach the stack frame.
+ */
 static void note_store(struct path *path, struct store store)
 {
-    if (store.address.kind != VALUE_SUM || (store.address.base != X86_RSP && store.address.base != X86_RBP))
+    uint8_t base = store.address.base;
+    struct value stack = path->registers[X86_RSP];
+    bool is_on_stack = base == X86_RSP || base == X86_RBP || (stack.kind == VALUE_SUM && base == stack.base);
+    if (store.address.kind != VALUE_SUM || !is_on_stack)
         return;
     uint8_t kept = 0;
     for (size_t i = 0; i < path->store_count; i++)

@@ -13,6 +13,7 @@
 #include <sys/stat.h>
 
 enum {
+    SMALLEST_STUB = 8,
     MAX_VDSO_SIZE = 1 << 16,
     MAX_COPIED_SIZE = 1 << 22, /* copying takes time, in which the kernel's buffers fill */
 };
@@ -175,12 +176,27 @@ void collect_files(struct stack_collector *collector)
     }
 }
 
+/* Returns false if the place is not in the PLT stub of an import, up to its jump. */
+static bool name_stub(const struct program *program, struct sampled_place *place)
+{
+    uint64_t start = place->address / SMALLEST_STUB * SMALLEST_STUB;
+    struct plt_stub stub;
+    if (!program_read_stub(program, start, &stub) || place->address > stub.jump ||
+        !program_import_of_stub(program, start))
+        return false;
+    place->function = start;
+    place->name = text_format("%s@plt", program_callee_name(program, start));
+    return true;
+}
+
 static void name_place(const struct program *program, struct sampled_place *place)
 {
     const struct function *function = program_function_at(program, place->address);
     const struct symbol *nearest = vector_floor(&program->symbols, place->address);
     const struct symbol *symbol = nearest ? program_symbol_at(program, nearest->address) : NULL;
     const char *name = function ? function->name : NULL;
+    if (!name && name_stub(program, place))
+        return;
     if (function) {
         place->function = function->address;
     } else if (symbol && in_range(place->address, symbol->address, symbol->size)) {

@@ -71,8 +71,7 @@ bool poll_thread(struct wall_clock *clock, struct wall_thread *thread)
 {
     struct wall_thread seen = *thread;
     struct scheduler_times times;
-    enum look_result result = wall_clock_look(clock, &seen, true, &times);
-    thread->known = seen.known;
+    enum look_result result = wall_clock_look(clock, &seen, &times);
     if (result != LOOK_BLOCKED) {
         catch_up_to_now(clock, thread);
         return result != LOOK_ENDED;

@@ -13,6 +13,7 @@
 enum {
     MAX_FRAMES = 1 << 16,
     READ_SIZE = 1 << 14,
+    SEARCHED_STACK_SIZE = 1 << 18,
 };
 
 static struct stack_collector *collector_of(const struct unwind_space *space)
@@ -83,13 +84,25 @@ static enum unwind_inference infer_row_of_file(const struct unwind_space *space,
                                     : UNWIND_INFERRED_NOTHING;
 }
 
-static bool infer_frame_pointer_of_file(const struct unwind_space *space, uint64_t address, struct span function,
-                                        uint64_t *distance)
+/* The instructions tell, unless the stack frame's size varies. The stack of a thread that stands still may then. */
+static bool infer_frame_pointer_of_file(const struct unwind_space *space, uint64_t address, uint64_t stack,
+                                        struct span function, uint64_t *distance)
 {
+    struct stack_collector *collector = collector_of(space);
     uint64_t bias;
-    struct code_file *file = file_at(collector_of(space), address, &bias);
-    return file && file->image.path &&
-           infer_frame_pointer(&file->inferred, &file->image, function, address - bias, distance);
+    struct code_file *file = file_at(collector, address, &bias);
+    if (!file || !file->image.path)
+        return false;
+    if (infer_frame_pointer(&file->inferred, &file->image, function, address - bias, distance))
+        return true;
+    if (!collector->is_live || collector->stack.size)
+        return false;
+    uint8_t *bytes = reallocate(NULL, SEARCHED_STACK_SIZE, 1);
+    size_t size = process_read_memory((pid_t)collector->thread, stack, bytes, SEARCHED_STACK_SIZE);
+    bool is_found =
+        search_frame_pointer(&file->image, bias, function.address, (struct span){bytes, size, stack}, distance);
+    free(bytes);
+    return is_found;
 }
 
 void stack_collector_init(struct stack_collector *collector)

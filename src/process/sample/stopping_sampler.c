@@ -169,8 +169,21 @@ static void take_stop(struct sampler *sampler, struct traced_thread *thread, int
         stop_polling(sampler, thread);
 }
 
+/* A thread that runs exec takes the ID of its process, and no report says that its own has gone. */
+static void forget_former_id(struct sampler *sampler, pid_t id)
+{
+    uint64_t former;
+    if (ptrace(PTRACE_GETEVENTMSG, id, NULL, &former) != 0 || former == (uint64_t)id)
+        return;
+    struct traced_thread *thread = vector_floor(&sampler->threads, former);
+    if (thread && thread->id == former)
+        forget_thread(sampler, thread);
+}
+
 static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id, int status, bool releases)
 {
+    if (status >> 16 == PTRACE_EVENT_EXEC)
+        forget_former_id(sampler, id);
     struct traced_thread *thread = thread_with_id(sampler, id);
     if (WIFSTOPPED(status))
         take_stop(sampler, thread, status);

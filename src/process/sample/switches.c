@@ -171,7 +171,7 @@ static bool look_if_waiting(struct wall_clock *clock, struct wall_thread *thread
     struct scheduler_times times;
     if (thread->state != SAMPLE_WAITING || thread->seen_blocked >= thread->since)
         return true;
-    enum look_result result = wall_clock_look(clock, thread, false, &times);
+    enum look_result result = wall_clock_look(clock, thread, &times);
     if (result == LOOK_ENDED && thread->since == clock->stacks->started_at)
         wall_clock_remove(clock, thread); /* it may have ended before, and then no event will come */
     return result != LOOK_AWAKE;

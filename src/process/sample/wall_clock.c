@@ -1,11 +1,8 @@
 /* Keeps the threads for --wall, and turns stretches of their time into samples. */
 #include "process/sample/wall_clock.h"
 
-#include "base/clock.h"
 #include "base/memory.h"
 #include "base/numbers.h"
-
-#define JUST_NOW (NANOSECONDS / 200)
 
 struct wall_thread *wall_clock_find(const struct wall_clock *clock, uint32_t id)
 {
@@ -55,14 +52,9 @@ void wall_clock_charge(struct wall_clock *clock, struct wall_thread *thread, enu
     }
 }
 
-enum look_result wall_clock_look(struct wall_clock *clock, struct wall_thread *thread, bool is_traced,
-                                 struct scheduler_times *times)
+enum look_result wall_clock_look(struct wall_clock *clock, struct wall_thread *thread, struct scheduler_times *times)
 {
-    /* A thread that has not been seen to run may have been blocked for any time before sampling began. */
-    uint64_t blocked_after = is_traced ? thread->polled : thread->since;
-    bool has_run = blocked_after > clock->stacks->started_at + JUST_NOW || clock->stacks->is_from_exec;
-    struct look look = {thread->process, thread->id, is_traced,
-                        has_run && monotonic_nanoseconds() < blocked_after + JUST_NOW, &thread->known};
+    struct look look = {thread->process, thread->id};
     enum look_result result = look_at_thread(clock->stacks, &look);
     clock->was_forbidden |= result == LOOK_FORBIDDEN;
     if (result == LOOK_BLOCKED) {

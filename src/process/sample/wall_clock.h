@@ -30,7 +30,6 @@ struct wall_thread {
     uint64_t seen_blocked;        /* when that was */
     struct scheduler_times times; /* as far as they are accounted for */
     uint64_t unsampled;           /* CPU time that no sample stands for */
-    struct known_frame_pointer known;
 
     /* These serve under perf events. */
     uint32_t short_wait_nodes[WAIT_CLASSES]; /* the last stack that was seen for each class */
@@ -64,8 +63,7 @@ void wall_clock_charge(struct wall_clock *clock, struct wall_thread *thread, enu
                        uint64_t start, uint64_t length);
 
 /* Looks whether the thread is blocked, and if so sets its `wait_node` and `seen_blocked`, and gives its times. */
-enum look_result wall_clock_look(struct wall_clock *clock, struct wall_thread *thread, bool is_traced,
-                                 struct scheduler_times *times);
+enum look_result wall_clock_look(struct wall_clock *clock, struct wall_thread *thread, struct scheduler_times *times);
 
 void wall_clock_deinit(struct wall_clock *clock);
 
