@@ -100,6 +100,8 @@ static void add_to_summary(struct flush *flush, bool is_last)
     summary_take(&summary, nesting, flush->words, flush->count);
     if (is_last)
         summary_finish(&summary, nesting);
+    else if (uses_sieve(&flush->header->options))
+        summary_advance(&summary, nesting, sieve_decided_time(&drain->nesting));
     if (flush->table_failure) /* only to warn, as the table has counted what it lost */
         give_up_stream(&(struct stream){0}, &flush->header->dropped, flush->table_failure);
 }
@@ -108,8 +110,9 @@ static void add_to_summary(struct flush *flush, bool is_last)
 static void make_checkpoint(const struct flush *flush)
 {
     struct word_list *start = &flush->drain->start;
-    const struct checkpoint checkpoint = {&flush->drain->nesting, flush->drain->nesting.time};
-    if (put_checkpoint(start, &checkpoint) < checkpoint.nesting->depth && !flush->header->options.is_summary &&
+    const struct nesting *nesting = &flush->drain->nesting;
+    const struct checkpoint checkpoint = {nesting, nesting->time, nesting->bases.paused};
+    if (put_checkpoint(start, &checkpoint) < nesting->depth && !flush->header->options.is_summary &&
         !flush->header->options.max_size) {
         start->capacity = CHECKPOINT_MIN_WORDS;
         put_checkpoint(start, &checkpoint);

@@ -91,6 +91,22 @@ static void side_tree_deinit(struct call_tree *side)
     call_tree_deinit(side);
 }
 
+/* Folded calls have lost their callers, so the tree may give a module too low a total. It is at least that of each of
+ * its functions, which is known. */
+static void raise_to_functions(const struct call_tree *tree, uint32_t root, function_total_vector *modules)
+{
+    struct map highest = {0}; /* by module */
+    function_total_vector functions = call_tree_totals(tree, root);
+    vector_for_each (row, &functions) {
+        uint64_t *total = map_at(&highest, tree->functions.items[row->function].module);
+        *total = max_u64(*total, row->total);
+    }
+    vector_for_each (row, modules)
+        row->total = max_u64(row->total, *map_at(&highest, tree->functions.items[row->function].module));
+    vector_deinit(&functions);
+    map_deinit(&highest);
+}
+
 /* Builds the tree anew with one function in the place of all those of its module, and sums that up. */
 static struct tree_rows choose_modules(const struct call_tree *tree, uint32_t root, size_t limit)
 {
@@ -110,7 +126,10 @@ static struct tree_rows choose_modules(const struct call_tree *tree, uint32_t ro
         merged->calls += node->calls;
     }
     call_tree_finish(&side);
-    struct tree_rows rows = first_rows(call_tree_source_totals(&side, 0), limit);
+    function_total_vector totals = call_tree_source_totals(&side, 0);
+    if (tree->left_out.folded)
+        raise_to_functions(tree, root, &totals);
+    struct tree_rows rows = first_rows(totals, limit);
     free(numbers);
     map_deinit(&stand_ins);
     side_tree_deinit(&side);

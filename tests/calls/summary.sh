@@ -36,6 +36,14 @@ trace threads 150
 expect_counts worker=600 tick=1800100
 report_holds '.threads + .folded.threads == 601 and .threads < 400'
 
+# A file's total has the folded calls below it, also where those are another file's.
+gcc -O2 -shared -fPIC -x c - -o libcaller.so <<<'int call(void (*function)(long)) { function(17); return 0; }'
+gcc -O2 -pthread -Dmain=unused -c "$here/long_runs.c"
+gcc -x c - -x none long_runs.o ./libcaller.so -o through <<<'void left(long), call(void *); int main() { call(left); }'
+graft record calls --summary --min-instructions 0 -o through.data -- ./through
+graft report through.data --by module --json | jq -e ".folded.calls > 0 and
+    (.modules[] | select(.module | endswith(\"libcaller.so\")).total_ns >= $(figure through.data call total_ns))"
+
 # A merged recording may have summaries and timelines.
 mv graft.data summary
 retrace

@@ -36,6 +36,11 @@ trace serve 3000
 report_holds "$adds_up"' and calls_of("nap") == 3 and .left_out.within > 0 and .left_out.min_time > 0'
 call_paths | not grep -v '^request'
 
+# In a summary too, the calls that were left out become their caller's self time, up to the last buffer.
+retrace --min-time 2ms --summary
+trace plain 1000000
+report_holds '.functions[] | select(.name == "first") | .total_ns == .max_ns'
+
 g++ -O2 "$here/left_frames.cc" -o subject
 retrace --within '^guarded'
 trace exception

@@ -26,4 +26,14 @@ if (expected.kind === 'counts') {
 }
 END
 done
+
+# Threads that only wait take no width.
+gcc -O2 -D_GNU_SOURCE -pthread "$tests/calls/pool.c" -o pool
+fast_graft record calls --in pool -o pool.calls -- ./pool
+graft diff pool.calls pool.calls --html page.html
+fast_graft report pool.calls --json >expected.json
+drive_page <<'END'
+same(data.flame.new.totals[0], expected.functions.reduce((sum, row) => sum + row.self_ns - (row.idle_self_ns ?? 0), 0));
+same(['task', 'listener'].map(name => data.flame.functions.includes(data.flame.names.indexOf(name))), [true, false]);
+END
 open_pages

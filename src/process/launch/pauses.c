@@ -4,8 +4,10 @@
 #include "base/files/file.h"
 #include "base/files/procfs.h"
 #include "base/memory.h"
+#include "base/numbers.h"
 
 #include <fcntl.h>
+#include <linux/futex.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -14,7 +16,7 @@
 #include <unistd.h>
 
 enum {
-    MAX_ANCESTORS = 64,
+    MAX_HELD = 128,          /* threads for one pause, so that it does not take much of the log */
     NOTICED_PAUSE = 1000000, /* nanoseconds; the runtime would miss a shorter one anyway */
 };
 
@@ -86,35 +88,77 @@ static bool waits_only_for(pid_t process, pid_t thread, pid_t child)
     return call == SYS_wait4 || call == SYS_waitid || call == SYS_rt_sigsuspend;
 }
 
+static index_vector threads_of(pid_t process)
+{
+    text_vector names = {0};
+    index_vector threads = {0};
+    char *path = text_format("/proc/%d/task", process);
+    error_destroy(folder_list(path, &names));
+    vector_for_each (name, &names)
+        vector_push(&threads, (uint32_t)strtoul(*name, NULL, 10));
+    texts_deinit(&names);
+    free(path);
+    return threads;
+}
+
 /* Zero if none of the process's threads does. */
 static pid_t thread_waiting_for(pid_t process, pid_t child)
 {
-    text_vector names = {0};
+    index_vector threads = threads_of(process);
     pid_t found = 0;
-    char *path = text_format("/proc/%d/task", process);
-    error_destroy(folder_list(path, &names));
-    for (size_t i = 0; !found && i < names.count; i++) {
-        pid_t thread = (pid_t)strtol(names.items[i], NULL, 10);
-        found = waits_only_for(process, thread, child) ? thread : 0;
-    }
-    texts_deinit(&names);
-    free(path);
+    for (size_t i = 0; !found && i < threads.count; i++)
+        found = waits_only_for(process, (pid_t)threads.items[i], child) ? (pid_t)threads.items[i] : 0;
+    vector_deinit(&threads);
     return found;
+}
+
+/* Whether the thread waits on a futex with no timeout, as for a lock. Gives the value that the futex has meanwhile. */
+static bool waits_on_futex(pid_t process, pid_t thread, uint32_t *value)
+{
+    char text[512];
+    uint64_t words[5]; /* the call's number, and its arguments: an address, the operation, the value and the timeout */
+    read_of_thread(process, thread, "syscall", text);
+    char *rest = text;
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        words[i] = strtoull(rest, &rest, 0);
+    uint32_t operation = (uint32_t)words[2] & (uint32_t)FUTEX_CMD_MASK;
+    *value = (uint32_t)words[3];
+    return words[0] == SYS_futex && (operation == FUTEX_WAIT || operation == FUTEX_WAIT_BITSET) && !words[4];
+}
+
+/* Adds a paused thread to `held`, with the threads of its process that it holds up. Those are all others if they all
+ * wait on futexes, since none can then wake another. Otherwise they are those that join it, which wait on its ID. */
+static void add_held_threads(pid_t process, pid_t paused, index_vector *held)
+{
+    index_vector threads = threads_of(process);
+    index_vector in_other_waits = {0};
+    size_t count_before = held->count;
+    vector_for_each (thread, &threads) {
+        uint32_t value = 0;
+        bool is_paused = *thread == (uint32_t)paused;
+        if (is_paused || waits_on_futex(process, (pid_t)*thread, &value))
+            vector_push(is_paused || value == (uint32_t)paused ? held : &in_other_waits, *thread);
+    }
+    if (held->count - count_before + in_other_waits.count == threads.count)
+        vector_for_each (thread, &in_other_waits)
+            vector_push(held, *thread);
+    vector_deinit(&in_other_waits);
+    vector_deinit(&threads);
 }
 
 void pause_log_add(struct pause_log *log, pid_t process, pid_t thread, uint64_t start)
 {
-    pid_t held[MAX_ANCESTORS];
-    size_t count = 0;
     if (start + NOTICED_PAUSE > monotonic_nanoseconds())
         return;
-    for (pid_t parent; thread && count < MAX_ANCESTORS && (parent = parent_of(process, thread)); process = parent) {
-        held[count++] = thread;
+    index_vector held = {0};
+    for (pid_t parent; thread && held.count < MAX_HELD && (parent = parent_of(process, thread)); process = parent) {
+        add_held_threads(process, thread, &held);
         thread = parent == getpid() ? 0 : thread_waiting_for(parent, process);
     }
     uint64_t end = monotonic_nanoseconds();
-    for (size_t i = 0; i < count; i++) {
-        log->pauses[log->count % KEPT_PAUSES] = (struct pause){(uint64_t)held[i], start, end};
+    for (size_t i = 0; i < min_u64(held.count, MAX_HELD); i++) {
+        log->pauses[log->count % KEPT_PAUSES] = (struct pause){held.items[i], start, end};
         __atomic_store_n(&log->count, log->count + 1, __ATOMIC_RELEASE);
     }
+    vector_deinit(&held);
 }

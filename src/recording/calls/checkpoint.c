@@ -63,7 +63,7 @@ uint32_t put_checkpoint(struct word_list *list, const struct checkpoint *checkpo
     put_control(list, CONTROL_NANOSECONDS, nesting->bases.nanoseconds);
     put_control(list, CONTROL_CPU_TIME, nesting->bases.cpu_time);
     put_control(list, CONTROL_FRAME_BASE, nesting->bases.frame_base);
-    put_control(list, CONTROL_PAUSED, nesting->bases.paused);
+    put_control(list, CONTROL_PAUSED, checkpoint->paused);
     put_control(list, CONTROL_LAST_TIME, checkpoint->time);
     return listed;
 }

@@ -29,7 +29,8 @@ void put_callers_of(struct word_list *list, const uint64_t *words, size_t count,
 struct checkpoint {
     const struct nesting *nesting;
     uint64_t time;
-    uint32_t flags; /* list only the frames that have all of these */
+    uint64_t paused; /* the thread's pauses until then */
+    uint32_t flags;  /* list only the frames that have all of these */
     /* The frames from `first_undecided` on take along the values and callers of their entries, which their notes find
      * in `words`. With NULL, none do. */
     const uint64_t *words;

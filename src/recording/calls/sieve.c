@@ -148,17 +148,30 @@ static void take_step(void *context, struct nesting *nesting, enum nesting_step 
     }
 }
 
-/* Opens the output with a checkpoint of the frames that are kept. The entries of undecided ones may follow it. */
+/* A checkpoint of the frames that are kept. It lies before the entries of the undecided ones, which may follow it. */
+static struct checkpoint kept_frames(const struct nesting *nesting)
+{
+    uint32_t first = first_undecided(nesting);
+    if (first < nesting->depth)
+        return (struct checkpoint){nesting, nesting->frames[first].start, nesting->frames[first].paused, FRAME_KEPT};
+    return (struct checkpoint){nesting, nesting->time, nesting->bases.paused, FRAME_KEPT};
+}
+
+uint64_t sieve_decided_time(const struct nesting *nesting)
+{
+    const struct checkpoint next = kept_frames(nesting);
+    return next.time - min_u64(next.time, next.paused);
+}
+
 static void start_output(struct sifting *sifting)
 {
     struct nesting *nesting = sifting->nesting;
     if (nesting->takes_checkpoint)
         nesting_follow(nesting, sifting->words, checkpoint_end(sifting->words, sifting->count),
                        (struct nesting_observer){take_step, sifting});
-    uint32_t first = first_undecided(nesting);
-    uint64_t time = first < nesting->depth ? nesting->frames[first].start : nesting->time;
+    const struct checkpoint checkpoint = kept_frames(nesting);
     sifting->output = (struct word_list){sifting->sieve->output, 0, SIEVE_CHECKPOINT_WORDS};
-    put_checkpoint(&sifting->output, &(struct checkpoint){nesting, time, FRAME_KEPT});
+    put_checkpoint(&sifting->output, &checkpoint);
     sifting->output.capacity = SIEVE_OUTPUT_WORDS;
     sifting->sieve->checkpoint_count = sifting->output.count;
     sifting->sieve->lost = 0;
@@ -216,10 +229,10 @@ void sieve_take(struct sieve *sieve, struct nesting *nesting, const uint64_t *wo
     struct sifting sifting = {sieve, nesting, words, start_of_last_event(words, count, start->capacity / 2)};
     sift(&sifting);
     struct word_list checkpoint = {start->words, 0, start->capacity - (count - sifting.count)};
-    if (put_checkpoint(&checkpoint, &(struct checkpoint){nesting, nesting->time, 0, words, sifting.count,
-                                                         first_undecided(nesting)}) < nesting->depth) {
+    if (put_checkpoint(&checkpoint, &(struct checkpoint){nesting, nesting->time, nesting->bases.paused, 0, words,
+                                                         sifting.count, first_undecided(nesting)}) < nesting->depth) {
         keep_frames(&sifting, 0); /* they have no room to wait in */
-        put_checkpoint(&checkpoint, &(struct checkpoint){nesting, nesting->time});
+        put_checkpoint(&checkpoint, &(struct checkpoint){nesting, nesting->time, nesting->bases.paused});
     }
     renew_notes(nesting, &checkpoint);
     start->count = checkpoint.count;

@@ -29,3 +29,6 @@ void sieve_take_last(struct sieve *sieve, struct nesting *nesting, const uint64_
  * then the last event, since more of its words may be to come. */
 void sieve_take(struct sieve *sieve, struct nesting *nesting, const uint64_t *words, size_t count,
                 struct word_list *start);
+
+/* The thread's own time up to which all that is kept has been passed on. The next output starts there. */
+uint64_t sieve_decided_time(const struct nesting *nesting);

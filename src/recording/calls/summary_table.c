@@ -156,6 +156,12 @@ void summary_take(const struct summary *summary, struct nesting *nesting, const 
     add_self_time(summary, nesting, nesting->depth, true);
 }
 
+void summary_advance(const struct summary *summary, struct nesting *nesting, uint64_t own_time)
+{
+    nesting->own_time = max_u64(nesting->own_time, own_time);
+    add_self_time(summary, nesting, nesting->depth, true);
+}
+
 void summary_finish(const struct summary *summary, struct nesting *nesting)
 {
     struct summing summing = {*summary};

@@ -41,6 +41,9 @@ bool summary_adopt(const struct summary *summary);
 /* Adds the buffer's events, but for the first `header->summed`, which the table has already. */
 void summary_take(const struct summary *summary, struct nesting *nesting, const uint64_t *words, size_t count);
 
+/* Gives the innermost call the time from the last event until `own_time`, in which a sieve has left all events out. */
+void summary_advance(const struct summary *summary, struct nesting *nesting, uint64_t own_time);
+
 /* Adds the calls that are still open, as if they ended with the thread's last event. */
 void summary_finish(const struct summary *summary, struct nesting *nesting);
 

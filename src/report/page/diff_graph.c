@@ -59,6 +59,7 @@ static uint32_t name_of_function(struct diff_graph *graph, enum side side, uint3
     return number;
 }
 
+/* The time of idle threads is left out, since it would take most of the width. */
 static void add_stacks(struct diff_graph *graph, enum side side)
 {
     const struct call_tree *tree = &graph->diff->sides[side].tree;
@@ -71,7 +72,8 @@ static void add_stacks(struct diff_graph *graph, enum side side)
             continue;
         if (!names[node->function])
             names[node->function] = name_of_function(graph, side, node->function);
-        merged[i] = add_node(graph, merged[node->parent], names[node->function], side, node->self * unit);
+        uint64_t weight = node->self - node->idle_self;
+        merged[i] = add_node(graph, merged[node->parent], names[node->function], side, weight * unit);
     }
     free(merged);
     free(names);

@@ -15,7 +15,7 @@ const struct signature signatures[] = {
     {"s(sszz)", "__strncat_chk"}, {"s(ssp)", "strtok_r"}, {"s(ps)", "strsep"},
     {"s(sc)", "strchr strrchr strchrnul index rindex"}, {"s!(s)", "strdup __strdup"}, {"s!(sz)", "strndup __strndup"},
     {"s(s)", "basename dirname __xpg_basename"}, {"s(i)", "strerror strsignal gai_strerror"},
-    {"i(ipz)", "__xpg_strerror_r"},
+    {"i(ipz)", "__xpg_strerror_r"}, {"s(ipz)", "strerror_r"},
     {"p(ppz)", "memcpy memmove mempcpy __mempcpy"}, {"p(ppzz)", "__memcpy_chk __memmove_chk __mempcpy_chk"},
     {"p(piz)", "memset"}, {"p(pizz)", "__memset_chk"}, {"i(ppz)", "memcmp bcmp"}, {"p(pcz)", "memchr memrchr"},
     {"p(pc)", "rawmemchr"}, {"p(pzpz)", "memmem"}, {"p(ppcz)", "memccpy"}, {"v(ppz)", "bcopy"},
@@ -37,6 +37,7 @@ const struct signature signatures[] = {
     {"f(f)", "sinf cosf tanf asinf acosf atanf tanhf expf exp2f logf log2f log10f sqrtf floorf ceilf roundf fabsf"},
     {"d(dd)", "pow atan2 fmod hypot fmin fmax"}, {"f(ff)", "powf atan2f fmodf hypotf fminf fmaxf"},
     {"d(di)", "ldexp"}, {"d(dp)", "frexp modf"}, {"v(dpp)", "sincos"}, {"l(d)", "lround llround lrint llrint"},
+    {"d(ddd)", "fma"}, {"u()", "arc4random"}, {"u(u)", "arc4random_uniform"}, {"p(ppp)", "tsearch tfind"},
     {"v(pzzp)", "qsort"}, {"v(pzzpp)", "qsort_r"}, {"p(ppzzp)", "bsearch"},
     {"i(psx)", "regcomp"}, {"i(pszpx)", "regexec"}, {"v(p)", "regfree globfree globfree64"},
     {"i(sxpp)", "glob glob64"},
@@ -72,6 +73,7 @@ const struct signature signatures[] = {
     {"i~(s.)", "scanf __isoc99_scanf __isoc23_scanf"}, {"i~(ps.)", "fscanf __isoc99_fscanf __isoc23_fscanf"},
     {"i(ss.)", "sscanf __isoc99_sscanf __isoc23_sscanf"},
     {"v(iiF)", "error __syslog_chk"}, {"v(iF)", "err errx syslog"}, {"v(F)", "warn warnx"}, {"v(sxi)", "openlog"},
+    {"v(iisuF)", "error_at_line"}, {"i(pi)", "__fsetlocking"}, {"i!(pp)", "fgetpos fgetpos64 fsetpos fsetpos64"},
 
     /* Descriptors. */
     {"i!(sim)", "open open64 shm_open"}, {"i!(isim)", "openat openat64"}, {"i!(si)", "__open_2 __open64_2"},
@@ -89,6 +91,9 @@ const struct signature signatures[] = {
     {"i!(ippppp)", "pselect"}, {"l(l)", "__fdelt_chk"}, {"i!(iiip)", "epoll_ctl"}, {"i!(ipii)", "epoll_wait"},
     {"i!(ipiip)", "epoll_pwait"}, {"i!(ui)", "eventfd"}, {"i!(isx)", "inotify_add_watch"},
     {"i!(ip)", "tcgetattr"}, {"i!(iip)", "tcsetattr"}, {"i!(i)", "tcgetpgrp"}, {"s!(i)", "ttyname"},
+    {"i!()", "inotify_init"}, {"i!(ii)", "inotify_rm_watch tcsetpgrp tcflush timerfd_create"}, {"i!(i)", "syncfs"},
+    {"i!(uux)", "close_range"}, {"i!(iil)", "lockf lockf64"}, {"i!(illx)", "sync_file_range"},
+    {"i!(iipp)", "timerfd_settime"}, {"i(ipz)", "ttyname_r"},
 
     /* Files and folders. */
     {"i!(sp)", "stat stat64 lstat lstat64 statfs statfs64 statvfs statvfs64 utime utimes"},
@@ -107,6 +112,11 @@ const struct signature signatures[] = {
     {"s!(s)", "canonicalize_file_name mkdtemp"}, {"l~(si)", "pathconf"},
     {"p!(s)", "opendir"}, {"p!(i)", "fdopendir"}, {"p~(p)", "readdir readdir64"}, {"i!(p)", "closedir dirfd"},
     {"v(p)", "rewinddir"}, {"i!(sppp)", "scandir scandir64"},
+    {"i!(soz)", "mknod"}, {"i!(isoz)", "mknodat"}, {"i!(iso)", "mkfifoat"}, {"i!(so)", "lchmod"},
+    {"i!(si)", "mkstemps mkstemps64 umount2"}, {"i!(s)", "umount"}, {"i!(ssszp)", "mount"}, {"i!(isp)", "futimesat"},
+    {"i!(ssbzi)", "setxattr lsetxattr"}, {"i!(isbzi)", "fsetxattr"}, {"i!(ss)", "removexattr lremovexattr"},
+    {"i!(is)", "fremovexattr"}, {"l!(ipz)", "flistxattr"}, {"l~(ii)", "fpathconf"}, {"s!()", "get_current_dir_name"},
+    {"i!(spii)", "nftw nftw64"}, {"p!(ss)", "setmntent"}, {"i!(sp)", "lutimes"},
 
     /* Processes, signals, users and the environment. */
     {"i!()", "fork vfork setsid pause sched_yield sched_getcpu"}, {"i()", "getpid getppid gettid getpgrp"},
@@ -129,6 +139,27 @@ const struct signature signatures[] = {
     {"i(ips)", "getopt"}, {"i(ipspp)", "getopt_long getopt_long_only"},
     {"p(si)", "dlopen"}, {"p(ps)", "dlsym"}, {"p(pss)", "dlvsym"}, {"i(p)", "dlclose"}, {"s()", "dlerror"},
     {"i(pp)", "dladdr dl_iterate_phdr"},
+    {"i!(iu)", "getpriority"}, {"i!(iui)", "setpriority"}, {"i~(i)", "nice"}, {"i!(pip)", "wait3"},
+    {"i!(uu)", "setreuid setregid"}, {"i!(uuu)", "setresuid setresgid"}, {"i!(ppp)", "getresuid getresgid"},
+    {"i!(zp)", "setgroups"}, {"i!(su)", "initgroups"}, {"i(supp)", "getgrouplist"}, {"p~()", "getpwent getgrent"},
+    {"v()", "setpwent endpwent setgrent endgrent closelog"}, {"i!(x)", "unshare"}, {"i!(ix)", "setns"},
+    {"l~(iipp)", "ptrace"}, {"l!(p)", "times"}, {"i!(ipi)", "signalfd"},
+    {"i()", "__libc_current_sigrtmin __libc_current_sigrtmax getdtablesize get_nprocs clearenv"},
+    {"i(pp)", "sigwait"}, {"i!(ppp)", "sigtimedwait"}, {"i!(p)", "sigpending getcontext setcontext"},
+    {"i!(pp)", "swapcontext"}, {"v(ppi.)", "makecontext"},
+    {"i(p)", "posix_spawn_file_actions_init posix_spawn_file_actions_destroy posix_spawnattr_init "
+             "posix_spawnattr_destroy"},
+    {"i(pi)", "posix_spawn_file_actions_addclose backtrace"}, {"i(pii)", "posix_spawn_file_actions_adddup2"},
+    {"i(pisio)", "posix_spawn_file_actions_addopen"}, {"p(lsi)", "dlmopen"},
+    {"i!(izi)", "shmget"}, {"p#(ipi)", "shmat"}, {"i!(p)", "shmdt"}, {"i!(iip)", "shmctl msgctl"},
+
+    /* The runtime of C++. */
+    {"p(z)", "__cxa_allocate_exception"}, {"v(ppp)", "__cxa_throw"}, {"p(p)", "__cxa_begin_catch __tls_get_addr"},
+    {"v()", "__cxa_end_catch __cxa_rethrow _ZSt9terminatev _ZSt17__throw_bad_allocv"}, {"i(p)", "__cxa_guard_acquire"},
+    {"v(p)", "__cxa_free_exception __cxa_guard_release __cxa_guard_abort _Unwind_Resume"}, {"p(pppl)", "__dynamic_cast"},
+    {"v(s)", "_ZSt19__throw_logic_errorPKc _ZSt20__throw_length_errorPKc _ZSt20__throw_out_of_rangePKc "
+             "_ZSt21__throw_runtime_errorPKc _ZSt24__throw_invalid_argumentPKc"},
+    {"v(F)", "_ZSt24__throw_out_of_range_fmtPKcz"},
 
     /* Sockets. */
     {"i!(iii)", "socket"}, {"i!(iiip)", "socketpair"}, {"i!(ipu)", "bind connect"},
@@ -137,6 +168,7 @@ const struct signature signatures[] = {
     {"l!(ipzzi)", "__recv_chk"}, {"l!(ipzipp)", "recvfrom"}, {"l!(ipi)", "sendmsg recvmsg"},
     {"i(sspp)", "getaddrinfo"}, {"v(p)", "freeaddrinfo"}, {"i(pupupui)", "getnameinfo"}, {"p(s)", "gethostbyname"},
     {"i!(isp)", "inet_pton"}, {"s!(ippu)", "inet_ntop"}, {"x(s)", "inet_addr"}, {"u(u)", "htonl ntohl"},
+    {"s(x)", "inet_ntoa"}, {"p(ss)", "getservbyname"}, {"p(s)", "getprotobyname"}, {"i!(p)", "getifaddrs"},
 
     /* Locales and wide characters. */
     {"s(is)", "setlocale"}, {"s(i)", "nl_langinfo"}, {"p!(xsp)", "newlocale"}, {"p(p)", "uselocale duplocale"},
@@ -153,6 +185,8 @@ const struct signature signatures[] = {
     {"i!(pp)", "gettimeofday nanosleep"}, {"i!(ip)", "clock_gettime clock_getres"}, {"i(iipp)", "clock_nanosleep"},
     {"i!(u)", "usleep"}, {"p!(p)", "localtime gmtime"}, {"p!(pp)", "localtime_r gmtime_r"},
     {"s!(p)", "ctime asctime"}, {"z(pzsp)", "strftime"}, {"s(ssp)", "strptime"},
+    {"s!(pp)", "ctime_r asctime_r"}, {"i!(ipp)", "timer_create"}, {"i!(pipp)", "timer_settime"},
+    {"i!(p)", "timer_delete"},
 
     /* Threads. These return the number of an error, and leave errno alone; semaphores set it. */
     {"i(pppp)", "pthread_create"}, {"p()", "pthread_self"}, {"v(p)", "pthread_exit"}, {"p(u)", "pthread_getspecific"},
