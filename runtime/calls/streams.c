@@ -284,11 +284,12 @@ static bool move_frame_base(struct stream *stream, uint64_t frame)
     return append_base(stream, CONTROL_FRAME_BASE, stream->frame_base);
 }
 
+/* A new stream gets its file before the clock is read, or the thread's first call would seem to take that long. */
 static bool append_with_bases(struct stream *stream, uint64_t probe, uint64_t frame)
 {
     uint64_t function = probe % PROBE_CHECKS_THREAD + module_gate()->first_function;
     uint64_t ticks;
-    return move_time_base(stream, &ticks) && move_frame_base(stream, frame) &&
+    return (stream->buffer || make_room(stream)) && move_time_base(stream, &ticks) && move_frame_base(stream, frame) &&
            append_word(stream, function << EVENT_FUNCTION_SHIFT | (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
                                    ticks % (1 << EVENT_TIME_BITS));
 }

@@ -33,6 +33,15 @@ expect_counts many=3 printf=0 main=0 tiny=0
 
 record --stacks '^getppid$'
 graft view | grep -A1 'getppid {' | has deeper
+
+# A pattern that needs a library's own code says so, unless it names an import. One for the C library hints at imports.
+record --within '^many$' --values auto --values '^many\>(int)=int'
+gcc -O2 -shared -fPIC -xc - -o libspare.so <<<'int spare(void) { return 0; }'
+gcc -xc - -xnone -Wl,--no-as-needed ./libspare.so -o spare <<<'int main(void) { return 0; }'
+graft record calls --imports --within '^spare$' -- ./spare 2>&1 |
+    has 'overruled for spare in libspare.so: .*--module-restrict'
+graft record calls --values '^getppid()=int' -- ./subject 2>&1 | has 'overruled for getppid .* add --imports'
+
 gcc -static -xc - -o static <<<'int main(void) { return 0; }'
 graft record calls --imports -- ./static 2>&1 | has 'linked statically'
 expect_status 2 graft record counts --imports -- ./subject

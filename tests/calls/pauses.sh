@@ -19,3 +19,11 @@ retrace --within .
 trace plain 100000
 graft view --json --function '^first$' --depth 1 |
     jq --exit-status '.records | .[1].time_ns - .[0].time_ns > .[1].duration_ns + 20000 and .[1].duration_ns > 100000'
+
+# Nor is the making of a thread's file. Here each reservation of disk space is delayed by over half a second.
+gcc -O2 -xc - -o subject <<<'int getppid(void); int main(void) { return !getppid(); }'
+retrace --imports --function-restrict getppid
+rm -r graft.data
+strace -o delayed -e trace=fallocate -e inject=fallocate:delay_exit=600000 ./traced
+has DELAYED delayed
+report_holds '.functions[0] | .name == "getppid" and .total_ns < 6e8'

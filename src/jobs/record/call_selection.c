@@ -21,8 +21,11 @@ bool file_is_traced_unasked(const struct instrument_options *options, const stru
     if (traces_only_imports(options) && is_static_program(image))
         options->listener->warn("%s: is linked statically, so it has no imports; select its functions instead",
                                 image->path);
-    return (!traces_only_imports(options) || is_dynamic_program(image)) &&
-           selection_admits_file(options->selection, image, with_internal);
+    if (!traces_only_imports(options) || is_dynamic_program(image))
+        return selection_admits_file(options->selection, image, with_internal);
+    if (!library_is_internal(&options->selection->internal, image))
+        selection_note_file_left_out(options->selection, image, OBSTACLE_ONLY_IMPORTS);
+    return false;
 }
 
 static bool has(uint32_t rules, enum rule_kind kind)

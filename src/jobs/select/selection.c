@@ -5,6 +5,7 @@
 #include "base/memory.h"
 #include "binary/x86/format.h"
 #include "report/names.h"
+#include "rewrite/prototypes/spec.h"
 #include "symbolize/debug_file.h"
 
 #include <string.h>
@@ -94,11 +95,20 @@ static void note_outcome(struct selection *selection, enum obstacle obstacle, co
     }
 }
 
-/* A file that is left out is not loaded, but patterns may still have asked for its functions. */
-static void note_file_left_out(struct selection *selection, const struct image *image, enum obstacle obstacle)
+/* `--values auto` asks for no function. */
+static bool asks_for_functions(const struct selection *selection)
+{
+    vector_for_each (pattern, &selection->patterns)
+        if (pattern->kind != RULE_VALUES || strcmp(pattern->text, AUTOMATIC_VALUES) != 0)
+            return true;
+    return false;
+}
+
+void selection_note_file_left_out(struct selection *selection, const struct image *image, enum obstacle obstacle)
 {
     symbol_vector symbols = {0};
-    image_read_symbols(image, &symbols);
+    if (asks_for_functions(selection))
+        image_read_symbols(image, &symbols);
     vector_for_each (symbol, &symbols) {
         if (!symbol_is_function(symbol))
             continue;
@@ -130,8 +140,8 @@ static enum obstacle file_obstacle(struct selection *selection, const struct ima
 bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal)
 {
     enum obstacle obstacle = file_obstacle(selection, image, with_internal);
-    if (obstacle && selection->patterns.count)
-        note_file_left_out(selection, image, obstacle);
+    if (obstacle)
+        selection_note_file_left_out(selection, image, obstacle);
     return !obstacle;
 }
 

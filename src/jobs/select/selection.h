@@ -71,6 +71,9 @@ static inline bool selection_has_regions(const struct selection *selection)
 /* Whether a file that the user did not name is to be rewritten. Even then, none of its functions may be selected. */
 bool selection_admits_file(struct selection *selection, const struct image *image, bool with_internal);
 
+/* A file that is left out is not loaded, but patterns may still have asked for its functions. This tells them. */
+void selection_note_file_left_out(struct selection *selection, const struct image *image, enum obstacle obstacle);
+
 /* Warns of each pattern and library name that has matched nothing so far, or that another rule has overruled. */
 void selection_warn_of_unmatched(const struct selection *selection, const struct listener *listener);
 

@@ -156,7 +156,8 @@ const struct signature signatures[] = {
     /* The runtime of C++. */
     {"p(z)", "__cxa_allocate_exception"}, {"v(ppp)", "__cxa_throw"}, {"p(p)", "__cxa_begin_catch __tls_get_addr"},
     {"v()", "__cxa_end_catch __cxa_rethrow _ZSt9terminatev _ZSt17__throw_bad_allocv"}, {"i(p)", "__cxa_guard_acquire"},
-    {"v(p)", "__cxa_free_exception __cxa_guard_release __cxa_guard_abort _Unwind_Resume"}, {"p(pppl)", "__dynamic_cast"},
+    {"v(p)", "__cxa_free_exception __cxa_guard_release __cxa_guard_abort _Unwind_Resume"},
+    {"p(pppl)", "__dynamic_cast"},
     {"v(s)", "_ZSt19__throw_logic_errorPKc _ZSt20__throw_length_errorPKc _ZSt20__throw_out_of_rangePKc "
              "_ZSt21__throw_runtime_errorPKc _ZSt24__throw_invalid_argumentPKc"},
     {"v(F)", "_ZSt24__throw_out_of_range_fmtPKcz"},
