@@ -4,13 +4,12 @@
 #include "base/memory.h"
 #include "base/numbers.h"
 #include "recording/memory/excerpt.h"
-#include "recording/memory/relay.h"
 #include "report/caller_misses.h"
 #include "report/code_misses.h"
 #include "report/data_misses.h"
 #include "report/json.h"
 #include "report/sharing_report.h"
-#include "report/simulate/observer_relay.h"
+#include "report/simulate/relayed.h"
 #include "report/table.h"
 
 #include <inttypes.h>
@@ -69,11 +68,12 @@ struct trace_sink simulation_sink(struct simulation *simulation)
 /* Where the observers allow it, one thread decodes while another simulates. */
 static struct error *replay(struct simulation *simulation)
 {
-    struct relay relay = {machine_sink(simulation->machine)};
+    struct trace_sink machine = machine_sink(simulation->machine);
+    struct relay relay = {0};
     bool is_relayed = true;
     vector_for_each (observer, &simulation->machine->observers)
         is_relayed &= !observer->reads_recording;
-    const struct trace_sink sink = sink_before(simulation, is_relayed ? relay_sink(&relay) : relay.sink);
+    const struct trace_sink sink = sink_before(simulation, is_relayed ? relayed_sink(&machine, &relay) : machine);
     struct error *error = replay_excerpt(simulation->recording, NULL, sink, NULL);
     relay_finish(&relay);
     return error;
@@ -84,12 +84,13 @@ struct error *simulation_replay(struct simulation *simulation)
 {
     if (!simulation->data || simulation->sharing)
         return replay(simulation);
-    struct machine_observer *observer = simulation->machine->observers.items;
-    struct observer_relay relay = {*observer};
-    *observer = observer_relay_input(&relay);
+    struct machine_observer *first = simulation->machine->observers.items;
+    struct machine_observer data = *first;
+    struct relay relay;
+    *first = relayed_observer(&data, &relay);
     struct error *error = replay(simulation);
-    observer_relay_finish(&relay);
-    *observer = relay.observer;
+    relay_finish(&relay);
+    *first = data;
     return error;
 }
 
