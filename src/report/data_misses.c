@@ -41,8 +41,7 @@ static struct traced_line line_of_site(const struct data_owner *owner)
     return line ? *line : (struct traced_line){0};
 }
 
-/* The name, and for a site also its place, since one function may have several. */
-static char *owner_label(const struct data_owner *owner)
+char *data_owner_label(const struct data_owner *owner)
 {
     char *name = data_owner_name(owner);
     if (owner->kind != DATA_HEAP || !owner->module)
@@ -59,8 +58,10 @@ static const char *module_of(const struct data_owner *owner)
     return owner->module ? owner->module->code.path : NULL;
 }
 
-static json_t *site_json(const struct data_owner *owner)
+json_t *data_site_json(const struct data_owner *owner)
 {
+    if (owner->kind != DATA_HEAP || !owner->module)
+        return NULL;
     struct traced_line line = line_of_site(owner);
     json_t *site = json_pack("{so}", "address", json_address(owner->address));
     if (line.file)
@@ -82,9 +83,8 @@ static json_t *owner_json(const struct data_owner *owner)
         json_object_update_new(object, json_pack("{so so sb}", "address", json_address(owner->address), "size",
                                                  json_count(owner->size), "is_thread_local", owner->is_thread_local));
     if (owner->kind == DATA_HEAP)
-        json_object_update_new(object,
-                               json_pack("{so so so*}", "blocks", json_count(owner->blocks), "bytes_allocated",
-                                         json_count(owner->size), "site", owner->module ? site_json(owner) : NULL));
+        json_object_update_new(object, json_pack("{so so so*}", "blocks", json_count(owner->blocks), "bytes_allocated",
+                                                 json_count(owner->size), "site", data_site_json(owner)));
     if (owner->kind == DATA_STACK)
         json_object_set_new(object, "thread", json_count(owner->thread.thread));
     return object;
@@ -93,7 +93,7 @@ static json_t *owner_json(const struct data_owner *owner)
 /* Adds a row for each of the owner's fields that has missed. */
 static void add_fields(struct miss_table *table, struct data_owner *owner)
 {
-    char *label = owner->fields.count ? owner_label(owner) : NULL;
+    char *label = owner->fields.count ? data_owner_label(owner) : NULL;
     vector_for_each (field, &owner->fields) {
         char *name = field->offset == NO_FIELD ? NULL : data_place_field((struct data_place){owner, field->offset});
         struct miss_row *row = miss_table_add(table, table->rows.count, &field->counts);
@@ -130,7 +130,7 @@ static struct miss_table owner_table(struct data_tracker *tracker, const struct 
             continue;
         counts.levels[LEVEL_L1I].all = 0; /* they would count for its rank */
         struct miss_row *row = miss_table_add(&table, table.rows.count, &counts);
-        char *label = owner_label(owner);
+        char *label = data_owner_label(owner);
         row->module = module_of(owner);
         row->label = text_format("%-6s %s", data_kind_names[owner->kind], label);
         row->fields = owner_json(owner);

@@ -10,6 +10,12 @@ extern const char *const data_kind_names[DATA_KINDS];
 /* The name of a variable, or of the function that allocated a block. The caller frees it. */
 char *data_owner_name(const struct data_owner *owner);
 
+/* The same, but a site also has its place, since one function may have several. */
+char *data_owner_label(const struct data_owner *owner);
+
+/* The place of an allocation site; NULL for any other owner. */
+json_t *data_site_json(const struct data_owner *owner);
+
 /* The name of the field at this place, which the caller frees; NULL if none is known. */
 char *data_place_field(struct data_place place);
 

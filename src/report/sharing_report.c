@@ -92,11 +92,6 @@ static const struct data_owner *owner_of_line(const struct shared_line *line)
     return busiest ? busiest->place.owner : NULL;
 }
 
-static char *name_of_owner(const struct data_owner *owner)
-{
-    return owner ? data_owner_name(owner) : text_copy("unknown");
-}
-
 static const char *kind_of_owner(const struct data_owner *owner)
 {
     return data_kind_names[owner ? owner->kind : DATA_OTHER];
@@ -110,11 +105,14 @@ static const char *verdict_of(const struct shared_line *line)
     return has_both ? "true sharing, and some false" : "true sharing";
 }
 
+/* An offset in a stack, or in what has no owner, would say nothing. */
 static void print_data(struct data_place place)
 {
-    char *name = data_owner_name(place.owner);
+    char *name = data_owner_label(place.owner);
     char *field = data_place_field(place);
-    char *text = text_format("%s+%" PRIu64 "%s%s", name, place.offset, field ? " " : "", field ? field : "");
+    char *text = place.owner->kind == DATA_GLOBAL || place.owner->kind == DATA_HEAP
+                     ? text_format("%s+%" PRIu64 "%s%s", name, place.offset, field ? " " : "", field ? field : "")
+                     : text_copy(name);
     char *shown = printable(text);
     printf("  [%s]", shown);
     free(shown);
@@ -157,7 +155,7 @@ static void print_user(const struct sharing_report *report, uint64_t line, const
 static void print_line(const struct sharing_report *report, const struct shared_line *line, size_t limit)
 {
     const struct data_owner *owner = owner_of_line(line);
-    char *name = name_of_owner(owner);
+    char *name = owner ? data_owner_label(owner) : text_copy("unknown");
     char *shown = printable(name);
     printf("\n0x%" PRIx64 " in %s (%s): %s; %" PRIu64 " writes\n", line->address, shown, kind_of_owner(owner),
            verdict_of(line), line->writes);
@@ -214,15 +212,15 @@ static json_t *user_json(const struct sharing_report *report, uint64_t line, con
 static json_t *line_json(const struct sharing_report *report, const struct shared_line *line)
 {
     const struct data_owner *owner = owner_of_line(line);
-    char *name = name_of_owner(owner);
+    char *name = owner ? data_owner_name(owner) : text_copy("unknown");
     json_t *threads = json_array();
     vector_for_each (user, &line->users)
         json_array_append_new(threads, user_json(report, line->address, user));
-    json_t *object = json_pack("{so so ss sb so so so so so}", "address", json_address(line->address), "name",
-                               json_text(name), "kind", kind_of_owner(owner), "is_false", is_falsely_shared(line),
-                               "writes", json_count(line->writes), "false_contention",
-                               json_count(line->false_contention), "true_contention", json_count(line->true_contention),
-                               "process", json_count(line->process->header.process), "threads", threads);
+    json_t *object = json_pack(
+        "{so so ss so* sb so so so so so}", "address", json_address(line->address), "name", json_text(name), "kind",
+        kind_of_owner(owner), "site", owner ? data_site_json(owner) : NULL, "is_false", is_falsely_shared(line),
+        "writes", json_count(line->writes), "false_contention", json_count(line->false_contention), "true_contention",
+        json_count(line->true_contention), "process", json_count(line->process->header.process), "threads", threads);
     free(name);
     return object;
 }

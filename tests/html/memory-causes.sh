@@ -22,7 +22,8 @@ tableEquals('#owners', byMisses(expected.data), {kind: 'kind', L2: 'l2_misses', 
 tableEquals('#fields', byMisses(expected.data.flatMap(row => row.fields ?? [])), misses);
 tableEquals('#callers', byMisses(expected.callers), misses);
 tableEquals('#instructions', byMisses(expected.instructions), {text: 'text', ...misses});
-tableEquals('#sharing', expected.sharing.map(line => ({...line, verdict: `${!line.is_false} sharing`})),
+tableEquals('#sharing', expected.sharing.map(line => ({...line, verdict: `${!line.is_false} sharing`,
+                name: line.site ? `${line.name} (sharing.c:${line.site.line})` : line.name})),
             {data: 'name', line: 'address', verdict: 'verdict', writes: 'writes', 'false contention': 'false_contention'});
 holds(textOf('#callers'), ' ← main (sharing.c:');
 holds(textOf('#sharing'), '<img src=x>');
@@ -30,6 +31,8 @@ same(every('img'), []);
 
 searchFor('false_on_heap');
 holds(rowsOf('#owners')[0].data, 'false_on_heap (sharing.c:');
+searchFor('module:subject');
+same([rowsOf('#owners')[0].module, rowsOf('#fields').length > 0], ['subject', true]);
 searchFor('false_plain');
 same(rowsOf('#shared-accesses').map(row => `${row.bytes} ${row.field} ${row.writes}`).sort(),
      ['0-7 first 20,000', '8-15 second 20,000']);

@@ -28,6 +28,8 @@ expect_equal "$(jq -c '.sharing[] | select(.name == "false_plain") |
     [.writes, ([.threads[].accesses[] | [.offset, .size, .writes, .field, .code.line]] | sort)]' sharing.json)" \
     "[40000,[[0,8,20000,\"first\",$line],[8,8,20000,\"second\",$line]]]"
 graft simulate --sharing --limit 0 | has 'true_and_false \(global\): true sharing, and some false; 80000 writes'
+graft simulate --sharing --limit 0 | has ' in false_on_heap \(sharing.c:[0-9]+\) \(heap\): false sharing'
+expect_equal "$(jq -r '.sharing[].site.file // empty' sharing.json)" "$here/sharing.c"
 graft simulate | has '^False sharing'
 graft report | has '^False sharing'
 

@@ -26,6 +26,7 @@ enum allocator_function {
     ALLOCATOR_WRAPPER,        /* none: it may allocate for its caller, as getline does */
     ALLOCATOR_FORK,           /* none: the child inherits the blocks */
     ALLOCATOR_CATCH,          /* none: an exception has ended the calls below this frame */
+    ALLOCATOR_CONTAINER,      /* none: a function of C++'s library that may make a container grow */
     ALLOCATOR_FUNCTIONS,
 };
 
@@ -62,6 +63,8 @@ static inline enum allocator_function function_of_event(uint8_t event)
 
 static inline bool may_allocate(enum allocator_function function)
 {
+    if (function == ALLOCATOR_CONTAINER)
+        return true;
     return function && function <= ALLOCATOR_WRAPPER && function != ALLOCATOR_FREE && function != ALLOCATOR_MUNMAP;
 }
 

@@ -1,6 +1,10 @@
 /* Encodes and decodes what a module's description says about data. docs/formats.md has the encoding. */
 #include "recording/memory/module_data.h"
 
+#include "base/numbers.h"
+
+#include <string.h>
+
 static void put_variables(const data_variable_vector *variables, byte_buffer *bytes)
 {
     uint64_t end = 0;
@@ -137,4 +141,18 @@ uint64_t find_field(const struct module_data *data, uint32_t type, uint64_t offs
         }
     }
     return start % NO_FIELD;
+}
+
+bool is_system_header(const char *path)
+{
+    return strncmp(path, "/usr/include/", strlen("/usr/include/")) == 0 || strstr(path, "/include/c++/");
+}
+
+bool is_cxx_library_symbol(const char *symbol)
+{
+    static const char *const prefixes[] = {"_ZSt", "_ZNSt", "_ZNKSt", "_ZNSs", "_ZN9__gnu_cxx"};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++)
+        if (strncmp(symbol, prefixes[i], strlen(prefixes[i])) == 0)
+            return true;
+    return false;
 }

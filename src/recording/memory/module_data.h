@@ -66,3 +66,7 @@ void module_data_deinit(struct module_data *data);
  * field has in the first element of each array around it, or NO_FIELD. Unless `name` is NULL, a name such as
  * `items[].key` is appended to it. */
 uint64_t find_field(const struct module_data *data, uint32_t type, uint64_t offset, byte_buffer *name);
+
+/* These tell the library's code from the program's own, by its source file or by its mangled name. */
+bool is_system_header(const char *path);
+bool is_cxx_library_symbol(const char *symbol);

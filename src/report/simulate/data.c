@@ -26,8 +26,10 @@ void data_tracker_finish(struct data_tracker *tracker)
         address_space_finish(&((struct tracked_process *)bucket->value)->space);
         free((struct tracked_process *)bucket->value);
     }
-    map_for_each (bucket, &tracker->threads)
+    map_for_each (bucket, &tracker->threads) {
+        vector_deinit(&((struct tracked_thread *)bucket->value)->container_calls);
         free((struct tracked_thread *)bucket->value);
+    }
     vector_for_each (inheritance, &tracker->inheritances)
         vector_deinit(&inheritance->extents);
     map_deinit(&tracker->processes);

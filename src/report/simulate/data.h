@@ -6,6 +6,7 @@
 
 #include "report/simulate/address_space.h"
 #include "report/simulate/allocator_calls.h"
+#include "report/simulate/container_calls.h"
 
 /* What lies at an address. */
 struct data_place {
@@ -34,6 +35,7 @@ struct tracked_thread {
     struct turn turn;
     struct tracked_process *process;
     struct allocator_calls calls;
+    container_call_vector container_calls;
     struct extent resized;   /* the block that the realloc or mremap under way has taken */
     uint64_t stored_pointer; /* by the posix_memalign that is under way */
     uint64_t fs_base;

@@ -49,9 +49,11 @@ static uint64_t size_asked_for(const struct allocator_call *call)
  * first allocated it. */
 static struct extent count_block(const struct tracking *tracking, const struct allocator_call *call, uint64_t start)
 {
+    struct data_owners *owners = &tracking->tracker->owners;
     struct data_owner *owner = tracking->thread->resized.owner;
     if (!owner)
-        owner = owner_of_call(&tracking->tracker->owners, call->module, call->place);
+        owner = container_calls_claim(&tracking->thread->container_calls, owners,
+                                      owner_of_call(owners, call->module, call->place));
     struct extent block = {start, size_asked_for(call), start, owner, thread_number(tracking)};
     block.is_mapping = call->function == ALLOCATOR_MMAP || call->function == ALLOCATOR_MREMAP;
     block.has_vague_end = call->function == ALLOCATOR_STRDUP;
@@ -230,11 +232,21 @@ static void place_stack(const struct tracking *tracking, uint64_t start, uint64_
     place_thread_locals(tracking);
 }
 
+static void take_allocator_event(const struct tracking *tracking, const struct trace_record *group)
+{
+    struct allocator_call call;
+    uint64_t result = 0;
+    enum call_progress progress = allocator_calls_take(&tracking->thread->calls, group, &call, &result);
+    if (progress == CALL_BEGINS)
+        begin_call(tracking, &call);
+    else if (progress == CALL_ENDS)
+        end_call(tracking, &call, result);
+    container_calls_take(&tracking->thread->container_calls, &tracking->tracker->owners, group);
+}
+
 void take_data_group(const struct tracking *tracking, const struct trace_record *group)
 {
     struct tracked_thread *thread = tracking->thread;
-    struct allocator_call call;
-    uint64_t result = 0;
     switch (group->flow) {
     case NOTICE_MODULE:
         place_module(tracking, (struct memory_module *)group->address, group[1].address, group[2].address);
@@ -252,15 +264,6 @@ void take_data_group(const struct tracking *tracking, const struct trace_record 
         thread->stored_pointer = group[1].address;
         break;
     default:
-        switch (allocator_calls_take(&thread->calls, group, &call, &result)) {
-        case CALL_BEGINS:
-            begin_call(tracking, &call);
-            break;
-        case CALL_ENDS:
-            end_call(tracking, &call, result);
-            break;
-        case CALL_UNCHANGED:
-            break;
-        }
+        take_allocator_event(tracking, group);
     }
 }

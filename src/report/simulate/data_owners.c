@@ -40,6 +40,7 @@ void data_owners_deinit(struct data_owners *owners)
     map_deinit(&owners->variables);
     map_deinit(&owners->calls);
     map_deinit(&owners->sites);
+    map_deinit(&owners->containers);
     map_deinit(&owners->module_data);
 }
 
@@ -80,8 +81,12 @@ static struct data_owner *add_call(struct data_owners *owners, struct memory_mod
     const struct module_data *data = data_of_module(owners, module);
     const struct data_site *site = vector_floor(&data->sites, address);
     struct data_owner owner = {.kind = DATA_HEAP, .module = module, .data = data, .address = address};
-    if (!site || site->address != address)
+    if (!site || site->address != address) {
+        const struct function_range *range = traced_code_function_at(&module->code, address);
+        owner.is_in_library = range && is_cxx_library_symbol(range->name);
         return add_owner(owners, owner);
+    }
+    owner.is_in_library = is_system_header(site->file) || is_cxx_library_symbol(site->function);
     owner.site = site;
     owner.name = *site->function ? site->function : NULL;
     owner.type = site->type;
@@ -101,6 +106,22 @@ struct data_owner *owner_of_call(struct data_owners *owners, struct memory_modul
         *known =
             (uintptr_t)(module ? add_call(owners, module, module->code.base + place)
                                : add_owner(owners, (struct data_owner){.kind = DATA_HEAP, .name = "(unknown caller)"}));
+    return (struct data_owner *)*known;
+}
+
+struct data_owner *owner_of_container(struct data_owners *owners, const struct data_owner *call,
+                                      const struct data_owner *library)
+{
+    const char *type = library->type == NO_TYPE ? "" : library->data->types.items[library->type - 1].name;
+    uint64_t *known = map_at(&owners->containers, hash_text(type, (uintptr_t)call) >> 1);
+    if (!*known)
+        *known = (uintptr_t)add_owner(owners, (struct data_owner){.kind = DATA_HEAP,
+                                                                  .name = call->name,
+                                                                  .module = call->module,
+                                                                  .data = library->data,
+                                                                  .address = call->address,
+                                                                  .site = call->site,
+                                                                  .type = library->type});
     return (struct data_owner *)*known;
 }
 

@@ -34,11 +34,12 @@ struct data_owner {
     enum data_kind kind;
     const char *name;               /* a symbol, or a fixed text; NULL for a site without DWARF, and for a stack */
     struct memory_module *module;   /* NULL if it has none */
-    const struct module_data *data; /* that module's */
+    const struct module_data *data; /* that of the module that defines `type` */
     uint64_t address;               /* in the file: of a variable, or of a site's first call */
     const struct data_site *site;   /* NULL without DWARF */
     uint32_t type;
     bool is_thread_local;
+    bool is_in_library;         /* of a site: it lies in C++'s library, or in a system header */
     struct trace_thread thread; /* of a stack */
     uint64_t blocks;            /* how many a site has allocated */
     uint64_t size;              /* of a variable, or of all those blocks */
@@ -53,6 +54,7 @@ struct data_owners {
     struct map variables;            /* by the address of a struct data_variable: its owner's */
     struct map calls;                /* by a hash of a call's module and place: its owner's address */
     struct map sites;                /* by a hash of a place in the source: likewise */
+    struct map containers;           /* by a hash of a site's owner and a type: likewise */
     struct map module_data;          /* by a module's address: that of its struct module_data */
     size_t modules_without_data;     /* they were described by an older Graft */
 };
@@ -67,6 +69,11 @@ const struct module_data *data_of_module(struct data_owners *owners, const struc
 struct data_owner *owner_of_variable(struct data_owners *owners, struct memory_module *module,
                                      const struct data_variable *variable);
 struct data_owner *owner_of_call(struct data_owners *owners, struct memory_module *module, uint32_t place);
+
+/* Finds or adds the owner of the blocks that a site in the library allocates for a call of a container's function. It
+ * has the place of that call, and the type that the library's site tells. */
+struct data_owner *owner_of_container(struct data_owners *owners, const struct data_owner *call,
+                                      const struct data_owner *library);
 
 struct data_owner *add_stack_owner(struct data_owners *owners, struct trace_thread thread);
 

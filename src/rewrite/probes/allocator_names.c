@@ -2,11 +2,12 @@
 #include "rewrite/probes/allocator_names.h"
 
 #include "base/numbers.h"
+#include "recording/memory/module_data.h"
 
 #include <string.h>
 
 /* Each list has a space around every name. */
-static const char *const names[ALLOCATOR_FUNCTIONS] = {
+static const char *const names[ALLOCATOR_CONTAINER] = {
     [ALLOCATOR_MALLOC] = (" malloc valloc pvalloc mallocx _Znwm _Znam _ZnwmRKSt9nothrow_t _ZnamRKSt9nothrow_t "
                           "_ZnwmSt11align_val_t _ZnamSt11align_val_t _ZnwmSt11align_val_tRKSt9nothrow_t "
                           "_ZnamSt11align_val_tRKSt9nothrow_t "),
@@ -55,13 +56,29 @@ static const char *without_prefix(const char *symbol)
     return symbol;
 }
 
+/* Constructors and assignments have codes for names. So has `operator[]`, which allocates only in a map. Too wide a
+ * choice costs only time. */
+static bool may_grow_container(const char *symbol)
+{
+    static const char *const parts[] = {"insert",  "emplace", "push_",   "append",     "reserve",
+                                        "resize",  "assign",  "rehash",  "construct",  "_M_create",
+                                        "_M_copy", "make_",   "replace", "initialize", "mutate",
+                                        "C1E",     "C2E",     "C1I",     "C2I",        "aSE"};
+    if (!is_cxx_library_symbol(symbol))
+        return false;
+    for (size_t i = 0; i < COUNT_OF(parts); i++)
+        if (strstr(symbol, parts[i]))
+            return true;
+    return strstr(symbol, "ixE") && strcasestr(symbol, "map");
+}
+
 enum allocator_function allocator_function_named(const char *symbol)
 {
     symbol = without_prefix(symbol);
-    for (enum allocator_function function = ALLOCATOR_MALLOC; function < ALLOCATOR_FUNCTIONS; function++)
+    for (enum allocator_function function = ALLOCATOR_MALLOC; function < ALLOCATOR_CONTAINER; function++)
         if (is_listed(names[function], symbol))
             return function;
-    return ALLOCATOR_NONE;
+    return may_grow_container(symbol) ? ALLOCATOR_CONTAINER : ALLOCATOR_NONE;
 }
 
 bool is_waiting_function(const char *symbol)

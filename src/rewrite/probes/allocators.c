@@ -133,7 +133,7 @@ static void find_tail_callers(struct allocators *allocators)
             if (!is_jump(&outline) || program_function_at(program, outline.target) == code)
                 continue;
             enum allocator_function function = function_called(allocators, &outline);
-            if (has_result(function))
+            if (has_result(function) && function != ALLOCATOR_CONTAINER)
                 *map_at(&first_callers, code->address) = function;
             else
                 vector_push(&calls, (struct tail_call){local_callee(program, &outline), code->address});

@@ -4,8 +4,6 @@
 #include "recording/memory/data_format.h"
 #include "rewrite/probes/data_types.h"
 
-#include <string.h>
-
 static uint64_t end_of_variables(const data_variable_vector *variables)
 {
     return variables->count ? vector_last(variables)->address + vector_last(variables)->size : 0;
@@ -89,19 +87,13 @@ static void add_thread_locals(const struct image *image, const struct source_map
     vector_deinit(&symbols);
 }
 
-static bool is_in_system_header(const struct source_frame *frame)
-{
-    return frame->file && (strncmp(frame->file, "/usr/include/", strlen("/usr/include/")) == 0 ||
-                           strstr(frame->file, "/include/c++/"));
-}
-
 static void add_site(const struct program *program, struct source_map *sources, struct type_finder *finder,
                      uint64_t address, enum allocator_function function)
 {
     source_frame_vector frames = {0};
     source_map_find(sources, address, &frames);
     const struct source_frame *frame = frames.items;
-    while (frame < vector_last(&frames) && is_in_system_header(frame))
+    while (frame < vector_last(&frames) && frame->file && is_system_header(frame->file))
         frame++;
     bool returns_block = function < ALLOCATOR_STRDUP && function != ALLOCATOR_POSIX_MEMALIGN;
     if (frame->file)

@@ -46,10 +46,10 @@ function dataCards() {
     if (!simulation.data_is_complete)
         return [card('Misses by data', [note('The trace is from an older Graft, which noted no allocations.')])];
     const lowerLevels = ['l2', 'll', 'dtlb'];
-    const owners = simulation.data.map(owner => ({...owner, name: ownerText(owner)}));
-    const fields = owners.flatMap(
-        owner => (owner.fields ?? []).map(field => ({...field, name: `${field.name} in ${owner.name}`})));
-    const columns = [nameColumn('data'), textColumn('kind', owner => owner.kind, '64px')];
+    const owners = simulation.data.map(owner => ({module: '', ...owner, name: ownerText(owner)}));
+    const fields = owners.flatMap(({fields = [], module, name}) =>
+        fields.map(field => ({...field, module, name: `${field.name} in ${name}`})));
+    const columns = [nameColumn('data'), moduleColumn, textColumn('kind', owner => owner.kind, '64px')];
     const ownerTable = causeTable('owners', columns, lowerLevels, owners);
     const cards = [causeCard('Misses by data', ownerTable, partsNote(), ...cutNotes(owners))];
     if (fields.length)
@@ -81,7 +81,7 @@ function sharedLinesTable() {
         numberColumn('writes', 'writes'), {title: 'threads', value: line => line.threads.length, format: countText},
         numberColumn('false contention', 'false_contention'), numberColumn('true contention', 'true_contention'),
     ];
-    return new Table('sharing', columns, simulation.sharing, 3);
+    return new Table('sharing', columns, simulation.sharing.map(line => ({...line, name: ownerText(line)})), 3);
 }
 
 // What each thread does in each shared line, in the order of the lines.
