@@ -227,7 +227,7 @@ struct error *read_call_options(const struct arguments *arguments, enum recordin
         {OPTION_START_AFTER, "for memory: leave out each process's first N instructions"},                             \
         {OPTION_STOP_AFTER, "for memory: keep only N instructions of each process"},                                   \
     {                                                                                                                  \
-        OPTION_MAX_SIZE, "such as 500M; for calls: keep the newest that fit; for memory: count the rest as lost"       \
+        OPTION_MAX_SIZE, "such as 500M; for calls: keep the newest; for memory: count the rest as lost"                \
     }
 
 /* The recording that the first operand names, or else the default folder. */
