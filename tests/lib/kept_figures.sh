@@ -53,6 +53,17 @@ memory_figures() {
     find memory.drmemtrace -name '*.gz' -exec gzip -t {} \; -print | figure_of memory.drmemtrace wc -l
 }
 
+# The figures of what version 1 could not record.
+version_2_figures() {
+    local name
+    for name in summary values flight; do
+        figure_of "$name.tree" graft report "$name" --json --tree
+    done
+    graft view values | grep -oE 'rare\(.*\)' | figure_of values.view as_lines
+    figure_of samples.window graft report samples --json --from 10ms
+    figure_of memory.data graft simulate memory --json --by data
+}
+
 # Prints the original function and line for each byte of new code. Equal answers in a row are printed once, with their
 # number.
 map_figures() {
@@ -75,4 +86,5 @@ kept_figures() {
     calls_figures
     memory_figures
     map_figures
+    if [[ -e summary ]]; then version_2_figures; fi
 }
