@@ -183,7 +183,7 @@ static struct miss_counts *counts_of_step(struct machine *machine, uint32_t step
     return &machine->steps.items[*place - 1].counts;
 }
 
-/* Counts an access that missed, and lists it for the observers. */
+/* Counts the lower levels that an access has reached, and lists its miss in the batch. */
 static void count_access(const struct access *access, const struct trace_record *record)
 {
     struct machine *machine = access->machine;
@@ -194,8 +194,22 @@ static void count_access(const struct access *access, const struct trace_record 
     miss->step = record->step;
     miss->record = (uint16_t)(record - machine->batch.trace->records);
     miss->is_write = record->type == ACCESS_STORE;
-    miss_counts_add(&machine->counts.misses, miss);
-    miss_counts_add(counts_of_step(machine, record->step), miss);
+}
+
+/* The steps' counts are too many for the real caches. In a loop of their own, the waits for them overlap. */
+static void count_misses(struct machine *machine)
+{
+    const struct miss *misses = machine->batch.misses;
+    const struct miss *end = misses + machine->batch.miss_count;
+    for (const struct miss *miss = misses; miss < end; miss++) {
+        const struct miss_counts *counts = counts_of_step(machine, miss->step);
+        __builtin_prefetch(&counts->levels[__builtin_ctz(miss->levels)]);
+        __builtin_prefetch(&counts->levels[31 - __builtin_clz(miss->levels)]);
+    }
+    for (const struct miss *miss = misses; miss < end; miss++) {
+        miss_counts_add(&machine->counts.misses, miss);
+        miss_counts_add(counts_of_step(machine, miss->step), miss);
+    }
 }
 
 static void access_memory(struct machine *machine, struct core *core, const struct trace_record *record,
@@ -220,22 +234,30 @@ static void access_memory(struct machine *machine, struct core *core, const stru
         prefetch(machine, core, next);
 }
 
-/* Handles the usual miss: the access lies in one line, the TLB has its page, and the machine is plain; see
- * take_records. */
-static void use_one_line(struct machine *machine, struct core *core, const struct trace_record *record,
-                         uint64_t address)
+/* Goes down from a first level until one has the address. */
+static inline void use_levels(struct access *access, enum level level, uint64_t address)
+{
+    for (; level != LEVELS; level = level_below(access, level)) {
+        struct cache *cache = cache_at(access, level);
+        access->reached |= 1U << level;
+        if (cache_use(cache, address >> cache->line_bits, POLICY_LRU, ++access->machine->now))
+            break;
+        note_miss(access, level, cache);
+    }
+}
+
+/* Handles the usual miss: the access lies in one line, and the machine is plain; see take_records. Inlined, it
+ * would take registers from the loop there. */
+__attribute__((noinline)) static void use_one_line(struct machine *machine, struct core *core,
+                                                   const struct trace_record *record, uint64_t address)
 {
     struct access access = {machine, core};
-    enum level level = LEVEL_L1I + (record->type != ACCESS_FETCH);
+    const struct cache *last_level = &machine->last_level;
+    uint32_t side = record->type != ACCESS_FETCH;
     /* The last level's entries are too many for the real caches. */
-    __builtin_prefetch(cache_guess(&machine->last_level, address >> machine->last_level.line_bits));
-    for (; level != LEVELS; level = level_below(&access, level)) {
-        struct cache *cache = cache_at(&access, level);
-        access.reached |= 1U << level;
-        if (cache_use(cache, address >> cache->line_bits, POLICY_LRU, ++machine->now))
-            break;
-        note_miss(&access, level, cache);
-    }
+    __builtin_prefetch(cache_guess(last_level, address >> last_level->line_bits));
+    use_levels(&access, LEVEL_ITLB + side, address);
+    use_levels(&access, LEVEL_L1I + side, address);
     if (access.miss.levels)
         count_access(&access, record);
 }
@@ -288,13 +310,11 @@ __attribute__((always_inline)) static inline void take_records(struct machine *m
         }
         markers += record->type > ACCESS_STORE;
         machine->now = now;
-        if (is_plain && record->type <= ACCESS_STORE && mapping->line == page &&
-            (address ^ (address + record->size - 1)) < machine->shortest_line) {
-            cache_touch(mapping, policy, ++machine->now);
+        if (is_plain && record->type <= ACCESS_STORE &&
+            (address ^ (address + record->size - 1)) < machine->shortest_line)
             use_one_line(machine, core, record, address);
-        } else {
+        else
             take_slowly(machine, core, batch, record);
-        }
         now = machine->now;
     }
     machine->now = now;
@@ -312,8 +332,7 @@ static size_t warm_up(struct machine *machine, const struct trace_batch *batch)
     take_records(machine, batch, 0, count, false);
     machine->counts =
         (struct machine_counts){.pages = machine->counts.pages, .unavailable_pages = machine->counts.unavailable_pages};
-    machine->steps.count = machine->batch.miss_count = 0;
-    vector_deinit(&machine->step_places);
+    machine->batch.miss_count = 0;
     return count;
 }
 
@@ -330,6 +349,7 @@ static bool take_batch(void *context, const struct trace_batch *batch)
         take_records(machine, batch, first, batch->count, true);
     else
         take_records(machine, batch, first, batch->count, false);
+    count_misses(machine);
     machine->batch.first_counted = first;
     vector_for_each (observer, &machine->observers)
         observer->take(observer->context, &machine->batch);
