@@ -11,13 +11,21 @@ for compiler in 'gcc -fplt' 'gcc -fno-plt' 'clang -fno-plt'; do
     tell work
     detach
     expect_restored "$subject"
-    expect_paths 'getp|qsort' <<'PATHS'
+    expect_paths '^get|qsort' <<'PATHS'
+getegid 2
+geteuid 2
+getgid 2
 getpgrp 10
 getppid 10
+getsid 6
+getuid 4
 qsort 2
 qsort;backtrace 2
 PATHS
     tell work
+    attach counts # which imitates the crowded calls too
+    tell work
+    detach
     end_subject
 done
 objdump --disassemble=work importer | has 'mov .*getppid'

@@ -48,7 +48,7 @@ static void plan_function(void *context, size_t index, size_t worker)
     add_sandbox_probes(program, &graph, function);
     call_import_thunks(&instrumenter->calls, function);
     if (options->live) {
-        leave_calls_in_place(program, &graph, options->kind == RECORDING_COUNTS, function);
+        leave_calls_in_place(program, &graph, &instrumenter->calls, options->kind == RECORDING_COUNTS, function);
     } else {
         add_import_entry(&instrumenter->imports, &graph, 0, function);
         bypass_linkage_table(&instrumenter->imports, function);

@@ -71,6 +71,8 @@ static void lower_with_operand(const struct emitter *emitter, const struct plan_
         code->out_of_reach = true;
     } else if (item->kind == ITEM_JUMP_AS_CALL) {
         x86_put_call_through(code, branch.destination);
+    } else if (item->kind == ITEM_CALL_AS_JUMP) {
+        x86_put_jump_through(code, branch.destination);
     } else if (item->kind == ITEM_COMPARE_TARGET) {
         x86_put_compare_operand(code, branch.destination, item->guard.target, 0, item->guard.scratch);
     } else if (item->kind == ITEM_COMPARE_USUAL) {

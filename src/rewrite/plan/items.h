@@ -35,6 +35,7 @@ enum item_kind {
     ITEM_CALL_GOT_SLOT,    /* call *got_slot(%rip) */
     ITEM_JUMP_GOT_SLOT,    /* jmp *got_slot(%rip) */
     ITEM_JUMP_AS_CALL,     /* call *OPERAND, for a tail call in an inlined function */
+    ITEM_CALL_AS_JUMP,     /* jmp *OPERAND, for a call whose return address has been pushed */
 
     /* Probes that count. A site is an indirect branch whose targets are recorded. */
     ITEM_COUNT,                  /* incq counter(%rip) */

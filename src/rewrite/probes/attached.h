@@ -13,8 +13,10 @@
 #pragma once
 
 #include "rewrite/plan/plan.h"
+#include "rewrite/probes/call_survey.h"
 
-/* Sends the copy's calls and system calls to the original, and adds entries behind them, at landing pads and at the
- * heads of loops. With `adds_gates`, each new entry has a gate. Call this after adding the probes. */
-void leave_calls_in_place(const struct program *program, const struct graph *graph, bool adds_gates,
-                          struct plan_function *function);
+/* Sends the copy's calls and system calls to the original, and adds entries behind them, at landing pads, at the
+ * heads of loops and at branches to the survey's imports. With `adds_gates`, each new entry has a gate. Call this after
+ * adding the probes. */
+void leave_calls_in_place(const struct program *program, const struct graph *graph, const struct call_survey *survey,
+                          bool adds_gates, struct plan_function *function);

@@ -56,7 +56,7 @@ static struct target add_branch_to_thunk(const struct guarder *guarder, const st
         return target_address(got_slot);
     struct plan_edge next = function->blocks.items[unguarded].next;
     struct item call = {.kind = ITEM_CALL_ENTRY, .origin = branch, .transfer.entry = got_slot};
-    if (next.target.bits == (branch | TARGET_IS_ORIGINAL)) { /* the return address must be the original's */
+    if (function->blocks.items[unguarded].flow == X86_NEXT) { /* attached: the return address is the original's */
         next.target = target_address(got_slot);
         call = (struct item){
             .kind = ITEM_PUSH_ADDRESS, .origin = branch, .transfer.return_address = source->address + source->size};
