@@ -32,8 +32,8 @@
  * by a new one that has no bases yet. Only for slow paths, with the thread locked. */
 bool append_word(struct stream *stream, uint64_t word);
 
-/* Ends a slow path that has appended words. If one of them had to wait for a slow flush, this marks that time as a
- * pause. Otherwise the call that it fell into would seem slow, to --min-time and in the percentiles of --summary. */
+/* Ends a slow path that has appended words. If one of them had to wait for room, this marks that time as a
+ * pause. Otherwise the call that it fell into would seem slow, to --min-time and in the percentiles. */
 void append_pause_for_room(struct stream *stream);
 
 /* Unwinds the program's stack from a function's entry, and appends a word for each caller. `frame` points to that

@@ -76,13 +76,16 @@ static int64_t map_buffer(struct stream *stream, int64_t descriptor)
     return 0;
 }
 
-/* Doubles the buffer's usable part. It starts small, for the many threads that do little. */
+/* Doubles the buffer's usable part. It starts small, for the many threads that do little. The new pages are
+ * touched now, in a pause, or the fault on each would fall into some call. */
 static int64_t grow_buffer(struct stream *stream, int64_t descriptor, uint64_t size)
 {
     int64_t failure = reserve_space(descriptor, size, size);
-    if (!failure)
-        __atomic_store_n(&stream->limit, stream->limit + size / sizeof(uint64_t), __ATOMIC_RELEASE);
-    return failure;
+    if (failure)
+        return failure;
+    __builtin_memset(stream->limit, 0, size);
+    __atomic_store_n(&stream->limit, stream->limit + size / sizeof(uint64_t), __ATOMIC_RELEASE);
+    return 0;
 }
 
 static void free_stale_half(struct stream *stream, struct calls_header *header)
@@ -153,20 +156,14 @@ static bool make_room(struct stream *stream)
     return !failure;
 }
 
-/* Whether a flush looks at each event, which takes far longer than most calls do. `header` may be NULL. */
-static bool has_slow_flushes(const struct calls_header *header)
-{
-    return header && (header->options.is_summary || uses_sieve(&header->options));
-}
-
 bool append_word(struct stream *stream, uint64_t word)
 {
     for (uint64_t *place = stream->cursor;; place++) {
         uint64_t unused = 0;
         if (place >= stream->limit) {
             stream->cursor = stream->limit;
-            if (!stream->waits_since && has_slow_flushes(stream->buffer) && !stream->dropped)
-                stream->waits_since = (uint32_t)__builtin_ia32_rdtsc() | 1;
+            if (!stream->waits_since && stream->buffer && !stream->dropped)
+                stream->waits_since = __builtin_ia32_rdtsc();
             if (!make_room(stream))
                 return false;
             place = stream->cursor;
@@ -200,7 +197,7 @@ void append_pause_for_room(struct stream *stream)
     uint64_t now = stream->waits_since && !stream->dropped ? read_clocks(&ticks) : 0;
     if (now) {
         struct calls_header *header = stream->buffer;
-        header->paused += nanoseconds_of((uint32_t)ticks - stream->waits_since, ticks, now);
+        header->paused += nanoseconds_of(ticks - min_u64(ticks, stream->waits_since), ticks, now);
         append_base(stream, CONTROL_PAUSED, header->paused);
     }
     stream->waits_since = 0;

@@ -45,7 +45,7 @@ struct stream {
     const int32_t *errno_word; /* calls: the thread's errno, once values have needed it */
     struct drain *drain;       /* calls: the memory for flushing; NULL at first */
     uint32_t settled;          /* calls: no base changes from this word of the buffer on */
-    uint32_t waits_since;      /* calls: the low bits of the counter when this slow path began to make room; or zero */
+    uint64_t waits_since;      /* calls: the time-stamp counter when this slow path began to make room; or zero */
 };
 
 /* An entry of the table of threads. Helpers read it with no lock. */

@@ -3,6 +3,7 @@
  * it. Each kind supplies a step_source; track.h reads one thread through the filter. */
 #pragma once
 
+#include "base/numbers.h"
 #include "report/call_tree.h"
 #include "report/filter.h"
 
@@ -46,6 +47,14 @@ static inline uint64_t time_between(const struct timeline_step *earlier, const s
     uint64_t time = later->time - earlier->time;
     uint64_t pause = later->paused - earlier->paused;
     return time > pause ? time - pause : 0;
+}
+
+/* The thread's pauses until `time`, which lies between two steps. A pause starts right after the event that causes it.
+ */
+static inline uint64_t paused_until(const struct timeline_step *earlier, const struct timeline_step *later,
+                                    uint64_t time)
+{
+    return earlier->paused + min_u64(later->paused - earlier->paused, time - earlier->time);
 }
 
 /* What was recorded of a call beyond its function and its times. It owns its texts, which are printable. */

@@ -83,7 +83,7 @@ static const struct track_step *close_frame(struct track *track)
     bool is_clipped = track->ahead.time >= track->filter.until;
     struct timeline_step step = {is_clipped ? STEP_UNFINISHED : track->ahead.kind, frame->opening.function,
                                  (uint32_t)--track->shown, min_u64(track->ahead.time, track->filter.until),
-                                 .paused = track->ahead.paused};
+                                 .paused = is_clipped ? track->paused_at_end : track->ahead.paused};
     step.duration = time_between(&frame->opening, &step);
     if (track->wants_details) {
         details_deinit(&track->closed);
@@ -104,10 +104,13 @@ static bool closes_innermost(const struct track *track, const struct timeline_st
 static bool read_ahead(struct track *track)
 {
     const struct timeline_step *step = &track->ahead;
+    const struct timeline_step last = {.time = step->time, .paused = step->paused};
     if (!track->reader || !track->trace->source->next(track->reader, &track->ahead))
         return false;
-    if (step->time < track->filter.from)
-        track->paused_before = step->paused;
+    if (last.time < track->filter.from && step->time >= track->filter.from)
+        track->paused_before = paused_until(&last, step, track->filter.from);
+    if (step->time >= track->filter.until && last.time < track->filter.until)
+        track->paused_at_end = paused_until(&last, step, track->filter.until);
     if (step_opens(step) && step->time < track->filter.until)
         push_frame(track, step);
     return track->has_ahead = true;

@@ -31,7 +31,8 @@ struct track {
     VECTOR(struct track_frame) frames;
     size_t shown;
     uint32_t first_depth;       /* that the source gave the first of them */
-    uint64_t paused_before;     /* as of the last step before the window */
+    uint64_t paused_before;     /* the thread's pauses until the window's start */
+    uint64_t paused_at_end;     /* and until its end */
     struct timeline_step ahead; /* the source's last step */
     bool has_ahead;             /* it is yet to be dealt with */
     struct call_details closed; /* of the call that the last step closed */

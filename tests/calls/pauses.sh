@@ -20,6 +20,20 @@ trace plain 100000
 graft view --json --function '^first$' --depth 1 |
     jq --exit-status '.records | .[1].time_ns - .[0].time_ns > .[1].duration_ns + 20000 and .[1].duration_ns > 100000'
 
+# Nor is the growing and flushing of a plain timeline's buffer. Here each flush is delayed by a fifth of a second.
+retrace
+rm -r graft.data
+strace -o delayed -e trace=pwritev -e inject=pwritev:delay_exit=200000 ./traced plain 20000
+delay=$(($(grep -c DELAYED delayed) * 200000000))
+((delay))
+graft view --json --function '^first$' --depth 1 |
+    jq --exit-status ".records | .[1].time_ns - .[0].time_ns >= .[1].duration_ns + $delay"
+
+# A window's edge may lie in such a pause. The times before and after it still add up to the whole.
+time_of_first() { graft report --json "$@" | jq '.functions[] | select(.name == "first").total_ns'; }
+middle=$(graft view --json --function '^first$' --depth 1 | jq '.records[0].time_ns + 100000000')ns
+expect_equal $(($(time_of_first --until "$middle") + $(time_of_first --from "$middle"))) "$(time_of_first)"
+
 # Nor is the making of a thread's file. Here each reservation of disk space is delayed by over half a second.
 gcc -O2 -xc - -o subject <<<'int getppid(void); int main(void) { return !getppid(); }'
 retrace --imports --function-restrict getppid

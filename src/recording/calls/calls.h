@@ -173,6 +173,7 @@ struct event_reader {
     bool is_starting;       /* the frames of a checkpoint are to be collected */
     uint64_t time_offset;   /* the start of the process, since that of the recording */
     double old_tick_length; /* in nanoseconds, as version 1 has always been read */
+    uint64_t last_paused;   /* the thread's pauses until `last_time` */
     struct stream_frame next_frame;
 
     struct stream_bases bases;

@@ -56,6 +56,7 @@ static void take_start(struct event_reader *reader, uint64_t type, uint64_t valu
             vector_push(&reader->open_frames, *frame);
     } else if (type == CONTROL_LAST_TIME) {
         reader->last_time = max_u64(reader->last_time, reader->time_offset + value);
+        reader->last_paused = reader->bases.paused;
         reader->is_starting = false;
     }
 }
@@ -105,7 +106,7 @@ static void go_to_piece(struct event_reader *reader, size_t piece)
     reader->word = reader->end = NULL;
     reader->bases = (struct stream_bases){reader->bases.start_ticks};
     reader->next_frame = (struct stream_frame){0};
-    reader->open_frames.count = reader->last_time = reader->cpu_time = reader->cpu_noted_at = 0;
+    reader->open_frames.count = reader->last_time = reader->last_paused = reader->cpu_time = reader->cpu_noted_at = 0;
 }
 
 /* Reads the checkpoint that begins with the next word. */
@@ -277,8 +278,10 @@ bool event_reader_next(struct event_reader *reader, struct call_event *event)
     }
     event->function = reader->first_function + (number - reader->first_number);
     event->frame = place_of_event(&reader->bases, word);
-    event->time = reader->last_time = max_u64(reader->last_time, reader->time_offset + time);
-    event->paused = reader->bases.paused;
+    /* A pause is measured apart from the events around it, and may seem a little longer than the time between them. */
+    uint64_t pause = reader->bases.paused - min_u64(reader->bases.paused, reader->last_paused);
+    event->time = reader->last_time = max_u64(reader->last_time + pause, reader->time_offset + time);
+    event->paused = reader->last_paused = reader->bases.paused;
     value_reader_take_event(&reader->values, (uint32_t)(word >> EVENT_FUNCTION_SHIFT), event->function, event->frame);
     reader->callers.count = 0;
     reader->is_stack_cut = false;

@@ -133,7 +133,7 @@ static void change_slice(struct slicer *slicer, uint64_t slice)
     slicer->slice = slice;
 }
 
-/* Gives `node` the time between two steps. A pause in between is shared out evenly, since its place is not known. */
+/* Gives `node` the time between two steps. */
 static void add_time(struct slicer *slicer, uint32_t node, const struct timeline_step *last,
                      const struct timeline_step *step)
 {
@@ -145,7 +145,7 @@ static void add_time(struct slicer *slicer, uint32_t node, const struct timeline
     uint64_t time = time_between(last, step);
     uint64_t given = 0;
     for (uint64_t end; (end = end_of_slice(slicer->slices, slicer->slice)) <= step->time && end != UINT64_MAX;) {
-        uint64_t due = (uint64_t)((unsigned __int128)time * (end - last->time) / max_u64(step->time - last->time, 1));
+        uint64_t due = end - last->time - (paused_until(last, step, end) - last->paused);
         figures_of(slicer, node)->self += due - given;
         given = due;
         change_slice(slicer, slicer->slice + 1);
@@ -160,7 +160,9 @@ static void add_bar(struct slicer *slicer, uint32_t node, uint64_t start, const 
     uint64_t length = closing->time - start;
     uint64_t offset = start - min_u64(start, slicer->slices->start);
     if (closing->depth < MAX_BAR_DEPTH)
-        offer(&slicer->slices->bars, (struct piece){rank_of(length, closing->depth), offset, node, {length}}, MAX_BARS);
+        offer(&slicer->slices->bars,
+              (struct piece){rank_of(length, closing->depth), offset, node, {length}, length - closing->duration},
+              MAX_BARS);
 }
 
 /* Adds a thread's bars; and its cells, unless the steps are made of samples. */

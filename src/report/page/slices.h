@@ -26,6 +26,7 @@ struct piece {
     uint64_t start;               /* a cell's slice; a bar's time, in nanoseconds since the first slice began */
     uint32_t node;                /* in the trace's tree */
     struct stack_figures figures; /* a bar has only its `total`, which includes the pauses within it */
+    uint64_t pauses;              /* of a bar */
 };
 
 struct heaviest_pieces {

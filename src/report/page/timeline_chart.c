@@ -82,15 +82,17 @@ static void add_stacks(struct chart *chart)
 static json_t *pieces_json(const struct chart *chart, const struct heaviest_pieces *pieces, bool are_cells)
 {
     bool has_calls = are_cells && chart->tree->kind == RECORDING_CALLS;
-    json_t *object =
-        json_pack("{so so s[] s[] s[] s[] s[] s[]}", "left_out", json_count(pieces->left_out), "heaviest_left_out",
-                  json_count(pieces->heaviest_left_out), "stacks", "starts", "totals", "selves", "calls", "were_open");
+    json_t *object = json_pack("{so so s[] s[] s[] s[] s[] s[] s[]}", "left_out", json_count(pieces->left_out),
+                               "heaviest_left_out", json_count(pieces->heaviest_left_out), "stacks", "starts", "totals",
+                               "selves", "calls", "were_open", "pauses");
     vector_for_each (piece, &pieces->kept) {
         append(object, "stacks", chart->stack_numbers[piece->node] - 1);
         append(object, "starts", piece->start);
         append(object, "totals", piece->figures.total);
         if (are_cells)
             append(object, "selves", piece->figures.self);
+        else
+            append(object, "pauses", piece->pauses);
         if (has_calls) {
             append(object, "calls", piece->figures.calls);
             append(object, "were_open", piece->figures.was_open);

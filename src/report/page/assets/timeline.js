@@ -201,7 +201,8 @@ class Track {
                                            modulePath(timeline, stackFunction(stack))].filter(Boolean);
         if (bar !== undefined)
             return lines(bars.stacks[bar],
-                         `${durationText(bars.totals[bar])}, from ${exactTime(timeline.start + bars.starts[bar])}`);
+                         `${durationText(bars.totals[bar] - bars.pauses[bar])}, ` +
+                         `from ${exactTime(timeline.start + bars.starts[bar])}`);
         if (this.rowAt(y) < 0) {
             const bands = this.bands.filter(band => band.weights[slice]);
             bands.sort((a, b) => b.weights[slice] - a.weights[slice]);
