@@ -11,6 +11,7 @@ enum step_kind {
     STEP_CALL,       /* opens a stack frame */
     STEP_REOPEN,     /* opens one that had been left */
     STEP_RETURN,     /* closes one */
+    STEP_UNSEEN_END, /* closes one that ended by a tail call whose return no probe saw, at an estimated time */
     STEP_LEAVE,      /* closes one that did not return */
     STEP_UNFINISHED, /* closes one that is still open when the stream or the window ends */
 };

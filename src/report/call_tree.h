@@ -26,9 +26,10 @@ struct tree_module {
 
 struct tree_function {
     uint64_t address;
-    uint32_t module; /* NO_INDEX for what only stands for code, such as the lost end of a stack */
-    char *name;      /* demangled */
-    bool is_partial; /* as in struct counted_function */
+    uint32_t module;     /* NO_INDEX for what only stands for code, such as the lost end of a stack */
+    char *name;          /* demangled */
+    bool is_partial;     /* as in struct counted_function */
+    bool has_unseen_end; /* some call of it had a STEP_UNSEEN_END, so its times are estimates */
 
     /* Only samples set these. */
     bool is_inlined;         /* it stands for the inlined calls of a function, and has no address */

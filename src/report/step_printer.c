@@ -17,8 +17,10 @@ enum {
 /* What is unusual about a step, or NULL. */
 static const char *mark_of(const struct track_step *next)
 {
-    static const char *const marks[] = {
-        [STEP_REOPEN] = "resumed", [STEP_LEAVE] = "left", [STEP_UNFINISHED] = "unfinished"};
+    static const char *const marks[] = {[STEP_REOPEN] = "resumed",
+                                        [STEP_UNSEEN_END] = "end unseen",
+                                        [STEP_LEAVE] = "left",
+                                        [STEP_UNFINISHED] = "unfinished"};
     return next->is_clipped ? "clipped" : marks[next->step.kind];
 }
 

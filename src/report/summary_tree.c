@@ -43,6 +43,7 @@ static struct error *add_chain(struct summary_reader *reader, uint32_t number)
     struct tree_node *node = &tree->nodes.items[reader->nodes[number]];
     node->calls += chain->head.calls;
     node->self += chain->self;
+    tree->functions.items[function].has_unseen_end |= chain->unseen_ends > 0;
     reader->has_folds |= is_fold;
     if (chain->head.owner && chain_at(reader, chain->head.owner)->head.key == SUMMARY_FOLD)
         tree->left_out.folded += chain->head.calls;

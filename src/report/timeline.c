@@ -127,7 +127,8 @@ static bool has_returned(const struct timeline *timeline, const struct open_fram
 static void close_returned_frames(struct timeline *timeline, const struct call_event *event)
 {
     while (timeline->frames.count && has_returned(timeline, innermost_frame(timeline), event))
-        close_frames(timeline, timeline->frames.count - 1, STEP_RETURN, event->time);
+        close_frames(timeline, timeline->frames.count - 1,
+                     innermost_frame(timeline)->end == END_BY_NEXT_EVENT ? STEP_UNSEEN_END : STEP_RETURN, event->time);
 }
 
 /* An entry at the place of a stack frame that waits for its return may be that of its callee. A traced function that an
@@ -174,7 +175,7 @@ static void take_end(struct timeline *timeline)
 {
     uint64_t time = timeline->reader.last_time;
     while (timeline->frames.count && innermost_frame(timeline)->end == END_BY_NEXT_EVENT)
-        close_frames(timeline, timeline->frames.count - 1, STEP_RETURN, time);
+        close_frames(timeline, timeline->frames.count - 1, STEP_UNSEEN_END, time);
     close_frames(timeline, 0, STEP_UNFINISHED, time);
 }
 

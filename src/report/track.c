@@ -172,6 +172,8 @@ static void add_steps(struct call_tree *tree, struct track *track, const struct 
             tree->nodes.items[node].calls += step->kind == STEP_CALL;
         } else {
             latencies_add(&running->latencies, step->duration, 1);
+            if (step->kind == STEP_UNSEEN_END)
+                tree->functions.items[step->function].has_unseen_end = true;
             node = running->parent;
         }
     }

@@ -43,6 +43,8 @@ static json_t *row_json(const struct call_tree *tree, const struct tree_row *row
         add_figures_of_calls(total, kind, object);
     if (tree->kind == RECORDING_CALLS && kind != ROWS_OF_MODULES)
         json_object_set_new(object, "partial", json_boolean(function->is_partial));
+    if (function->has_unseen_end && kind != ROWS_OF_MODULES)
+        json_object_set_new(object, "end_unseen", json_true());
     if (function->is_inlined && kind != ROWS_OF_MODULES)
         json_object_set_new(object, "inlined", json_true());
     if (kind != ROWS_OF_CALLERS)

@@ -78,6 +78,8 @@ static void print_subject(const struct table *table, const struct tree_row *row)
         printf("%*s%s%s%s", (int)min_u64(2 * (uint64_t)row->depth, MAX_INDENT), "",
                table->kind == ROWS_OF_CALLERS && row->depth ? "<- " : "", name,
                function->is_partial ? " (partial)" : "");
+        if (function->has_unseen_end)
+            fputs(" (end unseen)", stdout);
         if (function->is_inlined)
             fputs(" (inlined)", stdout);
     }

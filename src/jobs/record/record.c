@@ -10,6 +10,7 @@
 #include "jobs/record/call_selection.h"
 #include "jobs/record/probe_kinds.h"
 #include "jobs/record/sandbox.h"
+#include "jobs/record/thread_ends.h"
 #include "process/launch/loaded_files.h"
 #include "process/launch/requests.h"
 #include "recording/calls/calls.h"
@@ -159,6 +160,26 @@ static struct error *run_with_packer(const struct recorder *recorder, const stru
     return error;
 }
 
+static struct error *run_with_thread_ends(const struct recorder *recorder, const struct launch *launch,
+                                          struct outcome *outcome)
+{
+    struct thread_ends ends;
+    thread_ends_start(recorder->instrument.folder, &ends);
+    struct error *error = launch_run(launch, outcome);
+    thread_ends_finish(&ends);
+    return error;
+}
+
+static struct error *run(const struct recorder *recorder, struct outcome *outcome)
+{
+    struct launch launch = launch_for_recording(recorder->options, &recorder->stand_ins);
+    if (recorder->instrument.kind == RECORDING_MEMORY)
+        return run_with_packer(recorder, &launch, outcome);
+    if (recorder->instrument.kind == RECORDING_CALLS)
+        return run_with_thread_ends(recorder, &launch, outcome);
+    return launch_run(&launch, outcome);
+}
+
 /* The runtime finds the log beside the loss pipe. */
 static void start_pause_log(struct recorder *recorder)
 {
@@ -186,9 +207,7 @@ static struct error *record_in(struct recorder *recorder, const char *scratch, s
     TRY(recording_start(options->output, options->instrument.kind, options->append));
     sandbox_watch_begin(&recorder->sandbox, recorder->instrument.folder);
     recorder->instrument.listener->progress(NULL, NULL, 0, 0);
-    struct launch launch = launch_for_recording(options, &recorder->stand_ins);
-    TRY(options->instrument.kind == RECORDING_MEMORY ? run_with_packer(recorder, &launch, outcome)
-                                                     : launch_run(&launch, outcome));
+    TRY(run(recorder, outcome));
     if (recorder->server.make) {
         request_server_stop(&recorder->server);
         selection_warn_of_unmatched(recorder->instrument.selection, recorder->instrument.listener);

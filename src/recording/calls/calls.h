@@ -118,6 +118,13 @@ struct error *calls_recording_add_flight(struct calls_recording *recording, cons
  * recording already, and sorted. */
 void join_flight_records(struct calls_recording *recording);
 
+/* Whether the process has surely ended. That is not known of one on another host or in another PID namespace. */
+bool traced_process_has_ended(const struct process_header *process);
+
+/* If the last event in this thread's file is an EVENT_UNWATCHED, lets that tail call last until `time`, which is in
+ * nanoseconds since 1970. Does nothing unless the process has ended. */
+void end_last_tail_call(const char *path, uint64_t time);
+
 /* Saves disk space: truncates the unused end of the file of each thread that has ended. Under
  * --max-size, it also removes the files of the processes that ended first, until the rest fit. */
 void calls_recording_trim(const char *folder);

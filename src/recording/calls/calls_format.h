@@ -181,6 +181,13 @@ static inline uint64_t control_value_of(uint64_t word)
     return word % (UINT64_C(1) << CONTROL_VALUE_BITS);
 }
 
+/* `frame` is in words, and `ticks` is the time-stamp counter. */
+static inline uint64_t event_word(enum event_kind kind, uint32_t function, uint64_t frame, uint64_t ticks)
+{
+    return (uint64_t)kind << EVENT_KIND_SHIFT | (uint64_t)function << EVENT_FUNCTION_SHIFT |
+           (uint64_t)(uint16_t)frame << EVENT_TIME_BITS | ticks % (1 << EVENT_TIME_BITS);
+}
+
 static inline enum event_kind event_kind_of(uint64_t word)
 {
     return (enum event_kind)(word >> EVENT_KIND_SHIFT);

@@ -200,7 +200,8 @@ static void take_exit(const struct follower *follower, const struct event *event
 {
     struct nesting *nesting = follower->nesting;
     for (bool goes_on = true; goes_on && nesting->depth && innermost_frame(nesting)->place == event->place;) {
-        const struct nested_frame *frame = innermost_frame(nesting);
+        struct nested_frame *frame = innermost_frame(nesting);
+        frame->flags &= ~(uint32_t)FRAME_UNWATCHED;
         goes_on = is_import(nesting, frame->function);
         if ((frame->flags & FRAME_IMPORT) && frame->function != event->function && is_import(nesting, event->function))
             leave_frames(follower, nesting->depth - 1);

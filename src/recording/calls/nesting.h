@@ -59,7 +59,7 @@ enum nesting_step {
     NESTING_CALL,
     NESTING_REOPEN,
     NESTING_SEED,   /* a checkpoint lists it as open */
-    NESTING_RETURN, /* it is about to close */
+    NESTING_RETURN, /* it is about to close; it has FRAME_UNWATCHED if no probe saw it return */
     NESTING_LEAVE,  /* the same, without having returned */
     NESTING_WITHIN, /* it has had an EVENT_WITHIN */
     NESTING_HIDDEN, /* the event is one of a hidden frame */

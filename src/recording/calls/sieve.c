@@ -37,9 +37,7 @@ static void put_event(struct sifting *sifting, enum event_kind kind, const struc
     if (at->note != NO_INDEX)
         put_values_of(&sifting->output, sifting->words, at->note);
     sifting->sieve->lost += sifting->output.count >= sifting->output.capacity;
-    put_word(&sifting->output, (uint64_t)kind << EVENT_KIND_SHIFT | (uint64_t)at->function << EVENT_FUNCTION_SHIFT |
-                                   (uint64_t)(uint16_t)frame << EVENT_TIME_BITS |
-                                   (time + sifting->nesting->bases.start_ticks) % (1 << EVENT_TIME_BITS));
+    put_word(&sifting->output, event_word(kind, at->function, frame, time + sifting->nesting->bases.start_ticks));
     if (at->note != NO_INDEX)
         put_callers_of(&sifting->output, sifting->words, sifting->count, at->note);
 }
@@ -76,7 +74,7 @@ static void keep_frames(struct sifting *sifting, uint64_t age)
         struct nested_frame *frame = &nesting->frames[depth];
         if (depth && frame[-1].place == frame->place && (frame[-1].flags & FRAME_KEPT)) /* or the entry would end it */
             put_event(
-                sifting, EVENT_TAIL_CALL,
+                sifting, frame[-1].flags & FRAME_UNWATCHED ? EVENT_UNWATCHED : EVENT_TAIL_CALL,
                 &(struct nested_frame){frame->place, frame->start, frame->paused, frame[-1].function, 0, NO_INDEX});
         put_event(sifting, frame->flags & FRAME_KEPT_BEFORE ? EVENT_RESUME : EVENT_ENTER, frame);
         if ((frame->flags & FRAME_COUNTED) && sifting->sieve->left_out.too_short)
@@ -97,6 +95,19 @@ static void count_as_left_out(struct sieve *sieve, struct nested_frame *frame)
     frame->flags |= frame->flags & FRAME_KEPT_BEFORE ? 0 : FRAME_COUNTED;
 }
 
+/* Passes on that the innermost frame has returned unseen, if the events can say so. Returns whether it did. An import
+ * shares its place with the function whose tail call led to it, and the event that ends that one then ends both. */
+static bool put_unseen_end(struct sifting *sifting, const struct nested_frame *frame)
+{
+    bool shares_place = sifting->nesting->depth > 1 && frame[-1].place == frame->place;
+    if (!(frame->flags & FRAME_UNWATCHED) || (shares_place && (~frame[-1].flags & (FRAME_UNWATCHED | FRAME_KEPT))))
+        return false;
+    put_event_now(sifting, EVENT_UNWATCHED, frame->place, frame->function, NO_INDEX);
+    if (!shares_place)
+        put_event_now(sifting, EVENT_RESUME, frame->place + sizeof(uint64_t), frame->function, NO_INDEX);
+    return true;
+}
+
 /* The event that shows a frame to have been left may be one that is not kept. So an EVENT_RESUME just above the frame
  * stands for it. */
 static void close_frame(struct sifting *sifting, bool has_returned)
@@ -110,12 +121,12 @@ static void close_frame(struct sifting *sifting, bool has_returned)
         return;
     }
     uint64_t word = sifting->words[nesting->position];
-    if (has_returned && event_kind_of(word) == EVENT_EXIT && place_of_event(&nesting->bases, word) == frame->place)
-        put_event_now(sifting, EVENT_EXIT, frame->place, event_function_of(word), nesting->position);
-    else if (has_returned)
-        put_event_now(sifting, EVENT_EXIT, frame->place, frame->function, NO_INDEX);
-    else
+    if (!has_returned)
         put_event_now(sifting, EVENT_RESUME, frame->place + sizeof(uint64_t), frame->function, NO_INDEX);
+    else if (event_kind_of(word) == EVENT_EXIT && place_of_event(&nesting->bases, word) == frame->place)
+        put_event_now(sifting, EVENT_EXIT, frame->place, event_function_of(word), nesting->position);
+    else if (!put_unseen_end(sifting, frame))
+        put_event_now(sifting, EVENT_EXIT, frame->place, frame->function, NO_INDEX);
     frame->flags = (frame->flags | FRAME_KEPT_BEFORE) & ~(uint32_t)FRAME_KEPT;
 }
 

@@ -27,8 +27,8 @@ struct summary_row {
 
 struct summary_chain {
     struct summary_row head;
-    uint64_t self;    /* the time in the function itself */
-    uint64_t longest; /* of its calls */
-    uint64_t total;   /* the durations of those of its calls that lay in no other call of the same function */
-    uint64_t unused;
+    uint64_t self;        /* the time in the function itself */
+    uint64_t longest;     /* of its calls */
+    uint64_t total;       /* the durations of those of its calls that lay in no other call of the same function */
+    uint64_t unseen_ends; /* how many of its calls ended by a tail call whose return no probe saw */
 };

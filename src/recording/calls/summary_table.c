@@ -137,6 +137,8 @@ static void take_step(void *context, struct nesting *nesting, enum nesting_step 
         const struct nested_frame *frame = innermost_frame(nesting);
         add_self_time(summary, nesting, nesting->depth, is_new);
         summary->index->open_calls[frame->function]--;
+        if (frame->note && is_new && step == NESTING_RETURN && (frame->flags & FRAME_UNWATCHED))
+            summary_chain_at(summary, frame->note)->unseen_ends++;
         if (frame->note && is_new)
             add_duration(summary, frame, age_of_frame(nesting, frame));
     } else if (step == NESTING_HIDDEN && is_new) {

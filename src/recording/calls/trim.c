@@ -12,7 +12,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool has_ended(const struct process_header *process)
+bool traced_process_has_ended(const struct process_header *process)
 {
     char host[sizeof process->host] = {0};
     gethostname(host, sizeof host - 1);
@@ -119,7 +119,7 @@ static void remove_oldest_processes(const struct calls_recording *recording)
     uint64_t calls = 0;
     for (size_t i = 0; is_all_in_flight && i + 1 < processes.count && size > recording->options.max_size; i++) {
         const struct aged_process *aged = &processes.items[i];
-        if (!has_ended(&recording->processes.items[aged->index].header))
+        if (!traced_process_has_ended(&recording->processes.items[aged->index].header))
             continue;
         remove_process(recording, aged->index);
         size -= aged->size;
@@ -136,7 +136,7 @@ void calls_recording_trim(const char *folder)
     struct error *error = calls_recording_read(folder, &recording);
     for (size_t i = 0; !error && i < recording.threads.count; i++) {
         const struct traced_thread_file *thread = &recording.threads.items[i];
-        if (thread->has_no_file || !has_ended(&process_of_thread(&recording, thread)->header) ||
+        if (thread->has_no_file || !traced_process_has_ended(&process_of_thread(&recording, thread)->header) ||
             process_is_alive((pid_t)thread->header.thread))
             continue;
         if (!thread->header.flushed || thread->header.options.max_size)
