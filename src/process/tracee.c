@@ -10,7 +10,9 @@
 #include <sys/wait.h>
 
 enum {
-    RESTART_UNLESS_HANDLED = 514 /* the kernel's ERESTARTNOHAND */
+    RESTART = 512,                /* the kernel's ERESTARTSYS */
+    RESTART_UNLESS_HANDLED = 514, /* its ERESTARTNOHAND */
+    CALL_TRAP = SIGTRAP | 0x80,   /* under PTRACE_O_TRACESYSGOOD */
 };
 
 bool tracee_was_interrupted(int status)
@@ -18,10 +20,20 @@ bool tracee_was_interrupted(int status)
     return WIFSTOPPED(status) && status >> 16 == PTRACE_EVENT_STOP && WSTOPSIG(status) == SIGTRAP;
 }
 
-/* The signal that the thread was about to get; zero if it stopped for a ptrace event. */
+bool tracee_is_at_call(int status)
+{
+    return WIFSTOPPED(status) && WSTOPSIG(status) == CALL_TRAP;
+}
+
+bool call_was_broken_off(int64_t result)
+{
+    return result == -EINTR || (result <= -RESTART && result >= -RESTART_UNLESS_HANDLED);
+}
+
+/* The signal that the thread was about to get; zero if it stopped for a ptrace event or a system call. */
 static uintptr_t pending_signal(int status)
 {
-    return status >> 16 ? 0 : (uintptr_t)WSTOPSIG(status);
+    return status >> 16 || tracee_is_at_call(status) ? 0 : (uintptr_t)WSTOPSIG(status);
 }
 
 void tracee_resume(pid_t thread, int status)
@@ -30,6 +42,11 @@ void tracee_resume(pid_t thread, int status)
         ptrace(PTRACE_LISTEN, thread, NULL, NULL);
     else
         ptrace(PTRACE_CONT, thread, NULL, pending_signal(status));
+}
+
+void tracee_resume_to_call(pid_t thread, int status)
+{
+    ptrace(PTRACE_SYSCALL, thread, NULL, pending_signal(status));
 }
 
 void tracee_release(pid_t thread, int status)

@@ -4,6 +4,7 @@
  * thread for a moment instead. Neither puts code or a signal into the program. */
 #pragma once
 
+#include "process/sample/bulk_calls.h"
 #include "process/sample/wall_clock.h"
 #include "process/watch.h"
 
@@ -20,6 +21,7 @@ struct traced_thread {
     uint64_t sampled_time; /* the CPU time that its samples stand for */
     uint32_t process;
     bool is_wanted; /* it was interrupted for a sample */
+    struct bulk_call bulk;
 };
 
 struct sampler {

@@ -63,7 +63,7 @@ static void forget_thread(struct sampler *sampler, struct traced_thread *thread)
 struct error *stopping_sampler_start(struct sampler *sampler, pid_t process)
 {
     const uintptr_t options = PTRACE_O_TRACECLONE | PTRACE_O_TRACEFORK | PTRACE_O_TRACEVFORK | PTRACE_O_TRACEEXEC |
-                              (sampler->stacks.samples.is_wall ? PTRACE_O_TRACEEXIT : 0);
+                              PTRACE_O_TRACESYSGOOD | (sampler->stacks.samples.is_wall ? PTRACE_O_TRACEEXIT : 0);
     struct scheduler_times own_times;
     if (sampler->stacks.samples.is_wall && !read_scheduler_times((uint32_t)getpid(), &own_times))
         return error_create("--wall needs perf events or /proc/PID/schedstat, and this system offers neither");
@@ -151,7 +151,7 @@ static uint32_t read_stack(struct stack_collector *stacks, const struct traced_t
 static void take_stop(struct sampler *sampler, struct traced_thread *thread, int status)
 {
     struct wall_thread *polled = wall_clock_find(&sampler->wall, (uint32_t)thread->id);
-    bool is_sample = tracee_was_interrupted(status) && thread->is_wanted;
+    bool is_sample = (tracee_was_interrupted(status) || tracee_is_at_call(status)) && thread->is_wanted;
     /* Even a signal that the program ignores wakes a traced thread. One with a handler still ends the call. */
     if (tracee_was_interrupted(status) || !(status >> 16))
         tracee_hide_interruption((pid_t)thread->id);
@@ -180,17 +180,36 @@ static void forget_former_id(struct sampler *sampler, pid_t id)
         forget_thread(sampler, thread);
 }
 
-static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id, int status, bool releases)
+/* What becomes of a thread after its next stop. */
+enum sequel {
+    SEQUEL_RESUME,
+    SEQUEL_RELEASE,     /* once it has finished its bulk call, if it has one */
+    SEQUEL_RELEASE_NOW, /* even with a short count */
+};
+
+/* Returns whether the thread is still traced. */
+static bool handle_stop(struct sampler *sampler, struct traced_thread *thread, int status, enum sequel sequel)
+{
+    pid_t id = (pid_t)thread->id;
+    bool may_be_cut_short = bulk_call_take_stop(&thread->bulk, id, status, thread->is_wanted);
+    take_stop(sampler, thread, status);
+    thread->is_wanted = false;
+    if (may_be_cut_short && sequel != SEQUEL_RELEASE_NOW)
+        bulk_call_go_on(&thread->bulk, id);
+    if (thread->bulk.stage == BULK_NONE) {
+        (sequel == SEQUEL_RESUME ? tracee_resume : tracee_release)(id, status);
+        return sequel == SEQUEL_RESUME;
+    }
+    tracee_resume_to_call(id, status);
+    return true;
+}
+
+static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id, int status, enum sequel sequel)
 {
     if (status >> 16 == PTRACE_EVENT_EXEC)
         forget_former_id(sampler, id);
     struct traced_thread *thread = thread_with_id(sampler, id);
-    if (WIFSTOPPED(status))
-        take_stop(sampler, thread, status);
-    thread->is_wanted = false;
-    if (WIFSTOPPED(status))
-        (releases ? tracee_release : tracee_resume)(id, status);
-    if (releases || !WIFSTOPPED(status))
+    if (!WIFSTOPPED(status) || !handle_stop(sampler, thread, status, sequel))
         forget_thread(sampler, thread);
     if (!WIFSTOPPED(status) && id == watch->process) {
         watch->has_ended = true;
@@ -198,23 +217,46 @@ static void handle_report(struct sampler *sampler, struct watch *watch, pid_t id
     }
 }
 
+/* Interrupts the threads that are in a bulk call, and returns whether there are any. */
+static bool interrupt_bulk_calls(const struct sampler *sampler)
+{
+    bool has_any = false;
+    vector_for_each (thread, &sampler->threads)
+        if (thread->bulk.stage != BULK_NONE)
+            has_any |= ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL) == 0;
+    return has_any;
+}
+
+static void handle_reports(struct sampler *sampler, struct watch *watch, enum sequel sequel)
+{
+    int status;
+    for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
+        handle_report(sampler, watch, id, status, sequel);
+}
+
 /* Stops tracing all threads. One that has not stopped after a while, as when it waits for a disk, is released when
- * Graft ends. So is one of a running process that would notice the stop, since the kernel then needs none. */
+ * Graft ends. So is one of a running process that would notice the stop, since the kernel then needs none.
+ * But a thread in a bulk call must get its own registers back. */
 static void release_all(struct sampler *sampler, struct watch *watch, const sigset_t *reports)
 {
     const struct timespec patience = {.tv_nsec = NANOSECONDS / 5};
     for (size_t i = sampler->threads.count; i-- > 0;) {
         struct traced_thread *thread = &sampler->threads.items[i];
+        if (thread->bulk.stage != BULK_NONE)
+            continue;
         if (!sampler->stacks.is_from_exec && thread_would_notice_stop((uint32_t)thread->id))
             forget_thread(sampler, thread);
         else
             ptrace(PTRACE_INTERRUPT, thread->id, NULL, NULL);
     }
+    uint64_t deadline = monotonic_nanoseconds() + NANOSECONDS;
     do {
-        int status;
-        for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
-            handle_report(sampler, watch, id, status, true);
+        handle_reports(sampler, watch, monotonic_nanoseconds() < deadline ? SEQUEL_RELEASE : SEQUEL_RELEASE_NOW);
     } while (sampler->threads.count && sigtimedwait(reports, NULL, &patience) > 0);
+    while (interrupt_bulk_calls(sampler)) {
+        sigtimedwait(reports, NULL, &patience);
+        handle_reports(sampler, watch, SEQUEL_RELEASE_NOW);
+    }
     vector_for_each (thread, &sampler->threads)
         stop_polling(sampler, thread);
 }
@@ -229,9 +271,7 @@ void stopping_sampler_run(struct sampler *sampler, struct watch *watch)
     if (sampler->stacks.samples.is_wall)
         poll_threads(sampler);
     for (uint64_t tick = monotonic_nanoseconds() + sampler->period; watch_goes_on(watch);) {
-        int status;
-        for (pid_t id; (id = waitpid(-1, &status, __WALL | WNOHANG)) > 0;)
-            handle_report(sampler, watch, id, status, false);
+        handle_reports(sampler, watch, SEQUEL_RESUME);
         uint64_t now = monotonic_nanoseconds();
         if (now < tick) {
             sigtimedwait(&reports, NULL, &(struct timespec){.tv_nsec = (long)min_u64(tick - now, SCHEDULER_TICK)});
