@@ -11,7 +11,7 @@ od -An -v -tx1 graft.data/*.module | tr -d ' \n' | has $id
 for file in graft.data/*; do
     head -c 8 "$file" | has '^GRAFT(REC|MOD|SLT)$'
     [[ $file == *.module ]] && version=2 || version=1
-    expect_equal $(($(od -An -tu4 -j8 -N4 "$file"))) $version
+    expect_equal $(($(od -An -tu4 -j8 -N4 "$file"))) "$version"
     rm -rf later && cp -r graft.data later
     printf '\x63' | dd of="later/${file#*/}" bs=1 seek=8 conv=notrunc status=none
     expect_error 1 "later/${file#*/}: .*version" graft report later
