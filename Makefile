@@ -6,7 +6,7 @@ CONFIGURE = cmake -S . -G Ninja --log-level=WARNING
 BUILD_TESTS = $(CONFIGURE) -B build -DGRAFT_TESTS=ON && cmake --build build --target all test-programs
 CTEST = ctest --test-dir build -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo test test-hard test-real test-systems lint format bench sweep fuzz install package clean
+.PHONY: all demo test test-slow test-hard test-real test-systems lint format bench sweep fuzz install package clean
 
 all:
 	@scripts/install-packages --check build
@@ -22,6 +22,11 @@ test:
 	@scripts/install-packages build test
 	@$(BUILD_TESTS)
 	$(CTEST) --label-exclude long
+
+test-slow:
+	@scripts/install-packages build test
+	@$(BUILD_TESTS)
+	$(CTEST) --label-regex slow
 
 test-hard:
 	@scripts/install-packages build test

@@ -1,5 +1,5 @@
 # Registers the tests with ctest. Every script in a folder other than lib/ is a test, and so is every file in unit/.
-# A script's `# labels:` line gives its labels: `real` for `make test-real`, `systems` for `make test-systems`, and
+# A script's `# labels:` line gives its labels: `slow`, `real` and `systems` for the `make test-*` of that name, and
 # `long` to keep it out of `make test`.
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 add_custom_target(test-programs DEPENDS graft graft-sanitized unwind unwind-static symbolize)

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/tracing.sh"
 
 stacks_of() { graft view | grep -F " $1 {" | sed -E 's/^[^<]*//; s/ at [^ ]*//g'; }

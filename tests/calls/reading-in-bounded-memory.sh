@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/tracing.sh"
 
 # within_bounds ARGUMENT...: Graft's peak, in KiB, is less than half of the recording.

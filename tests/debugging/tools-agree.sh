@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/debug_info.sh"
 
 cp "$here/debugged.cc" .

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Graft is killed at each system call that changes a file. Every file is whole then, and the job can be finished or
 # undone.
+# labels: slow long
 . "$(dirname "$0")/../lib/bundles.sh"
 set_up_bundle
 ln "$system$program" "$system$program-1.0"

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Ordering the blocks of one function takes work in proportion to their number.
+# labels: slow long
 . "$(dirname "$0")/../lib/growth.sh"
 
 work_for() {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Proving the base of a table at each of a function's dispatches takes work in proportion to their number.
+# labels: slow long
 . "$(dirname "$0")/../lib/growth.sh"
 
 work_for() {

@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/hard_case_checks.sh"
 
 endbr64=f30f1efa

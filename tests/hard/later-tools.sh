@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/hard_case.sh"
 
 # Packagers strip and patch what they ship. The program walks its stack, so it needs the new unwind tables too.

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The flame graph scrolls and zooms to the end of a stack of 5,000 calls, under a frame for its thread.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # The flame graph of a diff colours what grew and what shrank, and takes its widths from either side.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 gcc -O1 "$tests/diff/versions.c" -o before

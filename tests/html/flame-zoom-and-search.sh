@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A click zooms the flame graph to a frame, and a search marks frames and adds up their samples.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A summary's page says that it has no timeline, and what was left out on purpose is not shown as lost.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 build_phases -DROUNDS=10

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # With 50,000 functions, each can be found, and the page holds only the rows in view.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 awk 'BEGIN {

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A recording with nothing in it gives a page that says so, and what was lost.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 build_paged -DROUNDS=1

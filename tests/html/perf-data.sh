@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A perf.data gives the page of `samples`, and is never overwritten by it.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 sample() { perf record -q --no-buildid-cache -e cpu-clock:u -F 500 --call-graph dwarf,1024 -o perf.data "$@"; }

@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Samples have the timeline too. A range counts them as `report --from --until` does, and time off the CPU has colours
 # of its own.
+# labels: slow long
 . "$(dirname "$0")/../lib/html_reports.sh"
 
 build_phases

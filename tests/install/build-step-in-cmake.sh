@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # graft_optimize() runs again just when its inputs change, with either generator, and with spaces in every path.
+# labels: slow long
 . "$(dirname "$0")/../lib/installing.sh"
 
 install_build

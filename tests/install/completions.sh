@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Types into real shells on a terminal, and looks at the words that `graft` then gets.
+# labels: slow long
 . "$(dirname "$0")/../lib/installing.sh"
 
 install_build

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # An ordinary user with only an installed Graft does four jobs, each by typing at most three lines from `graft --help`.
+# labels: slow long
 . "$(dirname "$0")/../lib/users.sh"
 . "$tests/lib/installing.sh"
 

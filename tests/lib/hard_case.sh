@@ -2,8 +2,8 @@
 # Builds one program in every link mode, with each compiler, stripped and not, and checks that every kind of rewrite
 # leaves its output and its status as they were. The program's one argument is `train` or `run`; the two should take
 # different paths, so that cold code runs too. Each kind of rewrite sees each build either named or stripped, in turn,
-# only the first compiler's builds are static or see `memory`, and only the first build sees `sampled`. With
-# GRAFT_FULL_MATRIX=1 each sees all.
+# only the first compiler's builds see `memory`, only the first build sees `sampled`, and is_built leaves some builds
+# out. With GRAFT_FULL_MATRIX=1 each sees all.
 #
 #     hard_case SOURCE_OR_FLAG...
 #
@@ -91,12 +91,24 @@ check_turn() {
     rm -r "$folder"
 }
 
+# Whether $compiler builds in $mode. The first compiler has the static modes, but only one of the two. Of three or more
+# modes, it leaves `fixed` to the others, if there are any, and they leave `shared` to it.
+is_built() {
+    [[ -z ${GRAFT_FULL_MATRIX-} ]] || return 0
+    [[ $mode != static-pie || " ${link_modes[*]} " != *" static "* ]] || return 1
+    if [[ $compiler == "${compilers[0]}" ]]; then
+        [[ $mode != fixed ]] || ((${#compilers[@]} == 1 || ${#link_modes[@]} < 3))
+    else
+        [[ $mode != static* ]] && { [[ $mode != shared ]] || ((${#link_modes[@]} < 3)); }
+    fi
+}
+
 hard_case() {
     local compiler mode symbols first_turn=0 turn
     for compiler in "${compilers[@]}"; do
         turn=$((first_turn++))
         for mode in "${link_modes[@]}"; do
-            [[ -n ${GRAFT_FULL_MATRIX-} || $mode != static* || $compiler == "${compilers[0]}" ]] || continue
+            is_built || continue
             build_subject "$@"
             symbols=named check_turn $turn
             symbols=stripped check_turn $((++turn))

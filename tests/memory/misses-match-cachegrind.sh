@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/tracing.sh"
 
 # Valgrind has no AVX-512, so libc would choose other string functions there.

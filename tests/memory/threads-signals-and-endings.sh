@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/tracing.sh"
 
 # expect_work REC STORES

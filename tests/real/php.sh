@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# labels: real
+# labels: real long
 . "$(dirname "$0")/../lib/real_suite.sh"
 
 workload() {

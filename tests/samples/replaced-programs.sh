@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # A program that is overwritten or removed during the recording keeps its own stacks and names.
+# labels: slow long
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -O0 -o second

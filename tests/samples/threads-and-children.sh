@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # Threads, forked children and programs that are started by exec are all sampled, under their names.
+# labels: slow long
 . "$(dirname "$0")/../lib/sampling.sh"
 
 spinner -DHEAVY=successor -o second

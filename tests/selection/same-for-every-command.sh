@@ -1,4 +1,5 @@
 #!/usr/bin/env bash
+# labels: slow long
 . "$(dirname "$0")/../lib/selection.sh"
 
 recorded() { fast_graft report --json | jq -r '.functions[].name' | short_names; }

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
 # What the C and C++ runtimes bring into a static link is internal, with their private helpers.
+# labels: slow long
 . "$(dirname "$0")/../lib/selection.sh"
 
 is_selected() { jq -e --arg name "$1" 'any(.functions[]; .selected and (.name | test($name)))' inspected.json; }

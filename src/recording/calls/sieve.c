@@ -201,9 +201,11 @@ void sieve_take_last(struct sieve *sieve, struct nesting *nesting, const uint64_
     sift(&sifting);
     while (nesting->depth && !(innermost_frame(nesting)->flags & FRAME_KEPT))
         count_as_left_out(sieve, &nesting->frames[--nesting->depth]);
-    if (nesting->depth && !nesting->hidden) /* so that the open calls last until the thread's last event */
-        put_event_now(&sifting, EVENT_RESUME, innermost_frame(nesting)->place, innermost_frame(nesting)->function,
-                      NO_INDEX);
+    if (nesting->depth && !nesting->hidden) { /* so that the open calls last until the thread's last event */
+        const struct nested_frame *last = innermost_frame(nesting);
+        put_event_now(&sifting, last->flags & FRAME_UNWATCHED ? EVENT_UNWATCHED : EVENT_RESUME, last->place,
+                      last->function, NO_INDEX);
+    }
     for (; nesting->depth; nesting->depth--)
         if (!(innermost_frame(nesting)->flags & FRAME_KEPT))
             count_as_left_out(sieve, innermost_frame(nesting));
