@@ -35,7 +35,7 @@ target_compile_options(graft-core PRIVATE -fno-semantic-interposition -ffunction
 
 if(GRAFT_TESTS)
     # The tests start it thousands of times, so it is linked to start quickly.
-    add_graft(graft-sanitized -O1 -g1 -fsanitize=address,undefined -fno-sanitize-recover=all)
+    add_graft(graft-sanitized -O1 -g1 -fno-omit-frame-pointer -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_link_options(graft-sanitized PRIVATE -no-pie "$<$<C_COMPILER_ID:GNU>:-static-libasan;-static-libubsan>")
     target_sources(graft-sanitized PRIVATE ../tests/lib/fork_safe_allocator.c)
     set_target_properties(graft-sanitized PROPERTIES EXCLUDE_FROM_ALL ON)

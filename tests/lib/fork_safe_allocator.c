@@ -70,3 +70,17 @@ void free(void *block)
     asan_free(block);
     pthread_rwlock_unlock(&gate);
 }
+
+/* The leak checker passes over the dynamic loader's blocks, but knows them only if the loader calls ASan directly. */
+const char *leak_suppressions(void) __asm__("__lsan_default_suppressions");
+const char *leak_options(void) __asm__("__lsan_default_options");
+
+const char *leak_suppressions(void)
+{
+    return "leak:ld-linux-x86-64.so";
+}
+
+const char *leak_options(void)
+{
+    return "print_suppressions=0";
+}
