@@ -117,8 +117,8 @@ static json_t *fields_json(struct data_owner *owner, const struct machine_option
 }
 
 /* Leaves out the owners that were never touched. The row of the instructions is there for the levels that they share
- * with data, so that each column adds up to its total. */
-static struct miss_table owner_table(struct data_tracker *tracker, const struct machine_options *machine)
+ * with data, so that each column adds up to its total. Only JSON lists the fields within their owner's row. */
+static struct miss_table owner_table(struct data_tracker *tracker, const struct machine_options *machine, bool is_json)
 {
     struct miss_table table = {"data", .is_data_only = true};
     data_tracker_finish(tracker);
@@ -134,7 +134,7 @@ static struct miss_table owner_table(struct data_tracker *tracker, const struct 
         row->module = module_of(owner);
         row->label = text_format("%-6s %s", data_kind_names[owner->kind], label);
         row->fields = owner_json(owner);
-        if (owner->fields.count)
+        if (is_json && owner->fields.count)
             json_object_set_new(row->fields, "fields", fields_json(owner, machine));
         free(label);
     }
@@ -144,7 +144,7 @@ static struct miss_table owner_table(struct data_tracker *tracker, const struct 
 
 void print_data_misses(struct data_tracker *tracker, const struct machine_options *machine, size_t limit)
 {
-    struct miss_table owners = owner_table(tracker, machine);
+    struct miss_table owners = owner_table(tracker, machine, false);
     struct miss_table fields = {"field", .is_data_only = true};
     vector_for_each (owner, &tracker->owners.all)
         add_fields(&fields, *owner);
@@ -158,7 +158,7 @@ void print_data_misses(struct data_tracker *tracker, const struct machine_option
 void add_data_misses_json(json_t *object, struct data_tracker *tracker, const struct machine_options *machine,
                           size_t limit)
 {
-    struct miss_table table = owner_table(tracker, machine);
+    struct miss_table table = owner_table(tracker, machine, true);
     json_object_set_new(object, "data", miss_table_json(&table, machine, limit));
     json_object_set_new(object, "data_is_complete", json_boolean(!tracker->owners.modules_without_data));
     miss_table_deinit(&table);
