@@ -169,7 +169,7 @@ int main(int count, char **words)
     signal(SIGUSR1, do_nothing);
     signal(SIGUSR2, SIG_IGN);
     signal(SIGPIPE, SIG_IGN);
-    assert(write_with_signals(SIGUSR2, SIZE) == SIZE);
+    assert(write_with_signals(SIGUSR2, SIZE) == SIZE && write_with_signals(SIGCONT, SIZE) == SIZE);
     int64_t capacity = write_with_signals(SIGUSR1, 0);
     assert(capacity > 0 && capacity < SIZE && write_with_signals(0, 0) == capacity);
     return 0;

@@ -189,7 +189,7 @@ static bool is_ignored(pid_t thread, int signal)
     uint64_t bit = UINT64_C(1) << (signal - 1);
     if (signal == SIGPIPE || (proc_field(thread, "status", "\nSigCgt:", 16) & bit))
         return false;
-    return signal == SIGCHLD || signal == SIGURG || signal == SIGWINCH ||
+    return signal == SIGCHLD || signal == SIGCONT || signal == SIGURG || signal == SIGWINCH ||
            (proc_field(thread, "status", "\nSigIgn:", 16) & bit);
 }
 
