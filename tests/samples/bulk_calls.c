@@ -1,10 +1,13 @@
 /* Makes large blocking reads and writes, and checks their counts and bytes. The argument chooses the case. */
 #include <assert.h>
 #include <fcntl.h>
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <signal.h>
 #include <stdint.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/prctl.h>
 #include <sys/random.h>
 #include <sys/sendfile.h>
 #include <sys/socket.h>
@@ -150,6 +153,30 @@ static void keep_short_counts(void)
     }
 }
 
+/* The count may be short, but the program must live. */
+static void write_in_sandbox(void)
+{
+    struct sock_filter rules[] = {
+        BPF_STMT(BPF_LD | BPF_W | BPF_ABS, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ, SYS_sendto, 0, 1),
+        BPF_STMT(BPF_RET, SECCOMP_RET_KILL_PROCESS),
+        BPF_STMT(BPF_RET, SECCOMP_RET_ALLOW),
+    };
+    int ends[2];
+    assert(socketpair(AF_UNIX, SOCK_STREAM, 0, ends) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0);
+    assert(prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &(struct sock_fprog){4, rules}) == 0);
+    pid_t child = fork();
+    close(ends[!child]);
+    if (!child) {
+        assert(read(ends[0], received, 1) == 1 && kill(getppid(), SIGWINCH) == 0);
+        usleep(20000);
+        _exit(get(WRITE, ends[0]) <= 0);
+    }
+    assert(write_directly(ends[1]) > 0);
+    close(ends[1]);
+    expect_success(child);
+}
+
 /* Writes to the standard output for ever, and goes on behind a short count. */
 static void write_on(void)
 {
@@ -172,5 +199,6 @@ int main(int count, char **words)
     assert(write_with_signals(SIGUSR2, SIZE) == SIZE && write_with_signals(SIGCONT, SIZE) == SIZE);
     int64_t capacity = write_with_signals(SIGUSR1, 0);
     assert(capacity > 0 && capacity < SIZE && write_with_signals(0, 0) == capacity);
+    write_in_sandbox();
     return 0;
 }

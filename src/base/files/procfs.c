@@ -35,6 +35,13 @@ uint64_t procfs_status_number(pid_t process, const char *field)
     return number;
 }
 
+bool thread_has_sandbox(pid_t thread)
+{
+    const uint64_t strict_mode = 1;
+    return procfs_status_number(thread, "Seccomp") == strict_mode ||
+           procfs_status_number(thread, "Seccomp_filters") > procfs_status_number(getpid(), "Seccomp_filters");
+}
+
 char process_state(pid_t process)
 {
     char *fields = procfs_read_text(process, "stat");

@@ -22,7 +22,6 @@ enum {
     LOCK_ATTEMPTS = 300, /* enough for a guardian to finish */
     LOCK_PAUSE_MICROSECONDS = 10000,
     MAX_GENERATIONS = 100, /* of processes that fork while Graft lets go */
-    STRICT_SECCOMP = 1,
 };
 
 static int open_in_proc(pid_t process, const char *name)
@@ -66,12 +65,10 @@ static bool has_shadow_stack(pid_t thread)
     return has_one;
 }
 
-/* Refuses a thread that the probes could kill, or that is traced already. A seccomp filter may kill for the
- * runtime's system calls; those filters that Graft has too are taken for a container's, and harmless. */
+/* Refuses a thread that the probes could kill, or that is traced already. */
 static struct error *check_thread(pid_t process, pid_t thread)
 {
-    if (procfs_status_number(thread, "Seccomp") == STRICT_SECCOMP ||
-        procfs_status_number(thread, "Seccomp_filters") > procfs_status_number(getpid(), "Seccomp_filters"))
+    if (thread_has_sandbox(thread))
         return error_create("process %d: its seccomp filter might kill it for the probes' system calls; run Graft in "
                             "the same container, or use `graft record samples`",
                             process);

@@ -162,7 +162,7 @@ static bool aim_at_piece(pid_t thread, const struct request *request, struct use
         call->rax = request->receives ? SYS_recvfrom : SYS_sendto;
     else
         call->rax = request->receives ? SYS_read : SYS_write;
-    return moves_all(request, channel);
+    return moves_all(request, channel) && (call->rax == call->orig_rax || !thread_has_sandbox(thread));
 }
 
 void bulk_call_go_on(struct bulk_call *bulk, pid_t thread)
