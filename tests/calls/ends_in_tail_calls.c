@@ -23,8 +23,12 @@ SEPARATE void run(thrd_start_t start)
     require(thrd_create(&thread, start, NULL) == thrd_success && thrd_join(thread, NULL) == thrd_success, "a thread");
 }
 
-int main(void)
+int main(int count, char **words)
 {
+    if (count > 1) { /* goes on to another program, once Graft has seen this one */
+        usleep(50000);
+        return execv(words[1], words + 1);
+    }
     run(hasty);
     run(sleeper);
     return usleep(300000);

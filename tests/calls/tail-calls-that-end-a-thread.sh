@@ -16,3 +16,8 @@ for option in --min-instructions=0 --summary --within=.; do
 done
 graft report | has 'sleeper \(end unseen\)'
 graft view | has '\} sleeper \(end unseen\)'
+
+# A tail call to exec ends with its program, even if the next one's code lies at the same address.
+gcc -O2 -pthread -no-pie "$here/ends_in_tail_calls.c" -o first
+graft record calls --function-restrict '^main$' -- ./first ./first
+report_holds '.functions[0] | .calls == 2 and .total_ns < 1.7 * .max_ns'

@@ -23,6 +23,7 @@ enum stat_field {
     STAT_START_TIME = 22,
     STAT_MEMORY_SIZE = 23,
     STAT_CODE_START = 26,
+    STAT_STACK_START = 28,
 };
 
 /* A field of /proc/PID/stat; zero if the process is gone. */

@@ -56,8 +56,8 @@ static void add_thread(struct thread_ends *ends, const char *name)
         return;
     }
     if (procfs_status_number(thread.id, "Tgid") == (uint64_t)thread.id) {
-        thread.code_start = procfs_stat_number(thread.id, STAT_CODE_START);
-        thread.has_ended = !thread.code_start || !has_mapped(thread.id, name);
+        thread.stack_start = procfs_stat_number(thread.id, STAT_STACK_START);
+        thread.has_ended = !thread.stack_start || !has_mapped(thread.id, name);
     }
     *is_known = true;
     vector_push(&ends->threads, thread);
@@ -78,8 +78,8 @@ static size_t find_new_threads(struct thread_ends *ends)
 
 static bool is_alive(const struct watched_thread *thread)
 {
-    if (thread->code_start)
-        return procfs_stat_number(thread->id, STAT_CODE_START) == thread->code_start;
+    if (thread->stack_start)
+        return procfs_stat_number(thread->id, STAT_STACK_START) == thread->stack_start;
     return kill(thread->id, 0) == 0 || errno == EPERM;
 }
 

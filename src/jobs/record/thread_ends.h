@@ -13,8 +13,8 @@
 struct watched_thread {
     char *path; /* of its file */
     pid_t id;
-    uint64_t code_start; /* for a process's first thread, which outlasts an exec and may be a zombie; otherwise zero */
-    uint64_t last_seen;  /* in nanoseconds since 1970 */
+    uint64_t stack_start; /* for a process's first thread, which outlasts an exec and may be a zombie; or zero */
+    uint64_t last_seen;   /* in nanoseconds since 1970 */
     bool has_ended;
 };
 
