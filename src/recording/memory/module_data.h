@@ -9,6 +9,9 @@ enum {
     NO_TYPE
 };
 
+/* The size of an *open* type: that of a block which holds one structure, and then more than DWARF tells. */
+#define OPEN_TYPE_SIZE (UINT64_C(1) << 48)
+
 struct data_field {
     uint64_t offset;
     uint64_t size;

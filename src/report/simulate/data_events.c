@@ -57,8 +57,8 @@ static struct extent count_block(const struct tracking *tracking, const struct a
     struct extent block = {start, size_asked_for(call), start, owner, thread_number(tracking)};
     block.is_mapping = call->function == ALLOCATOR_MMAP || call->function == ALLOCATOR_MREMAP;
     block.has_vague_end = call->function == ALLOCATOR_STRDUP;
-    block.has_fields = owner->type != NO_TYPE &&
-                       (block.is_mapping || block.size % owner->data->types.items[owner->type - 1].size == 0);
+    uint64_t type_size = owner->type == NO_TYPE ? 0 : owner->data->types.items[owner->type - 1].size;
+    block.has_fields = type_size && (block.is_mapping || type_size == OPEN_TYPE_SIZE || block.size % type_size == 0);
     owner->blocks++;
     owner->size += block.has_vague_end ? 0 : block.size;
     announce(tracking, &block);

@@ -36,7 +36,7 @@ static uint8_t register_atom(uint8_t reg)
 static uint32_t pointed_type(struct type_finder *finder, Dwarf_Die pointer)
 {
     Dwarf_Die target;
-    return dwarf_tag(&pointer) == DW_TAG_pointer_type && type_of(&pointer, &target) ? type_number(finder, target)
+    return dwarf_tag(&pointer) == DW_TAG_pointer_type && type_of(&pointer, &target) ? block_type_number(finder, target)
                                                                                     : NO_TYPE;
 }
 
@@ -163,7 +163,8 @@ uint32_t find_block_type(struct type_finder *finder, const struct program *progr
     const char *name = dwarf_text_of(&innermost, DW_AT_name);
     Dwarf_Die result;
     if (name && strcmp(name, "allocate") == 0 && type_of(&innermost, &result) && dwarf_linkage_name(&innermost))
-        return pointed_type(finder, result);
+        return dwarf_tag(&result) == DW_TAG_pointer_type && type_of(&result, &result) ? type_number(finder, result)
+                                                                                      : NO_TYPE;
     while (unit->scopes.items[scope].parent != NO_INDEX)
         scope = unit->scopes.items[scope].parent;
     follower.function = indexed_scope_entry(unit, scope);

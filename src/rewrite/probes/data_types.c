@@ -105,6 +105,53 @@ uint32_t type_number(struct type_finder *finder, Dwarf_Die type)
     return add_type(finder, type, 0);
 }
 
+/* Finds the last member, if it is declared with `[]`, `[0]` or `[1]`. A typedef such as jmp_buf does not count. */
+static bool find_flexible_array(Dwarf_Die *structure, struct data_field *field, Dwarf_Die *array)
+{
+    Dwarf_Die member;
+    Dwarf_Die last = {0};
+    Dwarf_Die element;
+    Dwarf_Attribute declared;
+    for (int status = dwarf_child(structure, &member); status == 0; status = dwarf_siblingof(&member, &member))
+        if (dwarf_tag(&member) == DW_TAG_member && !dwarf_hasattr(&member, DW_AT_declaration))
+            last = member;
+    if (!last.addr || !dwarf_diename(&last) || !dwarf_formref_die(dwarf_attr(&last, DW_AT_type, &declared), array) ||
+        dwarf_peel_type(array, &member) != 0 || dwarf_tag(&member) != DW_TAG_array_type ||
+        dwarf_tag(array) == DW_TAG_typedef || !type_of(&member, &element))
+        return false;
+    uint64_t offset = number_of(&last, DW_AT_data_member_location);
+    *array = member;
+    *field = (struct data_field){offset, OPEN_TYPE_SIZE - offset, dwarf_diename(&last)};
+    return offset <= size_of(structure) && size_of(array) <= size_of(&element);
+}
+
+uint32_t block_type_number(struct type_finder *finder, Dwarf_Die type)
+{
+    struct module_data *data = finder->data;
+    uint64_t key = (uintptr_t)type.addr + 1; /* no DIE starts there */
+    uint64_t number = type_number(finder, type);
+    if (number == NO_TYPE || !is_structure(&type) || map_find(&finder->numbers, key, &number))
+        return (uint32_t)number;
+    struct data_field tail;
+    Dwarf_Die array;
+    bool has_tail = find_flexible_array(&type, &tail, &array);
+    if (!has_tail && !dwarf_hasattr(&type, DW_AT_containing_type))
+        return (uint32_t)number;
+    tail.type = has_tail ? type_number(finder, array) : NO_TYPE;
+    const struct data_type closed = data->types.items[number - 1];
+    uint32_t first = (uint32_t)data->fields.count;
+    for (uint32_t i = 0; i < closed.field_count; i++) {
+        struct data_field field = data->fields.items[closed.first_field + i];
+        if (!has_tail || field.offset < tail.offset)
+            vector_push(&data->fields, field);
+    }
+    if (has_tail)
+        vector_push(&data->fields, tail);
+    vector_push(&data->types,
+                (struct data_type){closed.name, OPEN_TYPE_SIZE, first, (uint32_t)data->fields.count - first});
+    return (uint32_t)(*map_at(&finder->numbers, key) = data->types.count);
+}
+
 bool narrow_to_member(Dwarf_Die *type, uint64_t offset)
 {
     for (size_t depth = 0; depth < MAX_DEPTH; depth++) {

@@ -20,6 +20,10 @@ void type_finder_deinit(struct type_finder *finder);
 /* The number of the type, or of its elements if it is an array. NO_TYPE if that is no structure or class. */
 uint32_t type_number(struct type_finder *finder, Dwarf_Die type);
 
+/* The same for a block to which a pointer to this type points. The type is open if the structure ends in a flexible
+ * array, or has virtual functions and so may be the base of a larger one. */
+uint32_t block_type_number(struct type_finder *finder, Dwarf_Die type);
+
 /* The DIE of the type of a variable, a member or a pointer's target, without typedefs and qualifiers. */
 bool type_of(Dwarf_Die *entry, Dwarf_Die *type);
 
