@@ -96,7 +96,7 @@ const struct command export_command = {
                 {OPTION_OUTPUT, "the file to write"},
                 {OPTION_IN, "for fdata: the file that it is of, with the symbols that BOLT will see"},
                 {OPTION_SKIP, "for memory: leave out each thread's first N records, as `graft view` counts them"},
-                {OPTION_LIMIT, "for memory: take only N records of each thread"},
+                {OPTION_LIMIT, "for memory: take only N records of each thread; 0 for all"},
                 {OPTION_START_AFTER, "for memory: leave out each thread's first N instructions"},
                 {OPTION_STOP_AFTER, "for memory: take only N instructions of each thread"},
                 FILTER_OPTIONS},
