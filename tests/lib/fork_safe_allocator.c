@@ -2,8 +2,7 @@
  * library allows that, but the ASan of gcc 12 takes no locks around a fork, so a child may wait for ever for one that
  * another thread held. These functions stand in front of ASan's, and keep a fork out of any allocation. */
 #include <pthread.h>
-#include <stdlib.h>
-#include <string.h>
+#include <stddef.h>
 
 void *asan_malloc(size_t size) __asm__("__interceptor_malloc");
 void *asan_calloc(size_t count, size_t size) __asm__("__interceptor_calloc");

@@ -19,7 +19,9 @@ struct OldStyle {
 
 struct Base {
     virtual ~Base() = default;
-    long identity;
+
+  private:
+    [[maybe_unused]] long identity;
 };
 
 struct Derived : Base {
@@ -33,9 +35,9 @@ Base *base;
 int main()
 {
     flexible = static_cast<Flexible *>(malloc(sizeof(Flexible) + 1000 * sizeof(Item)));
-    old_style = static_cast<OldStyle *>(malloc(sizeof(OldStyle) + 1000 * 64));
+    old_style = static_cast<OldStyle *>(malloc(sizeof(OldStyle) + 1000L * 64));
     base = static_cast<Base *>(operator new(sizeof(Derived)));
-    for (int i = 0; i < 1000; i++) {
+    for (long i = 0; i < 1000; i++) {
         flexible->items[i].value = 1;
         old_style->text[64 * i] = 1;
         static_cast<Derived *>(base)->added[8 * i + 1] = 1;

@@ -42,10 +42,6 @@ bool thread_has_sandbox(pid_t thread);
 /* Appends the IDs of the process's threads. */
 void procfs_list_threads(pid_t process, index_vector *threads);
 
-/* Whether seccomp may kill the thread for a system call that its program does not make. Those filters that Graft has
- * too are taken for a container's, and harmless. */
-bool thread_has_sandbox(pid_t thread);
-
 /* Appends the IDs of the process's direct children. */
 void procfs_list_children(pid_t process, index_vector *children);
 
