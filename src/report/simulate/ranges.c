@@ -125,8 +125,11 @@ void range_set_list(const struct range_set *set, uint64_t start, uint64_t size, 
             list_overlaps(list_of_page(set, page), start, last, page * PAGE_BYTES, extents);
         return;
     }
-    map_for_each (page, &set->pages)
-        list_overlaps((const range_list *)page->value, start, last, (page->key_plus_one - 1) * PAGE_BYTES, extents);
+    map_for_each (bucket, &set->pages) {
+        uint64_t page = bucket->key_plus_one - 1;
+        if (page >= start / PAGE_BYTES)
+            list_overlaps((const range_list *)bucket->value, start, last, page * PAGE_BYTES, extents);
+    }
 }
 
 void range_set_cut(struct range_set *set, uint64_t start, uint64_t size)
