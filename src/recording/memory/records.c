@@ -365,7 +365,7 @@ static size_t put_cached_entries(struct trace_decoder *decoder, const uint8_t *b
     for (uint32_t word; offset < end && record < full; offset += entry_size(word)) {
         memcpy(&word, buffer + offset, sizeof word);
         const struct cached_run *cached = run_cache_find(cache.table, previous, word >> ENTRY_COUNT_BITS);
-        if (!cached)
+        if (!cached || word % (1 << ENTRY_COUNT_BITS) > ENTRY_MAX_VALUES)
             break;
         memcpy(&terms[TERM_FIRST_VALUE], buffer + offset + sizeof word, ENTRY_MAX_VALUES * sizeof *terms);
         previous = word >> ENTRY_COUNT_BITS;
