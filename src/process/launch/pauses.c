@@ -88,23 +88,11 @@ static bool waits_only_for(pid_t process, pid_t thread, pid_t child)
     return call == SYS_wait4 || call == SYS_waitid || call == SYS_rt_sigsuspend;
 }
 
-static index_vector threads_of(pid_t process)
-{
-    text_vector names = {0};
-    index_vector threads = {0};
-    char *path = text_format("/proc/%d/task", process);
-    error_destroy(folder_list(path, &names));
-    vector_for_each (name, &names)
-        vector_push(&threads, (uint32_t)strtoul(*name, NULL, 10));
-    texts_deinit(&names);
-    free(path);
-    return threads;
-}
-
 /* Zero if none of the process's threads does. */
 static pid_t thread_waiting_for(pid_t process, pid_t child)
 {
-    index_vector threads = threads_of(process);
+    index_vector threads = {0};
+    procfs_list_threads(process, &threads);
     pid_t found = 0;
     for (size_t i = 0; !found && i < threads.count; i++)
         found = waits_only_for(process, (pid_t)threads.items[i], child) ? (pid_t)threads.items[i] : 0;
@@ -130,7 +118,8 @@ static bool waits_on_futex(pid_t process, pid_t thread, uint32_t *value)
  * wait on futexes, since none can then wake another. Otherwise they are those that join it, which wait on its ID. */
 static void add_held_threads(pid_t process, pid_t paused, index_vector *held)
 {
-    index_vector threads = threads_of(process);
+    index_vector threads = {0};
+    procfs_list_threads(process, &threads);
     index_vector in_other_waits = {0};
     size_t count_before = held->count;
     vector_for_each (thread, &threads) {
