@@ -197,7 +197,8 @@ const struct signature signatures[] = {
              "pthread_cond_broadcast pthread_cond_destroy pthread_condattr_init pthread_condattr_destroy "
              "pthread_rwlock_rdlock pthread_rwlock_wrlock pthread_rwlock_tryrdlock pthread_rwlock_trywrlock "
              "pthread_rwlock_unlock pthread_rwlock_destroy pthread_spin_lock pthread_spin_trylock pthread_spin_unlock "
-             "pthread_spin_destroy pthread_barrier_wait pthread_barrier_destroy pthread_attr_init pthread_attr_destroy"},
+             "pthread_spin_destroy pthread_barrier_wait pthread_barrier_destroy pthread_attr_init "
+             "pthread_attr_destroy"},
     {"i(pp)", "pthread_join pthread_equal pthread_once pthread_key_create pthread_mutex_init pthread_mutex_timedlock "
               "pthread_cond_init pthread_cond_wait pthread_rwlock_init pthread_attr_getstacksize pthread_getattr_np"},
     {"i(pi)", "pthread_kill pthread_mutexattr_settype pthread_condattr_setclock pthread_spin_init "
