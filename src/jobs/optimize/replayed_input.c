@@ -3,11 +3,11 @@
 
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/threads/start.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -39,16 +39,9 @@ static void *feed(void *context)
     return NULL;
 }
 
-/* Signals stay with the main thread. */
 static struct error *start_feeding(struct replayed_input *input)
 {
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    errno = pthread_create(&input->feeder, NULL, feed, input);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    input->is_feeding = !errno;
+    input->is_feeding = thread_start_without_signals(&input->feeder, feed, input);
     return input->is_feeding ? NULL : error_from_errno("standard input: cannot copy it");
 }
 

@@ -4,6 +4,7 @@
 #include "base/files/file.h"
 #include "base/files/procfs.h"
 #include "base/memory.h"
+#include "base/threads/start.h"
 #include "binary/elf/mappings.h"
 #include "recording/calls/calls.h"
 
@@ -108,17 +109,11 @@ static void *watch(void *context)
     return NULL;
 }
 
-/* Signals stay with the main thread. */
 void thread_ends_start(const char *folder, struct thread_ends *ends)
 {
-    sigset_t all;
-    sigset_t mask;
     *ends = (struct thread_ends){folder};
     sem_init(&ends->must_stop, 0, 0);
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    ends->is_watching = pthread_create(&ends->watcher, NULL, watch, ends) == 0;
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
+    ends->is_watching = thread_start_without_signals(&ends->watcher, watch, ends);
 }
 
 void thread_ends_finish(struct thread_ends *ends)

@@ -3,6 +3,7 @@
 
 #include "base/files/version.h"
 #include "base/memory.h"
+#include "base/threads/start.h"
 #include "runtime/abi/audit_protocol.h"
 
 #include <errno.h>
@@ -81,18 +82,6 @@ static void *serve(void *context)
     return NULL;
 }
 
-/* Signals stay with the main thread. */
-static bool start_thread(struct request_server *server)
-{
-    sigset_t all;
-    sigset_t mask;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &mask);
-    errno = pthread_create(&server->thread, NULL, serve, server);
-    pthread_sigmask(SIG_SETMASK, &mask, NULL);
-    return !errno;
-}
-
 /* A socket's address is short, so the folder is named by a descriptor. */
 static bool listen_in(const char *path, int listener)
 {
@@ -124,7 +113,8 @@ struct error *request_server_start(struct stand_ins *stand_ins, stand_in_maker *
     TRY(stand_ins_take_requests(stand_ins));
     int mirror = stand_ins->rights == MOUNTS_FORBIDDEN ? -1 : open_detached_mount(stand_ins->mirror.root);
     *server = (struct request_server){stand_ins, make, context, socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0), mirror};
-    if (server->listener >= 0 && listen_in(stand_ins->folder, server->listener) && start_thread(server))
+    if (server->listener >= 0 && listen_in(stand_ins->folder, server->listener) &&
+        thread_start_without_signals(&server->thread, serve, server))
         return NULL;
     struct error *error = error_from_errno("%s/" STAND_IN_SOCKET_NAME, stand_ins->folder);
     close_server(server);

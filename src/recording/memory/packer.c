@@ -6,6 +6,7 @@
 #include "base/files/procfs.h"
 #include "base/memory.h"
 #include "base/numbers.h"
+#include "base/threads/start.h"
 #include "recording/memory/buffer_reader.h"
 
 #include <errno.h>
@@ -299,16 +300,10 @@ struct error *packer_start(struct packer *packer)
         worker->output.sink = packer->sink;
         vector_push(&packer->workers, worker);
     }
-    sigset_t all;
-    sigset_t before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_SETMASK, &all, &before);
-    int failure = 0;
     vector_for_each (worker, &packer->workers)
-        failure = failure ? failure : pthread_create(&(*worker)->thread, NULL, work, *worker);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    errno = failure;
-    return failure ? error_from_errno("cannot start a thread to pack the trace") : NULL;
+        if (!thread_start_without_signals(&(*worker)->thread, work, *worker))
+            return error_from_errno("cannot start a thread to pack the trace");
+    return NULL;
 }
 
 struct error *packer_stop(struct packer *packer)
